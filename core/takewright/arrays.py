@@ -1,0 +1,45 @@
+"""The array type and small vector helpers that every module shares."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+
+
+def length(vectors: Array) -> Array:
+    """Euclidean length along the last axis."""
+    return np.sqrt(np.einsum("...i,...i->...", vectors, vectors))
+
+
+def unit(vectors: Array) -> Array:
+    return vectors / np.maximum(length(vectors), 1e-9)[..., None]
+
+
+def rotate(turns: Array, vectors: Array) -> Array:
+    """Apply (..., 3, 3) to (..., 3)."""
+    return np.einsum("...ab,...b->...a", turns, vectors)
+
+
+def unrotate(turns: Array, vectors: Array) -> Array:
+    return np.einsum("...ba,...b->...a", turns, vectors)
+
+
+def squared_distances(these: Array, those: Array) -> Array:
+    """Between all pairs: (..., A, D) and (..., B, D) give (..., A, B)."""
+    apart = these @ (-2 * those).swapaxes(-1, -2)
+    apart += np.einsum("...i,...i->...", these, these)[..., :, None]
+    apart += np.einsum("...i,...i->...", those, those)[..., None, :]
+    return np.maximum(apart, 0, out=apart)
+
+
+def runs(mask: Array) -> list[tuple[int, int]]:
+    """Start and stop of each stretch of True."""
+    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False)).tolist()
+    return list(zip(edges[::2], edges[1::2], strict=True))
+
+
+def spread_evenly(count: int, most: int) -> Array:
+    """At most `most` indices that cover range(count)."""
+    return np.linspace(0, count - 1, min(count, most)).round().astype(int)

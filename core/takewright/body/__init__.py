@@ -1,0 +1,1 @@
+"""The human body: skeleton, kinematics, surface and marker layouts."""

@@ -1,0 +1,99 @@
+"""A marker layout is a list of named places on the body. It is stored as versioned JSON."""
+
+import json
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from takewright.arrays import Array
+from takewright.body import rig
+from takewright.body.surface import surface
+from takewright.errors import TakewrightError
+from takewright.formats.files import write_whole
+
+FORMAT, VERSION = "takewright-layout", 1
+MOST_MARKERS = 200
+_BUILT_IN = Path(__file__).with_name("layouts")
+
+
+@dataclass(frozen=True)
+class Marker:
+    name: str
+    place: tuple[float, float, float]  # on the template body in its T-pose, in metres
+    tolerance: float = 0.02  # how far from there it is usually worn
+
+    @property
+    def bone(self) -> str:
+        body = surface()
+        return rig.NAMES[body.bones[body.nearest(np.array([self.place]))[0], 0]]
+
+
+@dataclass(frozen=True)
+class Layout:
+    name: str
+    markers: tuple[Marker, ...]
+
+    def __post_init__(self) -> None:
+        names = self.names
+        if not 1 <= len(names) <= MOST_MARKERS:
+            raise TakewrightError(f"a layout holds 1 to {MOST_MARKERS} markers, not {len(names)}")
+        for marker in self.markers:
+            if names.count(marker.name) > 1:
+                raise TakewrightError(f"the marker name {marker.name!r} is used twice")
+            if not marker.name.strip() or marker.name.startswith("*") or ":" in marker.name:
+                raise TakewrightError(f"{marker.name!r} cannot name a marker: it is blank, starts with * or holds a :")
+            if np.shape(marker.place) != (3,) or not np.abs(marker.place).max() < 2.5:
+                raise TakewrightError(f"the place of {marker.name!r} must be three numbers, in metres")
+            if not 0 < marker.tolerance <= 0.5:
+                raise TakewrightError(f"the tolerance of {marker.name!r} must be above 0 and at most 0.5 metres")
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(marker.name for marker in self.markers)
+
+    @property
+    def places(self) -> Array:
+        return np.array([marker.place for marker in self.markers])
+
+    def save(self, path: str | Path) -> None:
+        markers = [
+            {"name": m.name, "bone": m.bone, "place": [round(x, 4) for x in m.place], "tolerance": round(m.tolerance, 4)}
+            for m in self.markers
+        ]
+        head = json.dumps({"format": FORMAT, "version": VERSION, "name": self.name}, ensure_ascii=False, indent=2)
+        rows = ",\n".join("    " + json.dumps(marker, ensure_ascii=False) for marker in markers)
+        write_whole({Path(path): f'{head[:-2]},\n  "markers": [\n{rows}\n  ]\n}}\n'.encode()})
+
+
+def layout_names() -> list[str]:
+    """The built-in layouts."""
+    return sorted(path.stem for path in _BUILT_IN.glob("*.json"))
+
+
+def load_layout(name_or_file: str | Path) -> Layout:
+    """A built-in layout by its name, or a layout file."""
+    name = re.sub(r"[ _]", "-", str(name_or_file).lower())
+    path = _BUILT_IN / f"{name}.json" if name in layout_names() else Path(name_or_file)
+    if not path.is_file():
+        raise TakewrightError(f"unknown layout {str(name_or_file)!r}: give a file or one of {', '.join(layout_names())}")
+    try:
+        return _parse(json.loads(path.read_bytes()))
+    except KeyError as error:
+        raise TakewrightError(f"{path} is not a usable layout: {error} is missing") from error
+    except (OSError, ValueError, TypeError, RecursionError, OverflowError, TakewrightError) as error:
+        raise TakewrightError(f"{path} is not a usable layout: {error}") from error
+
+
+def _parse(data: Any) -> Layout:
+    if not isinstance(data, dict) or data.get("format") != FORMAT:
+        raise ValueError(f'its "format" is not "{FORMAT}"')
+    if data["version"] != VERSION:
+        raise ValueError(f"it has format version {data['version']}, and this release reads version {VERSION}")
+    markers = []
+    for row in data["markers"]:
+        x, y, z = map(float, row["place"])
+        markers.append(Marker(str(row["name"]), (x, y, z), float(row.get("tolerance", Marker.tolerance))))
+    return Layout(str(data["name"]), tuple(markers))

@@ -1,0 +1,71 @@
+"""The body's skin in the rest pose: one template, the builds it can take, and markers that ride on it."""
+
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+
+import numpy as np
+
+from takewright.arrays import Array, rotate, squared_distances
+from takewright.body import rig
+from takewright.body.kinematics import Pose
+
+STATURE = 1.75  # of the template and of every build
+SURFACE_FILE = Path(__file__).with_name("surface.npz")
+
+# Share of a bone's twist that the skin at its near end does not follow.
+_TWIST_LAG = {"Arm": 0.7, "ForeArm": 1.0, "UpLeg": 0.6}
+
+
+@dataclass(frozen=True)
+class Surface:
+    joints: Array  # (J, 3)
+    skin: Array  # (V, 3)
+    normals: Array  # (V, 3)
+    bones: Array  # (V, 3) the bones that move each vertex, strongest first
+    weights: Array  # (V, 3)
+    joint_modes: Array  # (K, J, 3) one standard deviation of each way that builds differ
+    skin_modes: Array  # (K, V, 3)
+    builds: Array  # (B, K) amounts of the modes in real builds
+    body_anchors: Array  # the vertices that the body labeller chooses from
+    hand_anchors: Array  # and those of the hand labeller, on the left side
+
+    def nearest(self, places: Array) -> Array:
+        """The vertex nearest to each place, (N, 3)."""
+        return squared_distances(places.astype(np.float32), self.skin).argmin(1)
+
+    @cached_property
+    def unfolded(self) -> Array:
+        """(V, 6) coordinates in which two vertices are close only if the way over the skin is short."""
+        leg = (rig.CARRIES[rig.bones("UpLeg")].any(0) * rig.SIDE)[self.bones]
+        splayed = self.skin + np.outer((leg * self.weights).sum(1), [0.05, 0, 0])
+        return np.c_[splayed, 0.008 * self.normals].astype(np.float32)
+
+    @cached_property
+    def twist_lag(self) -> Array:
+        """(V, 3), for each of a vertex's bones."""
+        lag = np.zeros(len(rig.NAMES), np.float32)
+        for name, share in _TWIST_LAG.items():
+            lag[rig.bones(name)] = share
+        bone = self.joints[rig.CHILD] - self.joints
+        along = ((self.skin[:, None] - self.joints[self.bones]) * bone[self.bones]).sum(-1)
+        return lag[self.bones] * np.clip(1 - along / (0.9 * (bone**2).sum(1)[self.bones] + 1e-9), 0, 1)
+
+    def carry(self, vertices: Array, rest: Array, joints: Array, pose: Pose) -> Array:
+        """World positions (T, M, 3) of points at `rest` (M, 3) that move as `vertices` do, on rest `joints`."""
+        turns, places = pose.world(joints)
+        bones = self.bones[vertices]
+        local, axis = rest[:, None] - joints[bones], rig.AXES[bones, :, 0]
+        lag = (-self.twist_lag[vertices] * pose.angles[:, bones, 0])[..., None]
+        axial = axis * (axis * local).sum(-1, keepdims=True)
+        local = axial + np.cos(lag) * (local - axial) + np.sin(lag) * np.cross(axis, local)
+        return np.einsum("mk,tmka->tma", self.weights[vertices], rotate(turns[:, bones], local) + places[:, bones])
+
+
+@cache
+def surface() -> Surface:
+    with np.load(SURFACE_FILE) as file:
+        data = {name: array.astype(np.float32 if array.dtype.kind == "f" else int) for name, array in file.items()}
+    joints, skin = np.split(data.pop("template"), [len(rig.NAMES)])
+    joint_modes, skin_modes = np.split(data.pop("modes"), [len(rig.NAMES)], axis=1)
+    return Surface(joints=joints, skin=skin, joint_modes=joint_modes, skin_modes=skin_modes, **data)

@@ -1,0 +1,18 @@
+"""Takes the place and heading out of each frame's points, alike for training and for use."""
+
+import numpy as np
+
+from takewright.arrays import Array
+from takewright.body.rotations import about_z
+
+
+def align(points: Array, seen: Array) -> tuple[Array, Array]:
+    """Centre (F, N, 3) and turn its widest horizontal direction onto x. Also gives that direction's frame."""
+    weights = seen.astype(np.float32)
+    points = np.where(seen[..., None], points, 0).astype(np.float32)
+    for _ in range(3):  # far strays lose their say
+        points -= (np.einsum("fn,fna->fa", weights, points) / (weights.sum(1, keepdims=True) + 1e-9))[:, None]
+        weights = seen / (1 + (points[..., 0] ** 2 + points[..., 1] ** 2) / 0.5) ** 2
+    x, y = points[..., 0], points[..., 1]
+    heading = about_z(0.5 * np.arctan2((2 * weights * x * y).sum(1), (weights * (x * x - y * y)).sum(1)))
+    return (points @ heading * seen[..., None]).astype(np.float32), heading

@@ -1,0 +1,53 @@
+"""Solved skeletal motion. Metres, seconds, Z up."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from takewright.arrays import Array
+from takewright.body.kinematics import forward
+
+CONTACT_NAMES = ("LeftHeel", "LeftToe", "RightHeel", "RightToe")
+
+
+@dataclass(frozen=True, eq=False)
+class Skeleton:
+    """Bones at rest: a T-pose that stands on Z = 0 and faces -Y, in which every rotation is zero."""
+
+    names: tuple[str, ...]
+    parents: Array  # (J,), -1 for the root; parents come before their children
+    heads: Array  # (J, 3) the joints
+    tails: Array  # (J, 3) where each bone ends
+
+
+@dataclass(frozen=True, eq=False)
+class Contacts:
+    """When and where the feet touch the ground, in the order of `CONTACT_NAMES`."""
+
+    planted: Array  # (frames, 4) bool
+    points: Array  # (frames, 4, 3) on the soles
+    floor: float  # its height
+
+
+@dataclass(frozen=True, eq=False)
+class Motion:
+    skeleton: Skeleton
+    root: Array  # (frames, 3) the first joint in the world
+    rotations: Array  # (frames, J, 3, 3) each bone in its parent's frame, about the rest pose's axes
+    rate: float
+    contacts: Contacts | None = None
+    actor: str = ""
+    residuals: Array | None = None  # (frames, markers) distance of each seen marker from its spot on the body
+
+    @cached_property
+    def _world(self) -> tuple[Array, Array]:
+        return forward(self.skeleton.parents, self.skeleton.heads, self.rotations, self.root)
+
+    @property
+    def world_rotations(self) -> Array:
+        """(frames, J, 3, 3)"""
+        return self._world[0]
+
+    @property
+    def joints(self) -> Array:
+        """(frames, J, 3) in the world."""
+        return self._world[1]

@@ -1,0 +1,1 @@
+"""Running the networks, using both cores, and reporting progress."""

@@ -1,0 +1,129 @@
+"""Marker data, before and after labelling. Metres, seconds, Z up, and NaN for an unseen sample."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from takewright.arrays import Array
+from takewright.body.layout import Layout, Marker
+from takewright.errors import TakewrightError
+
+METRES = {"mm": 0.001, "cm": 0.01, "dm": 0.1, "m": 1.0, "in": 0.0254, "ft": 0.3048}
+
+# The rotation from a file's axes to ours, for each axis that may point up.
+TO_Z_UP = {
+    "Z": np.eye(3),
+    "Y": np.array([[1.0, 0, 0], [0, 0, -1], [0, 1, 0]]),
+    "X": np.array([[0.0, 0, -1], [0, 1, 0], [1, 0, 0]]),
+    "-Z": np.array([[1.0, 0, 0], [0, -1, 0], [0, 0, -1]]),
+    "-Y": np.array([[1.0, 0, 0], [0, 0, 1], [0, -1, 0]]),
+    "-X": np.array([[0.0, 0, 1], [0, 1, 0], [-1, 0, 0]]),
+}
+
+
+@dataclass(frozen=True)
+class Convention:
+    """How the source held its points, so that they can be written back as they came."""
+
+    units: str = "mm"
+    up: str = "Z"
+    first_frame: int = 1
+
+    def __post_init__(self) -> None:
+        for what, value, valid in (("units", self.units, METRES), ("up axis", self.up, TO_Z_UP)):
+            if value not in valid:
+                raise TakewrightError(f"unknown {what} {value!r}: choose from {', '.join(valid)}")
+
+    def inward(self, points: Array) -> Array:
+        return points @ (METRES[self.units] * TO_Z_UP[self.up].T)
+
+    def outward(self, points: Array) -> Array:
+        return points @ (TO_Z_UP[self.up] / METRES[self.units])
+
+
+@dataclass(frozen=True, eq=False)
+class MarkerCloud:
+    """Points as the capture system gave them. A column need not follow one marker."""
+
+    points: Array  # (frames, columns, 3)
+    rate: float  # frames a second
+    names: tuple[str, ...] = ()  # of the columns, if they have any
+    convention: Convention = field(default_factory=Convention)
+
+    def __post_init__(self) -> None:
+        if self.points.ndim != 3 or self.points.shape[2] != 3:
+            raise TakewrightError(f"points must have the shape (frames, columns, 3), not {self.points.shape}")
+        if self.names and len(self.names) != self.points.shape[1]:
+            raise TakewrightError(f"{len(self.names)} names were given for {self.points.shape[1]} columns")
+        if not 0 < self.rate < np.inf:
+            raise TakewrightError(f"the frame rate must be above zero, not {self.rate}")
+
+    @cached_property
+    def seen(self) -> Array:
+        """(frames, columns)"""
+        return np.isfinite(self.points.sum(-1))
+
+
+@dataclass(frozen=True)
+class Mend:
+    """A stretch of frames in which a column that came with a name held another marker."""
+
+    was: str
+    now: str
+    start: int
+    stop: int
+
+
+@dataclass(frozen=True, eq=False)
+class LabelledTake:
+    """A cloud, and which of its points each marker is in each frame. Nothing is moved or filled."""
+
+    cloud: MarkerCloud
+    layout: Layout
+    markers: tuple[Marker, ...]
+    owners: tuple[str, ...]  # each marker's actor; "" if the take has only one, with no name
+    columns: Array  # (frames, markers) the cloud's column, or -1 where the marker is unseen
+    confidence: Array  # (frames, markers) from 0 to 1, and 0 where unseen
+    mends: tuple[Mend, ...] = ()
+
+    @property
+    def rate(self) -> float:
+        return self.cloud.rate
+
+    @property
+    def actors(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(self.owners))
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        pairs = zip(self.owners, self.markers, strict=True)
+        return tuple(f"{owner}:{marker.name}" if owner else marker.name for owner, marker in pairs)
+
+    @cached_property
+    def points(self) -> Array:
+        """(frames, markers, 3)"""
+        points = self.cloud.points[np.arange(len(self.columns))[:, None], self.columns]
+        points[self.columns < 0] = np.nan
+        return points
+
+    @cached_property
+    def unlabelled(self) -> Array:
+        """(frames, columns): the cloud's points that got no label."""
+        spare = self.cloud.seen.copy()
+        frames, markers = np.nonzero(self.columns >= 0)
+        spare[frames, self.columns[frames, markers]] = False
+        return spare
+
+    def only(self, actor: str) -> "LabelledTake":
+        """The same take with one actor's markers."""
+        if actor not in self.actors:
+            raise TakewrightError(f"unknown actor {actor!r}: choose from {', '.join(map(repr, self.actors))}")
+        kept = [index for index, owner in enumerate(self.owners) if owner == actor]
+        return replace(
+            self,
+            markers=tuple(self.markers[index] for index in kept),
+            owners=(actor,) * len(kept),
+            columns=self.columns[:, kept],
+            confidence=self.confidence[:, kept],
+        )

@@ -1,0 +1,1 @@
+"""Networks, synthetic data, training and export: the only package that imports torch."""

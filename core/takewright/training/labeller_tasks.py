@@ -1,0 +1,52 @@
+"""The two labelling networks as training tasks."""
+
+from collections.abc import Callable
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from takewright.arrays import Array, squared_distances
+from takewright.body.surface import surface
+from takewright.training import scenes
+from takewright.training.point_network import PointNetwork
+from takewright.training.task import Task
+
+_INPUTS = {"points": ("frames", "points"), "seen": ("frames", "points")}
+_OUTPUTS = ("logits", "to_centre")
+_BLURRED_OVER = 8
+
+
+def body_task() -> Task:
+    anchors = surface().body_anchors
+    return Task(
+        PointNetwork(len(anchors), width=128, depth=6, heads=4, reach=1.0),
+        lambda sampler, rng: scenes.batches(lambda: scenes.body_scene(sampler, rng), 64, rng),
+        _place_loss(anchors),
+        _INPUTS,
+        _OUTPUTS,
+        steps=18_000,
+    )
+
+
+def _place_loss(anchors: Array) -> Callable[[nn.Module, dict[str, Tensor]], Tensor]:
+    """Cross-entropy against each vertex's nearest anchors, blurred by about half of their spacing."""
+    apart = squared_distances(surface().unfolded, surface().unfolded[anchors])
+    nearest = np.argsort(apart, axis=1)[:, :_BLURRED_OVER]
+    apart = np.take_along_axis(apart, nearest, axis=1)
+    shares = np.exp(-2.5 * apart / apart[:, :5].mean(1, keepdims=True))
+    # The last row serves vertex -1, a ghost.
+    classes = torch.tensor(np.vstack([nearest, np.full(_BLURRED_OVER, len(anchors))]))
+    targets = torch.tensor(np.vstack([shares, np.ones(_BLURRED_OVER)]), dtype=torch.float32)
+    targets /= targets.sum(1, keepdim=True)
+
+    def loss(network: nn.Module, batch: dict[str, Tensor]) -> Tensor:
+        seen, vertices = batch["seen"], batch["vertices"]
+        logits, to_centre = network(batch["points"], seen)
+        chosen = logits.float().log_softmax(-1).gather(-1, classes.to(seen.device)[vertices])
+        error = -(chosen * targets.to(seen.device)[vertices]).sum(-1)
+        if "to_centre" in batch:
+            error = error + (to_centre.float() - batch["to_centre"]).abs().sum(-1) * (vertices >= 0)
+        return (error * seen).sum() / seen.sum()
+
+    return loss
