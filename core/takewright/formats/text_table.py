@@ -1,0 +1,77 @@
+"""Rows and numbers of a text table, as capture software and spreadsheets save one."""
+
+import csv
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, TextIO
+
+from takewright.errors import TakewrightError
+from takewright.formats import limits
+
+_NO_VALUE = frozenset({"", "na", "n/a", "#n/a", "null", "none", "-nan(ind)", "1.#qnan", "-1.#ind"})
+
+
+class Line(NamedTuple):
+    number: int
+    text: str
+    is_ended: bool  # by a line break, which the last line of a file that was cut short lacks
+
+    def cells(self, separator: str) -> list[str]:
+        if '"' not in self.text:
+            return self.text.split(separator)
+        try:
+            return next(csv.reader([self.text], delimiter=separator, skipinitialspace=True))
+        except csv.Error as error:
+            raise self.fault(f"its quotes cannot be read ({error})") from error
+
+    def fault(self, cause: str) -> TakewrightError:
+        return TakewrightError(f"line {self.number}: {cause}")
+
+
+def filled_lines(file: TextIO) -> Iterator[Line]:
+    """The lines that hold more than separators."""
+    for number, text in enumerate(iter(lambda: file.readline(limits.MAX_LINE_LENGTH + 1), ""), 1):
+        line = Line(number, text.removesuffix("\n"), text.endswith("\n"))
+        if len(line.text) > limits.MAX_LINE_LENGTH:
+            raise line.fault(f"it is over the limit of {limits.MAX_LINE_LENGTH:,} characters")
+        if text.strip(' \t\n,;"\xa0\x1a'):
+            yield line
+
+
+@dataclass
+class NumberReader:
+    """Reads decimal points or decimal commas, but not both: in a table with both, 1,234 could be either number."""
+
+    decimal_mark: str = ""
+
+    def read(self, line: Line, cells: Sequence[str]) -> list[float]:
+        """NaN for a cell with no value."""
+        joined = "\n".join(cells)
+        for mark in ".,":
+            if mark in joined and mark != (self.decimal_mark or mark):
+                cell = next(cell for cell in cells if mark in cell)
+                raise line.fault(
+                    f"{_shown(cell)} has {mark!r} in a table whose decimal mark is {self.decimal_mark!r}: "
+                    "save it with one decimal mark and no thousands separators"
+                )
+            if mark in joined:
+                self.decimal_mark = mark
+        try:
+            plain = joined.replace(",", ".").split("\n") if "," in joined else cells
+            return [float(cell) if cell else math.nan for cell in plain]
+        except ValueError:
+            return [_number(line, cell) for cell in cells]
+
+
+def _number(line: Line, cell: str) -> float:
+    if cell.strip().lower() in _NO_VALUE:
+        return math.nan
+    try:
+        return float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+    except ValueError:
+        raise line.fault(f"{_shown(cell)} is not a number") from None
+
+
+def _shown(cell: str) -> str:
+    return repr(cell.strip()[:30])
