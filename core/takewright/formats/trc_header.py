@@ -64,7 +64,7 @@ def _settings(lines: list[Line], separator: str) -> tuple[Line, dict[str, str]]:
 
 
 def _names(line: Line, separator: str, stated_count: float) -> list[str]:
-    cells = [cell.strip() for cell in line.cells(separator)[2:]]
+    cells = [cell.replace("\0", "").strip() for cell in line.cells(separator)[2:]]
     if "\N{REPLACEMENT CHARACTER}" in line.text:
         raise line.fault("a marker's name is not UTF-8 text: save the file as UTF-8")
     while cells and not cells[-1]:
