@@ -17,6 +17,7 @@ class Skeleton:
     parents: Array  # (J,), -1 for the root; parents come before their children
     heads: Array  # (J, 3) the joints
     tails: Array  # (J, 3) where each bone ends
+    soles: Array | None = None  # (4, 3) under the heels and the balls of the feet, in the order of `CONTACT_NAMES`
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,8 +2,10 @@
 
 import numpy as np
 
-from takewright.arrays import Array
-from takewright.body.rotations import about_z
+from takewright.arrays import Array, length
+from takewright.body import rig
+from takewright.body.rotations import about_z, rigid_fit
+from takewright.body.surface import surface
 
 
 def align(points: Array, seen: Array) -> tuple[Array, Array]:
@@ -16,3 +18,18 @@ def align(points: Array, seen: Array) -> tuple[Array, Array]:
     x, y = points[..., 0], points[..., 1]
     heading = about_z(0.5 * np.arctan2((2 * weights * x * y).sum(1), (weights * (x * x - y * y)).sum(1)))
     return (points @ heading * seen[..., None]).astype(np.float32), heading
+
+
+def align_hand(points: Array, places: Array, weights: Array) -> Array:
+    """Put (F, N, 3) in the frame of a left hand, given each point's rough place on the body and its say."""
+    palm = surface().joints[rig.bones("LeftHand", "LeftHandMiddle1")].mean(0)
+    turn, shift = rigid_fit(places - palm, points, weights)
+    return ((points - shift[:, None]) @ turn).astype(np.float32)
+
+
+def near_hand(aligned: Array) -> Array:
+    """The points that the hand labeller is shown."""
+    return length(aligned) < 0.2
+
+
+WRIST = 0.64  # the hand labeller takes over from this far out along the template's arm

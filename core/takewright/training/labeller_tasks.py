@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from takewright.arrays import Array, squared_distances
 from takewright.body.surface import surface
 from takewright.training import scenes
+from takewright.training.hand_scenes import hand_scene
 from takewright.training.point_network import PointNetwork
 from takewright.training.task import Task
 
@@ -26,6 +27,18 @@ def body_task() -> Task:
         _INPUTS,
         _OUTPUTS,
         steps=18_000,
+    )
+
+
+def hand_task() -> Task:
+    anchors = surface().hand_anchors
+    return Task(
+        PointNetwork(len(anchors), width=96, depth=4, heads=4, reach=0.15),
+        lambda sampler, rng: scenes.batches(lambda: hand_scene(sampler, rng), 128, rng),
+        _place_loss(anchors),
+        _INPUTS,
+        _OUTPUTS,
+        steps=4_500,
     )
 
 

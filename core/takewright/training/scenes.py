@@ -75,7 +75,8 @@ def batches(scene: Callable[[], Scene], size: int, rng: np.random.Generator) -> 
         order = np.argsort([len(frame["seen"]) for frame in frames[: 96 * size]])
         for group in rng.permutation(order.reshape(-1, size)):
             # Few distinct widths, because the CPU backend builds kernels for each.
-            width = -(-max(8, *(len(frames[index]["seen"]) for index in group)) // 8) * 8
+            width = max(8, *(len(frames[index]["seen"]) for index in group))
+            width += -width % (8 if width > 24 else 4)
             batch = {name: np.zeros((size, width, *array.shape[1:]), array.dtype) for name, array in frames[0].items()}
             for row, index in enumerate(group):
                 for name, array in frames[index].items():

@@ -1,0 +1,98 @@
+"""Labels one actor: finds the markers worn, names them, and honours what was known beforehand."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from takewright.arrays import Array
+from takewright.body.layout import Layout
+from takewright.errors import TakewrightError
+from takewright.labelling.anchors import places_of, signatures_of
+from takewright.labelling.fitting import ActorFit, Slots
+from takewright.labelling.hints import column_shares
+from takewright.labelling.naming import by_body_part, match_names, name_odds, recognise
+from takewright.labelling.sinkhorn import sinkhorn
+
+NO_BODY = "no human body was found in this take"
+_KEEP_NAME = 4.0  # log odds in favour of the name that a marker came with
+_CERTAIN, _LIKELY = 100.0, 10.0
+
+
+@dataclass(frozen=True)
+class Known:
+    """For one actor. Tracklets are that actor's own."""
+
+    columns: Mapping[str, Sequence[int]] = field(default_factory=dict)  # of the cloud, by marker name
+    pinned: Sequence[tuple[str | None, Array, Array]] = ()  # a name, the tracklets pinned to it, and those they continue
+
+
+@dataclass(frozen=True)
+class ActorLabels:
+    layout: Layout
+    labels: Array  # (K,) index into the layout, or -1
+    confidence: Array  # (K,)
+    scores: Array  # (K,) log odds of the label, to settle a point that two actors want
+
+
+def label_actor(fit: ActorFit, layout: Layout | None, known: Known) -> ActorLabels:
+    if layout is None:
+        found = fit.settle(fit.discover())
+        places = places_of(found.signatures)[0]
+        if len(places) < 8:
+            raise TakewrightError(NO_BODY)
+        layout = recognise(places) or by_body_part(places)
+    tolerances = np.array([marker.tolerance for marker in layout.markers])
+    expected = signatures_of(layout.places, tolerances)
+    came_as = column_shares(fit.tracklets, [known.columns.get(name, ()) for name in layout.names]) if known.columns else None
+    slots = fit.settle(fit.first_guess(expected, came_as))
+
+    odds = name_odds(places_of(slots.signatures)[0], layout) + np.log(fit.presence(slots).clip(0.01, 1))[:, None]
+    filling = fit.filling(slots)
+    if came_as is not None:
+        odds += _KEEP_NAME * (filling @ came_as)
+    for name, pinned, continued in known.pinned:
+        if name is not None:
+            odds[:, _index(layout, name)] += 4 * _LIKELY * filling[:, np.r_[pinned, continued]].sum(1)
+    names = match_names(odds)
+    sure = np.where(names >= 0, sinkhorn(2 * odds, rounds=100)[np.arange(len(names)), names], 0)
+    if came_as is not None or known.pinned:
+        slots, names, sure = _honour(fit, layout, expected, slots, names, sure, known, came_as)
+    votes = slots.votes
+    return ActorLabels(layout, np.r_[names, -1][votes.labels], votes.confidence * np.r_[sure, 0][votes.labels], votes.scores)
+
+
+def _honour(
+    fit: ActorFit, layout: Layout, expected: Array, slots: Slots, names: Array, sure: Array, known: Known, came_as: Array | None
+) -> tuple[Slots, Array, Array]:
+    """Label once more, with the pins as constraints, and with a given name kept unless a better point wants it."""
+    unused = np.setdiff1d(np.arange(len(layout.markers)), names)
+    slots, names, sure = slots.extended(expected[unused]), np.r_[names, unused], np.r_[sure, np.full(len(unused), 0.5)]
+    tracklets = fit.tracklets
+    lowest = np.full((len(tracklets), len(names)), -np.inf)
+    highest, bias = np.full_like(lowest, 2 * _LIKELY), np.zeros_like(lowest)
+    highest[:, len(names) - len(unused) :] = -_CERTAIN
+    if came_as is not None:
+        own = (came_as[:, names] > 0.5) & (names >= 0)
+        lowest[own] = 2
+        highest[own] = 2 * _LIKELY
+    for name, pinned, continued in known.pinned:
+        highest[pinned] = lowest[pinned] = -_CERTAIN
+        if name is None:
+            bias[continued] -= _LIKELY
+            continue
+        slot = np.flatnonzero(names == _index(layout, name))[0]
+        bias[continued, slot] += _LIKELY
+        highest[continued, slot] = 2 * _LIKELY
+        rivals = ((tracklets.starts[:, None] < tracklets.stops[pinned]) & (tracklets.stops[:, None] > tracklets.starts[pinned])).any(1)
+        highest[rivals, slot] = lowest[rivals, slot] = -_CERTAIN
+        highest[pinned, slot] = lowest[pinned, slot] = _CERTAIN
+    for _ in range(3 if known.pinned else 1):
+        slots = fit.improved(slots, lambda scores: np.clip(scores + bias, lowest, highest))
+    return slots, names, sure
+
+
+def _index(layout: Layout, name: str) -> int:
+    if name not in layout.names:
+        raise TakewrightError(f"cannot pin {name!r}: the markers of {layout.name} are {', '.join(layout.names)}")
+    return layout.names.index(name)

@@ -1,0 +1,62 @@
+"""The places that the networks choose from, and how markers' places spread over them."""
+
+from functools import cache
+
+import numpy as np
+
+from takewright.arrays import Array, squared_distances
+from takewright.body import rig
+from takewright.body.surface import surface
+
+
+@cache
+def anchor_vertices() -> Array:
+    """The body labeller's anchors, then the hand labeller's on the left and on the right."""
+    body = surface()
+    return np.r_[body.body_anchors, body.hand_anchors, body.hand_anchors + len(body.skin) // 2]
+
+
+@cache
+def _spacing() -> Array:
+    """How far each anchor is from its neighbours, within its own network's set."""
+    body, gaps = surface(), []
+    for vertices in (body.body_anchors, body.hand_anchors, body.hand_anchors):
+        apart = squared_distances(body.unfolded[vertices], body.unfolded[vertices])
+        gaps.append(np.sqrt(np.sort(apart, axis=1)[:, 1:5].mean(1)))
+    return np.concatenate(gaps)
+
+
+def unfold(places: Array) -> Array:
+    """Places with the legs moved apart, so that the distance between two says how alike they are."""
+    body = surface()
+    vertices = body.nearest(places)
+    return (places + body.unfolded[vertices, :3] - body.skin[vertices]).astype(np.float32)
+
+
+def on_fingers(places: Array) -> Array:
+    body = surface()
+    return body.bones[body.nearest(places), 0] >= rig.BODY_BONES
+
+
+def signatures_of(places: Array, tolerances: Array) -> Array:
+    """(markers, anchors): what the networks should say, on average, of markers worn about these places."""
+    spacing = _spacing()
+    variance = tolerances[:, None] ** 2 + (0.5 * spacing) ** 2
+    apart = squared_distances(unfold(places), surface().unfolded[anchor_vertices(), :3]) / variance
+    density = (np.exp(-apart / 2) + 0.02 * np.exp(-apart / 12)) / variance
+    return (density * spacing**2 / (2 * np.pi)).astype(np.float32)
+
+
+def places_of(signatures: Array) -> tuple[Array, Array]:
+    """The place (markers, 3) around which each signature gathers, and how widely."""
+    body = surface()
+    unfolded = body.unfolded[anchor_vertices(), :3]
+    reach = 2 * (1.6 * _spacing()) ** 2
+    peaks = (signatures @ np.exp(-squared_distances(unfolded, unfolded) / 0.004)).argmax(1)
+    centres = unfolded[peaks]
+    for _ in range(3):
+        apart = squared_distances(centres, unfolded)
+        weights = signatures * np.exp(-apart / np.maximum(reach, 0.003)) + 1e-20
+        weights /= weights.sum(1, keepdims=True)
+        centres = weights @ unfolded
+    return weights @ body.skin[anchor_vertices()], np.sqrt((weights * apart).sum(1) / 2)

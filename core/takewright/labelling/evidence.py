@@ -1,0 +1,94 @@
+"""Asks the body network where on a body each point of chosen frames sits."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from takewright.arrays import Array, rotate, squared_distances
+from takewright.labelling.alignment import align
+from takewright.labelling.anchors import anchor_vertices
+from takewright.labelling.points import pack, take_rows
+from takewright.runtime.networks import Network
+from takewright.runtime.progress import Progress, silent
+from takewright.runtime.threads import in_parallel, spans
+
+LEAST_POINTS = 8  # fewer cannot be told from strays
+MOST_POINTS = 600  # in one frame
+_APART, _STRAY = 0.8, 1.3  # metres between groups that are looked at separately, and beyond which a point is a stray
+_NEGLIGIBLE = 0.002
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """One row for each point that was looked at, in order of frame."""
+
+    frames: Array
+    indices: Array  # within the frame
+    places: sparse.csr_array  # (rows, anchors) probabilities; what a row lacks of 1 is the chance of a ghost
+    centres: Array  # (rows, 3) where the chest of the point's body is
+
+    @property
+    def on_body(self) -> Array:
+        return self.places.sum(1)
+
+    def rows(self, chosen: Array) -> "Evidence":
+        return Evidence(self.frames[chosen], self.indices[chosen], self.places[chosen], self.centres[chosen])
+
+
+def look(xyz: Array, frames: Array, shown: Array, progress: Progress = silent) -> Evidence:
+    """Evidence on the points `shown` (len(frames), width) of `xyz` (all frames, width, 3)."""
+    groups = np.concatenate([_groups(xyz[frames[span]], shown[span]) for span in spans(len(frames), 64)])
+    views, which = np.nonzero((groups[:, None] == np.arange(groups.max() + 1)[:, None]).any(2))
+    members = pack(groups[views] == which[:, None])
+    points, heading = align(take_rows(xyz[frames[views]], members), members >= 0)
+    view_of, slot_of, places, to_centre = ask("body", points, members >= 0, progress)
+    places.resize((len(view_of), len(anchor_vertices())))
+    at, indices = frames[views[view_of]], members[view_of, slot_of]
+    centres = xyz[at, indices] + rotate(heading[view_of], to_centre)
+    return Evidence(at, indices, places, centres).rows(np.lexsort((indices, at)))
+
+
+def ask(name: str, points: Array, seen: Array, progress: Progress = silent) -> tuple[Array, Array, sparse.csr_array, Array]:
+    """Run a labelling network on packed views. Gives each point's view, slot, anchor probabilities and way to centre."""
+    if not len(points):
+        return np.zeros(0, int), np.zeros(0, int), sparse.csr_array((0, 1), dtype=np.float32), np.zeros((0, 3))
+    network, counts = Network(name), seen.sum(1)
+    order = np.argsort(counts, kind="stable")
+
+    def run(span: slice) -> tuple[Array, Array, sparse.csr_array, Array]:
+        views = order[span]
+        width = max(counts[views].max(), LEAST_POINTS)
+        real = seen[views, :width]
+        logits, to_centre = network(points=np.nan_to_num(points[views, :width]), seen=real)
+        odds = logits[real]
+        odds = np.exp(odds - odds.max(1, keepdims=True), out=odds)
+        totals = odds.sum(1)
+        rows, anchors = np.nonzero(odds[:, :-1] > _NEGLIGIBLE * totals[:, None])
+        kept = odds[rows, anchors]
+        kept *= ((1 - odds[:, -1] / totals) / (np.bincount(rows, kept, len(odds)) + 1e-9))[rows]
+        view, slot = np.nonzero(real)
+        places = sparse.csr_array((kept, (rows, anchors)), shape=(len(odds), odds.shape[1] - 1))
+        return views[view], slot, places, to_centre[real]
+
+    pieces, results = spans(len(order), 12), []
+    for result in in_parallel(run, pieces):
+        results.append(result)
+        progress("Finding the body", len(results) / len(pieces))
+    view_of, slot_of, places, to_centre = zip(*results, strict=True)
+    return np.concatenate(view_of), np.concatenate(slot_of), sparse.vstack(places, "csr"), np.concatenate(to_centre)
+
+
+def _groups(xyz: Array, shown: Array) -> Array:
+    """(frames, width): numbers each frame's well separated crowds of points from 0; strays get -1."""
+    frames, width = shown.shape
+    xyz = np.nan_to_num(xyz)
+    apart = np.where(shown[:, None] & shown[..., None], squared_distances(xyz, xyz), np.inf)
+    frame, one, other = np.nonzero(apart < _APART**2)
+    graph = sparse.csr_array((np.ones(len(one), bool), (frame * width + one, frame * width + other)), (shown.size,) * 2)
+    _, crowd = connected_components(graph, directed=False)
+    large = np.bincount(crowd) >= LEAST_POINTS
+    rank = np.where(large[crowd], np.cumsum(large)[crowd], shown.size + 1).reshape(frames, width)
+    apart = np.where(large[crowd].reshape(frames, 1, width), apart, np.inf)
+    return np.where(apart.min(2) < _STRAY**2, take_rows(rank - rank.min(1, keepdims=True), apart.argmin(2), -1), -1)

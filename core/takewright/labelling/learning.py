@@ -1,0 +1,81 @@
+"""Learns a layout from labelled takes: the network's answer for each marker, averaged."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from takewright.arrays import Array, length, spread_evenly
+from takewright.body import rig
+from takewright.body.layout import Layout, Marker
+from takewright.body.surface import surface
+from takewright.errors import TakewrightError
+from takewright.labelling.anchors import places_of
+from takewright.labelling.evidence import LEAST_POINTS, look
+from takewright.labelling.hands import with_hands
+from takewright.labelling.tracklets import averaging
+from takewright.takes import MarkerCloud
+
+_FRAMES = 200
+_ANONYMOUS = re.compile(r"\*.*|(unl\w*|unn\w*|unid\w*|marker|point|new|traj\w*|channel|[mu])?[\W_]*\d*(-\d+)?", re.IGNORECASE)
+
+
+def named_columns(cloud: MarkerCloud) -> dict[str, dict[str, list[int]]]:
+    """The columns that have real names, by actor and then by marker. `M017` or `Unlabeled_3` is no real name."""
+    actors: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for column, full in enumerate(cloud.names):
+        actor, _, name = (part.strip() for part in full.rpartition(":"))
+        if not _ANONYMOUS.fullmatch(name) and not full.startswith("*") and cloud.seen[:, column].any():
+            actors[actor][name].append(column)
+    return {actor: dict(names) for actor, names in actors.items() if len(names) >= LEAST_POINTS}
+
+
+def learn_layout(clouds: Sequence[MarkerCloud], name: str = "learned") -> Layout:
+    """The layout worn in these labelled takes. Named points that are not on the body, such as props, are left out."""
+    found: dict[str, list[Array]] = defaultdict(list)
+    for cloud in clouds:
+        actors = named_columns(cloud)
+        if not actors:
+            raise TakewrightError(f"a layout is learned from labelled takes, with at least {LEAST_POINTS} named markers")
+        for columns in actors.values():
+            for marker, place in measure_places(cloud, columns).items():
+                found[marker].append(place)
+    if len(found) < LEAST_POINTS:
+        raise TakewrightError("no human body was found among the named markers")
+    markers = []
+    for marker, places in found.items():
+        middle = np.median(places, axis=0)
+        scatter = np.median(length(np.array(places) - middle))
+        markers.append(marker_at(marker, middle, scatter / 2))
+    return Layout(name, tuple(markers))
+
+
+def measure_places(cloud: MarkerCloud, columns: dict[str, list[int]]) -> dict[str, Array]:
+    """Where one actor wears each of the named markers that is on the body."""
+    xyz = np.stack([np.fmax.reduce(cloud.points[:, same], axis=1) for same in columns.values()], axis=1)
+    usable = np.flatnonzero(np.isfinite(xyz[..., 0]).sum(1) >= LEAST_POINTS)
+    if not len(usable):
+        return {}
+    seen = np.isfinite(xyz[usable, :, 0])
+    frames = usable[np.union1d(spread_evenly(len(usable), _FRAMES), seen.argmax(0))]
+    xyz = (xyz[frames] - np.nanmedian(xyz[frames], axis=1, keepdims=True)).astype(np.float32)
+    evidence = with_hands(look(xyz, np.arange(len(xyz)), np.isfinite(xyz[..., 0])), xyz)
+    signatures = (averaging(evidence.indices, len(columns)) @ evidence.places).toarray()
+    places, _ = places_of(signatures)
+    return {name: place for name, place, worn in zip(columns, places, signatures.sum(1) > 0.3, strict=True) if worn}
+
+
+def marker_at(name: str, place: Array, scatter: float = 0.0) -> Marker:
+    """Bony landmarks are found again within a finger's width; a spot along a limb or on the back is not."""
+    body = surface()
+    bone = body.bones[body.nearest(place[None])[0], 0]
+    if bone >= rig.BODY_BONES:
+        tolerance = 0.01
+    elif bone in rig.bones("Arm", "ForeArm", "UpLeg", "Leg"):
+        from_joint = np.abs((place - body.joints[[bone, rig.CHILD[bone]]]) @ rig.ALONG[bone]).min()
+        tolerance = np.interp(from_joint, [0.03, 0.1], [0.018, 0.04])
+    else:
+        tolerance = 0.017 if bone in rig.bones("Hand", "Foot", "ToeBase") else 0.026
+    x, y, z = map(float, place)
+    return Marker(name, (x, y, z), float(np.hypot(tolerance, scatter)))

@@ -1,0 +1,45 @@
+"""A cloud packed for work: each frame's seen points come first, so that empty columns cost nothing."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from takewright.arrays import Array
+from takewright.takes import MarkerCloud
+
+LEAST_WIDTH = 8
+
+
+@dataclass(frozen=True)
+class Points:
+    xyz: Array  # (frames, width, 3) float32, NaN in the padding
+    columns: Array  # (frames, width) where each point is in the cloud; -1 in the padding
+    rate: float
+
+    @classmethod
+    def from_cloud(cls, cloud: MarkerCloud) -> "Points":
+        columns = pack(cloud.seen)
+        middle = np.median(cloud.points[cloud.seen][::97], axis=0) if cloud.seen.any() else 0
+        # Far from the origin, float32 could not tell neighbours apart.
+        return cls((take_rows(cloud.points, columns) - middle).astype(np.float32), columns, cloud.rate)
+
+    @property
+    def seen(self) -> Array:
+        return self.columns >= 0
+
+
+def pack(mask: Array) -> Array:
+    """For each row, the indices at which it is True, padded with -1."""
+    rows, indices = np.nonzero(mask)
+    counts = mask.sum(1)
+    packed = np.full((len(mask), max(counts.max(initial=0), LEAST_WIDTH)), -1, np.int32)
+    packed[rows, np.arange(len(rows)) - (np.cumsum(counts) - counts)[rows]] = indices
+    return packed
+
+
+def take_rows(values: Array, indices: Array, blank: float = np.nan) -> Array:
+    """values[row, indices[row, k]], and `blank` where the index is -1."""
+    flat = indices + values.shape[1] * np.arange(len(indices))[:, None]
+    taken = values.reshape(-1, *values.shape[2:]).take(flat, axis=0)
+    taken[indices < 0] = blank
+    return taken

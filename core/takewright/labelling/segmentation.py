@@ -1,0 +1,111 @@
+"""Tells the bodies in a take apart. Every point says where its body's chest is, and the answers gather by body."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from takewright.arrays import Array, length, squared_distances
+from takewright.labelling.evidence import Evidence
+from takewright.labelling.tracklets import Tracklets, averaging
+
+_AGREEMENT, _CHEST = 0.12, 0.26  # metres within which answers agree, and within which there is no second body
+_LEAST_VOTES = 6
+_FORGET = 1.0  # seconds unseen, after which a body has left
+_REACH = 1.5  # metres from the chest
+
+
+@dataclass
+class _Body:
+    frames: list[int] = field(default_factory=list)
+    chests: list[Array] = field(default_factory=list)
+    rows: list[Array] = field(default_factory=list)
+    shares: list[Array] = field(default_factory=list)
+    latest: dict[int, float] = field(default_factory=dict)  # its share of each tracklet, lately
+
+
+@dataclass(frozen=True)
+class Visit:
+    """One body, from when it enters until it leaves."""
+
+    start: int
+    stop: int
+    claims: Array  # (K,) from 0 to 1 for each tracklet
+    candidates: Array  # (K,) the tracklets that may be its markers
+
+
+def find_visits(tracklets: Tracklets, evidence: Evidence) -> list[Visit]:
+    owners, rate = tracklets.ids[evidence.frames, evidence.indices], tracklets.points.rate
+    bodies = _follow(evidence, owners, rate)
+    weights = [sum(share.sum() for share in body.shares) for body in bodies]
+    bodies = [
+        body
+        for body, weight in zip(bodies, weights, strict=True)
+        if weight == max(weights) or not _is_phantom(body, bodies, tracklets, evidence)
+    ]
+    pooling, claims = averaging(owners, len(tracklets)), []
+    for body in bodies:
+        claims.append(pooling @ np.bincount(np.concatenate(body.rows), np.concatenate(body.shares), len(owners)))
+    everyone, middles = np.arange(len(tracklets)), tracklets.starts + tracklets.lengths // 2
+    positions, visits = tracklets.position(everyone, middles), []
+    for body, own in zip(bodies, claims, strict=True):
+        chests = np.stack([np.interp(middles, body.frames, axis) for axis in np.transpose(body.chests)], axis=1)
+        near = (length(positions - chests) < _REACH) & (np.abs(middles.clip(body.frames[0], body.frames[-1]) - middles) < rate)
+        others = np.sum(claims, axis=0) - own
+        visits.append(Visit(body.frames[0], body.frames[-1] + 1, own, (own > 0.15) | (near & (others < 0.6))))
+    return visits
+
+
+def _follow(evidence: Evidence, owners: Array, rate: float) -> list[_Body]:
+    """Chests, chained from keyframe to keyframe by the tracklets that they share and by nearness."""
+    bodies: list[_Body] = []
+    on_body = evidence.on_body
+    frames, firsts = np.unique(evidence.frames, return_index=True)
+    for frame, rows in zip(frames.tolist(), np.split(np.arange(len(owners)), firsts[1:]), strict=False):
+        chests, shares = _chests(evidence.centres[rows], on_body[rows])
+        present = [body for body in bodies if frame - body.frames[-1] <= _FORGET * rate]
+        ids, affinity = owners[rows].tolist(), np.zeros((len(chests), len(present)))
+        for column, body in enumerate(present):
+            reach = 0.5 + 4 * (frame - body.frames[-1]) / rate
+            affinity[:, column] = shares @ [body.latest.get(one, 0) for one in ids]
+            affinity[:, column] += 2 * np.maximum(1 - length(chests - body.chests[-1]) / reach, 0)
+        matched = {row: present[column] for row, column in zip(*linear_sum_assignment(-affinity), strict=True) if affinity[row, column] > 0}
+        for row, (chest, share) in enumerate(zip(chests, shares, strict=True)):
+            if (found := matched.get(row)) is None:
+                bodies.append(found := _Body())
+            found.frames.append(frame)
+            found.chests.append(chest)
+            found.rows.append(rows)
+            found.shares.append(share)
+            found.latest = {one: 0.3 * now + 0.7 * found.latest.get(one, now) for one, now in zip(ids, share.tolist(), strict=True)}
+    return bodies
+
+
+def _chests(answers: Array, weights: Array) -> tuple[Array, Array]:
+    """The chests (bodies, 3) in one frame, and each one's share of each point."""
+    apart = squared_distances(answers, answers)
+    agreement, left, chests = np.exp(-apart / (2 * _AGREEMENT**2)), weights.copy(), []
+    while (support := agreement @ left).max() >= _LEAST_VOTES:
+        best = support.argmax()
+        chests.append(agreement[best] * left @ answers / support[best])
+        left[apart[best] < _CHEST**2] = 0
+    centres = np.reshape(chests, (-1, 3))
+    nearness = (1 + squared_distances(centres, answers) / _AGREEMENT**2) ** -2
+    return centres, weights * nearness / (nearness.sum(0) + 0.002)
+
+
+def _is_phantom(body: _Body, bodies: list[_Body], tracklets: Tracklets, evidence: Evidence) -> bool:
+    """Too brief or too slight to be an actor, or someone's reflection in the floor."""
+    frames, rate = len(tracklets.ids), tracklets.points.rate
+    looked = np.unique(evidence.frames[(evidence.frames >= body.frames[0]) & (evidence.frames <= body.frames[-1])])
+    if body.frames[-1] - body.frames[0] < min(rate, frames / 2) or len(body.frames) < len(looked) / 2:
+        return True
+    if np.median([share.sum() for share in body.shares]) < 14:
+        return True
+    for other in bodies:
+        _, mine, theirs = np.intersect1d(body.frames, other.frames, return_indices=True)
+        if len(mine) > len(body.frames) / 2:
+            apart = np.array(other.chests)[theirs] - np.array(body.chests)[mine]
+            if np.median(apart[:, 2]) > 1.2 and np.median(length(apart[:, :2])) < 0.3:
+                return True
+    return False

@@ -1,0 +1,63 @@
+"""Gives each tracklet a label by the q-norm of its probabilities, and each label to one tracklet at a time."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from takewright.arrays import Array
+from takewright.labelling.points import take_rows
+from takewright.labelling.sinkhorn import sinkhorn
+from takewright.labelling.tracklets import Tracklets, averaging
+from takewright.runtime.threads import in_parallel, spans
+
+_LEAST_SHARE = 0.3
+
+
+@dataclass(frozen=True)
+class Votes:
+    labels: Array  # (K,) or -1
+    shares: Array  # (K, labels) each tracklet's mean probability of each label
+    scores: Array  # (K,) the log odds of its own label
+
+    @property
+    def confidence(self) -> Array:
+        return np.where(self.labels >= 0, self.shares[np.arange(len(self.labels)), self.labels], 0)
+
+
+def vote(tracklets: Tracklets, scores: Array, frames: Array, q: float = 2) -> Votes:
+    """Match the tracklets present in each of `frames` to labels by their log odds `scores` (K, labels), and tally."""
+    ids = tracklets.ids[frames]
+    padded = np.vstack([scores, np.full(scores.shape[1], -np.inf)]).astype(np.float32)
+    chances = np.concatenate(list(in_parallel(lambda span: sinkhorn(padded[ids[span]]), spans(len(ids), 64))))
+    labels, shares = tally(tracklets, ids.ravel(), chances.reshape(ids.size, -1), q)
+    return Votes(labels, shares, scores[np.arange(len(labels)), labels])
+
+
+def tally(tracklets: Tracklets, voters: Array, chances: Array, q: float) -> tuple[Array, Array]:
+    """`chances` (votes, labels) were cast by the tracklets `voters`. With q = 0 only each vote's favourite counts."""
+    mean = averaging(voters, len(tracklets))
+    shares = mean @ chances
+    powers = chances**q if q else (chances == chances.max(1, keepdims=True)) & (chances > _LEAST_SHARE)
+    strength = (mean @ powers) * tracklets.lengths[:, None]  # ranks as the q-norm along the whole tracklet does
+    candidates, wanted = np.nonzero(shares > _LEAST_SHARE)
+    order = np.argsort(-strength[candidates, wanted], kind="stable")
+    labels, taken = [-1] * len(tracklets), [0] * shares.shape[1]  # a label's frames, as the bits of an integer
+    starts, lengths = tracklets.starts.tolist(), tracklets.lengths.tolist()
+    for tracklet, label in zip(candidates[order].tolist(), wanted[order].tolist(), strict=True):
+        span = ((1 << lengths[tracklet]) - 1) << starts[tracklet]
+        if labels[tracklet] < 0 and not taken[label] & span:
+            labels[tracklet] = label
+            taken[label] |= span
+    return np.array(labels, int), shares
+
+
+def wearers(tracklets: Tracklets, labels: Array, count: int) -> Array:
+    """(frames, count): the index of the point that has each label, or -1."""
+    table = np.full((len(tracklets.ids), count + 1), -1, np.int32)
+    indices = np.arange(tracklets.ids.shape[1], dtype=np.int32)
+    np.put_along_axis(table, np.r_[labels, -1][tracklets.ids], indices, axis=1)
+    return table[:, :-1]
+
+
+def labelled_positions(tracklets: Tracklets, labels: Array, count: int) -> Array:
+    return take_rows(tracklets.points.xyz, wearers(tracklets, labels, count))

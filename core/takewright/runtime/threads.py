@@ -1,0 +1,29 @@
+"""Spreads independent pieces of work over the cores. numpy and ONNX Runtime release the interpreter lock."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+Piece = TypeVar("Piece")
+Result = TypeVar("Result")
+
+CORES = min(len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1, 8)
+
+
+def in_parallel(work: Callable[[Piece], Result], pieces: Sequence[Piece]) -> Iterator[Result]:
+    """Results come in order. If the caller stops early, the pieces not yet begun are dropped."""
+    if len(pieces) < 2 or CORES == 1:
+        yield from map(work, pieces)
+        return
+    pool = ThreadPoolExecutor(CORES)
+    try:
+        yield from pool.map(work, pieces)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def spans(count: int, most: int) -> list[slice]:
+    """range(count) in nearly equal slices of at most `most`."""
+    pieces = -(-count // most)
+    return [slice(count * piece // pieces, count * (piece + 1) // pieces) for piece in range(pieces)]

@@ -1,0 +1,1 @@
+"""From labelled markers to a skeleton and its motion."""

@@ -1,0 +1,53 @@
+"""What the solving network sees: for each bone, a summary of the markers on or near it, whatever the layout."""
+
+from functools import cache
+
+import numpy as np
+
+from takewright.arrays import Array, squared_distances
+from takewright.body import rig
+from takewright.body.rotations import rigid_fit
+from takewright.body.surface import surface
+
+FEATURES = 19 * rig.BODY_BONES + 3
+_RIDGE = 0.025**2
+_TRUNK = rig.bones("Hips", "Spine", "Spine1", "Spine2")
+
+
+def body_bone(bones: Array) -> Array:
+    """Fingers count as their hand."""
+    left, right = rig.bones("Hand")
+    return np.where(bones < rig.BODY_BONES, bones, np.where(rig.SIDE[bones] > 0, left, right))
+
+
+@cache
+def _owned_anchors() -> tuple[Array, Array]:
+    body = surface()
+    owners = body_bone(body.bones[body.body_anchors])
+    owned = (owners[..., None] == np.arange(rig.BODY_BONES)) & (body.weights[body.body_anchors, :, None] > 0.3)
+    return body.unfolded[body.body_anchors], np.where(owned.any(1), 0, 9).astype(np.float32)
+
+
+def bone_features(points: Array, seen: Array, vertices: Array) -> tuple[Array, Array, Array]:
+    """Features (T, FEATURES) of markers (T, M, 3) at `vertices`, and the trunk's turn and centre that they are in."""
+    body, frames = surface(), len(points)
+    anchors, elsewhere = _owned_anchors()
+    gaps = (squared_distances(body.unfolded[vertices], anchors)[..., None] + elsewhere).min(1)
+    belongs = (1 + gaps / 0.035**2) ** -2  # (M, bones)
+    places, weights = body.skin[vertices], seen.astype(np.float32)
+    points = np.where(seen[..., None], points, 0).astype(np.float32)
+    turn, centre = rigid_fit(places - body.joints[2], points, weights * (belongs[:, _TRUNK].max(1) + 0.01))
+    points = (points - centre[:, None]) @ turn * weights[..., None]
+
+    # A ridge regression of the markers' positions on their places, about each joint.
+    offsets = np.concatenate([np.ones((*belongs.shape, 1), np.float32), places[:, None] - body.joints[: rig.BODY_BONES]], -1)
+    weighted = belongs[..., None] * offsets
+    shape = weights @ np.concatenate([weighted, weighted[..., 1:] * offsets[..., 1:]], -1).reshape(len(places), -1)
+    shape = shape.reshape(frames, -1, 7)
+    total = shape[..., :1] + 1e-9
+    mean, spread = shape[..., 1:4] / total, shape[..., 4:] / total
+    spread = np.maximum(spread - mean**2, 0) + _RIDGE
+    moments = (points.swapaxes(1, 2) @ weighted.reshape(len(places), -1)).reshape(frames, 3, -1, 4) / total[:, None]
+    slopes = (moments[..., 1:] - moments[..., :1] * mean[:, None]) / spread[:, None]
+    parts = [4 * moments[..., 0], slopes, 12 * mean, 2 - 3 * _RIDGE / spread, np.log(total + 0.01) / 2, turn[:, 2]]
+    return np.concatenate([part.reshape(frames, -1) for part in parts], axis=1), turn, centre
