@@ -38,6 +38,7 @@ class Motion:
     contacts: Contacts | None = None
     actor: str = ""
     residuals: Array | None = None  # (frames, markers) distance of each seen marker from its spot on the body
+    markers: Array | None = None  # (frames, markers, 3) where the body puts each marker, seen or not
 
     @cached_property
     def _world(self) -> tuple[Array, Array]:

@@ -1,6 +1,5 @@
 """A marker layout is a list of named places on the body. It is stored as versioned JSON."""
 
-import json
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +11,7 @@ from takewright.arrays import Array
 from takewright.body import rig
 from takewright.body.surface import surface
 from takewright.errors import TakewrightError
-from takewright.formats.files import write_whole
+from takewright.formats.documents import read_document, write_document
 
 FORMAT, VERSION = "takewright-layout", 1
 MOST_MARKERS = 200
@@ -60,12 +59,15 @@ class Layout:
 
     def save(self, path: str | Path) -> None:
         markers = [
-            {"name": m.name, "bone": m.bone, "place": [round(x, 4) for x in m.place], "tolerance": round(m.tolerance, 4)}
+            {
+                "name": m.name,
+                "bone": m.bone,
+                "place": [round(x, 4) for x in m.place],
+                "tolerance": round(m.tolerance, 4),
+            }
             for m in self.markers
         ]
-        head = json.dumps({"format": FORMAT, "version": VERSION, "name": self.name}, ensure_ascii=False, indent=2)
-        rows = ",\n".join("    " + json.dumps(marker, ensure_ascii=False) for marker in markers)
-        write_whole({Path(path): f'{head[:-2]},\n  "markers": [\n{rows}\n  ]\n}}\n'.encode()})
+        write_document(path, FORMAT, VERSION, {"name": self.name, "markers": markers})
 
 
 def layout_names() -> list[str]:
@@ -78,20 +80,13 @@ def load_layout(name_or_file: str | Path) -> Layout:
     name = re.sub(r"[ _]", "-", str(name_or_file).lower())
     path = _BUILT_IN / f"{name}.json" if name in layout_names() else Path(name_or_file)
     if not path.is_file():
-        raise TakewrightError(f"unknown layout {str(name_or_file)!r}: give a file or one of {', '.join(layout_names())}")
-    try:
-        return _parse(json.loads(path.read_bytes()))
-    except KeyError as error:
-        raise TakewrightError(f"{path} is not a usable layout: {error} is missing") from error
-    except (OSError, ValueError, TypeError, RecursionError, OverflowError, TakewrightError) as error:
-        raise TakewrightError(f"{path} is not a usable layout: {error}") from error
+        raise TakewrightError(
+            f"unknown layout {str(name_or_file)!r}: give a file or one of {', '.join(layout_names())}"
+        )
+    return read_document(path, FORMAT, VERSION, _parse)
 
 
-def _parse(data: Any) -> Layout:
-    if not isinstance(data, dict) or data.get("format") != FORMAT:
-        raise ValueError(f'its "format" is not "{FORMAT}"')
-    if data["version"] != VERSION:
-        raise ValueError(f"it has format version {data['version']}, and this release reads version {VERSION}")
+def _parse(data: dict[str, Any]) -> Layout:
     markers = []
     for row in data["markers"]:
         x, y, z = map(float, row["place"])

@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from takewright.arrays import Array
-from takewright.body.layout import Layout
+from takewright.body.layout import Layout, Marker
 from takewright.errors import TakewrightError
 from takewright.labelling.anchors import places_of, signatures_of
 from takewright.labelling.fitting import ActorFit, Slots
 from takewright.labelling.hints import column_shares
+from takewright.labelling.learning import marker_at
 from takewright.labelling.naming import by_body_part, match_names, name_odds, recognise
 from takewright.labelling.sinkhorn import sinkhorn
 
@@ -24,12 +25,15 @@ class Known:
     """For one actor. Tracklets are that actor's own."""
 
     columns: Mapping[str, Sequence[int]] = field(default_factory=dict)  # of the cloud, by marker name
-    pinned: Sequence[tuple[str | None, Array, Array]] = ()  # a name, the tracklets pinned to it, and those they continue
+    pinned: Sequence[
+        tuple[str | None, Array, Array]
+    ] = ()  # a name, the tracklets pinned to it, and those they continue
 
 
 @dataclass(frozen=True)
 class ActorLabels:
     layout: Layout
+    markers: tuple[Marker, ...]  # the layout's, at the places where this actor wears them
     labels: Array  # (K,) index into the layout, or -1
     confidence: Array  # (K,)
     scores: Array  # (K,) log odds of the label, to settle a point that two actors want
@@ -44,7 +48,9 @@ def label_actor(fit: ActorFit, layout: Layout | None, known: Known) -> ActorLabe
         layout = recognise(places) or by_body_part(places)
     tolerances = np.array([marker.tolerance for marker in layout.markers])
     expected = signatures_of(layout.places, tolerances)
-    came_as = column_shares(fit.tracklets, [known.columns.get(name, ()) for name in layout.names]) if known.columns else None
+    came_as = (
+        column_shares(fit.tracklets, [known.columns.get(name, ()) for name in layout.names]) if known.columns else None
+    )
     slots = fit.settle(fit.first_guess(expected, came_as))
 
     odds = name_odds(places_of(slots.signatures)[0], layout) + np.log(fit.presence(slots).clip(0.01, 1))[:, None]
@@ -59,11 +65,28 @@ def label_actor(fit: ActorFit, layout: Layout | None, known: Known) -> ActorLabe
     if came_as is not None or known.pinned:
         slots, names, sure = _honour(fit, layout, expected, slots, names, sure, known, came_as)
     votes = slots.votes
-    return ActorLabels(layout, np.r_[names, -1][votes.labels], votes.confidence * np.r_[sure, 0][votes.labels], votes.scores)
+    markers = list(layout.markers)
+    for name, place in zip(names.tolist(), places_of(slots.signatures)[0], strict=True):
+        if name >= 0:
+            markers[name] = marker_at(markers[name].name, place)
+    return ActorLabels(
+        layout,
+        tuple(markers),
+        np.r_[names, -1][votes.labels],
+        votes.confidence * np.r_[sure, 0][votes.labels],
+        votes.scores,
+    )
 
 
 def _honour(
-    fit: ActorFit, layout: Layout, expected: Array, slots: Slots, names: Array, sure: Array, known: Known, came_as: Array | None
+    fit: ActorFit,
+    layout: Layout,
+    expected: Array,
+    slots: Slots,
+    names: Array,
+    sure: Array,
+    known: Known,
+    came_as: Array | None,
 ) -> tuple[Slots, Array, Array]:
     """Label once more, with the pins as constraints, and with a given name kept unless a better point wants it."""
     unused = np.setdiff1d(np.arange(len(layout.markers)), names)
@@ -84,7 +107,10 @@ def _honour(
         slot = np.flatnonzero(names == _index(layout, name))[0]
         bias[continued, slot] += _LIKELY
         highest[continued, slot] = 2 * _LIKELY
-        rivals = ((tracklets.starts[:, None] < tracklets.stops[pinned]) & (tracklets.stops[:, None] > tracklets.starts[pinned])).any(1)
+        rivals = (
+            (tracklets.starts[:, None] < tracklets.stops[pinned])
+            & (tracklets.stops[:, None] > tracklets.starts[pinned])
+        ).any(1)
         highest[rivals, slot] = lowest[rivals, slot] = -_CERTAIN
         highest[pinned, slot] = lowest[pinned, slot] = _CERTAIN
     for _ in range(3 if known.pinned else 1):

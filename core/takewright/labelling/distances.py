@@ -35,7 +35,9 @@ class Distances:
 
     def scores(self, points: Array, frames: Array, markers: Array) -> Array:
         """Log odds (points, labels) that each point is each label, given the other `markers` in its frame."""
-        usual, spread = (np.take_along_axis(table, self.neighbours, 1).T[..., None] for table in (self.usual, self.spread))
+        usual, spread = (
+            np.take_along_axis(table, self.neighbours, 1).T[..., None] for table in (self.usual, self.spread)
+        )
         worth = np.log(np.maximum(0.06 / spread, 1))
 
         def score(span: slice) -> Array:

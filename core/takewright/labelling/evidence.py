@@ -50,7 +50,9 @@ def look(xyz: Array, frames: Array, shown: Array, progress: Progress = silent) -
     return Evidence(at, indices, places, centres).rows(np.lexsort((indices, at)))
 
 
-def ask(name: str, points: Array, seen: Array, progress: Progress = silent) -> tuple[Array, Array, sparse.csr_array, Array]:
+def ask(
+    name: str, points: Array, seen: Array, progress: Progress = silent
+) -> tuple[Array, Array, sparse.csr_array, Array]:
     """Run a labelling network on packed views. Gives each point's view, slot, anchor probabilities and way to centre."""
     if not len(points):
         return np.zeros(0, int), np.zeros(0, int), sparse.csr_array((0, 1), dtype=np.float32), np.zeros((0, 3))

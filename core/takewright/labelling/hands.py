@@ -40,11 +40,15 @@ def with_hands(evidence: Evidence, xyz: Array) -> Evidence:
     return replace(evidence, places=places)
 
 
-def _merged(places: sparse.csr_array, rows: Array, refined: sparse.csr_array, hand: Array, side: int) -> sparse.csr_array:
+def _merged(
+    places: sparse.csr_array, rows: Array, refined: sparse.csr_array, hand: Array, side: int
+) -> sparse.csr_array:
     body = surface()
     share = (places @ hand.astype(np.float32))[rows]
     new, old = refined.tocoo(), places.tocoo()
     kept = ~(np.isin(old.row, rows) & hand[old.col])
     columns = new.col + len(body.body_anchors) + side * len(body.hand_anchors)
     values = np.r_[old.data[kept], new.data * share[new.row]]
-    return sparse.csr_array((values, (np.r_[old.row[kept], rows[new.row]], np.r_[old.col[kept], columns])), places.shape)
+    return sparse.csr_array(
+        (values, (np.r_[old.row[kept], rows[new.row]], np.r_[old.col[kept], columns])), places.shape
+    )

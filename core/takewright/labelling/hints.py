@@ -73,5 +73,8 @@ def find_mends(given: dict[int, str], names: Sequence[str], columns: Array) -> t
         sources = columns[frames, marker]
         for column in np.unique(sources).tolist():
             if given.get(column, name) != name:
-                mends += [Mend(given[column], name, int(frames[a]), int(frames[b - 1]) + 1) for a, b in runs(sources == column)]
+                mends += [
+                    Mend(given[column], name, int(frames[a]), int(frames[b - 1]) + 1)
+                    for a, b in runs(sources == column)
+                ]
     return tuple(sorted(mends, key=lambda mend: mend.start))

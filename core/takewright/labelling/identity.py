@@ -11,7 +11,9 @@ from takewright.labelling.segmentation import Visit
 _SAME_WITHIN = 0.008  # metres: markers are never put on two people that much alike
 
 
-def group_visits(visits: Sequence[Visit], distances: Sequence[Distances], most: int | None, rate: float) -> list[list[int]]:
+def group_visits(
+    visits: Sequence[Visit], distances: Sequence[Distances], most: int | None, rate: float
+) -> list[list[int]]:
     """The visits of each actor, in order of first appearance. `most` limits the number of actors."""
     groups: list[list[int]] = []
     for index, visit in enumerate(visits):
@@ -21,7 +23,10 @@ def group_visits(visits: Sequence[Visit], distances: Sequence[Distances], most: 
             free[int(np.argmin(gaps))].append(index)
         else:
             groups.append([index])
-    weights = [sum(visits[index].claims.sum() * (visits[index].stop - visits[index].start) for index in group) for group in groups]
+    weights = [
+        sum(visits[index].claims.sum() * (visits[index].stop - visits[index].start) for index in group)
+        for group in groups
+    ]
     return [groups[index] for index in sorted(np.argsort(weights)[::-1][:most])]
 
 

@@ -15,10 +15,13 @@ from takewright.labelling.anchors import places_of
 from takewright.labelling.evidence import LEAST_POINTS, look
 from takewright.labelling.hands import with_hands
 from takewright.labelling.tracklets import averaging
+from takewright.runtime.threads import single_threaded_blas
 from takewright.takes import MarkerCloud
 
 _FRAMES = 200
-_ANONYMOUS = re.compile(r"\*.*|(unl\w*|unn\w*|unid\w*|marker|point|new|traj\w*|channel|[mu])?[\W_]*\d*(-\d+)?", re.IGNORECASE)
+_ANONYMOUS = re.compile(
+    r"\*.*|(unl\w*|unn\w*|unid\w*|marker|point|new|traj\w*|channel|[mu])?[\W_]*\d*(-\d+)?", re.IGNORECASE
+)
 
 
 def named_columns(cloud: MarkerCloud) -> dict[str, dict[str, list[int]]]:
@@ -31,13 +34,16 @@ def named_columns(cloud: MarkerCloud) -> dict[str, dict[str, list[int]]]:
     return {actor: dict(names) for actor, names in actors.items() if len(names) >= LEAST_POINTS}
 
 
+@single_threaded_blas()
 def learn_layout(clouds: Sequence[MarkerCloud], name: str = "learned") -> Layout:
     """The layout worn in these labelled takes. Named points that are not on the body, such as props, are left out."""
     found: dict[str, list[Array]] = defaultdict(list)
     for cloud in clouds:
         actors = named_columns(cloud)
         if not actors:
-            raise TakewrightError(f"a layout is learned from labelled takes, with at least {LEAST_POINTS} named markers")
+            raise TakewrightError(
+                f"a layout is learned from labelled takes, with at least {LEAST_POINTS} named markers"
+            )
         for columns in actors.values():
             for marker, place in measure_places(cloud, columns).items():
                 found[marker].append(place)

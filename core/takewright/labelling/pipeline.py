@@ -25,6 +25,7 @@ from takewright.labelling.segmentation import Visit, find_visits
 from takewright.labelling.tracklets import Tracklets
 from takewright.labelling.voting import labelled_positions, wearers
 from takewright.runtime.progress import Progress, part_of, silent
+from takewright.runtime.threads import single_threaded_blas
 from takewright.takes import LabelledTake, MarkerCloud
 
 
@@ -35,6 +36,7 @@ class _Actor:
     result: ActorLabels
 
 
+@single_threaded_blas()
 def label(
     cloud: MarkerCloud,
     layout: Layout | str | Path | None = None,
@@ -147,13 +149,17 @@ def _assemble(job: _Job, actors: list[_Actor]) -> LabelledTake:
     for actor in actors:
         result, ids = actor.result, np.flatnonzero(actor.kept)
         won = (result.labels >= 0) & (result.scores > best[ids])
-        labels[ids[won]], confidence[ids[won]], best[ids[won]] = result.labels[won] + offset, result.confidence[won], result.scores[won]
+        labels[ids[won]], confidence[ids[won]], best[ids[won]] = (
+            result.labels[won] + offset,
+            result.confidence[won],
+            result.scores[won],
+        )
         offset += len(result.layout.markers)
     table = wearers(tracklets, labels, offset)
     take = LabelledTake(
         job.cloud,
         actors[0].result.layout,
-        tuple(marker for actor in actors for marker in actor.result.layout.markers),
+        tuple(marker for actor in actors for marker in actor.result.markers),
         tuple(actor.name for actor in actors for _ in actor.result.layout.markers),
         take_rows(tracklets.points.columns, table, -1),
         take_rows(confidence[tracklets.ids], table, 0),
@@ -163,6 +169,11 @@ def _assemble(job: _Job, actors: list[_Actor]) -> LabelledTake:
             if pin.name not in take.names:
                 raise TakewrightError(f"cannot pin {pin.name!r}: the actors are {', '.join(map(repr, take.actors))}")
             take.confidence[pin.frames, take.names.index(pin.name)][job.cloud.seen[pin.frames, pin.column]] = 1
-    given = {column: job.cloud.names[column].strip() for one in named_columns(job.cloud).values() for same in one.values() for column in same}
+    given = {
+        column: job.cloud.names[column].strip()
+        for one in named_columns(job.cloud).values()
+        for same in one.values()
+        for column in same
+    }
     mends = find_mends({column: name for column, name in given.items() if name in take.names}, take.names, take.columns)
     return LabelledTake(take.cloud, take.layout, take.markers, take.owners, take.columns, take.confidence, mends)

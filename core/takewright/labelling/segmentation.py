@@ -50,7 +50,9 @@ def find_visits(tracklets: Tracklets, evidence: Evidence) -> list[Visit]:
     positions, visits = tracklets.position(everyone, middles), []
     for body, own in zip(bodies, claims, strict=True):
         chests = np.stack([np.interp(middles, body.frames, axis) for axis in np.transpose(body.chests)], axis=1)
-        near = (length(positions - chests) < _REACH) & (np.abs(middles.clip(body.frames[0], body.frames[-1]) - middles) < rate)
+        near = (length(positions - chests) < _REACH) & (
+            np.abs(middles.clip(body.frames[0], body.frames[-1]) - middles) < rate
+        )
         others = np.sum(claims, axis=0) - own
         visits.append(Visit(body.frames[0], body.frames[-1] + 1, own, (own > 0.15) | (near & (others < 0.6))))
     return visits
@@ -69,7 +71,11 @@ def _follow(evidence: Evidence, owners: Array, rate: float) -> list[_Body]:
             reach = 0.5 + 4 * (frame - body.frames[-1]) / rate
             affinity[:, column] = shares @ [body.latest.get(one, 0) for one in ids]
             affinity[:, column] += 2 * np.maximum(1 - length(chests - body.chests[-1]) / reach, 0)
-        matched = {row: present[column] for row, column in zip(*linear_sum_assignment(-affinity), strict=True) if affinity[row, column] > 0}
+        matched = {
+            row: present[column]
+            for row, column in zip(*linear_sum_assignment(-affinity), strict=True)
+            if affinity[row, column] > 0
+        }
         for row, (chest, share) in enumerate(zip(chests, shares, strict=True)):
             if (found := matched.get(row)) is None:
                 bodies.append(found := _Body())
@@ -77,7 +83,9 @@ def _follow(evidence: Evidence, owners: Array, rate: float) -> list[_Body]:
             found.chests.append(chest)
             found.rows.append(rows)
             found.shares.append(share)
-            found.latest = {one: 0.3 * now + 0.7 * found.latest.get(one, now) for one, now in zip(ids, share.tolist(), strict=True)}
+            found.latest = {
+                one: 0.3 * now + 0.7 * found.latest.get(one, now) for one, now in zip(ids, share.tolist(), strict=True)
+            }
     return bodies
 
 

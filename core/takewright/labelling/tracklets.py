@@ -79,7 +79,9 @@ class Tracklets:
         """The tracklets of the mask `kept`, in the same order, with the other points left out."""
         mask = self.points.seen & kept[self.ids]
         packed, renumbered = pack(mask), np.cumsum(mask, axis=1, dtype=np.int32) - 1
-        points = Points(take_rows(self.points.xyz, packed), take_rows(self.points.columns, packed, -1), self.points.rate)
+        points = Points(
+            take_rows(self.points.xyz, packed), take_rows(self.points.columns, packed, -1), self.points.rate
+        )
         ahead = take_rows(np.roll(renumbered, -1, axis=0), take_rows(self.ahead, packed, -1), -1)
         return Tracklets.from_links(points, ahead)
 

@@ -40,7 +40,9 @@ def bone_features(points: Array, seen: Array, vertices: Array) -> tuple[Array, A
     points = (points - centre[:, None]) @ turn * weights[..., None]
 
     # A ridge regression of the markers' positions on their places, about each joint.
-    offsets = np.concatenate([np.ones((*belongs.shape, 1), np.float32), places[:, None] - body.joints[: rig.BODY_BONES]], -1)
+    offsets = np.concatenate(
+        [np.ones((*belongs.shape, 1), np.float32), places[:, None] - body.joints[: rig.BODY_BONES]], -1
+    )
     weighted = belongs[..., None] * offsets
     shape = weights @ np.concatenate([weighted, weighted[..., 1:] * offsets[..., 1:]], -1).reshape(len(places), -1)
     shape = shape.reshape(frames, -1, 7)

@@ -8,6 +8,7 @@ from takewright.arrays import Array
 from takewright.body import rig
 from takewright.body.kinematics import Pose, angles_of, forward, rotation_of
 from takewright.body.rotations import from_rotvec
+from takewright.errors import TakewrightError
 
 _Z_UP = np.array([[1, 0, 0], [0, 0, -1], [0, 1, 0]], np.float32)
 
@@ -32,7 +33,7 @@ def read_corpus(folder: Path, per_second: float = 6) -> Pose:
     """Poses from every file under `folder` whose skeleton is known, sampled `per_second` times a second."""
     poses = [pose for path in sorted(folder.rglob("*.npz")) if (pose := _read_file(path, per_second))]
     if not poses:
-        raise FileNotFoundError(f"{folder} holds no motion on a known skeleton")
+        raise TakewrightError(f"{folder} holds no motion on a known skeleton")
     return Pose(*(np.concatenate([getattr(pose, part) for pose in poses]) for part in ("root", "facing", "angles")))
 
 
@@ -46,7 +47,9 @@ def _read_file(path: Path, per_second: float) -> Pose | None:
         root = file["root"][::step].astype(np.float32) @ _Z_UP.T
         turns, _ = forward(file["parents"], np.zeros((len(names), 3), np.float32), local, root)
     centre, limbs, (left, right) = _SKELETONS[names[0], names[1]]
-    source = centre | {f"Left{a}": left + b for a, b in limbs.items()} | {f"Right{a}": right + b for a, b in limbs.items()}
+    source = (
+        centre | {f"Left{a}": left + b for a, b in limbs.items()} | {f"Right{a}": right + b for a, b in limbs.items()}
+    )
     return pose_from_world(root, turns[:, [names.index(source[name]) for name in rig.NAMES[: rig.BODY_BONES]]])
 
 

@@ -26,7 +26,7 @@ def body_task() -> Task:
         _place_loss(anchors),
         _INPUTS,
         _OUTPUTS,
-        steps=18_000,
+        steps=14_000,
     )
 
 

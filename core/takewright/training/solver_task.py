@@ -49,11 +49,15 @@ def _examples(sampler: PoseSampler, rng: np.random.Generator) -> dict[str, Array
     body, marker_set = surface(), random_marker_set(rng)
     performer = Performer.random(marker_set, sampler.draw(rng, _FRAMES), rng)
     # A layout only says roughly where its markers are worn.
-    believed = body.nearest(body.skin[marker_set.places] + rng.normal(0, rng.uniform(0.003, 0.016), (len(marker_set.places), 3)))
+    believed = body.nearest(
+        body.skin[marker_set.places] + rng.normal(0, rng.uniform(0.003, 0.016), (len(marker_set.places), 3))
+    )
     seen = performer.seen(rng) | (rng.random((_FRAMES, 1)) < 0.3)
     seen |= seen.sum(1, keepdims=True) < 5
     features, turn, centre = bone_features(performer.markers, seen, believed)
-    own, usual = (length(joints - joints[rig.PARENTS.clip(0)])[:_BONES] for joints in (performer.rest_joints, body.joints))
+    own, usual = (
+        length(joints - joints[rig.PARENTS.clip(0)])[:_BONES] for joints in (performer.rest_joints, body.joints)
+    )
     return {
         "features": features,
         "joints": (performer.joints[:, :_BONES] - centre[:, None]) @ turn,

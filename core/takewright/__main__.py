@@ -1,0 +1,5 @@
+import sys
+
+from takewright.cli import main
+
+sys.exit(main())

@@ -1,0 +1,33 @@
+"""The `takewright` command."""
+
+import sys
+import warnings
+from collections.abc import Sequence
+
+from takewright.cli.arguments import parse
+from takewright.errors import TakewrightError
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    options = parse(arguments)
+    from takewright.cli import commands  # after parsing, so that help and usage errors come at once
+
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_, **__: complain("warning", message)
+        try:
+            getattr(commands, options.run)(options)
+        except TakewrightError as error:
+            complain("error", error)
+            return 1
+        except KeyboardInterrupt:
+            return 130
+    return 0
+
+
+def complain(kind: str, message: object) -> None:
+    print(f"takewright: {kind}: {printable(message)}", file=sys.stderr)
+
+
+def printable(text: object) -> str:
+    """Names from a file may hold line breaks or terminal codes."""
+    return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in str(text))

@@ -1,0 +1,74 @@
+"""Between files and our own types. Units and axes are converted here, once."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from takewright.arrays import Array
+from takewright.formats.bvh import encode_bvh
+from takewright.formats.c3d_writer import encode_c3d
+from takewright.formats.files import write_whole
+from takewright.formats.reading import read_recording
+from takewright.formats.recording import Recording, unnamed
+from takewright.labelling.orientation import find_units, find_up, sample_frames
+from takewright.motion import Motion
+from takewright.runtime.threads import single_threaded_blas
+from takewright.takes import METRES, Convention, LabelledTake, MarkerCloud
+
+
+def read_markers(path: str | Path, *, units: str | None = None, up: str | None = None) -> MarkerCloud:
+    """Read a C3D or TRC file. Its units ("mm", "m", ...) and up axis ("Z", "-Y", ...) are worked out unless given."""
+    recording = read_recording(path)
+    if recording.missing_frames:
+        warnings.warn(f"{path} ends {recording.missing_frames} frames before its header says it does", stacklevel=2)
+    return _cloud_of(recording, units, up)
+
+
+def cloud_from_points(
+    points: Array, rate: float, names: Sequence[str] = (), *, units: str | None = None, up: str | None = None
+) -> MarkerCloud:
+    """From an array (frames, columns, 3) with NaN where unseen. Units and up axis are worked out unless given."""
+    unchanged = MarkerCloud(np.asarray(points, float), rate, tuple(names))
+    return _cloud_of(Recording(unchanged.points, rate, unchanged.names, None), units, up)
+
+
+@single_threaded_blas()
+def _cloud_of(recording: Recording, units: str | None, up: str | None) -> MarkerCloud:
+    given = Convention(units.lower() if units else "m", up.upper().lstrip("+") if up else "Z")
+    sample = sample_frames(recording.points)
+    units = given.units if units else find_units(sample, recording.units)
+    convention = Convention(units, given.up if up else find_up(sample * METRES[units]), recording.first_frame)
+    return MarkerCloud(convention.inward(recording.points), recording.rate, recording.names, convention)
+
+
+def encode_labelled(take: LabelledTake) -> bytes:
+    """A C3D in the source's units and axes. Points with no label follow the markers, under names that start with *."""
+    cloud, spare = take.cloud, take.unlabelled
+    columns = np.flatnonzero(spare.any(0))
+    names = [cloud.names[column].lstrip("*") if cloud.names else "" for column in columns]
+    names = [
+        name if name and names.count(name) == 1 and len(name.encode()) < 100 else f"{name[:25]}#{column}"
+        for name, column in zip(names, columns, strict=True)
+    ]
+    points = np.concatenate([take.points, np.where(spare[:, columns, None], cloud.points[:, columns], np.nan)], axis=1)
+    return encode_markers(replace(cloud, points=points, names=(*take.names, *(f"*{name}" for name in names))))
+
+
+def encode_markers(cloud: MarkerCloud) -> bytes:
+    source, names = cloud.convention, cloud.names or tuple(map(unnamed, range(cloud.points.shape[1])))
+    return encode_c3d(Recording(source.outward(cloud.points), cloud.rate, names, source.units, source.first_frame))
+
+
+def write_markers(path: str | Path, cloud: MarkerCloud) -> None:
+    write_whole({Path(path): encode_markers(cloud)})
+
+
+def write_labelled(path: str | Path, take: LabelledTake) -> None:
+    write_whole({Path(path): encode_labelled(take)})
+
+
+def write_bvh(path: str | Path, motion: Motion) -> None:
+    write_whole({Path(path): encode_bvh(motion)})

@@ -1,0 +1,65 @@
+"""Works out a recording's units and which way is up, from the body in it."""
+
+import numpy as np
+
+from takewright.arrays import Array, spread_evenly, squared_distances, unit
+from takewright.body.surface import surface
+from takewright.labelling.anchors import anchor_vertices
+from takewright.labelling.evidence import LEAST_POINTS, MOST_POINTS, look
+from takewright.labelling.points import pack, take_rows
+from takewright.takes import METRES, TO_Z_UP
+
+_FRAMES, _LOOKED_AT = 60, 8
+_USUAL_REACH = 0.4  # metres from a marker to its twelfth neighbour, give or take a factor of two
+
+
+def sample_frames(points: Array) -> Array:
+    """A few full frames from all over the take, packed: (frames, width, 3)."""
+    points = points[spread_evenly(len(points), 2000)]
+    seen = np.isfinite(points.sum(-1))
+    counts = seen.sum(1)
+    full = np.flatnonzero(counts >= max(0.6 * np.percentile(counts, 90), 1))
+    full = full[spread_evenly(len(full), _FRAMES)]
+    return take_rows(points[full], pack(seen[full]))[:, :MOST_POINTS]
+
+
+def find_units(sample: Array, stated: str | None) -> str:
+    """The stated units, unless they would make the body absurd; else those that give it a human size."""
+    apart = np.sort(squared_distances(sample[::4], sample[::4]), axis=2)
+    neighbours = np.isfinite(apart).sum(2).max(initial=0) - 1
+    if neighbours < LEAST_POINTS - 1:
+        return stated or "mm"
+    reach = np.sqrt(np.nanmedian(apart[:, :, min(12, neighbours)])) + 1e-12
+
+    def oddness(units: str) -> float:
+        return abs(np.log(reach * METRES[units] / _USUAL_REACH))
+
+    return stated if stated and oddness(stated) < np.log(6) else min(("mm", "cm", "m"), key=oddness)
+
+
+def find_up(sample: Array) -> str:
+    """The axis along which the body stands, and under which there is a floor. `sample` is in metres."""
+    if len(sample) == 0 or np.isfinite(sample[..., 0]).sum(1).max() < LEAST_POINTS:
+        return "Z"
+    heights = surface().skin[anchor_vertices(), 2]
+    few = sample[spread_evenly(len(sample), _LOOKED_AT)]
+    few = few - np.nanmedian(few, axis=1, keepdims=True)
+    views = np.concatenate([few @ TO_Z_UP[up].T for up in "XYZ"]).astype(np.float32)
+    evidence = look(views, np.arange(len(views)), np.isfinite(views[..., 0]))
+    # Whichever way up it was shown, the network tells head from feet, and is surest when it was shown rightly.
+    on_body, points = evidence.on_body, few[evidence.frames % len(few), evidence.indices]
+    lever = evidence.places @ heights - 0.95 * on_body
+    axes = np.stack([np.bincount(evidence.frames, lever * axis, len(views)) for axis in points.T], axis=1)
+    sureness = np.bincount(evidence.frames, (evidence.places**2).sum(1), len(views)).reshape(3, -1) + 1e-9
+    sureness /= sureness.sum(0)
+    upright = (unit(axes).reshape(3, -1, 3) * sureness[..., None] ** 2).sum(0) / (sureness**2).sum(0)[:, None]
+
+    def score(up: str) -> float:
+        direction = TO_Z_UP[up][2]
+        lowest = np.sort(sample @ direction, axis=1)[:, 2]
+        floor = np.percentile(lowest, 25)
+        on_floor = np.mean(np.abs(lowest - floor) < 0.08)
+        usual = 0.4 * (abs(floor) < 0.2) + 0.2 * (up in "YZ")
+        return np.mean(upright @ direction) + 0.6 * on_floor + sureness["XYZ".index(up[-1])].mean() + usual
+
+    return max(TO_Z_UP, key=score)

@@ -1,0 +1,89 @@
+"""A calibrated actor: their skeleton, and where each marker sits on it. It is stored as versioned JSON."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from takewright.arrays import Array, length
+from takewright.body import rig
+from takewright.body.surface import surface
+from takewright.formats.documents import read_document, write_document
+from takewright.motion import Skeleton
+from takewright.solving.marker_model import MarkerModel
+
+FORMAT, VERSION = "takewright-actor", 1
+# How far each bone with no child reaches on the template.
+_TIPS = {"Head": 0.17, "Hand": 0.1, "ToeBase": 0.07}
+_FINGER_TIP = 0.024
+
+
+@dataclass(frozen=True, eq=False)
+class Actor:
+    name: str
+    markers: tuple[str, ...]
+    model: MarkerModel
+    spreads: Array  # (M,) metres by which each marker usually misses its spot
+
+    def skeleton(self) -> Skeleton:
+        heads = self.model.joints.astype(float)
+        count, template = len(heads), surface().joints
+        reach = np.full(len(rig.NAMES), _FINGER_TIP)
+        for name, metres in _TIPS.items():
+            reach[rig.bones(name)] = metres
+        scale = size_of(heads)
+        children = np.where(rig.CHILD[:count] < count, rig.CHILD[:count], -1)
+        tips = heads + scale * (reach[:, None] * rig.ALONG)[:count]
+        feet, toes = rig.bones("Foot"), rig.bones("ToeBase")
+        heels = heads[feet] + scale * np.array([0, 0.05 - template[feet[0], 1], 0])
+        soles = np.stack([heels, heads[toes]], axis=1).reshape(4, 3) * [1, 1, 0]
+        tails = np.where(children[:, None] >= 0, heads[children], tips)
+        return Skeleton(rig.NAMES[:count], rig.PARENTS[:count], heads, tails, soles)
+
+    def save(self, path: str | Path) -> None:
+        model = self.model
+        joints = [{"name": name, "rest": _rounded(rest)} for name, rest in zip(rig.NAMES, model.joints, strict=False)]
+        markers = [
+            {"name": name, "bone": rig.NAMES[bone], "rest": _rounded(spot), "spread": _rounded(spread)}
+            for name, bone, spot, spread in zip(self.markers, model.bones, model.spots, self.spreads, strict=True)
+        ]
+        write_document(path, FORMAT, VERSION, {"name": self.name, "joints": joints, "markers": markers})
+
+
+def size_of(joints: Array) -> float:
+    """Of a body, as a multiple of the template's."""
+    own, usual = (
+        length(j[1 : rig.BODY_BONES] - j[rig.PARENTS[1 : rig.BODY_BONES]]).sum() for j in (joints, surface().joints)
+    )
+    return float(own / usual)
+
+
+def load_actor(path: str | Path) -> Actor:
+    return read_document(path, FORMAT, VERSION, _parse)
+
+
+def _rounded(values: Array) -> Any:
+    return np.round(values.astype(float), 6).tolist()
+
+
+def _parse(data: dict[str, Any]) -> Actor:
+    rests = {joint["name"]: joint["rest"] for joint in data["joints"]}
+    names = rig.NAMES if len(rests) > rig.BODY_BONES else rig.NAMES[: rig.BODY_BONES]
+    rows = data["markers"]
+    if unknown := {row["bone"] for row in rows} - set(names):
+        raise ValueError(f"it has no bone {unknown.pop()!r}")
+    joints, spots = (
+        np.array([rests[name] for name in names], np.float32),
+        np.array([row["rest"] for row in rows], np.float32),
+    )
+    spreads = np.array([row["spread"] for row in rows], np.float32)
+    if joints.shape[1:] != (3,) or spots.shape[1:] != (3,) or not np.abs(np.r_[joints, spots]).max() < 5:
+        raise ValueError("each rest position must be three numbers, in metres")
+    if spreads.ndim != 1 or not ((spreads > 0) & (spreads < 1)).all():
+        raise ValueError("each spread must be above 0 and below 1 metre")
+    markers = tuple(str(row["name"]) for row in rows)
+    if len(set(markers)) < len(markers):
+        raise ValueError("a marker name is used twice")
+    bones = np.array([rig.INDEX[row["bone"]] for row in rows])
+    return Actor(str(data["name"]), markers, MarkerModel(joints, bones, spots), spreads)

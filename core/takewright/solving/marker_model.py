@@ -1,0 +1,119 @@
+"""Markers fixed to the bones of a skeleton: where a pose puts them, and how they move as it changes."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from takewright.arrays import Array, length, rotate
+from takewright.body import rig
+from takewright.body.kinematics import Pose
+from takewright.body.rotations import from_rotvec
+
+ROOT = 6  # unknowns for the hips' shift and turn, which come before the joints' angles
+_LARGEST_STEP = 0.6  # radians
+
+
+@dataclass(frozen=True)
+class Linearised:
+    markers: Array  # (T, M, 3)
+    turns: Array  # (T, J, 3, 3)
+    jacobian: Array  # (T, 3, M, unknowns)
+
+
+@dataclass(frozen=True)
+class MarkerModel:
+    joints: Array  # (J, 3) at rest
+    bones: Array  # (M,)
+    spots: Array  # (M, 3) at rest
+
+    @cached_property
+    def free(self) -> tuple[Array, Array]:
+        """The bone and axis of each angle that can move a marker."""
+        count = len(self.joints)
+        moves = rig.CARRIES[:count, self.bones].any(1)
+        bones, axes = np.nonzero(rig.FREE[:count] & moves[:, None])
+        return bones, axes
+
+    @cached_property
+    def _moved(self) -> Array:
+        """(M, unknowns)"""
+        return np.c_[np.ones((len(self.bones), ROOT)), rig.CARRIES[np.ix_(self.free[0], self.bones)].T].astype(
+            np.float32
+        )
+
+    def angles(self, pose: Pose) -> Array:
+        return pose.angles[:, *self.free]
+
+    def place(self, turns: Array, places: Array) -> Array:
+        """The markers (T, M, 3) on bones with these world rotations and joint positions."""
+        return places[:, self.bones] + rotate(turns[:, self.bones], self.spots - self.joints[self.bones])
+
+    def linearise(self, pose: Pose) -> Linearised:
+        turns, places = pose.world(self.joints)
+        markers = self.place(turns, places)
+        bones, _ = self.free
+        # Each unknown is a screw motion: a point at p moves by spin x p + slide.
+        screws = np.zeros((len(pose), 6, ROOT + len(bones)), np.float32)
+        screws[:, :, :ROOT] = np.eye(6)
+        spins = self._spins(pose, turns)
+        screws[:, 3:, ROOT:] = spins.swapaxes(1, 2)
+        screws[:, :3, ROOT:] = np.cross(places[:, bones] - pose.root[:, None], spins).swapaxes(1, 2)
+        x, y, z = np.moveaxis(markers - pose.root[:, None], -1, 0)
+        levers = np.zeros((len(pose), 3, len(self.bones), 6), np.float32)
+        levers[..., :3] = np.eye(3)[:, None]
+        for row, column, value in ((0, 4, z), (0, 5, -y), (1, 3, -z), (1, 5, x), (2, 3, y), (2, 4, -x)):
+            levers[:, row, :, column] = value
+        jacobian = (levers.reshape(len(pose), -1, 6) @ screws).reshape(*levers.shape[:3], -1)
+        jacobian *= self._moved
+        return Linearised(markers, turns, jacobian)
+
+    def _spins(self, pose: Pose, turns: Array) -> Array:
+        """(T, angles, 3): the world axis about which each angle turns its bone."""
+        bones, axes = self.free
+        twist, flex, side = np.moveaxis(pose.angles[:, bones], -1, 0)
+        size = np.sqrt(flex * flex + side * side) + 1e-3
+        lean, bend = (1 - np.cos(size)) / size**2, (1 - np.sin(size) / size) / size**2
+        # The right Jacobian of the swing, seen from the twisted bone.
+        is_flex = axes == 1
+        across = np.where(is_flex, side, -flex)
+        x, y, z = lean * across, is_flex - bend * across * side, ~is_flex + bend * across * flex
+        cos, sin = np.cos(twist), np.sin(twist)
+        local = np.stack([x, cos * y + sin * z, cos * z - sin * y], axis=-1)
+        local[:, axes == 0] = 1, 0, 0
+        return rotate((turns @ rig.AXES[: len(self.joints)])[:, bones], local)
+
+    def stepped(self, pose: Pose, step: Array) -> Pose:
+        """The pose after a step (T, unknowns), within the joints' limits."""
+        step = (step * np.minimum(1, _LARGEST_STEP / (np.abs(step).max(1, keepdims=True) + 1e-9))).astype(np.float32)
+        angles = pose.angles.copy()
+        angles[:, *self.free] = np.clip(self.angles(pose) + step[:, ROOT:], rig.LOWER[self.free], rig.UPPER[self.free])
+        return Pose(pose.root + step[:, :3], from_rotvec(step[:, 3:ROOT]) @ pose.facing, angles)
+
+    def at_limit(self, pose: Pose, descent: Array) -> Array:
+        """(T, unknowns): the angles that sit on a limit which `descent` would take them past."""
+        angles, push = self.angles(pose), descent[:, ROOT:]
+        stuck = np.where(push > 0, angles >= rig.UPPER[self.free], angles <= rig.LOWER[self.free])
+        return np.pad(stuck, ((0, 0), (ROOT, 0)))
+
+
+def weighted_misses(targets: Array, markers: Array, precision: Array, softness: float) -> tuple[Array, Array]:
+    """Square roots of the markers' robust weights (T, M), and their misses times those, as (T, 3, M).
+
+    Up to `softness` metres a miss counts by its square, then by its length, and a wild one ever less.
+    """
+    misses = targets - markers
+    size = length(misses) / softness
+    roots = np.nan_to_num(np.sqrt(precision / (np.sqrt(1 + size * size) * (1 + (size / 8) ** 2)))).astype(np.float32)
+    return roots, (np.nan_to_num(misses) * roots[..., None]).swapaxes(1, 2)
+
+
+def normal_equations(jacobian: Array, roots: Array, misses: Array) -> tuple[Array, Array]:
+    """The Gauss-Newton matrix and descent of each frame. The Jacobian is weighted in place."""
+    jacobian *= roots[:, None, :, None]
+    rows = jacobian.reshape(len(jacobian), -1, jacobian.shape[-1])
+    return rows.swapaxes(1, 2) @ rows, (misses.reshape(len(rows), 1, -1) @ rows)[:, 0]
+
+
+def add_diagonal(matrices: Array, values: Array | float) -> None:
+    np.einsum("...ii->...i", matrices)[...] += values

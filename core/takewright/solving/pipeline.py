@@ -1,0 +1,151 @@
+"""Solves a whole take."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from takewright.arrays import Array, length, spread_evenly
+from takewright.body import rig
+from takewright.body.kinematics import Pose
+from takewright.body.surface import surface
+from takewright.cleanup.contacts import find_contacts
+from takewright.errors import TakewrightError
+from takewright.motion import Motion
+from takewright.runtime.progress import Progress, part_of, silent
+from takewright.solving.actor import Actor, load_actor
+from takewright.solving.body_prior import BodyPrior
+from takewright.solving.calibration import calibrate_model, varied_frames
+from takewright.solving.detail import SOFTNESS, fit_frames, interpolate
+from takewright.solving.estimate import Estimate, estimate
+from takewright.solving.matching import match_actors
+from takewright.solving.marker_model import MarkerModel
+from takewright.solving.pose_prior import PosePrior
+from takewright.solving.trajectory import step_trajectory
+from takewright.solving.twist_swing import twist_swing_ik
+from takewright.runtime.threads import single_threaded_blas
+from takewright.takes import LabelledTake
+
+_SMOOTH_RATE = 24  # frames a second, at least, of the fit that is tied together in time
+_SOFTNESS = (0.05, 0.025, 0.012, SOFTNESS, SOFTNESS)  # of each of its steps
+_LEAST_MARKERS = 6
+
+
+@dataclass(frozen=True)
+class _Markers:
+    """One actor's markers that are ever seen, about an origin near them."""
+
+    indices: Array
+    points: Array  # (frames, M, 3) float32
+    origin: Array
+    vertices: Array
+
+    @classmethod
+    def of(cls, take: LabelledTake, names: tuple[str, ...] | None = None) -> "_Markers":
+        if len(take.actors) != 1:
+            raise TakewrightError(f"the take has several actors: pick one of {', '.join(take.actors)} with take.only()")
+        wanted = [names is None or marker.name in names for marker in take.markers]
+        indices = np.flatnonzero((take.columns >= 0).any(0) & wanted)
+        if (take.columns[:, indices] >= 0).sum(1).max(initial=0) < _LEAST_MARKERS:
+            whose = "labelled markers" if names is None else "of the actor file's markers"
+            raise TakewrightError(f"no frame has {_LEAST_MARKERS} {whose}, so there is nothing to solve")
+        points = take.points[:, indices]
+        origin = np.nanmean(points[:, 0], axis=0)
+        vertices = surface().nearest(np.array([take.markers[index].place for index in indices]))
+        return cls(indices, (points - origin).astype(np.float32), origin, vertices)
+
+    def estimate(self, frames: Array) -> tuple[Array, Estimate]:
+        """For those of the frames that show enough, or else for the frame that shows most."""
+        shown = np.isfinite(self.points[..., 0]).sum(1)
+        frames = frames[shown[frames] >= max(_LEAST_MARKERS, 0.25 * shown.max())]
+        frames = frames if len(frames) else shown.argmax(keepdims=True)
+        return frames, estimate(self.points[frames], self.vertices)
+
+
+@single_threaded_blas()
+def calibrate(take: LabelledTake, name: str | None = None) -> Actor:
+    """The skeleton and marker spots of the take's actor. A take that bends every joint gives the best."""
+    markers = _Markers.of(take)
+    frames, guess = markers.estimate(spread_evenly(len(markers.points), 400))
+    worn = [take.markers[index] for index in markers.indices]
+    prior = BodyPrior.for_markers(
+        worn, float(np.mean(guess.stretch[rig.bones("Leg", "Foot", "ForeArm", "Hand", "Neck")]))
+    )
+    pose = twist_swing_ik(guess.joints, guess.axes, prior.model.joints)
+    chosen = varied_frames(pose, np.isfinite(markers.points[frames, :, 0]))
+    model, spreads = calibrate_model(prior, markers.points[frames[chosen]], pose[chosen])
+    return Actor(
+        take.actors[0] if name is None else name,
+        tuple(marker.name for marker in worn),
+        _standing(model, prior.model),
+        spreads,
+    )
+
+
+def _standing(model: MarkerModel, usual: MarkerModel) -> MarkerModel:
+    """Moved so that the rest pose stands on the origin."""
+    feet = rig.bones("Foot", "ToeBase")
+    shift = np.r_[-model.joints[0, :2], (usual.joints - model.joints)[feet, 2].mean()].astype(np.float32)
+    return replace(model, joints=model.joints + shift, spots=model.spots + shift)
+
+
+@single_threaded_blas()
+def solve(take: LabelledTake, actor: Actor | str | Path | None = None, *, progress: Progress = silent) -> Motion:
+    """The motion of the take's one actor, who is calibrated from the take itself unless `actor` is given."""
+    progress("Calibrating", 0)
+    known = calibrate(take) if actor is None else actor if isinstance(actor, Actor) else load_actor(actor)
+    markers = _Markers.of(take, known.markers)
+    if actor is not None and not match_actors([take], [known])[0]:
+        raise TakewrightError(f"the markers in this take are not where they were on {known.name!r}")
+    rows = [known.markers.index(take.markers[index].name) for index in markers.indices]
+    model = MarkerModel(known.model.joints, known.model.bones[rows], known.model.spots[rows])
+    precision = (1 / (0.004**2 + 0.15 * known.spreads[rows] ** 2)).astype(np.float32)
+    smooth = _smooth_pose(model, markers, precision, take.rate, progress)
+    progress("Fitting each frame", 0.7)
+    pose = fit_frames(model, smooth, markers.points, precision, take.rate)
+
+    motion = Motion(known.skeleton(), pose.root + markers.origin, pose.local_rotations(), take.rate, actor=known.name)
+    placed = np.full(take.points.shape, np.nan)
+    placed[:, markers.indices] = (
+        model.place(motion.world_rotations, pose.root[:, None] + motion.joints - motion.root[:, None]) + markers.origin
+    )
+    residuals = length(placed - take.points)
+    progress("Finding foot contacts", 0.95)
+    motion = replace(motion, contacts=find_contacts(motion), residuals=residuals, markers=placed)
+    progress("Finding foot contacts", 1)
+    return motion
+
+
+def solve_all(
+    take: LabelledTake, actors: Sequence[Actor | str | Path] = (), *, progress: Progress = silent
+) -> list[Motion]:
+    """A motion for each of `take.actors`. Each of the calibrated `actors` is used for whoever it fits."""
+    singles = [take.only(name) for name in take.actors]
+    known = [actor if isinstance(actor, Actor) else load_actor(actor) for actor in actors]
+    matched = match_actors(singles, known)
+    if known and not any(matched):
+        raise TakewrightError(
+            f"the markers in this take are not where they were on {', '.join(repr(one.name) for one in known)}"
+        )
+    share = 1 / len(singles)
+    return [
+        solve(single, actor, progress=part_of(progress, index * share, (index + 1) * share))
+        for index, (single, actor) in enumerate(zip(singles, matched, strict=True))
+    ]
+
+
+def _smooth_pose(model: MarkerModel, markers: _Markers, precision: Array, rate: float, progress: Progress) -> Pose:
+    total = len(markers.points)
+    frames = spread_evenly(total, -(-(total - 1) // max(int(rate / _SMOOTH_RATE), 1)) + 1)
+    estimated, guess = markers.estimate(frames)
+    pose = interpolate(twist_swing_ik(guess.joints, guess.axes, model.joints), estimated, frames, smooth=False)
+    thin_rate, points = rate * len(frames) / total, markers.points[frames]
+    anatomy = PosePrior.anatomical(model, np.zeros(len(model.free[0])))
+    for index, softness in enumerate(_SOFTNESS):
+        progress("Solving", 0.2 + 0.5 * index / len(_SOFTNESS))
+        prior = anatomy.with_habits(model.angles(pose), 6 / thin_rate)
+        pose = step_trajectory(
+            model, pose, points, precision * min(1, (0.016 / softness) ** 2), prior, thin_rate, softness
+        )
+    return interpolate(pose, frames, np.arange(total))

@@ -1,0 +1,58 @@
+"""What a pose is likely to be where the markers do not say."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from takewright.arrays import Array
+from takewright.body import rig
+from takewright.solving.marker_model import ROOT, MarkerModel
+
+# Standard deviations of twist, flex and side, in radians.
+_USUAL = 0.9
+_SPREADS = {
+    "Spine": (0.25, 0.4, 0.25), "Spine1": (0.25, 0.4, 0.25), "Spine2": (0.25, 0.4, 0.25), "Neck": (0.5, 0.5, 0.4),
+    "Head": (0.5, 0.5, 0.4), "Shoulder": (0.1, 0.25, 0.25), "Hand": (0.1, 0.5, 0.3), "Foot": (0.25, 0.5, 0.3),
+    "ToeBase": (1, 0.3, 1), "UpLeg": (0.4, 0.9, 0.5),
+}  # fmt: skip
+# Joints that bend together: the first's angles stay near the second's times a ratio, within a spread.
+_COUPLED = [("Spine1", "Spine", 0.8, 0.1), ("Spine2", "Spine1", 0.8, 0.1), ("Neck", "Head", 0.8, 0.25)] + [
+    (f"{side}Hand{finger}{joint}", f"{side}Hand{finger}{joint - 1}", ratio, spread)
+    for side in ("Left", "Right")
+    for finger in rig.FINGERS[1:]
+    for joint, ratio, spread in ((3, 0.65, 0.15), (2, 1.0, 0.6))
+]
+
+
+@dataclass(frozen=True)
+class PosePrior:
+    """A Gaussian over the free angles."""
+
+    mean: Array  # (angles,) or (T, angles)
+    precision: Array  # (angles, angles)
+
+    @classmethod
+    def anatomical(cls, model: MarkerModel, mean: Array) -> "PosePrior":
+        spreads = np.full((len(rig.NAMES), 3), _USUAL)
+        spreads[rig.BODY_BONES :] = 0.25, 0.7, 0.25
+        for name, spread in _SPREADS.items():
+            spreads[rig.bones(name)] = spread
+        precision = np.diag(spreads[model.free] ** -2.0)
+        bones, axes = model.free
+        for one, other, ratio, spread in _COUPLED:
+            for axis in range(3):
+                first, second = ((bones == rig.INDEX[name]) & (axes == axis) for name in (one, other))
+                if first.any() and second.any():
+                    row = (first - ratio * second) / spread
+                    precision += np.outer(row, row)
+        return cls(mean.astype(np.float32), precision.astype(np.float32))
+
+    def with_habits(self, angles: Array, weight: float) -> "PosePrior":
+        """Add what this take shows of how the joints move together: in a walk, one leg tells much of the other."""
+        mean = angles.mean(0)
+        covariance = (angles - mean).T @ (angles - mean) / len(angles) + 0.08**2 * np.eye(len(mean))
+        return PosePrior(mean, (weight * (self.precision + np.linalg.inv(covariance))).astype(np.float32))
+
+    def add_to(self, matrices: Array, descent: Array, angles: Array) -> None:
+        matrices[:, ROOT:, ROOT:] += self.precision
+        descent[:, ROOT:] += (self.mean - angles) @ self.precision

@@ -1,0 +1,43 @@
+"""`takewright train`: picks the task, resumes it, and exports the result."""
+
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from takewright.body.surface import SURFACE_FILE
+from takewright.errors import TakewrightError
+from takewright.training.bake_body import bake_body
+from takewright.training.corpus import read_corpus
+from takewright.training.export import export, load_exported
+from takewright.training.labeller_tasks import body_task, hand_task
+from takewright.training.loop import as_tensors, fit
+from takewright.training.poses import PoseSampler
+from takewright.training.solver_task import solver_task
+
+_TASKS = {"body": body_task, "hand": hand_task, "solver": solver_task}
+
+
+def run(model: str, motion: Path | None, weights: Path, steps: int | None, seed: int, device: str, fresh: bool) -> None:
+    """An interrupted run goes on from its checkpoint; otherwise training starts from the weights that are there."""
+    weights.mkdir(parents=True, exist_ok=True)
+    if model == "surface":
+        bake_body(weights / SURFACE_FILE.name, seed)
+        print(f"Wrote {weights / SURFACE_FILE.name}")
+        return
+    if motion is None:
+        raise TakewrightError("training needs --motion, the folder of the motion corpus")
+    if device == "cuda" and not torch.cuda.is_available():
+        raise TakewrightError("torch finds no CUDA device")
+    if device == "auto":
+        device = "cuda" if torch.cuda.is_available() else "cpu"
+    torch.manual_seed(seed)
+    task, stem, checkpoint = _TASKS[model](), weights / model, weights / "checkpoints" / f"{model}.pt"
+    sampler = PoseSampler(read_corpus(motion))
+    if fresh:
+        checkpoint.unlink(missing_ok=True)
+    elif stem.with_suffix(".npz").exists():
+        load_exported(task.network, stem)
+    network = fit(task, sampler, checkpoint, task.steps if steps is None else steps, seed, device)
+    export(network, task, as_tensors(next(task.batches(sampler, np.random.default_rng(seed)))), stem)
+    print(f"Wrote {stem}.onnx and {stem}.npz")
