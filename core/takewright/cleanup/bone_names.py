@@ -7,7 +7,7 @@ from takewright.body import rig
 from takewright.motion import Skeleton
 
 _LIMBS = ("Shoulder", "Arm", "ForeArm", "Hand", "UpLeg", "Leg", "Foot", "ToeBase")
-_SPINE = {1: ("Spine2",), 2: ("Spine", "Spine2"), 3: ("Spine", "Spine1", "Spine2")}
+_SPINE = {1: ("Spine2",), 2: ("Spine1", "Spine2"), 3: ("Spine", "Spine1", "Spine2")}
 
 
 def _family(centre: str, limbs: str, pattern: str, sides: str, digits: list[str]) -> dict[str, list[str]]:
@@ -82,6 +82,11 @@ def ancestors(skeleton: Skeleton, bone: int) -> Iterator[int]:
         yield bone
 
 
+def is_machinery(name: str) -> bool:
+    """Rigify puts such bones between its controls, and drives them itself."""
+    return name.startswith(("MCH-", "ORG-", "tweak_"))
+
+
 def _plain(name: str) -> str:
     return re.sub(r"[\W_]", "", name.lower())
 
@@ -107,7 +112,7 @@ def _spine(skeleton: Skeleton, found: dict[str, int]) -> dict[str, int]:
     if found.get("Hips") not in above:
         return {}
     between = above[: above.index(found["Hips"])][::-1]
-    chain = [bone for bone in between if not skeleton.names[bone].startswith(("MCH-", "ORG-", "tweak_"))]
+    chain = [bone for bone in between if not is_machinery(skeleton.names[bone])]
     if len(chain) > 3:
         chain = [chain[0], chain[(len(chain) - 1) // 2], chain[-1]]
     return dict(zip(_SPINE.get(len(chain), ()), chain, strict=True))

@@ -44,7 +44,7 @@ def find_contacts(motion: Motion, bone_map: BoneMap = None) -> Contacts:
     resting = bridged((speed < 1) & (heights - lowest.repeat(2, 1) < _TIPPED), brief)
     resting = run_totals(resting, speed < _SURE) > 0
     standing = _upright(motion, soles) & (hips[:, 2:] - floor - lowest * size > 0.3 * soles.body.leg_length)
-    planted = resting & _supported(resting.reshape(-1, 2, 2).any(2), lowest, standing, rate).repeat(2, 1)
+    planted = resting & _supported(resting[:, ::2] | resting[:, 1::2], lowest, standing, rate).repeat(2, 1)
     planted &= ~_creeping(planted, points / size, frames_in(_CREEP_TIME / 2, rate))
     return Contacts(lasting(bridged(planted, brief), brief), points, floor)
 
