@@ -2,8 +2,6 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from takewright.arrays import Array
 from takewright.cleanup.quaternions import slerp
 from takewright.cleanup.soles import Soles

@@ -53,9 +53,9 @@ class FootPath:
     def moved(self, shift: Array) -> "FootPath":
         return replace(self, ankle=self.ankle + shift)
 
-    def above_floor(self, down: Array, reach: int) -> "FootPath":
-        """Lifted ahead of time, as far as the frames in which it is `down` allow."""
-        depth = np.maximum(-self.points[..., 2].min(1), 0)
+    def above_floor(self, lowest: Array, down: Array, reach: int) -> "FootPath":
+        """With its `lowest` height raised to zero, ahead of time, except in the frames in which it is `down`."""
+        depth = np.maximum(-lowest, 0) * ~down
         free = 1 - nearness(down, reach)
         return self.moved(np.outer(depth + free * (envelope(depth, reach) - depth), UP))
 
@@ -65,5 +65,4 @@ def lifting_angle(vectors: Array, axes: Array, height: Array) -> Array:
     fixed = axes[:, 2] * (axes * vectors).sum(1)
     now, gain = vectors[:, 2] - fixed, np.cross(axes, vectors)[:, 2]
     goal = np.arcsin(np.clip((height - fixed) / np.maximum(length(np.c_[now, gain]), 1e-9), -1, 1))
-    # A vector that is past the vertical would have to swing through it, so the turn is phased in as the need grows.
-    return np.clip(goal - np.arctan2(now, gain), 0, 2 * goal + np.pi)
+    return np.where(vectors[:, 2] < height, np.maximum(goal - np.arctan2(now, gain), 0), 0)

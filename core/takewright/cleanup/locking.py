@@ -5,26 +5,25 @@ from dataclasses import replace
 import numpy as np
 
 from takewright.arrays import Array, length, unit
-from takewright.body.rotations import from_rotvec
 from takewright.cleanup.bone_names import ancestors
 from takewright.cleanup.contacts import NEAR_FLOOR, contacts_of
 from takewright.cleanup.easing import blurred, envelope, nearness
 from takewright.cleanup.editing import excerpt, spliced, with_moved_contacts
-from takewright.cleanup.foot_paths import FootPath, lifting_angle
+from takewright.cleanup.foot_paths import FootPath
 from takewright.cleanup.footprints import footprints
 from takewright.cleanup.humanoid import SIDES, BoneMap, Humanoid
 from takewright.cleanup.leg_ik import Leg
 from takewright.cleanup.selection import Frames, Names, chosen, fade, frame_range, positive
-from takewright.cleanup.series import frames_in, smoothstep
+from takewright.cleanup.series import frames_in
 from takewright.cleanup.soles import Soles
-from takewright.cleanup.t_pose import FORWARD, LEFT, UP
+from takewright.cleanup.t_pose import LEFT, UP
+from takewright.cleanup.toes import bent_toes
 from takewright.motion import Contacts, Motion
 
 EASE = 0.2  # seconds
 
 _HIP_TIME = 0.15  # seconds, each way, over which a move of the hips is spread
 _TREMOR = 0.026  # seconds, each way, within which a change is noise
-_TOE_LENGTH = 0.08  # in leg lengths
 _UNMOVED = 1e-5  # metres
 
 
@@ -55,7 +54,7 @@ def hold_feet(motion: Motion, soles: Soles, contacts: Contacts, sides: list[int]
     planted, heights = contacts.planted.reshape(count, 2, 2), contacts.points[..., 2].reshape(count, 2, 2)
     down = (planted[..., 0] | planted[..., 1]).T
     grips = [nearness(foot, width) for foot in down]
-    tremor = int(_TREMOR * motion.rate)
+    tremor, brief = int(_TREMOR * motion.rate), max(width // 2, 1)
     legs, paths = [], []
     for index, side in enumerate(SIDES):
         hip, knee, ankle = _leg_bones(body, side)[:3]
@@ -74,13 +73,15 @@ def hold_feet(motion: Motion, soles: Soles, contacts: Contacts, sides: list[int]
     rotations = motion.rotations.copy()
     for index, (side, leg, path) in enumerate(zip(SIDES, legs, paths, strict=True)):
         path = path.moved((1 - grips[index])[:, None] * shift)  # a foot in the air rides with the hips
-        path = path.above_floor(down[index], max(width // 2, 1)) if index in sides else path
-        bones = _leg_bones(body, side)
-        changes = [*_reach_for(leg, path.ankle - shift, width), path.turn @ turns[:, bones[2]].swapaxes(1, 2)]
-        if len(bones) > 3:
-            toes = changes[2] @ turns[:, bones[3]] @ soles.t_pose[side + "ToeBase"].T
-            lift = _toe_lift(toes, path.points[:, 1, 2], _TOE_LENGTH * body.leg_length) if index in sides else np.eye(3)
-            changes.append(lift @ changes[2])
+        bones, toe_bend = _leg_bones(body, side), np.eye(3)
+        foot_change = path.turn @ turns[:, bones[2]].swapaxes(1, 2)
+        if index in sides:
+            path = path.above_floor(path.points[..., 2].min(1), down[index], brief)
+        if index in sides and len(bones) > 3:
+            toes = foot_change @ turns[:, bones[3]]
+            toe_bend, tip_height = bent_toes(soles, side + "ToeBase", toes, path.points[:, 1, 2], brief)
+            path = path.above_floor(tip_height, down[index], brief)
+        changes = [*_reach_for(leg, path.ankle - shift, width), foot_change, toe_bend @ foot_change]
         for bone, change, above in zip(bones, changes, [np.eye(3), *changes], strict=False):
             parent = above @ turns[:, next(ancestors(motion.skeleton, bone), 0)]
             rotations[:, bone] = parent.swapaxes(1, 2) @ change @ turns[:, bone]
@@ -116,10 +117,3 @@ def _reach_for(leg: Leg, ankle: Array, width: int) -> tuple[Array, Array]:
     moved, to_ankle = length(_correction(leg, ankle)), ankle - leg.hip
     within_reach = unit(to_ankle) * np.minimum(length(to_ankle), leg.reach(moved))[:, None]
     return leg.solve(within_reach, nearness(moved > _UNMOVED, width))
-
-
-def _toe_lift(toes: Array, ball_height: Array, toe_length: float) -> Array:
-    """The world turn that bends the toes up out of the floor. `toes` is their rotation from the T-pose."""
-    along, axis = toes @ FORWARD, -toes @ LEFT
-    upright = smoothstep(1 + 2 * (toes @ UP)[:, 2])  # toes that lie on their back are not bent through the floor
-    return from_rotvec(axis * (upright * lifting_angle(toe_length * along, axis, -ball_height))[:, None])

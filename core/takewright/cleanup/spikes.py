@@ -7,7 +7,7 @@ from takewright.arrays import Array, length
 from takewright.cleanup.gaps import fill_gaps
 from takewright.cleanup.marker_tracks import MarkerTracks
 from takewright.cleanup.selection import Frames, Names, positive
-from takewright.cleanup.series import run_totals
+from takewright.cleanup.series import neighbours, run_totals
 
 _WIDEST = 3  # frames
 _ACCELERATION = 60.0  # m/s^2 of honest motion, which at low rates looks like a jump
@@ -48,10 +48,16 @@ def _spikes(path: Array, limit: float) -> Array:
         smaller = np.minimum(size[start], size[stop])
         returns = (smaller > limit) & (length(jumps[start] + jumps[stop]) < smaller / 2)
         at_edge = (alone[start] & ~present[stop]) | (alone[stop] & ~present[start - 1])
-        # A jump that ends one spike does not start another.
         fresh = ~spikes[start - 1] & ~spikes[stop] & ~spikes[inside].any(1)
-        spikes[inside[(returns | at_edge) & fresh & present[inside].all(1)]] = True
+        spikes[inside[_every_other((returns | at_edge) & fresh & present[inside].all(1), width)]] = True
     return spikes[_WIDEST + 1 : _WIDEST + 1 + count]
+
+
+def _every_other(starts: Array, width: int) -> Array:
+    """The good samples between two spikes look like a spike too, but a jump that ends one does not start another."""
+    chains = np.pad(starts, (0, -len(starts) % width)).reshape(-1, width)
+    position = np.arange(len(chains))[:, None] - neighbours(~chains)[0]
+    return (position % 2 == 1).ravel()[: len(starts)]
 
 
 def _running_median(steps: Array) -> Array:

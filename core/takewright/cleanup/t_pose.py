@@ -63,11 +63,16 @@ def _leg(body: Humanoid, side: str, trunk: Array) -> dict[str, Array]:
     foot = _between(body, ankle, ball) if ball in body.bones else body.to_tail(ankle)
     if length(np.cross(shin, foot)) < 0.2:
         foot = FORWARD @ trunk
-    hinge = np.cross(foot, shin)
-    turns = {hip: _turn(thigh, hinge, -UP, LEFT), knee: _turn(shin, hinge, -UP, LEFT)}
     # A character that stands has flat feet, however its legs are set. Other rest poses splay the foot with the leg.
     flat = stands_on_ground(body) or (trunk @ shin) @ -UP > np.cos(np.radians(12))
-    turns[ankle] = turns[ball] = _turn(UP @ trunk, foot, UP, FORWARD) if flat else turns[knee]
+    foot_turn = _turn(UP @ trunk if flat else -shin, foot, UP, FORWARD)
+    hinge = np.cross(FORWARD @ foot_turn, shin)
+    turns = {
+        hip: _turn(thigh, hinge, -UP, LEFT),
+        knee: _turn(shin, hinge, -UP, LEFT),
+        ankle: foot_turn,
+        ball: foot_turn,
+    }
     if ball in body.bones and (turns[ankle] @ body.to_tail(ball)) @ FORWARD < _ASTRAY:
         turns[ball] = _aimed(turns[ankle], body.to_tail(ball), FORWARD)
     return turns
