@@ -98,7 +98,7 @@ def random_gaps(shape: tuple[int, ...], rate: float) -> Array:
     """Ten gaps of 0.05 to 0.5 s in each marker, none at the ends of the take."""
     random, frames = np.random.default_rng(0), np.arange(shape[0])[:, None, None]
     starts = random.integers(1, shape[0] - round(rate), (10, shape[1]))
-    return ((frames >= starts) & (frames < starts + random.uniform(0.05, 0.5, starts.shape) * rate)).any(1)
+    return np.asarray(((frames >= starts) & (frames < starts + random.uniform(0.05, 0.5, starts.shape) * rate)).any(1))
 
 
 def print_time(title: str, frames: int, work: Callable[[], object], note: str = "") -> None:
