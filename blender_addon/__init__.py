@@ -1,0 +1,58 @@
+"""Takewright's extension for Blender: a thin layer of operators, panels and overlays over the `takewright` package."""
+
+import atexit
+
+import bpy
+
+from . import properties
+from .operators import files, importing, labels, library, navigation, repairs, solving
+from .operators.base import WORKER, Status
+from .overlays import drawing
+from .panels import cleanup, menus, take
+from .scene import store
+
+_CLASSES = (
+    *properties.CLASSES,
+    *(one for module in (importing, solving, labels, navigation, repairs, files, library) for one in module.CLASSES),
+    take.TAKEWRIGHT_UL_bone_map,
+    cleanup.TAKEWRIGHT_UL_problems,
+    take.TAKEWRIGHT_PT_take,
+    take.TAKEWRIGHT_PT_options,
+    cleanup.TAKEWRIGHT_PT_cleanup,
+    cleanup.TAKEWRIGHT_PT_labels,
+    cleanup.TAKEWRIGHT_PT_repairs,
+    cleanup.TAKEWRIGHT_PT_feet,
+    take.TAKEWRIGHT_PT_output,
+    take.TAKEWRIGHT_PT_library,
+    cleanup.TAKEWRIGHT_PT_overlays,
+)
+
+
+@bpy.app.handlers.persistent
+def _leave_file(*_: object) -> None:
+    if Status.job:
+        Status.job.cancel(bpy.context)
+    store.forget()
+
+
+def register() -> None:
+    for one in _CLASSES:
+        bpy.utils.register_class(one)
+    bpy.types.Object.takewright = bpy.props.PointerProperty(type=properties.TakewrightTake)
+    bpy.types.Scene.takewright = bpy.props.PointerProperty(type=properties.TakewrightScene)
+    menus.register()
+    drawing.register()
+    bpy.app.handlers.load_pre.append(_leave_file)
+    atexit.register(WORKER.stop)
+
+
+def unregister() -> None:
+    _leave_file()
+    WORKER.stop()
+    atexit.unregister(WORKER.stop)
+    bpy.app.handlers.load_pre.remove(_leave_file)
+    drawing.unregister()
+    menus.unregister()
+    del bpy.types.Scene.takewright, bpy.types.Object.takewright
+    for one in reversed(_CLASSES):
+        bpy.utils.unregister_class(one)

@@ -1,0 +1,1 @@
+"""Everything that the artist can do."""

@@ -1,0 +1,186 @@
+"""What the operators share: the reason for being greyed out, and running in the worker while Blender goes on."""
+
+import time
+from dataclasses import replace
+from typing import Any, ClassVar
+
+import bpy
+from bpy.types import Context, Event, Object, Operator
+
+from takewright.arrays import Array
+from takewright.editing.client import Client, Reply, Steps, Stored
+from takewright.errors import TakewrightError
+
+from ..scene import outputs, store
+from ..scene.sources import READING
+
+WORKER = Client()
+_TICK, _SLICE, _NAP = 0.02, 0.05, 0.003  # seconds: between looks at the worker, of work in one go, of a script's wait
+
+
+class Status:
+    """The job that is under way. There is one worker, so there is at most one."""
+
+    job: ClassVar["Job | None"] = None
+    stage, done = "", 0.0
+
+
+class TakeOperator(Operator):
+    bl_options: ClassVar[set[str]] = {"UNDO"}
+    needs = "take"  # or "nothing", "labels" or "solve"
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        if reason := cls.obstacle(context):
+            cls.poll_message_set(reason)
+        return not reason
+
+    @classmethod
+    def obstacle(cls, context: Context) -> str:
+        if cls.needs == "nothing":
+            return ""
+        if (take := store.current_take(context)) is None:
+            return "Select a take, or import one first"
+        try:
+            session = store.session_of(take)
+        except TakewrightError as error:
+            return sentence(error)
+        if take.library and "UNDO" in cls.bl_options:
+            return "The take is linked from another file: make it local first"
+        if (cls.needs == "labels" and not session.labels) or (cls.needs == "solve" and not session.solves):
+            return "Run Label & Solve first"
+        return ""
+
+    def execute(self, context: Context) -> set[str]:
+        try:
+            self.run(context, store.current_take(context))
+        except TakewrightError as error:
+            self.report({"ERROR"}, sentence(error))
+            return {"CANCELLED"}
+        redraw(context)
+        return {"FINISHED"}
+
+    def run(self, context: Context, take: Object) -> None:
+        raise NotImplementedError
+
+
+class Job(TakeOperator):
+    """From a button it runs in the background and Esc cancels it. From a script it blocks.
+
+    `steps` must change nothing in the scene before its last yield.
+    """
+
+    interactive = False
+
+    @classmethod
+    def obstacle(cls, context: Context) -> str:
+        return "Another job is running: wait, or press Esc" if Status.job else super().obstacle(context)
+
+    def steps(self, context: Context, take: Object) -> Steps[None]:
+        raise NotImplementedError
+
+    def run(self, context: Context, take: Object) -> None:
+        for stage, _ in self.steps(context, take):
+            if stage != READING:
+                time.sleep(_NAP)
+
+    def invoke(self, context: Context, event: Event) -> set[str]:
+        self.interactive = True
+        return self.execute(context)
+
+    def execute(self, context: Context) -> set[str]:
+        if not self.interactive or bpy.app.background:
+            return super().execute(context)
+        # `bpy.context` stays valid from one event to the next, which the context passed in need not.
+        self._steps = self.steps(bpy.context, store.current_take(context))
+        self._timer = context.window_manager.event_timer_add(_TICK, window=context.window)
+        Status.job, Status.stage, Status.done = self, "Starting", 0.0
+        if outcome := self._advance(context):
+            return outcome
+        context.window_manager.modal_handler_add(self)
+        return {"RUNNING_MODAL"}
+
+    def modal(self, context: Context, event: Event) -> set[str]:
+        if Status.job is None or (event.type == "ESC" and event.value == "PRESS"):
+            self.cancel(context)
+            self.report({"INFO"}, "Cancelled")
+            return {"CANCELLED"}
+        if event.type == "TIMER" and (outcome := self._advance(context)):
+            return outcome
+        # While we hold references to the selection, an undo or a deletion would leave them dangling.
+        return {"RUNNING_MODAL"} if Status.stage == READING else {"PASS_THROUGH"}
+
+    def cancel(self, context: Context) -> None:
+        if self._timer:
+            self._steps.close()
+            context.window_manager.event_timer_remove(self._timer)
+            self._timer = Status.job = None
+            redraw(context)
+
+    def _advance(self, context: Context) -> set[str] | None:
+        shown, until = (Status.stage, round(Status.done, 2)), time.monotonic() + _SLICE
+        try:
+            Status.stage, Status.done = next(self._steps)
+            while Status.stage == READING and time.monotonic() < until:
+                Status.stage, Status.done = next(self._steps)
+        except BaseException as error:
+            self.cancel(context)
+            if isinstance(error, StopIteration):
+                return {"FINISHED"}
+            if not isinstance(error, TakewrightError):
+                raise
+            self.report({"ERROR"}, sentence(error))
+            return {"CANCELLED"}
+        if shown != (Status.stage, round(Status.done, 2)):
+            redraw(context, "UI")
+        return None
+
+    def ask(
+        self, job: str, take: Object | None = None, arrays: dict[str, Array] | None = None, **arguments: Any
+    ) -> Steps[Reply]:
+        """A job that leaves the take as it is."""
+        reply = yield from WORKER.call(job, arguments, take and store.stored(take), arrays=arrays)
+        for note in reply.notes:
+            self.report({"WARNING"}, sentence(note))
+        return reply
+
+    def edit(
+        self, context: Context, take: Object, job: str, *, afresh: bool = False, **arguments: Any
+    ) -> Steps[Object]:
+        """A job that changes the take, and its keys with it. Returns the take, which an undo meanwhile may have moved."""
+        uid, before, keying = take.session_uid, store.stored(take), outputs.keying_for(context.scene, take)
+        reply = yield from WORKER.call(job, arguments, before, replace(keying, current=[]) if afresh else keying)
+        keys = reply.keys
+        while True:
+            take = store.find_take(uid)
+            if take is None or store.stored(take).stamps != before.stamps:
+                raise TakewrightError("the take was changed or deleted meanwhile, so the result was dropped")
+            asked, keying = keying, outputs.keying_for(context.scene, take)
+            if keying == asked:
+                break
+            after = _with_reply(store.stored(take), reply)  # the artist changed a setting or a rig meanwhile
+            keys = (yield from WORKER.call("rekey", {}, after, replace(keying, current=[]))).keys
+        store.put(take, reply.parts, reply.stamps)
+        for note in (*reply.notes, *outputs.write_keys(context, take, keys, keying)):
+            self.report({"WARNING"}, sentence(note))
+        return take
+
+
+def _with_reply(parts: Stored, reply: Reply) -> Stored:
+    return Stored(dict(parts.stamps) | reply.stamps, lambda name: reply.parts.get(name, parts.read(name)))
+
+
+def sentence(message: object) -> str:
+    """Starts with a capital, unless it starts with a name or a path."""
+    first, space, rest = str(message).partition(" ")
+    return (first.capitalize() if first.isalpha() and first.islower() else first) + space + rest
+
+
+def redraw(context: Context, region_type: str | None = None) -> None:
+    for window in context.window_manager.windows:
+        for area in window.screen.areas:
+            for region in area.regions if area.type in ("VIEW_3D", "DOPESHEET_EDITOR") else ():
+                if region_type in (None, region.type):
+                    region.tag_redraw()
+    if context.workspace and not bpy.app.background:
+        context.workspace.status_text_set(None)  # the only way to have the status bar drawn again

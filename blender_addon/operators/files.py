@@ -1,0 +1,85 @@
+# mypy: disable-error-code="valid-type"
+"""Operators that ask for one file, and the exports."""
+
+from pathlib import Path
+from typing import ClassVar
+
+import bpy
+from bpy.props import BoolProperty, StringProperty
+from bpy.types import Context, Event, Object
+
+from takewright.editing.client import Steps
+from takewright.errors import TakewrightError
+
+from ..scene import store
+from .base import Job
+
+
+class Opening(Job):
+    filepath: StringProperty(name="File", subtype="FILE_PATH", options={"HIDDEN"})
+
+    def invoke(self, context: Context, event: Event) -> set[str]:
+        self.interactive = True
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def path(self) -> str:
+        if not self.filepath:
+            raise TakewrightError("no file was chosen")
+        return str(Path(bpy.path.abspath(self.filepath)).absolute())
+
+
+class Saving(Opening):
+    suffix, ending = "", ""
+    check_existing: BoolProperty(default=True, options={"HIDDEN"})
+
+    def invoke(self, context: Context, event: Event) -> set[str]:
+        take = store.current_take(context)
+        self.filepath = bpy.path.clean_name(take.name if take else "untitled") + self.ending + self.suffix
+        return super().invoke(context, event)
+
+    def check(self, context: Context) -> bool:
+        """The file browser calls this, so that it warns about the file that would really be replaced."""
+        typed = self.filepath
+        if Path(typed).name and not typed.endswith(("/", "\\")):
+            self.filepath = bpy.path.ensure_ext(typed, self.suffix)
+        return self.filepath != typed
+
+    def path(self) -> str:
+        path = Path(bpy.path.ensure_ext(super().path(), self.suffix))
+        sources = [Path(take.takewright.source) for take in store.takes_in(bpy.data.objects)]
+        if path.is_file() and any(source.is_file() and path.samefile(source) for source in sources):
+            raise TakewrightError(f"cannot write {path}: a take was imported from it")
+        return str(path)
+
+
+class TAKEWRIGHT_OT_export_c3d(Saving):
+    """Write the labelled markers to a C3D file, in the units and axes that they came in"""
+
+    bl_idname, bl_label = "takewright.export_c3d", "Export C3D"
+    bl_options: ClassVar[set[str]] = set()
+    suffix, ending = ".c3d", "_labelled"
+    filter_glob: StringProperty(default="*.c3d", options={"HIDDEN"})
+    repaired: BoolProperty(name="With Repairs", description="Include the filled and smoothed samples", default=True)
+
+    def steps(self, context: Context, take: Object) -> Steps[None]:
+        path = self.path()
+        yield from self.ask("export_c3d", take, path=path, repaired=self.repaired)
+        self.report({"INFO"}, f"Wrote {path}")
+
+
+class TAKEWRIGHT_OT_export_bvh(Saving):
+    """Write the actor's solved motion to a BVH file, at the capture rate. Keys that you edited are not included"""
+
+    bl_idname, bl_label = "takewright.export_bvh", "Export BVH"
+    bl_options: ClassVar[set[str]] = set()
+    needs, suffix = "solve", ".bvh"
+    filter_glob: StringProperty(default="*.bvh", options={"HIDDEN"})
+
+    def steps(self, context: Context, take: Object) -> Steps[None]:
+        path = self.path()
+        yield from self.ask("export_bvh", take, path=path, actor=take.takewright.actor)
+        self.report({"INFO"}, f"Wrote {path}")
+
+
+CLASSES = (TAKEWRIGHT_OT_export_c3d, TAKEWRIGHT_OT_export_bvh)

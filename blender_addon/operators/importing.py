@@ -1,0 +1,128 @@
+# mypy: disable-error-code="valid-type"
+"""The ways in: a file, the selection, or the demo."""
+
+from pathlib import Path
+from typing import Any
+
+import bpy
+from bpy.props import CollectionProperty, EnumProperty, FloatProperty, StringProperty
+from bpy.types import Context, Event, FileHandler, Object, OperatorFileListElement
+
+from takewright.editing.client import Reply, Steps
+from takewright.errors import TakewrightError
+from takewright.formats.reading import READERS
+from takewright.takes import METRES, TO_Z_UP
+
+from ..scene import playhead, sources, store
+from .base import WORKER, Job
+
+_AUTOMATIC = ("AUTO", "Automatic", "Work it out from the body in the take")
+
+
+class Importer(Job):
+    needs = "nothing"
+    units: EnumProperty(
+        name="Units",
+        description="The unit of the points' numbers",
+        items=[_AUTOMATIC, *((unit, unit, f"The numbers are in {unit}") for unit in METRES)],
+    )
+    up: EnumProperty(
+        name="Up",
+        description="The axis that points up in the source",
+        items=[_AUTOMATIC, *((axis, axis, f"{axis} points up") for axis in TO_Z_UP)],
+    )
+
+    def convention(self) -> dict[str, Any]:
+        return {name: None if value == "AUTO" else value for name, value in (("units", self.units), ("up", self.up))}
+
+    def read_selection(self, context: Context) -> Steps[tuple[sources.Source, Reply]]:
+        WORKER.start()
+        source = yield from sources.read(context.scene, sources.selected_objects(context))
+        points = {"points": source.points}
+        return source, (
+            yield from self.ask("adopt", None, points, rate=source.rate, names=source.names, **self.convention())
+        )
+
+
+class OnTakeOrSelection(Importer):
+    needs = "take"
+
+    @classmethod
+    def obstacle(cls, context: Context) -> str:
+        return Importer.obstacle(context) if sources.selected_objects(context) else super().obstacle(context)
+
+
+def add_take(context: Context, name: str, reply: Reply, start: float | None = None) -> Object:
+    take = store.new_take(context, name, reply.parts, reply.stamps)
+    if start is not None:
+        take.takewright.start = start
+    playhead.make_room(context.scene, take)
+    return take
+
+
+class TAKEWRIGHT_OT_import_markers(Importer):
+    """Open C3D or TRC files of markers, labelled or not, each as a take"""
+
+    bl_idname, bl_label = "takewright.import_markers", "Import Markers"
+    filepath: StringProperty(name="File", subtype="FILE_PATH", options={"SKIP_SAVE", "HIDDEN"})
+    directory: StringProperty(subtype="DIR_PATH", options={"SKIP_SAVE", "HIDDEN"})
+    files: CollectionProperty(type=OperatorFileListElement, options={"SKIP_SAVE", "HIDDEN"})
+    filter_glob: StringProperty(default=";".join(f"*{suffix}" for suffix in READERS), options={"HIDDEN"})
+
+    def invoke(self, context: Context, event: Event) -> set[str]:
+        if self.filepath or self.files:  # dropped on the window
+            return super().invoke(context, event)
+        self.interactive = True
+        WORKER.start()
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def steps(self, context: Context, take: Object) -> Steps[None]:
+        listed = [str(Path(self.directory, one.name)) for one in self.files if one.name]
+        if not listed and not self.filepath:
+            raise TakewrightError("no file was chosen")
+        replies = {}
+        for path in (Path(bpy.path.abspath(one)).absolute() for one in listed or [self.filepath]):
+            replies[path] = yield from self.ask("read", path=str(path), **self.convention())
+        for path, reply in replies.items():
+            add_take(context, path.stem, reply).takewright.source = str(path)
+
+
+class TAKEWRIGHT_OT_use_selection(Importer):
+    """Make a take from the selected markers: animated empties, a bone for each, or a mesh. They are left as they are"""
+
+    bl_idname, bl_label = "takewright.use_selection", "Take from Selection"
+
+    @classmethod
+    def obstacle(cls, context: Context) -> str:
+        if not sources.selected_objects(context):
+            return "Select six or more animated empties, an armature of markers, or an animated mesh or point cloud"
+        return super().obstacle(context)
+
+    def steps(self, context: Context, take: Object) -> Steps[None]:
+        source, reply = yield from self.read_selection(context)
+        add_take(context, source.name, reply, source.start)
+
+
+class TAKEWRIGHT_OT_load_demo(Job):
+    """Add a made-up raw take, with gaps and ghosts, to try Label & Solve on"""
+
+    bl_idname, bl_label = "takewright.load_demo", "Load Demo"
+    needs = "nothing"
+    seconds: FloatProperty(name="Seconds", description="The length of the take", default=10, min=1, max=600)
+
+    def steps(self, context: Context, take: Object) -> Steps[None]:
+        add_take(context, "Demo", (yield from self.ask("demo", seconds=self.seconds)))
+
+
+class TAKEWRIGHT_FH_markers(FileHandler):
+    bl_label = "Takewright Markers"
+    bl_import_operator = TAKEWRIGHT_OT_import_markers.bl_idname
+    bl_file_extensions = ";".join(READERS)
+
+    @classmethod
+    def poll_drop(cls, context: Context) -> bool:
+        return bool(context.area and context.area.type in ("VIEW_3D", "OUTLINER"))
+
+
+CLASSES = (TAKEWRIGHT_OT_import_markers, TAKEWRIGHT_OT_use_selection, TAKEWRIGHT_OT_load_demo, TAKEWRIGHT_FH_markers)

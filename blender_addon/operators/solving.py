@@ -1,0 +1,118 @@
+# mypy: disable-error-code="valid-type"
+"""Label & Solve, and making the keys again."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from bpy.props import BoolProperty, IntProperty
+from bpy.types import Context, Object, Scene
+
+from takewright.body import rig as human
+from takewright.editing.client import Steps
+from takewright.editing.keys import Keying
+from takewright.errors import TakewrightError
+
+from ..scene import armatures, outputs, playhead, sources, store
+from .base import WORKER, Job, TakeOperator
+from .importing import OnTakeOrSelection, add_take
+
+
+def layout_choice(scene: Scene) -> dict[str, str]:
+    own = scene.takewright.layouts.get(scene.takewright.layout)
+    return {"name": scene.takewright.layout, "text": own.text if own else ""}
+
+
+class TAKEWRIGHT_OT_label_and_solve(OnTakeOrSelection):
+    """Say which marker each point is, fit a skeleton to each actor, and key it. Labels that you gave are kept"""
+
+    bl_idname, bl_label = "takewright.label_and_solve", "Label & Solve"
+    recalibrate: BoolProperty(
+        name="Recalibrate", description="Measure the actors again, which makes new armatures", options={"SKIP_SAVE"}
+    )
+
+    @classmethod
+    def description(cls, context: Context, properties: Any) -> str:
+        again = "Label and solve, and measure the actors anew. Their present armatures are left in the scene"
+        return again if properties.recalibrate else str(cls.__doc__)
+
+    def steps(self, context: Context, take: Object) -> Steps[None]:
+        if sources.selected_objects(context):
+            yield from self._from_selection(context)
+        else:
+            arguments = self._arguments(context.scene, playhead.Clock.of(context.scene, take))
+            take = yield from self.edit(context, take, "label_and_solve", afresh=True, **arguments)
+            self._sum_up(context.scene, take)
+
+    def _from_selection(self, context: Context) -> Steps[None]:
+        """The take is added only at the end, so that cancelling leaves nothing behind."""
+        source, raw = yield from self.read_selection(context)
+        scene = context.scene
+        clock = playhead.Clock(source.start, playhead.frame_rate(scene) / source.rate, len(source.points))
+        keying = Keying(clock.start, clock.step, 1 / scene.unit_settings.scale_length)
+        solved = yield from WORKER.call("label_and_solve", self._arguments(scene, clock), raw.stored, keying)
+        whole = replace(solved, parts=raw.parts | solved.parts, stamps=raw.stamps | solved.stamps)
+        take = add_take(context, source.name, whole, source.start)
+        outputs.write_keys(context, take, solved.keys, outputs.keying_for(context.scene, take))
+        self._sum_up(context.scene, take)
+
+    def _arguments(self, scene: Scene, clock: playhead.Clock) -> dict[str, Any]:
+        settings = scene.takewright
+        return {
+            "span": clock.span(*playhead.scene_range(scene)) if settings.scene_range else slice(0, clock.count),
+            "layout": layout_choice(scene),
+            "actors": settings.actor_count or None,
+            "cast": [actor.text for actor in settings.cast],
+            "recalibrate": self.recalibrate,
+            "props": settings.find_props,
+        }
+
+    def _sum_up(self, scene: Scene, take: Object) -> None:
+        session = store.session_of(take)
+        if take.takewright.at_timecode:
+            playhead.make_room(scene, take)
+        seen = np.count_nonzero(session.take.columns[session.solves[0].span] >= 0)
+        misfit = sum(int(one.misses.sum()) for one in session.solves) / seen
+        self.report({"INFO"}, f"Solved as {session.take.layout.name}, with the markers {misfit:.0f} mm off on average")
+
+
+class TAKEWRIGHT_OT_update_keys(Job):
+    """Key the solved motion again, with the present rig, timing and key settings"""
+
+    bl_idname, bl_label = "takewright.update_keys", "Update Keys"
+    needs = "solve"
+
+    def steps(self, context: Context, take: Object) -> Steps[None]:
+        take = yield from self.edit(context, take, "rekey", afresh=True)
+        playhead.make_room(context.scene, take)
+
+
+class TAKEWRIGHT_OT_resolve(Job):
+    """Solve the range again from the labels as they are. An edit does this by itself for the frames that it changes"""
+
+    bl_idname, bl_label = "takewright.resolve", "Re-solve"
+    needs = "solve"
+
+    def steps(self, context: Context, take: Object) -> Steps[None]:
+        yield from self.edit(context, take, "resolve", span=playhead.cleanup_span(context.scene, take))
+
+
+class TAKEWRIGHT_OT_match_bones(TakeOperator):
+    """List the rig's bone for each part of the body, as matched by name, so that you can correct it"""
+
+    bl_idname, bl_label = "takewright.match_bones", "Match Bones"
+    actor: IntProperty(name="Actor", description="Which of the take's actors, counted from 0", min=0)
+
+    def run(self, context: Context, take: Object) -> None:
+        actors = take.takewright.actors
+        if self.actor >= len(actors) or (rig := actors[self.actor].rig.object) is None or rig.type != "ARMATURE":
+            raise TakewrightError("choose a rig for the actor first")
+        pairs, bone_map = armatures.describe(rig, take.takewright.scale, {}).matched(), actors[self.actor].bone_map
+        bone_map.clear()
+        for name in human.NAMES:
+            pair = bone_map.add()
+            pair.name, pair.bone = name, pairs.get(name, "")
+        self.report({"INFO"}, f"Matched {len(pairs)} bones")
+
+
+CLASSES = (TAKEWRIGHT_OT_label_and_solve, TAKEWRIGHT_OT_update_keys, TAKEWRIGHT_OT_resolve, TAKEWRIGHT_OT_match_bones)

@@ -1,0 +1,87 @@
+"""Collects an overlay as flat triangles and texts, in pixels. One batch draws them all, alike on every GPU back end."""
+
+from functools import cache
+
+import numpy as np
+from bpy.types import Context
+
+from takewright.arrays import Array, unit
+
+# From the palette of Okabe and Ito, whose colours stay apart under each kind of colour blindness.
+BLUE, ORANGE, GREEN = (0.34, 0.71, 0.91, 1.0), (0.9, 0.62, 0.0, 1.0), (0.0, 0.72, 0.53, 1.0)
+YELLOW, VERMILION, PURPLE = (0.94, 0.89, 0.26, 1.0), (0.93, 0.4, 0.05, 1.0), (0.86, 0.52, 0.72, 1.0)
+WHITE, GREY, BLACK = (1.0, 1.0, 1.0, 1.0), (0.68, 0.68, 0.68, 1.0), (0.0, 0.0, 0.0, 0.7)
+
+Colour = tuple[float, ...] | Array  # one, or one for each thing drawn
+_QUAD = [0, 1, 2, 2, 1, 3]
+
+
+def faded(colour: Colour, share: float) -> Array:
+    return np.multiply(colour, (1, 1, 1, share))
+
+
+@cache
+def shape(name: str) -> Array:
+    """The corners of its triangles, within a radius of 1."""
+    if name == "cross":
+        bar = np.array([[-1, -0.7], [-0.7, -1], [0.7, 1], [1, 0.7]])[_QUAD]
+        return np.r_[bar, bar * (1, -1)]
+    angles = np.linspace(0, 2 * np.pi, 15)
+    rim = np.c_[np.cos(angles), np.sin(angles)]
+    if name == "disc":
+        return np.stack([rim[:-1], rim[1:], 0 * rim[1:]], axis=1).reshape(-1, 2)
+    return np.stack([rim[:-1], rim[1:], 0.78 * rim[:-1], 0.78 * rim[1:]], axis=1)[:, _QUAD].reshape(-1, 2)
+
+
+class Canvas:
+    def __init__(self, matrix: Array, size: tuple[int, int], ui_scale: float = 1) -> None:
+        """`matrix` takes the points that will be given to the view's clip space."""
+        self._matrix, self._half, self.ui_scale = matrix[[0, 1, 3]], np.divide(size, 2), ui_scale
+        self.corners: list[Array] = []
+        self.colours: list[Array] = []
+        self.texts: list[tuple[float, float, str, Colour]] = []
+
+    @classmethod
+    def over(cls, context: Context, to_world: Array | None = None) -> "Canvas":
+        matrix = np.eye(4) if to_world is None else np.array(context.region_data.perspective_matrix) @ to_world
+        return cls(matrix, (context.region.width, context.region.height), context.preferences.system.ui_scale)
+
+    def project(self, points: Array) -> Array:
+        """NaN for what is unseen or behind the camera."""
+        clip = points @ self._matrix[:, :3].T + self._matrix[:, 3]
+        return (clip[..., :2] / np.where(clip[..., 2:] > 1e-6, clip[..., 2:], np.nan) + 1) * self._half
+
+    def dots(self, points: Array, radius: float, colour: Colour, name: str = "disc") -> None:
+        if len(points):
+            self._add(self.project(points)[:, None] + radius * self.ui_scale * shape(name), colour)
+
+    def floor_marks(self, points: Array, radius: float, colour: Colour, name: str = "disc") -> None:
+        """Lying flat, with a radius in metres."""
+        if len(points):
+            self._add(self.project(points[:, None] + radius * shape(name) @ np.eye(2, 3)), colour)
+
+    def lines(self, starts: Array, ends: Array, width: float, colour: Colour) -> None:
+        if len(starts):
+            starts, ends = self.project(starts), self.project(ends)
+            across = unit(ends - starts)[:, ::-1] * (np.array([0.5, -0.5]) * width * self.ui_scale)
+            self._add(
+                np.stack([starts + across, starts - across, ends + across, ends - across], axis=1)[:, _QUAD], colour
+            )
+
+    def bars(self, lefts: Array, rights: Array, bottom: float, top: float, colour: Colour) -> None:
+        """In pixels."""
+        across = np.stack([lefts, lefts, rights, rights], axis=1)
+        self._add(
+            np.stack([across, np.broadcast_to([bottom, top, bottom, top], across.shape)], axis=2)[:, _QUAD], colour
+        )
+
+    def labels(self, points: Array, texts: list[str], colour: Colour, rise: float = 4) -> None:
+        pixels = self.project(points) + np.multiply((9, rise), self.ui_scale)
+        self.texts += [(x, y, text, colour) for (x, y), text in zip(pixels.tolist(), texts, strict=True) if x == x]
+
+    def _add(self, corners: Array, colour: Colour) -> None:
+        """`corners` is (things, corners of each, 2)."""
+        shown, colours = np.isfinite(corners.sum((1, 2))), np.empty((len(corners), 4), np.float32)
+        colours[:] = colour
+        self.corners.append(corners[shown].reshape(-1, 2))
+        self.colours.append(colours[shown].repeat(corners.shape[1], axis=0))

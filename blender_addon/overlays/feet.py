@@ -1,0 +1,40 @@
+"""One actor's feet at one sample."""
+
+import numpy as np
+from bpy.types import PropertyGroup
+
+from takewright.editing.solved import Solved
+
+from .canvas import BLUE, GREEN, ORANGE, PURPLE, YELLOW, Canvas, faded
+
+_RADIUS = 0.055  # metres
+_NOTICED = 0.003  # metres of sliding or depth from which it is shown
+_FOOTPRINTS = 4.0  # seconds each way
+_SOLE_COLOURS = faded(np.array([BLUE, BLUE, ORANGE, ORANGE]), 0.6)
+
+
+def paint_feet(canvas: Canvas, solved: Solved, sample: int, shown: PropertyGroup) -> None:
+    row = sample - solved.start
+    if not 0 <= row < len(solved.root):
+        return
+    soles, planted = solved.soles[row], solved.planted[row]
+    if shown.footprints:
+        reach = round(_FOOTPRINTS * solved.rate)
+        near = slice(max(row - reach, 0), row + reach)
+        rows, points = np.nonzero(np.diff(solved.planted[near].view(np.int8), axis=0, prepend=0) > 0)
+        canvas.floor_marks(solved.soles[near][rows, points], 0.8 * _RADIUS, _SOLE_COLOURS[points], "ring")
+    if shown.contacts:
+        canvas.floor_marks(soles[planted], _RADIUS, faded(GREEN, 0.7))
+    if shown.sliding:
+        drift = solved.feet.drift[row]
+        for point in np.flatnonzero(drift > _NOTICED):
+            landed = row - np.argmin(np.r_[solved.planted[row::-1, point], False]) + 1
+            canvas.lines(solved.soles[[landed], point], soles[[point]], 4, YELLOW)
+            canvas.labels(soles[[point]], [f"slid {1000 * drift[point]:.0f} mm"], YELLOW, rise=-18)
+    if shown.penetration:
+        depth = solved.feet.penetration[row]
+        sunk = depth > _NOTICED
+        surface = soles[sunk] + np.outer(depth[sunk], (0, 0, 1))
+        canvas.floor_marks(surface, 1.3 * _RADIUS, PURPLE, "ring")
+        canvas.lines(soles[sunk], surface, 4, PURPLE)
+        canvas.labels(soles[sunk], [f"sunk {1000 * one:.0f} mm" for one in depth[sunk]], PURPLE, rise=-32)

@@ -1,0 +1,80 @@
+"""The markers at one sample."""
+
+import numpy as np
+from bpy.types import PropertyGroup
+
+from takewright.arrays import Array, length
+from takewright.editing.problems import MISFIT
+from takewright.editing.session import Session
+
+from .canvas import BLACK, BLUE, GREY, PURPLE, VERMILION, WHITE, YELLOW, Canvas, faded
+from .view import marker_points, view_of
+
+_RADIUS = 4  # pixels
+_TRAIL, _TRAIL_STEPS = 0.25, 10  # seconds each way, and the lines that they are drawn with
+
+
+def paint_markers(canvas: Canvas, session: Session, sample: int, shown: PropertyGroup, take: PropertyGroup) -> None:
+    cloud = session.cloud.points[sample]
+    if session.labels is None:
+        if shown.markers:
+            _dots(canvas, cloud, WHITE)
+        if shown.names and session.cloud.names:
+            canvas.labels(cloud, list(session.cloud.names), WHITE)
+        return
+    view, columns = view_of(session), session.take.columns[sample]
+    points, colours = marker_points(session, np.array([sample]))[0], view.side_colours
+    if shown.colouring == "CONFIDENCE":
+        doubt = np.clip(4 * (1 - session.take.confidence[sample, :, None]), 0, 1) * (columns[:, None] >= 0)
+        colours = (1 - doubt) * BLUE + doubt * YELLOW
+    picked = [view.names.index(name) for name in (take.marker, take.other) if name in view.names]
+    spots = _body_spots(session, sample)
+    if shown.trails:
+        _trails(canvas, session, sample, np.array(picked) if picked else np.arange(len(points)), colours)
+    if shown.sticks:
+        one, other = view.sticks.T
+        canvas.lines(points[one], points[other], 1.3, faded((colours[one] + colours[other]) / 2, 0.65))
+    if shown.ghosts or not (columns >= 0).any():
+        canvas.dots(np.delete(cloud, columns[columns >= 0], axis=0), _RADIUS, GREY, "cross")
+    if shown.markers:
+        _dots(canvas, points, colours)
+    if shown.filled:
+        canvas.dots(points[columns < 0], 2.2 * _RADIUS, PURPLE, "ring")
+    if shown.residuals:
+        _residuals(canvas, points, spots)
+    if shown.names:
+        canvas.labels(points, list(view.names), WHITE)
+    # A picked marker that is in a gap is shown where the body expects it.
+    places = np.where(np.isnan(points), spots, points)[picked]
+    canvas.dots(places, 3 * _RADIUS, WHITE, "ring")
+    if not shown.names:
+        canvas.labels(places, [view.names[marker] for marker in picked], WHITE, rise=10)
+    if not take.marker and 0 <= take.point < len(cloud):
+        canvas.dots(cloud[[take.point]], 3 * _RADIUS, WHITE, "ring")
+
+
+def _dots(canvas: Canvas, points: Array, colours: Array | tuple[float, ...]) -> None:
+    canvas.dots(points, _RADIUS + 1.2, BLACK)
+    canvas.dots(points, _RADIUS, colours)
+
+
+def _body_spots(session: Session, sample: int) -> Array:
+    spots = np.full((len(session.take.markers), 3), np.nan)
+    for solved in session.solves:
+        if solved.span.start <= sample < solved.span.stop:
+            spots[session.markers_of(solved.owner)] = solved.markers(slice(sample, sample + 1))[0]
+    return spots
+
+
+def _residuals(canvas: Canvas, points: Array, spots: Array) -> None:
+    misses = length(points - spots)
+    visible, large = misses > MISFIT / 8, misses > MISFIT
+    canvas.lines(points[visible], spots[visible], 2.5, VERMILION)
+    canvas.labels(points[large], [f"{1000 * miss:.0f} mm" for miss in misses[large]], VERMILION, rise=-16)
+
+
+def _trails(canvas: Canvas, session: Session, sample: int, markers: Array, colours: Array) -> None:
+    offsets = np.linspace(-_TRAIL, _TRAIL, 2 * _TRAIL_STEPS + 1) * session.cloud.rate
+    paths = marker_points(session, np.clip(sample + offsets.round().astype(int), 0, session.span.stop - 1), markers)
+    tints = np.tile(faded(colours[markers], 0.6), (len(paths) - 1, 1))
+    canvas.lines(paths[:-1].reshape(-1, 3), paths[1:].reshape(-1, 3), 1.5, tints)

@@ -1,0 +1,41 @@
+"""What the sidebar's panels share."""
+
+import textwrap
+from typing import ClassVar
+
+from bpy.types import Context, Panel, UILayout
+
+from ..scene import store
+
+_LETTER = 6.6  # pixels
+
+
+class SidebarPanel(Panel):
+    bl_space_type, bl_region_type, bl_category = "VIEW_3D", "UI", "Takewright"
+
+
+class ClosedPanel(SidebarPanel):
+    bl_options: ClassVar[set[str]] = {"DEFAULT_CLOSED"}
+
+
+class WhenSolved:
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        session = store.readable_session(store.current_take(context))
+        return bool(session and session.solves)
+
+
+def form(layout: UILayout) -> UILayout:
+    """A column with the names on the left, as in Blender's own panels."""
+    column = layout.column()
+    column.use_property_split, column.use_property_decorate = True, False
+    return column
+
+
+def paragraph(layout: UILayout, context: Context, text: str) -> None:
+    column = layout.column(align=True)
+    column.scale_y = 0.8
+    for line in textwrap.wrap(
+        text, max(int((context.region.width / context.preferences.system.ui_scale - 55) / _LETTER), 12)
+    ):
+        column.label(text=line)

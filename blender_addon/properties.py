@@ -1,0 +1,202 @@
+# mypy: disable-error-code="valid-type"
+"""What a .blend holds. Saved files depend on these names, and on the numbers of the enums' items."""
+
+from math import radians
+from typing import TYPE_CHECKING
+
+import bpy
+from bpy.props import (
+    BoolProperty,
+    CollectionProperty,
+    EnumProperty,
+    FloatProperty,
+    IntProperty,
+    PointerProperty,
+    StringProperty,
+)
+from bpy.types import Context, PropertyGroup
+
+from takewright.body.layout import layout_names
+
+from .scene import playhead, store
+
+if TYPE_CHECKING:
+    from takewright.editing.session import Session
+
+Items = list[tuple[str, str, str]]
+
+
+class TakewrightPart(PropertyGroup):
+    stamp: StringProperty()
+    data: StringProperty(subtype="BYTE_STRING")
+
+
+class TakewrightLink(PropertyGroup):
+    """An object that the take keys, and what is needed to tell our keys from the artist's."""
+
+    object: PointerProperty(
+        type=bpy.types.Object,
+        name="Rig",
+        description="Your own armature, to be keyed in place of a new one",
+        poll=lambda _, candidate: candidate.type == "ARMATURE" and not store.is_take(candidate.parent),
+    )
+    action: PointerProperty(type=bpy.types.Action)
+    fingerprint: StringProperty()  # of the keys as we left them
+    recipe: StringProperty()  # of everything that they were made from
+
+
+class TakewrightBonePair(PropertyGroup):
+    bone: StringProperty(name="Bone", description="The rig's bone that plays this part. Leave it empty to skip it")
+
+
+class TakewrightActor(PropertyGroup):
+    armature: PointerProperty(type=TakewrightLink)  # our own
+    rig: PointerProperty(type=TakewrightLink)  # the artist's
+    bone_map: CollectionProperty(type=TakewrightBonePair)
+    bone_index: IntProperty(name="Part")
+
+
+class TakewrightProblem(PropertyGroup):
+    kind: StringProperty()
+    text: StringProperty()
+    start: IntProperty()
+    stop: IntProperty()
+    sample: IntProperty()
+
+
+class TakewrightDocument(PropertyGroup):
+    text: StringProperty()  # of a layout file or an actor file
+
+
+def _marker_names(self: "TakewrightTake", context: Context, typed: str) -> list[str]:
+    session = store.readable_session(self.id_data)
+    return list(session.take.names) if session and session.labels else []
+
+
+def _show_problem(self: "TakewrightTake", context: Context) -> None:
+    if 0 <= self.problem_index < len(self.problems):
+        playhead.show_problem(context.scene, self.id_data, self.problems[self.problem_index])
+
+
+_KEY_RATES: Items = [
+    ("CAPTURE", "Capture", "A key for every sample, on fractional frames if need be"),
+    ("SCENE", "Scene", "A key on each whole frame of the scene"),
+]
+_SCOPES: Items = [
+    ("TRACKLET", "This Tracklet", "For as long as the picked point is tracked without a break"),
+    ("RANGE", "The Range", "In the range set under Clean Up, or else in the whole take"),
+    ("ONWARD", "From Here On", "From the playhead to the end of the take"),
+]
+_FILLS: Items = [
+    ("rigid", "Rigid", "Follow three markers that move with this one"),
+    ("spline", "Spline", "Continue the marker's own curve. Best for short gaps"),
+    ("skeleton", "Skeleton", "Follow the marker's place on the solved body. Fills any gap"),
+]
+_SIDES: Items = [("BOTH", "Both", "Both feet"), ("Left", "Left", "The left foot"), ("Right", "Right", "The right foot")]
+_SOLE_PARTS: Items = [("BOTH", "Whole Foot", "Heel and toe"), ("Heel", "Heel", "The heel"), ("Toe", "Toe", "The ball")]
+
+
+class TakewrightTake(PropertyGroup):
+    """`Object.takewright`"""
+
+    version: IntProperty()  # of the stored format; 0 on an object that is no take
+    parts: CollectionProperty(type=TakewrightPart)
+    scale: FloatProperty(default=1)  # scene units in a metre
+    source: StringProperty()  # the file that it was imported from, which an export must not replace
+    actors: CollectionProperty(type=TakewrightActor)
+    props: CollectionProperty(type=TakewrightLink)
+    problems: CollectionProperty(type=TakewrightProblem)
+    problem_index: IntProperty(name="Problem", description="Jump to this problem", default=-1, update=_show_problem)
+
+    start: FloatProperty(name="Start", description="The scene frame of the take's first sample", default=1, step=100)
+    at_timecode: BoolProperty(name="Place at Timecode", description="Start at the frame number that the file states")
+    key_rate: EnumProperty(name="Key Rate", description="How many keys are made", items=_KEY_RATES)
+    reduce_keys: BoolProperty(name="Reduce Keys", description="Drop keys that change less than the tolerances")
+    angle_tolerance: FloatProperty(
+        name="Angle", description="The most that a bone may turn", subtype="ANGLE", default=radians(0.25), min=1e-5
+    )
+    distance_tolerance: FloatProperty(
+        name="Millimetres", description="The most that the root may move", default=1, min=0.01
+    )
+
+    marker: StringProperty(
+        name="Marker", description="The picked marker. Click a point to pick it", search=_marker_names
+    )
+    other: StringProperty(
+        name="Other", description="The marker to swap with. Shift-click to pick it", search=_marker_names
+    )
+    point: IntProperty(default=-1)  # the cloud's column, when the picked point has no label
+    scope: EnumProperty(name="Apply To", description="The frames in which a label is changed", items=_SCOPES)
+    use_range: BoolProperty(name="Only in a Range", description="Clean up a range of frames, not the whole take")
+    range_start: FloatProperty(name="From", description="The range's first frame in the scene", step=100)
+    range_end: FloatProperty(name="To", description="The range's last frame in the scene", step=100)
+    only_picked: BoolProperty(name="Only the Picked Marker", description="Leave the other markers as they are")
+    fill_method: EnumProperty(name="Method", description="How gaps are filled", items=_FILLS)
+    spike_size: FloatProperty(name="mm", description="Millimetres off its path that make a spike", default=10, min=0.1)
+    cutoff: FloatProperty(name="Hz", description="Motion faster than this is smoothed away", default=10, min=0.1)
+    actor: StringProperty(
+        name="Actor",
+        description="The actor to work on. Empty means the first",
+        search=lambda self, context, typed: [actor.name for actor in self.actors],
+    )
+    feet: EnumProperty(name="Feet", description="The feet to work on", items=_SIDES)
+    sole_part: EnumProperty(name="Part", description="The part of the foot that a contact is for", items=_SOLE_PARTS)
+
+    def session(self) -> "Session":
+        """For scripts: the take's points, labels and motion, to read."""
+        return store.session_of(self.id_data)
+
+
+_COLOURINGS: Items = [
+    ("SIDE", "Side", "Left is blue, right is orange and the middle is white"),
+    ("CONFIDENCE", "Confidence", "A sure label is blue and a doubtful one yellow"),
+]
+
+
+class TakewrightOverlays(PropertyGroup):
+    colouring: EnumProperty(name="Colour By", description="What a marker's colour shows", items=_COLOURINGS)
+    markers: BoolProperty(name="Markers", description="Show the markers as dots", default=True)
+    names: BoolProperty(name="Names", description="Show the markers' names")
+    sticks: BoolProperty(name="Sticks", description="Join neighbouring markers", default=True)
+    ghosts: BoolProperty(name="Ghosts", description="Show points with no label as grey crosses", default=True)
+    filled: BoolProperty(name="Filled", description="Ring the samples that were filled in", default=True)
+    residuals: BoolProperty(name="Residuals", description="Tie each marker to its place on the body", default=True)
+    trails: BoolProperty(name="Trails", description="Show the paths of the picked markers, or of all if none is picked")
+    contacts: BoolProperty(name="Contacts", description="Show a green disc under a planted heel or toe", default=True)
+    footprints: BoolProperty(name="Footprints", description="Show where the feet land in the seconds around now")
+    sliding: BoolProperty(name="Sliding", description="Show how far a planted foot has slid", default=True)
+    penetration: BoolProperty(name="Penetration", description="Show how deep a foot is in the floor", default=True)
+    strip: BoolProperty(name="Timeline", description="Show contacts, gaps and doubts along the timeline", default=True)
+
+
+class TakewrightScene(PropertyGroup):
+    """`Scene.takewright`"""
+
+    layout: StringProperty(
+        name="Layout",
+        description="The marker set. Leave it empty to have it recognised",
+        search=lambda self, context, typed: [*self.layouts.keys(), *layout_names()],
+    )
+    actor_count: IntProperty(name="Actors", description="How many people are in the take. 0 counts them", min=0, max=20)
+    scene_range: BoolProperty(
+        name="Only the Scene's Range", description="Solve the preview range, or the scene's frames"
+    )
+    find_props: BoolProperty(
+        name="Find Props", description="Key an empty for each rigid group of spare points", default=True
+    )
+    layouts: CollectionProperty(type=TakewrightDocument)
+    cast: CollectionProperty(type=TakewrightDocument)  # saved actors, who are recognised in any take
+    overlays: PointerProperty(type=TakewrightOverlays)
+
+
+CLASSES = (
+    TakewrightPart,
+    TakewrightLink,
+    TakewrightBonePair,
+    TakewrightActor,
+    TakewrightProblem,
+    TakewrightDocument,
+    TakewrightTake,
+    TakewrightOverlays,
+    TakewrightScene,
+)

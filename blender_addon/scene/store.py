@@ -1,0 +1,114 @@
+"""A take is an empty that carries its session's parts, so Blender saves, appends, duplicates and undoes it as it is."""
+
+from collections.abc import Mapping
+
+import bpy
+from bpy.types import Context, Object, PropertyGroup
+
+from takewright.editing import archive
+from takewright.editing.client import Stored
+from takewright.editing.problems import find_problems
+from takewright.editing.session import Session
+from takewright.errors import TakewrightError
+
+# Decoded sessions by their object's `session_uid`, with the stamps of the parts that they were decoded from.
+_decoded: dict[int, tuple[dict[str, str], Session]] = {}
+
+
+def is_take(candidate: Object | None) -> bool:
+    # Merely reading `takewright` would add it to the object.
+    return bool(candidate and candidate.is_property_set("takewright") and candidate.takewright.version)
+
+
+def takes_in(objects: bpy.types.bpy_prop_collection) -> list[Object]:
+    return [one for one in objects if one.type == "EMPTY" and is_take(one)]
+
+
+def current_take(context: Context) -> Object | None:
+    """The active take, or the one that keys the active object, or the scene's only one."""
+    active = context.view_layer.objects.active
+    for candidate in (active, active and active.parent):
+        if is_take(candidate):
+            return candidate
+    takes = takes_in(context.scene.objects)
+    keying = [take for take in takes if active and any(one.rig.object == active for one in take.takewright.actors)]
+    return keying[0] if keying else takes[0] if len(takes) == 1 else None
+
+
+def current_settings(context: Context) -> PropertyGroup:
+    """For panels and operators whose poll has found a take."""
+    take = current_take(context)
+    assert take is not None
+    return take.takewright
+
+
+def find_take(uid: int) -> Object | None:
+    return next((take for take in takes_in(bpy.data.objects) if take.session_uid == uid), None)
+
+
+def stored(take: Object) -> Stored:
+    archive.check_version(take.takewright.version)
+    parts = take.takewright.parts
+    return Stored({name: parts[name].stamp for name in archive.PARTS}, lambda name: parts[name].data)
+
+
+def session_of(take: Object) -> Session:
+    parts = stored(take)
+    stamps, session = _decoded.get(take.session_uid, ({}, None))
+    if session is None or stamps != parts.stamps:
+        changed = {name: parts.read(name) for name, stamp in parts.stamps.items() if stamps.get(name) != stamp}
+        session = archive.decode_changes(changed, session)
+        _decoded[take.session_uid] = dict(parts.stamps), session
+    return session
+
+
+def readable_session(take: Object | None) -> Session | None:
+    """For drawing, which has no way to report a fault. The panel and the operators do."""
+    try:
+        return session_of(take) if take else None
+    except TakewrightError:
+        return None
+
+
+def new_take(context: Context, name: str, parts: Mapping[str, bytes], stamps: Mapping[str, str]) -> Object:
+    take = bpy.data.objects.new(name, None)
+    settings, scene = take.takewright, context.scene
+    settings.version, settings.start = archive.VERSION, scene.frame_start
+    settings.scale = 1 / scene.unit_settings.scale_length
+    settings.actors.add()
+    for part in archive.PARTS:
+        settings.parts.add().name = part
+    take.empty_display_size = 0.2 * settings.scale
+    put(take, parts, stamps)
+    context.collection.objects.link(take)
+    select_only(context, take)
+    return take
+
+
+def put(take: Object, parts: Mapping[str, bytes], stamps: Mapping[str, str]) -> None:
+    settings = take.takewright
+    for name, data in parts.items():
+        settings.parts[name].data, settings.parts[name].stamp = data, stamps[name]
+    settings.version, settings.problem_index = archive.VERSION, -1
+    settings.problems.clear()
+    for problem in find_problems(session_of(take)):
+        row = settings.problems.add()
+        row.name, row.kind, row.text = problem.subject, problem.kind, problem.text
+        row.start, row.stop, row.sample = problem.start, problem.stop, problem.frame
+    for gone in _decoded.keys() - {one.session_uid for one in bpy.data.objects}:
+        del _decoded[gone]
+
+
+def select_only(context: Context, chosen: Object) -> None:
+    if context.mode != "OBJECT":
+        bpy.ops.object.mode_set(mode="OBJECT")
+    for selected in list(context.view_layer.objects.selected):
+        selected.select_set(False)
+    context.view_layer.update()
+    if chosen.name in context.view_layer.objects:
+        chosen.select_set(True)
+        context.view_layer.objects.active = chosen
+
+
+def forget() -> None:
+    _decoded.clear()

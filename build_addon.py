@@ -1,0 +1,151 @@
+"""Writes the Blender extension to dist/: the add-on, the core with its weights, and the wheels that they need."""
+
+import argparse
+import platform
+import subprocess
+import sys
+import tempfile
+import tomllib
+import zipfile
+from dataclasses import dataclass
+from email.parser import BytesHeaderParser
+from pathlib import Path
+
+# pip has to be there anyway, so its copy of `packaging` lets this script run on a bare Python.
+from pip._vendor.packaging.requirements import Requirement
+from pip._vendor.packaging.utils import canonicalize_name
+
+ROOT = Path(__file__).resolve().parent
+ADDON, CACHE = ROOT / "blender_addon", ROOT / "build" / "wheels"
+
+PINS = (
+    "colorama==0.4.6",
+    "flatbuffers==26.12.11",
+    "onnxruntime==1.32.0",
+    "packaging==26.4",
+    "protobuf==7.37.1",
+    "threadpoolctl==3.8.0",
+    "tqdm==4.70.2",
+)
+# Each Python that Blender has come with, and the oldest numpy that it has shipped for it.
+SHIPPED_NUMPY = {"3.11": "1.24.3", "3.13": "2.2.0"}
+SCIPY = {"3.11": "scipy==1.15.3", "3.13": "scipy==1.17.1"}  # later ones refuse the numpy of Blender 4.2
+
+
+@dataclass(frozen=True)
+class Platform:
+    system: str
+    sys_platform: str
+    machine: str
+    wheel_tags: tuple[str, ...]
+
+
+PLATFORMS = {
+    "linux-x64": Platform("Linux", "linux", "x86_64", ("manylinux_2_28_x86_64", "manylinux2014_x86_64")),
+    "linux-arm64": Platform("Linux", "linux", "aarch64", ("manylinux_2_28_aarch64", "manylinux2014_aarch64")),
+    "windows-x64": Platform("Windows", "win32", "AMD64", ("win_amd64",)),
+    "macos-arm64": Platform("Darwin", "darwin", "arm64", ("macosx_14_0_arm64",)),
+}
+
+
+class BuildError(Exception):
+    """One line that says why no zip was written."""
+
+
+def this_platform() -> str:
+    for name, one in PLATFORMS.items():
+        if (one.system, one.machine) == (platform.system(), platform.machine()):
+            return name
+    raise BuildError(f"this platform has no build: give --platform, from {', '.join(PLATFORMS)}")
+
+
+def build(name: str, folder: Path) -> Path:
+    version = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["version"]
+    with tempfile.TemporaryDirectory() as scratch:
+        _pip("wheel", "--no-deps", "--wheel-dir", scratch, str(ROOT))
+        core = next(Path(scratch).glob("*.whl"))
+        wheels: dict[str, Path] = {}
+        for python in SHIPPED_NUMPY:
+            for_python = [core, *(_download(pin, name, python) for pin in (*PINS, SCIPY[python]))]
+            check_dependencies(for_python, PLATFORMS[name], python)
+            wheels |= {f"wheels/{wheel.name}": wheel for wheel in for_python}
+        folder.mkdir(parents=True, exist_ok=True)
+        return _write_zip(folder / f"takewright-{version}-{name}.zip", _manifest(version, name, sorted(wheels)), wheels)
+
+
+def check_dependencies(wheels: list[Path], target: Platform, python: str) -> None:
+    """Blender installs the wheels without looking at what they need, so a missing one would only show in use."""
+    metadata = [_metadata(wheel) for wheel in wheels]
+    versions = {"numpy": SHIPPED_NUMPY[python]} | {name: version for name, version, _ in metadata}
+    environment = {
+        "extra": "",
+        "os_name": "nt" if target.system == "Windows" else "posix",
+        "platform_machine": target.machine,
+        "platform_system": target.system,
+        "python_full_version": f"{python}.0",
+        "python_version": python,
+        "sys_platform": target.sys_platform,
+    }
+    for name, _, needs in metadata:
+        for need in needs:
+            if (name, need.name) == ("takewright", "numpy"):  # the tests run the core on each Blender's own numpy
+                continue
+            found = versions.get(canonicalize_name(need.name))
+            if (not need.marker or need.marker.evaluate(environment)) and not (found and found in need.specifier):
+                raise BuildError(f"{name} needs {need}, and the zip for Python {python} has {found or 'none'}")
+
+
+def _metadata(wheel: Path) -> tuple[str, str, list[Requirement]]:
+    with zipfile.ZipFile(wheel) as archive:
+        path = next(name for name in archive.namelist() if name.endswith(".dist-info/METADATA"))
+        fields = BytesHeaderParser().parsebytes(archive.read(path))
+    needs = [Requirement(line) for line in fields.get_all("Requires-Dist", [])]
+    return canonicalize_name(fields["Name"]), fields["Version"], needs
+
+
+def _download(pin: str, name: str, python: str) -> Path:
+    folder = CACHE / name / python / pin.replace("==", "-")
+    if not any(folder.glob("*.whl")):
+        tags = [f"--platform={tag}" for tag in PLATFORMS[name].wheel_tags]
+        _pip("download", "--no-deps", "--only-binary=:all:", f"--python-version={python}", *tags, f"-d{folder}", pin)
+    return next(folder.glob("*.whl"))
+
+
+def _pip(*arguments: str) -> None:
+    if subprocess.run([sys.executable, "-m", "pip", "--quiet", *arguments], check=False).returncode:
+        raise BuildError(f"pip {arguments[0]} failed for {arguments[-1]}")
+
+
+def _manifest(version: str, name: str, wheels: list[str]) -> str:
+    listed = "".join(f'  "./{wheel}",\n' for wheel in wheels)
+    fixed = (ADDON / "blender_manifest.toml").read_text("utf-8")
+    return f'version = "{version}"\nplatforms = ["{name}"]\nwheels = [\n{listed}]\n{fixed}'
+
+
+def _write_zip(path: Path, manifest: str, wheels: dict[str, Path]) -> Path:
+    draft = path.with_suffix(".part")
+    with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
+        archive.writestr("blender_manifest.toml", manifest)
+        archive.write(ROOT / "LICENSE", "LICENSE")
+        for source in sorted(ADDON.rglob("*.py")):
+            archive.write(source, source.relative_to(ADDON))
+        for inside, wheel in wheels.items():
+            archive.write(wheel, inside, zipfile.ZIP_STORED)
+    return draft.replace(path)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--platform", nargs="+", choices=PLATFORMS, help="default: the one that this runs on")
+    parser.add_argument("--output", type=Path, default=ROOT / "dist", help="the folder to write to")
+    options = parser.parse_args()
+    try:
+        for name in options.platform or [this_platform()]:
+            path = build(name, options.output)
+            print(f"Wrote {path} ({path.stat().st_size / 1e6:.0f} MB)")
+    except (BuildError, OSError) as error:
+        sys.exit(f"error: {error}")
+
+
+if __name__ == "__main__":
+    main()

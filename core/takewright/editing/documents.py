@@ -1,0 +1,25 @@
+"""Actors and layouts as the text of their own files, which is how a .blend holds them."""
+
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+from takewright.body.layout import Layout
+from takewright.solving.actor import Actor
+
+Loaded = TypeVar("Loaded")
+
+
+def to_text(document: Actor | Layout) -> str:
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "stored.json"
+        document.save(path)
+        return path.read_text("utf-8")
+
+
+def from_text(text: str, load: Callable[[Path], Loaded]) -> Loaded:
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "stored.json"
+        path.write_text(text, "utf-8")
+        return load(path)

@@ -1,0 +1,61 @@
+"""The artist's contacts and foot locks. Both are remembered, and applied again wherever the motion is solved anew."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from takewright.arrays import runs
+from takewright.cleanup.humanoid import SIDES
+from takewright.cleanup.locking import lock_feet
+from takewright.cleanup.selection import Names, chosen
+from takewright.cleanup.series import frames_in
+from takewright.editing.solved import Solved
+from takewright.editing.spans import is_empty, overlap, widened, within
+from takewright.errors import TakewrightError
+from takewright.motion import CONTACT_NAMES
+
+
+def with_contact(solved: Solved, points: Names, planted: bool, span: slice) -> Solved:
+    cells = solved.rows(solved_part(solved, span)), chosen(points, CONTACT_NAMES, "contact")
+    edited = replace(solved, planted=solved.planted.copy(), forced=solved.forced.copy())
+    edited.planted[cells], edited.forced[cells] = planted, 1 if planted else -1
+    return edited
+
+
+def with_lock(solved: Solved, feet: Names, locked: bool, span: slice) -> Solved:
+    """Only notes the wish: `honoured` carries it out."""
+    edited = replace(solved, locked=solved.locked.copy())
+    edited.locked[solved.rows(solved_part(solved, span)), chosen(feet, SIDES, "foot")] = locked
+    return edited
+
+
+def inherited(solved: Solved, earlier: Solved) -> Solved:
+    """A new solve of the same actor, with the artist's wishes from the one before."""
+    shared, forced, locked = overlap(solved.span, earlier.span), solved.forced.copy(), solved.locked.copy()
+    if not is_empty(shared):
+        rows, earlier_rows = solved.rows(shared), earlier.rows(shared)
+        forced[rows], locked[rows] = earlier.forced[earlier_rows], earlier.locked[earlier_rows]
+    return honoured(replace(solved, forced=forced, locked=locked), solved.span)
+
+
+def honoured(solved: Solved, span: slice) -> Solved:
+    """With the artist's contacts in force, and the feet held wherever they are locked in `span`."""
+    solved = replace(solved, planted=np.where(solved.forced == 0, solved.planted, solved.forced > 0))
+    span = overlap(span, solved.span)
+    locked = solved.locked[solved.rows(span)]
+    if not locked.any():
+        return solved
+    window = widened(span, frames_in(0.5, solved.rate), solved.span)
+    motion, offset = solved.motion(window), within(span, window).start
+    wishes = [(run, side) for index, side in enumerate(SIDES) for run in runs(locked[:, index])]
+    for start, stop in dict.fromkeys(run for run, _ in wishes):
+        feet = [side for run, side in wishes if run == (start, stop)]
+        motion = lock_feet(motion, (offset + start, offset + stop), feet)
+    return solved.patched(window, motion, span)
+
+
+def solved_part(solved: Solved, span: slice) -> slice:
+    part = overlap(span, solved.span)
+    if is_empty(part):
+        raise TakewrightError("the range lies outside the frames that are solved")
+    return part

@@ -1,0 +1,50 @@
+"""What it takes to show a layout: the sticks between its markers, and a body to put them on."""
+
+import numpy as np
+
+from takewright.arrays import Array, squared_distances, unit
+from takewright.body import rig
+from takewright.body.layout import Layout
+from takewright.body.rotations import frame_from
+from takewright.body.surface import surface
+
+_STANDOFF = 0.012  # metres from the skin to a marker's centre
+_NEIGHBOURS = 16
+
+
+def sticks(places: Array) -> Array:
+    """Pairs of markers (sticks, 2): the shortest tree along the bones, and each marker's nearest two on its own."""
+    body = surface()
+    bones = body.bones[body.nearest(places), 0]
+    steps = (rig.CARRIES[:, bones, None] != rig.CARRIES[:, None, bones]).sum(0)  # joints between two markers
+    related = rig.CARRIES[np.ix_(bones, bones)]
+    costs = np.sqrt(squared_distances(places, places)) + 0.03 * steps + ~(related | related.T)
+    np.fill_diagonal(costs, np.inf)
+    pairs = {(one, int(other)) for one, row in enumerate(costs) for other in row.argsort()[:2] if row[other] < 0.35}
+    joined = np.arange(len(places)) == 0
+    while not joined.all():
+        one, other = np.unravel_index(np.where(np.outer(joined, ~joined), costs, np.inf).argmin(), costs.shape)
+        pairs.add((int(one), int(other)))
+        joined[other] = True
+    return np.unique(np.sort(np.array(list(pairs), int).reshape(-1, 2)), axis=0)
+
+
+def mannequin(layout: Layout) -> dict[str, Array]:
+    """The template's skin as `vertices` and `triangles`, and the layout's `markers` on it.
+
+    The skin is stored as points alone, so each is joined to its neighbours as they lie in its tangent plane.
+    """
+    from scipy.spatial import Delaunay, KDTree
+
+    body = surface()
+    planes = frame_from(body.normals, np.array([0.31, 0.53, 0.79]))[..., 1:]
+    fans = []
+    for vertex, near in enumerate(KDTree(body.unfolded).query(body.unfolded, _NEIGHBOURS)[1]):
+        near = near[body.normals[near] @ body.normals[vertex] > 0]
+        if len(near) > 3:
+            flat = Delaunay((body.skin[near] - body.skin[vertex]) @ planes[vertex], qhull_options="QJ").simplices
+            fans.append(near[flat[(flat == 0).any(1)]])
+    triangles = np.concatenate(fans)
+    triangles = triangles[np.unique(np.sort(triangles), axis=0, return_index=True)[1]]
+    markers = layout.places + _STANDOFF * unit(body.normals[body.nearest(layout.places)])
+    return {"vertices": body.skin, "triangles": triangles, "markers": markers}

@@ -1,0 +1,29 @@
+"""Arithmetic on ranges of frames, which are slices with both ends given."""
+
+import numpy as np
+
+from takewright.arrays import Array
+
+
+def overlap(one: slice, other: slice) -> slice:
+    start = max(one.start, other.start)
+    return slice(start, max(start, min(one.stop, other.stop)))
+
+
+def widened(span: slice, frames: int, limits: slice) -> slice:
+    return overlap(slice(span.start - frames, span.stop + frames), limits)
+
+
+def within(span: slice, outer: slice) -> slice:
+    """The same frames, counted from the start of `outer`."""
+    return slice(span.start - outer.start, span.stop - outer.start)
+
+
+def is_empty(span: slice) -> bool:
+    return span.stop <= span.start
+
+
+def covering(mask: Array, start: int = 0) -> slice:
+    """From the first to the last frame in which anything is True. The mask's first row is frame `start`."""
+    frames = np.flatnonzero(mask.reshape(len(mask), -1).any(1))
+    return slice(start + int(frames[0]), start + int(frames[-1]) + 1) if len(frames) else slice(start, start)

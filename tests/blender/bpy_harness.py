@@ -1,0 +1,54 @@
+"""Builds the extension, and runs scripts on a Python that holds nothing but bpy."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+SCENARIOS = Path(__file__).with_name("scenarios")
+
+# Each version's Python, and what else has to be pinned for it to be like Blender's own.
+VERSIONS = {"4.2": ("3.11", ["numpy==1.24.3"]), "4.5": ("3.11", []), "5.0": ("3.11", []), "5.2": ("3.13", [])}
+_RUNNING = "{}.{}".format(*sys.version_info)
+
+
+class NoBpy(Exception):
+    """There is no bpy for this platform, or no Python that it runs on."""
+
+
+def wanted():
+    """Each is a version of bpy, or the path of a Python that has it."""
+    return os.environ.get("TAKEWRIGHT_BPY", "5.2" if _RUNNING == "3.13" else "4.5").split(",")
+
+
+def python_with_bpy(choice):
+    if choice not in VERSIONS:
+        return Path(choice).absolute()
+    folder, (version, pins) = ROOT / "build" / f"bpy-{choice}", VERSIONS[choice]
+    python = folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+    if not (folder / "ready").exists():
+        base = sys.executable if version == _RUNNING else shutil.which(f"python{version}")
+        if base is None or subprocess.run([base, "-V"], capture_output=True).returncode:
+            raise NoBpy(f"bpy {choice} needs python{version} on the PATH")
+        subprocess.run([base, "-m", "venv", folder], check=True)
+        pip = [python, "-m", "pip", "install", "--no-compile", f"bpy=={choice}.*", *pins]
+        done = subprocess.run(pip, capture_output=True, text=True, env=environment(folder))
+        if "No matching distribution found for bpy" in done.stderr and "Retrying" not in done.stderr:
+            raise NoBpy(f"bpy {choice} is not published for this platform")
+        assert done.returncode == 0, done.stderr
+        (folder / "ready").touch()
+    return python
+
+
+def build_zip(folder):
+    subprocess.run([sys.executable, ROOT / "build_addon.py", "--output", folder], check=True)
+    return next(Path(folder).glob("*.zip"))
+
+
+def environment(home):
+    """Blender's settings go to `home`, and nothing of the checkout is on the path."""
+    return {key: value for key, value in os.environ.items() if key != "PYTHONPATH"} | {
+        "BLENDER_USER_RESOURCES": str(home)
+    }

@@ -1,0 +1,75 @@
+"""From a file to a keyed armature."""
+
+import os
+import sys
+from pathlib import Path
+
+import bpy
+import numpy as np
+import stage
+from stage import ops
+
+import takewright
+
+
+def check_posed_bones_agree_with_the_cores_joints():
+    take = stage.imported()
+    assert take.select_get() and ops.label_and_solve() == {"FINISHED"}
+    motion = takewright.solve(takewright.label(takewright.read_markers("walk.c3d")))
+    posed = stage.heads(stage.armature_of(take), motion.skeleton.names, range(len(motion.root)))
+    error = np.linalg.norm(posed - motion.joints, axis=2).max()
+    assert error < 0.001, error
+    assert stage.demo().score(take.takewright.session().take)[0] > 0.95
+
+
+def check_the_core_and_its_libraries_come_from_the_zip():
+    import scipy
+
+    for module in (takewright, scipy):
+        assert Path(module.__file__).is_relative_to(os.environ["BLENDER_USER_RESOURCES"]), module.__file__
+
+
+def check_bad_input_gets_one_line_and_leaves_nothing():
+    Path("empty.c3d").touch()
+    Path("noise.c3d").write_bytes(bytes(range(256)) * 8)
+    for name, words in (("absent.c3d", "no such file"), ("empty.c3d", "is empty"), ("noise.c3d", "noise.c3d")):
+        with stage.refused(words):
+            ops.import_markers(filepath=stage.path(name))
+    with stage.refused("Select a take"):
+        ops.label_and_solve()
+    assert not bpy.data.objects
+
+
+def check_a_take_that_cannot_be_solved_stays_as_it_was():
+    take = stage.imported(points=stage.demo().cloud.points[:50, :3])
+    before = stage.stamps(take)
+    with stage.refused("body"):
+        ops.label_and_solve()
+    bpy.context.scene.takewright.layout = "no-such-set"
+    with stage.refused("cmu-41"):
+        ops.label_and_solve()
+    assert stage.stamps(take) == before and len(bpy.data.objects) == 1
+
+
+def check_a_worker_that_dies_gives_a_message_and_is_replaced():
+    take, worker = stage.solved(), stage.addon("operators.base").WORKER
+    steps = worker.call("resolve", {"span": slice(0, 300)}, stage.addon("scene.store").stored(take))
+    next(steps)
+    worker.process.kill()
+    try:
+        list(steps)
+    except takewright.TakewrightError as error:
+        assert "worker process ended" in str(error)
+    else:
+        raise AssertionError("the death went unnoticed")
+    assert ops.resolve() == {"FINISHED"} and stage.pose_error(take) < 0.001
+
+
+def check_the_demo_loads_and_the_extension_can_be_turned_off_and_on():
+    assert ops.load_demo(seconds=1) == {"FINISHED"}
+    process = stage.addon("operators.base").WORKER.process
+    package = sys.modules[stage.PACKAGE]
+    package.unregister()
+    assert process.poll() is not None and not hasattr(bpy.types.Object, "takewright")
+    package.register()
+    assert len(bpy.data.objects["Demo"].takewright.session().cloud.points) == 120
