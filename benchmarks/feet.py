@@ -3,19 +3,17 @@
 TAKEWRIGHT_DATA=FOLDER python benchmarks/feet.py
 """
 
-import os
-import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
+from real_data import data_folder, held_out_motions
 
 import takewright
 from takewright.arrays import Array, length, rotate, unit
-from takewright.body.rotations import from_rotvec
 from takewright.cleanup.contacts import contacts_of, find_contacts
 from takewright.cleanup.filters import filter_markers, filter_motion
 from takewright.cleanup.foot_errors import measure_feet
@@ -30,24 +28,8 @@ from takewright.cleanup.retargeting import retarget
 from takewright.cleanup.spikes import remove_spikes
 from takewright.formats.bvh_reader import read_bvh
 from takewright.motion import Motion, Skeleton
-from takewright.takes import TO_Z_UP
 
 CMU_UNIT = 2.54 / 0.45  # centimetres
-
-
-def held_out_motions(data: Path) -> Iterator[Motion]:
-    for path in sorted((data / "motion" / "test").glob("*.npz")):
-        with np.load(path) as file:
-            clips = dict(file)
-        heads, root, rotvec = (clips[key].astype(float) @ TO_Z_UP["Y"].T for key in ("offsets", "root", "rotvec"))
-        for bone, parent in enumerate(clips["parents"][1:], 1):
-            heads[bone] += heads[parent]
-        skeleton = Skeleton(tuple(map(str, clips["joints"])), clips["parents"], heads, heads)
-        for name, start, stop, rate in zip(
-            clips["clips"], clips["start"], clips["start"][1:], clips["fps"], strict=False
-        ):
-            if not name.endswith("_ignoreFirstFrame"):  # copies of other clips
-                yield Motion(skeleton, root[start:stop], from_rotvec(rotvec[start:stop]), float(rate))
 
 
 def rigs(data: Path) -> dict[str, Skeleton]:
@@ -144,9 +126,7 @@ def time_table(data: Path) -> None:
 
 
 def main() -> None:
-    if "TAKEWRIGHT_DATA" not in os.environ:
-        sys.exit("set TAKEWRIGHT_DATA to the folder that holds motion/test, takes and files")
-    data = Path(os.environ["TAKEWRIGHT_DATA"])
+    data = data_folder()
     feet_table(data)
     time_table(data)
 

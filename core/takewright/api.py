@@ -1,9 +1,23 @@
 """The public names, which the package hands out as `takewright.NAME`."""
 
 from takewright.body.layout import Layout, Marker, layout_names, load_layout
+from takewright.cleanup.bone_names import match_bones
+from takewright.cleanup.contacts import find_contacts, set_contact
+from takewright.cleanup.filters import filter_markers, filter_motion
+from takewright.cleanup.foot_errors import FootErrors, measure_feet
+from takewright.cleanup.gaps import fill_gaps
+from takewright.cleanup.locking import lock_feet
+from takewright.cleanup.marker_tracks import MarkerTracks
+from takewright.cleanup.props import Prop, define_prop, load_prop
+from takewright.cleanup.props_finding import find_props
+from takewright.cleanup.props_tracking import PropTrack, track_prop
+from takewright.cleanup.resampling import resample_markers, resample_motion
+from takewright.cleanup.retargeting import retarget
+from takewright.cleanup.spikes import find_spikes, remove_spikes
+from takewright.demo.take import demo_take
 from takewright.errors import TakewrightError
 from takewright.exchange import cloud_from_points, read_markers, write_bvh, write_labelled, write_markers
-from takewright.demo.take import demo_take
+from takewright.formats.bvh_reader import read_bvh
 from takewright.labelling.doubts import Doubt, doubtful_ranges
 from takewright.labelling.hints import Pin
 from takewright.labelling.learning import learn_layout
@@ -14,7 +28,52 @@ from takewright.solving.pipeline import calibrate, solve, solve_all
 from takewright.takes import LabelledTake, MarkerCloud
 
 __all__ = [
-    "Actor", "Contacts", "LabelledTake", "Layout", "Marker", "MarkerCloud", "Motion", "Pin", "Skeleton",
-    "TakewrightError", "calibrate", "cloud_from_points", "label", "layout_names", "learn_layout", "load_actor",
-    "load_layout", "read_markers", "solve", "write_bvh", "write_labelled", "write_markers", "solve_all", "demo_take", "Doubt", "doubtful_ranges",
-]  # fmt: skip
+    "Actor",
+    "Contacts",
+    "Doubt",
+    "FootErrors",
+    "LabelledTake",
+    "Layout",
+    "Marker",
+    "MarkerCloud",
+    "MarkerTracks",
+    "Motion",
+    "Pin",
+    "Prop",
+    "PropTrack",
+    "Skeleton",
+    "TakewrightError",
+    "calibrate",
+    "cloud_from_points",
+    "define_prop",
+    "demo_take",
+    "doubtful_ranges",
+    "fill_gaps",
+    "filter_markers",
+    "filter_motion",
+    "find_contacts",
+    "find_props",
+    "find_spikes",
+    "label",
+    "layout_names",
+    "learn_layout",
+    "load_actor",
+    "load_layout",
+    "load_prop",
+    "lock_feet",
+    "match_bones",
+    "measure_feet",
+    "read_bvh",
+    "read_markers",
+    "remove_spikes",
+    "resample_markers",
+    "resample_motion",
+    "retarget",
+    "set_contact",
+    "solve",
+    "solve_all",
+    "track_prop",
+    "write_bvh",
+    "write_labelled",
+    "write_markers",
+]

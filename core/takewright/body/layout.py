@@ -34,6 +34,7 @@ class Marker:
 class Layout:
     name: str
     markers: tuple[Marker, ...]
+    rigid: tuple[tuple[str, str, float], ...] = ()  # pairs on one plate or band, and the metres between them
 
     def __post_init__(self) -> None:
         names = self.names
@@ -48,6 +49,9 @@ class Layout:
                 raise TakewrightError(f"the place of {marker.name!r} must be three numbers, in metres")
             if not 0 < marker.tolerance <= 0.5:
                 raise TakewrightError(f"the tolerance of {marker.name!r} must be above 0 and at most 0.5 metres")
+        for one, other, metres in self.rigid:
+            if one not in names or other not in names or not 0 < metres < 1:
+                raise TakewrightError(f"the rigid pair {one!r} and {other!r} needs two of the markers and a distance")
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -67,7 +71,7 @@ class Layout:
             }
             for m in self.markers
         ]
-        write_document(path, FORMAT, VERSION, {"name": self.name, "markers": markers})
+        write_document(path, FORMAT, VERSION, {"name": self.name, "markers": markers, "rigid": list(self.rigid)})
 
 
 def layout_names() -> list[str]:
@@ -91,4 +95,5 @@ def _parse(data: dict[str, Any]) -> Layout:
     for row in data["markers"]:
         x, y, z = map(float, row["place"])
         markers.append(Marker(str(row["name"]), (x, y, z), float(row.get("tolerance", Marker.tolerance))))
-    return Layout(str(data["name"]), tuple(markers))
+    rigid = tuple((str(one), str(other), float(metres)) for one, other, metres in data.get("rigid", ()))
+    return Layout(str(data["name"]), tuple(markers), rigid)

@@ -4,19 +4,33 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
+from scipy.special import expit
 
-from takewright.arrays import Array
+from takewright.arrays import Array, length
 from takewright.body.layout import Layout, Marker
 from takewright.errors import TakewrightError
-from takewright.labelling.anchors import places_of, signatures_of
-from takewright.labelling.fitting import ActorFit, Slots
+from takewright.labelling.anchors import signatures_of
+from takewright.labelling.distances import Distances
+from takewright.labelling.fitting import ActorFit
 from takewright.labelling.hints import column_shares
 from takewright.labelling.learning import marker_at
-from takewright.labelling.naming import by_body_part, match_names, name_odds, recognise
-from takewright.labelling.sinkhorn import sinkhorn
+from takewright.labelling.naming import (
+    ELSEWHERE,
+    by_body_part,
+    match_names,
+    name_confidence,
+    name_odds,
+    odds_by_distances,
+    recognise,
+)
+from takewright.labelling.plates import plate_scores
+from takewright.labelling.skeleton_check import skeleton_scores
+from takewright.labelling.slots import Slots
+from takewright.labelling.voting import labelled_positions
 
 NO_BODY = "no human body was found in this take"
 _KEEP_NAME = 4.0  # log odds in favour of the name that a marker came with
+_EVEN = 4.0  # the score at which a label is as likely wrong as right
 _CERTAIN, _LIKELY = 100.0, 10.0
 
 
@@ -42,7 +56,7 @@ class ActorLabels:
 def label_actor(fit: ActorFit, layout: Layout | None, known: Known) -> ActorLabels:
     if layout is None:
         found = fit.settle(fit.discover())
-        places = places_of(found.signatures)[0]
+        places = fit.places(found)
         if len(places) < 8:
             raise TakewrightError(NO_BODY)
         layout = recognise(places) or by_body_part(places)
@@ -51,31 +65,36 @@ def label_actor(fit: ActorFit, layout: Layout | None, known: Known) -> ActorLabe
     came_as = (
         column_shares(fit.tracklets, [known.columns.get(name, ()) for name in layout.names]) if known.columns else None
     )
-    slots = fit.settle(fit.first_guess(expected, came_as))
+    plates = plate_scores(fit.tracklets, layout, fit.network_scores(expected))
+    slots = fit.settle(fit.first_guess(expected, plates + (0 if came_as is None else 15 * came_as)))
 
-    odds = name_odds(places_of(slots.signatures)[0], layout) + np.log(fit.presence(slots).clip(0.01, 1))[:, None]
-    filling = fit.filling(slots)
-    if came_as is not None:
-        odds += _KEEP_NAME * (filling @ came_as)
+    if (skeleton := skeleton_scores(fit, slots)) is not None:
+        slots = fit.improved(slots, skeleton=skeleton)
+
+    places = fit.places(slots)
+    odds = name_odds(places, layout)
+    names = match_names(odds)
+    if (names < 0).any() and (names >= 0).sum() < len(layout.markers):
+        markers_at = labelled_positions(fit.tracklets, slots.votes.labels, len(slots))[fit.keyframes]
+        odds = np.maximum(odds, odds_by_distances(Distances.learn(markers_at, 0 * places), places, names, layout))
+    odds += 2 * np.log(slots.presence(fit.tracklets).clip(0.01, 1))[:, None]
+    filling = slots.filling(fit.tracklets)
+    odds += filling @ (plates + (0 if came_as is None else _KEEP_NAME * came_as))
     for name, pinned, continued in known.pinned:
         if name is not None:
             odds[:, _index(layout, name)] += 4 * _LIKELY * filling[:, np.r_[pinned, continued]].sum(1)
     names = match_names(odds)
-    sure = np.where(names >= 0, sinkhorn(2 * odds, rounds=100)[np.arange(len(names)), names], 0)
+    sure = name_confidence(odds, names)
     if came_as is not None or known.pinned:
         slots, names, sure = _honour(fit, layout, expected, slots, names, sure, known, came_as)
     votes = slots.votes
+    # Winning the vote is not enough: a ghost wins it whenever the true marker is hidden, but with a poor score.
+    confidence = np.sqrt(votes.confidence) * np.r_[sure, 0][votes.labels] * expit((votes.scores - _EVEN) / 3)
     markers = list(layout.markers)
-    for name, place in zip(names.tolist(), places_of(slots.signatures)[0], strict=True):
-        if name >= 0:
+    for name, place in zip(names.tolist(), places, strict=False):
+        if name >= 0 and length(place - markers[name].place) < ELSEWHERE:
             markers[name] = marker_at(markers[name].name, place)
-    return ActorLabels(
-        layout,
-        tuple(markers),
-        np.r_[names, -1][votes.labels],
-        votes.confidence * np.r_[sure, 0][votes.labels],
-        votes.scores,
-    )
+    return ActorLabels(layout, tuple(markers), np.r_[names, -1][votes.labels], confidence, votes.scores)
 
 
 def _honour(

@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from takewright.arrays import Array, squared_distances
+from takewright.arrays import Array, length, squared_distances, unit
 from takewright.body import rig
 from takewright.body.surface import surface
 
@@ -24,6 +24,15 @@ def _spacing() -> Array:
         apart = squared_distances(body.unfolded[vertices], body.unfolded[vertices])
         gaps.append(np.sqrt(np.sort(apart, axis=1)[:, 1:5].mean(1)))
     return np.concatenate(gaps)
+
+
+@cache
+def region_weights() -> Array:
+    """(anchors, regions): broad, overlapping patches of the body."""
+    unfolded = surface().unfolded[anchor_vertices(), :3]
+    half = len(surface().body_anchors) // 2
+    centres = unfolded[np.r_[:40, half : half + 40]]  # anchors come in order of falling spacing
+    return np.exp(-squared_distances(unfolded, centres) / (2 * 0.1**2))
 
 
 def unfold(places: Array) -> Array:
@@ -47,16 +56,20 @@ def signatures_of(places: Array, tolerances: Array) -> Array:
     return (density * spacing**2 / (2 * np.pi)).astype(np.float32)
 
 
-def places_of(signatures: Array) -> tuple[Array, Array]:
-    """The place (markers, 3) around which each signature gathers, and how widely."""
+def places_of(signatures: Array) -> Array:
+    """The place (markers, 3) around which each signature gathers."""
     body = surface()
     unfolded = body.unfolded[anchor_vertices(), :3]
-    reach = 2 * (1.6 * _spacing()) ** 2
+    reach = 2 * (2.2 * _spacing()) ** 2
     peaks = (signatures @ np.exp(-squared_distances(unfolded, unfolded) / 0.004)).argmax(1)
     centres = unfolded[peaks]
     for _ in range(3):
         apart = squared_distances(centres, unfolded)
-        weights = signatures * np.exp(-apart / np.maximum(reach, 0.003)) + 1e-20
+        weights = signatures * np.exp(-apart / np.maximum(reach, 0.004)) + 1e-20
         weights /= weights.sum(1, keepdims=True)
         centres = weights @ unfolded
-    return weights @ body.skin[anchor_vertices()], np.sqrt((weights * apart).sum(1) / 2)
+    # An average over a thin limb lies inside it: bring it back out to the skin.
+    skin, normals = body.skin[anchor_vertices()], body.normals[anchor_vertices()]
+    places, outwards = weights @ skin, weights @ normals
+    depth = weights @ (skin * normals).sum(1) - (places * outwards).sum(1)
+    return places + unit(outwards) * (depth / (1 + length(outwards)))[:, None]

@@ -8,8 +8,9 @@ from scipy.sparse.csgraph import connected_components
 
 from takewright.arrays import Array, rotate, squared_distances
 from takewright.labelling.alignment import align
-from takewright.labelling.anchors import anchor_vertices
+from takewright.labelling.anchors import anchor_vertices, region_weights
 from takewright.labelling.points import pack, take_rows
+from takewright.labelling.tracklets import averaging
 from takewright.runtime.networks import Network
 from takewright.runtime.progress import Progress, silent
 from takewright.runtime.threads import in_parallel, spans
@@ -28,26 +29,45 @@ class Evidence:
     indices: Array  # within the frame
     places: sparse.csr_array  # (rows, anchors) probabilities; what a row lacks of 1 is the chance of a ghost
     centres: Array  # (rows, 3) where the chest of the point's body is
+    clearance: Array  # (rows,) metres to the nearest other point
 
     @property
     def on_body(self) -> Array:
-        return self.places.sum(1)
+        return self.places @ np.ones(self.places.shape[1], np.float32)
+
+    def pooled(self, groups: Array, count: int) -> Array:
+        """The mean answer (count, anchors) for each group of rows, around the one region that suits all its rows.
+
+        A thigh marker looks like a finger's for as long as the hand rests on it, so rows that stand clear count most.
+        """
+        mean, regions = averaging(groups, count), region_weights()
+        best = (
+            averaging(groups, count, self.clearance.clip(0.02, 0.15) ** 2) @ np.log(self.places @ regions + 1e-3)
+        ).argmax(1)
+        said = (mean @ self.places).toarray()
+        near = said * np.minimum(8 * regions.T[best], 1)
+        return near * (said.sum(1) / (near.sum(1) + 1e-9))[:, None]
 
     def rows(self, chosen: Array) -> "Evidence":
-        return Evidence(self.frames[chosen], self.indices[chosen], self.places[chosen], self.centres[chosen])
+        return Evidence(
+            self.frames[chosen], self.indices[chosen], self.places[chosen], self.centres[chosen], self.clearance[chosen]
+        )
 
 
 def look(xyz: Array, frames: Array, shown: Array, progress: Progress = silent) -> Evidence:
     """Evidence on the points `shown` (len(frames), width) of `xyz` (all frames, width, 3)."""
-    groups = np.concatenate([_groups(xyz[frames[span]], shown[span]) for span in spans(len(frames), 64)])
+    groups, gaps = map(
+        np.concatenate, zip(*(_groups(xyz[frames[span]], shown[span]) for span in spans(len(frames), 64)), strict=True)
+    )
     views, which = np.nonzero((groups[:, None] == np.arange(groups.max() + 1)[:, None]).any(2))
     members = pack(groups[views] == which[:, None])
     points, heading = align(take_rows(xyz[frames[views]], members), members >= 0)
     view_of, slot_of, places, to_centre = ask("body", points, members >= 0, progress)
     places.resize((len(view_of), len(anchor_vertices())))
     at, indices = frames[views[view_of]], members[view_of, slot_of]
+    clearance = gaps[views[view_of], indices]
     centres = xyz[at, indices] + rotate(heading[view_of], to_centre)
-    return Evidence(at, indices, places, centres).rows(np.lexsort((indices, at)))
+    return Evidence(at, indices, places, centres, clearance).rows(np.lexsort((indices, at)))
 
 
 def ask(
@@ -82,15 +102,18 @@ def ask(
     return np.concatenate(view_of), np.concatenate(slot_of), sparse.vstack(places, "csr"), np.concatenate(to_centre)
 
 
-def _groups(xyz: Array, shown: Array) -> Array:
-    """(frames, width): numbers each frame's well separated crowds of points from 0; strays get -1."""
+def _groups(xyz: Array, shown: Array) -> tuple[Array, Array]:
+    """Numbers each frame's well separated crowds of points from 0, and strays -1. Also gives each point's clearance."""
     frames, width = shown.shape
     xyz = np.nan_to_num(xyz)
     apart = np.where(shown[:, None] & shown[..., None], squared_distances(xyz, xyz), np.inf)
+    clearance = np.sqrt(np.partition(apart, 1, axis=2)[..., 1])
     frame, one, other = np.nonzero(apart < _APART**2)
     graph = sparse.csr_array((np.ones(len(one), bool), (frame * width + one, frame * width + other)), (shown.size,) * 2)
     _, crowd = connected_components(graph, directed=False)
     large = np.bincount(crowd) >= LEAST_POINTS
     rank = np.where(large[crowd], np.cumsum(large)[crowd], shown.size + 1).reshape(frames, width)
     apart = np.where(large[crowd].reshape(frames, 1, width), apart, np.inf)
-    return np.where(apart.min(2) < _STRAY**2, take_rows(rank - rank.min(1, keepdims=True), apart.argmin(2), -1), -1)
+    return np.where(
+        apart.min(2) < _STRAY**2, take_rows(rank - rank.min(1, keepdims=True), apart.argmin(2), -1), -1
+    ), clearance

@@ -4,37 +4,27 @@ The labels here are slots, one for each marker that the actor wears. Naming them
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from scipy import sparse
 
-from takewright.arrays import Array, squared_distances
-from takewright.labelling.anchors import places_of, signatures_of, unfold
+from takewright.arrays import Array, length
+from takewright.labelling.anchors import places_of, signatures_of
 from takewright.labelling.distances import Distances
-from takewright.labelling.evidence import LEAST_POINTS, Evidence
+from takewright.labelling.evidence import Evidence
 from takewright.labelling.joining import joins
+from takewright.labelling.plates import fingerprint_scores
+from takewright.labelling.slots import Slots, with_spares, without_doubles
 from takewright.labelling.tracklets import Tracklets, averaging
-from takewright.labelling.voting import Votes, labelled_positions, vote, wearers
+from takewright.labelling.voting import labelled_positions, vote
 
 _MOST_ROUNDS = 7
-_SAMPLE_SPACING = 0.12  # seconds
-_LEAST_PRESENCE = 0.1  # share of the take for which a slot must be filled
-
-
-@dataclass(frozen=True)
-class Slots:
-    signatures: Array  # (slots, anchors) what the network says of each, on average
-    votes: Votes
-
-    def extended(self, signatures: Array) -> "Slots":
-        shares = np.pad(self.votes.shares, ((0, 0), (0, len(signatures))))
-        return Slots(np.vstack([self.signatures, signatures]), replace(self.votes, shares=shares))
-
-    def only(self, kept: Array) -> "Slots":
-        labels = np.r_[np.where(kept, np.cumsum(kept) - 1, -1), -1][self.votes.labels]
-        return Slots(self.signatures[kept], replace(self.votes, labels=labels, shares=self.votes.shares[:, kept]))
+_SAMPLE_SPACING = 0.2  # seconds
+_TRUSTED_AGE = 1.3  # seconds
+_STRAY = 20.0  # log odds against a point that is nowhere near the body
+_NEAR_BODY = 0.3  # metres
 
 
 @dataclass(frozen=True)
@@ -53,6 +43,7 @@ class ActorFit:
 
     @cached_property
     def features(self) -> sparse.csr_array:
+        """(K, anchors): where on the body each tracklet seems to be."""
         return self.pooling @ self.evidence.places
 
     @cached_property
@@ -68,8 +59,29 @@ class ActorFit:
         return self.tracklets.meeting_frames(np.arange(len(self.tracklets)), self.keyframes[::3])
 
     @cached_property
+    def straying(self) -> Array:
+        """(K,) the share of its keyframes in which a tracklet was too far from the body to be looked at."""
+        spanned = np.searchsorted(self.keyframes, self.tracklets.stops) - np.searchsorted(
+            self.keyframes, self.tracklets.starts
+        )
+        return (spanned - np.bincount(self.owners, minlength=len(spanned))) / np.maximum(spanned, 1)
+
+    @cached_property
     def samples(self) -> tuple[Array, Array]:
         return self.tracklets.samples(np.arange(len(self.tracklets)), _SAMPLE_SPACING)
+
+    @cached_property
+    def speeds(self) -> Array:
+        """Of the samples, in metres a second."""
+        tracklets, (owners, frames) = self.tracklets, self.samples
+        before, after = (
+            np.maximum(frames - 2, tracklets.starts[owners]),
+            np.minimum(frames + 2, tracklets.stops[owners] - 1),
+        )
+        moved = length(tracklets.position(owners, after) - tracklets.position(owners, before))
+        return np.where(after > before, moved * tracklets.points.rate / np.maximum(after - before, 1), 2).astype(
+            np.float32
+        )
 
     @cached_property
     def weights(self) -> Array:
@@ -82,107 +94,96 @@ class ActorFit:
         return np.log((likeness + 3e-4) / (0.02 * (1.05 - self.evidence.on_body))[:, None])
 
     def network_scores(self, signatures: Array) -> Array:
+        return self.pooling @ self.point_scores(signatures) - _STRAY * self.straying[:, None]
+
+    def first_guess(self, signatures: Array, known: Array | float = 0) -> Slots:
+        """By the network, and any log odds (K, slots) that are `known` from elsewhere."""
         unseen = np.bincount(self.owners, minlength=len(self.tracklets))[:, None] == 0
-        return self.pooling @ self.point_scores(signatures) - 2 * unseen
-
-    def distance_scores(self, slots: Slots) -> Array:
-        labels = np.where(slots.votes.confidence > 0.5, slots.votes.labels, -1)
-        markers = labelled_positions(self.tracklets, labels, len(slots.signatures))
-        distances = Distances.learn(markers[self.keyframes], places_of(slots.signatures)[0])
-        owners, frames = self.samples
-        scores = distances.scores(self.tracklets.position(owners, frames), frames, markers)
-        return averaging(owners, len(self.tracklets)) @ scores
-
-    def first_guess(self, signatures: Array, came_as: Array | None = None) -> Slots:
-        """By the network alone, unless the tracklets `came_as` (K, slots) some of the slots."""
-        scores = self.network_scores(signatures) * self.weights + (0 if came_as is None else 15 * came_as)
+        scores = (self.network_scores(signatures) - 2 * unseen) * self.weights + known
         votes = vote(self.tracklets, scores, self.voting_frames)
-        return Slots(signatures, vote(self.tracklets, scores + self.joins @ votes.shares, self.voting_frames))
+        return Slots(
+            signatures, vote(self.tracklets, scores + self.joins @ votes.shares, self.voting_frames), len(signatures)
+        )
 
     def discover(self) -> Slots:
         """With no layout to go by: a slot for each point on the body, in the frame that shows the most for longest."""
         worth = np.r_[np.where(self.features.sum(1) > 0.5, np.log1p(self.tracklets.lengths), 0), 0]
         best = self.tracklets.ids[self.keyframes[worth[self.tracklets.ids[self.keyframes]].sum(1).argmax()]]
-        places, _ = places_of(self.features[best[worth[best] > 0]].toarray())
+        places = places_of(self.features[best[worth[best] > 0]].toarray())
         return self.first_guess(signatures_of(places, np.full(len(places), 0.015)))
 
-    def improved(self, slots: Slots, adjust: Callable[[Array], Array] = np.asarray) -> Slots:
+    def settle(self, slots: Slots) -> Slots:
+        changed = total = self.tracklets.lengths.sum()
+        for round_ in range(_MOST_ROUNDS):
+            before = slots.votes.labels
+            slots = self.improved(slots, early=round_ < 2 or (round_ == 3 and changed > 0.01 * total))
+            changed = self.tracklets.lengths @ (before != slots.votes.labels)
+            before = slots.votes.labels
+            if round_ > 0:
+                slots = without_doubles(
+                    with_spares(slots, self.tracklets, self.features), self.tracklets, self.keyframes
+                )
+            changed += self.tracklets.lengths @ (before != slots.votes.labels)
+            if round_ > 1 and changed < 1e-3 * total:
+                break
+        return slots
+
+    def improved(
+        self,
+        slots: Slots,
+        adjust: Callable[[Array], Array] = np.asarray,
+        skeleton: Array | None = None,
+        early: bool = False,
+    ) -> Slots:
+        """One more round. `adjust` may change the scores (K, slots) before the vote."""
         signatures = self.own_signatures(slots)
-        scores = self.network_scores(signatures) + self.distance_scores(Slots(signatures, slots.votes))
-        scores = scores * self.weights + self.joins @ slots.votes.shares
-        return Slots(signatures, vote(self.tracklets, adjust(scores), self.voting_frames))
+        labels = np.where(slots.votes.confidence > 0.5, slots.votes.labels, -1)
+        markers = labelled_positions(self.tracklets, labels, len(signatures))
+        network = self.network_scores(signatures)
+        distances = Distances.learn(markers[self.keyframes], places_of(signatures), clean=not early)
+        geometry = self.distance_scores(distances, markers)
+        if early:
+            misfits = np.where(labels >= 0, geometry[np.arange(len(labels)), labels], 0) < 3
+            misfits = np.flatnonzero(
+                misfits & (self.features.sum(1) > 0.5) & (self.tracklets.lengths > 0.15 * self.tracklets.points.rate)
+            )
+            geometry[misfits] = 0.3 * geometry[misfits].clip(-6) + fingerprint_scores(
+                self.tracklets, misfits, distances, network, -1
+            )
+        if skeleton is not None:
+            geometry = np.where(np.isnan(skeleton), geometry, 0.4 * geometry + 0.7 * skeleton)
+        # What rides on the body for seconds is a marker, even if it has slipped or the pose is new.
+        benefit = (self.tracklets.lengths[:, None] / (_TRUSTED_AGE * self.tracklets.points.rate)) ** 2
+        geometry = geometry - np.minimum(geometry.max(1, keepdims=True), 0) * benefit / (1 + benefit)
+        scores = (0.7 * network + geometry) * self.weights
+        scores += self.joins @ slots.votes.shares + self.lifetime_scores(slots, markers)[:, None]
+        return Slots(signatures, vote(self.tracklets, adjust(scores), self.voting_frames), slots.expected)
 
     def own_signatures(self, slots: Slots) -> Array:
         labels = slots.votes.labels[self.owners]
         confidence = slots.votes.confidence[self.owners]
-        said = (averaging(labels, len(slots.signatures), confidence) @ self.evidence.places).toarray()
+        said = (averaging(labels, len(slots), confidence) @ self.evidence.places).toarray()
         counts = np.bincount(labels + 1, confidence, len(said) + 1)[1:, None]
         return ((counts * said + 2 * slots.signatures) / (counts + 2)).astype(np.float32)
 
-    def filling(self, slots: Slots) -> Array:
-        """(slots, K): each tracklet's share of the time for which a slot is filled."""
-        return averaging(slots.votes.labels, len(slots.signatures), self.tracklets.lengths).toarray()
+    def places(self, slots: Slots) -> Array:
+        """Where on the body each slot's marker is worn."""
+        return places_of(self.evidence.pooled(slots.votes.labels[self.owners], len(slots)) + 0.01 * slots.signatures)
 
-    def presence(self, slots: Slots) -> Array:
-        """The share of the actor's time in which each slot is filled."""
-        filled = np.bincount(slots.votes.labels + 1, self.tracklets.lengths, len(slots.signatures) + 1)[1:]
-        return filled / max(np.percentile(filled, 90), 1)
+    def distance_scores(self, distances: Distances, markers: Array) -> Array:
+        owners, frames = self.samples
+        scores = distances.scores(self.tracklets.position(owners, frames), self.speeds, frames, markers)
+        return averaging(owners, len(self.tracklets)) @ scores
 
-    def settle(self, slots: Slots) -> Slots:
-        for round_ in range(_MOST_ROUNDS):
-            before = slots.votes.labels
-            if 0 < round_ < _MOST_ROUNDS - 1:
-                slots = self.with_spares(self.without_doubles(slots))
-            labels = slots.votes.labels
-            slots = self.improved(slots)
-            changed = self.tracklets.lengths @ ((labels != slots.votes.labels) | ((before < 0) != (labels < 0)))
-            if round_ > 0 and changed < 2e-4 * self.tracklets.lengths.sum():
-                break
-        return slots
-
-    def without_doubles(self, slots: Slots) -> Slots:
-        """Merge slots that take turns at one marker, and drop those that only ghosts fill."""
-        count, presence = len(slots.signatures), self.presence(slots)
-        filled = (wearers(self.tracklets, slots.votes.labels, count)[self.keyframes] >= 0).astype(np.float32)
-        together = filled.T @ filled / np.maximum(np.minimum.outer(filled.sum(0), filled.sum(0)), 1)
-        places = unfold(places_of(slots.signatures)[0])
-        doubles = (together < 0.25) & (squared_distances(places, places) < 0.09**2)
-        longest = np.zeros(count + 1)
-        np.maximum.at(longest, slots.votes.labels, self.tracklets.lengths)
-        kept = (presence > _LEAST_PRESENCE) | ((longest[:-1] > self.lasting) & (slots.signatures.sum(1) > 0.8))
-        for slot in np.argsort(presence):
-            kept[slot] &= not (doubles[slot] & kept & (presence > presence[slot])).any()
-        return slots.only(kept) if kept.sum() >= LEAST_POINTS else slots
-
-    @property
-    def lasting(self) -> float:
-        """Frames that a ghost seldom outlives."""
-        return min(0.4 * self.tracklets.points.rate, 0.3 * len(self.tracklets.ids))
-
-    def with_spares(self, slots: Slots) -> Slots:
-        """A new slot for each marker that keeps turning up on the body and fits none of the others."""
-        lasting = self.tracklets.lengths >= self.lasting
-        spare = np.flatnonzero((slots.votes.labels < 0) & lasting & (self.features.sum(1) > 0.5))
-        if not len(spare):
-            return slots
-        features, lengths = self.features[spare].toarray(), self.tracklets.lengths[spare]
-        starts, stops = self.tracklets.starts[spare], self.tracklets.stops[spare]
-        places = unfold(places_of(features)[0])
-        labels, free, added = slots.votes.labels.copy(), np.ones(len(spare), bool), []
-        for seed in np.argsort(-lengths):
-            if not free[seed]:
-                continue
-            apart = squared_distances(places[seed : seed + 1], places)[0]
-            members: list[int] = []
-            for other in np.argsort(apart)[: (apart < 0.05**2).sum()]:
-                if free[other] and not ((starts[members] < stops[other]) & (starts[other] < stops[members])).any():
-                    members.append(other)
-            free[members] = False
-            if lengths[members].sum() > _LEAST_PRESENCE * len(self.tracklets.ids):
-                labels[spare[members]] = len(slots.signatures) + len(added)
-                added.append(lengths[members] @ features[members] / lengths[members].sum())
-        if not added:
-            return slots
-        slots = slots.extended(np.array(added))
-        slots.votes.shares[spare, labels[spare]] += labels[spare] >= 0
-        return Slots(slots.signatures, replace(slots.votes, labels=labels))
+    def lifetime_scores(self, slots: Slots, markers: Array) -> Array:
+        """(K,) log odds of a marker against a ghost, from how long each of the two tends to last in this take."""
+        tracklets, labelled = self.tracklets, slots.votes.labels >= 0
+        middles = tracklets.starts + tracklets.lengths // 2
+        positions = tracklets.position(np.arange(len(tracklets)), middles)
+        ghostly = ~labelled & (length(markers[middles] - positions[:, None]) < _NEAR_BODY).any(1)
+        octaves = np.log2(tracklets.lengths)
+        centres = np.arange(0, octaves.max() + 1, 0.5)
+        alike = np.exp(-((centres[:, None] - octaves) ** 2))
+        hidden = np.isnan(markers[self.keyframes, :, 0]).sum(1).mean()
+        odds = np.log((alike @ labelled + 1) / (alike @ ghostly + 1) / max(hidden, 0.3))
+        return np.clip(np.interp(octaves, centres, odds) - 1, -5, 8)

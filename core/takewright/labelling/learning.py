@@ -11,10 +11,11 @@ from takewright.body import rig
 from takewright.body.layout import Layout, Marker
 from takewright.body.surface import surface
 from takewright.errors import TakewrightError
+from takewright.labelling.alignment import WRIST
 from takewright.labelling.anchors import places_of
 from takewright.labelling.evidence import LEAST_POINTS, look
 from takewright.labelling.hands import with_hands
-from takewright.labelling.tracklets import averaging
+from takewright.labelling.plates import rigid_pairs
 from takewright.runtime.threads import single_threaded_blas
 from takewright.takes import MarkerCloud
 
@@ -38,6 +39,7 @@ def named_columns(cloud: MarkerCloud) -> dict[str, dict[str, list[int]]]:
 def learn_layout(clouds: Sequence[MarkerCloud], name: str = "learned") -> Layout:
     """The layout worn in these labelled takes. Named points that are not on the body, such as props, are left out."""
     found: dict[str, list[Array]] = defaultdict(list)
+    rigid: list[dict[tuple[str, str], float]] = []
     for cloud in clouds:
         actors = named_columns(cloud)
         if not actors:
@@ -47,6 +49,7 @@ def learn_layout(clouds: Sequence[MarkerCloud], name: str = "learned") -> Layout
         for columns in actors.values():
             for marker, place in measure_places(cloud, columns).items():
                 found[marker].append(place)
+            rigid.append(rigid_pairs(_tracks(cloud, columns), list(columns)))
     if len(found) < LEAST_POINTS:
         raise TakewrightError("no human body was found among the named markers")
     markers = []
@@ -54,12 +57,21 @@ def learn_layout(clouds: Sequence[MarkerCloud], name: str = "learned") -> Layout
         middle = np.median(places, axis=0)
         scatter = np.median(length(np.array(places) - middle))
         markers.append(marker_at(marker, middle, scatter / 2))
-    return Layout(name, tuple(markers))
+    pairs = [
+        (*pair, round(metres, 4))
+        for pair, metres in rigid[0].items()
+        if set(pair) <= found.keys() and all(abs(other.get(pair, metres) - metres) < 0.003 for other in rigid)
+    ]
+    return Layout(name, tuple(markers), tuple(pairs))
+
+
+def _tracks(cloud: MarkerCloud, columns: dict[str, list[int]]) -> Array:
+    return np.stack([np.fmax.reduce(cloud.points[:, same], axis=1) for same in columns.values()], axis=1)
 
 
 def measure_places(cloud: MarkerCloud, columns: dict[str, list[int]]) -> dict[str, Array]:
     """Where one actor wears each of the named markers that is on the body."""
-    xyz = np.stack([np.fmax.reduce(cloud.points[:, same], axis=1) for same in columns.values()], axis=1)
+    xyz = _tracks(cloud, columns)
     usable = np.flatnonzero(np.isfinite(xyz[..., 0]).sum(1) >= LEAST_POINTS)
     if not len(usable):
         return {}
@@ -67,9 +79,15 @@ def measure_places(cloud: MarkerCloud, columns: dict[str, list[int]]) -> dict[st
     frames = usable[np.union1d(spread_evenly(len(usable), _FRAMES), seen.argmax(0))]
     xyz = (xyz[frames] - np.nanmedian(xyz[frames], axis=1, keepdims=True)).astype(np.float32)
     evidence = with_hands(look(xyz, np.arange(len(xyz)), np.isfinite(xyz[..., 0])), xyz)
-    signatures = (averaging(evidence.indices, len(columns)) @ evidence.places).toarray()
-    places, _ = places_of(signatures)
-    return {name: place for name, place, worn in zip(columns, places, signatures.sum(1) > 0.3, strict=True) if worn}
+    signatures = evidence.pooled(evidence.indices, len(columns))
+    places = places_of(signatures)
+    found = {name: place for name, place, worn in zip(columns, places, signatures.sum(1) > 0.5, strict=True) if worn}
+    for name, place in found.items():
+        # A marker on which a hand rests throughout passes for part of the hand, unless its twin says otherwise.
+        twin = found.get(name[0].translate(str.maketrans("LRlr", "RLrl")) + name[1:], place)
+        if abs(place[0]) > WRIST and abs(twin[0]) < 0.25:
+            found[name] = twin * rig.MIRROR
+    return found
 
 
 def marker_at(name: str, place: Array, scatter: float = 0.0) -> Marker:

@@ -9,18 +9,28 @@ from takewright.arrays import Array, squared_distances
 from takewright.body import rig
 from takewright.body.layout import Layout, Marker, layout_names, load_layout
 from takewright.labelling.anchors import unfold
+from takewright.labelling.distances import Distances
 from takewright.labelling.learning import marker_at
 
 _WORTH = 9.0  # log odds of a marker that sits exactly at a name's place
+_SHARP = 1.8  # the tolerances are generous, so the odds understate
+ELSEWHERE = 0.35  # metres on the template, past which two places are on different limbs
 _UNSURE = 0.012  # metres by which the network's average may miss
 
 
 def name_odds(places: Array, layout: Layout) -> Array:
     """Log odds (places, names) that a marker found at a place has a name, against being one the layout lacks."""
     variance = np.array([marker.tolerance for marker in layout.markers]) ** 2 + _UNSURE**2
-    misses = squared_distances(unfold(places), unfold(layout.places)) / (2 * variance)
-    # Squares keep a cluster's order when the whole of it is shifted; the slow tail lets a stray marker keep its name.
-    return _WORTH - np.log(variance / 0.03**2) - np.where(misses < 4, misses, 4 + 2.5 * np.log(misses / 4 + 1e-9))
+    found, usual = unfold(places), unfold(layout.places)
+
+    def odds_at(expected: Array) -> Array:
+        misses = squared_distances(found, expected) / (2 * variance)
+        # Squares keep a cluster's order when all of it is shifted; the slow tail lets a stray marker keep its name.
+        return _WORTH - np.log(variance / 0.03**2) - np.where(misses < 4, misses, 4 + 2.5 * np.log(misses / 4 + 1e-9))
+
+    # A marker on the trunk or head with no twin is there to tell left from right, and may be worn on either side.
+    twinless = (squared_distances(usual * rig.MIRROR, usual).min(1) > 0.06**2) & (np.abs(layout.places[:, 0]) < 0.2)
+    return np.maximum(odds_at(usual), np.where(twinless & (usual[:, 2] > 1), odds_at(usual * rig.MIRROR) - 2, -np.inf))
 
 
 def match_names(odds: Array) -> Array:
@@ -29,6 +39,34 @@ def match_names(odds: Array) -> Array:
     chosen = np.full(len(odds), -1)
     chosen[rows] = np.where(odds[rows, names] > 0, names, -1)
     return chosen
+
+
+def odds_by_distances(distances: Distances, places: Array, names: Array, layout: Layout) -> Array:
+    """Log odds (places, names) from how each marker keeps to those already named, for names far from where it seems.
+
+    This finds a marker that the network puts on the wrong limb throughout, such as one on which a hand rests.
+    """
+    usual, named = unfold(layout.places), np.flatnonzero(names >= 0)
+    expected = np.sqrt(squared_distances(usual, usual[names[named]]))
+    expected[names[named], np.arange(len(named))] = np.inf
+    nearest = np.argsort(expected, axis=1)[:, :3]
+    expected, anchors = np.take_along_axis(expected, nearest, axis=1), named[nearest]
+    tolerances = np.array([[marker.tolerance] for marker in layout.markers]) + 0.15 * expected.clip(max=1)
+    costs = 0.5 * ((distances.usual[:, anchors] - expected) / tolerances) ** 2 + np.log(
+        distances.spread[:, anchors] / 0.012
+    )
+    return np.where(
+        squared_distances(unfold(places), usual) > ELSEWHERE**2, 0.5 * _WORTH - costs.sum(-1), -np.inf
+    ).clip(-50, 0.8 * _WORTH)
+
+
+def name_confidence(odds: Array, names: Array) -> Array:
+    """For each row, the chance that its name is right, against trading with another row or taking a free name."""
+    table = np.c_[odds, np.zeros(len(odds))]
+    own = table[np.arange(len(names)), names]
+    trades = table[:, names] + table[:, names].T - own[:, None] - own
+    free = np.delete(odds, names[names >= 0], axis=1) - own[:, None]
+    return np.where(names >= 0, 1 / np.exp(_SHARP * np.c_[trades, free, -own].clip(max=0)).sum(1), 0)
 
 
 def recognise(places: Array) -> Layout | None:

@@ -22,17 +22,21 @@ from takewright.labelling.learning import named_columns
 from takewright.labelling.linking import link_frames
 from takewright.labelling.points import Points, take_rows
 from takewright.labelling.segmentation import Visit, find_visits
+from takewright.labelling.slots import lasting
 from takewright.labelling.tracklets import Tracklets
 from takewright.labelling.voting import labelled_positions, wearers
 from takewright.runtime.progress import Progress, part_of, silent
 from takewright.runtime.threads import single_threaded_blas
 from takewright.takes import LabelledTake, MarkerCloud
 
+_REMATCHES = 2
+
 
 @dataclass(frozen=True)
 class _Actor:
     name: str
     kept: Array  # (K,) which of the take's tracklets are this actor's to choose from
+    columns: dict[str, list[int]]  # of the cloud, that came with this actor's marker names
     result: ActorLabels
 
 
@@ -92,7 +96,7 @@ class _Job:
         groups = [[0]] if len(visits) == 1 else self._identities(visits, most)
         named = named_columns(self.cloud)
         shares = column_shares(self.tracklets, [sum(one.values(), []) for one in named.values()]) if named else None
-        actors = []
+        actors: list[_Actor] = []
         for number, group in enumerate(groups, 1):
             name, columns = f"Actor{number}" * (len(groups) > 1), {}
             if shares is not None:
@@ -103,9 +107,25 @@ class _Job:
                     name = given if given and given not in [actor.name for actor in actors] else name
             kept = everything if len(visits) == len(group) == 1 else np.any([visits[i].candidates for i in group], 0)
             actors.append(self._label(name, kept, columns))
+        for _ in range(_REMATCHES if len(actors) > 1 else 0):
+            for index, actor in enumerate(actors):
+                if (kept := self._second_choice(actors, index, [visits[i] for i in groups[index]])) is not None:
+                    actors[index] = self._label(actor.name, kept, actor.columns)
         if most is not None and len(actors) < most:
             raise TakewrightError(f"{most} actors were asked for, but only {len(actors)} found")
         return actors
+
+    def _second_choice(self, actors: list[_Actor], index: int, visits: list[Visit]) -> Array | None:
+        """Where bodies touch, a marker may have gone to the wrong one, who had no use for it. Offer it to this one."""
+        held = np.zeros((len(actors), len(self.tracklets)))
+        for row, actor in zip(held, actors, strict=True):
+            row[actor.kept] = np.where(actor.result.labels >= 0, actor.result.scores.clip(0.1), 0)
+        kept = np.any([visit.reachable for visit in visits], 0) & (
+            np.delete(held, index, 0).max(0) <= np.maximum(held[index], 5)
+        )
+        unplaced = ~held.any(0) & lasting(self.tracklets) & (sum(visit.claims for visit in visits) > 0.02)
+        worth_it = (kept & unplaced).any() and ((kept != actors[index].kept) & lasting(self.tracklets)).any()
+        return kept if worth_it else None
 
     def _identities(self, visits: list[Visit], most: int | None) -> list[list[int]]:
         rate = self.cloud.rate
@@ -140,7 +160,7 @@ class _Job:
         local = np.cumsum(kept) - 1
         pinned = [(marker, local[own[kept[own]]], local[more[kept[more]]]) for marker, own, more in pinned]
         columns = columns if layout and columns.keys() & set(layout.names) else {}
-        return _Actor(name, kept, label_actor(self._fit(kept), layout, Known(columns, pinned)))
+        return _Actor(name, kept, columns, label_actor(self._fit(kept), layout, Known(columns, pinned)))
 
 
 def _assemble(job: _Job, actors: list[_Actor]) -> LabelledTake:

@@ -32,6 +32,7 @@ class Visit:
     stop: int
     claims: Array  # (K,) from 0 to 1 for each tracklet
     candidates: Array  # (K,) the tracklets that may be its markers
+    reachable: Array  # (K,) and all those that are near enough to be
 
 
 def find_visits(tracklets: Tracklets, evidence: Evidence) -> list[Visit]:
@@ -46,6 +47,7 @@ def find_visits(tracklets: Tracklets, evidence: Evidence) -> list[Visit]:
     pooling, claims = averaging(owners, len(tracklets)), []
     for body in bodies:
         claims.append(pooling @ np.bincount(np.concatenate(body.rows), np.concatenate(body.shares), len(owners)))
+    well_seen = np.bincount(owners, minlength=len(tracklets)) >= 4
     everyone, middles = np.arange(len(tracklets)), tracklets.starts + tracklets.lengths // 2
     positions, visits = tracklets.position(everyone, middles), []
     for body, own in zip(bodies, claims, strict=True):
@@ -54,7 +56,15 @@ def find_visits(tracklets: Tracklets, evidence: Evidence) -> list[Visit]:
             np.abs(middles.clip(body.frames[0], body.frames[-1]) - middles) < rate
         )
         others = np.sum(claims, axis=0) - own
-        visits.append(Visit(body.frames[0], body.frames[-1] + 1, own, (own > 0.15) | (near & (others < 0.6))))
+        visits.append(
+            Visit(
+                body.frames[0],
+                body.frames[-1] + 1,
+                own,
+                (own > 0.15) & (own > 0.6 * others) | near & (others < np.where(well_seen, 0.15, 0.6)),
+                near | (own > 0.15),
+            )
+        )
     return visits
 
 

@@ -29,16 +29,17 @@ def vote(tracklets: Tracklets, scores: Array, frames: Array, q: float = 2) -> Vo
     ids = tracklets.ids[frames]
     padded = np.vstack([scores, np.full(scores.shape[1], -np.inf)]).astype(np.float32)
     chances = np.concatenate(list(in_parallel(lambda span: sinkhorn(padded[ids[span]]), spans(len(ids), 64))))
-    labels, shares = tally(tracklets, ids.ravel(), chances.reshape(ids.size, -1), q)
+    labels, shares = tally(tracklets, ids.ravel(), chances.reshape(ids.size, -1), q, scores)
     return Votes(labels, shares, scores[np.arange(len(labels)), labels])
 
 
-def tally(tracklets: Tracklets, voters: Array, chances: Array, q: float) -> tuple[Array, Array]:
+def tally(tracklets: Tracklets, voters: Array, chances: Array, q: float, scores: Array) -> tuple[Array, Array]:
     """`chances` (votes, labels) were cast by the tracklets `voters`. With q = 0 only each vote's favourite counts."""
     mean = averaging(voters, len(tracklets))
     shares = mean @ chances
     powers = chances**q if q else (chances == chances.max(1, keepdims=True)) & (chances > _LEAST_SHARE)
-    strength = (mean @ powers) * tracklets.lengths[:, None]  # ranks as the q-norm along the whole tracklet does
+    # The q-norm along the whole tracklet, but a long poor fit must not push out a short perfect one.
+    strength = (mean @ powers) * tracklets.lengths[:, None] * np.clip(scores, 1, 100)
     candidates, wanted = np.nonzero(shares > _LEAST_SHARE)
     order = np.argsort(-strength[candidates, wanted], kind="stable")
     labels, taken = [-1] * len(tracklets), [0] * shares.shape[1]  # a label's frames, as the bits of an integer

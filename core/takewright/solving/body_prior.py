@@ -73,8 +73,8 @@ def _proportions(model: MarkerModel) -> Array:
     for bone in np.flatnonzero(rig.SIDE[:count] >= 0)[1:]:
         parent, is_finger = rig.PARENTS[bone], bone >= rig.BODY_BONES
         along = np.abs(rig.ALONG[parent])
-        reach = 0.003 if is_finger else 0.004 + 0.01 * along if parent in _LONG_BONES else 0.007
-        pivot = 0.002 if is_finger else 0.004 if parent in _LONG_BONES else 0.009
+        reach = 0.003 if is_finger else 0.004 + 0.01 * along if parent in _LONG_BONES else 0.005
+        pivot = 0.002 if is_finger else 0.009 if bone in rig.bones("UpLeg", "Head") else 0.004
         # A joint may move with all that hangs from it, or by itself under the skin.
         for spread, moved in (
             (reach, rig.CARRIES[:, carried]),

@@ -13,20 +13,20 @@ from takewright.solving.pose_prior import PosePrior
 
 FRAMES = 56
 _NOISE = 0.005
-_INDEPENDENT_FRAMES = 16  # what a take is worth against the prior, since skin errs alike in like poses
+_INDEPENDENT_FRAMES = 6  # what a take is worth against the prior, since skin errs alike in like poses
 _SOFTNESS = (0.06, 0.04, 0.03, 0.02, 0.015, 0.012, 0.01, 0.01, 0.01)  # of each round
 _REATTACH_AT = 5
 _LIMIT_STIFFNESS = 1e7
 
 
-def varied_frames(pose: Pose, seen: Array) -> Array:
+def varied_frames(pose: Pose, seen: Array, count: int) -> Array:
     """Frames that show most markers: half spread over time, half the least alike, and one for each rare marker."""
     shown = seen.sum(1)
     usable = np.flatnonzero(shown >= np.percentile(shown, 35))
     angles = pose.angles[usable, : rig.BODY_BONES].reshape(len(usable), -1)
-    chosen = np.linspace(0, len(usable) - 1, FRAMES // 2).astype(int).tolist()
+    chosen = np.linspace(0, len(usable) - 1, count // 2).astype(int).tolist()
     gaps = squared_distances(angles, angles[chosen]).min(1)
-    while len(chosen) < FRAMES:
+    while len(chosen) < count:
         chosen.append(int(gaps.argmax()))
         gaps = np.minimum(gaps, ((angles - angles[chosen[-1]]) ** 2).sum(1))
     frames = usable[chosen]

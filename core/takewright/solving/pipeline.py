@@ -1,93 +1,45 @@
 """Solves a whole take."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from takewright.arrays import Array, length, spread_evenly
-from takewright.body import rig
 from takewright.body.kinematics import Pose
-from takewright.body.surface import surface
 from takewright.cleanup.contacts import find_contacts
 from takewright.errors import TakewrightError
 from takewright.motion import Motion
 from takewright.runtime.progress import Progress, part_of, silent
+from takewright.runtime.threads import single_threaded_blas
 from takewright.solving.actor import Actor, load_actor
-from takewright.solving.body_prior import BodyPrior
-from takewright.solving.calibration import calibrate_model, varied_frames
 from takewright.solving.detail import SOFTNESS, fit_frames, interpolate
-from takewright.solving.estimate import Estimate, estimate
-from takewright.solving.matching import match_actors
 from takewright.solving.marker_model import MarkerModel
+from takewright.solving.matching import match_actors
 from takewright.solving.pose_prior import PosePrior
 from takewright.solving.trajectory import step_trajectory
 from takewright.solving.twist_swing import twist_swing_ik
-from takewright.runtime.threads import single_threaded_blas
+from takewright.solving.worn_markers import WornMarkers
 from takewright.takes import LabelledTake
 
 _SMOOTH_RATE = 24  # frames a second, at least, of the fit that is tied together in time
 _SOFTNESS = (0.05, 0.025, 0.012, SOFTNESS, SOFTNESS)  # of each of its steps
-_LEAST_MARKERS = 6
-
-
-@dataclass(frozen=True)
-class _Markers:
-    """One actor's markers that are ever seen, about an origin near them."""
-
-    indices: Array
-    points: Array  # (frames, M, 3) float32
-    origin: Array
-    vertices: Array
-
-    @classmethod
-    def of(cls, take: LabelledTake, names: tuple[str, ...] | None = None) -> "_Markers":
-        if len(take.actors) != 1:
-            raise TakewrightError(f"the take has several actors: pick one of {', '.join(take.actors)} with take.only()")
-        wanted = [names is None or marker.name in names for marker in take.markers]
-        indices = np.flatnonzero((take.columns >= 0).any(0) & wanted)
-        if (take.columns[:, indices] >= 0).sum(1).max(initial=0) < _LEAST_MARKERS:
-            whose = "labelled markers" if names is None else "of the actor file's markers"
-            raise TakewrightError(f"no frame has {_LEAST_MARKERS} {whose}, so there is nothing to solve")
-        points = take.points[:, indices]
-        origin = np.nanmean(points[:, 0], axis=0)
-        vertices = surface().nearest(np.array([take.markers[index].place for index in indices]))
-        return cls(indices, (points - origin).astype(np.float32), origin, vertices)
-
-    def estimate(self, frames: Array) -> tuple[Array, Estimate]:
-        """For those of the frames that show enough, or else for the frame that shows most."""
-        shown = np.isfinite(self.points[..., 0]).sum(1)
-        frames = frames[shown[frames] >= max(_LEAST_MARKERS, 0.25 * shown.max())]
-        frames = frames if len(frames) else shown.argmax(keepdims=True)
-        return frames, estimate(self.points[frames], self.vertices)
 
 
 @single_threaded_blas()
 def calibrate(take: LabelledTake, name: str | None = None) -> Actor:
     """The skeleton and marker spots of the take's actor. A take that bends every joint gives the best."""
-    markers = _Markers.of(take)
-    frames, guess = markers.estimate(spread_evenly(len(markers.points), 400))
-    worn = [take.markers[index] for index in markers.indices]
-    prior = BodyPrior.for_markers(
-        worn, float(np.mean(guess.stretch[rig.bones("Leg", "Foot", "ForeArm", "Hand", "Neck")]))
-    )
-    pose = twist_swing_ik(guess.joints, guess.axes, prior.model.joints)
-    chosen = varied_frames(pose, np.isfinite(markers.points[frames, :, 0]))
-    model, spreads = calibrate_model(prior, markers.points[frames[chosen]], pose[chosen])
-    return Actor(
-        take.actors[0] if name is None else name,
-        tuple(marker.name for marker in worn),
-        _standing(model, prior.model),
-        spreads,
-    )
+    return _worn(take, None).calibrate(take.actors[0] if name is None else name)
 
 
-def _standing(model: MarkerModel, usual: MarkerModel) -> MarkerModel:
-    """Moved so that the rest pose stands on the origin."""
-    feet = rig.bones("Foot", "ToeBase")
-    shift = np.r_[-model.joints[0, :2], (usual.joints - model.joints)[feet, 2].mean()].astype(np.float32)
-    return replace(model, joints=model.joints + shift, spots=model.spots + shift)
+def _worn(take: LabelledTake, actor: Actor | None) -> WornMarkers:
+    if len(take.actors) != 1:
+        raise TakewrightError(f"the take has several actors: use solve_all, or take.only() with one of {take.actors}")
+    if actor and not match_actors([take], [actor])[0]:
+        raise TakewrightError(f"the markers in this take are not where they were on {actor.name!r}")
+    wanted = np.array([actor is None or marker.name in actor.markers for marker in take.markers])
+    return WornMarkers.from_points(take.points, take.markers, wanted)
 
 
 @single_threaded_blas()
@@ -95,12 +47,10 @@ def solve(take: LabelledTake, actor: Actor | str | Path | None = None, *, progre
     """The motion of the take's one actor, who is calibrated from the take itself unless `actor` is given."""
     progress("Calibrating", 0)
     known = calibrate(take) if actor is None else actor if isinstance(actor, Actor) else load_actor(actor)
-    markers = _Markers.of(take, known.markers)
-    if actor is not None and not match_actors([take], [known])[0]:
-        raise TakewrightError(f"the markers in this take are not where they were on {known.name!r}")
+    markers = _worn(take, None if actor is None else known)
     rows = [known.markers.index(take.markers[index].name) for index in markers.indices]
     model = MarkerModel(known.model.joints, known.model.bones[rows], known.model.spots[rows])
-    precision = (1 / (0.004**2 + 0.15 * known.spreads[rows] ** 2)).astype(np.float32)
+    precision = (1 / (0.0015**2 + 0.002 * known.spreads[rows])).astype(np.float32)
     smooth = _smooth_pose(model, markers, precision, take.rate, progress)
     progress("Fitting each frame", 0.7)
     pose = fit_frames(model, smooth, markers.points, precision, take.rate)
@@ -135,7 +85,7 @@ def solve_all(
     ]
 
 
-def _smooth_pose(model: MarkerModel, markers: _Markers, precision: Array, rate: float, progress: Progress) -> Pose:
+def _smooth_pose(model: MarkerModel, markers: WornMarkers, precision: Array, rate: float, progress: Progress) -> Pose:
     total = len(markers.points)
     frames = spread_evenly(total, -(-(total - 1) // max(int(rate / _SMOOTH_RATE), 1)) + 1)
     estimated, guess = markers.estimate(frames)

@@ -38,7 +38,7 @@ def hand_task() -> Task:
         _place_loss(anchors),
         _INPUTS,
         _OUTPUTS,
-        steps=4_500,
+        steps=7_000,
     )
 
 

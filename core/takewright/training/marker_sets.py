@@ -12,7 +12,7 @@ from takewright.body.surface import surface
 _LANDMARKS = {
     "crown": (0, -4, 175, 2), "forehead": (0, -14, 168, 2), "occiput": (0, 6, 165, 2), "ear": (8, -4, 167, 2),
     "temple": (6, -11, 168, 1.5), "back_head": (6, 3, 166, 1.5),
-    "c7": (0, 4.5, 149, 1.5), "t4": (0, 7.5, 138, 3), "t10": (0, 6.5, 124, 4), "lumbar": (0, 6, 110, 3),
+    "c7": (0, 4.5, 149, 1.5), "t4": (0, 7.5, 138, 3), "t10": (0, 6.5, 124, 4), "lumbar": (0, 6, 112, 5),
     "notch": (0, -7.5, 142, 2), "sternum": (0, -13, 126, 3), "scapula": (8, 8, 135, 3.5), "rib_back": (9, 6, 121, 3),
     "collar": (5, -8, 141, 2), "acromion": (17, -1, 146, 1.5), "front_shoulder": (14, -7, 141, 2),
     "back_shoulder": (14, 6, 141, 2),
@@ -81,7 +81,7 @@ class MarkerSet:
 def random_marker_set(rng: np.random.Generator, fingers: float = 0.15) -> MarkerSet:
     """`fingers` is the chance that the fingers are marked."""
     body = surface()
-    plated = rng.random() < 0.25
+    plated = rng.random() < 0.3
     plates = [plate for plate in _plates(rng) if plated and rng.random() < 0.7]
     spots = _landmarks(rng) + _limb_spots(rng, 0.25 if plated else 1) + _arbitrary_spots(rng)
     spots += _finger_spots(rng) if rng.random() < fingers else []
@@ -141,13 +141,14 @@ def _limb_spots(rng: np.random.Generator, odds: float) -> list[Array]:
 
 def _plates(rng: np.random.Generator) -> list[tuple[Array, Array]]:
     """Centres of rigid clusters, with their markers as (along, across, out)."""
-    centres = [[np.array([0, 0.08, height + rng.normal(0, 0.03)])] for height in (1.0, 1.3)]
+    centres = [[np.array([0, 0.08, height])] for height in (rng.normal(1, 0.03), rng.uniform(1.12, 1.4))]
     for name in _LIMBS:
         along, around = rng.uniform(0.35, 0.7), rng.normal(0, 0.55)
         centres.append([side * _on_limb(name, along, around + rng.normal(0, 0.2)) for side in (1, rig.MIRROR)])
+    centres.append(_both_sides(np.array([0.13, -0.09, 0.06]), 0.015, rng))
     plates = []
-    for group in centres:
-        size = rng.uniform((0.025, 0.018), (0.06, 0.042))
+    for group in centres[: len(centres) - (rng.random() < 0.6)]:
+        size = rng.uniform((0.025, 0.018), (0.06, 0.05) if group[0][2] > 0.1 else (0.03, 0.028))
         corners = (np.array([[1, 1], [1, -1], [-1, -1], [-1, 1]]) + rng.normal(0, 0.18, (4, 2))) * size
         corners = np.c_[corners, np.full(4, rng.uniform(0.005, 0.03))][rng.permutation(4)[int(rng.random() < 0.3) :]]
         plates += [(centre, corners) for centre in group]

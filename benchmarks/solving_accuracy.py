@@ -1,0 +1,129 @@
+"""Solves synthetic markers on held-out motion, and compares joints, rotations and foot contacts with the truth.
+
+TAKEWRIGHT_DATA=FOLDER python benchmarks/solving_accuracy.py [EVERY_NTH_CLIP]
+"""
+
+import sys
+from collections import defaultdict
+from dataclasses import dataclass, replace
+
+import numpy as np
+from real_data import data_folder, held_out_motions
+
+import takewright
+from takewright.arrays import Array, length, unrotate
+from takewright.body import rig
+from takewright.body.kinematics import Pose
+from takewright.body.surface import surface
+from takewright.demo.take import spoil
+from takewright.solving.body_prior import BodyPrior
+from takewright.solving.marker_model import MarkerModel
+from takewright.solving.twist_swing import twist_swing_ik
+from takewright.solving.worn_markers import WornMarkers
+from takewright.training.corpus import pose_from_world
+
+LAYOUTS = ("cmu-41", "vicon-53", "plug-in-gait-39", "optitrack-baseline-41", "frontwaist-53")
+
+
+@dataclass(frozen=True)
+class Case:
+    take: takewright.LabelledTake
+    actor: takewright.Actor  # the true one
+    truth: takewright.Motion
+
+
+def make_case(source: takewright.Motion, layout: takewright.Layout, skinned: bool, rng: np.random.Generator) -> Case:
+    """A random build, whose markers sit off their layout's places, with 3% of them missing and 0.3 mm of noise."""
+    body, build, size = surface(), surface().builds[rng.integers(len(surface().builds))], rng.normal(1, 0.05)
+    tolerances = np.array([[marker.tolerance] for marker in layout.markers])
+    vertices = body.nearest(layout.places + 0.4 * tolerances * rng.normal(size=layout.places.shape))
+    joints = (size * (body.joints + np.tensordot(build, body.joint_modes, 1))).astype(np.float32)
+    rest = (
+        size * (body.skin[vertices] + np.tensordot(build, body.skin_modes[:, vertices], 1))
+        + 0.014 * body.normals[vertices]
+    )
+    model = MarkerModel(
+        joints[: rig.BODY_BONES], BodyPrior.for_markers(layout.markers, 1).model.bones, rest.astype(np.float32)
+    )
+    actor = takewright.Actor("", layout.names, model, np.full(len(rest), 0.0005, np.float32))
+
+    moved = takewright.retarget(source, actor.skeleton(), lock=False)
+    pose = pose_from_world(moved.root.astype(np.float32), moved.world_rotations)
+    truth = _motion(actor, pose, source.rate)
+    if skinned:
+        markers = body.carry(vertices, model.spots, joints, pose)
+        local = unrotate(truth.world_rotations[:, model.bones], markers - truth.joints[:, model.bones])
+        spots = (np.median(local, axis=0) + model.joints[model.bones]).astype(np.float32)
+        spreads = np.sqrt(local.var(0).sum(1) + 0.0005**2).astype(np.float32)
+        actor = replace(actor, model=replace(model, spots=spots), spreads=spreads)
+    else:
+        markers = model.place(truth.world_rotations, truth.joints)
+    cloud, who = spoil(markers.astype(float), source.rate, 0.03, rng)
+    columns = np.full((len(who), len(rest) + 1), -1)
+    np.put_along_axis(columns, who, np.arange(who.shape[1]), axis=1)
+    take = takewright.LabelledTake(
+        cloud, layout, layout.markers, ("",) * len(rest), columns[:, :-1], columns[:, :-1] >= 0
+    )
+    return Case(take, actor, replace(truth, contacts=takewright.find_contacts(truth)))
+
+
+def _motion(actor: takewright.Actor, pose: Pose, rate: float) -> takewright.Motion:
+    return takewright.Motion(actor.skeleton(), pose.root, pose.local_rotations()[:, : rig.BODY_BONES], rate)
+
+
+def network_alone(case: Case) -> takewright.Motion:
+    """With the network's own bone lengths, and no fit to the markers."""
+    worn = WornMarkers.from_points(case.take.points, case.take.markers)
+    _, guess = worn.estimate(np.arange(len(worn.points)))
+    usual, joints = surface().joints, surface().joints[: rig.BODY_BONES].copy()
+    for bone, parent in enumerate(rig.PARENTS[1 : rig.BODY_BONES], 1):
+        joints[bone] = joints[parent] + guess.stretch[bone] * (usual[bone] - usual[parent])
+    pose = twist_swing_ik(guess.joints + worn.origin, guess.axes, joints)
+    return _motion(replace(case.actor, model=replace(case.actor.model, joints=joints)), pose, case.take.rate)
+
+
+def errors(motion: takewright.Motion, truth: takewright.Motion) -> dict[str, Array]:
+    """Each is summed over the frames."""
+    cosines = ((motion.rotations * truth.rotations).sum((2, 3)) - 1) / 2
+    planted, true = takewright.find_contacts(motion).planted, takewright.find_contacts(truth).planted
+    return {
+        "frames": np.array(len(truth.root)),
+        "mm": 1000 * length(motion.joints - truth.joints).sum(0),
+        "degrees": np.degrees(np.arccos(cosines.clip(-1, 1))).sum(0),
+        "contacts": np.array([2 * (planted & true).sum(), planted.sum() + true.sum()]),
+        "sliding": len(planted) * np.array([takewright.measure_feet(one).mean_sliding for one in (motion, truth)]),
+    }
+
+
+def main() -> None:
+    every = int(sys.argv[1]) if len(sys.argv) > 1 else 1
+    totals: dict[str, dict[str, Array]] = defaultdict(lambda: defaultdict(lambda: np.array(0.0)))
+    for index, source in list(enumerate(held_out_motions(data_folder())))[::every]:
+        for kind in ("on bones", "on skin"):
+            case = make_case(
+                source,
+                takewright.load_layout(LAYOUTS[index % len(LAYOUTS)]),
+                kind == "on skin",
+                np.random.default_rng(index),
+            )
+            solves = {
+                "actor known": takewright.solve(case.take, case.actor),
+                "actor from the take": takewright.solve(case.take),
+                "network and IK alone": network_alone(case),
+            }
+            for name, motion in solves.items():
+                for measure, value in errors(motion, case.truth).items():
+                    totals[f"{kind} | {name}"][measure] = totals[f"{kind} | {name}"][measure] + value
+    print(
+        "| Markers | Solve | Joints, mm | Rotations, degrees | Contacts, F1 | Sliding against the truth |\n|---|---|---|---|---|---|"
+    )
+    for name, total in totals.items():
+        mm, degrees = (total[measure] / total["frames"] for measure in ("mm", "degrees"))
+        f1, sliding = np.divide(*total["contacts"]), np.divide(*total["sliding"]) - 1
+        print(f"| {name} | {mm.mean():.1f} | {degrees.mean():.2f} | {f1:.3f} | {sliding:+.1%} |")
+        if len(sys.argv) > 2:
+            print(*(f"{n}:{a:.0f}/{b:.1f}" for n, a, b in zip(rig.NAMES[:14], mm, degrees, strict=False)))
+
+
+if __name__ == "__main__":
+    main()

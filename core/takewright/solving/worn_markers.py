@@ -1,0 +1,62 @@
+"""One actor's labelled markers, made ready for solving."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from takewright.arrays import Array, spread_evenly
+from takewright.body import rig
+from takewright.body.layout import Marker
+from takewright.body.surface import surface
+from takewright.errors import TakewrightError
+from takewright.solving.actor import Actor
+from takewright.solving.body_prior import BodyPrior
+from takewright.solving.calibration import FRAMES, calibrate_model, varied_frames
+from takewright.solving.estimate import Estimate, estimate
+from takewright.solving.twist_swing import twist_swing_ik
+
+LEAST_MARKERS = 6
+
+
+@dataclass(frozen=True)
+class WornMarkers:
+    """The markers that are ever seen, about an origin near them."""
+
+    indices: Array  # among all that were offered
+    markers: tuple[Marker, ...]
+    points: Array  # (frames, M, 3) float32
+    origin: Array
+
+    @classmethod
+    def from_points(cls, points: Array, markers: Sequence[Marker], wanted: Array | bool = True) -> "WornMarkers":
+        seen = np.isfinite(points[..., 0]) & wanted
+        if seen.sum(1).max(initial=0) < LEAST_MARKERS:
+            raise TakewrightError(f"no frame has {LEAST_MARKERS} usable markers, so there is nothing to solve")
+        indices = np.flatnonzero(seen.any(0))
+        origin = np.nanmean(points[seen[:, indices[0]], indices[0]], axis=0)
+        return cls(
+            indices, tuple(markers[i] for i in indices), (points[:, indices] - origin).astype(np.float32), origin
+        )
+
+    def estimate(self, frames: Array) -> tuple[Array, Estimate]:
+        """For those of the frames that show enough, or else for the frame that shows most."""
+        shown = np.isfinite(self.points[..., 0]).sum(1)
+        frames = frames[shown[frames] >= max(LEAST_MARKERS, 0.25 * shown.max())]
+        frames = frames if len(frames) else shown.argmax(keepdims=True)
+        vertices = surface().nearest(np.array([marker.place for marker in self.markers]))
+        return frames, estimate(self.points[frames], vertices)
+
+    def calibrate(self, name: str, poses: int = FRAMES) -> Actor:
+        firsts = np.isfinite(self.points[..., 0]).argmax(0)
+        frames, guess = self.estimate(np.union1d(spread_evenly(len(self.points), 6 * poses), firsts))
+        size = float(np.mean(guess.stretch[rig.bones("Leg", "Foot", "ForeArm", "Hand", "Neck")]))
+        prior = BodyPrior.for_markers(self.markers, size)
+        pose = twist_swing_ik(guess.joints, guess.axes, prior.model.joints)
+        chosen = varied_frames(pose, np.isfinite(self.points[frames, :, 0]), poses)
+        model, spreads = calibrate_model(prior, self.points[frames[chosen]], pose[chosen])
+        # The rest pose stands on the origin.
+        lift = (prior.model.joints - model.joints)[rig.bones("Foot", "ToeBase"), 2].mean()
+        shift = np.r_[-model.joints[0, :2], lift].astype(np.float32)
+        model = replace(model, joints=model.joints + shift, spots=model.spots + shift)
+        return Actor(name, tuple(marker.name for marker in self.markers), model, spreads)
