@@ -8,7 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
-from takewright.body.rotations import from_rotvec
+from takewright import MarkerCloud, learn_layout, load_layout, read_markers
+from takewright.body.rotations import about_z, from_rotvec
+from takewright.demo.take import DemoTake, spoil
 from takewright.motion import Motion, Skeleton
 from takewright.takes import TO_Z_UP
 
@@ -23,6 +25,18 @@ def labelled_takes(data: Path, *groups: str) -> list[dict[str, str]]:
     """Rows of takes/takes.tsv: each has a take's name, group, layout and up axis."""
     with (data / "takes" / "takes.tsv").open(encoding="utf-8") as file:
         return [row for row in csv.DictReader(file, delimiter="\t") if row["group"] in groups]
+
+
+def spoiled_take(data: Path, row: dict[str, str], missing: float, seed: int = 0) -> tuple[DemoTake, MarkerCloud]:
+    """A labelled take with its names removed, at a new heading, with gaps and ghosts; and the take as it was."""
+    source, rng = read_markers(data / "takes" / f"{row['take']}.c3d", up=row["up"]), np.random.default_rng(seed)
+    if row["layout"].endswith(".c3d"):
+        layout = learn_layout([read_markers(data / "takes" / row["layout"])])
+    else:
+        layout = load_layout(row["layout"])
+    cloud, columns = spoil(source.points @ about_z(np.array(rng.uniform(0, 2 * np.pi))), source.rate, missing, rng)
+    names = np.array([*(layout.names.index(name) for name in source.names), -1])
+    return DemoTake(cloud, layout, names[columns], np.zeros(0)), source
 
 
 def held_out_motions(data: Path) -> Iterator[Motion]:

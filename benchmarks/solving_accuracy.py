@@ -115,14 +115,14 @@ def main() -> None:
                 for measure, value in errors(motion, case.truth).items():
                     totals[f"{kind} | {name}"][measure] = totals[f"{kind} | {name}"][measure] + value
     print(
-        "| Markers | Solve | Joints, mm | Rotations, degrees | Contacts, F1 | Sliding against the truth |\n|---|---|---|---|---|---|"
+        "| Markers | Solve | Joints, mm | Rotations, degrees | Without the toes | Contacts, F1 | Sliding against the truth |\n|---|---|---|---|---|---|---|"
     )
     for name, total in totals.items():
         mm, degrees = (total[measure] / total["frames"] for measure in ("mm", "degrees"))
         f1, sliding = np.divide(*total["contacts"]), np.divide(*total["sliding"]) - 1
-        print(f"| {name} | {mm.mean():.1f} | {degrees.mean():.2f} | {f1:.3f} | {sliding:+.1%} |")
-        if len(sys.argv) > 2:
-            print(*(f"{n}:{a:.0f}/{b:.1f}" for n, a, b in zip(rig.NAMES[:14], mm, degrees, strict=False)))
+        print(
+            f"| {name} | {mm.mean():.1f} | {degrees.mean():.2f} | {np.delete(degrees, rig.bones('ToeBase')).mean():.2f} | {f1:.3f} | {sliding:+.1%} |"
+        )
 
 
 if __name__ == "__main__":

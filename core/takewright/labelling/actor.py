@@ -1,21 +1,19 @@
-"""Labels one actor: finds the markers worn, names them, and honours what was known beforehand."""
+"""Labels one actor: finds the markers worn, then names them."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import expit
 
 from takewright.arrays import Array, length
-from takewright.body.layout import Layout, Marker
-from takewright.errors import TakewrightError
-from takewright.labelling.anchors import signatures_of
+from takewright.body.layout import MOST_MARKERS, Layout, Marker
+from takewright.errors import NoBodyError, TakewrightError
+from takewright.labelling.anchors import ELSEWHERE, marker_at, signatures_of
+from takewright.labelling.constraints import Known, honour
 from takewright.labelling.distances import Distances
+from takewright.labelling.evidence import LEAST_POINTS
 from takewright.labelling.fitting import ActorFit
-from takewright.labelling.hints import column_shares
-from takewright.labelling.learning import marker_at
 from takewright.labelling.naming import (
-    ELSEWHERE,
     by_body_part,
     match_names,
     name_confidence,
@@ -26,22 +24,12 @@ from takewright.labelling.naming import (
 from takewright.labelling.plates import plate_scores
 from takewright.labelling.skeleton_check import skeleton_scores
 from takewright.labelling.slots import Slots
+from takewright.labelling.vetting import relocated, riding_on_skeleton
 from takewright.labelling.voting import labelled_positions
 
-NO_BODY = "no human body was found in this take"
-_KEEP_NAME = 4.0  # log odds in favour of the name that a marker came with
 _EVEN = 4.0  # the score at which a label is as likely wrong as right
-_CERTAIN, _LIKELY = 100.0, 10.0
-
-
-@dataclass(frozen=True)
-class Known:
-    """For one actor. Tracklets are that actor's own."""
-
-    columns: Mapping[str, Sequence[int]] = field(default_factory=dict)  # of the cloud, by marker name
-    pinned: Sequence[
-        tuple[str | None, Array, Array]
-    ] = ()  # a name, the tracklets pinned to it, and those they continue
+_LEAST_PRESENCE = 0.15  # share of the take, for a marker that no layout vouches for
+_PLAINLY_WORN = 0.9  # the network's mean belief that a marker is on the body
 
 
 @dataclass(frozen=True)
@@ -53,91 +41,69 @@ class ActorLabels:
     scores: Array  # (K,) log odds of the label, to settle a point that two actors want
 
 
+@dataclass(frozen=True)
+class _Worn:
+    """The markers that the actor was found to wear, as yet unnamed."""
+
+    slots: Slots
+    places: Array
+    distances: Distances
+    usable: Array  # False for those that turned out not to be on the body
+
+    @classmethod
+    def find(cls, fit: ActorFit, first_guess: Slots) -> "_Worn":
+        slots = fit.settle(first_guess)
+        if len(slots) >= LEAST_POINTS and (skeleton := skeleton_scores(fit, slots)) is not None:
+            slots = fit.improved(slots, skeleton=skeleton)
+        if len(slots) < LEAST_POINTS:
+            raise NoBodyError
+        points = labelled_positions(fit.tracklets, slots.votes.labels, len(slots))[fit.keyframes]
+        distances = Distances.learn(points, np.zeros((len(slots), 3)))
+        places, usable = relocated(fit.places(slots), distances), np.ones(len(slots), bool)
+        if slots.signatures.sum(1).min() < _PLAINLY_WORN:
+            usable = riding_on_skeleton(points, places)
+        if usable.sum() < max(LEAST_POINTS, 0.6 * len(slots)):
+            raise NoBodyError("the points do not move as markers on a person do")
+        return cls(slots, places, distances, usable)
+
+
 def label_actor(fit: ActorFit, layout: Layout | None, known: Known) -> ActorLabels:
     if layout is None:
-        found = fit.settle(fit.discover())
-        places = fit.places(found)
-        if len(places) < 8:
-            raise TakewrightError(NO_BODY)
-        layout = recognise(places) or by_body_part(places)
-    tolerances = np.array([marker.tolerance for marker in layout.markers])
-    expected = signatures_of(layout.places, tolerances)
-    came_as = (
-        column_shares(fit.tracklets, [known.columns.get(name, ()) for name in layout.names]) if known.columns else None
-    )
+        worn = _Worn.find(fit, fit.discover())
+        steady = worn.usable & (worn.slots.presence(fit.tracklets) > _LEAST_PRESENCE)
+        if (layout := recognise(worn.places[steady])) is None:
+            named = steady & (np.cumsum(steady) <= MOST_MARKERS)
+            names = np.where(named, np.cumsum(named) - 1, -1)
+            return _finish(fit, by_body_part(worn.places[named]), worn, names, named.astype(float), known)
+    expected = signatures_of(layout.places, np.array([marker.tolerance for marker in layout.markers]))
     plates = plate_scores(fit.tracklets, layout, fit.network_scores(expected))
-    slots = fit.settle(fit.first_guess(expected, plates + (0 if came_as is None else 15 * came_as)))
+    worn = _Worn.find(fit, fit.first_guess(expected, plates + known.first_odds(fit.tracklets, layout)))
 
-    if (skeleton := skeleton_scores(fit, slots)) is not None:
-        slots = fit.improved(slots, skeleton=skeleton)
-
-    places = fit.places(slots)
-    odds = name_odds(places, layout)
+    odds = name_odds(worn.places, layout)
     names = match_names(odds)
     if (names < 0).any() and (names >= 0).sum() < len(layout.markers):
-        markers_at = labelled_positions(fit.tracklets, slots.votes.labels, len(slots))[fit.keyframes]
-        odds = np.maximum(odds, odds_by_distances(Distances.learn(markers_at, 0 * places), places, names, layout))
-    odds += 2 * np.log(slots.presence(fit.tracklets).clip(0.01, 1))[:, None]
-    filling = slots.filling(fit.tracklets)
-    odds += filling @ (plates + (0 if came_as is None else _KEEP_NAME * came_as))
-    for name, pinned, continued in known.pinned:
-        if name is not None:
-            odds[:, _index(layout, name)] += 4 * _LIKELY * filling[:, np.r_[pinned, continued]].sum(1)
+        odds = np.maximum(odds, odds_by_distances(worn.distances, worn.places, names, layout))
+    filling = worn.slots.filling(fit.tracklets)
+    odds += filling @ plates + 2 * np.log(worn.slots.presence(fit.tracklets).clip(0.01, 1))[:, None]
+    odds = known.naming_odds(odds, filling, fit.tracklets, layout)
+    odds[~worn.usable] = -1
     names = match_names(odds)
-    sure = name_confidence(odds, names)
-    if came_as is not None or known.pinned:
-        slots, names, sure = _honour(fit, layout, expected, slots, names, sure, known, came_as)
-    votes = slots.votes
-    # Winning the vote is not enough: a ghost wins it whenever the true marker is hidden, but with a poor score.
-    confidence = np.sqrt(votes.confidence) * np.r_[sure, 0][votes.labels] * expit((votes.scores - _EVEN) / 3)
+    if (names >= 0).sum() < LEAST_POINTS:
+        raise TakewrightError(f"fewer than {LEAST_POINTS} of the markers found fit the layout {layout.name}")
+    return _finish(fit, layout, worn, names, name_confidence(odds, names), known)
+
+
+def _finish(fit: ActorFit, layout: Layout, worn: _Worn, names: Array, sure: Array, known: Known) -> ActorLabels:
+    """`names` gives each slot's index in the layout, and `sure` the confidence in that."""
     markers = list(layout.markers)
-    for name, place in zip(names.tolist(), places, strict=False):
+    for name, place in zip(names.tolist(), worn.places, strict=True):
         if name >= 0 and length(place - markers[name].place) < ELSEWHERE:
             markers[name] = marker_at(markers[name].name, place)
+    slots = worn.slots
+    if known.columns or known.pinned:
+        slots, names = honour(fit, layout, slots, names, known)
+    votes = slots.votes
+    sure = np.r_[sure, np.full(len(names) - len(sure), 0.5), 0]
+    # Winning the vote is not enough: a ghost wins it whenever the true marker is hidden, but with a poor score.
+    confidence = np.sqrt(votes.confidence) * sure[votes.labels] * expit((votes.scores - _EVEN) / 3)
     return ActorLabels(layout, tuple(markers), np.r_[names, -1][votes.labels], confidence, votes.scores)
-
-
-def _honour(
-    fit: ActorFit,
-    layout: Layout,
-    expected: Array,
-    slots: Slots,
-    names: Array,
-    sure: Array,
-    known: Known,
-    came_as: Array | None,
-) -> tuple[Slots, Array, Array]:
-    """Label once more, with the pins as constraints, and with a given name kept unless a better point wants it."""
-    unused = np.setdiff1d(np.arange(len(layout.markers)), names)
-    slots, names, sure = slots.extended(expected[unused]), np.r_[names, unused], np.r_[sure, np.full(len(unused), 0.5)]
-    tracklets = fit.tracklets
-    lowest = np.full((len(tracklets), len(names)), -np.inf)
-    highest, bias = np.full_like(lowest, 2 * _LIKELY), np.zeros_like(lowest)
-    highest[:, len(names) - len(unused) :] = -_CERTAIN
-    if came_as is not None:
-        own = (came_as[:, names] > 0.5) & (names >= 0)
-        lowest[own] = 2
-        highest[own] = 2 * _LIKELY
-    for name, pinned, continued in known.pinned:
-        highest[pinned] = lowest[pinned] = -_CERTAIN
-        if name is None:
-            bias[continued] -= _LIKELY
-            continue
-        slot = np.flatnonzero(names == _index(layout, name))[0]
-        bias[continued, slot] += _LIKELY
-        highest[continued, slot] = 2 * _LIKELY
-        rivals = (
-            (tracklets.starts[:, None] < tracklets.stops[pinned])
-            & (tracklets.stops[:, None] > tracklets.starts[pinned])
-        ).any(1)
-        highest[rivals, slot] = lowest[rivals, slot] = -_CERTAIN
-        highest[pinned, slot] = lowest[pinned, slot] = _CERTAIN
-    for _ in range(3 if known.pinned else 1):
-        slots = fit.improved(slots, lambda scores: np.clip(scores + bias, lowest, highest))
-    return slots, names, sure
-
-
-def _index(layout: Layout, name: str) -> int:
-    if name not in layout.names:
-        raise TakewrightError(f"cannot pin {name!r}: the markers of {layout.name} are {', '.join(layout.names)}")
-    return layout.names.index(name)

@@ -6,7 +6,10 @@ import numpy as np
 
 from takewright.arrays import Array, length, squared_distances, unit
 from takewright.body import rig
+from takewright.body.layout import Marker
 from takewright.body.surface import surface
+
+ELSEWHERE = 0.35  # metres on the template, past which two places are on different limbs
 
 
 @cache
@@ -73,3 +76,18 @@ def places_of(signatures: Array) -> Array:
     places, outwards = weights @ skin, weights @ normals
     depth = weights @ (skin * normals).sum(1) - (places * outwards).sum(1)
     return places + unit(outwards) * (depth / (1 + length(outwards)))[:, None]
+
+
+def marker_at(name: str, place: Array, scatter: float = 0.0) -> Marker:
+    """Bony landmarks are found again within a finger's width; a spot along a limb or on the back is not."""
+    body = surface()
+    bone = body.bones[body.nearest(place[None])[0], 0]
+    if bone >= rig.BODY_BONES:
+        tolerance = 0.01
+    elif bone in rig.bones("Arm", "ForeArm", "UpLeg", "Leg"):
+        from_joint = np.abs((place - body.joints[[bone, rig.CHILD[bone]]]) @ rig.ALONG[bone]).min()
+        tolerance = np.interp(from_joint, [0.03, 0.1], [0.018, 0.04])
+    else:
+        tolerance = 0.017 if bone in rig.bones("Hand", "Foot", "ToeBase") else 0.026
+    x, y, z = map(float, place)
+    return Marker(name, (x, y, z), float(np.hypot(tolerance, scatter)))

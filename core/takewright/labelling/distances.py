@@ -36,7 +36,9 @@ class Distances:
         spread = np.hypot(np.clip(most, middle, 4 * middle + 0.003 if clean else 1.2 * middle), least) * (
             1 + 4 / np.maximum(counts, 1)
         )
-        spread = np.where((counts < 3) | np.eye(len(places), dtype=bool), _UNKNOWN, spread).astype(np.float32)
+        spread = np.where((counts < min(3, len(markers))) | np.eye(len(places), dtype=bool), _UNKNOWN, spread).astype(
+            np.float32
+        )
         usual = np.nan_to_num(usual)
         return cls(usual, spread, np.argsort(spread * (1 + usual / 0.3), axis=1)[:, :_NEIGHBOURS])
 

@@ -11,9 +11,10 @@ import numpy as np
 from scipy import sparse
 
 from takewright.arrays import Array, length
+from takewright.errors import NoBodyError
 from takewright.labelling.anchors import places_of, signatures_of
 from takewright.labelling.distances import Distances
-from takewright.labelling.evidence import Evidence
+from takewright.labelling.evidence import LEAST_POINTS, Evidence
 from takewright.labelling.joining import joins
 from takewright.labelling.plates import fingerprint_scores
 from takewright.labelling.slots import Slots, with_spares, without_doubles
@@ -110,6 +111,8 @@ class ActorFit:
         worth = np.r_[np.where(self.features.sum(1) > 0.5, np.log1p(self.tracklets.lengths), 0), 0]
         best = self.tracklets.ids[self.keyframes[worth[self.tracklets.ids[self.keyframes]].sum(1).argmax()]]
         places = places_of(self.features[best[worth[best] > 0]].toarray())
+        if len(places) < LEAST_POINTS:
+            raise NoBodyError
         return self.first_guess(signatures_of(places, np.full(len(places), 0.015)))
 
     def settle(self, slots: Slots) -> Slots:
@@ -124,7 +127,7 @@ class ActorFit:
                     with_spares(slots, self.tracklets, self.features), self.tracklets, self.keyframes
                 )
             changed += self.tracklets.lengths @ (before != slots.votes.labels)
-            if round_ > 1 and changed < 1e-3 * total:
+            if len(slots) < LEAST_POINTS or (round_ > 1 and changed < 1e-3 * total):
                 break
         return slots
 

@@ -1,5 +1,6 @@
 """Learns a layout from labelled takes: the network's answer for each marker, averaged."""
 
+import itertools
 import re
 from collections import defaultdict
 from collections.abc import Sequence
@@ -8,14 +9,15 @@ import numpy as np
 
 from takewright.arrays import Array, length, spread_evenly
 from takewright.body import rig
-from takewright.body.layout import Layout, Marker
-from takewright.body.surface import surface
+from takewright.body.layout import Layout
 from takewright.errors import TakewrightError
 from takewright.labelling.alignment import WRIST
-from takewright.labelling.anchors import places_of
+from takewright.labelling.anchors import marker_at, places_of
+from takewright.labelling.distances import Distances
 from takewright.labelling.evidence import LEAST_POINTS, look
 from takewright.labelling.hands import with_hands
 from takewright.labelling.plates import rigid_pairs
+from takewright.labelling.vetting import company_of, relocated, riding_on_skeleton
 from takewright.runtime.threads import single_threaded_blas
 from takewright.takes import MarkerCloud
 
@@ -31,7 +33,10 @@ def named_columns(cloud: MarkerCloud) -> dict[str, dict[str, list[int]]]:
     for column, full in enumerate(cloud.names):
         actor, _, name = (part.strip() for part in full.rpartition(":"))
         if not _ANONYMOUS.fullmatch(name) and not full.startswith("*") and cloud.seen[:, column].any():
-            actors[actor][name].append(column)
+            # Two columns of one name are one marker if they take turns, and two if they are seen together.
+            numbered = (name + f"_{number}" * (number > 1) for number in itertools.count(1))
+            free = next(one for one in numbered if not cloud.seen[cloud.seen[:, column]][:, actors[actor][one]].any())
+            actors[actor][free].append(column)
     return {actor: dict(names) for actor, names in actors.items() if len(names) >= LEAST_POINTS}
 
 
@@ -80,26 +85,14 @@ def measure_places(cloud: MarkerCloud, columns: dict[str, list[int]]) -> dict[st
     xyz = (xyz[frames] - np.nanmedian(xyz[frames], axis=1, keepdims=True)).astype(np.float32)
     evidence = with_hands(look(xyz, np.arange(len(xyz)), np.isfinite(xyz[..., 0])), xyz)
     signatures = evidence.pooled(evidence.indices, len(columns))
-    places = places_of(signatures)
-    found = {name: place for name, place, worn in zip(columns, places, signatures.sum(1) > 0.5, strict=True) if worn}
+    distances = Distances.learn(xyz, np.zeros((len(columns), 3)))
+    places, on_body = relocated(places_of(signatures), distances), signatures.sum(1) > 0.3
+    on_body |= (company_of(distances) & on_body).sum(1) >= 2
+    found = {name: place for name, place, likely in zip(columns, places, on_body, strict=True) if likely}
     for name, place in found.items():
         # A marker on which a hand rests throughout passes for part of the hand, unless its twin says otherwise.
         twin = found.get(name[0].translate(str.maketrans("LRlr", "RLrl")) + name[1:], place)
         if abs(place[0]) > WRIST and abs(twin[0]) < 0.25:
             found[name] = twin * rig.MIRROR
-    return found
-
-
-def marker_at(name: str, place: Array, scatter: float = 0.0) -> Marker:
-    """Bony landmarks are found again within a finger's width; a spot along a limb or on the back is not."""
-    body = surface()
-    bone = body.bones[body.nearest(place[None])[0], 0]
-    if bone >= rig.BODY_BONES:
-        tolerance = 0.01
-    elif bone in rig.bones("Arm", "ForeArm", "UpLeg", "Leg"):
-        from_joint = np.abs((place - body.joints[[bone, rig.CHILD[bone]]]) @ rig.ALONG[bone]).min()
-        tolerance = np.interp(from_joint, [0.03, 0.1], [0.018, 0.04])
-    else:
-        tolerance = 0.017 if bone in rig.bones("Hand", "Foot", "ToeBase") else 0.026
-    x, y, z = map(float, place)
-    return Marker(name, (x, y, z), float(np.hypot(tolerance, scatter)))
+    rides = riding_on_skeleton(xyz[:, [name in found for name in columns]], np.reshape(list(found.values()), (-1, 3)))
+    return {name: place for (name, place), worn in zip(found.items(), rides, strict=True) if worn}

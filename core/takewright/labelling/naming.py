@@ -8,13 +8,11 @@ from scipy.optimize import linear_sum_assignment
 from takewright.arrays import Array, squared_distances
 from takewright.body import rig
 from takewright.body.layout import Layout, Marker, layout_names, load_layout
-from takewright.labelling.anchors import unfold
+from takewright.labelling.anchors import ELSEWHERE, marker_at, unfold
 from takewright.labelling.distances import Distances
-from takewright.labelling.learning import marker_at
 
 _WORTH = 9.0  # log odds of a marker that sits exactly at a name's place
 _SHARP = 1.8  # the tolerances are generous, so the odds understate
-ELSEWHERE = 0.35  # metres on the template, past which two places are on different limbs
 _UNSURE = 0.012  # metres by which the network's average may miss
 
 
@@ -71,16 +69,16 @@ def name_confidence(odds: Array, names: Array) -> Array:
 
 def recognise(places: Array) -> Layout | None:
     """The built-in layout that markers at these places belong to, if any does."""
-    best, best_misfit = None, 0.3 * len(places)
+    candidates = []
     for layout in map(load_layout, layout_names()):
         odds = name_odds(places, layout)
         chosen = match_names(odds)
-        fits = np.clip(odds[chosen >= 0, chosen[chosen >= 0]] / _WORTH, 0, 1).sum()
-        # Leaving markers off is more usual than adding some.
-        misfit = len(places) - fits + 0.35 * (len(layout.markers) - (chosen >= 0).sum())
-        if misfit < best_misfit:
-            best, best_misfit = layout, misfit
-    return best
+        astray = np.clip(1 - odds[chosen >= 0, chosen[chosen >= 0]] / _WORTH, 0, 1).sum()
+        added, left_off = (chosen < 0).sum(), len(layout.markers) - (chosen >= 0).sum()
+        if added <= 0.1 * len(places) and added + astray + 0.3 * left_off < 0.27 * len(places):
+            # Between near twins, the count of markers says more than their places do.
+            candidates.append((added + 0.7 * left_off + 0.5 * astray, layout))
+    return min(candidates, key=lambda candidate: candidate[0])[1] if candidates else None
 
 
 def by_body_part(places: Array) -> Layout:

@@ -8,8 +8,9 @@ import numpy as np
 
 from takewright.arrays import Array
 from takewright.body.layout import Layout, load_layout
-from takewright.errors import TakewrightError
-from takewright.labelling.actor import NO_BODY, ActorLabels, Known, label_actor
+from takewright.errors import NoBodyError, TakewrightError
+from takewright.labelling.actor import ActorLabels, label_actor
+from takewright.labelling.constraints import Known, Pinned
 from takewright.labelling.distances import Distances
 from takewright.labelling.evidence import MOST_POINTS, Evidence, look
 from takewright.labelling.fitting import ActorFit
@@ -21,6 +22,7 @@ from takewright.labelling.keyframes import choose_keyframes
 from takewright.labelling.learning import named_columns
 from takewright.labelling.linking import link_frames
 from takewright.labelling.points import Points, take_rows
+from takewright.labelling.reflections import mirror_height
 from takewright.labelling.segmentation import Visit, find_visits
 from takewright.labelling.slots import lasting
 from takewright.labelling.tracklets import Tracklets
@@ -57,14 +59,15 @@ def label(
         raise TakewrightError(f"a frame holds {most} points, and the limit is {MOST_POINTS}")
     pinned = pin_table(cloud, pins)
     progress("Tracking points", 0)
-    points = Points.from_cloud(cloud)
+    points = Points.from_cloud(cloud, (cloud.points[..., 2] > mirror_height(cloud.points)) | (pinned >= 0))
     whole = Tracklets.from_links(points, link_frames(points))
     tracklets = cut_where_changed(whole, pinned) if pins else whole
+    progress("Finding the body", 0.15)
     evidence = _look_at(tracklets, part_of(progress, 0.15, 0.6))
     progress("Fitting to the actor", 0.6)
-    visits = find_visits(tracklets, evidence)
+    visits = find_visits(tracklets, evidence, bool(named_columns(cloud)))
     if not visits:
-        raise TakewrightError(NO_BODY)
+        raise NoBodyError
     job = _Job(cloud, chosen, whole, tracklets, evidence, pins, take_rows(pinned, points.columns, -1))
     take = _assemble(job, job.label_actors(visits, actors))
     progress("Fitting to the actor", 1)
@@ -74,10 +77,10 @@ def label(
 def _look_at(tracklets: Tracklets, progress: Progress = silent) -> Evidence:
     frames = choose_keyframes(tracklets)
     if not len(frames):
-        raise TakewrightError(f"{NO_BODY}: no frame has enough points")
+        raise NoBodyError("no frame has enough points")
     evidence = look(tracklets.points.xyz, frames, tracklets.points.seen[frames], progress)
     if not len(evidence.frames):
-        raise TakewrightError(f"{NO_BODY}: the points are too far apart")
+        raise NoBodyError("the points are too far apart")
     return evidence
 
 
@@ -158,7 +161,7 @@ class _Job:
                 kept[own] = kept[continued] = True
             pinned.append((marker if pin.name is not None and owner == name else None, own, continued))
         local = np.cumsum(kept) - 1
-        pinned = [(marker, local[own[kept[own]]], local[more[kept[more]]]) for marker, own, more in pinned]
+        pinned = [Pinned(marker, local[own[kept[own]]], local[more[kept[more]]]) for marker, own, more in pinned]
         columns = columns if layout and columns.keys() & set(layout.names) else {}
         return _Actor(name, kept, columns, label_actor(self._fit(kept), layout, Known(columns, pinned)))
 
@@ -190,9 +193,9 @@ def _assemble(job: _Job, actors: list[_Actor]) -> LabelledTake:
                 raise TakewrightError(f"cannot pin {pin.name!r}: the actors are {', '.join(map(repr, take.actors))}")
             take.confidence[pin.frames, take.names.index(pin.name)][job.cloud.seen[pin.frames, pin.column]] = 1
     given = {
-        column: job.cloud.names[column].strip()
-        for one in named_columns(job.cloud).values()
-        for same in one.values()
+        column: f"{actor}:{name}" if actor else name
+        for actor, markers in named_columns(job.cloud).items()
+        for name, same in markers.items()
         for column in same
     }
     mends = find_mends({column: name for column, name in given.items() if name in take.names}, take.names, take.columns)

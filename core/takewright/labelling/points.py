@@ -17,8 +17,8 @@ class Points:
     rate: float
 
     @classmethod
-    def from_cloud(cls, cloud: MarkerCloud) -> "Points":
-        columns = pack(cloud.seen)
+    def from_cloud(cls, cloud: MarkerCloud, kept: Array | bool = True) -> "Points":
+        columns = pack(cloud.seen & kept)
         middle = np.median(cloud.points[cloud.seen][::97], axis=0) if cloud.seen.any() else 0
         # Far from the origin, float32 could not tell neighbours apart.
         return cls((take_rows(cloud.points, columns) - middle).astype(np.float32), columns, cloud.rate)

@@ -6,11 +6,13 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from takewright.arrays import Array, length, squared_distances
+from takewright.labelling.anchors import region_weights
 from takewright.labelling.evidence import Evidence
 from takewright.labelling.tracklets import Tracklets, averaging
 
 _AGREEMENT, _CHEST = 0.12, 0.26  # metres within which answers agree, and within which there is no second body
 _LEAST_VOTES = 6
+_LEAST_SURE = {False: 0.53, True: 0.35}
 _FORGET = 1.0  # seconds unseen, after which a body has left
 _REACH = 1.5  # metres from the chest
 
@@ -35,14 +37,22 @@ class Visit:
     reachable: Array  # (K,) and all those that are near enough to be
 
 
-def find_visits(tracklets: Tracklets, evidence: Evidence) -> list[Visit]:
+def find_visits(tracklets: Tracklets, evidence: Evidence, named: bool) -> list[Visit]:
+    """Points that came `named` as markers get more benefit of the doubt."""
     owners, rate = tracklets.ids[evidence.frames, evidence.indices], tracklets.points.rate
     bodies = _follow(evidence, owners, rate)
+    # Shown anything at all, the network finds a chest. Only on a real body is it sure where the points are.
+    sure = (evidence.places @ region_weights()).max(1) / (evidence.on_body + 1e-6)
+    bodies = [
+        body
+        for body in bodies
+        if np.average(sure[np.concatenate(body.rows)], weights=np.concatenate(body.shares)) > _LEAST_SURE[named]
+    ]
     weights = [sum(share.sum() for share in body.shares) for body in bodies]
     bodies = [
         body
         for body, weight in zip(bodies, weights, strict=True)
-        if weight == max(weights) or not _is_phantom(body, bodies, tracklets, evidence)
+        if weight == max(weights) or not _is_phantom(body, tracklets, evidence)
     ]
     pooling, claims = averaging(owners, len(tracklets)), []
     for body in bodies:
@@ -112,18 +122,9 @@ def _chests(answers: Array, weights: Array) -> tuple[Array, Array]:
     return centres, weights * nearness / (nearness.sum(0) + 0.002)
 
 
-def _is_phantom(body: _Body, bodies: list[_Body], tracklets: Tracklets, evidence: Evidence) -> bool:
-    """Too brief or too slight to be an actor, or someone's reflection in the floor."""
-    frames, rate = len(tracklets.ids), tracklets.points.rate
-    looked = np.unique(evidence.frames[(evidence.frames >= body.frames[0]) & (evidence.frames <= body.frames[-1])])
-    if body.frames[-1] - body.frames[0] < min(rate, frames / 2) or len(body.frames) < len(looked) / 2:
-        return True
-    if np.median([share.sum() for share in body.shares]) < 14:
-        return True
-    for other in bodies:
-        _, mine, theirs = np.intersect1d(body.frames, other.frames, return_indices=True)
-        if len(mine) > len(body.frames) / 2:
-            apart = np.array(other.chests)[theirs] - np.array(body.chests)[mine]
-            if np.median(apart[:, 2]) > 1.2 and np.median(length(apart[:, :2])) < 0.3:
-                return True
-    return False
+def _is_phantom(body: _Body, tracklets: Tracklets, evidence: Evidence) -> bool:
+    """Too brief, too fitful or too slight to be an actor."""
+    first, last = body.frames[0], body.frames[-1]
+    looked = np.unique(evidence.frames[(evidence.frames >= first) & (evidence.frames <= last)])
+    brief = last - first < min(tracklets.points.rate, len(tracklets.ids) / 2)
+    return brief or len(body.frames) < len(looked) / 2 or np.median([share.sum() for share in body.shares]) < 14

@@ -3,8 +3,8 @@
 import numpy as np
 
 from takewright.arrays import Array, rotate
+from takewright.labelling.anchors import marker_at
 from takewright.labelling.fitting import ActorFit
-from takewright.labelling.learning import marker_at
 from takewright.labelling.slots import Slots, lasting
 from takewright.labelling.tracklets import averaging
 from takewright.labelling.voting import labelled_positions

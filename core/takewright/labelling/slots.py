@@ -8,7 +8,6 @@ from scipy import sparse
 from takewright.arrays import Array, squared_distances
 from takewright.labelling.anchors import places_of, unfold
 from takewright.labelling.distances import Distances
-from takewright.labelling.evidence import LEAST_POINTS
 from takewright.labelling.points import take_rows
 from takewright.labelling.tracklets import Tracklets, averaging
 from takewright.labelling.voting import Votes, wearers
@@ -102,8 +101,6 @@ def without_doubles(slots: Slots, tracklets: Tracklets, keyframes: Array) -> Slo
                 filled[span, host] |= labels[moved] == host
             shares[:, host] += shares[:, slot]
             kept[slot] = False
-    if kept.sum() < LEAST_POINTS:
-        return slots
     labels = np.r_[np.where(kept, np.cumsum(kept) - 1, -1), -1][labels]
     return Slots(
         slots.signatures[kept],

@@ -8,6 +8,7 @@ import numpy as np
 
 from takewright.arrays import Array, length
 from takewright.body import rig
+from takewright.body.kinematics import Pose, rotation_of
 from takewright.body.surface import surface
 from takewright.formats.documents import read_document, write_document
 from takewright.motion import Skeleton
@@ -25,10 +26,27 @@ class Actor:
     markers: tuple[str, ...]
     model: MarkerModel
     spreads: Array  # (M,) metres by which each marker usually misses its spot
+    # With palms down, few people's elbows bend straight forwards. The model's upper arms follow the hinges;
+    # the skeleton's are rolled from them by these angles, left and right, so that a T-pose has no twist.
+    elbow_rolls: tuple[float, float] = (0.0, 0.0)
+
+    def rotations(self, pose: Pose) -> Array:
+        """Each bone of the skeleton in its parent's frame, for a pose of the model."""
+        local = pose.local_rotations()
+        for arm, roll in self._rolls():
+            local[:, arm], local[:, rig.CHILD[arm]] = local[:, arm] @ roll.T, roll @ local[:, rig.CHILD[arm]]
+        return local
+
+    def _rolls(self) -> list[tuple[int, Array]]:
+        pairs = zip(rig.bones("Arm"), self.elbow_rolls, strict=True)
+        return [(arm, rotation_of(arm, np.array([roll, 0, 0]))) for arm, roll in pairs]
 
     def skeleton(self) -> Skeleton:
         heads = self.model.joints.astype(float)
         count, template = len(heads), surface().joints
+        for arm, roll in self._rolls():
+            upper = heads[rig.CHILD[arm]] - heads[arm]
+            heads[rig.CARRIES[rig.CHILD[arm], :count]] += roll @ upper - upper
         reach = np.full(len(rig.NAMES), _FINGER_TIP)
         for name, metres in _TIPS.items():
             reach[rig.bones(name)] = metres
@@ -48,7 +66,12 @@ class Actor:
             {"name": name, "bone": rig.NAMES[bone], "rest": _rounded(spot), "spread": _rounded(spread)}
             for name, bone, spot, spread in zip(self.markers, model.bones, model.spots, self.spreads, strict=True)
         ]
-        write_document(path, FORMAT, VERSION, {"name": self.name, "joints": joints, "markers": markers})
+        write_document(
+            path,
+            FORMAT,
+            VERSION,
+            {"name": self.name, "elbow_rolls": self.elbow_rolls, "joints": joints, "markers": markers},
+        )
 
 
 def size_of(joints: Array) -> float:
@@ -86,4 +109,7 @@ def _parse(data: dict[str, Any]) -> Actor:
     if len(set(markers)) < len(markers):
         raise ValueError("a marker name is used twice")
     bones = np.array([rig.INDEX[row["bone"]] for row in rows])
-    return Actor(str(data["name"]), markers, MarkerModel(joints, bones, spots), spreads)
+    left, right = map(float, data["elbow_rolls"])
+    if not abs(left) + abs(right) < 7:
+        raise ValueError("the elbow rolls must be in radians")
+    return Actor(str(data["name"]), markers, MarkerModel(joints, bones, spots), spreads, (left, right))

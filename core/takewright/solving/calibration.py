@@ -37,8 +37,8 @@ def varied_frames(pose: Pose, seen: Array, count: int) -> Array:
     return np.unique(frames)
 
 
-def calibrate_model(prior: BodyPrior, points: Array, pose: Pose) -> tuple[MarkerModel, Array]:
-    """The model, and each marker's usual miss, from markers (F, M, 3) and a first guess at their poses."""
+def calibrate_model(prior: BodyPrior, points: Array, pose: Pose) -> tuple[MarkerModel, Array, Pose]:
+    """The model, each marker's usual miss and the poses, from markers (F, M, 3) and a first guess at those."""
     model, guess = prior.model, pose
     worth = min(_INDEPENDENT_FRAMES / len(points), 1)
     for round_, softness in enumerate(_SOFTNESS):
@@ -65,7 +65,7 @@ def calibrate_model(prior: BodyPrior, points: Array, pose: Pose) -> tuple[Marker
         joints, spots = np.split((now + change).reshape(-1, 3), [len(model.joints)])
         model = replace(model, joints=joints, spots=spots)
     squares = np.minimum(length(points - model.place(*pose.world(model.joints))), 0.04) ** 2
-    return model, np.sqrt((np.nansum(squares, axis=0) + _NOISE**2) / (np.isfinite(squares).sum(0) + 1))
+    return model, np.sqrt((np.nansum(squares, axis=0) + _NOISE**2) / (np.isfinite(squares).sum(0) + 1)), pose
 
 
 def _body_jacobian(model: MarkerModel, state: Linearised) -> Array:

@@ -29,8 +29,8 @@ _SOFTNESS = (0.05, 0.025, 0.012, SOFTNESS, SOFTNESS)  # of each of its steps
 
 @single_threaded_blas()
 def calibrate(take: LabelledTake, name: str | None = None) -> Actor:
-    """The skeleton and marker spots of the take's actor. A take that bends every joint gives the best."""
-    return _worn(take, None).calibrate(take.actors[0] if name is None else name)
+    """The skeleton and marker spots of the take's actor. The best take starts in a T-pose and bends every joint."""
+    return _worn(take, None).calibrate(take.actors[0] if name is None else name, rate=take.rate)
 
 
 def _worn(take: LabelledTake, actor: Actor | None) -> WornMarkers:
@@ -51,15 +51,14 @@ def solve(take: LabelledTake, actor: Actor | str | Path | None = None, *, progre
     rows = [known.markers.index(take.markers[index].name) for index in markers.indices]
     model = MarkerModel(known.model.joints, known.model.bones[rows], known.model.spots[rows])
     precision = (1 / (0.0015**2 + 0.002 * known.spreads[rows])).astype(np.float32)
+    progress("Solving", 0.15)
     smooth = _smooth_pose(model, markers, precision, take.rate, progress)
     progress("Fitting each frame", 0.7)
     pose = fit_frames(model, smooth, markers.points, precision, take.rate)
 
-    motion = Motion(known.skeleton(), pose.root + markers.origin, pose.local_rotations(), take.rate, actor=known.name)
+    motion = Motion(known.skeleton(), pose.root + markers.origin, known.rotations(pose), take.rate, actor=known.name)
     placed = np.full(take.points.shape, np.nan)
-    placed[:, markers.indices] = (
-        model.place(motion.world_rotations, pose.root[:, None] + motion.joints - motion.root[:, None]) + markers.origin
-    )
+    placed[:, markers.indices] = model.place(*pose.world(model.joints)) + markers.origin
     residuals = length(placed - take.points)
     progress("Finding foot contacts", 0.95)
     motion = replace(motion, contacts=find_contacts(motion), residuals=residuals, markers=placed)

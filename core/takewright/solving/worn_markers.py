@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from takewright.arrays import Array, spread_evenly
+from takewright.arrays import Array, length, spread_evenly
 from takewright.body import rig
 from takewright.body.layout import Marker
 from takewright.body.surface import surface
@@ -14,6 +14,7 @@ from takewright.solving.actor import Actor
 from takewright.solving.body_prior import BodyPrior
 from takewright.solving.calibration import FRAMES, calibrate_model, varied_frames
 from takewright.solving.estimate import Estimate, estimate
+from takewright.solving.neutral_pose import find_t_pose, zeroed_at
 from takewright.solving.twist_swing import twist_swing_ik
 
 LEAST_MARKERS = 6
@@ -47,16 +48,29 @@ class WornMarkers:
         vertices = surface().nearest(np.array([marker.place for marker in self.markers]))
         return frames, estimate(self.points[frames], vertices)
 
-    def calibrate(self, name: str, poses: int = FRAMES) -> Actor:
+    def calibrate(self, name: str, poses: int = FRAMES, rate: float | None = None) -> Actor:
+        """Given the take's `rate`, it is also searched for a T-pose."""
         firsts = np.isfinite(self.points[..., 0]).argmax(0)
         frames, guess = self.estimate(np.union1d(spread_evenly(len(self.points), 6 * poses), firsts))
         size = float(np.mean(guess.stretch[rig.bones("Leg", "Foot", "ForeArm", "Hand", "Neck")]))
         prior = BodyPrior.for_markers(self.markers, size)
         pose = twist_swing_ik(guess.joints, guess.axes, prior.model.joints)
         chosen = varied_frames(pose, np.isfinite(self.points[frames, :, 0]), poses)
-        model, spreads = calibrate_model(prior, self.points[frames[chosen]], pose[chosen])
+        neutral = find_t_pose(pose, prior.model.joints, self._travel(frames, rate)) if rate else []
+        chosen = np.r_[chosen, neutral].astype(int)
+        model, spreads, solved = calibrate_model(prior, self.points[frames[chosen]], pose[chosen])
+        confirmed = len(neutral) and len(find_t_pose(solved[-1:], model.joints, np.zeros(1)))
+        model, rolls = zeroed_at(model, solved[-1:]) if confirmed else (model, np.zeros(2))
         # The rest pose stands on the origin.
         lift = (prior.model.joints - model.joints)[rig.bones("Foot", "ToeBase"), 2].mean()
         shift = np.r_[-model.joints[0, :2], lift].astype(np.float32)
         model = replace(model, joints=model.joints + shift, spots=model.spots + shift)
-        return Actor(name, tuple(marker.name for marker in self.markers), model, spreads)
+        return Actor(
+            name, tuple(marker.name for marker in self.markers), model, spreads, (float(rolls[0]), float(rolls[1]))
+        )
+
+    def _travel(self, frames: Array, rate: float) -> Array:
+        """How far the markers go in a quarter of a second around each frame, on average."""
+        reach = max(round(rate / 8), 1)
+        before, after = (self.points[(frames + step).clip(0, len(self.points) - 1)] for step in (-reach, reach))
+        return np.nan_to_num(length(after - before), nan=0.02).mean(1)

@@ -39,8 +39,8 @@ def read_corpus(folder: Path, per_second: float = 6) -> Pose:
 
 def _read_file(path: Path, per_second: float) -> Pose | None:
     with np.load(path) as file:
-        names = [str(name) for name in file["joints"]]
-        if (names[0], names[1]) not in _SKELETONS:
+        names = [str(name) for name in file.get("joints", ())]
+        if tuple(names[:2]) not in _SKELETONS:
             return None
         step = max(round(float(np.median(file["fps"])) / per_second), 1)
         local = from_rotvec(file["rotvec"][::step].astype(np.float32) @ _Z_UP.T)

@@ -15,7 +15,7 @@ from takewright.training.loop import as_tensors, fit
 from takewright.training.poses import PoseSampler
 from takewright.training.solver_task import solver_task
 
-_TASKS = {"body": body_task, "hand": hand_task, "solver": solver_task}
+TASKS = {"body": body_task, "hand": hand_task, "solver": solver_task}
 
 
 def run(model: str, motion: Path | None, weights: Path, steps: int | None, seed: int, device: str, fresh: bool) -> None:
@@ -32,7 +32,7 @@ def run(model: str, motion: Path | None, weights: Path, steps: int | None, seed:
     if device == "auto":
         device = "cuda" if torch.cuda.is_available() else "cpu"
     torch.manual_seed(seed)
-    task, stem, checkpoint = _TASKS[model](), weights / model, weights / "checkpoints" / f"{model}.pt"
+    task, stem, checkpoint = TASKS[model](), weights / model, weights / "checkpoints" / f"{model}.pt"
     sampler = PoseSampler(read_corpus(motion))
     if fresh:
         checkpoint.unlink(missing_ok=True)

@@ -1,0 +1,94 @@
+"""What each stage of labelling adds: the share of markers labelled right, and of labels wrong, in per cent.
+
+TAKEWRIGHT_DATA=FOLDER python benchmarks/labelling_stages.py
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from unittest.mock import patch
+
+import numpy as np
+from real_data import data_folder, labelled_takes, spoiled_take
+
+import takewright
+from takewright.arrays import Array
+from takewright.demo.take import DemoTake
+from takewright.labelling.alignment import align
+from takewright.labelling.anchors import signatures_of
+from takewright.labelling.evidence import look
+from takewright.labelling.fitting import ActorFit
+from takewright.labelling.hands import with_hands
+from takewright.labelling.keyframes import choose_keyframes
+from takewright.labelling.linking import link_frames
+from takewright.labelling.points import Points, take_rows
+from takewright.labelling.sinkhorn import sinkhorn
+from takewright.labelling.tracklets import Tracklets
+from takewright.labelling.voting import tally
+
+COLUMNS = (("body", 0.03), ("body", 0.25), ("fingers", 0.03))
+
+
+def only_centred(points: Array, seen: Array) -> tuple[Array, Array]:
+    aligned, heading = align(points, seen)
+    return aligned @ heading.swapaxes(1, 2), np.broadcast_to(np.eye(3), heading.shape)
+
+
+def scored(labels: Array, truth: Array) -> tuple[float, float]:
+    right = ((labels == truth) & (truth >= 0)).sum()
+    return right / (truth >= 0).sum(), 1 - right / (labels >= 0).sum()
+
+
+def stages(made: DemoTake) -> Iterator[tuple[str, tuple[float, float]]]:
+    """Stages before the tracklets are scored on the frames that the network saw; the others on all."""
+    points, layout = Points.from_cloud(made.cloud), made.layout
+    tracklets, truth = Tracklets.from_links(points, link_frames(points)), take_rows(made.truth, points.columns, -1)
+    frames = choose_keyframes(tracklets)
+    expected = signatures_of(layout.places, np.array([marker.tolerance for marker in layout.markers]))
+
+    def frame_scores(fit: ActorFit) -> Array:
+        scores = np.full((len(frames), points.seen.shape[1], len(expected)), -np.inf)
+        scores[np.searchsorted(frames, fit.evidence.frames), fit.evidence.indices] = fit.point_scores(expected)
+        return scores
+
+    def best(scores: Array, least: float) -> tuple[float, float]:
+        return scored(np.where(scores.max(2) > least, scores.argmax(2), -1), truth[frames])
+
+    with patch("takewright.labelling.evidence.align", only_centred):
+        yield (
+            "Network, heading left in",
+            best(frame_scores(ActorFit(tracklets, look(points.xyz, frames, points.seen[frames]))), 0),
+        )
+    evidence = look(points.xyz, frames, points.seen[frames])
+    yield "With alignment", best(frame_scores(ActorFit(tracklets, evidence)), 0)
+    fit = ActorFit(tracklets, with_hands(evidence, points.xyz))
+    yield "With the hands segmented", best(frame_scores(fit), 0)
+    chances = sinkhorn(frame_scores(fit))
+    yield "With Sinkhorn", best(chances, 0.3)
+    for q in (0, 1, 2):
+        flat = chances.reshape(-1, len(expected))
+        labels, _ = tally(tracklets, tracklets.ids[frames].ravel(), flat, q, np.ones((len(tracklets), len(expected))))
+        yield f"With tracklets, q = {q}", scored(np.r_[labels, -1][tracklets.ids], truth)
+    yield "With tracklets joined", scored(np.r_[fit.first_guess(expected).votes.labels, -1][tracklets.ids], truth)
+    with patch("takewright.labelling.actor.skeleton_scores", return_value=None):
+        yield "With the actor's distances", made.score(takewright.label(made.cloud, layout))
+    yield "With the actor's skeleton", made.score(takewright.label(made.cloud, layout))
+
+
+def main() -> None:
+    data = data_folder()
+    table: dict[str, list[str]] = defaultdict(list)
+    for group, missing in COLUMNS:
+        scores = defaultdict(list)
+        for row in labelled_takes(data, group):
+            for stage, score in stages(spoiled_take(data, row, missing)[0]):
+                scores[stage].append(score)
+        for stage, found in scores.items():
+            table[stage].append("{:.2f} / {:.2f}".format(*100 * np.mean(found, axis=0)))
+    print("| Stage |", *(f"{group.title()}, {missing:.0%} missing |" for group, missing in COLUMNS))
+    print("|---" * (len(COLUMNS) + 1) + "|")
+    for stage, cells in table.items():
+        print(f"| {stage} |", *(f"{cell} |" for cell in cells))
+
+
+if __name__ == "__main__":
+    main()

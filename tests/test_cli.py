@@ -1,0 +1,103 @@
+import json
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import takewright
+from takewright import MarkerCloud
+from takewright.arrays import length
+from takewright.cli import main
+from takewright.demo.performance import perform
+from takewright.demo.take import wear
+
+
+@pytest.fixture(scope="module")
+def short():
+    return takewright.demo_take(3, 40)
+
+
+@pytest.fixture(autouse=True)
+def in_a_folder_with_a_take(tmp_path, monkeypatch, short):
+    monkeypatch.chdir(tmp_path)
+    takewright.write_markers("raw.c3d", short.cloud)
+
+
+def files():
+    return {str(path): path.read_bytes() for path in Path().rglob("*") if path.is_file()}
+
+
+def test_the_demo_scores_itself_and_never_reuses_a_folder(capsys):
+    Path("takewright-demo").mkdir()
+    assert main(["demo"]) == 0
+    assert float(re.search(r"([\d.]+)% of the markers labelled right", capsys.readouterr().out)[1]) > 99.5
+    assert {path.name for path in Path("takewright-demo-2").iterdir()} == {"raw.c3d", "labelled.c3d", "solved.bvh"}
+
+
+@pytest.mark.parametrize("extra", [[], ["--lock-feet"]])
+def test_solve_writes_a_skeleton_in_the_takes_place(short, extra):
+    assert main(["solve", "raw.c3d", "-o", "a.bvh", "--labelled", "a.c3d", "--report", "a.json", *extra]) == 0
+    motion = takewright.read_bvh("a.bvh")
+    order = [motion.skeleton.names.index(name) for name in ("Hips", "LeftHand", "RightFoot")]
+    assert length(motion.joints[:, order] - short.joints[:, [0, 9, 20]]).mean() < 0.03
+    assert takewright.read_markers("a.c3d").names[:41] == short.layout.names
+    assert json.loads(Path("a.json").read_text())["layout"] == "cmu-41"
+
+
+def test_label_learn_calibrate_and_solve_feed_each_other(capsys):
+    assert main(["label", "raw.c3d", "--layout", "CMU 41", "-o", "a.c3d"]) == 0
+    assert main(["layout", "learn", "a.c3d", "-o", "mine.json"]) == 0
+    assert main(["calibrate", "a.c3d", "-o", "Ada.json"]) == 0
+    assert main(["solve", "raw.c3d", "--layout", "mine.json", "--actor", "Ada.json", "-o", "a.bvh"]) == 0
+    assert "Layout mine: 41 of 41" in (said := capsys.readouterr().out)
+    assert "Ada fits" in said
+
+
+def test_layouts_are_listed(capsys):
+    assert main(["layout", "list"]) == 0
+    assert [line.split()[0] for line in capsys.readouterr().out.splitlines()] == takewright.layout_names()
+
+
+def test_each_actor_gets_a_file_whose_name_cannot_steer_the_path(short, rng):
+    one = wear(short.layout, perform(2, 40), rng)
+    names = tuple(f"{actor}:{name}" for actor in ("../up", "B") for name in short.layout.names)
+    takewright.write_markers(
+        "two.c3d", MarkerCloud(np.concatenate([one, one + np.array([3, 0, 0])], axis=1), 40, names)
+    )
+    assert main(["solve", "two.c3d", "-o", "out.bvh"]) == 0
+    assert {name for name in files() if name.endswith(".bvh")} == {"out.___up.bvh", "out.B.bvh"}
+
+
+def test_a_bad_take_among_several_does_not_stop_the_others(capsys):
+    Path("bad.c3d").write_bytes(b"nonsense")
+    assert main(["solve", "bad.c3d", "raw.c3d", "-o", "solved"]) == 1
+    assert [path.name for path in Path("solved").iterdir()] == ["raw.bvh"]
+    assert "1 of 2 takes" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["missing.c3d"], "missing.c3d"),
+        (["empty.c3d"], "empty"),
+        (["cut.c3d"], "cut.c3d"),
+        (["noise.c3d"], "no human body"),
+        (["raw.c3d", "--layout", "nope"], "unknown layout 'nope'"),
+        (["raw.c3d", "--layout", "raw.c3d"], "not a usable layout"),
+        (["raw.c3d", "--actor", "nope.json"], "nope.json"),
+        (["raw.c3d", "--actors", "2"], "only 1 found"),
+        (["raw.c3d", "--labelled", "raw.c3d"], "it is an input"),
+        (["raw.c3d", "--labelled", "nowhere/a.c3d"], "no folder"),
+        (["raw.c3d", "-o", "a.fbx"], r"must end in \.bvh"),
+    ],
+)
+def test_a_fault_ends_in_one_line_and_changes_no_file(words, cause, capsys, rng):
+    Path("empty.c3d").touch()
+    Path("cut.c3d").write_bytes(Path("raw.c3d").read_bytes()[:5001])
+    Path("out.bvh").write_text("an earlier result")
+    takewright.write_markers("noise.c3d", MarkerCloud(rng.random((50, 40, 3)), 50))
+    before = files()
+    assert main(["solve", "-o", "out.bvh", "--labelled", "out.c3d", *words]) == 1
+    assert re.fullmatch(f"takewright: error: .*{cause}.*\n", capsys.readouterr().err)
+    assert files() == before

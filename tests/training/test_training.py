@@ -1,0 +1,98 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from takewright.arrays import length
+from takewright.body import rig
+from takewright.body.surface import surface
+from takewright.cli import main
+from takewright.demo.performance import perform
+from takewright.runtime.networks import WEIGHTS, Network
+from takewright.training.corpus import pose_from_world
+from takewright.training.hand_scenes import hand_scene
+from takewright.training.poses import PoseSampler
+from takewright.training.scenes import body_scene
+
+
+@pytest.fixture(scope="module")
+def sampler():
+    return PoseSampler(perform(10, 10))
+
+
+@pytest.fixture
+def torch():
+    return pytest.importorskip("torch", reason="needs the train extra")
+
+
+def test_world_rotations_give_back_the_pose():
+    pose = perform(10, 5)
+    found = pose_from_world(pose.root, pose.world(surface().joints)[0][:, : rig.BODY_BONES])
+    assert_allclose(found.angles, pose.angles, atol=1e-3)
+
+
+@pytest.mark.parametrize("scene", [body_scene, hand_scene])
+def test_scenes_are_seeded_and_hold_gaps_and_ghosts(sampler, scene):
+    one, again, other = (scene(sampler, np.random.default_rng(seed)) for seed in (1, 1, 2))
+    assert all(np.array_equal(one[name], again[name]) for name in one)
+    assert not np.array_equal(one["vertices"], other["vertices"])
+    assert np.isfinite(one["points"]).all()
+    assert one["seen"][one["vertices"] < 0].any()
+    assert 0.5 < one["seen"][one["vertices"] >= 0].mean() < 1
+
+
+def test_the_shipped_labeller_knows_where_points_are_in_any_order_and_with_padding(sampler, rng):
+    scene, body = body_scene(sampler, rng), surface()
+    logits, _ = Network("body")(points=scene["points"], seen=scene["seen"])
+    real = scene["seen"] & (scene["vertices"] >= 0)
+    guesses = body.skin[body.body_anchors[logits[real][:, :-1].argmax(1)]]
+    assert np.median(length(guesses - body.skin[scene["vertices"][real]])) < 0.04
+    order = rng.permutation(np.flatnonzero(scene["seen"][0]))
+    alone, _ = Network("body")(points=scene["points"][:1, order], seen=np.ones((1, len(order))))
+    assert_allclose(alone[0], logits[0, order], atol=0.01)
+
+
+@pytest.mark.parametrize("model", ["body", "hand", "solver"])
+def test_the_weights_to_train_on_from_are_those_that_ship(torch, model, rng):
+    from takewright.training.export import load_exported
+    from takewright.training.run import TASKS
+
+    network = TASKS[model]().network
+    load_exported(network, WEIGHTS / model)
+    points = {"points": rng.normal(0, 0.1, (2, 12, 3)), "seen": np.ones((2, 12))}
+    inputs = {"features": rng.normal(0, 0.5, (2, 421))} if model == "solver" else points
+    expected = network(*(torch.tensor(value).float() for value in inputs.values()))[0].detach().numpy()
+    assert_allclose(Network(model)(**inputs)[0], expected, atol=0.01 * np.abs(expected).max())
+
+
+def test_train_learns_resumes_and_exports(torch, tmp_path, monkeypatch, rng):
+    import onnxruntime
+
+    from takewright.training import solver_task
+
+    monkeypatch.setattr(solver_task, "_BODIES", 8)
+    limbs = ["Collar", "Shldr", "ForeArm", "Hand", "Thigh", "Shin", "Foot"]
+    joints = ["hip", "abdomen", "chest", "neck", "head", *(side + limb for side in "lr" for limb in limbs)]
+    parents = [-1, 0, 1, 2, 3, 2, 5, 6, 7, 0, 9, 10, 2, 12, 13, 14, 0, 16, 17]
+    rotvec, root = rng.normal(0, 0.2, (200, 19, 3)), np.zeros((200, 3))
+    np.savez(tmp_path / "motion.npz", joints=joints, parents=parents, rotvec=rotvec, root=root, fps=[6])
+    words = [
+        "train",
+        "solver",
+        "--motion",
+        str(tmp_path),
+        "--weights",
+        str(tmp_path / "w"),
+        "--device",
+        "cpu",
+        "--steps",
+    ]
+    checkpoint = tmp_path / "w/checkpoints/solver.pt"
+    assert main([*words, "3"]) == 0
+    early = torch.load(checkpoint)
+    assert main([*words, "8"]) == 0
+    late = torch.load(checkpoint)
+    assert (early["step"], late["step"], late["adam"]["state"][0]["step"]) == (3, 8, 8)
+    assert late["network"]["read.weight"].norm() > early["network"]["read.weight"].norm() > 0
+    session = onnxruntime.InferenceSession(tmp_path / "w/solver.onnx")
+    assert session.run(None, {"features": np.zeros((5, 421), np.float32)})[0].shape == (5, 22, 3)
+    assert b"site-packages" not in (tmp_path / "w/solver.onnx").read_bytes()
