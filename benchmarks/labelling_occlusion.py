@@ -5,6 +5,7 @@ TAKEWRIGHT_DATA=FOLDER python benchmarks/labelling_occlusion.py
 
 import numpy as np
 from real_data import data_folder, labelled_takes, spoiled_take
+from tables import print_head, print_row
 
 import takewright
 from takewright.labelling.doubts import DOUBTFUL
@@ -12,7 +13,7 @@ from takewright.labelling.doubts import DOUBTFUL
 
 def main() -> None:
     data = data_folder()
-    print("| Hidden | Right | Wrong | Worst take, right | Labels doubted | Wrong labels doubted |\n" + "|---" * 6 + "|")
+    print_head("Hidden", "Right", "Wrong", "Worst take, right", "Labels doubted", "Wrong labels doubted")
     for missing in (0, 0.1, 0.2, 0.3, 0.4):
         scores, doubted, caught = [], [], []
         for row in labelled_takes(data, "body"):
@@ -23,10 +24,10 @@ def main() -> None:
             doubted.append(take.confidence[frames, markers] < DOUBTFUL)
             caught.append(doubted[-1][made.truth[frames, take.columns[frames, markers]] != markers])
         right, wrong = np.transpose(scores)
-        shares = (np.concatenate(part).mean() for part in (doubted, caught))
-        print(
-            f"| {missing:.0%} | {right.mean():.2%} | {wrong.mean():.2%} | {right.min():.2%} |",
-            *(f"{one:.1%} |" for one in shares),
+        print_row(
+            f"{missing:.0%}",
+            *(f"{share:.2%}" for share in (right.mean(), wrong.mean(), right.min())),
+            *(f"{np.concatenate(part).mean():.1%}" for part in (doubted, caught)),
         )
 
 

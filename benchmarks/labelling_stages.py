@@ -9,6 +9,7 @@ from unittest.mock import patch
 
 import numpy as np
 from real_data import data_folder, labelled_takes, spoiled_take
+from tables import print_head, print_row
 
 import takewright
 from takewright.arrays import Array
@@ -84,10 +85,9 @@ def main() -> None:
                 scores[stage].append(score)
         for stage, found in scores.items():
             table[stage].append("{:.2f} / {:.2f}".format(*100 * np.mean(found, axis=0)))
-    print("| Stage |", *(f"{group.title()}, {missing:.0%} missing |" for group, missing in COLUMNS))
-    print("|---" * (len(COLUMNS) + 1) + "|")
+    print_head("Stage", *(f"{group.title()}, {missing:.0%} missing" for group, missing in COLUMNS))
     for stage, cells in table.items():
-        print(f"| {stage} |", *(f"{cell} |" for cell in cells))
+        print_row(stage, *cells)
 
 
 if __name__ == "__main__":

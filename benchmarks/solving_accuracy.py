@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from real_data import data_folder, held_out_motions
+from tables import print_head, print_row
 
 import takewright
 from takewright.arrays import Array, length, unrotate
@@ -114,14 +115,25 @@ def main() -> None:
             for name, motion in solves.items():
                 for measure, value in errors(motion, case.truth).items():
                     totals[f"{kind} | {name}"][measure] = totals[f"{kind} | {name}"][measure] + value
-    print(
-        "| Markers | Solve | Joints, mm | Rotations, degrees | Without the toes | Contacts, F1 | Sliding against the truth |\n|---|---|---|---|---|---|---|"
+    print_head(
+        "Markers",
+        "Solve",
+        "Joints, mm",
+        "Rotations, degrees",
+        "Without the toes",
+        "Contacts, F1",
+        "Sliding against the truth",
     )
     for name, total in totals.items():
         mm, degrees = (total[measure] / total["frames"] for measure in ("mm", "degrees"))
         f1, sliding = np.divide(*total["contacts"]), np.divide(*total["sliding"]) - 1
-        print(
-            f"| {name} | {mm.mean():.1f} | {degrees.mean():.2f} | {np.delete(degrees, rig.bones('ToeBase')).mean():.2f} | {f1:.3f} | {sliding:+.1%} |"
+        print_row(
+            name,
+            f"{mm.mean():.1f}",
+            f"{degrees.mean():.2f}",
+            f"{np.delete(degrees, rig.bones('ToeBase')).mean():.2f}",
+            f"{f1:.3f}",
+            f"{sliding:+.1%}",
         )
 
 

@@ -5,6 +5,7 @@ TAKEWRIGHT_DATA=FOLDER python benchmarks/solving_pops.py
 
 import numpy as np
 from real_data import data_folder, labelled_takes, spoiled_take
+from tables import print_head, print_row
 
 import takewright
 from takewright.arrays import Array, unit
@@ -22,11 +23,7 @@ def marker_turn(before: Array, after: Array) -> float:
 
 def main() -> None:
     data = data_folder()
-    print(
-        f"| Take | Fit, mm | Largest turn | Turns over {LIMIT} | Of those, with markers under {LIMIT} |\n"
-        + "|---" * 5
-        + "|"
-    )
+    print_head("Take", "Fit, mm", "Largest turn", f"Turns over {LIMIT}", f"Of those, with markers under {LIMIT}")
     for row in labelled_takes(data, "body", "learned", "fingers"):
         made, source = spoiled_take(data, row, 0.03)
         take = takewright.label(made.cloud, made.layout)
@@ -39,8 +36,12 @@ def main() -> None:
         for frame, bone in np.argwhere(degrees > LIMIT):
             near = (bones == bone) | (bones == rig.PARENTS[bone]) | (rig.PARENTS[bones] == bone)
             pops += marker_turn(*source.points[frame : frame + 2, near]) < LIMIT
-        print(
-            f"| {row['take']} | {1000 * np.nanmean(motion.residuals):.1f} | {degrees.max():.0f} | {(degrees > LIMIT).sum()} | {pops} |"
+        print_row(
+            row["take"],
+            f"{1000 * np.nanmean(motion.residuals):.1f}",
+            f"{degrees.max():.0f}",
+            f"{(degrees > LIMIT).sum()}",
+            pops,
         )
 
 

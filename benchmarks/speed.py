@@ -15,11 +15,13 @@ import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Callable
+from itertools import pairwise
 from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
 from real_data import data_folder, labelled_takes, spoiled_take
+from tables import print_head, print_row
 
 import takewright
 from takewright import MarkerCloud
@@ -44,7 +46,7 @@ def stage_seconds(cloud: MarkerCloud, layout: str) -> dict[str, float]:
 
     takewright.solve(takewright.label(cloud, layout, progress=mark), progress=mark)
     seconds: dict[str, float] = defaultdict(float)
-    for (stage, start), (_, stop) in zip(marks, marks[1:], strict=False):
+    for (stage, start), (_, stop) in pairwise(marks):
         seconds[stage] += stop - start
     return seconds
 
@@ -52,9 +54,9 @@ def stage_seconds(cloud: MarkerCloud, layout: str) -> dict[str, float]:
 def print_stages(cloud: MarkerCloud) -> None:
     seconds = min((stage_seconds(cloud, "cmu-41") for _ in range(REPEATS)), key=lambda run: sum(run.values()))
     seconds["All"] = sum(seconds.values())
-    print("| Stage | ms a frame | Share |\n|---|---|---|")
+    print_head("Stage", "ms a frame", "Share")
     for stage, spent in seconds.items():
-        print(f"| {stage} | {1000 * spent / len(cloud.points):.3f} | {spent / seconds['All']:.0%} |")
+        print_row(stage, f"{1000 * spent / len(cloud.points):.3f}", f"{spent / seconds['All']:.0%}")
 
 
 def command_line(cloud: MarkerCloud, folder: Path) -> tuple[float, float]:
@@ -80,19 +82,21 @@ def command_line(cloud: MarkerCloud, folder: Path) -> tuple[float, float]:
 
 
 def print_interfaces(clouds: dict[str, MarkerCloud], folder: Path) -> None:
-    print(
-        "\n| Take | Frames | `label`, s | `solve`, s | Command, s | Command, ms a frame | Command, peak MB |\n"
-        + "|---" * 7
-        + "|"
-    )
+    print_head("Take", "Frames", "`label`, s", "`solve`, s", "Command, s", "Command, ms a frame", "Command, peak MB")
     for name, cloud in clouds.items():
         frames = len(cloud.points)
         repeats = REPEATS if frames < 10_000 else 1
         seconds, megabytes = min(command_line(cloud, folder) for _ in range(repeats))
         stages = min((stage_seconds(cloud, "cmu-41") for _ in range(repeats)), key=lambda run: sum(run.values()))
         labelling = sum(list(stages.values())[:3])
-        print(
-            f"| {name} | {frames} | {labelling:.2f} | {sum(stages.values()) - labelling:.2f} | {seconds:.2f} | {1000 * seconds / frames:.2f} | {megabytes:.0f} |"
+        print_row(
+            name,
+            frames,
+            f"{labelling:.2f}",
+            f"{sum(stages.values()) - labelling:.2f}",
+            f"{seconds:.2f}",
+            f"{1000 * seconds / frames:.2f}",
+            f"{megabytes:.0f}",
         )
 
 
@@ -111,8 +115,14 @@ def print_peer(name: str, cloud: MarkerCloud, peer: str, folder: Path) -> None:
         runs = [subprocess.check_output([*shlex.split(peer), "out.bvh", "out.c3d"], cwd=folder) for _ in range(2)]
         theirs = min((json.loads(run.splitlines()[-1]) for run in runs), key=lambda run: run["ms_per_frame"])
         fit = 1000 * np.nanmean(motion.residuals)
-        print(
-            f"| {name} | {count} | {ours:.2f} | {theirs['ms_per_frame']:.2f} | {theirs['ms_per_frame'] / ours:.1f} | {fit:.1f} | {theirs['fit']:.1f} |"
+        print_row(
+            name,
+            count,
+            f"{ours:.2f}",
+            f"{theirs['ms_per_frame']:.2f}",
+            f"{theirs['ms_per_frame'] / ours:.1f}",
+            f"{fit:.1f}",
+            f"{theirs['fit']:.1f}",
         )
     os.sched_setaffinity(0, cores)
 
@@ -126,10 +136,8 @@ def main() -> None:
     print_stages(real["hdm_locomotion"])
     with tempfile.TemporaryDirectory() as scratch:
         if peer:
-            print(
-                "\n| Take | Cores | Ours, ms a frame | Peer, ms a frame | Ratio | Our fit, mm | Peer's fit, mm |\n"
-                + "|---" * 7
-                + "|"
+            print_head(
+                "Take", "Cores", "Ours, ms a frame", "Peer, ms a frame", "Ratio", "Our fit, mm", "Peer's fit, mm"
             )
             for name, cloud in real.items():
                 print_peer(name, cloud, peer, Path(scratch))

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy.spatial.transform import Rotation
+
 from takewright.body import rig
 from takewright.body.surface import surface
 from takewright.errors import TakewrightError

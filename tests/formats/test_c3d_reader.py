@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from handmade_files import DEC, INTEL, MIPS, c3d_bytes, some_points
 from numpy.testing import assert_array_equal
+
 from takewright.errors import TakewrightError
 from takewright.formats.reading import read_recording
 

@@ -5,6 +5,7 @@ import ezc3d
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
+
 from takewright.errors import TakewrightError
 from takewright.formats.c3d_writer import encode_c3d
 from takewright.formats.reading import read_recording

@@ -1,4 +1,5 @@
 import pytest
+
 from takewright.formats.computed_points import marker_columns
 
 

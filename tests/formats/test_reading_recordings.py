@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from handmade_files import DEC, MIPS, c3d_bytes, some_points, trc_rows, trc_text
 from numpy.testing import assert_array_equal
+
 from takewright.errors import TakewrightError
 from takewright.formats import limits
 from takewright.formats.reading import read_recording

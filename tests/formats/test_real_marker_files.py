@@ -8,6 +8,7 @@ import ezc3d
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+
 from takewright.errors import TakewrightError
 from takewright.formats.reading import READERS, read_recording
 

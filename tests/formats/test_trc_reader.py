@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from handmade_files import some_points, trc_rows, trc_text
 from numpy.testing import assert_array_equal
+
 from takewright.errors import TakewrightError
 from takewright.formats.reading import read_recording
 

@@ -35,7 +35,7 @@ def demo_take(
 ) -> DemoTake:
     """A raw take with gaps and ghosts, whose columns change hands, and the truth about it."""
     rng, worn = np.random.default_rng(seed), load_layout(layout) if isinstance(layout, str) else layout
-    pose = perform(seconds, rate, on_fingers(worn.places).any())
+    pose = perform(seconds, rate, bool(on_fingers(worn.places).any()))
     cloud, truth = spoil(wear(worn, pose, rng), rate, missing, rng)
     return DemoTake(cloud, worn, truth, pose.world(surface().joints)[1])
 

@@ -14,7 +14,7 @@ _MOST_BYTES = 4_000_000
 
 def write_document(path: str | Path, format_name: str, version: int, fields: dict[str, Any]) -> None:
     def text(value: Any) -> str:
-        if isinstance(value, list):
+        if value and isinstance(value, list):
             return "[\n" + ",\n".join(f"    {json.dumps(item, ensure_ascii=False)}" for item in value) + "\n  ]"
         return json.dumps(value, ensure_ascii=False)
 

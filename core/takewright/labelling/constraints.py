@@ -1,8 +1,7 @@
 """How given names and pins bear on the labelling of one actor."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from takewright.body.layout import Layout
 from takewright.errors import TakewrightError
 from takewright.labelling.anchors import signatures_of
 from takewright.labelling.fitting import ActorFit
-from takewright.labelling.hints import column_shares
+from takewright.labelling.hints import Columns, Pinned, column_shares
 from takewright.labelling.slots import Slots
 from takewright.labelling.tracklets import Tracklets
 
@@ -19,15 +18,9 @@ from takewright.labelling.tracklets import Tracklets
 _KEEP_NAME, _LIKELY, _CERTAIN = 4.0, 15.0, 100.0
 
 
-class Pinned(NamedTuple):
-    name: str | None
-    tracklets: Array
-    continued: Array  # the tracklets that ran on from these until they were cut at the pin
-
-
 @dataclass(frozen=True)
 class Known:
-    columns: Mapping[str, Sequence[int]] = field(default_factory=dict)  # of the cloud, by marker name
+    columns: Columns = field(default_factory=dict)
     pinned: Sequence[Pinned] = ()
 
     def came_as(self, tracklets: Tracklets, layout: Layout) -> Array:
@@ -79,8 +72,9 @@ def honour(fit: ActorFit, layout: Layout, slots: Slots, names: Array, known: Kno
         highest[pin.tracklets] = -_CERTAIN
         if pin.name is not None:
             slot = np.flatnonzero(names == _index(layout, pin.name))[0]
-            rivals = np.unique(tracklets.ids[np.isin(tracklets.ids, pin.tracklets).any(1)])
-            highest[rivals[rivals >= 0], slot] = -_CERTAIN
+            starts, stops = tracklets.starts[:, None], tracklets.stops[:, None]
+            rivals = ((starts < tracklets.stops[pin.tracklets]) & (stops > tracklets.starts[pin.tracklets])).any(1)
+            highest[rivals, slot] = -_CERTAIN
             highest[pin.tracklets, slot] = lowest[pin.tracklets, slot] = _CERTAIN
     for _ in range(3 if known.pinned else 1):
         slots = fit.improved(slots, lambda scores: np.minimum(np.maximum(scores + bias, lowest), highest))

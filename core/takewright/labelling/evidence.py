@@ -73,7 +73,7 @@ def look(xyz: Array, frames: Array, shown: Array, progress: Progress = silent) -
 def ask(
     name: str, points: Array, seen: Array, progress: Progress = silent
 ) -> tuple[Array, Array, sparse.csr_array, Array]:
-    """Run a labelling network on packed views. Gives each point's view, slot, anchor probabilities and way to centre."""
+    """Run a network on packed views. Gives each point's view, slot, anchor probabilities and way to the chest."""
     if not len(points):
         return np.zeros(0, int), np.zeros(0, int), sparse.csr_array((0, 1), dtype=np.float32), np.zeros((0, 3))
     network, counts = Network(name), seen.sum(1)

@@ -85,9 +85,13 @@ class ActorFit:
         )
 
     @cached_property
+    def seconds(self) -> Array:
+        return self.tracklets.lengths / self.tracklets.points.rate
+
+    @cached_property
     def weights(self) -> Array:
         """(K, 1): a long tracklet is surer than one frame, though far less so than independent frames would be."""
-        return 1 + 0.3 * np.log1p(self.tracklets.lengths[:, None] / (0.1 * self.tracklets.points.rate))
+        return 1 + 0.3 * np.log1p(self.seconds[:, None] / 0.1)
 
     def point_scores(self, signatures: Array) -> Array:
         """Log odds (rows of evidence, slots) from the network."""
@@ -138,7 +142,10 @@ class ActorFit:
         skeleton: Array | None = None,
         early: bool = False,
     ) -> Slots:
-        """One more round. `adjust` may change the scores (K, slots) before the vote."""
+        """One more round. `adjust` may change the scores (K, slots) before the vote, and `skeleton` adds its own.
+
+        In `early` rounds many labels may be wrong together, so a misfit is also judged without its neighbours' labels.
+        """
         signatures = self.own_signatures(slots)
         labels = np.where(slots.votes.confidence > 0.5, slots.votes.labels, -1)
         markers = labelled_positions(self.tracklets, labels, len(signatures))
@@ -146,17 +153,15 @@ class ActorFit:
         distances = Distances.learn(markers[self.keyframes], places_of(signatures), clean=not early)
         geometry = self.distance_scores(distances, markers)
         if early:
-            misfits = np.where(labels >= 0, geometry[np.arange(len(labels)), labels], 0) < 3
-            misfits = np.flatnonzero(
-                misfits & (self.features.sum(1) > 0.5) & (self.tracklets.lengths > 0.15 * self.tracklets.points.rate)
-            )
-            geometry[misfits] = 0.3 * geometry[misfits].clip(-6) + fingerprint_scores(
-                self.tracklets, misfits, distances, network, -1
+            misfit = np.where(labels >= 0, geometry[np.arange(len(labels)), labels], 0) < 3
+            ids = np.flatnonzero(misfit & (self.features.sum(1) > 0.5) & (self.seconds > 0.15))
+            geometry[ids] = 0.3 * geometry[ids].clip(-6) + fingerprint_scores(
+                self.tracklets, ids, distances, network, -1
             )
         if skeleton is not None:
             geometry = np.where(np.isnan(skeleton), geometry, 0.4 * geometry + 0.7 * skeleton)
         # What rides on the body for seconds is a marker, even if it has slipped or the pose is new.
-        benefit = (self.tracklets.lengths[:, None] / (_TRUSTED_AGE * self.tracklets.points.rate)) ** 2
+        benefit = (self.seconds[:, None] / _TRUSTED_AGE) ** 2
         geometry = geometry - np.minimum(geometry.max(1, keepdims=True), 0) * benefit / (1 + benefit)
         scores = (0.7 * network + geometry) * self.weights
         scores += self.joins @ slots.votes.shares + self.lifetime_scores(slots, markers)[:, None]

@@ -5,11 +5,12 @@ from dataclasses import replace
 from takewright.body.layout import MOST_MARKERS, Layout, layout_names, load_layout
 from takewright.labelling.anchors import marker_at
 from takewright.labelling.evidence import LEAST_POINTS
+from takewright.labelling.hints import Columns
 from takewright.labelling.learning import measure_places
 from takewright.takes import MarkerCloud
 
 
-def layout_for_names(cloud: MarkerCloud, columns: dict[str, list[int]], chosen: Layout | None) -> Layout | None:
+def layout_for_names(cloud: MarkerCloud, columns: Columns, chosen: Layout | None) -> Layout | None:
     """`chosen`, or the built-in layout that shares most names, spelled as the take does and with its further markers.
 
     A chosen layout with other names than the take's stays as it is: the user wants the take renamed.

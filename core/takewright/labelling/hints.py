@@ -1,15 +1,17 @@
 """What is known before labelling starts: the names that a take came with, and the labels that the user pins."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from takewright.arrays import Array, runs
 from takewright.errors import TakewrightError
-from takewright.labelling.points import Points, take_rows
+from takewright.labelling.points import take_rows
 from takewright.labelling.tracklets import Tracklets
-from takewright.takes import MarkerCloud, Mend
+from takewright.takes import LabelledTake, MarkerCloud, Mend
+
+Columns = dict[str, list[int]]  # one actor's columns of the cloud, by marker name
 
 
 @dataclass(frozen=True)
@@ -29,9 +31,37 @@ class Pin:
         return slice(self.start, self.start + 1 if self.stop is None else self.stop)
 
 
+@dataclass(frozen=True)
+class Pinned:
+    """A pin, in terms of tracklets."""
+
+    name: str | None
+    tracklets: Array
+    continued: Array  # those that ran on from these until they were cut at the pin
+
+    def as_seen_by(self, actor: str) -> "Pinned":
+        """To one actor, another's marker is no marker."""
+        owner, _, marker = (self.name or "").rpartition(":")
+        return replace(self, name=marker if self.name is not None and owner == actor else None)
+
+    def among(self, kept: Array) -> "Pinned":
+        renumbered = np.cumsum(kept) - 1
+        return Pinned(self.name, *(renumbered[ids[kept[ids]]] for ids in (self.tracklets, self.continued)))
+
+
+def pinned_tracklets(pins: Sequence[Pin], table: Array, tracklets: Tracklets, uncut: Tracklets) -> list[Pinned]:
+    packed = take_rows(table, tracklets.points.columns, -1) if pins else table
+    firsts = (tracklets.starts, tracklets.index_at(np.arange(len(tracklets)), tracklets.starts))
+    pinned = []
+    for index, pin in enumerate(pins):
+        own, wholes = packed[firsts] == index, uncut.ids[firsts]
+        pinned.append(Pinned(pin.name, np.flatnonzero(own), np.flatnonzero(np.isin(wholes, wholes[own]) & ~own)))
+    return pinned
+
+
 def pin_table(cloud: MarkerCloud, pins: Sequence[Pin]) -> Array:
     """(frames, columns): the index of the pin on each point, or -1."""
-    table = np.full(cloud.seen.shape, -1, np.int32)
+    table: Array = np.full(cloud.seen.shape, -1, np.int32)
     for index, pin in enumerate(pins):
         if not (0 <= pin.column < table.shape[1] and 0 <= pin.start < pin.frames.stop <= len(table)):
             raise TakewrightError(f"{pin} lies outside the take's {len(table)} frames and {table.shape[1]} columns")
@@ -56,7 +86,7 @@ def cut_where_changed(tracklets: Tracklets, values: Array) -> Tracklets:
 
 def column_shares(tracklets: Tracklets, columns: Sequence[Sequence[int]]) -> Array:
     """(K, len(columns)): how much of each tracklet lies in each group of the cloud's columns."""
-    points: Points = tracklets.points
+    points = tracklets.points
     group = np.full(max(points.columns.max(), *(max(one, default=0) for one in columns)) + 1, len(columns))
     for index, members in enumerate(columns):
         group[list(members)] = index
@@ -65,16 +95,18 @@ def column_shares(tracklets: Tracklets, columns: Sequence[Sequence[int]]) -> Arr
     return counts[:, :-1] / tracklets.lengths[:, None]
 
 
-def find_mends(given: dict[int, str], names: Sequence[str], columns: Array) -> tuple[Mend, ...]:
-    """Where the columns that came with a name, `given`, ended up under another."""
+def find_mends(named: dict[str, Columns], take: LabelledTake) -> tuple[Mend, ...]:
+    """Where the columns that came with one of the take's names ended up under another."""
+    given = {}
+    for actor, markers in named.items():
+        for name, columns in markers.items():
+            if (full := f"{actor}:{name}" if actor else name) in take.names:
+                given |= dict.fromkeys(columns, full)
     mends = []
-    for marker, name in enumerate(names):
-        frames = np.flatnonzero(columns[:, marker] >= 0)
-        sources = columns[frames, marker]
-        for column in np.unique(sources).tolist():
+    for name, sources in zip(take.names, take.columns.T, strict=True):
+        frames = np.flatnonzero(sources >= 0)
+        for column in np.unique(sources).tolist() if given else ():
             if given.get(column, name) != name:
-                mends += [
-                    Mend(given[column], name, int(frames[a]), int(frames[b - 1]) + 1)
-                    for a, b in runs(sources == column)
-                ]
+                spans = runs(sources[frames] == column)
+                mends += [Mend(given[column], name, int(frames[a]), int(frames[b - 1]) + 1) for a, b in spans]
     return tuple(sorted(mends, key=lambda mend: mend.start))

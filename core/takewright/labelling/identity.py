@@ -8,7 +8,12 @@ from takewright.arrays import Array
 from takewright.labelling.distances import Distances
 from takewright.labelling.segmentation import Visit
 
+_OVERLAP = 0.2  # seconds
 _SAME_WITHIN = 0.008  # metres: markers are never put on two people that much alike
+
+
+def together_at_once(visits: Sequence[Visit], rate: float) -> bool:
+    return max(visit.start for visit in visits) + _OVERLAP * rate < min(visit.stop for visit in visits)
 
 
 def group_visits(
@@ -17,7 +22,9 @@ def group_visits(
     """The visits of each actor, in order of first appearance. `most` limits the number of actors."""
     groups: list[list[int]] = []
     for index, visit in enumerate(visits):
-        free = [group for group in groups if all(visits[other].stop <= visit.start + 0.2 * rate for other in group)]
+        free = [
+            group for group in groups if all(visits[other].stop <= visit.start + _OVERLAP * rate for other in group)
+        ]
         gaps = [min(_difference(distances[index], distances[other]) for other in group) for group in free]
         if free and (min(gaps) < _SAME_WITHIN or (most is not None and len(groups) >= most)):
             free[int(np.argmin(gaps))].append(index)

@@ -3,8 +3,10 @@
 import numpy as np
 
 from takewright.arrays import Array, spread_evenly
-from takewright.labelling.evidence import LEAST_POINTS
+from takewright.errors import NoBodyError
+from takewright.labelling.evidence import LEAST_POINTS, Evidence, look
 from takewright.labelling.tracklets import Tracklets
+from takewright.runtime.progress import Progress, silent
 
 _PER_SECOND = 6
 _AT_LEAST = 100
@@ -21,3 +23,13 @@ def choose_keyframes(tracklets: Tracklets) -> Array:
             unseen[tracklets.ids[frame]] = False
             added.append(frame)
     return np.union1d(frames, added).astype(int)
+
+
+def look_at_keyframes(tracklets: Tracklets, progress: Progress = silent) -> Evidence:
+    frames = choose_keyframes(tracklets)
+    if not len(frames):
+        raise NoBodyError(f"no frame has {LEAST_POINTS} points")
+    evidence = look(tracklets.points.xyz, frames, tracklets.points.seen[frames], progress)
+    if not len(evidence.frames):
+        raise NoBodyError("the points are too far apart")
+    return evidence

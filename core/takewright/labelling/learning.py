@@ -16,6 +16,7 @@ from takewright.labelling.anchors import marker_at, places_of
 from takewright.labelling.distances import Distances
 from takewright.labelling.evidence import LEAST_POINTS, look
 from takewright.labelling.hands import with_hands
+from takewright.labelling.hints import Columns
 from takewright.labelling.plates import rigid_pairs
 from takewright.labelling.vetting import company_of, relocated, riding_on_skeleton
 from takewright.runtime.threads import single_threaded_blas
@@ -27,9 +28,9 @@ _ANONYMOUS = re.compile(
 )
 
 
-def named_columns(cloud: MarkerCloud) -> dict[str, dict[str, list[int]]]:
+def named_columns(cloud: MarkerCloud) -> dict[str, Columns]:
     """The columns that have real names, by actor and then by marker. `M017` or `Unlabeled_3` is no real name."""
-    actors: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+    actors: dict[str, Columns] = defaultdict(lambda: defaultdict(list))
     for column, full in enumerate(cloud.names):
         actor, _, name = (part.strip() for part in full.rpartition(":"))
         if not _ANONYMOUS.fullmatch(name) and not full.startswith("*") and cloud.seen[:, column].any():
@@ -70,11 +71,11 @@ def learn_layout(clouds: Sequence[MarkerCloud], name: str = "learned") -> Layout
     return Layout(name, tuple(markers), tuple(pairs))
 
 
-def _tracks(cloud: MarkerCloud, columns: dict[str, list[int]]) -> Array:
+def _tracks(cloud: MarkerCloud, columns: Columns) -> Array:
     return np.stack([np.fmax.reduce(cloud.points[:, same], axis=1) for same in columns.values()], axis=1)
 
 
-def measure_places(cloud: MarkerCloud, columns: dict[str, list[int]]) -> dict[str, Array]:
+def measure_places(cloud: MarkerCloud, columns: Columns) -> dict[str, Array]:
     """Where one actor wears each of the named markers that is on the body."""
     xyz = _tracks(cloud, columns)
     usable = np.flatnonzero(np.isfinite(xyz[..., 0]).sum(1) >= LEAST_POINTS)

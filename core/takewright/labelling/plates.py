@@ -25,7 +25,7 @@ def rigid_pairs(markers: Array, names: list[str]) -> dict[tuple[str, str], float
 
 
 def plate_scores(tracklets: Tracklets, layout: Layout, network: Array) -> Array:
-    """Log odds (K, markers) from the layout's rigid pairs. Other plates than the layout's earn nothing and cost nothing."""
+    """Log odds (K, markers) from the layout's rigid pairs. Other plates earn nothing and cost nothing."""
     if not layout.rigid:
         return np.zeros_like(network)
     usual, spread = np.zeros((len(layout.markers),) * 2), np.ones((len(layout.markers),) * 2)

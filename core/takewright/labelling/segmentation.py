@@ -11,6 +11,7 @@ from takewright.labelling.evidence import Evidence
 from takewright.labelling.tracklets import Tracklets, averaging
 
 _AGREEMENT, _CHEST = 0.12, 0.26  # metres within which answers agree, and within which there is no second body
+_CLAIM = 0.15  # a share of a tracklet that counts
 _LEAST_VOTES = 6
 _LEAST_SURE = {False: 0.53, True: 0.35}
 _FORGET = 1.0  # seconds unseen, after which a body has left
@@ -24,6 +25,10 @@ class _Body:
     rows: list[Array] = field(default_factory=list)
     shares: list[Array] = field(default_factory=list)
     latest: dict[int, float] = field(default_factory=dict)  # its share of each tracklet, lately
+
+    def members(self) -> tuple[Array, Array]:
+        """Rows of the evidence, and the body's share of each."""
+        return np.concatenate(self.rows), np.concatenate(self.shares)
 
 
 @dataclass(frozen=True)
@@ -40,42 +45,31 @@ class Visit:
 def find_visits(tracklets: Tracklets, evidence: Evidence, named: bool) -> list[Visit]:
     """Points that came `named` as markers get more benefit of the doubt."""
     owners, rate = tracklets.ids[evidence.frames, evidence.indices], tracklets.points.rate
-    bodies = _follow(evidence, owners, rate)
-    # Shown anything at all, the network finds a chest. Only on a real body is it sure where the points are.
-    sure = (evidence.places @ region_weights()).max(1) / (evidence.on_body + 1e-6)
-    bodies = [
-        body
-        for body in bodies
-        if np.average(sure[np.concatenate(body.rows)], weights=np.concatenate(body.shares)) > _LEAST_SURE[named]
-    ]
-    weights = [sum(share.sum() for share in body.shares) for body in bodies]
-    bodies = [
-        body
-        for body, weight in zip(bodies, weights, strict=True)
-        if weight == max(weights) or not _is_phantom(body, tracklets, evidence)
-    ]
-    pooling, claims = averaging(owners, len(tracklets)), []
-    for body in bodies:
-        claims.append(pooling @ np.bincount(np.concatenate(body.rows), np.concatenate(body.shares), len(owners)))
-    well_seen = np.bincount(owners, minlength=len(tracklets)) >= 4
-    everyone, middles = np.arange(len(tracklets)), tracklets.starts + tracklets.lengths // 2
-    positions, visits = tracklets.position(everyone, middles), []
+    bodies = _real_bodies(_follow(evidence, owners, rate), tracklets, evidence, _LEAST_SURE[named])
+    pooling = averaging(owners, len(tracklets))
+    claims = [pooling @ np.bincount(*body.members(), len(owners)) for body in bodies]
+    # A tracklet that the network hardly saw may go to anyone near it.
+    contested_below = np.where(np.bincount(owners, minlength=len(tracklets)) >= 4, _CLAIM, 0.6)
+    middles = tracklets.starts + tracklets.lengths // 2
+    positions, visits = tracklets.position(np.arange(len(tracklets)), middles), []
     for body, own in zip(bodies, claims, strict=True):
+        first, last, others = body.frames[0], body.frames[-1], np.sum(claims, axis=0) - own
         chests = np.stack([np.interp(middles, body.frames, axis) for axis in np.transpose(body.chests)], axis=1)
-        near = (length(positions - chests) < _REACH) & (
-            np.abs(middles.clip(body.frames[0], body.frames[-1]) - middles) < rate
-        )
-        others = np.sum(claims, axis=0) - own
-        visits.append(
-            Visit(
-                body.frames[0],
-                body.frames[-1] + 1,
-                own,
-                (own > 0.15) & (own > 0.6 * others) | near & (others < np.where(well_seen, 0.15, 0.6)),
-                near | (own > 0.15),
-            )
-        )
+        near = (length(positions - chests) < _REACH) & (np.abs(middles.clip(first, last) - middles) < rate)
+        candidates = ((own > _CLAIM) & (own > 0.6 * others)) | (near & (others < contested_below))
+        visits.append(Visit(first, last + 1, own, candidates, near | (own > _CLAIM)))
     return visits
+
+
+def _real_bodies(bodies: list[_Body], tracklets: Tracklets, evidence: Evidence, least_sure: float) -> list[_Body]:
+    """Shown anything at all, the network finds a chest. Only on a real body is it sure where the points are."""
+    sure, weighed = (evidence.places @ region_weights()).max(1) / (evidence.on_body + 1e-6), []
+    for body in bodies:
+        rows, shares = body.members()
+        if sure[rows] @ shares > least_sure * shares.sum():
+            weighed.append((shares.sum(), body))
+    most = max((weight for weight, _ in weighed), default=0)
+    return [body for weight, body in weighed if weight == most or not _is_phantom(body, tracklets, evidence)]
 
 
 def _follow(evidence: Evidence, owners: Array, rate: float) -> list[_Body]:

@@ -54,7 +54,8 @@ def with_spares(slots: Slots, tracklets: Tracklets, features: sparse.csr_array) 
     said, lengths = features[spare].toarray(), tracklets.lengths[spare]
     starts, stops = tracklets.starts[spare], tracklets.stops[spare]
     places = unfold(places_of(said))
-    labels, free, added = slots.votes.labels.copy(), np.ones(len(spare), bool), []
+    labels, free = slots.votes.labels.copy(), np.ones(len(spare), bool)
+    added: list[Array] = []
     for seed in np.argsort(-lengths):
         if not free[seed]:
             continue

@@ -17,7 +17,7 @@ CORES = min(len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") els
 
 @contextmanager
 def single_threaded_blas() -> Iterator[None]:
-    """Our matrices are small. Left to its own threads, BLAS fights ours, and on a busy computer takes 20 times as long."""
+    """Our matrices are small. BLAS's own threads fight ours, and on a busy computer take 20 times as long."""
     with _blas().limit(limits=1):
         yield
 

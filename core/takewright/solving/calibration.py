@@ -46,13 +46,15 @@ def calibrate_model(prior: BodyPrior, points: Array, pose: Pose) -> tuple[Marker
             model = _reattached(model, points, pose)
         state = model.linearise(pose)
         noise = max(_NOISE, softness / 2)
-        roots, misses = weighted_misses(points, state.markers, np.float32(noise**-2), softness)
+        roots, misses = weighted_misses(points, state.markers, noise**-2, softness)
         matrices, descent = normal_equations(state.jacobian, roots, misses)
         PosePrior.anatomical(model, model.angles(guess)).add_to(matrices, descent, model.angles(pose))
         add_diagonal(matrices, 2 + _LIMIT_STIFFNESS * model.at_limit(pose, descent))
 
         # Each frame's pose is eliminated, which leaves one small system for the body.
-        rows = (_body_jacobian(model, state) * roots[:, None, :, None]).reshape(len(points), 3 * len(model.bones), -1)
+        rows: Array = (_body_jacobian(model, state) * roots[:, None, :, None]).reshape(
+            len(points), 3 * len(model.bones), -1
+        )
         coupling = state.jacobian.reshape(*rows.shape[:2], -1).swapaxes(1, 2) @ rows
         inverses = np.linalg.inv(matrices)
         responses, alone = inverses @ coupling, rotate(inverses, descent)

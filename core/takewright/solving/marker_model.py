@@ -31,7 +31,7 @@ class MarkerModel:
     def free(self) -> tuple[Array, Array]:
         """The bone and axis of each angle that can move a marker."""
         count = len(self.joints)
-        moves = rig.CARRIES[:count, self.bones].any(1)
+        moves: Array = np.any(rig.CARRIES[:count, self.bones], axis=1)
         bones, axes = np.nonzero(rig.FREE[:count] & moves[:, None])
         return bones, axes
 
@@ -97,7 +97,7 @@ class MarkerModel:
         return np.pad(stuck, ((0, 0), (ROOT, 0)))
 
 
-def weighted_misses(targets: Array, markers: Array, precision: Array, softness: float) -> tuple[Array, Array]:
+def weighted_misses(targets: Array, markers: Array, precision: Array | float, softness: float) -> tuple[Array, Array]:
     """Square roots of the markers' robust weights (T, M), and their misses times those, as (T, 3, M).
 
     Up to `softness` metres a miss counts by its square, then by its length, and a wild one ever less.

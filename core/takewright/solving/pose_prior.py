@@ -39,11 +39,11 @@ class PosePrior:
             spreads[rig.bones(name)] = spread
         precision = np.diag(spreads[model.free] ** -2.0)
         bones, axes = model.free
-        for one, other, ratio, spread in _COUPLED:
+        for one, other, ratio, slack in _COUPLED:
             for axis in range(3):
                 first, second = ((bones == rig.INDEX[name]) & (axes == axis) for name in (one, other))
                 if first.any() and second.any():
-                    row = (first - ratio * second) / spread
+                    row = (first - ratio * second) / slack
                     precision += np.outer(row, row)
         return cls(mean.astype(np.float32), precision.astype(np.float32))
 

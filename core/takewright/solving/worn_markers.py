@@ -37,7 +37,10 @@ class WornMarkers:
         indices = np.flatnonzero(seen.any(0))
         origin = np.nanmean(points[seen[:, indices[0]], indices[0]], axis=0)
         return cls(
-            indices, tuple(markers[i] for i in indices), (points[:, indices] - origin).astype(np.float32), origin
+            indices,
+            tuple(markers[i] for i in indices.tolist()),
+            (points[:, indices] - origin).astype(np.float32),
+            origin,
         )
 
     def estimate(self, frames: Array) -> tuple[Array, Estimate]:
@@ -56,8 +59,8 @@ class WornMarkers:
         prior = BodyPrior.for_markers(self.markers, size)
         pose = twist_swing_ik(guess.joints, guess.axes, prior.model.joints)
         chosen = varied_frames(pose, np.isfinite(self.points[frames, :, 0]), poses)
-        neutral = find_t_pose(pose, prior.model.joints, self._travel(frames, rate)) if rate else []
-        chosen = np.r_[chosen, neutral].astype(int)
+        neutral = find_t_pose(pose, prior.model.joints, self._travel(frames, rate)) if rate else np.zeros(0, int)
+        chosen = np.r_[chosen, neutral]
         model, spreads, solved = calibrate_model(prior, self.points[frames[chosen]], pose[chosen])
         confirmed = len(neutral) and len(find_t_pose(solved[-1:], model.joints, np.zeros(1)))
         model, rolls = zeroed_at(model, solved[-1:]) if confirmed else (model, np.zeros(2))

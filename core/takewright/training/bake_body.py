@@ -16,9 +16,9 @@ _BODIES, _MODES = 400, 20
 _BODY_ANCHORS, _HAND_ANCHORS = 320, 192  # on one side
 _PROPORTIONS = (
     "measure-upperarm-length-incr", "measure-lowerarm-length-incr", "measure-upperleg-height-incr",
-    "measure-lowerleg-height-incr", "measure-neck-height-incr", "measure-shoulder-dist-incr", "measure-waist-circ-incr",
-    "measure-hips-circ-incr", "torso-scale-depth-incr", "torso-scale-vert-incr", "l-foot-scale-incr",
-    "l-hand-scale-incr", "l-hand-fingers-length-incr",
+    "measure-lowerleg-height-incr", "measure-neck-height-incr", "measure-shoulder-dist-incr",
+    "measure-waist-circ-incr", "measure-hips-circ-incr", "torso-scale-depth-incr", "torso-scale-vert-incr",
+    "l-foot-scale-incr", "l-hand-scale-incr", "l-hand-fingers-length-incr",
 )  # fmt: skip
 
 # Our joint lies at the mean of these anny joints.

@@ -13,7 +13,7 @@ from takewright.training.hand_scenes import hand_scene
 from takewright.training.point_network import PointNetwork
 from takewright.training.task import Task
 
-_INPUTS = {"points": ("frames", "points"), "seen": ("frames", "points")}
+_INPUTS: dict[str, tuple[str, ...]] = {"points": ("frames", "points"), "seen": ("frames", "points")}
 _OUTPUTS = ("logits", "to_centre")
 _BLURRED_OVER = 8
 

@@ -20,7 +20,8 @@ _LANDMARKS = {
     "sacrum": (0, 9, 99, 2), "belly": (0, -12, 98, 2), "trochanter": (18, 0, 89, 2.5),
     "elbow": (45, 0.5, 144, 1.3), "inner_elbow": (45, 0, 135, 1.2), "olecranon": (44.5, 4, 141, 1.3),
     "radius": (68, -3.7, 140.5, 0.9), "ulna": (68, 2.2, 140.5, 0.9), "wrist": (68, -1, 142, 1),
-    "hand": (78, -1.5, 141.5, 1.2), "knuckle2": (79, -3.7, 141, 0.8), "hand_base2": (72.5, -3.5, 141, 1), "hand_base5": (72, 1.5, 141, 1), "knuckle5": (77, 3.2, 141, 1),
+    "hand": (78, -1.5, 141.5, 1.2), "knuckle2": (79, -3.7, 141, 0.8),
+    "hand_base2": (72.5, -3.5, 141, 1), "hand_base5": (72, 1.5, 141, 1), "knuckle5": (77, 3.2, 141, 1),
     "thumb_base": (74.5, -5, 140, 0.8),
     "knee": (17, 0, 51, 1.6), "inner_knee": (5.5, 0, 51, 1.4), "kneecap": (11, -6, 53, 1.5),
     "tuberosity": (11, -4, 44, 2),
@@ -32,7 +33,7 @@ _LANDMARKS = {
 
 # For each region, the ways that it is marked and their odds. A landmark off the midline goes on both sides,
 # unless its name ends in 1.
-_REGIONS = [
+_REGIONS: list[dict[str, float]] = [
     {"temple back_head": 8, "temple back_head crown": 3, "forehead crown ear1": 2, "forehead occiput ear": 1.5,
      "forehead ear": 0.7, "forehead crown ear": 0.5, "crown": 0.4, "forehead occiput crown": 0.6, "": 2.5},
     {"c7 t10 notch sternum scapula1": 7, "c7 t10 notch sternum": 4, "t4 rib_back sternum": 2, "c7 notch": 1.5,
@@ -44,7 +45,8 @@ _REGIONS = [
      "asis back_waist belly sacrum": 1.5, "asis psis crest": 1, "crest": 0.4, "": 0.5},
     {"elbow": 9, "elbow inner_elbow": 5, "olecranon": 2, "": 1},
     {"radius ulna": 12, "wrist": 2, "ulna": 0.5},
-    {"hand": 8, "knuckle2 knuckle5": 4, "knuckle5": 1.5, "hand_base2 hand_base5": 1, "knuckle2 knuckle5 thumb_base": 0.7, "": 2.5},
+    {"hand": 8, "knuckle2 knuckle5": 4, "knuckle5": 1.5, "hand_base2 hand_base5": 1,
+     "knuckle2 knuckle5 thumb_base": 0.7, "": 2.5},
     {"knee": 10, "knee inner_knee": 4, "knee kneecap": 0.7, "knee tuberosity": 1, "": 1},
     {"ankle": 12, "ankle inner_ankle": 2, "": 0.3},
     {"heel toe": 5, "heel toe mt5": 4, "heel toe_tip mt5": 2, "heel toe_tip mt1 mt5": 5, "heel mt1 mt5": 1.5,
@@ -167,7 +169,7 @@ def _arbitrary_spots(rng: np.random.Generator) -> list[Array]:
 def _finger_spots(rng: np.random.Generator) -> list[Array]:
     chosen = _FINGER_SETS[rng.integers(len(_FINGER_SETS))]
     if rng.random() < 0.25:
-        chosen = [(rng.integers(5), rng.uniform(0, 2.8)) for _ in range(rng.integers(2, 11))]
+        chosen = [(int(rng.integers(5)), rng.uniform(0, 2.8)) for _ in range(rng.integers(2, 11))]
     joints, spots = surface().joints[rig.BODY_BONES :], []
     slide = rng.normal(0, 0.25, 2)
     for finger, along in chosen:

@@ -38,7 +38,7 @@ class PoseSampler:
         pose, other = pick(), pick()
         flipped = rng.random(count) < 0.5
         pose[flipped] = mirrored(pose[flipped])
-        borrowed = np.ix_(rng.random(count) < 0.25, _ARMS)
+        borrowed = np.flatnonzero(rng.random(count) < 0.25)[:, None], _ARMS
         pose.angles[borrowed] = other.angles[borrowed]
         _loosen(pose.angles, rng)
         _shrug(pose.angles, rng)

@@ -19,6 +19,12 @@ _BONES = rig.BODY_BONES
 _BATCH, _FRAMES, _BODIES = 512, 64, 256
 
 
+def _gated(block: nn.Module, hidden: Tensor) -> Tensor:
+    norm, expand, merge = block.children()
+    gate, value = expand(norm(hidden)).chunk(2, -1)
+    return merge(nn.functional.silu(gate) * value)
+
+
 class SolvingNetwork(nn.Module):
     def __init__(self, width: int = 384, depth: int = 3) -> None:
         super().__init__()
@@ -33,9 +39,8 @@ class SolvingNetwork(nn.Module):
     def forward(self, features: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Joints (B, J, 3); each bone's direction and axis of flexion (B, J, 2, 3), which fix its twist; lengths."""
         hidden = self.embed(features).float()
-        for norm, expand, merge in self.blocks:  # type: ignore[misc]
-            gate, value = expand(norm(hidden)).chunk(2, -1)
-            hidden = hidden + merge(nn.functional.silu(gate) * value)
+        for block in self.blocks:
+            hidden = hidden + _gated(block, hidden)
         out = self.read(torch.cat([hidden, features], -1)).float().unflatten(-1, (_BONES, 10))
         marker_centres = features[:, : 3 * _BONES].unflatten(-1, (3, _BONES)).transpose(1, 2) / 4
         return marker_centres + 0.05 * out[..., :3], 0.3 * out[..., 3:9].unflatten(-1, (2, 3)), 0.05 * out[..., 9]
