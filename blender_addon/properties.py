@@ -10,6 +10,7 @@ from bpy.props import (
     CollectionProperty,
     EnumProperty,
     FloatProperty,
+    FloatVectorProperty,
     IntProperty,
     PointerProperty,
     StringProperty,
@@ -68,6 +69,10 @@ class TakewrightDocument(PropertyGroup):
     text: StringProperty()  # of a layout file or an actor file
 
 
+class TakewrightWornMarker(PropertyGroup):
+    place: FloatVectorProperty(size=3)
+
+
 def _marker_names(self: "TakewrightTake", context: Context, typed: str) -> list[str]:
     session = store.readable_session(self.id_data)
     return list(session.take.names) if session and session.labels else []
@@ -105,6 +110,7 @@ class TakewrightTake(PropertyGroup):
     source: StringProperty()  # the file that it was imported from, which an export must not replace
     actors: CollectionProperty(type=TakewrightActor)
     props: CollectionProperty(type=TakewrightLink)
+    worn: CollectionProperty(type=TakewrightWornMarker)  # on the mesh that shows a layout, in metres
     problems: CollectionProperty(type=TakewrightProblem)
     problem_index: IntProperty(name="Problem", description="Jump to this problem", default=-1, update=_show_problem)
 
@@ -196,6 +202,7 @@ CLASSES = (
     TakewrightActor,
     TakewrightProblem,
     TakewrightDocument,
+    TakewrightWornMarker,
     TakewrightTake,
     TakewrightOverlays,
     TakewrightScene,

@@ -147,7 +147,7 @@ class Job(TakeOperator):
     def edit(
         self, context: Context, take: Object, job: str, *, afresh: bool = False, **arguments: Any
     ) -> Steps[Object]:
-        """A job that changes the take, and its keys with it. Returns the take, which an undo meanwhile may have moved."""
+        """A job that changes the take, and its keys with it. Returns the take, which an undo may have moved."""
         uid, before, keying = take.session_uid, store.stored(take), outputs.keying_for(context.scene, take)
         reply = yield from WORKER.call(job, arguments, before, replace(keying, current=[]) if afresh else keying)
         keys = reply.keys

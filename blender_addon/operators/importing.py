@@ -56,6 +56,8 @@ def add_take(context: Context, name: str, reply: Reply, start: float | None = No
     take = store.new_take(context, name, reply.parts, reply.stamps)
     if start is not None:
         take.takewright.start = start
+    clock = playhead.Clock.of(context.scene, take)
+    take.takewright.range_start, take.takewright.range_end = clock.start, clock.frame(clock.count - 1)
     playhead.make_room(context.scene, take)
     return take
 

@@ -8,7 +8,7 @@ from bpy.types import Context, Object
 from takewright.editing.client import Reply, Steps
 from takewright.errors import TakewrightError
 
-from ..scene import armatures, sources, store
+from ..scene import sources, store
 from .base import WORKER, Job, TakeOperator
 from .files import Opening, Saving
 from .importing import OnTakeOrSelection
@@ -94,12 +94,11 @@ class TAKEWRIGHT_OT_show_layout(_LayoutInUse):
             (scale * reply.arrays["vertices"]).tolist(), [], reply.arrays["triangles"].tolist(), shade_flat=False
         )
         body = bpy.data.objects.new(mesh.name, mesh)
-        body.location = context.scene.cursor.location
+        body.location, body.takewright.scale = context.scene.cursor.location, scale
         context.collection.objects.link(body)
         for name, place in zip(reply.answer["markers"], reply.arrays["markers"], strict=True):
-            marker = armatures.new_child(context, body, name, None)
-            marker.location, marker.show_name = scale * place, True
-            marker.empty_display_type, marker.empty_display_size = "SPHERE", 0.012 * scale
+            marker = body.takewright.worn.add()
+            marker.name, marker.place = name, place
         store.select_only(context, body)
 
 

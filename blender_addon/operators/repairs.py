@@ -23,8 +23,10 @@ class _Repair(Job):
         if own.only_picked and not own.marker:
             raise TakewrightError("pick a marker first, or turn off Only the Picked Marker")
         markers = [own.marker] if own.only_picked else None
-        arguments, before = {"kind": self.kind, "span": span, "markers": markers}, store.stored(take).stamps
-        take = yield from self.edit(context, take, "repair", **arguments, **self.settings(own))
+        before = store.stored(take).stamps
+        take = yield from self.edit(
+            context, take, "repair", kind=self.kind, span=span, markers=markers, **self.settings(own)
+        )
         if store.stored(take).stamps == before:
             self.report({"INFO"}, self.otherwise)
 

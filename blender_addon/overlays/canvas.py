@@ -1,6 +1,7 @@
 """Collects an overlay as flat triangles and texts, in pixels. One batch draws them all, alike on every GPU back end."""
 
 from functools import cache
+from itertools import compress
 
 import numpy as np
 from bpy.types import Context
@@ -13,6 +14,7 @@ YELLOW, VERMILION, PURPLE = (0.94, 0.89, 0.26, 1.0), (0.93, 0.4, 0.05, 1.0), (0.
 WHITE, GREY, BLACK = (1.0, 1.0, 1.0, 1.0), (0.68, 0.68, 0.68, 1.0), (0.0, 0.0, 0.0, 0.7)
 
 Colour = tuple[float, ...] | Array  # one, or one for each thing drawn
+_LETTER, _LINE = 8, 11  # pixels
 _QUAD = [0, 1, 2, 2, 1, 3]
 
 
@@ -76,8 +78,26 @@ class Canvas:
         )
 
     def labels(self, points: Array, texts: list[str], colour: Colour, rise: float = 4) -> None:
+        """A text that would run into an earlier one is left out, until the view is zoomed in."""
+        if not texts:
+            return
         pixels = self.project(points) + np.multiply((9, rise), self.ui_scale)
-        self.texts += [(x, y, text, colour) for (x, y), text in zip(pixels.tolist(), texts, strict=True) if x == x]
+        shown, (across, up) = (
+            np.isfinite(pixels[:, 0]),
+            (np.subtract.outer(one, one) / self.ui_scale for one in pixels.T),
+        )
+        widths = _LETTER * np.array([len(text) for text in texts])
+        touching = np.tril((np.abs(up) < _LINE) & (across < widths) & (-across < widths[:, None]), -1)
+        for later, earlier in np.argwhere(touching).tolist():
+            shown[later] &= not shown[earlier]
+        self.texts += [
+            (x, y, text, colour) for (x, y), text in compress(zip(pixels.tolist(), texts, strict=True), shown)
+        ]
+
+    def arrays(self) -> tuple[Array, Array]:
+        """The corners of all the triangles, and their colours."""
+        corners = np.concatenate([np.empty((0, 2)), *self.corners], dtype=np.float32)
+        return corners, np.concatenate([np.empty((0, 4), np.float32), *self.colours])
 
     def _add(self, corners: Array, colour: Colour) -> None:
         """`corners` is (things, corners of each, 2)."""

@@ -13,7 +13,7 @@ from takewright.editing.session import Session
 from ..scene import playhead, store
 from .canvas import Canvas
 from .feet import paint_feet
-from .markers import paint_markers
+from .markers import paint_layout, paint_markers
 from .strip import paint_strip
 from .view import take_matrix
 
@@ -40,14 +40,15 @@ def paint_timeline(
 
 
 def show(canvas: Canvas, text_size: float) -> None:
-    if canvas.corners and len(corners := np.concatenate(canvas.corners, dtype=np.float32)):
+    corners, colours = canvas.arrays()
+    if len(corners):
         shader = gpu.shader.from_builtin("FLAT_COLOR")
         layout = gpu.types.GPUVertFormat()
         for name, size in (("pos", 2), ("color", 4)):
             layout.attr_add(id=name, comp_type="F32", len=size, fetch_mode="FLOAT")
         vertices = gpu.types.GPUVertBuf(layout, len(corners))
         vertices.attr_fill("pos", corners)
-        vertices.attr_fill("color", np.concatenate(canvas.colours))
+        vertices.attr_fill("color", colours)
         gpu.state.blend_set("ALPHA")
         gpu.types.GPUBatch(type="TRIS", buf=vertices).draw(shader)
         gpu.state.blend_set("NONE")
@@ -64,10 +65,13 @@ def show(canvas: Canvas, text_size: float) -> None:
 
 def _draw_viewport() -> None:
     context = bpy.context
-    for take in store.takes_in(context.scene.objects) if context.space_data.overlay.show_overlays else ():
-        if take.visible_get(viewport=context.space_data) and (session := store.readable_session(take)):
-            canvas = Canvas.over(context, take_matrix(take))
-            paint_take(canvas, context.scene, take, session)
+    for one in context.scene.objects if context.space_data.overlay.show_overlays else ():
+        if one.is_property_set("takewright") and one.visible_get(viewport=context.space_data):
+            canvas = Canvas.over(context, take_matrix(one))
+            if one.takewright.worn:
+                paint_layout(canvas, one.takewright)
+            elif store.is_take(one) and (session := store.readable_session(one)):
+                paint_take(canvas, context.scene, one, session)
             show(canvas, 11)
 
 

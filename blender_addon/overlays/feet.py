@@ -3,6 +3,7 @@
 import numpy as np
 from bpy.types import PropertyGroup
 
+from takewright.arrays import Array
 from takewright.editing.solved import Solved
 
 from .canvas import BLUE, GREEN, ORANGE, PURPLE, YELLOW, Canvas, faded
@@ -27,14 +28,20 @@ def paint_feet(canvas: Canvas, solved: Solved, sample: int, shown: PropertyGroup
         canvas.floor_marks(soles[planted], _RADIUS, faded(GREEN, 0.7))
     if shown.sliding:
         drift = solved.feet.drift[row]
-        for point in np.flatnonzero(drift > _NOTICED):
+        for point in _worst_of_each_foot(drift):
             landed = row - np.argmin(np.r_[solved.planted[row::-1, point], False]) + 1
             canvas.lines(solved.soles[[landed], point], soles[[point]], 4, YELLOW)
-            canvas.labels(soles[[point]], [f"slid {1000 * drift[point]:.0f} mm"], YELLOW, rise=-18)
+            canvas.labels(soles[[point]], [f"slid {1000 * drift[point]:.0f} mm"], YELLOW, rise=-24)
     if shown.penetration:
         depth = solved.feet.penetration[row]
-        sunk = depth > _NOTICED
+        sunk = _worst_of_each_foot(depth)
         surface = soles[sunk] + np.outer(depth[sunk], (0, 0, 1))
         canvas.floor_marks(surface, 1.3 * _RADIUS, PURPLE, "ring")
         canvas.lines(soles[sunk], surface, 4, PURPLE)
-        canvas.labels(soles[sunk], [f"sunk {1000 * one:.0f} mm" for one in depth[sunk]], PURPLE, rise=-32)
+        canvas.labels(soles[sunk], [f"sunk {1000 * one:.0f} mm" for one in depth[sunk]], PURPLE, rise=-38)
+
+
+def _worst_of_each_foot(sizes: Array) -> Array:
+    """Heel or toe, so that their texts do not run into each other."""
+    points = sizes.reshape(2, 2).argmax(1) + np.array([0, 2])
+    return points[sizes[points] > _NOTICED]

@@ -8,7 +8,7 @@ from takewright.editing.problems import MISFIT
 from takewright.editing.session import Session
 
 from .canvas import BLACK, BLUE, GREY, PURPLE, VERMILION, WHITE, YELLOW, Canvas, faded
-from .view import marker_points, view_of
+from .view import marker_points, side_colours, view_of
 
 _RADIUS = 4  # pixels
 _TRAIL, _TRAIL_STEPS = 0.25, 10  # seconds each way, and the lines that they are drawn with
@@ -43,14 +43,20 @@ def paint_markers(canvas: Canvas, session: Session, sample: int, shown: Property
     if shown.residuals:
         _residuals(canvas, points, spots)
     if shown.names:
-        canvas.labels(points, list(view.names), WHITE)
+        others = np.delete(np.arange(len(points)), picked)
+        canvas.labels(points[others], [view.names[marker] for marker in others], WHITE)
     # A picked marker that is in a gap is shown where the body expects it.
     places = np.where(np.isnan(points), spots, points)[picked]
     canvas.dots(places, 3 * _RADIUS, WHITE, "ring")
-    if not shown.names:
-        canvas.labels(places, [view.names[marker] for marker in picked], WHITE, rise=10)
+    canvas.labels(places, [view.names[marker] for marker in picked], WHITE, rise=10)
     if not take.marker and 0 <= take.point < len(cloud):
         canvas.dots(cloud[[take.point]], 3 * _RADIUS, WHITE, "ring")
+
+
+def paint_layout(canvas: Canvas, body: PropertyGroup) -> None:
+    places = np.array([marker.place for marker in body.worn])
+    _dots(canvas, places, side_colours(places))
+    canvas.labels(places, body.worn.keys(), WHITE)
 
 
 def _dots(canvas: Canvas, points: Array, colours: Array | tuple[float, ...]) -> None:

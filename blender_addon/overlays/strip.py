@@ -16,17 +16,21 @@ def paint_strip(canvas: Canvas, session: Session, samples: Array, height: int, c
     """`samples` gives the take's sample, with its fraction, at the left edge of each pixel and the last one's right."""
     lanes, scale, count = view_of(session).lanes, canvas.ui_scale, session.span.stop
     lane = min(_LANE * scale, max((height - (_SCROLL_BAR + _RULER) * scale) / len(lanes), 3))
-    bottom, top = _SCROLL_BAR * scale, _SCROLL_BAR * scale + lane * len(lanes)
+    # In a timeline as low as Blender's default one, the scroll bar gives way, and the ruler does not.
+    bottom = max(min(_SCROLL_BAR * scale, height - _RULER * scale - lane * len(lanes)), 0)
+    top = bottom + lane * len(lanes)
     starts = np.clip(np.floor(samples[:-1] + 0.5), 0, count).astype(int)
     stops = np.clip(np.floor(samples[1:] + 0.5) + 1, 0, count).astype(int)
     _bars(canvas, stops > starts, bottom, top, faded(BLACK, 0.7))
     for index, (name, colour, totals) in enumerate(lanes, 1):
         base = top - index * lane
-        _bars(canvas, totals[stops] > totals[starts], base + 1, base + lane - 1, faded(colour, 0.85))
+        edges = np.linspace(base + 1, base + lane - 1, len(totals) + 1)
+        for level, counts in enumerate(totals):
+            _bars(canvas, counts[stops] > counts[starts], edges[level], edges[level + 1], faded(colour, 0.85))
         if lane >= _NAMED_LANE * scale:
             canvas.texts.append((6 * scale, base + 2 * scale, name, WHITE))
     if chosen:
-        _bars(canvas, (stops > chosen.start) & (starts < chosen.stop), bottom - 2, top + 2, faded(WHITE, 0.3))
+        _bars(canvas, (stops > chosen.start) & (starts < chosen.stop), bottom, top, faded(WHITE, 0.3))
 
 
 def _bars(canvas: Canvas, marked: Array, bottom: float, top: float, colour: Array) -> None:

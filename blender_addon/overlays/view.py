@@ -13,6 +13,7 @@ from takewright.editing.session import Session
 
 from .canvas import BLUE, ORANGE, PURPLE, WHITE, YELLOW, Colour
 
+_MISSING = (1, 3, 6)  # markers, for each step in the height of the lane of gaps
 _MIDDLE = 0.03  # metres from the body's plane of symmetry within which a marker has no side
 
 
@@ -21,7 +22,7 @@ class View:
     names: tuple[str, ...]
     side_colours: Array  # (markers, 4)
     sticks: Array  # (sticks, 2)
-    lanes: list[tuple[str, Colour, Array]]  # of the timeline: for each sample, how many before it are marked
+    lanes: list[tuple[str, Colour, Array]]  # of the timeline: (levels, samples + 1) running counts of the marked
 
 
 _views: WeakKeyDictionary[Session, View] = WeakKeyDictionary()
@@ -32,17 +33,20 @@ def view_of(session: Session) -> View:
     if session not in _views:
         take = session.take
         places, owned = np.array([marker.place for marker in take.markers]), map(session.markers_of, take.actors)
-        sides = np.array([ORANGE, WHITE, BLUE])[np.digitize(places[:, 0], (-_MIDDLE, _MIDDLE))]
         pairs = np.concatenate([markers[sticks(places[markers])] for markers in owned])
-        _views[session] = View(take.names, sides, pairs, _lanes(session))
+        _views[session] = View(take.names, side_colours(places), pairs, _lanes(session))
     return _views[session]
 
 
+def side_colours(places: Array) -> Array:
+    return np.array([ORANGE, WHITE, BLUE])[np.digitize(places[:, 0], (-_MIDDLE, _MIDDLE))]
+
+
 def _lanes(session: Session) -> list[tuple[str, Colour, Array]]:
-    def totals(marked: Array, span: slice) -> Array:
-        counts = np.zeros(session.span.stop + 1, int)
-        counts[span.start + 1 : span.stop + 1] = marked.any(1)
-        return counts.cumsum()
+    def totals(marked: Array, span: slice, levels: tuple[int, ...] = (1,)) -> Array:
+        counts = np.zeros((len(levels), session.span.stop + 1), int)
+        counts[:, span.start + 1 : span.stop + 1] = np.less_equal.outer(levels, np.count_nonzero(marked, axis=1))
+        return counts.cumsum(1)
 
     span, lanes = problems.reviewed_span(session), []
     doubts: Array = problems.doubtful(session)[span].max(1, keepdims=True)
@@ -52,7 +56,7 @@ def _lanes(session: Session) -> list[tuple[str, Colour, Array]]:
             lanes.append((f"{solved.owner} {side} foot".strip(), colour, totals(solved.planted[:, soles], solved.span)))
     return [
         *lanes,
-        ("Gaps", PURPLE, totals(problems.gaps(session)[span], span)),
+        ("Gaps", PURPLE, totals(problems.gaps(session)[span], span, _MISSING)),
         ("Doubts", YELLOW, totals(doubts, span)),
     ]
 

@@ -22,7 +22,7 @@ def _draw_status(header: Header, context: Context) -> None:
         row = header.layout.row()
         row.ui_units_x = 14
         row.progress(factor=Status.done, text=f"{Status.stage}: {Status.done:.0%}")
-        header.layout.label(text="Cancel", icon="EVENT_ESC")
+        header.layout.label(text="  Cancel", icon="EVENT_ESC")
 
 
 def register() -> None:

@@ -14,12 +14,9 @@ class TAKEWRIGHT_PT_take(SidebarPanel):
 
     def draw(self, context: Context) -> None:
         layout, take = self.layout, store.current_take(context)
-        row = layout.row(align=True)
+        row = layout.split(factor=0.6, align=True)
         row.operator("takewright.import_markers", icon="IMPORT")
-        if take is None:
-            layout.operator("takewright.load_demo", icon="PLAY")
-        else:
-            row.operator("takewright.load_demo", text="", icon="PLAY")
+        row.operator("takewright.load_demo")
         if selected := sources.selected_objects(context):
             layout.operator("takewright.use_selection", icon="RESTRICT_SELECT_OFF")
         elif take:

@@ -145,7 +145,7 @@ def _write_solves(solves: tuple[Solved, ...]) -> tuple[Any, Arrays]:
     return header, arrays
 
 
-def _read_solves(header: Any, arrays: Arrays, _: MarkerCloud) -> tuple[Solved, ...]:
+def _read_solves(header: Any, arrays: dict[str, Any], _: MarkerCloud) -> tuple[Solved, ...]:
     return tuple(
         Solved(
             skeleton=Skeleton(tuple(row["bones"]), *(arrays[f"{index}/rest/{name}"] for name in _BONE_ARRAYS)),

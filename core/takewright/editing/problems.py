@@ -7,6 +7,7 @@ import numpy as np
 
 from takewright.arrays import Array
 from takewright.editing.session import Session
+from takewright.editing.solved import WORST_MISS
 from takewright.labelling.doubts import DOUBTFUL
 from takewright.motion import CONTACT_NAMES
 
@@ -17,7 +18,7 @@ FOOT_ERROR = 0.01  # metres of sliding or of depth that a viewer notices
 # while a wrong label pulls the body out of shape.
 _COSTS = {"MISFIT": 1.0, "DOUBT": 0.05, "SLIDING": 0.3, "PENETRATION": 0.3, "GAP": 0.005}
 _WORDS = {
-    "MISFIT": "{mm:.0f} mm off the body",
+    "MISFIT": "is {mm:.0f}{over} mm off",
     "DOUBT": "only {sure:.0%} sure",
     "SLIDING": "slides {mm:.0f} mm",
     "PENETRATION": "sinks {mm:.0f} mm",
@@ -90,6 +91,9 @@ def _stretches(
     stops, costs = np.r_[starts[1:], len(frames)], np.add.reduceat(values, starts) * _COSTS[kind] / rate
     for run in np.argsort(-costs, kind="stable")[:most]:
         at, own = first + frames[starts[run] : stops[run]], values[starts[run] : stops[run]]
-        text = _WORDS[kind].format(mm=1000 * own.max(), sure=1 - own.mean(), seconds=len(at) / rate)
+        mm = 1000 * own.max()
+        text = _WORDS[kind].format(
+            mm=mm, over="+" * (round(mm) == WORST_MISS), sure=1 - own.mean(), seconds=len(at) / rate
+        )
         name = names[subjects[starts[run]]]
         yield Problem(kind, name, int(at[0]), int(at[-1]) + 1, int(at[own.argmax()]), text, float(costs[run]))

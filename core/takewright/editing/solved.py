@@ -12,6 +12,7 @@ from takewright.editing.spans import covering, within
 from takewright.motion import Contacts, Motion, Skeleton
 
 SERIES = ("root", "turns", "spots", "misses", "planted", "soles", "forced", "locked")
+WORST_MISS = 250  # millimetres; a larger residual is stored as this
 _WHOLE_TURN, _SPOT_STEP, _NO_SPOT = 32767, 1e-4, -32768
 
 
@@ -92,7 +93,7 @@ def _packed(motion: Motion) -> dict[str, Array]:
         "root": motion.root.astype(np.float32),
         "turns": np.round(continuous_quaternions(motion.rotations) * _WHOLE_TURN).astype(np.int16),
         "spots": np.nan_to_num(spots.round(), nan=_NO_SPOT).astype(np.int16),
-        "misses": np.minimum(np.nan_to_num(motion.residuals) * 1000, 255).round().astype(np.uint8),
+        "misses": np.minimum(np.nan_to_num(motion.residuals) * 1000, WORST_MISS).round().astype(np.uint8),
         "planted": motion.contacts.planted,
         "soles": motion.contacts.points.astype(np.float32),
     }

@@ -31,6 +31,7 @@ def main():
             print("null", file=results)
         except Exception:
             print(json.dumps(traceback.format_exc()), file=results)
+    stage.leave()
 
 
 if __name__ == "__main__":

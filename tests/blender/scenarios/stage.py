@@ -1,5 +1,6 @@
 """What the scenarios share. All of this folder runs inside Blender."""
 
+import os
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
@@ -22,6 +23,12 @@ def addon(module):
 
 def clear():
     bpy.ops.wm.read_homefile(use_empty=True)
+
+
+def leave():
+    """The bpy module can hang while Python shuts down."""
+    addon("operators.base").WORKER.stop()
+    os._exit(0)
 
 
 def path(name):

@@ -1,0 +1,106 @@
+"""A mouse, a keyboard and a camera for the real window. Each is a generator, as Blender must run between events."""
+
+import json
+import shutil
+import time
+from pathlib import Path
+
+import bpy
+from bpy_extras.view3d_utils import location_3d_to_region_2d
+from mathutils import Euler
+
+
+def window():
+    return bpy.context.window_manager.windows[0]
+
+
+def area(kind="VIEW_3D"):
+    return next(one for one in window().screen.areas if one.type == kind)
+
+
+def region(kind="WINDOW", editor="VIEW_3D"):
+    return next(one for one in area(editor).regions if one.type == kind)
+
+
+def inside(kind="WINDOW", editor="VIEW_3D"):
+    return bpy.context.temp_override(window=window(), area=area(editor), region=region(kind, editor))
+
+
+def until(condition, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "waited in vain"
+        yield
+
+
+def pause(seconds=0.4):
+    deadline = time.monotonic() + seconds
+    yield from [None] * 3
+    yield from until(lambda: time.monotonic() > deadline)
+
+
+def move(x, y):
+    window().event_simulate("MOUSEMOVE", "NOTHING", x=round(x), y=round(y))
+    yield from [None] * 2
+
+
+def press(key, x=300, y=400, **more):
+    yield from move(x, y)
+    for value in ("PRESS", "RELEASE"):
+        window().event_simulate(key, value, x=round(x), y=round(y), **more)
+        yield
+        more.pop("unicode", None)
+
+
+def find_button(operator, across=0.3):
+    """Blender does not say where its buttons are, but it does copy the command of the one under the mouse."""
+    sidebar = region("UI")
+    x = sidebar.x + across * sidebar.width
+    for y in range(sidebar.y + sidebar.height - 50, sidebar.y, -17):
+        yield from move(x, y)
+        with inside("UI"):
+            if bpy.ops.ui.copy_python_command_button.poll():
+                bpy.ops.ui.copy_python_command_button()
+                if f"takewright.{operator}(" in bpy.context.window_manager.clipboard:
+                    return x, y
+    raise AssertionError(f"no button for {operator}")
+
+
+def click_point(point, **modifiers):
+    x, y = location_3d_to_region_2d(region(), area().spaces.active.region_3d, point)
+    yield from press("LEFTMOUSE", region().x + x, region().y + y, **modifiers)
+    yield from pause()
+
+
+def raise_timeline(pixels):
+    x, y = 400, area().y - 1
+    yield from move(x, y)
+    with bpy.context.temp_override(window=window()):
+        bpy.ops.screen.area_move(x=x, y=y, delta=pixels)
+    yield from pause()
+
+
+def show_tab(name):
+    area().spaces.active.show_region_ui = True
+    yield from pause()
+    region("UI").active_panel_category = name
+    region("UI").tag_redraw()
+    yield from pause()
+
+
+def look_at(place, distance, tilt=80, turn=20):
+    view = area().spaces.active.region_3d
+    view.view_location, view.view_distance = place, distance
+    view.view_rotation = Euler((tilt / 57.3, 0, turn / 57.3)).to_quaternion()
+
+
+def picture(name, part=None, wait=0.7):
+    """`part` is a region or an area, or a box (x, y, width, height) from the bottom left."""
+    if wait:
+        for one in window().screen.areas:
+            one.tag_redraw()
+        yield from pause(wait)
+    part = part or (0, 0, window().width, window().height)
+    shutil.copy("Xvfb_screen0", f"{name}.xwd")
+    box = part if isinstance(part, tuple) else (part.x, part.y, part.width, part.height)
+    Path(f"{name}.json").write_text(json.dumps(box))

@@ -1,0 +1,185 @@
+"""What an artist does in the real window, with screenshots on the way. real_window.py starts it."""
+
+import sys
+import traceback
+from pathlib import Path
+
+import bpy
+import numpy as np
+
+sys.path.insert(0, str(Path(__file__).parent))
+import stage
+import window as ui
+from stage import ops
+
+STATUS = stage.addon("operators.base").Status
+SWAPPED, SWAP_AT = ("LWRA", "LKNE"), (300, 380)
+
+
+def take():
+    return bpy.data.objects["walk"]
+
+
+def session():
+    return take().takewright.session()
+
+
+def finished():
+    yield from ui.pause()
+    yield from ui.until(lambda: STATUS.job is None)
+    yield from ui.pause()
+
+
+def click(operator, across=0.3):
+    yield from ui.press("LEFTMOUSE", *(yield from ui.find_button(operator, across)))
+    yield from finished()
+
+
+def follow(sample, distance=3.1, height=0.9, **angles):
+    with ui.inside():
+        stage.go_to(sample)
+    ui.look_at((*np.nanmedian(session().cloud.points[sample, :, :2], axis=0), height), distance, **angles)
+
+
+def open_panels(tab, *names):
+    """Open copies in a tab of their own, since a script cannot unfold a panel."""
+    for name in names:
+        panel = getattr(bpy.types, f"TAKEWRIGHT_PT_{name}")
+        fields = {key: getattr(panel, key) for key in ("bl_space_type", "bl_region_type", "bl_label", "draw")}
+        bpy.utils.register_class(type(f"COPY_PT_{name}", (bpy.types.Panel,), fields | {"bl_category": tab}))
+    yield from ui.show_tab(tab)
+
+
+def import_and_solve():
+    bpy.data.batch_remove(list(bpy.data.objects))
+    bpy.context.scene.frame_end = 2
+    yield from ui.raise_timeline(55)
+    yield from ui.show_tab("Takewright")
+    sidebar = ui.region("UI")
+    yield from ui.picture("start", (sidebar.x, sidebar.y + sidebar.height - 270, sidebar.width, 270))
+    stage.takewright.write_markers("walk.c3d", stage.demo(8).cloud)
+    with ui.inside():  # as dropping the file does
+        assert ops.import_markers("INVOKE_DEFAULT", True, filepath=stage.path("walk.c3d")) == {"RUNNING_MODAL"}
+    yield from finished()
+    follow(330)
+    with ui.inside(editor="DOPESHEET_EDITOR"):
+        bpy.ops.action.view_all()
+    yield from ui.pause()
+    button, before = (yield from ui.find_button("label_and_solve")), stage.stamps(take())
+    yield from ui.press("LEFTMOUSE", *button)
+    yield from ui.until(lambda: STATUS.job and STATUS.done > 0)
+    yield from ui.press("ESC")
+    yield from finished()
+    assert stage.stamps(take()) == before and len(bpy.data.objects) == 1 and not bpy.data.actions
+    yield from ui.press("LEFTMOUSE", *button)
+    yield from ui.until(lambda: STATUS.job and STATUS.done > 0.3)
+    yield from ui.picture("solving", wait=0)
+    yield from finished()
+    yield from ui.press("Z", ctrl=True)
+    yield from ui.pause()
+    assert stage.stamps(take()) == before and len(bpy.data.objects) == 1, "solving is one undo step"
+    yield from ui.press("Z", ctrl=True, shift=True)
+    yield from ui.pause()
+    assert stage.pose_error(take(), every=97) < 0.001
+    follow(330)
+    yield from ui.picture("overview")
+
+
+def mend_a_swap():
+    right = session().take.columns
+    with ui.inside():
+        stage.swap(take(), *SWAPPED, *SWAP_AT)
+    take().takewright.marker = take().takewright.other = ""
+    yield from click("next_problem", 0.65)
+    assert take().takewright.marker in SWAPPED
+    take().takewright.marker = ""
+    stage.set_range(take(), *SWAP_AT)
+    pair = [session().marker(name) for name in SWAPPED]
+    sample = 325 + int((right[325:, pair] >= 0).all(1).argmax())
+    follow(sample, turn=55)
+    yield from ui.pause()
+    yield from ui.click_point(session().take.points[sample, pair[0]])
+    yield from ui.click_point(session().take.points[sample, pair[1]], shift=True)
+    assert (take().takewright.marker, take().takewright.other) == SWAPPED
+    yield from ui.picture("swap")
+    yield from click("swap_labels", 0.47)
+    assert np.array_equal(session().take.columns, right)
+    yield from click("mark_ghost", 0.75)
+    assert session().take.columns[sample, pair[0]] == -1
+    yield from click("assign_label", 0.2)
+    for letter in SWAPPED[0]:
+        yield from ui.press(letter, unicode=letter)
+    yield from ui.press("RET")
+    yield from finished()
+    assert session().take.columns[sample, pair[0]] == right[sample, pair[0]]
+
+
+def lock_feet_and_undo():
+    settings, shown = take().takewright, bpy.context.scene.takewright.overlays
+    settings.use_range, settings.marker, settings.other, shown.footprints = False, "", "", True
+    yield from open_panels("Mend", "feet", "repairs", "overlays", "options")
+    feet = session().solves[0].feet
+    follow(
+        int((feet.drift.max(1) * np.minimum(feet.penetration.max(1) + 1e-4, 0.004)).argmax()),
+        1.5,
+        0.2,
+        tilt=62,
+        turn=60,
+    )
+    yield from ui.picture("feet", ui.area())
+    yield from click("lock_feet")
+    assert session().solves[0].feet.drift.max() < 0.001 < feet.drift.max()
+    yield from ui.press("Z", ctrl=True)
+    yield from ui.pause()
+    assert session().solves[0].feet.drift.max() == feet.drift.max() and stage.pose_error(take(), every=97) < 0.001
+
+
+def look_around():
+    shown = bpy.context.scene.takewright.overlays
+    yield from open_panels("Out", "output", "library")
+    with ui.inside():
+        take().takewright.use_range, take().takewright.marker, take().takewright.other = False, "", ""
+        assert ops.fill_gaps() == {"FINISHED"}
+    shown.names, shown.trails, shown.footprints, shown.colouring = True, True, False, "CONFIDENCE"
+    follow(770 + int((session().take.columns[770:880] < 0).sum(1).argmax()), 2.9, turn=35)
+    yield from ui.picture("overlays", ui.area())
+    shown.names = shown.trails = False
+    yield from click("show_layout")
+    ui.look_at((0.25, 0, 0.92), 2.9, 88, 10)
+    take().hide_set(True), stage.armature_of(take()).hide_set(True)
+    yield from ui.picture("layout", ui.area())
+    yield from ui.press("Z", ctrl=True)
+    yield from ui.pause()
+
+
+def save_and_reopen():
+    before = stage.stamps(take())
+    with ui.inside():
+        stage.reopened()
+    yield from ui.pause(1)
+    assert stage.stamps(take()) == before and stage.pose_error(take(), every=97) < 0.001
+
+
+def walk():
+    for part in (import_and_solve, mend_a_swap, lock_feet_and_undo, look_around, save_and_reopen):
+        print(part.__name__, flush=True)
+        yield from part()
+    Path("passed").touch()
+
+
+def tick(steps=walk()):  # noqa: B008
+    try:
+        next(steps)
+        return 0.01
+    except StopIteration:
+        pass
+    except Exception:
+        traceback.print_exc()
+        next(ui.picture("failure", wait=0), None)
+    bpy.context.preferences.view.use_save_prompt = False
+    bpy.ops.wm.quit_blender()
+    return None
+
+
+bpy.context.preferences.view.show_splash = bpy.context.preferences.view.show_tooltips = False
+bpy.app.timers.register(tick, first_interval=1, persistent=True)
