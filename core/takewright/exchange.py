@@ -1,6 +1,5 @@
 """Between files and our own types. Units and axes are converted here, once."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -9,10 +8,10 @@ import numpy as np
 
 from takewright.arrays import Array
 from takewright.formats.bvh import encode_bvh
-from takewright.formats.c3d_writer import encode_c3d
 from takewright.formats.files import write_whole
-from takewright.formats.reading import read_recording
+from takewright.formats.reading import read_and_warn
 from takewright.formats.recording import Recording, unnamed
+from takewright.formats.writing import encode_recording
 from takewright.labelling.orientation import find_units, find_up, sample_frames
 from takewright.motion import Motion
 from takewright.runtime.threads import single_threaded_blas
@@ -20,11 +19,11 @@ from takewright.takes import METRES, Convention, LabelledTake, MarkerCloud
 
 
 def read_markers(path: str | Path, *, units: str | None = None, up: str | None = None) -> MarkerCloud:
-    """Read a C3D or TRC file. Its units ("mm", "m", ...) and up axis ("Z", "-Y", ...) are worked out unless given."""
-    recording = read_recording(path)
-    if recording.missing_frames:
-        warnings.warn(f"{path} ends {recording.missing_frames} frames before its header says it does", stacklevel=2)
-    return _cloud_of(recording, units, up)
+    """Read a C3D, TRC, Motive CSV, Vicon CSV or Qualisys TSV file.
+
+    Its units ("mm", "m", ...) and up axis ("Z", "-Y", ...) are worked out unless given.
+    """
+    return _cloud_of(read_and_warn(path), units, up)
 
 
 def cloud_from_points(
@@ -41,11 +40,12 @@ def _cloud_of(recording: Recording, units: str | None, up: str | None) -> Marker
     sample = sample_frames(recording.points)
     units = given.units if units else find_units(sample, recording.units)
     convention = Convention(units, given.up if up else find_up(sample * METRES[units]), recording.first_frame)
-    return MarkerCloud(convention.inward(recording.points), recording.rate, recording.names, convention)
+    points = convention.inward(recording.points)
+    return MarkerCloud(points, recording.rate, recording.names, convention, recording.extras)
 
 
-def encode_labelled(take: LabelledTake) -> bytes:
-    """A C3D in the source's units and axes. Points with no label follow the markers, under names that start with *."""
+def encode_labelled(take: LabelledTake, path: str | Path = "take.c3d") -> bytes:
+    """As `encode_markers`. Points with no label follow the markers, under names that start with *."""
     cloud, spare = take.cloud, take.unlabelled
     columns = np.flatnonzero(spare.any(0))
     names = [cloud.names[column].lstrip("*") if cloud.names else "" for column in columns]
@@ -54,20 +54,23 @@ def encode_labelled(take: LabelledTake) -> bytes:
         for name, column in zip(names, columns, strict=True)
     ]
     points = np.concatenate([take.points, np.where(spare[:, columns, None], cloud.points[:, columns], np.nan)], axis=1)
-    return encode_markers(replace(cloud, points=points, names=(*take.names, *(f"*{name}" for name in names))))
+    return encode_markers(replace(cloud, points=points, names=(*take.names, *(f"*{name}" for name in names))), path)
 
 
-def encode_markers(cloud: MarkerCloud) -> bytes:
+def encode_markers(cloud: MarkerCloud, path: str | Path = "take.c3d") -> bytes:
+    """A C3D or a TRC file, by the path's suffix, in the source's units and axes."""
     source, names = cloud.convention, cloud.names or tuple(map(unnamed, range(cloud.points.shape[1])))
-    return encode_c3d(Recording(source.outward(cloud.points), cloud.rate, names, source.units, source.first_frame))
+    points = source.outward(cloud.points)
+    recording = Recording(points, cloud.rate, names, source.units, source.first_frame, extras=cloud.extras)
+    return encode_recording(recording, Path(path))
 
 
 def write_markers(path: str | Path, cloud: MarkerCloud) -> None:
-    write_whole({Path(path): encode_markers(cloud)})
+    write_whole({Path(path): encode_markers(cloud, path)})
 
 
 def write_labelled(path: str | Path, take: LabelledTake) -> None:
-    write_whole({Path(path): encode_labelled(take)})
+    write_whole({Path(path): encode_labelled(take, path)})
 
 
 def write_bvh(path: str | Path, motion: Motion) -> None:

@@ -8,6 +8,7 @@ import numpy as np
 from takewright.arrays import Array
 from takewright.body.layout import Layout, Marker
 from takewright.errors import TakewrightError
+from takewright.formats.extras import Extras
 
 METRES = {"mm": 0.001, "cm": 0.01, "dm": 0.1, "m": 1.0, "in": 0.0254, "ft": 0.3048}
 
@@ -50,6 +51,7 @@ class MarkerCloud:
     rate: float  # frames a second
     names: tuple[str, ...] = ()  # of the columns, if they have any
     convention: Convention = field(default_factory=Convention)
+    extras: Extras = field(default_factory=Extras)  # the source's timecode, events and analog data
 
     def __post_init__(self) -> None:
         if self.points.ndim != 3 or self.points.shape[2] != 3:
@@ -58,6 +60,18 @@ class MarkerCloud:
             raise TakewrightError(f"{len(self.names)} names were given for {self.points.shape[1]} columns")
         if not 0 < self.rate < np.inf:
             raise TakewrightError(f"the frame rate must be above zero, not {self.rate}")
+        if self.extras.frames != len(self.points) or self.points.strides[0] < 0:
+            # These are other frames than the extras belong to, and nothing says which. `excerpt` keeps them in step.
+            object.__setattr__(self, "extras", Extras(len(self.points)))
+
+    def excerpt(self, span: slice) -> "MarkerCloud":
+        """A run of frames, with their own frame numbers, events and analog data."""
+        start, stop, step = span.indices(len(self.points))
+        if step != 1:
+            raise TakewrightError(f"an excerpt is a run of frames, so its step must be 1, not {step}")
+        convention = replace(self.convention, first_frame=self.convention.first_frame + start)
+        extras = self.extras.excerpt(start, max(start, stop))
+        return replace(self, points=self.points[span], convention=convention, extras=extras)
 
     @cached_property
     def seen(self) -> Array:

@@ -38,6 +38,27 @@ def test_names_may_hold_spaces_and_axes_become_ours(tmp_path):
 
 
 @pytest.mark.parametrize(
+    "text",
+    [
+        "\ufeff" + SMALL.replace("\n", "\r\n\r\n"),
+        SMALL.lower(),
+        SMALL.replace(".", "0,"),
+        SMALL.replace(" ", "\t")[:-1],
+    ],
+)
+def test_every_way_of_saving_reads_alike(tmp_path, text):
+    (tmp_path / "a.bvh").write_bytes(text.encode())
+    read = read_bvh(tmp_path / "a.bvh")
+    assert read.rate == 30 and np.allclose(read.root, [1, -3, 2]) and np.allclose(read.skeleton.tails, [0, 0, 0.1])
+
+
+def test_a_file_cut_short_gives_its_whole_frames(tmp_path):
+    (tmp_path / "a.bvh").write_text(SMALL.replace("Frames: 1", "Frames: 5") + "100 200 300 9")
+    with pytest.warns(UserWarning, match="4 of its 5 frames are missing"):
+        assert len(read_bvh(tmp_path / "a.bvh").root) == 1
+
+
+@pytest.mark.parametrize(
     ("old", "new", "message"),
     [
         (" 90", "", "need 4 numbers"),
@@ -46,6 +67,11 @@ def test_names_may_hold_spaces_and_axes_become_ours(tmp_path):
         ("} }", "} } }", "incomplete"),
         (".0333333", "0", "frame time"),
         ("MOTION", "", "whole HIERARCHY"),
+        ("0 10 0", "0 nan 0", "offsets must be finite"),
+        ("0 10 0", "0 ten 0", "hierarchy is damaged"),
+        (" 90", " inf", "line 8: its numbers must be finite"),
+        ("Frames: 1", "Frames: 9000000000", "over the limit"),
+        ("100 200 300 90\n", "100 2", "cut short: 1 of its 1 frames are missing"),
     ],
 )
 def test_a_damaged_file_is_refused(tmp_path, old, new, message):

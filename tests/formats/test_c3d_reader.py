@@ -137,8 +137,7 @@ def test_a_header_that_overstates(read, pad):
 @pytest.mark.parametrize(
     ("data", "cause"),
     [
-        (c3d_bytes(some_points(100))[: 1024 + 48 * 40 + 5], "cut short: 60 of its 100 frames are missing"),
-        (c3d_bytes(some_points(100))[:2048], "cut short: 79 of its 100 frames are missing"),
+        (c3d_bytes(POINTS)[: 1024 + 47], "cut short: 6 of its 6 frames are missing"),
         (c3d_bytes(POINTS)[:1024], "cut short: 6 of its 6 frames are missing"),
         (c3d_bytes(POINTS)[:600], "cut short.*every frame is missing"),
         (c3d_bytes(POINTS)[:100], "cut short.*every frame is missing"),

@@ -22,7 +22,14 @@ def a_recording(frames=5, columns=3, first=1, units="mm"):
 
 @pytest.fixture(
     scope="module",
-    params=[{}, {"units": None}, {"columns": 600, "first": 705}, {"first": 65_533}, {"frames": 66_001, "columns": 1}],
+    params=[
+        {},
+        {"units": None},
+        {"columns": 600, "first": 705},
+        {"first": 0},
+        {"first": 65_533},
+        {"frames": 66_001, "columns": 1},
+    ],
     ids=str,
 )
 def written(request, tmp_path_factory):
@@ -48,7 +55,7 @@ def test_ezc3d_reads_it_back(written):
     assert tuple(labels) == recording.names
     assert group["UNITS"]["value"] == ([recording.units] if recording.units else [])
     assert group["RATE"]["value"][0] == pytest.approx(recording.rate)
-    assert file["header"]["points"]["first_frame"] + 1 == recording.first_frame
+    assert file["header"]["points"]["first_frame"] + 1 == max(recording.first_frame, 1)
 
 
 def test_c3d_reads_it_back(written):

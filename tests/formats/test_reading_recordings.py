@@ -1,22 +1,15 @@
-import numpy as np
 import pytest
-from handmade_files import DEC, MIPS, c3d_bytes, some_points, trc_rows, trc_text
+from damaged_files import POINTS, SAMPLES
 from numpy.testing import assert_array_equal
 
 from takewright.errors import TakewrightError
 from takewright.formats import limits
 from takewright.formats.reading import read_recording
 
-POINTS = some_points(12)
-SAMPLES = {
-    "intel.c3d": c3d_bytes(POINTS, extra={"TRIAL:ACTUAL_END_FIELD": [12, 0], "POINT:LONG_FRAMES": [12.0]}),
-    "dec.c3d": c3d_bytes(POINTS, processor=DEC, analog=2),
-    "mips.c3d": c3d_bytes(POINTS, processor=MIPS, scale=0.25),
-    "take.trc": trc_text(trc_rows(POINTS)).encode(),
-}
+MARKER_FILES = [name for name in SAMPLES if not name.endswith(".bvh")]
 
 
-@pytest.mark.parametrize("name", SAMPLES)
+@pytest.mark.parametrize("name", MARKER_FILES)
 def test_the_suffix_may_be_in_any_case(tmp_path, name):
     path = tmp_path / f"prise é {name.upper()}"
     path.write_bytes(SAMPLES[name])
@@ -29,7 +22,7 @@ def test_the_suffix_may_be_in_any_case(tmp_path, name):
         ("take.c3d", lambda path: None, "there is no such file"),
         ("take.c3d", lambda path: path.touch(), "it is empty"),
         ("take.trc", lambda path: path.mkdir(), "it is a folder"),
-        ("take.fbx", lambda path: path.write_text("x"), "unknown file type '.fbx': choose from .c3d, .trc"),
+        ("take.fbx", lambda path: path.write_text("x"), "unknown file type '.fbx': choose from .c3d, .trc, .csv, .tsv"),
     ],
 )
 def test_what_is_no_marker_file(tmp_path, name, make, cause):
@@ -39,7 +32,7 @@ def test_what_is_no_marker_file(tmp_path, name, make, cause):
     assert str(caught.value) == f"cannot read {tmp_path / name}: {cause}"
 
 
-@pytest.mark.parametrize("name", ["intel.c3d", "take.trc"])
+@pytest.mark.parametrize("name", ["intel.c3d", "take.trc", "motive.csv", "vicon.csv", "qualisys.tsv"])
 @pytest.mark.parametrize("limit", ["MAX_BYTES", "MAX_FRAMES", "MAX_COLUMNS", "MAX_SAMPLES"])
 def test_limits_are_enforced(tmp_path, monkeypatch, name, limit):
     monkeypatch.setattr(limits, limit, 2)
@@ -48,51 +41,13 @@ def test_limits_are_enforced(tmp_path, monkeypatch, name, limit):
         read_recording(tmp_path / name)
 
 
+def test_an_overlong_text_file_is_refused_before_its_rows_are_read(tmp_path):
+    (tmp_path / "take.csv").write_bytes(SAMPLES["vicon.csv"] + b"x\n" * limits.MAX_LINES)
+    with pytest.raises(TakewrightError, match="lines are over the limit of 5,000,000"):
+        read_recording(tmp_path / "take.csv")
+
+
 def test_half_an_hour_at_240_hz_with_300_columns_is_within_the_limits():
     frames, columns, text_bytes_a_sample = 30 * 60 * 240, 300, 36
     assert frames < limits.MAX_FRAMES and columns < limits.MAX_COLUMNS and frames * columns < limits.MAX_SAMPLES
     assert frames * columns * text_bytes_a_sample < limits.MAX_BYTES
-
-
-def read_or_refuse(path, data):
-    """A valid recording, or None after a one-line error that names the file."""
-    path.unlink(missing_ok=True)  # overwriting makes some file systems wait for the disk
-    path.write_bytes(data)
-    try:
-        recording = read_recording(path)
-    except TakewrightError as error:
-        assert path.name in str(error) and len(str(error).splitlines()) == 1
-        return None
-    assert recording.points.shape[1:] == (len(recording.names), 3)
-    unseen = ~np.isfinite(recording.points)
-    assert_array_equal(unseen.any(-1), np.isnan(recording.points).all(-1))
-    assert not unseen.all() and limits.is_rate(recording.rate)
-    return recording
-
-
-@pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("name", SAMPLES)
-def test_a_cut_file_is_refused_or_accounts_for_every_frame(tmp_path, name):
-    # A TRC file that is cut inside its very last number looks whole.
-    for length in range(0, len(SAMPLES[name]) - 10, 5):
-        if recording := read_or_refuse(tmp_path / name, SAMPLES[name][:length]):
-            assert_array_equal(recording.points, POINTS[: len(recording.points)])
-            assert len(recording.points) + recording.missing_frames == len(POINTS)
-
-
-@pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("name", SAMPLES)
-def test_a_corrupted_file_is_refused_or_valid(tmp_path, name):
-    rng = np.random.default_rng(2)
-    original = np.frombuffer(SAMPLES[name], np.uint8)
-    telling = np.flatnonzero(original)
-    troublesome = np.frombuffer(b'\0\x01\x7f\x80\xff\t\n",.-e9', np.uint8)
-    opened = 0
-    for _ in range(400):
-        data = original.copy()
-        places = rng.choice(telling[: rng.choice([12, 150, len(telling)])], rng.integers(1, 5))
-        data[places] = rng.choice(troublesome if rng.random() < 0.5 else 256, len(places))
-        if rng.random() < 0.2:
-            data = np.delete(data, slice(places[0], places[0] + rng.integers(1, 30)))
-        opened += read_or_refuse(tmp_path / name, data.tobytes()) is not None
-    assert 0 < opened < 400

@@ -1,27 +1,31 @@
 """Files as their makers saved them, from the folder that TAKEWRIGHT_DATA names."""
 
 import csv
+import io
 import os
 from pathlib import Path
 
+import c3d
 import ezc3d
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from takewright.errors import TakewrightError
-from takewright.formats.reading import READERS, read_recording
+from takewright.formats.reading import read_recording
+from takewright.formats.writing import encode_recording
 
 DATA = Path(os.environ.get("TAKEWRIGHT_DATA", ""))
 if not (DATA / "files/files.tsv").exists():
     pytest.skip("TAKEWRIGHT_DATA names no data folder", allow_module_level=True)
 
+UNITS = {"": None, "mm": "mm", "m": "m", "Millimeters": "mm", "Meters": "m"}
 NO_POINTS = "c3d/c3dorg_emgwl.c3d"
 MISREAD_BY_EZC3D = {"c3d/c3dorg_kyowadengyo.c3d", "c3d/c3dorg_standing.C3D"}
 LISTED = [
     row
     for row in csv.DictReader((DATA / "files/files.tsv").read_text().splitlines(), delimiter="\t")
-    if Path(row["file"]).suffix.lower() in READERS and row["file"] != NO_POINTS
+    if row["frames"] and row["file"] != NO_POINTS
 ]
 
 
@@ -37,7 +41,8 @@ def assert_agrees_with_ezc3d(path):
 @pytest.mark.parametrize("row", LISTED, ids=lambda row: row["file"])
 def test_frames_rate_and_scale(row):
     recording = read_recording(DATA / "files" / row["file"])
-    assert (len(recording.points), recording.units) == (int(row["frames"]), row["units"] or None)
+    listed_units = "mm" if row["format"] == "Qualisys TSV" else UNITS[row["units"]]
+    assert (len(recording.points), recording.units) == (int(row["frames"]), listed_units)
     assert recording.rate == pytest.approx(float(row["rate"]), abs=1e-3)
     metres = np.nanmax(np.abs(recording.points)) * (1 if recording.units == "m" else 0.001)
     assert 0.5 < metres < 30
@@ -45,6 +50,28 @@ def test_frames_rate_and_scale(row):
         assert np.nanpercentile(np.abs(np.diff(recording.points, axis=0)), 99) < 100  # a slipped column jumps further
     elif row["ezc3d_1.7.2"] == "ok":
         assert_agrees_with_ezc3d(DATA / "files" / row["file"])
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("row", LISTED, ids=lambda row: row["file"])
+def test_a_converted_file_reads_alike_everywhere(row, tmp_path):
+    source, path = read_recording(DATA / "files" / row["file"]), tmp_path / "out.c3d"
+    path.write_bytes(encode_recording(source, path))
+    points, back, theirs = source.points.astype(np.float32), read_recording(path), ezc3d.c3d(str(path))
+    assert (back.names, back.first_frame, back.units) == (source.names, source.first_frame, source.units)
+    assert_allclose(*([event.frame for event in one.extras.events] for one in (back, source)), atol=1e-3)
+    assert_array_equal(back.points, points)
+    assert_array_equal(theirs["data"]["points"][:3].T, points)
+    _, samples, analog = next(c3d.Reader(io.BytesIO(path.read_bytes())).read_frames())
+    assert_array_equal(np.where(samples[:, 3:4] < 0, np.nan, samples[:, :3]), points[0])
+    if source.extras.analog is not None:
+        assert_array_equal(back.extras.analog, source.extras.analog)
+        assert_allclose(analog, theirs["data"]["analogs"][0, :, : analog.shape[1]], rtol=1e-5, atol=1e-9)
+        if row["ezc3d_1.7.2"] == "ok" and row["file"] not in MISREAD_BY_EZC3D:
+            original = ezc3d.c3d(str(DATA / "files" / row["file"]))
+            assert_allclose(theirs["data"]["analogs"], original["data"]["analogs"], rtol=1e-6)
+            for key in ("USED", "TYPE", "CORNERS", "ORIGIN", "CHANNEL"):
+                assert_array_equal(*(one["parameters"]["FORCE_PLATFORM"][key]["value"] for one in (theirs, original)))
 
 
 @pytest.mark.parametrize("path", sorted(DATA.glob("takes/*.c3d")), ids=lambda path: path.name)

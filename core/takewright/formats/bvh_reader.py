@@ -1,7 +1,9 @@
 """Reads a BVH file as motion. Only the root's position channels count, because bones may not stretch."""
 
+import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +11,11 @@ import numpy as np
 from takewright.arrays import Array
 from takewright.body.rotations import from_rotvec
 from takewright.errors import TakewrightError
+from takewright.formats import limits
+from takewright.formats.files import check_readable, naming_faults
+from takewright.formats.number_text import LARGEST
+from takewright.formats.recording import cut_short, no_frames
+from takewright.formats.text_table import Line, NumberReader, opened_lines
 from takewright.motion import Motion, Skeleton
 from takewright.takes import Convention
 
@@ -27,69 +34,110 @@ class _Joint:
 def read_bvh(path: str | Path, units: str = "cm", up: str = "Y") -> Motion:
     """The skeleton's rest pose is the file's zero pose, which need not be a T-pose. BVH names no units or up axis."""
     convention = Convention(units, up)
+    with naming_faults(path):
+        check_readable(Path(path))
+        with opened_lines(Path(path)) as lines:
+            joints = _hierarchy(lines)
+            stated, rate = _timing(lines)
+            limits.check_shape(stated, len(joints))
+            values = _frames(lines, joints, stated)
+        motion = _motion(joints, values, rate, convention)
+    if len(values) < stated:
+        warnings.warn(f"{path} is {cut_short(len(values), stated)}", stacklevel=2)
+    return motion
+
+
+def _hierarchy(lines: Iterator[Line]) -> list[_Joint]:
+    above = takewhile(lambda line: line.text.strip().upper() != "MOTION", lines)
     try:
-        hierarchy, _, table = Path(path).read_text("utf-8-sig", "replace").rpartition("MOTION")
-        joints = _joints(iter(hierarchy.split()))
-        return _motion(joints, *_frames(table, sum(len(joint.channels) for joint in joints)), convention)
-    except OSError as error:
-        raise TakewrightError(f"cannot read {path}: {error.strerror}") from error
+        return _joints(word for line in above for word in line.text.split())
     except (StopIteration, IndexError) as error:
-        raise TakewrightError(f"{path} is not a usable BVH file: its hierarchy is incomplete") from error
+        raise TakewrightError("its hierarchy is incomplete") from error
     except ValueError as error:
-        raise TakewrightError(f"{path} is not a usable BVH file: {error}") from error
+        raise TakewrightError(f"its hierarchy is damaged: {str(error)[:100]}") from error
 
 
 def _joints(words: Iterator[str]) -> list[_Joint]:
     joints: list[_Joint] = []
     open_joints: list[int] = []
     for word in words:
-        if word in ("ROOT", "JOINT"):
+        keyword = word.upper()
+        if keyword in ("ROOT", "JOINT"):
+            limits.check_shape(1, len(joints) + 1)
             if joints and not open_joints:
-                raise ValueError("it has more than one root")
+                raise TakewrightError("it has more than one root")
             joints.append(_Joint(_name(words), open_joints[-1] if open_joints else -1))
             open_joints.append(len(joints) - 1)
-        elif word == "End":
+        elif keyword == "END":
             _name(words)
             next(words)
             joints[open_joints[-1]].end = _vector(words)
             next(words)
-        elif word == "OFFSET":
+        elif keyword == "OFFSET":
             joints[open_joints[-1]].offset = _vector(words)
-        elif word == "CHANNELS":
+        elif keyword == "CHANNELS":
             joints[open_joints[-1]].channels = [_channel(next(words)) for _ in range(int(next(words)))]
         elif word == "}":
             open_joints.pop()
     if not joints or open_joints:
-        raise ValueError("it needs a whole HIERARCHY and then a MOTION section")
+        raise TakewrightError("it needs a whole HIERARCHY and then a MOTION section")
     return joints
 
 
 def _name(words: Iterator[str]) -> str:
     """Up to the brace, since Biped names hold spaces."""
-    return " ".join(iter(words.__next__, "{"))
+    return " ".join(takewhile("{".__ne__, words))
 
 
 def _vector(words: Iterator[str]) -> Array:
-    return np.array([float(next(words)) for _ in range(3)])
+    vector = np.array([float(next(words).replace(",", ".")) for _ in range(3)])
+    if not (np.abs(vector) < LARGEST).all():
+        raise TakewrightError("its offsets must be finite")
+    return vector
 
 
 def _channel(word: str) -> int:
     if word.lower() not in _CHANNELS:
-        raise ValueError(f"the channel {word!r} is none of {', '.join(map(str.capitalize, _CHANNELS))}")
+        raise TakewrightError(f"the channel {word[:30]!r} is none of {', '.join(map(str.capitalize, _CHANNELS))}")
     return _CHANNELS.index(word.lower())
 
 
-def _frames(table: str, width: int) -> tuple[Array, float]:
-    words = table.replace(":", " ").split()
-    if len(words) < 5 or (words[0], words[2], words[3]) != ("Frames", "Frame", "Time"):
-        raise ValueError("its MOTION section must start with Frames and Frame Time")
-    count, interval, values = int(words[1]), float(words[4]), np.array(words[5:], float)
-    if len(values) != count * width:
-        raise ValueError(f"{count} frames of {width} channels need {count * width} numbers, and it has {len(values)}")
-    if not 0 < interval < np.inf or not np.isfinite(values).all():
-        raise ValueError("its frame time must be above zero, and its numbers finite")
+def _timing(lines: Iterator[Line]) -> tuple[int, float]:
+    """The stated number of frames, and the rate."""
+    numbers = []
+    for heading in ("frames", "frame time"):
+        line = next(lines, Line(0, "", False))
+        key, _, value = line.text.partition(":")
+        if key.lower().split() != heading.split():
+            raise TakewrightError("it needs a whole HIERARCHY, and then MOTION, Frames and Frame Time")
+        numbers += NumberReader().read(line, [value])
+    count, interval = numbers
+    if not (0 <= count < np.inf and 0 < interval < np.inf):
+        raise TakewrightError("its frame time must be above zero, and its frames counted")
     # Frame times are written to few digits: 0.0083333 means 120 frames a second.
-    return values.reshape(count, width), float(f"{1 / interval:.5g}")
+    rate = float(f"{1 / interval:.5g}")
+    limits.check_rate(rate)
+    return int(count), rate
+
+
+def _frames(lines: Iterator[Line], joints: list[_Joint], stated: int) -> Array:
+    """(frames, channels). A last row that may have been cut is left out."""
+    width, numbers = sum(len(joint.channels) for joint in joints), NumberReader()
+    rows: list[Array] = []
+    for line in lines:
+        cells = line.text.split()
+        if not line.is_ended and (len(rows) + 1 < stated or len(cells) < width):
+            break
+        if len(cells) != width:
+            raise line.fault(f"its {width} channels need {width} numbers, and it has {len(cells)}")
+        rows.append(np.array(numbers.read(line, cells)))
+        if not (np.abs(rows[-1]) < LARGEST).all():
+            raise line.fault("its numbers must be finite")
+        limits.check_shape(len(rows), len(joints))
+    if not rows:
+        raise no_frames(stated)
+    limits.check_filled(len(rows) * len(joints), len(rows) * width)
+    return np.array(rows)
 
 
 def _motion(joints: list[_Joint], values: Array, rate: float, convention: Convention) -> Motion:

@@ -14,12 +14,14 @@ from takewright.errors import TakewrightError
 from takewright.formats import limits
 from takewright.formats.c3d_numbers import BLOCK, SIGNATURE, WORD_MAX, Processor
 from takewright.formats.c3d_parameters import Parameters
+from takewright.formats.recording import no_frames
 
 _MOST_PARAMETER_BYTES = 2**20  # the format allows 255 blocks, and some writers run over
 
 
 @dataclass(frozen=True)
 class Header:
+    block: bytes
     parameters: Parameters
     columns: int
     analog_samples: int  # in each frame, after the points
@@ -55,7 +57,8 @@ def read_header(file: BinaryIO, size: int) -> Header:
     padding = _zeros_at_end(file, data_bytes) if size % BLOCK == 0 else 0
     frames = _held_frames(stated, last == WORD_MAX, frame_bytes, data_bytes, padding)
     limits.check_shape(frames, columns)
-    return Header(parameters, columns, analog_samples, scale, rate, data_start, first, frames, max(stated - frames, 0))
+    missing = max(stated - frames, 0)
+    return Header(block, parameters, columns, analog_samples, scale, rate, data_start, first, frames, missing)
 
 
 def _read_parameters(file: BinaryIO, block: bytes, size: int) -> Parameters:
@@ -135,12 +138,11 @@ def _zeros_at_end(file: BinaryIO, data_bytes: int) -> int:
 
 
 def _held_frames(stated: int, count_is_stuck: bool, frame_bytes: int, data_bytes: int, padding: int) -> int:
-    whole, spare_bytes = divmod(data_bytes, frame_bytes)
+    whole = data_bytes // frame_bytes
     written = min(whole, -((padding - data_bytes) // frame_bytes))  # leaves out frames that are only padding
     if whole < stated:
-        # A file that ends where a frame ends was closed properly, and its header merely overstates.
-        if not written or spare_bytes > padding:
-            raise TakewrightError(f"it is cut short: {stated - whole:,} of its {stated:,} frames are missing")
+        if not written:
+            raise no_frames(stated)
         return written
     if count_is_stuck or not stated:
         return max(stated, written)

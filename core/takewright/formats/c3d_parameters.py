@@ -1,8 +1,12 @@
 """The parameter section of a C3D file: named values in named groups, as a linked list of records."""
 
 import math
-from dataclasses import dataclass
-from itertools import count
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain, count, takewhile
+from typing import Any
+
+import numpy as np
 
 from takewright.errors import TakewrightError
 from takewright.formats.c3d_numbers import WORD_MAX, Processor
@@ -11,10 +15,31 @@ TEXT, BYTE, INTEGER, FLOAT = -1, 1, 2, 4  # a value's type; the magnitude is its
 
 
 @dataclass(frozen=True)
-class _Value:
+class Value:
     kind: int
     shape: tuple[int, ...]
     data: bytes
+
+    @classmethod
+    def of_words(cls, numbers: Any) -> "Value":
+        """A number, a list or a table. C3D gives the fastest-changing axis first."""
+        array = np.asarray(numbers, np.int64).astype("<u2")
+        return cls(INTEGER, array.shape[::-1], array.tobytes())
+
+    @classmethod
+    def of_floats(cls, numbers: Any) -> "Value":
+        array = np.asarray(numbers, "<f4")
+        return cls(FLOAT, array.shape[::-1], array.tobytes())
+
+    @classmethod
+    def of_text(cls, text: str) -> "Value":
+        return cls(TEXT, (len(text.encode()),), text.encode())
+
+    @classmethod
+    def of_texts(cls, texts: Sequence[str]) -> "Value":
+        entries = [text.encode("utf-8", "replace") for text in texts]
+        width = max(1, *map(len, entries))
+        return cls(TEXT, (width, len(entries)), b"".join(entry.ljust(width) for entry in entries))
 
 
 @dataclass(frozen=True)
@@ -22,12 +47,12 @@ class Parameters:
     """Keys read "POINT:RATE". A value that is absent, or of the wrong type, reads as empty."""
 
     processor: Processor
-    values: dict[str, _Value]
+    values: dict[str, Value]
 
     @classmethod
     def from_records(cls, records: bytes, processor: Processor) -> "Parameters":
         groups: dict[int, str] = {}
-        found: list[tuple[int, str, _Value]] = []
+        found: list[tuple[int, str, Value]] = []
         start, intact = 0, True
         while intact and start + 2 <= len(records):
             name_length, group = abs(_signed(records[start])), _signed(records[start + 1])
@@ -70,19 +95,36 @@ class Parameters:
         return numbers[0] if numbers and math.isfinite(numbers[0]) else 0
 
     def texts(self, key: str) -> list[str]:
-        """A list holds 255 entries at most, and goes on in KEY2, KEY3 and so on."""
         texts: list[str] = []
-        for part in count(1):
-            value = self.values.get(key if part == 1 else f"{key}{part}")
-            if value is None or value.kind != TEXT:
+        for value in map(self.values.__getitem__, self.parts(key)):
+            if value.kind != TEXT:
                 break
             width = max(value.shape[0], 1) if value.shape else 1
             entries = (value.data[start : start + width] for start in range(0, len(value.data), width))
             texts += [entry.partition(b"\0")[0].decode("utf-8", "replace").strip() for entry in entries]
         return texts
 
+    def all_numbers(self, key: str) -> list[float]:
+        return [number for part in self.parts(key) for number in self.numbers(part)]
 
-def _value_at(records: bytes, start: int) -> _Value | None:
+    def parts(self, key: str) -> Iterator[str]:
+        return takewhile(self.values.__contains__, part_keys(key))
+
+    def in_intel_order(self, key: str) -> Value:
+        value = self.values[key]
+        if value.kind == FLOAT:
+            return replace(value, data=self.processor.floats(value.data).astype("<f4").tobytes())
+        if value.kind == INTEGER:
+            return replace(value, data=self.processor.words(value.data).astype("<u2").tobytes())
+        return value
+
+
+def part_keys(key: str) -> Iterator[str]:
+    """A list holds 255 entries at most, and goes on in KEY2, KEY3 and so on."""
+    return chain([key], (f"{key}{part}" for part in count(2)))
+
+
+def _value_at(records: bytes, start: int) -> Value | None:
     """None if the bytes there are no value."""
     if start + 2 > len(records):
         return None
@@ -92,7 +134,7 @@ def _value_at(records: bytes, start: int) -> _Value | None:
     # A record's link to the next one has 16 bits, so no true value is longer than that.
     if kind not in (TEXT, BYTE, INTEGER, FLOAT) or stop > min(len(records), start + WORD_MAX):
         return None
-    return _Value(kind, shape, records[data_start:stop])
+    return Value(kind, shape, records[data_start:stop])
 
 
 def _signed(byte: int) -> int:

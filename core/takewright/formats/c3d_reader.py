@@ -6,9 +6,10 @@ from typing import BinaryIO
 import numpy as np
 
 from takewright.arrays import Array
+from takewright.formats.c3d_extras import read_extras
 from takewright.formats.c3d_header import Header, read_header
 from takewright.formats.c3d_parameters import Parameters
-from takewright.formats.computed_points import marker_columns
+from takewright.formats.computed_points import left_out, marker_columns
 from takewright.formats.recording import Recording, is_gap, units_named, unnamed
 
 _COMPUTED_GROUPS = ("ANGLES", "FORCES", "MOMENTS", "POWERS", "SCALARS", "REACTIONS", "MODELED_MARKERS")
@@ -22,17 +23,20 @@ def read_c3d(path: Path) -> Recording:
         labels = parameters.texts("POINT:LABELS")[: header.columns]
         labels += [""] * (header.columns - len(labels))
         kept = marker_columns(labels, parameters.texts("POINT:DESCRIPTIONS"), _declared_computed(parameters))
-        points = _read_points(file, header, kept)
+        points, analog = _read_frames(file, header, kept)
     subjects = _subjects_by_prefix(parameters)
     names = tuple(_with_subject(labels[column], subjects) or unnamed(column) for column in kept)
     units = units_named(next(iter(parameters.texts("POINT:UNITS")), ""))
-    return Recording(points, header.rate, names, units, header.first_frame, header.missing_frames)
+    extras, computed = read_extras(header, analog), left_out(labels, kept)
+    return Recording(points, header.rate, names, units, header.first_frame, header.missing_frames, extras, computed)
 
 
-def _read_points(file: BinaryIO, header: Header, kept: list[int]) -> Array:
+def _read_frames(file: BinaryIO, header: Header, kept: list[int]) -> tuple[Array, Array]:
+    """The kept points, and (frames, analog samples)."""
     processor = header.parameters.processor
     decode, scale = (processor.floats, 1.0) if header.scale < 0 else (processor.integers, header.scale)
     points = np.empty((header.frames, len(kept), 3))
+    analog = np.empty((header.frames, header.analog_samples), np.float32)
     step = max(_CHUNK_BYTES // header.frame_bytes, 1)
     file.seek(header.data_start)
     for start in range(0, header.frames, step):
@@ -40,10 +44,11 @@ def _read_points(file: BinaryIO, header: Header, kept: list[int]) -> Array:
         numbers = decode(file.read(len(chunk) * header.frame_bytes)).reshape(len(chunk), -1)
         samples = numbers[:, : 4 * header.columns].reshape(len(chunk), -1, 4).take(kept, axis=1)
         with np.errstate(invalid="ignore"):  # any bit pattern may turn up, signalling NaNs too
+            analog[start : start + step] = numbers[:, 4 * header.columns :]
             chunk[:] = samples[..., :3]
             chunk *= scale
             chunk[(samples[..., 3] < 0) | is_gap(chunk)] = np.nan
-    return points
+    return points, analog
 
 
 def _declared_computed(parameters: Parameters) -> set[str]:

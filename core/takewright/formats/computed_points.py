@@ -28,6 +28,10 @@ def marker_columns(names: Sequence[str], descriptions: Sequence[str] = (), decla
     ]
 
 
+def left_out(names: Sequence[str], kept: Sequence[int]) -> tuple[str, ...]:
+    return tuple(names[column] for column in sorted(set(range(len(names))) - set(kept)) if names[column])
+
+
 def _has_computed_name(label: str, present: set[str]) -> bool:
     name = label.rpartition(":")[2]
     subject = label.removesuffix(name)

@@ -1,10 +1,38 @@
-"""Writes outputs whole or not at all."""
+"""Opens inputs with care, and writes outputs whole or not at all."""
 
 import os
-from collections.abc import Mapping
+import stat
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 
 from takewright.errors import TakewrightError
+from takewright.formats import limits
+
+
+@contextmanager
+def naming_faults(path: str | Path) -> Iterator[None]:
+    """Turns each fault in reading a file into a one-line error that names it."""
+    name = str(path) if str(path).isprintable() else repr(str(path))
+    try:
+        yield
+    except TakewrightError as error:
+        raise TakewrightError(f"cannot read {name}: {error}") from error
+    except FileNotFoundError as error:
+        raise TakewrightError(f"cannot read {name}: there is no such file") from error
+    except OSError as error:
+        raise TakewrightError(f"cannot read {name}: {error.strerror or error}") from error
+    except MemoryError as error:
+        raise TakewrightError(f"cannot read {name}: there is not enough memory to hold it") from error
+
+
+def check_readable(path: Path) -> None:
+    status = path.stat()
+    if not stat.S_ISREG(status.st_mode):
+        raise TakewrightError("it is a folder" if stat.S_ISDIR(status.st_mode) else "it is not a regular file")
+    if not status.st_size:
+        raise TakewrightError("it is empty")
+    limits.check_bytes(status.st_size)
 
 
 def write_whole(contents: Mapping[Path, bytes]) -> None:

@@ -1,16 +1,19 @@
 """What a marker file holds, in the file's own units and axes."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from takewright.arrays import Array
+from takewright.errors import TakewrightError
+from takewright.formats import limits
+from takewright.formats.extras import Extras
 
 # Some systems mark an unseen sample with 9999999 or -3.7e28. No capture volume comes near either.
 _FARTHEST = 9_999_999
 
-_UNIT_SPELLINGS = {
+UNITS = {  # and how files spell them
     "mm": "mm|millimet(er|re)s?",
     "cm": "cm|centimet(er|re)s?",
     "dm": "dm|decimet(er|re)s?",
@@ -28,11 +31,39 @@ class Recording:
     units: str | None  # a key of `takes.METRES`, or None if the file does not say
     first_frame: int = 1
     missing_frames: int = 0  # how many more frames the header promised than the file holds
+    extras: Extras = field(default_factory=Extras)
+    left_out: tuple[str, ...] = ()  # the names of computed points
+    states_length: bool = True  # if not, `missing_frames` is only the least that a cut has cost
+
+    @property
+    def shortfall(self) -> str:
+        """What to tell the user of a file that is cut short."""
+        if not self.states_length:
+            return f"cut short after {len(self.points):,} whole frames, and does not say how many it had"
+        return cut_short(len(self.points), len(self.points) + self.missing_frames)
+
+
+def check_writable(recording: Recording) -> None:
+    frames, columns, _ = recording.points.shape
+    if len(recording.names) != columns:
+        raise TakewrightError(f"{len(recording.names)} names were given for {columns} columns")
+    if not frames or not columns:
+        raise TakewrightError("there are no points to write")
+    limits.check_shape(frames, columns)
+    limits.check_rate(recording.rate)
+
+
+def no_frames(stated: float) -> TakewrightError:
+    return TakewrightError(f"it is {cut_short(0, int(stated))}" if 1 <= stated < np.inf else "it holds no frames")
+
+
+def cut_short(whole: int, stated: int) -> str:
+    return f"cut short: {stated - whole:,} of its {stated:,} frames are missing"
 
 
 def units_named(text: str) -> str | None:
     spelled = text.strip().lower()
-    return next((units for units, pattern in _UNIT_SPELLINGS.items() if re.fullmatch(pattern, spelled)), None)
+    return next((units for units, pattern in UNITS.items() if re.fullmatch(pattern, spelled)), None)
 
 
 def unnamed(column: int) -> str:

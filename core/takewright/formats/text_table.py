@@ -3,9 +3,15 @@
 import csv
 import math
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import accumulate
+from pathlib import Path
 from typing import NamedTuple, TextIO
 
+import numpy as np
+
+from takewright.arrays import Array
 from takewright.errors import TakewrightError
 from takewright.formats import limits
 
@@ -27,6 +33,17 @@ class Line(NamedTuple):
 
     def fault(self, cause: str) -> TakewrightError:
         return TakewrightError(f"line {self.number}: {cause}")
+
+
+@contextmanager
+def opened_lines(path: Path) -> Iterator[Iterator[Line]]:
+    """The filled lines of a file. Counting them first refuses an overlong file at once."""
+    with path.open("rb") as raw:
+        for lines in accumulate(chunk.count(b"\n") for chunk in iter(lambda: raw.read(2**20), b"")):
+            limits.check_lines(lines)
+    # A header often holds a Windows path in a local code page, and nothing is read from it.
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        yield filled_lines(file)
 
 
 def filled_lines(file: TextIO) -> Iterator[Line]:
@@ -62,6 +79,20 @@ class NumberReader:
             return [float(cell) if cell else math.nan for cell in plain]
         except ValueError:
             return [_number(line, cell) for cell in cells]
+
+    def read_plain(self, texts: Sequence[str], separator: str, picked: Sequence[int]) -> Array | None:
+        """Some cells of many lines at once, which is faster. None if the lines need `read`."""
+        joined = "\n".join(texts) + "\n"
+        if any(mark in joined for mark in '.,"' if mark not in (self.decimal_mark, separator)):
+            return None
+        if self.decimal_mark == "," != separator:
+            joined = joined.replace(",", ".")
+        for blank in (separator * 2, separator * 2, separator + "\n"):  # twice, as neighbouring blanks overlap
+            joined = joined.replace(blank, f"{separator}nan{blank[1]}")
+        try:
+            return np.loadtxt(joined.split("\n"), delimiter=separator, comments=None, usecols=picked, ndmin=2)
+        except ValueError:
+            return None
 
 
 def _number(line: Line, cell: str) -> float:

@@ -1,0 +1,83 @@
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+from damaged_files import POINTS, SAMPLES
+from handmade_files import c3d_bytes
+from numpy.testing import assert_array_equal
+
+from takewright.cli import main
+from takewright.formats.reading import read_recording
+
+
+@pytest.fixture(autouse=True)
+def in_a_folder_of_samples(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name, data in SAMPLES.items():
+        Path(name).write_bytes(data)
+
+
+def test_info(capsys):
+    assert main(["info", "intel.c3d"]) == 0
+    said = dict(line.split(maxsplit=1) for line in capsys.readouterr().out.splitlines())
+    assert said.pop("Extent").startswith(f"X {POINTS[..., 0].min():g} to {POINTS[..., 0].max():g}, Y")
+    assert said == {
+        "Frames": "12, numbered 1 to 12",
+        "Rate": "120 Hz, 0.10 s",
+        "Timecode": "01:02:03:04.1",
+        "Units": "mm",
+        "Seen": "100.0% of the samples; 3 to 3 points in a frame",
+        "Markers": "3: M0, M1, M2",
+        "Analog": "2 channels at 240 Hz; force platforms: 0",
+        "Event": "Go at frame 7.0",
+    }
+
+
+def test_info_names_computed_points_and_tames_terminal_codes(capsys):
+    Path("a.c3d").write_bytes(c3d_bytes(POINTS, extra={"POINT:LABELS": ["A\x1b[2J", "LHJC", "B"]}))
+    assert main(["info", "a.c3d"]) == 0
+    assert "Markers   2: A\\x1b[2J, B\nComputed  1: LHJC\n" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("output", ["out.c3d", "out é.TRC"])
+@pytest.mark.parametrize("name", ["mips.c3d", "take.trc", "motive.csv", "vicon.csv", "qualisys.tsv"])
+def test_convert_changes_no_number(name, output):
+    assert main(["convert", name, output]) == 0
+    source, result = read_recording(name), read_recording(output)
+    assert_array_equal(result.points, POINTS)
+    assert (result.names, result.rate, result.units) == (source.names, source.rate, "mm")
+
+
+@pytest.mark.parametrize(("option", "units"), [([], None), (["--units", "Metres"], "m")])
+def test_convert_guesses_no_units(option, units):
+    Path("a.c3d").write_bytes(c3d_bytes(POINTS, extra={"POINT:UNITS": None}))
+    assert main(["convert", "a.c3d", "a.trc", *option]) == 0
+    assert read_recording("a.trc").units == units and np.array_equal(read_recording("a.trc").points, POINTS)
+
+
+@pytest.mark.filterwarnings("always")
+def test_convert_says_what_is_missing_and_what_is_lost(capsys):
+    Path("cut.c3d").write_bytes(SAMPLES["intel.c3d"][:-512])
+    assert main(["convert", "cut.c3d", "out.trc"]) == 0
+    assert capsys.readouterr().err.splitlines() == [
+        "takewright: warning: cut.c3d is cut short: 4 of its 12 frames are missing",
+        "takewright: warning: TRC has no place for analog data, events, timecode: write a C3D to keep them",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["convert", "take.trc", "take.trc"], "it is an input"),
+        (["convert", "take.trc", "out.csv"], "must end in .c3d or .trc"),
+        (["convert", "take.trc", "nowhere/out.c3d"], "no folder"),
+        (["convert", "take.trc", "out.c3d", "--units", "yd"], "unknown units 'yd'"),
+        (["convert", "take.bvh", "dec.c3d"], "unknown file type"),
+        (["info", "missing.c3d"], "no such file"),
+    ],
+)
+def test_a_fault_ends_in_one_line_and_changes_no_file(words, cause, capsys):
+    assert main(words) == 1
+    assert re.fullmatch(f"takewright: error: .*{cause}.*\n", capsys.readouterr().err)
+    assert {path.name: path.read_bytes() for path in Path().iterdir()} == SAMPLES
