@@ -18,18 +18,9 @@ from pip._vendor.packaging.utils import canonicalize_name
 ROOT = Path(__file__).resolve().parent
 ADDON, CACHE = ROOT / "blender_addon", ROOT / "build" / "wheels"
 
-PINS = (
-    "colorama==0.4.6",
-    "flatbuffers==26.12.11",
-    "onnxruntime==1.32.0",
-    "packaging==26.4",
-    "protobuf==7.37.1",
-    "threadpoolctl==3.8.0",
-    "tqdm==4.70.2",
-)
-# Each Python that Blender has come with, and the oldest numpy that it has shipped for it.
-SHIPPED_NUMPY = {"3.11": "1.24.3", "3.13": "2.2.0"}
-SCIPY = {"3.11": "scipy==1.15.3", "3.13": "scipy==1.17.1"}  # later ones refuse the numpy of Blender 4.2
+BUNDLE = tomllib.loads((ADDON / "wheels.toml").read_text("utf-8"))
+SHIPPED_NUMPY, PACKAGES = BUNDLE["shipped_numpy"], BUNDLE["packages"]
+MOST_BYTES = 200_000_000
 
 
 @dataclass(frozen=True)
@@ -66,11 +57,16 @@ def build(name: str, folder: Path) -> Path:
         core = next(Path(scratch).glob("*.whl"))
         wheels: dict[str, Path] = {}
         for python in SHIPPED_NUMPY:
-            for_python = [core, *(_download(pin, name, python) for pin in (*PINS, SCIPY[python]))]
+            for_python = [core, *(_download(pin, name, python) for pin in pins(python))]
             check_dependencies(for_python, PLATFORMS[name], python)
             wheels |= {f"wheels/{wheel.name}": wheel for wheel in for_python}
         folder.mkdir(parents=True, exist_ok=True)
-        return _write_zip(folder / f"takewright-{version}-{name}.zip", _manifest(version, name, sorted(wheels)), wheels)
+        return write_zip(folder / f"takewright-{version}-{name}.zip", _manifest(version, name, sorted(wheels)), wheels)
+
+
+def pins(python: str) -> list[str]:
+    versions = {name: package["version"] for name, package in PACKAGES.items()}
+    return [f"{name}=={one if isinstance(one, str) else one[python]}" for name, one in versions.items()]
 
 
 def check_dependencies(wheels: list[Path], target: Platform, python: str) -> None:
@@ -122,25 +118,40 @@ def _manifest(version: str, name: str, wheels: list[str]) -> str:
     return f'version = "{version}"\nplatforms = ["{name}"]\nwheels = [\n{listed}]\n{fixed}'
 
 
-def _write_zip(path: Path, manifest: str, wheels: dict[str, Path]) -> Path:
+def _credits() -> str:
+    rows = "".join(f"| [{name}]({one['home']}) | {one['by']} | {one['licence']} |\n" for name, one in PACKAGES.items())
+    return (
+        "# Credits\n\nThese packages are bundled unchanged. Each wheel in `wheels/` holds its licence in full, and\n"
+        "those of the libraries built into it. MODEL_CARD.md credits the data behind the trained models.\n\n"
+        f"| Package | By | Licence |\n|---|---|---|\n{rows}"
+    )
+
+
+def write_zip(path: Path, manifest: str, wheels: dict[str, Path], most_bytes: int = MOST_BYTES) -> Path:
     draft = path.with_suffix(".part")
     with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
         archive.writestr("blender_manifest.toml", manifest)
         archive.write(ROOT / "LICENSE", "LICENSE")
+        archive.write(ROOT / "weights" / "MODEL_CARD.md", "MODEL_CARD.md")
+        archive.writestr("CREDITS.md", _credits())
         for source in sorted(ADDON.rglob("*.py")):
             archive.write(source, source.relative_to(ADDON))
         for inside, wheel in wheels.items():
             archive.write(wheel, inside, zipfile.ZIP_STORED)
+    if (size := draft.stat().st_size) > most_bytes:
+        draft.unlink()
+        raise BuildError(f"{path.name} would be {size / 1e6:.0f} MB, and the limit is {most_bytes / 1e6:.0f} MB")
     return draft.replace(path)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--platform", nargs="+", choices=PLATFORMS, help="default: the one that this runs on")
+    parser.add_argument("--platform", nargs="+", choices=[*PLATFORMS, "all"], help="default: this computer's")
     parser.add_argument("--output", type=Path, default=ROOT / "dist", help="the folder to write to")
     options = parser.parse_args()
     try:
-        for name in options.platform or [this_platform()]:
+        names = options.platform or [this_platform()]
+        for name in PLATFORMS if "all" in names else names:
             path = build(name, options.output)
             print(f"Wrote {path} ({path.stat().st_size / 1e6:.0f} MB)")
     except (BuildError, OSError) as error:
