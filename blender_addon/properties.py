@@ -71,6 +71,7 @@ class TakewrightDocument(PropertyGroup):
 
 class TakewrightWornMarker(PropertyGroup):
     place: FloatVectorProperty(size=3)
+    normal: FloatVectorProperty(size=3)
 
 
 def _marker_names(self: "TakewrightTake", context: Context, typed: str) -> list[str]:
@@ -115,7 +116,6 @@ class TakewrightTake(PropertyGroup):
     problem_index: IntProperty(name="Problem", description="Jump to this problem", default=-1, update=_show_problem)
 
     start: FloatProperty(name="Start", description="The scene frame of the take's first sample", default=1, step=100)
-    at_timecode: BoolProperty(name="Place at Timecode", description="Start at the frame number that the file states")
     key_rate: EnumProperty(name="Key Rate", description="How many keys are made", items=_KEY_RATES)
     reduce_keys: BoolProperty(name="Reduce Keys", description="Drop keys that change less than the tolerances")
     angle_tolerance: FloatProperty(
@@ -189,6 +189,9 @@ class TakewrightScene(PropertyGroup):
     )
     find_props: BoolProperty(
         name="Find Props", description="Key an empty for each rigid group of spare points", default=True
+    )
+    timecode_origin: StringProperty(
+        name="Frame 0", description="The timecode of frame 0. If empty, it becomes the hour of the first take placed"
     )
     layouts: CollectionProperty(type=TakewrightDocument)
     cast: CollectionProperty(type=TakewrightDocument)  # saved actors, who are recognised in any take

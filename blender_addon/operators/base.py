@@ -37,6 +37,8 @@ class TakeOperator(Operator):
 
     @classmethod
     def obstacle(cls, context: Context) -> str:
+        if context.mode.startswith("EDIT") and "UNDO" in cls.bl_options:  # whose undo holds the edited object alone
+            return "Leave Edit Mode first"
         if cls.needs == "nothing":
             return ""
         if (take := store.current_take(context)) is None:
@@ -71,6 +73,7 @@ class Job(TakeOperator):
     """
 
     interactive = False
+    _timer = None  # Blender also calls `cancel` when a file browser is closed, before there is one
 
     @classmethod
     def obstacle(cls, context: Context) -> str:
@@ -140,8 +143,7 @@ class Job(TakeOperator):
     ) -> Steps[Reply]:
         """A job that leaves the take as it is."""
         reply = yield from WORKER.call(job, arguments, take and store.stored(take), arrays=arrays)
-        for note in reply.notes:
-            self.report({"WARNING"}, sentence(note))
+        self.warn(*reply.notes)
         return reply
 
     def edit(
@@ -161,9 +163,12 @@ class Job(TakeOperator):
             after = _with_reply(store.stored(take), reply)  # the artist changed a setting or a rig meanwhile
             keys = (yield from WORKER.call("rekey", {}, after, replace(keying, current=[]))).keys
         store.put(take, reply.parts, reply.stamps)
-        for note in (*reply.notes, *outputs.write_keys(context, take, keys, keying)):
-            self.report({"WARNING"}, sentence(note))
+        self.warn(*reply.notes, *outputs.write_keys(context, take, keys, keying))
         return take
+
+    def warn(self, *notes: str) -> None:
+        for note in notes:
+            self.report({"WARNING"}, sentence(note))
 
 
 def _with_reply(parts: Stored, reply: Reply) -> Stored:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import bpy
+import numpy as np
 from bpy.props import CollectionProperty, EnumProperty, FloatProperty, StringProperty
 from bpy.types import Context, Event, FileHandler, Object, OperatorFileListElement
 
@@ -13,7 +14,7 @@ from takewright.errors import TakewrightError
 from takewright.formats.reading import READERS
 from takewright.takes import METRES, TO_Z_UP
 
-from ..scene import playhead, sources, store
+from ..scene import playhead, sources, store, viewports
 from .base import WORKER, Job
 
 _AUTOMATIC = ("AUTO", "Automatic", "Work it out from the body in the take")
@@ -54,16 +55,17 @@ class OnTakeOrSelection(Importer):
 
 def add_take(context: Context, name: str, reply: Reply, start: float | None = None) -> Object:
     take = store.new_take(context, name, reply.parts, reply.stamps)
-    if start is not None:
-        take.takewright.start = start
-    clock = playhead.Clock.of(context.scene, take)
-    take.takewright.range_start, take.takewright.range_end = clock.start, clock.frame(clock.count - 1)
-    playhead.make_room(context.scene, take)
+    playhead.place(context.scene, take, context.scene.frame_start if start is None else start)
+    points = store.session_of(take).cloud.points
+    sample = playhead.Clock.of(context.scene, take).sample(context.scene.frame_current_final)
+    shown = points[np.clip(sample, 0, len(points) - 1)]
+    if np.isfinite(shown).any():
+        viewports.reveal(take, np.nanmedian(shown, axis=0))
     return take
 
 
 class TAKEWRIGHT_OT_import_markers(Importer):
-    """Open C3D or TRC files of markers, labelled or not, each as a take"""
+    """Open C3D, TRC, CSV or TSV files of markers, labelled or not, each as a take"""
 
     bl_idname, bl_label = "takewright.import_markers", "Import Markers"
     filepath: StringProperty(name="File", subtype="FILE_PATH", options={"SKIP_SAVE", "HIDDEN"})

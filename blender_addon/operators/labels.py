@@ -10,8 +10,9 @@ from takewright.editing.client import Steps
 from takewright.errors import TakewrightError
 
 from ..overlays.canvas import Canvas
-from ..overlays.view import picked_column, take_matrix
+from ..overlays.view import picked_column
 from ..scene import playhead, store
+from ..scene.viewports import take_matrix
 from .base import Job, TakeOperator
 
 _REACH = 12  # pixels

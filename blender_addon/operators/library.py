@@ -96,9 +96,9 @@ class TAKEWRIGHT_OT_show_layout(_LayoutInUse):
         body = bpy.data.objects.new(mesh.name, mesh)
         body.location, body.takewright.scale = context.scene.cursor.location, scale
         context.collection.objects.link(body)
-        for name, place in zip(reply.answer["markers"], reply.arrays["markers"], strict=True):
+        for row in zip(reply.answer["markers"], reply.arrays["markers"], reply.arrays["normals"], strict=True):
             marker = body.takewright.worn.add()
-            marker.name, marker.place = name, place
+            marker.name, marker.place, marker.normal = row
         store.select_only(context, body)
 
 

@@ -2,6 +2,7 @@
 """Label & Solve, and making the keys again."""
 
 from dataclasses import replace
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from bpy.props import BoolProperty, IntProperty
 from bpy.types import Context, Object, Scene
 
 from takewright.body import rig as human
+from takewright.editing import timecode
 from takewright.editing.client import Steps
 from takewright.editing.keys import Keying
 from takewright.errors import TakewrightError
@@ -42,7 +44,7 @@ class TAKEWRIGHT_OT_label_and_solve(OnTakeOrSelection):
         else:
             arguments = self._arguments(context.scene, playhead.Clock.of(context.scene, take))
             take = yield from self.edit(context, take, "label_and_solve", afresh=True, **arguments)
-            self._sum_up(context.scene, take)
+            self._sum_up(take)
 
     def _from_selection(self, context: Context) -> Steps[None]:
         """The take is added only at the end, so that cancelling leaves nothing behind."""
@@ -54,7 +56,8 @@ class TAKEWRIGHT_OT_label_and_solve(OnTakeOrSelection):
         whole = replace(solved, parts=raw.parts | solved.parts, stamps=raw.stamps | solved.stamps)
         take = add_take(context, source.name, whole, source.start)
         outputs.write_keys(context, take, solved.keys, outputs.keying_for(context.scene, take))
-        self._sum_up(context.scene, take)
+        self.warn(*solved.notes)
+        self._sum_up(take)
 
     def _arguments(self, scene: Scene, clock: playhead.Clock) -> dict[str, Any]:
         settings = scene.takewright
@@ -67,10 +70,8 @@ class TAKEWRIGHT_OT_label_and_solve(OnTakeOrSelection):
             "props": settings.find_props,
         }
 
-    def _sum_up(self, scene: Scene, take: Object) -> None:
+    def _sum_up(self, take: Object) -> None:
         session = store.session_of(take)
-        if take.takewright.at_timecode:
-            playhead.make_room(scene, take)
         seen = np.count_nonzero(session.take.columns[session.solves[0].span] >= 0)
         misfit = sum(int(one.misses.sum()) for one in session.solves) / seen
         self.report({"INFO"}, f"Solved as {session.take.layout.name}, with the markers {misfit:.0f} mm off on average")
@@ -85,6 +86,20 @@ class TAKEWRIGHT_OT_update_keys(Job):
     def steps(self, context: Context, take: Object) -> Steps[None]:
         take = yield from self.edit(context, take, "rekey", afresh=True)
         playhead.make_room(context.scene, take)
+
+
+class TAKEWRIGHT_OT_place_at_timecode(TakeOperator):
+    """Start the take at its file's timecode, or else at its first frame number. Update Keys then moves its keys"""
+
+    bl_idname, bl_label = "takewright.place_at_timecode", "Place at Timecode"
+
+    def run(self, context: Context, take: Object) -> None:
+        scene, cloud = context.scene, store.session_of(take).cloud
+        origin = scene.takewright.timecode_origin or timecode.hour_of(cloud.extras.timecode)
+        start = timecode.start_frame(cloud, playhead.frame_rate(scene), origin)
+        scene.takewright.timecode_origin = origin
+        playhead.place(scene, take, start)
+        playhead.go_to(scene, ceil(start))
 
 
 class TAKEWRIGHT_OT_resolve(Job):
@@ -115,4 +130,10 @@ class TAKEWRIGHT_OT_match_bones(TakeOperator):
         self.report({"INFO"}, f"Matched {len(pairs)} bones")
 
 
-CLASSES = (TAKEWRIGHT_OT_label_and_solve, TAKEWRIGHT_OT_update_keys, TAKEWRIGHT_OT_resolve, TAKEWRIGHT_OT_match_bones)
+CLASSES = (
+    TAKEWRIGHT_OT_label_and_solve,
+    TAKEWRIGHT_OT_update_keys,
+    TAKEWRIGHT_OT_place_at_timecode,
+    TAKEWRIGHT_OT_resolve,
+    TAKEWRIGHT_OT_match_bones,
+)

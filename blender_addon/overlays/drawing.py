@@ -8,14 +8,15 @@ import gpu
 import numpy as np
 from bpy.types import Object, Scene
 
+from takewright.arrays import unit
 from takewright.editing.session import Session
 
 from ..scene import playhead, store
+from ..scene.viewports import take_matrix
 from .canvas import Canvas
 from .feet import paint_feet
 from .markers import paint_layout, paint_markers
 from .strip import paint_strip
-from .view import take_matrix
 
 _FONT = 0
 _handlers: list[tuple[Any, object]] = []
@@ -69,7 +70,8 @@ def _draw_viewport() -> None:
         if one.is_property_set("takewright") and one.visible_get(viewport=context.space_data):
             canvas = Canvas.over(context, take_matrix(one))
             if one.takewright.worn:
-                paint_layout(canvas, one.takewright)
+                towards_eye = np.array(context.region_data.view_matrix)[2, :3] @ np.array(one.matrix_world)[:3, :3]
+                paint_layout(canvas, one.takewright, unit(towards_eye))
             elif store.is_take(one) and (session := store.readable_session(one)):
                 paint_take(canvas, context.scene, one, session)
             show(canvas, 11)

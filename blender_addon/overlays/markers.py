@@ -1,5 +1,7 @@
 """The markers at one sample."""
 
+from itertools import compress
+
 import numpy as np
 from bpy.types import PropertyGroup
 
@@ -11,6 +13,7 @@ from .canvas import BLACK, BLUE, GREY, PURPLE, VERMILION, WHITE, YELLOW, Canvas,
 from .view import marker_points, side_colours, view_of
 
 _RADIUS = 4  # pixels
+_EDGE_ON = -0.35  # the cosine to the eye down to which a marker still stands out from the skin
 _TRAIL, _TRAIL_STEPS = 0.25, 10  # seconds each way, and the lines that they are drawn with
 
 
@@ -28,7 +31,7 @@ def paint_markers(canvas: Canvas, session: Session, sample: int, shown: Property
         doubt = np.clip(4 * (1 - session.take.confidence[sample, :, None]), 0, 1) * (columns[:, None] >= 0)
         colours = (1 - doubt) * BLUE + doubt * YELLOW
     picked = [view.names.index(name) for name in (take.marker, take.other) if name in view.names]
-    spots = _body_spots(session, sample)
+    spots = session.body_spots(sample)
     if shown.trails:
         _trails(canvas, session, sample, np.array(picked) if picked else np.arange(len(points)), colours)
     if shown.sticks:
@@ -53,23 +56,18 @@ def paint_markers(canvas: Canvas, session: Session, sample: int, shown: Property
         canvas.dots(cloud[[take.point]], 3 * _RADIUS, WHITE, "ring")
 
 
-def paint_layout(canvas: Canvas, body: PropertyGroup) -> None:
+def paint_layout(canvas: Canvas, body: PropertyGroup, towards_eye: Array) -> None:
+    """Markers on the far side of the body are faint, and have no names."""
     places = np.array([marker.place for marker in body.worn])
-    _dots(canvas, places, side_colours(places))
-    canvas.labels(places, body.worn.keys(), WHITE)
+    near, colours = np.array([marker.normal for marker in body.worn]) @ towards_eye > _EDGE_ON, side_colours(places)
+    canvas.dots(places[~near], _RADIUS, faded(colours[~near], 0.7), "ring")
+    _dots(canvas, places[near], colours[near])
+    canvas.labels(places[near], list(compress(body.worn.keys(), near)), WHITE)
 
 
 def _dots(canvas: Canvas, points: Array, colours: Array | tuple[float, ...]) -> None:
     canvas.dots(points, _RADIUS + 1.2, BLACK)
     canvas.dots(points, _RADIUS, colours)
-
-
-def _body_spots(session: Session, sample: int) -> Array:
-    spots = np.full((len(session.take.markers), 3), np.nan)
-    for solved in session.solves:
-        if solved.span.start <= sample < solved.span.stop:
-            spots[session.markers_of(solved.owner)] = solved.markers(slice(sample, sample + 1))[0]
-    return spots
 
 
 def _residuals(canvas: Canvas, points: Array, spots: Array) -> None:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
 import numpy as np
-from bpy.types import Object, PropertyGroup
+from bpy.types import PropertyGroup
 
 from takewright.arrays import Array
 from takewright.editing import problems
@@ -59,11 +59,6 @@ def _lanes(session: Session) -> list[tuple[str, Colour, Array]]:
         ("Gaps", PURPLE, totals(problems.gaps(session)[span], span, _MISSING)),
         ("Doubts", YELLOW, totals(doubts, span)),
     ]
-
-
-def take_matrix(take: Object) -> Array:
-    """From the session's metres to the world."""
-    return np.array(take.matrix_world) * (*[take.takewright.scale] * 3, 1)
 
 
 def picked_column(settings: PropertyGroup, session: Session, sample: int) -> int:

@@ -3,13 +3,15 @@
 import bpy
 from bpy.types import Context, Header, KeyMap, KeyMapItem, Menu
 
+from takewright.formats.reading import READERS
+
 from ..operators.base import Status
 
 _shortcuts: list[tuple[KeyMap, KeyMapItem]] = []
 
 
 def _draw_import(menu: Menu, context: Context) -> None:
-    menu.layout.operator("takewright.import_markers", text="Motion Capture Markers (.c3d, .trc)")
+    menu.layout.operator("takewright.import_markers", text=f"Motion Capture Markers ({'/'.join(READERS)})")
 
 
 def _draw_export(menu: Menu, context: Context) -> None:

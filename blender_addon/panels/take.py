@@ -2,6 +2,7 @@
 
 from bpy.types import Context, PropertyGroup, UILayout, UIList
 
+from takewright.editing.timecode import hour_of
 from takewright.errors import TakewrightError
 
 from ..operators.base import Status, sentence
@@ -22,7 +23,7 @@ class TAKEWRIGHT_PT_take(SidebarPanel):
         elif take:
             self._draw_summary(context, take)
         if not take and not selected:
-            paragraph(layout, context, "Import a C3D or TRC file, or select a take or animated markers.")
+            paragraph(layout, context, "Import a marker file, or select a take or animated markers.")
         row = layout.row()
         row.scale_y = 1.5
         if Status.job:
@@ -43,7 +44,8 @@ class TAKEWRIGHT_PT_take(SidebarPanel):
         column.label(text=f"{take.name}: {len(cloud.points) / cloud.rate:.1f} s at {cloud.rate:g} Hz", translate=False)
         if session.labels:
             actors = len(session.take.actors)
-            column.label(text=session.take.layout.name + (f", {actors} actors" if actors > 1 else ""), translate=False)
+            who = f"{actors} actors" if actors > 1 else "1 actor"
+            column.label(text=f"{who}, layout {session.take.layout.name}", translate=False)
         else:
             column.label(text="Not labelled yet")
 
@@ -95,10 +97,11 @@ class TAKEWRIGHT_PT_output(ClosedPanel):
                         "TAKEWRIGHT_UL_bone_map", str(index), actor, "bone_map", actor, "bone_index", rows=4
                     )
         column = form(layout)
-        row = column.row()
-        row.active = not settings.at_timecode
+        row = column.row(align=True)
         row.prop(settings, "start")
-        column.prop(settings, "at_timecode", text="At Timecode")
+        row.operator("takewright.place_at_timecode", text="", icon="TIME")
+        if timecode := settings.session().cloud.extras.timecode:
+            column.prop(context.scene.takewright, "timecode_origin", placeholder=hour_of(timecode))
         column.prop(settings, "key_rate")
         column.prop(settings, "reduce_keys")
         if settings.reduce_keys:

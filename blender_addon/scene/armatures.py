@@ -9,8 +9,16 @@ from takewright.editing.keys import Track
 from takewright.editing.rigs import Bone, Rig
 from takewright.errors import TakewrightError
 
+from . import actions
 from .store import select_only
 
+_REST = {
+    "location": (0, 0, 0),
+    "rotation_quaternion": (1, 0, 0, 0),
+    "rotation_euler": (0, 0, 0),
+    "rotation_axis_angle": (0, 0, 1, 0),
+    "scale": (1, 1, 1),
+}
 # The switches under which each of Rigify's FK controls simply follows the one before it.
 _RIGIFY_SWITCHES = {
     "torso": {"neck_follow": 1, "head_follow": 1},
@@ -89,6 +97,15 @@ def new_child(context: Context, take: Object, name: str, data: bpy.types.ID | No
     homes = [one for one in take.users_collection if not one.library]
     (homes[0] if homes else context.scene.collection).objects.link(child)
     return child
+
+
+def clear_played_pose(armature: Object) -> None:
+    """An action that is replaced leaves its last pose on the bones that the new one does not key."""
+    played = {curve.data_path for curve in actions.curves_played_by(armature.animation_data)}
+    for bone in armature.pose.bones:
+        for channel, rest in _REST.items():
+            if bone.path_from_id(channel) in played:
+                setattr(bone, channel, rest)
 
 
 def rigify_switches(armature: Object, frame: float) -> list[Track]:

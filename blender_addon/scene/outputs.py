@@ -92,6 +92,7 @@ def _is_ours(scene: Scene, take: Object, link: PropertyGroup, rig: Rig | None = 
 def _write_actor(context: Context, take: Object, keys: Keys, rig: Rig | None) -> Action | None:
     actor, solved = take.takewright.actors[keys.index], store.session_of(take).solves[keys.index]
     if rig:
+        armatures.clear_played_pose(actor.rig.object)
         switches = armatures.rigify_switches(actor.rig.object, keys.tracks[0].frames[0]) if rig.is_rigify else []
         return keyframes.write(actor.rig, f"{take.name} on {rig.name}", keys.tracks + switches)
     link, own = actor.armature, Rig.from_skeleton(solved.skeleton, take.takewright.scale)

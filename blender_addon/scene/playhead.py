@@ -5,10 +5,12 @@ from math import ceil, floor
 
 from bpy.types import Object, PropertyGroup, Scene
 
+from takewright.editing.problems import place_of
 from takewright.editing.spans import is_empty, overlap
 from takewright.errors import TakewrightError
 
 from .store import session_of
+from .viewports import reveal
 
 _AROUND_FEET = 1.0  # seconds; a lock needs the whole contact, not only the frames in which it shows a fault
 
@@ -21,13 +23,8 @@ class Clock:
 
     @classmethod
     def of(cls, scene: Scene, take: Object) -> "Clock":
-        cloud, settings = session_of(take).cloud, take.takewright
-        step = frame_rate(scene) / cloud.rate
-        return cls(
-            (cloud.convention.first_frame - 1) * step if settings.at_timecode else settings.start,
-            step,
-            len(cloud.points),
-        )
+        cloud = session_of(take).cloud
+        return cls(take.takewright.start, frame_rate(scene) / cloud.rate, len(cloud.points))
 
     def frame(self, sample: float) -> float:
         return self.start + self.step * sample
@@ -72,8 +69,17 @@ def make_room(scene: Scene, take: Object) -> None:
     scene.frame_end = max(scene.frame_end, ceil(clock.frame(clock.count - 1)))
 
 
+def place(scene: Scene, take: Object, start: float) -> None:
+    """Start the take at a frame, with the whole of it as the clean-up range."""
+    settings = take.takewright
+    settings.start = start
+    clock = Clock.of(scene, take)
+    settings.range_start, settings.range_end = clock.start, clock.frame(clock.count - 1)
+    make_room(scene, take)
+
+
 def show_problem(scene: Scene, take: Object, problem: PropertyGroup) -> None:
-    """Go to its frame, pick its marker or foot, and make its frames the range."""
+    """Go to its frame, pick and show its marker or foot, and make its frames the range."""
     clock, settings, session = Clock.of(scene, take), take.takewright, session_of(take)
     on_foot = problem.kind in ("SLIDING", "PENETRATION")
     margin = round(_AROUND_FEET * session.cloud.rate) if on_foot else 0
@@ -87,3 +93,4 @@ def show_problem(scene: Scene, take: Object, problem: PropertyGroup) -> None:
         clock.frame(problem.stop - 1 + margin),
     )
     go_to(scene, clock.frame(problem.sample))
+    reveal(take, place_of(session, problem.name, problem.sample))

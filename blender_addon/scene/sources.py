@@ -1,8 +1,10 @@
 """Reads markers from the selection: animated empties, an armature with a bone for each, a mesh or a point cloud."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 
 import bpy
 import numpy as np
@@ -49,15 +51,10 @@ def selected_objects(context: Context) -> list[Object]:
     selected = [one for one in context.view_layer.objects.selected if not store.is_take(one.parent)]
     if any(map(store.is_take, selected)):
         return []
-    empties = {one: None for root in selected for one in (root, *root.children_recursive) if one.type == "EMPTY"}
-    # An FBX groups its markers under empties, which are no markers themselves.
-    leaves = [one for one in empties if not any(child.type == "EMPTY" for child in one.children)]
-    leaves = [one for one in leaves if not store.is_take(one) and not store.is_take(one.parent)]
+    leaves = _leaf_empties(context.scene, selected)
     if len(leaves) >= _LEAST_MARKERS and any(one.animation_data for leaf in leaves for one in influences(leaf)):
         return leaves
-    return [one for one in selected if _is_marker_armature(one)] or [one for one in selected if _is_moving_cloud(one)][
-        :1
-    ]
+    return [*filter(_is_marker_armature, selected)] or [*islice(filter(_is_moving_cloud, selected), 1)]
 
 
 def read(scene: Scene, objects: list[Object]) -> Steps[Source]:
@@ -89,6 +86,18 @@ def read(scene: Scene, objects: list[Object]) -> Steps[Source]:
     group = objects[0].parent if len(objects) > 1 else objects[0]
     name = f"{group.name} Take" if group else "Take"
     return Source(name, points * scene.unit_settings.scale_length, frame_rate(scene) / step, names, start)
+
+
+def _leaf_empties(scene: Scene, roots: list[Object]) -> list[Object]:
+    """An FBX groups its markers under empties, which are no markers themselves."""
+    children = defaultdict(list)  # `Object.children` goes through the whole file each time, and this runs on redraws
+    for one in scene.objects if roots else ():
+        if one.type == "EMPTY" and not store.is_take(one):
+            children[one.parent].append(one)
+    found = list(roots)
+    for one in found:
+        found += children.get(one, ())
+    return [one for one in dict.fromkeys(found) if one.type == "EMPTY" and one not in children]
 
 
 def _is_marker_armature(one: Object) -> bool:

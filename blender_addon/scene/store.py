@@ -73,8 +73,7 @@ def readable_session(take: Object | None) -> Session | None:
 def new_take(context: Context, name: str, parts: Mapping[str, bytes], stamps: Mapping[str, str]) -> Object:
     take = bpy.data.objects.new(name, None)
     settings, scene = take.takewright, context.scene
-    settings.version, settings.start = archive.VERSION, scene.frame_start
-    settings.scale = 1 / scene.unit_settings.scale_length
+    settings.version, settings.scale = archive.VERSION, 1 / scene.unit_settings.scale_length
     settings.actors.add()
     for part in archive.PARTS:
         settings.parts.add().name = part

@@ -25,8 +25,15 @@ def main():
         extension = inside / bpy_harness.build_zip(folder).name
         shutil.copytree(bpy_harness.SCENARIOS, folder / "scenarios")
         enter = ["unshare", "--mount-proc", f"--root={options.root}", f"--wd={inside}"] if options.root else []
-        blender = [*enter, "env", f"XAUTHORITY={inside}/xauth", "timeout", "240", options.blender]
-        screen = ["xvfb-run", "-a", "-f", folder / "xauth", "-s", f"-screen 0 {WIDTH}x{HEIGHT}x24 -fbdir {folder}"]
+        blender = [*enter, "env", f"XAUTHORITY={inside}/xauth", "timeout", "480", options.blender]
+        screen = [
+            "xvfb-run",
+            "-a",
+            "-f",
+            folder / "xauth",
+            "-s",
+            f"-screen 0 {WIDTH}x{HEIGHT}x24 -nocursor -fbdir {folder}",
+        ]
         window = ["-noaudio", "--enable-event-simulate", "--window-geometry", "0", "0", str(WIDTH), str(HEIGHT)]
         place = {"cwd": folder, "env": bpy_harness.environment(inside / "settings") | {"PATH": "/usr/bin:/bin"}}
         subprocess.run([*blender, "-c", "extension", "install-file", "-r", "user_default", "-e", extension], **place)

@@ -23,7 +23,7 @@ class Blender:
         self._home, self._process = home, None
 
     def run(self, check):
-        """The traceback, or None. A crash fails one check, and the next gets a new process."""
+        """The outcome, and its traceback or reason. A crash fails one check, and the next gets a new process."""
         if self._process is None or self._process.poll() is not None:
             self.close()
             with self.log.open("w") as log:
@@ -33,7 +33,8 @@ class Blender:
         self._process.stdin.write(check + "\n")
         if line := self._process.stdout.readline():
             return json.loads(line)
-        return f"Blender ended with code {self._process.wait()}:\n{self.log.read_text(errors='replace')[-3000:]}"
+        code = self._process.wait()
+        return "fail", f"Blender ended with code {code}:\n{self.log.read_text(errors='replace')[-3000:]}"
 
     def close(self):
         if self._process:
@@ -58,8 +59,11 @@ def blender(request, tmp_path_factory):
 
 @pytest.mark.parametrize("check", CHECKS)
 def test_in_blender(blender, check):
-    if failure := blender.run(check):
-        pytest.fail(failure, pytrace=False)
+    outcome, text = blender.run(check)
+    if outcome == "skip":
+        pytest.skip(text)
+    if outcome != "pass":
+        pytest.fail(text, pytrace=False)
 
 
 def test_the_zip_holds_wheels_for_both_pythons_and_no_numpy(blender, extension):

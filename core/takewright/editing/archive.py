@@ -6,6 +6,7 @@ Files that artists have saved hold these parts. A change to them needs a new VER
 import io
 import json
 import zipfile
+import zlib
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, replace
 from typing import Any
@@ -17,6 +18,7 @@ from takewright.body.layout import Layout, Marker
 from takewright.editing.session import Labels, PropPath, Session
 from takewright.editing.solved import SERIES, Solved
 from takewright.errors import TakewrightError
+from takewright.formats.extras import Extras
 from takewright.motion import Skeleton
 from takewright.takes import Convention, LabelledTake, MarkerCloud, Mend
 
@@ -73,7 +75,7 @@ def decode_changes(parts: Mapping[str, bytes], earlier: Session | None = None) -
         for name in parts.keys() - {"cloud"}:
             values[name] = _CODECS[name][1](*unpack(parts[name]), cloud) if parts[name] else getattr(blank, name)
         return replace(earlier or blank, cloud=cloud, **values)
-    except (KeyError, ValueError, TypeError, IndexError, EOFError, zipfile.BadZipFile) as error:
+    except (KeyError, ValueError, TypeError, IndexError, EOFError, zipfile.BadZipFile, zlib.error) as error:
         raise TakewrightError("the take's stored data is damaged: import its markers again") from error
 
 
@@ -96,13 +98,15 @@ def _read_mask(bits: Array, shape: tuple[int, ...]) -> Array:
 
 def _write_cloud(cloud: MarkerCloud) -> tuple[Any, Arrays]:
     """In the source's own units and axes, so that a C3D's numbers come back to the bit."""
-    header = {"rate": cloud.rate, "names": cloud.names, "convention": asdict(cloud.convention)}
-    return header, _write_points(cloud.convention.outward(cloud.points))
+    extras, analog = cloud.extras.to_plain()
+    header = {"rate": cloud.rate, "names": cloud.names, "convention": asdict(cloud.convention), "extras": extras}
+    return header, _write_points(cloud.convention.outward(cloud.points)) | analog
 
 
 def _read_cloud(header: Any, arrays: Arrays, _: MarkerCloud | None = None) -> MarkerCloud:
-    convention = Convention(**header["convention"])
-    return MarkerCloud(convention.inward(_read_points(arrays)), header["rate"], tuple(header["names"]), convention)
+    convention, extras = Convention(**header["convention"]), Extras.from_plain(header["extras"], arrays)
+    points = convention.inward(_read_points(arrays))
+    return MarkerCloud(points, header["rate"], tuple(header["names"]), convention, extras)
 
 
 def _write_labels(labels: Labels) -> tuple[Any, Arrays]:

@@ -83,16 +83,18 @@ class Client:
         """Runs one of `jobs.Jobs`. If it is cancelled or the worker dies, the next call starts a new worker."""
         plain = {key: (int(v.start), int(v.stop)) if isinstance(v, slice) else v for key, v in arguments.items()}
         request = {"job": job, "arguments": plain, "on_take": take is not None, "keying": keying and asdict(keying)}
-        self.start()
         try:
+            self.start()
             enclosures = {"arrays": archive.pack(None, arrays)} if arrays else {}
             if take:
                 enclosures |= {
                     name: take.read(name) for name in archive.PARTS if self._held.get(name) != take.stamps[name]
                 }
             message, results = yield from self._exchange(request, enclosures)
-        except BaseException:
+        except BaseException as error:
             self.stop()
+            if isinstance(error, OSError):  # such as a full disk
+                raise TakewrightError(f"the worker could not be reached: {error}") from error
             raise
         if "error" in message:
             self._held = {}

@@ -30,7 +30,7 @@ def sticks(places: Array) -> Array:
 
 
 def mannequin(layout: Layout) -> dict[str, Array]:
-    """The template's skin as `vertices` and `triangles`, and the layout's `markers` on it.
+    """The template's skin as `vertices` and `triangles`, and the layout's `markers` on it with their `normals`.
 
     The skin is stored as points alone, so each is joined to its neighbours as they lie in its tangent plane.
     """
@@ -46,5 +46,6 @@ def mannequin(layout: Layout) -> dict[str, Array]:
             fans.append(near[flat[(flat == 0).any(1)]])
     triangles = np.concatenate(fans)
     triangles = triangles[np.unique(np.sort(triangles), axis=0, return_index=True)[1]]
-    markers = layout.places + _STANDOFF * unit(body.normals[body.nearest(layout.places)])
-    return {"vertices": body.skin, "triangles": triangles, "markers": markers}
+    normals = unit(body.normals[body.nearest(layout.places)])
+    markers = layout.places + _STANDOFF * normals
+    return {"vertices": body.skin, "triangles": triangles, "markers": markers, "normals": normals}

@@ -7,7 +7,7 @@ import numpy as np
 
 from takewright.arrays import Array
 from takewright.editing.session import Session
-from takewright.editing.solved import WORST_MISS
+from takewright.editing.solved import WORST_MISS, Solved
 from takewright.labelling.doubts import DOUBTFUL
 from takewright.motion import CONTACT_NAMES
 
@@ -46,8 +46,7 @@ def find_problems(session: Session, most: int = 200) -> list[Problem]:
     sources = [("GAP", take.names, gaps(session)[span], 1.0, 0), ("DOUBT", take.names, doubts, 1.0, _BREAK)]
     for solved in session.solves:
         names = tuple(take.names[marker] for marker in session.markers_of(solved.owner))
-        soles = tuple(f"{solved.owner}:{name}" if solved.owner else name for name in CONTACT_NAMES)
-        drift, depth = solved.feet.drift, solved.feet.penetration
+        soles, drift, depth = _sole_names(solved), solved.feet.drift, solved.feet.penetration
         sources += [
             ("MISFIT", names, solved.misses * (solved.misses > 1000 * MISFIT), 0.001, _BREAK),
             ("SLIDING", soles, drift * (drift > FOOT_ERROR), 1.0, _BREAK),
@@ -59,6 +58,16 @@ def find_problems(session: Session, most: int = 200) -> list[Problem]:
         for problem in _stretches(kind, names, sizes, unit, round(pause * rate), span.start, rate, most)
     ]
     return sorted(found, key=lambda problem: -problem.cost)[:most]
+
+
+def place_of(session: Session, subject: str, frame: int) -> Array:
+    """Where a problem's marker, heel or toe is. A marker in a gap is where the body expects it."""
+    for solved in session.solves:
+        if subject in (soles := _sole_names(solved)):
+            return solved.soles[frame - solved.start, soles.index(subject)]
+    marker = session.marker(subject)
+    column = session.take.columns[frame, marker]
+    return session.cloud.points[frame, column] if column >= 0 else session.body_spots(frame)[marker]
 
 
 def reviewed_span(session: Session) -> slice:
@@ -75,6 +84,10 @@ def gaps(session: Session) -> Array:
 def doubtful(session: Session) -> Array:
     """(frames, markers)"""
     return (session.take.columns >= 0) & (session.take.confidence < DOUBTFUL)
+
+
+def _sole_names(solved: Solved) -> tuple[str, ...]:
+    return tuple(f"{solved.owner}:{name}" if solved.owner else name for name in CONTACT_NAMES)
 
 
 def _stretches(

@@ -63,6 +63,14 @@ class Session:
         known = ", ".join(repr(solved.name) for solved in self.solves) or "none, as the take is not solved"
         raise TakewrightError(f"unknown actor {actor!r}: choose from {known}")
 
+    def body_spots(self, frame: int) -> Array:
+        """(markers, 3): where the solved bodies put the markers. NaN in a frame that is not solved."""
+        spots = np.full((len(self.take.markers), 3), np.nan)
+        for solved in self.solves:
+            if solved.span.start <= frame < solved.span.stop:
+                spots[self.markers_of(solved.owner)] = solved.markers(slice(frame, frame + 1))[0]
+        return spots
+
     def with_solved(self, solved: Solved) -> "Session":
         return replace(self, solves=tuple(solved if one.owner == solved.owner else one for one in self.solves))
 

@@ -1,7 +1,9 @@
 """Markers that are already in the scene, and the complaints that people have about importing them."""
 
 from dataclasses import replace
+from unittest import SkipTest
 
+import addon_utils
 import bpy
 import numpy as np
 import stage
@@ -68,6 +70,23 @@ def check_empties_under_a_scaled_and_turned_parent_keep_every_sample_and_gap():
     assert stage.same_keys(before, stage.keys(made[0].animation_data.action))
 
 
+def check_empties_that_came_through_an_fbx_file_are_read():
+    points, names = markers()
+    seen = np.isfinite(points).all((0, 2))  # the exporter would bake a gap into a glide
+    points, names = points[:, seen], np.array(names)[seen].tolist()
+    empties(points, names, add("System"))
+    bpy.context.scene.frame_end = 19
+    addon_utils.enable("io_scene_fbx", default_set=True)
+    baking = {"bake_anim_use_all_actions": False, "bake_anim_use_nla_strips": False, "bake_anim_simplify_factor": 0}
+    bpy.ops.export_scene.fbx(filepath=stage.path("markers.fbx"), bake_anim_step=STEP, **baking)
+    stage.clear()
+    bpy.ops.import_scene.fbx(filepath=stage.path("markers.fbx"), anim_offset=0)
+    assert ops.use_selection() == {"FINISHED"}
+    cloud = bpy.context.view_layer.objects.active.takewright.session().cloud
+    assert cloud.rate == stage.RATE
+    np.testing.assert_allclose(cloud.points[:SAMPLES, [*map(cloud.names.index, names)]], points, atol=1e-4)
+
+
 def check_a_moving_parent_and_a_constraint_are_honoured():
     points, names = markers()
     group, anchor = add("System"), add("Anchor")
@@ -122,9 +141,8 @@ def check_an_animated_mesh_is_read():
 
 
 def check_an_animated_point_cloud_is_read():
-    if bpy.app.version < (4, 5):  # which cannot make one from a script
-        assert "POINTCLOUD" in bpy.types.Object.bl_rna.properties["type"].enum_items
-        return
+    if bpy.app.version < (4, 5):
+        raise SkipTest("a script cannot make a point cloud before 4.5")
     first = markers()[0][0]
     first = first[np.isfinite(first[:, 0])]
     mesh = bpy.data.meshes.new("Cloud")

@@ -33,6 +33,9 @@ def check_every_operator_has_a_tooltip_and_a_reason_when_greyed_out():
     stage.imported()
     with stage.refused("Run Label & Solve first"):
         ops.lock_feet()
+    bpy.ops.mesh.primitive_cube_add(enter_editmode=True)
+    with stage.refused("Leave Edit Mode"):
+        ops.label_and_solve()
 
 
 def check_a_raw_cloud_is_drawn_where_its_points_are():

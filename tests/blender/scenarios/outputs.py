@@ -10,6 +10,7 @@ from stage import ops
 
 import takewright
 from takewright.body.rotations import about_z
+from takewright.formats.extras import Event, Extras
 from takewright.takes import Convention
 
 
@@ -39,12 +40,26 @@ def check_keys_at_the_scene_rate_and_reduced():
     assert np.mean([len(keys) for keys in stage.keys(stage.armature_of(take).animation_data.action).values()]) < 180
 
 
-def check_a_range_is_solved_at_its_timecode():
+def check_a_range_is_solved_at_its_frame_number():
     take, scene = stage.imported(convention=Convention(first_frame=1201)), bpy.context.scene
-    take.takewright.at_timecode = scene.takewright.scene_range = scene.use_preview_range = True
+    assert ops.place_at_timecode() == {"FINISHED"}
+    scene.takewright.scene_range = scene.use_preview_range = True
     scene.frame_preview_end, scene.frame_preview_start = 280, 260
     assert ops.label_and_solve() == {"FINISHED"} and stage.pose_error(take, start=240) < 0.001
     np.testing.assert_allclose(stage.armature_of(take).animation_data.action.frame_range, (260, 280), atol=1e-3)
+
+
+def check_takes_line_up_by_timecode_and_export_it_with_their_events():
+    for timecode, start in (("14:00:10:12", 252), ("13:59:59:00", -24)):
+        extras = Extras(360, timecode, (Event("Clap", 30),))
+        take = stage.imported(extras=extras)
+        assert ops.place_at_timecode() == {"FINISHED"} and take.takewright.start == start
+    assert ops.label_and_solve() == ops.export_c3d(filepath=stage.path("timed.c3d")) == {"FINISHED"}
+    written = takewright.read_markers("timed.c3d", up="Z").extras
+    assert written.timecode == extras.timecode and [event.label for event in written.events] == ["Clap"]
+    bpy.context.scene.takewright.timecode_origin = "00:00:00:00"
+    with stage.refused("set Frame 0 nearer"):
+        ops.place_at_timecode()
 
 
 def check_each_actor_gets_an_armature_and_each_prop_an_empty():

@@ -102,9 +102,12 @@ def check_euler_and_axis_angle_bones_keep_their_modes():
 def check_the_artists_action_is_kept_and_edits_reach_their_rig():
     take = stage.solved()
     rig = character(take)
-    rig.pose.bones["mixamorig:Head"].keyframe_insert("rotation_quaternion", frame=3)
+    root = rig.pose.bones["mixamorig:Root"]
+    root.rotation_quaternion = (0, 1, 0, 0)  # which must not stay upside down under the new action
+    root.keyframe_insert("rotation_quaternion", frame=3)
     name, keys = rig.animation_data.action.name, stage.keys(rig.animation_data.action)
     assert ops.label_and_solve() == {"FINISHED"}
+    assert_follows(take, rig, "mixamorig:{}".format)
     before = stage.keys(rig.animation_data.action)
     stage.swap(take, "LKNE", "RKNE", 100, 130)
     assert not stage.same_keys(before, stage.keys(rig.animation_data.action))

@@ -7,6 +7,7 @@ import os
 import sys
 import traceback
 from pathlib import Path
+from unittest import SkipTest
 
 
 def install(extension):
@@ -28,9 +29,12 @@ def main():
         try:
             stage.clear()
             getattr(importlib.import_module(module), name)()
-            print("null", file=results)
+            outcome = "pass", ""
+        except SkipTest as reason:
+            outcome = "skip", str(reason)
         except Exception:
-            print(json.dumps(traceback.format_exc()), file=results)
+            outcome = "fail", traceback.format_exc()
+        print(json.dumps(outcome), file=results)
     stage.leave()
 
 

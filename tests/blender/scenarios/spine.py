@@ -1,6 +1,7 @@
 """From a file to a keyed armature."""
 
 import os
+import subprocess
 import sys
 from pathlib import Path
 
@@ -27,6 +28,21 @@ def check_the_core_and_its_libraries_come_from_the_zip():
 
     for module in (takewright, scipy):
         assert Path(module.__file__).is_relative_to(os.environ["BLENDER_USER_RESOURCES"]), module.__file__
+
+
+def check_the_operators_never_load_onnx_runtime_into_blender():
+    """On Windows it is known to clash with Blender's C++ runtime. A new process, as other checks call the core."""
+    stage.imported()
+    script = f"""
+import os, sys, bpy, addon_utils
+addon_utils.enable({stage.PACKAGE!r}, default_set=True)
+bpy.ops.takewright.import_markers(filepath="walk.c3d")
+bpy.ops.takewright.label_and_solve()
+print("Loaded:", "onnxruntime" in sys.modules, flush=True)
+os._exit(0)
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert "Loaded: False" in done.stdout, done.stdout + done.stderr
 
 
 def check_bad_input_gets_one_line_and_leaves_nothing():

@@ -1,6 +1,7 @@
 """A mouse, a keyboard and a camera for the real window. Each is a generator, as Blender must run between events."""
 
 import json
+import os
 import shutil
 import time
 from pathlib import Path
@@ -72,6 +73,20 @@ def click_point(point, **modifiers):
     yield from pause()
 
 
+def answer_file_browser(path=None):
+    """Without a path, it is cancelled."""
+    windows = bpy.context.window_manager.windows
+    yield from until(lambda: len(windows) > 1)
+    yield from pause(1)
+    [browser] = windows[1].screen.areas
+    if path:
+        browser.spaces.active.params.directory = os.fsencode(Path(path).parent)
+        browser.spaces.active.params.filename = Path(path).name
+    with bpy.context.temp_override(window=windows[1], area=browser):
+        (bpy.ops.file.execute if path else bpy.ops.file.cancel)()
+    yield from until(lambda: len(windows) == 1)
+
+
 def raise_timeline(pixels):
     x, y = 400, area().y - 1
     yield from move(x, y)
@@ -97,6 +112,7 @@ def look_at(place, distance, tilt=80, turn=20):
 def picture(name, part=None, wait=0.7):
     """`part` is a region or an area, or a box (x, y, width, height) from the bottom left."""
     if wait:
+        yield from move(300, 400)  # off the buttons
         for one in window().screen.areas:
             one.tag_redraw()
         yield from pause(wait)

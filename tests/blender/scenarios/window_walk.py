@@ -8,6 +8,7 @@ import bpy
 import numpy as np
 
 sys.path.insert(0, str(Path(__file__).parent))
+import rigs
 import stage
 import window as ui
 from stage import ops
@@ -17,7 +18,7 @@ SWAPPED, SWAP_AT = ("LWRA", "LKNE"), (300, 380)
 
 
 def take():
-    return bpy.data.objects["walk"]
+    return stage.addon("scene.store").takes_in(bpy.data.objects)[0]
 
 
 def session():
@@ -50,21 +51,59 @@ def open_panels(tab, *names):
     yield from ui.show_tab(tab)
 
 
-def import_and_solve():
-    bpy.data.batch_remove(list(bpy.data.objects))
+def empty_the_scene():
+    bpy.data.batch_remove([*bpy.data.objects, *bpy.data.actions])
     bpy.context.scene.frame_end = 2
+    with ui.inside():
+        bpy.ops.ed.undo_push(message="Empty")
+
+
+def fit_the_timeline():
+    with ui.inside(editor="DOPESHEET_EDITOR"):
+        bpy.ops.action.view_all()
+    yield from ui.pause()
+
+
+def try_the_demo():
+    empty_the_scene()
+    overlay, shown = ui.area().spaces.active.overlay, bpy.context.scene.takewright.overlays
+    overlay.show_cursor = False
     yield from ui.raise_timeline(55)
     yield from ui.show_tab("Takewright")
     sidebar = ui.region("UI")
     yield from ui.picture("start", (sidebar.x, sidebar.y + sidebar.height - 270, sidebar.width, 270))
+    yield from click("load_demo", 0.75)
+    yield from click("label_and_solve")
+    planted, soles = session().solves[0].planted, session().solves[0].soles
+    strides = np.linalg.norm(soles[:, 0] - soles[:, 2], axis=1) * (planted[:, :2].any(1) & planted[:, 2:].any(1))
+    shown.footprints = True
+    follow(300 + int(strides[300:480].argmax()), 3.0, 0.8, tilt=74, turn=78)
+    yield from fit_the_timeline()
+    yield from ui.picture("label-and-solve", (0, 22, ui.area().width + 2, ui.area().y + ui.area().height - 22))
+    shown.footprints = False
+    empty_the_scene()
+
+
+def import_from_the_file_browser():
     stage.takewright.write_markers("walk.c3d", stage.demo(8).cloud)
+    ui.look_at((40, 0, 0), 4)
+    for path in (None, stage.path("walk.c3d")):
+        yield from click("import_markers")
+        yield from ui.answer_file_browser(path)
+        yield from finished()
+        assert len(bpy.data.objects) == bool(path)
+    assert ui.area().spaces.active.region_3d.view_location.length < 3, "the take is brought into view"
+    yield from ui.press("Z", ctrl=True)
+    yield from ui.pause()
+    assert not bpy.data.objects
+
+
+def drop_cancel_and_solve():
     with ui.inside():  # as dropping the file does
         assert ops.import_markers("INVOKE_DEFAULT", True, filepath=stage.path("walk.c3d")) == {"RUNNING_MODAL"}
     yield from finished()
     follow(330)
-    with ui.inside(editor="DOPESHEET_EDITOR"):
-        bpy.ops.action.view_all()
-    yield from ui.pause()
+    yield from fit_the_timeline()
     button, before = (yield from ui.find_button("label_and_solve")), stage.stamps(take())
     yield from ui.press("LEFTMOUSE", *button)
     yield from ui.until(lambda: STATUS.job and STATUS.done > 0)
@@ -81,8 +120,6 @@ def import_and_solve():
     yield from ui.press("Z", ctrl=True, shift=True)
     yield from ui.pause()
     assert stage.pose_error(take(), every=97) < 0.001
-    follow(330)
-    yield from ui.picture("overview")
 
 
 def mend_a_swap():
@@ -90,8 +127,9 @@ def mend_a_swap():
     with ui.inside():
         stage.swap(take(), *SWAPPED, *SWAP_AT)
     take().takewright.marker = take().takewright.other = ""
+    ui.look_at((40, 0, 0), 3)
     yield from click("next_problem", 0.65)
-    assert take().takewright.marker in SWAPPED
+    assert take().takewright.marker in SWAPPED and ui.area().spaces.active.region_3d.view_location.length < 5
     take().takewright.marker = ""
     stage.set_range(take(), *SWAP_AT)
     pair = [session().marker(name) for name in SWAPPED]
@@ -144,12 +182,29 @@ def look_around():
     follow(770 + int((session().take.columns[770:880] < 0).sum(1).argmax()), 2.9, turn=35)
     yield from ui.picture("overlays", ui.area())
     shown.names = shown.trails = False
+    yield from click("export_bvh", 0.7)
+    yield from ui.answer_file_browser(stage.path("typed"))
+    yield from finished()
+    assert Path("typed.bvh").read_text().startswith("HIERARCHY")
     yield from click("show_layout")
     ui.look_at((0.25, 0, 0.92), 2.9, 88, 10)
     take().hide_set(True), stage.armature_of(take()).hide_set(True)
     yield from ui.picture("layout", ui.area())
     yield from ui.press("Z", ctrl=True)
     yield from ui.pause()
+
+
+def key_a_rig():
+    with ui.inside():
+        hero = rigs.character(take())
+    hero.location.x = 0.9
+    take().hide_set(False), stage.armature_of(take()).hide_set(False)
+    bpy.context.scene.takewright.overlays.colouring = "SIDE"
+    yield from click("match_bones")
+    yield from click("update_keys")
+    assert hero.animation_data.action
+    follow(400, 3.6, turn=35)
+    yield from ui.picture("rig", ui.area())
 
 
 def save_and_reopen():
@@ -161,7 +216,8 @@ def save_and_reopen():
 
 
 def walk():
-    for part in (import_and_solve, mend_a_swap, lock_feet_and_undo, look_around, save_and_reopen):
+    ways_in = (try_the_demo, import_from_the_file_browser, drop_cancel_and_solve)
+    for part in (*ways_in, mend_a_swap, lock_feet_and_undo, look_around, key_a_rig, save_and_reopen):
         print(part.__name__, flush=True)
         yield from part()
     Path("passed").touch()

@@ -1,0 +1,66 @@
+import time
+
+import pytest
+
+from takewright import TakewrightError
+from takewright.editing import archive
+from takewright.editing.client import Client, Stored
+
+
+@pytest.fixture(scope="module")
+def client():
+    running = Client()
+    yield running
+    running.stop()
+
+
+def finish(steps):
+    try:
+        while True:
+            next(steps)
+            time.sleep(0.005)
+    except StopIteration as done:
+        return done.value
+
+
+def watched(session, reads):
+    parts = archive.encode_changes(session)
+    return Stored({name: f"{name}-{id(session)}" for name in parts}, lambda name: reads.append(name) or parts[name])
+
+
+def test_the_worker_holds_the_take_between_jobs(client, labelled_session):
+    reads = []
+    take = watched(labelled_session, reads)
+    swap = {"frame": 0, "first": "LKNE", "second": "RKNE", "span": slice(0, 10)}
+    assert list(finish(client.call("swap", swap, take)).parts) == ["labels"] and set(reads) == set(archive.PARTS)
+    reads.clear()
+    reply = finish(client.call("unpin", {"span": slice(0, 1)}, take))  # as after an undo: the swap is not in `take`
+    assert reads == ["labels"] and not archive.decode_changes(reply.parts, labelled_session).labels.pinned.any()
+
+
+def test_an_error_is_one_line_and_the_worker_lives_on(client, tmp_path):
+    client.start()
+    process = client.process
+    with pytest.raises(TakewrightError, match="no such file"):
+        finish(client.call("read", {"path": str(tmp_path / "absent.c3d"), "units": None, "up": None}))
+    assert "cloud" in finish(client.call("demo", {"seconds": 1})).parts and client.process is process
+
+
+def test_closing_the_steps_ends_the_worker(client):
+    steps = client.call("demo", {"seconds": 60})
+    next(steps)
+    process = client.process
+    steps.close()
+    assert process.poll() is not None and client.process is None
+
+
+def test_the_worker_ends_with_its_client(client):
+    client.start()
+    client.process.stdin.close()
+    assert client.process.wait(60) == 0
+
+
+def test_a_worker_that_cannot_start_gives_a_message(monkeypatch, tmp_path):
+    monkeypatch.setattr("sys.executable", str(tmp_path / "no-python"))
+    with pytest.raises(TakewrightError, match="could not be reached"):
+        finish(Client().call("demo", {"seconds": 1}))
