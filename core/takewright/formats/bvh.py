@@ -12,6 +12,7 @@ from takewright.formats.number_text import LARGEST, encode_rows
 from takewright.motion import Motion, Skeleton
 
 _CENTIMETRES = 100
+_CHUNK_FRAMES = 256
 _AXES, _SIGNS = np.array([0, 2, 1]), np.array([1, 1, -1], np.float32)  # (x, y, z) becomes (x, z, -y)
 
 
@@ -20,9 +21,9 @@ def encode_bvh(motion: Motion) -> bytes:
     bones = list(_depth_first(motion.skeleton, 0))
     channels = np.empty((1 + len(bones), 3, len(motion.root)))
     channels[0] = _places(motion.root).T
-    orders = {}
+    orders, by_bone = {}, _frames_last(motion.rotations)
     for slot, bone in enumerate(bones, 1):
-        turns = _turns(motion.rotations[:, bone])
+        turns = _turns(by_bone[bone])
         orders[bone] = safest_order(turns)
         np.degrees(continuous_angles(turns, orders[bone]), out=channels[slot])
     lines = [
@@ -51,10 +52,17 @@ def _places(points: Array) -> Array:
     return points[..., _AXES].astype(float) * _SIGNS * _CENTIMETRES
 
 
+def _frames_last(rotations: Array) -> Array:
+    """(frames, bones, 3, 3) to (bones, 3, 3, frames), in pieces that stay in the processor's cache."""
+    moved = np.empty((*rotations.shape[1:], len(rotations)), rotations.dtype)
+    for start in range(0, len(rotations), _CHUNK_FRAMES):
+        moved[..., start : start + _CHUNK_FRAMES] = np.moveaxis(rotations[start : start + _CHUNK_FRAMES], 0, -1)
+    return moved
+
+
 def _turns(rotations: Array) -> Array:
-    """(frames, 3, 3) in our axes to (3, 3, frames) in the file's."""
-    entries = np.ascontiguousarray(rotations).transpose(1, 2, 0)[_AXES[:, None], _AXES]
-    return np.multiply(entries, np.outer(_SIGNS, _SIGNS)[..., None], order="C")
+    """(3, 3, frames) from our axes to the file's."""
+    return rotations[_AXES[:, None], _AXES] * np.outer(_SIGNS, _SIGNS)[..., None]
 
 
 def _children(skeleton: Skeleton, bone: int) -> list[int]:
