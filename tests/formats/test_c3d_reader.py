@@ -103,6 +103,12 @@ def test_over_65535_frames(read, last, extra):
     assert_array_equal(read(c3d_bytes(points, header={"last": last}, extra=extra)).points, points)
 
 
+def test_an_absurd_first_frame_is_ignored(read):
+    absurd = {"TRIAL:ACTUAL_START_FIELD": [1e30], "TRIAL:ACTUAL_END_FIELD": [1e30]}
+    recording = read(c3d_bytes(POINTS, header={"last": 0xFFFF}, extra=absurd))
+    assert (len(recording.points), recording.first_frame) == (6, 1)
+
+
 def test_a_stale_trial_group_is_ignored(read):
     stale = {"TRIAL:ACTUAL_START_FIELD": [9, 0], "TRIAL:ACTUAL_END_FIELD": [500, 1]}
     recording = read(c3d_bytes(POINTS, extra=stale))

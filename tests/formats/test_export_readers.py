@@ -48,6 +48,7 @@ RESAVED = {
     "padded cells": lambda rows: table_text(rows, " , "),
     "title and blank rows": lambda rows: "Session 4\n" + table_text(rows).replace("\n", "\n,,\n\n"),
     "no last line break": lambda rows: table_text(rows)[:-1],
+    "accents apart": lambda rows: table_text(rows).replace("ë", "e\N{COMBINING DIAERESIS}"),
     "letter case": lambda rows: [[cell if cell.startswith(NAMES) else cell.swapcase() for cell in row] for row in rows],
 }
 
@@ -118,12 +119,14 @@ FAULTS = {
     "line 4: a marker's name is not UTF-8": table_text(MOTIVE).encode("cp1252", "replace"),
     "line 8: it has 41 cells, and the header accounts for 21": [*MOTIVE[:7], [",".join(MOTIVE[7]).replace(".", ",")]],
     "export it again with Markers on": MOTIVE[:1] + [row[:12] for row in MOTIVE[1:]],
+    "line 4: a marker's column has no name": changed(MOTIVE, 3, 15, "", "", ""),
     "no Export Frame Rate": changed(MOTIVE, 0, 4, "", "", "", ""),
     "no row starts with Frame and Time": MOTIVE[:6],
     "line 7: from column 13 on, the axes are not": changed(MOTIVE, 6, 13, "Z", "Y"),
     "cut short: 6 of its 6 frames are missing": MOTIVE[:7],
     "line 9: frame 14 follows frame 12": MOTIVE[:8] + MOTIVE[9:],
     "no Trajectories section": VICON[:11],
+    "line 15: from column 9 on, the axes are not": changed(VICON, 14, 9, "YZ", ""),
     "line 23: a second Trajectories section": VICON + VICON[11:],
     "line 14: the names do not stand over": changed(VICON, 13, 1, "LFHD", ""),
     "line 16: the markers do not all have the same units": changed(VICON, 15, 5, "m", "m", "m"),

@@ -109,6 +109,11 @@ def test_many_events_and_a_timecode_from_a_text_file(rewritten):
     assert (back.extras.events, back.extras.timecode) == (events, "01:02:03:04.2")
 
 
+def test_analog_data_of_another_length_is_refused():
+    with pytest.raises(takewright.TakewrightError, match="cannot be written with 10 frames"):
+        encode_c3d(Recording(POINTS, 100, tuple("ABC"), "mm", extras=Extras(10, analog=ANALOG[:5])))
+
+
 def test_parameters_that_do_not_fit_give_way_to_the_analog_ones(tmp_path):
     bulky = {f"NOTES:PAGE{page}": Value.of_texts(["x" * 100] * 255) for page in range(6)}
     extras = Extras(10, analog=ANALOG, parameters=bulky | {"ANALOG:GEN_SCALE": Value.of_floats(2)})

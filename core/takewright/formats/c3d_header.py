@@ -114,7 +114,8 @@ def _long_number(parameters: Parameters, key: str) -> int:
     words = parameters.numbers(key)
     if len(words) == 2 and all(0 <= word <= WORD_MAX for word in words):
         return int(words[0]) + (int(words[1]) << 16)
-    return int(parameters.number(key))
+    number = int(parameters.number(key))
+    return number if 0 <= number < 2**32 else 0
 
 
 def _columns(in_header: int, parameters: Parameters, frames: int, analog: int, scale: float, data_bytes: int) -> int:

@@ -10,6 +10,7 @@ import numpy as np
 
 from takewright.errors import TakewrightError
 from takewright.formats.c3d_numbers import WORD_MAX, Processor
+from takewright.formats.names import tidy_name
 
 TEXT, BYTE, INTEGER, FLOAT = -1, 1, 2, 4  # a value's type; the magnitude is its size in bytes
 
@@ -101,7 +102,7 @@ class Parameters:
                 break
             width = max(value.shape[0], 1) if value.shape else 1
             entries = (value.data[start : start + width] for start in range(0, len(value.data), width))
-            texts += [entry.partition(b"\0")[0].decode("utf-8", "replace").strip() for entry in entries]
+            texts += [tidy_name(entry.partition(b"\0")[0].decode("utf-8", "replace")) for entry in entries]
         return texts
 
     def all_numbers(self, key: str) -> list[float]:

@@ -5,6 +5,7 @@ import struct
 import numpy as np
 
 from takewright.arrays import Array
+from takewright.errors import TakewrightError
 from takewright.formats.c3d_numbers import BLOCK, SIGNATURE, WORD_MAX
 from takewright.formats.c3d_writer_parameters import FLOAT_SCALE, parameter_section
 from takewright.formats.recording import Recording, check_writable
@@ -18,6 +19,9 @@ def encode_c3d(recording: Recording) -> bytes:
     first = recording.first_frame if 0 <= recording.first_frame < 2**32 - frames else 1
     last = first + frames - 1
     in_a_frame, channels = recording.extras.analog_shape
+    analog = recording.extras.analog
+    if analog is not None and (len(analog) != frames or in_a_frame * channels > WORD_MAX):
+        raise TakewrightError(f"analog data of the shape {analog.shape} cannot be written with {frames:,} frames")
 
     # The section says where the frames start, which depends on its own length.
     data_block = 2 + len(parameter_section(recording, first, 0)) // BLOCK
@@ -31,8 +35,8 @@ def encode_c3d(recording: Recording) -> bytes:
     step = max(_CHUNK_SAMPLES // columns, 1)
     for start in range(0, frames, step):
         numbers[start : start + step, : 4 * columns] = _samples(recording.points[start : start + step])
-    if recording.extras.analog is not None:
-        numbers[:, 4 * columns :] = recording.extras.analog.reshape(frames, -1)
+    if analog is not None:
+        numbers[:, 4 * columns :] = analog.reshape(frames, -1)
     parameters = parameter_section(recording, first, data_block)
     # When the header's count is stuck at its maximum, some readers go on to the end and take padding for frames.
     padding = bytes(-numbers.nbytes % BLOCK if last < WORD_MAX else 0)

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from takewright.errors import TakewrightError
 from takewright.formats.files import write_whole
+from takewright.formats.names import tidy_name
 
 Parsed = TypeVar("Parsed")
 _MOST_BYTES = 4_000_000
@@ -31,14 +32,33 @@ def read_document(
     try:
         if Path(path).stat().st_size > _MOST_BYTES:
             raise ValueError(f"it is larger than {_MOST_BYTES // 1_000_000} MB")
-        data = json.loads(Path(path).read_bytes())
+        data = _tidied(json.loads(Path(path).read_bytes()))
         if not isinstance(data, dict) or data.get("format") != format_name:
             raise ValueError(f'its "format" is not "{format_name}"')
-        if data["version"] != version:
+        if str(data["version"]) not in (f"{version}", f"{version}.0"):
             raise ValueError(f"it has format version {data['version']!r}, and this release reads version {version}")
         return parse(data)
     except OSError as error:
         raise TakewrightError(f"cannot read {path}: {error.strerror}") from error
     except (KeyError, ValueError, TypeError, RecursionError, OverflowError, TakewrightError) as error:
-        cause = f"{error} is missing" if isinstance(error, KeyError) else error
+        cause = _cause(error)
         raise TakewrightError(f"{path} is not a usable {format_name.partition('-')[2]} file: {cause}") from error
+
+
+def _tidied(value: Any) -> Any:
+    """Texts as names are kept, and without the fields that are null, which then count as missing."""
+    if isinstance(value, dict):
+        return {key: _tidied(item) for key, item in value.items() if item is not None}
+    if isinstance(value, list):
+        if None in value:
+            raise ValueError("a list holds null in place of a value")
+        return list(map(_tidied, value))
+    return tidy_name(value) if isinstance(value, str) else value
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, json.JSONDecodeError):
+        return f"it is not JSON at line {error.lineno}, column {error.colno} ({error.msg})"
+    if isinstance(error, UnicodeError):
+        return "it is not UTF-8 text: save it as UTF-8"
+    return f"{error} is missing" if isinstance(error, KeyError) else str(error)

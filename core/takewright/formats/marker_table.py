@@ -14,6 +14,7 @@ from takewright.formats import limits
 from takewright.formats.computed_points import left_out, marker_columns
 from takewright.formats.extras import LATEST_EVENT, Event, Extras, frame_at
 from takewright.formats.marker_rows import Columns, Rows, partial_points, read_rows
+from takewright.formats.names import tidy_name
 from takewright.formats.recording import Recording, is_gap, no_frames, unnamed
 from takewright.formats.text_table import Line, NumberReader
 
@@ -50,7 +51,7 @@ def read_table(lines: Iterator[Line], header: Header) -> Recording:
 
     # Cortex puts unlabelled points after the named ones, in columns with no heading.
     names = header.names + [""] * (points.shape[1] - len(header.names))
-    ever_seen = ~gaps.all(0)
+    ever_seen = np.count_nonzero(gaps, axis=0) < len(points)
     kept = [column for column in marker_columns(names, declared=header.computed) if names[column] or ever_seen[column]]
     return Recording(
         points if len(kept) == len(names) else points.take(kept, axis=1),
@@ -92,7 +93,7 @@ def header_number(line: Line, cell: str) -> float:
 
 def header_cells(line: Line, separator: str) -> list[str]:
     """Trimmed, and without the blank ones at the end."""
-    cells = [cell.replace("\0", "").strip() for cell in line.cells(separator)]
+    cells = [tidy_name(cell) for cell in line.cells(separator)]
     while cells and not cells[-1]:
         cells.pop()
     return cells
@@ -109,7 +110,7 @@ def point_starts(line: Line, headings: Sequence[tuple[str, str]]) -> list[int]:
     cells = [cell for cell, (_, axis) in enumerate(headings) if axis.upper() in ("X", "Y", "Z")]
     for start in cells[::3]:
         names, axes = zip(*headings[start : start + 3], strict=True)
-        if "".join(axes).upper() != "XYZ" or set(names[1:]) - {names[0], ""}:
+        if [axis.upper() for axis in axes] != ["X", "Y", "Z"] or set(names[1:]) - {names[0], ""}:
             raise line.fault(f"from column {start + 1} on, the axes are not one point's X, Y, Z in that order")
     return cells[::3]
 

@@ -49,4 +49,6 @@ def _markers(above: list[Line], axes_line: Line, separator: str) -> tuple[Column
     starts = point_starts(axes_line, headings)
     if not starts:
         raise TakewrightError("it holds no markers, at most bones and rigid bodies: export it again with Markers on")
+    if not all(headings[start][0] for start in starts):
+        raise described[1].fault("a marker's column has no name")
     return Columns(separator, starts, len(headings), clocks=(0, 1)), [headings[start][0] for start in starts]

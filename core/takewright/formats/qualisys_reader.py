@@ -20,6 +20,7 @@ from takewright.formats.recording import Recording, no_frames
 from takewright.formats.text_table import Line
 
 OPENING = re.compile(r'[ "]*(file_version|no_of_frames)[ "]*(?P<separator>[\t;,])', re.IGNORECASE)
+_TABLE_START = re.compile(r"frame|time|.* [xyz]|-?\d[\d.,e+-]*|null|nan|")  # the first cell under the settings
 _UNITS = "mm"  # the export has no others, so it does not say
 _MOST_SETTINGS = 100_000  # each event is one
 
@@ -48,7 +49,8 @@ def read_qualisys(lines: Iterator[Line]) -> Recording:
     if not re.search(r" [XYZ]\b", below.text, re.IGNORECASE):
         columns, lines = _unheaded_columns(below, separator, len(names)), chain([below], lines)
     else:
-        columns, names = _headed_columns(below, separator)
+        columns, headed = _headed_columns(below, separator)
+        names = names if list(map(str.lower, names)) == list(map(str.lower, headed)) else headed
     header = Header(columns, names, number("frequency"), number("no_of_frames"), _UNITS, virtual)
     return with_events(read_table(lines, header), events)
 
@@ -62,10 +64,10 @@ def _settings(lines: Iterator[Line], separator: str) -> tuple[dict[str, Line], l
         key = key.lower()
         if key == "event":
             events.append((header_number(line, time), Event(label, 0)))
-        elif re.fullmatch(r"[a-z_]+", key) and key not in ("frame", "time", "null", "nan"):
-            settings[key] = line
-        else:
+        elif _TABLE_START.fullmatch(key):
             return settings, events, line
+        else:
+            settings[key] = line
     return settings, events, None
 
 

@@ -29,7 +29,8 @@ _EVENTS_ROW = re.compile(r'[ "]*subject[ "]*(?P<separator>[\t;,])', re.IGNORECAS
 
 
 def read_vicon(lines: Iterator[Line]) -> Recording:
-    recording, events = None, []
+    recording = None
+    events: list[tuple[float, Event]] = []
     for title, section in _sections(lines):
         if title == "events":
             events += _timed_events(section)
