@@ -75,7 +75,7 @@ class TAKEWRIGHT_UL_bone_map(UIList):
     ) -> None:
         row = layout.split(factor=0.5)
         row.label(text=pair.name, translate=False)
-        row.prop_search(pair, "bone", actor.rig.object.data, "bones", text="")
+        row.label(text=pair.bone.rpartition(":")[2], translate=False)  # a prefix would fill the narrow column
 
 
 class TAKEWRIGHT_PT_output(ClosedPanel):
@@ -92,10 +92,7 @@ class TAKEWRIGHT_PT_output(ClosedPanel):
             form(layout).prop(actor.rig, "object", text=name, placeholder="New Armature")
             if actor.rig.object and actor.rig.object.type == "ARMATURE":
                 layout.operator("takewright.match_bones", icon="BONE_DATA").actor = index
-                if actor.bone_map:
-                    layout.template_list(
-                        "TAKEWRIGHT_UL_bone_map", str(index), actor, "bone_map", actor, "bone_index", rows=4
-                    )
+                _draw_bone_map(layout, actor, index)
         column = form(layout)
         row = column.row(align=True)
         row.prop(settings, "start")
@@ -136,6 +133,13 @@ class TAKEWRIGHT_PT_library(ClosedPanel):
             row = layout.row()
             row.label(text=actor.name, icon="USER", translate=False)
             row.operator("takewright.forget_actor", text="", icon="X", emboss=False).actor = actor.name
+
+
+def _draw_bone_map(layout: UILayout, actor: PropertyGroup, index: int) -> None:
+    if actor.bone_map:
+        layout.template_list("TAKEWRIGHT_UL_bone_map", str(index), actor, "bone_map", actor, "bone_index", rows=4)
+    if 0 <= actor.bone_index < len(actor.bone_map):
+        layout.prop_search(actor.bone_map[actor.bone_index], "bone", actor.rig.object.data, "bones", text="")
 
 
 def draw_actor_choice(layout: UILayout, settings: PropertyGroup) -> None:

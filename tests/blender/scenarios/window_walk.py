@@ -197,13 +197,14 @@ def look_around():
 def key_a_rig():
     with ui.inside():
         hero = rigs.character(take())
-    hero.location.x = 0.9
+    hero.location.x = -1.1
+    take().takewright.marker = take().takewright.other = ""
     take().hide_set(False), stage.armature_of(take()).hide_set(False)
     bpy.context.scene.takewright.overlays.colouring = "SIDE"
     yield from click("match_bones")
     yield from click("update_keys")
     assert hero.animation_data.action
-    follow(400, 3.6, turn=35)
+    follow(410, 3.6, turn=35)
     yield from ui.picture("rig", ui.area())
 
 
