@@ -10,6 +10,7 @@ import zipfile
 from dataclasses import dataclass
 from email.parser import BytesHeaderParser
 from pathlib import Path
+from typing import Any
 
 # pip has to be there anyway, so its copy of `packaging` lets this script run on a bare Python.
 from pip._vendor.packaging.requirements import Requirement
@@ -19,8 +20,8 @@ ROOT = Path(__file__).resolve().parent
 ADDON, CACHE = ROOT / "blender_addon", ROOT / "build" / "wheels"
 
 BUNDLE = tomllib.loads((ADDON / "wheels.toml").read_text("utf-8"))
-SHIPPED_NUMPY, PACKAGES = BUNDLE["shipped_numpy"], BUNDLE["packages"]
-MOST_BYTES = 200_000_000
+SHIPPED_NUMPY = BUNDLE["shipped_numpy"]
+MOST_BYTES = 200_000_000  # of the default build
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,6 @@ class Platform:
 
 PLATFORMS = {
     "linux-x64": Platform("Linux", "linux", "x86_64", ("manylinux_2_28_x86_64", "manylinux2014_x86_64")),
-    "linux-arm64": Platform("Linux", "linux", "aarch64", ("manylinux_2_28_aarch64", "manylinux2014_aarch64")),
     "windows-x64": Platform("Windows", "win32", "AMD64", ("win_amd64",)),
     "macos-arm64": Platform("Darwin", "darwin", "arm64", ("macosx_14_0_arm64",)),
 }
@@ -50,22 +50,29 @@ def this_platform() -> str:
     raise BuildError(f"this platform has no build: give --platform, from {', '.join(PLATFORMS)}")
 
 
-def build(name: str, folder: Path) -> Path:
+def build(name: str, folder: Path, flavour: str = "default") -> Path:
+    if flavour == "cuda" and PLATFORMS[name].system == "Darwin":
+        raise BuildError("there is no CUDA for macOS: the default build uses its GPU")
     version = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["version"]
     with tempfile.TemporaryDirectory() as scratch:
         _pip("wheel", "--no-deps", "--wheel-dir", scratch, str(ROOT))
         core = next(Path(scratch).glob("*.whl"))
         wheels: dict[str, Path] = {}
         for python in SHIPPED_NUMPY:
-            for_python = [core, *(_download(pin, name, python) for pin in pins(python))]
+            for_python = [core, *(_download(pin, name, python) for pin in pins(python, flavour))]
             check_dependencies(for_python, PLATFORMS[name], python)
             wheels |= {f"wheels/{wheel.name}": wheel for wheel in for_python}
         folder.mkdir(parents=True, exist_ok=True)
-        return write_zip(folder / f"takewright-{version}-{name}.zip", _manifest(version, name, sorted(wheels)), wheels)
+        path = folder / f"takewright-{version}-{name}{'-cuda' * (flavour == 'cuda')}.zip"
+        return write_zip(path, _manifest(version, name, sorted(wheels)), wheels, flavour)
 
 
-def pins(python: str) -> list[str]:
-    versions = {name: package["version"] for name, package in PACKAGES.items()}
+def packages(flavour: str) -> dict[str, dict[str, Any]]:
+    return {name: package for name, package in BUNDLE["packages"].items() if package.get("only", flavour) == flavour}
+
+
+def pins(python: str, flavour: str) -> list[str]:
+    versions = {name: package["version"] for name, package in packages(flavour).items()}
     return [f"{name}=={one if isinstance(one, str) else one[python]}" for name, one in versions.items()]
 
 
@@ -73,6 +80,10 @@ def check_dependencies(wheels: list[Path], target: Platform, python: str) -> Non
     """Blender installs the wheels without looking at what they need, so a missing one would only show in use."""
     metadata = [_metadata(wheel) for wheel in wheels]
     versions = {"numpy": SHIPPED_NUMPY[python]} | {name: version for name, version, _ in metadata}
+    if "onnxruntime-gpu" in versions:
+        if "onnxruntime" in versions:
+            raise BuildError("onnxruntime and onnxruntime-gpu install the same files, so a zip may hold only one")
+        versions["onnxruntime"] = versions["onnxruntime-gpu"]
     environment = {
         "extra": "",
         "os_name": "nt" if target.system == "Windows" else "posix",
@@ -118,8 +129,9 @@ def _manifest(version: str, name: str, wheels: list[str]) -> str:
     return f'version = "{version}"\nplatforms = ["{name}"]\nwheels = [\n{listed}]\n{fixed}'
 
 
-def _credits() -> str:
-    rows = "".join(f"| [{name}]({one['home']}) | {one['by']} | {one['licence']} |\n" for name, one in PACKAGES.items())
+def _credits(flavour: str) -> str:
+    bundled = packages(flavour).items()
+    rows = "".join(f"| [{name}]({one['home']}) | {one['by']} | {one['licence']} |\n" for name, one in bundled)
     return (
         "# Credits\n\nThese packages are bundled unchanged. Each wheel in `wheels/` holds its licence in full, and\n"
         "those of the libraries built into it. MODEL_CARD.md credits the data behind the trained models.\n\n"
@@ -127,18 +139,18 @@ def _credits() -> str:
     )
 
 
-def write_zip(path: Path, manifest: str, wheels: dict[str, Path], most_bytes: int = MOST_BYTES) -> Path:
+def write_zip(path: Path, manifest: str, wheels: dict[str, Path], flavour: str, most_bytes: int = MOST_BYTES) -> Path:
     draft = path.with_suffix(".part")
     with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
         archive.writestr("blender_manifest.toml", manifest)
         archive.write(ROOT / "LICENSE", "LICENSE")
         archive.write(ROOT / "weights" / "MODEL_CARD.md", "MODEL_CARD.md")
-        archive.writestr("CREDITS.md", _credits())
+        archive.writestr("CREDITS.md", _credits(flavour))
         for source in sorted(ADDON.rglob("*.py")):
             archive.write(source, source.relative_to(ADDON))
         for inside, wheel in wheels.items():
             archive.write(wheel, inside, zipfile.ZIP_STORED)
-    if (size := draft.stat().st_size) > most_bytes:
+    if (size := draft.stat().st_size) > most_bytes and flavour == "default":
         draft.unlink()
         raise BuildError(f"{path.name} would be {size / 1e6:.0f} MB, and the limit is {most_bytes / 1e6:.0f} MB")
     return draft.replace(path)
@@ -148,11 +160,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--platform", nargs="+", choices=[*PLATFORMS, "all"], help="default: this computer's")
     parser.add_argument("--output", type=Path, default=ROOT / "dist", help="the folder to write to")
+    parser.add_argument("--cuda", action="store_true", help="bundle onnxruntime-gpu, for NVIDIA cards, not onnxruntime")
     options = parser.parse_args()
     try:
         names = options.platform or [this_platform()]
-        for name in PLATFORMS if "all" in names else names:
-            path = build(name, options.output)
+        every = [name for name, one in PLATFORMS.items() if not (options.cuda and one.system == "Darwin")]
+        for name in every if "all" in names else names:
+            path = build(name, options.output, "cuda" if options.cuda else "default")
             print(f"Wrote {path} ({path.stat().st_size / 1e6:.0f} MB)")
     except (BuildError, OSError) as error:
         sys.exit(f"error: {error}")

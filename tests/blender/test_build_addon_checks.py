@@ -1,3 +1,4 @@
+import re
 import runpy
 import zipfile
 
@@ -32,16 +33,38 @@ def test_a_wheel_must_accept_the_numpy_that_blender_ships(tmp_path):
         check([wheel(tmp_path, "maths", "1", "numpy>=2")])
 
 
-def test_the_zip_credits_every_pinned_package(tmp_path):
-    with zipfile.ZipFile(BUILD["write_zip"](tmp_path / "addon.zip", "", {})) as archive:
+def pinned(python, flavour):
+    return {pin.split("==")[0] for pin in BUILD["pins"](python, flavour)}
+
+
+def test_the_cuda_build_swaps_onnx_runtime():
+    for python in ("3.11", "3.13"):
+        default, cuda = pinned(python, "default"), pinned(python, "cuda")
+        assert default - cuda == {"onnxruntime", "onnxruntime-ep-webgpu"} and cuda - default == {"onnxruntime-gpu"}
+
+
+def test_onnxruntime_gpu_stands_in_for_onnxruntime_and_never_beside_it(tmp_path):
+    core, gpu = wheel(tmp_path, "takewright", "1", "onnxruntime>=1.20"), wheel(tmp_path, "onnxruntime_gpu", "1.30")
+    check([core, gpu])
+    with pytest.raises(BUILD["BuildError"], match="only one"):
+        check([core, gpu, wheel(tmp_path, "onnxruntime", "1.30")])
+
+
+def test_there_is_no_cuda_build_for_macos(tmp_path):
+    with pytest.raises(BUILD["BuildError"], match="no CUDA"):
+        BUILD["build"]("macos-arm64", tmp_path, "cuda")
+
+
+@pytest.mark.parametrize("flavour", ["default", "cuda"])
+def test_the_zip_credits_the_packages_in_it(tmp_path, flavour):
+    with zipfile.ZipFile(BUILD["write_zip"](tmp_path / "addon.zip", "", {}, flavour)) as archive:
         credits = archive.read("CREDITS.md").decode()
         assert {"LICENSE", "MODEL_CARD.md", "operators/base.py"} <= set(archive.namelist())
     for python in ("3.11", "3.13"):
-        pinned = [pin.split("==")[0] for pin in BUILD["pins"](python)]
-        assert "scipy" in pinned and all(f"| [{name}](https://" in credits for name in pinned)
+        assert set(re.findall(r"\| \[(.+)\]\(https://", credits)) == pinned(python, flavour) >= {"scipy"}
 
 
 def test_a_zip_over_the_size_limit_is_not_written(tmp_path):
     with pytest.raises(BUILD["BuildError"], match="the limit is"):
-        BUILD["write_zip"](tmp_path / "addon.zip", "", {}, most_bytes=1000)
+        BUILD["write_zip"](tmp_path / "addon.zip", "", {}, "default", most_bytes=1000)
     assert not list(tmp_path.iterdir())

@@ -71,5 +71,6 @@ def test_the_zip_holds_wheels_for_both_pythons_and_no_numpy(blender, extension):
         wheels = " ".join(name for name in archive.namelist() if name.endswith(".whl"))
     for package in ("scipy", "onnxruntime"):
         assert re.search(rf"{package}-\S*cp311", wheels) and re.search(rf"{package}-\S*cp313", wheels)
-    assert "takewright-" in wheels and "numpy" not in wheels
+    assert all(f"/{name}-" in wheels for name in ("takewright", "onnxruntime_ep_webgpu", "loky"))
+    assert "numpy" not in wheels and "onnxruntime_gpu" not in wheels
     assert extension.stat().st_size < 200e6
