@@ -76,7 +76,7 @@ class Session:
 
     def excerpt(self, span: slice) -> LabelledTake:
         """Some frames of the take as it was captured."""
-        take, cloud = self.take, replace(self.cloud, points=self.cloud.points[span])
+        take, cloud = self.take, self.cloud.excerpt(span)
         columns = take.columns[span].astype(int)
         return replace(take, cloud=cloud, columns=columns, confidence=take.confidence[span], mends=())
 

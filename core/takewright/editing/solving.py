@@ -39,7 +39,7 @@ def labelled(
     """With new labels in `span`. The pins hold, and earlier labels stay in the frames outside it."""
     cloud, earlier = session.cloud, session.labels
     pins = pins_in(earlier, span) if earlier else []
-    part = label(replace(cloud, points=cloud.points[span]), layout, actors=actors, pins=pins, progress=progress)
+    part = label(cloud.excerpt(span), layout, actors=actors, pins=pins, progress=progress)
     shape = (len(cloud.points), len(part.markers))
     columns, confidence, pinned = np.full(shape, -1, np.int32), np.zeros(shape, np.float32), np.zeros(shape, bool)
     if earlier:
