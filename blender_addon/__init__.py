@@ -4,16 +4,18 @@ import atexit
 
 import bpy
 
-from . import properties
-from .operators import files, importing, labels, library, navigation, repairs, solving
+from . import preferences, properties
+from .operators import batch, files, importing, labels, library, navigation, repairs, solving
 from .operators.base import WORKER, Status
 from .overlays import drawing
 from .panels import cleanup, menus, take
 from .scene import store
 
+_OPERATORS = (importing, solving, batch, labels, navigation, repairs, files, library)
 _CLASSES = (
+    preferences.TakewrightPreferences,
     *properties.CLASSES,
-    *(one for module in (importing, solving, labels, navigation, repairs, files, library) for one in module.CLASSES),
+    *(one for module in _OPERATORS for one in module.CLASSES),
     take.TAKEWRIGHT_UL_bone_map,
     cleanup.TAKEWRIGHT_UL_problems,
     take.TAKEWRIGHT_PT_take,

@@ -11,10 +11,11 @@ from takewright.arrays import Array
 from takewright.editing.client import Client, Reply, Steps, Stored
 from takewright.errors import TakewrightError
 
+from .. import preferences
 from ..scene import outputs, store
 from ..scene.sources import READING
 
-WORKER = Client()
+WORKER = Client(preferences.device)
 _TICK, _SLICE, _NAP = 0.02, 0.05, 0.003  # seconds: between looks at the worker, of work in one go, of a script's wait
 
 
@@ -143,7 +144,7 @@ class Job(TakeOperator):
     ) -> Steps[Reply]:
         """A job that leaves the take as it is."""
         reply = yield from WORKER.call(job, arguments, take and store.stored(take), arrays=arrays)
-        self.warn(*reply.notes)
+        self.tell(reply)
         return reply
 
     def edit(
@@ -163,11 +164,14 @@ class Job(TakeOperator):
             after = _with_reply(store.stored(take), reply)  # the artist changed a setting or a rig meanwhile
             keys = (yield from WORKER.call("rekey", {}, after, replace(keying, current=[]))).keys
         store.put(take, reply.parts, reply.stamps)
-        self.warn(*reply.notes, *outputs.write_keys(context, take, keys, keying))
+        self.tell(reply, *outputs.write_keys(context, take, keys, keying))
         return take
 
-    def warn(self, *notes: str) -> None:
-        for note in notes:
+    def tell(self, reply: Reply, *notes: str) -> None:
+        """Warnings come last, since the status bar shows only the latest message."""
+        if reply.summary:
+            self.report({"INFO"}, reply.summary)
+        for note in (*reply.notes, *notes):
             self.report({"WARNING"}, sentence(note))
 
 

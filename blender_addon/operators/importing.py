@@ -64,10 +64,7 @@ def add_take(context: Context, name: str, reply: Reply, start: float | None = No
     return take
 
 
-class TAKEWRIGHT_OT_import_markers(Importer):
-    """Open C3D, TRC, CSV or TSV files of markers, labelled or not, each as a take"""
-
-    bl_idname, bl_label = "takewright.import_markers", "Import Markers"
+class MarkerFiles(Importer):
     filepath: StringProperty(name="File", subtype="FILE_PATH", options={"SKIP_SAVE", "HIDDEN"})
     directory: StringProperty(subtype="DIR_PATH", options={"SKIP_SAVE", "HIDDEN"})
     files: CollectionProperty(type=OperatorFileListElement, options={"SKIP_SAVE", "HIDDEN"})
@@ -81,12 +78,21 @@ class TAKEWRIGHT_OT_import_markers(Importer):
         context.window_manager.fileselect_add(self)
         return {"RUNNING_MODAL"}
 
-    def steps(self, context: Context, take: Object) -> Steps[None]:
+    def paths(self, or_folder: bool = False) -> list[Path]:
         listed = [str(Path(self.directory, one.name)) for one in self.files if one.name]
-        if not listed and not self.filepath:
+        if not listed and not (self.filepath or (or_folder and self.directory)):
             raise TakewrightError("no file was chosen")
+        return [Path(bpy.path.abspath(one)).absolute() for one in listed or [self.filepath or self.directory]]
+
+
+class TAKEWRIGHT_OT_import_markers(MarkerFiles):
+    """Open C3D, TRC, CSV or TSV files of markers, labelled or not, each as a take"""
+
+    bl_idname, bl_label = "takewright.import_markers", "Import Markers"
+
+    def steps(self, context: Context, take: Object) -> Steps[None]:
         replies = {}
-        for path in (Path(bpy.path.abspath(one)).absolute() for one in listed or [self.filepath]):
+        for path in self.paths():
             replies[path] = yield from self.ask("read", path=str(path), **self.convention())
         for path, reply in replies.items():
             add_take(context, path.stem, reply).takewright.source = str(path)

@@ -5,7 +5,6 @@ from dataclasses import replace
 from math import ceil
 from typing import Any
 
-import numpy as np
 from bpy.props import BoolProperty, IntProperty
 from bpy.types import Context, Object, Scene
 
@@ -23,6 +22,11 @@ from .importing import OnTakeOrSelection, add_take
 def layout_choice(scene: Scene) -> dict[str, str]:
     own = scene.takewright.layouts.get(scene.takewright.layout)
     return {"name": scene.takewright.layout, "text": own.text if own else ""}
+
+
+def solve_settings(scene: Scene) -> dict[str, Any]:
+    cast = [actor.text for actor in scene.takewright.cast]
+    return {"layout": layout_choice(scene), "actors": scene.takewright.actor_count or None, "cast": cast}
 
 
 class TAKEWRIGHT_OT_label_and_solve(OnTakeOrSelection):
@@ -43,8 +47,7 @@ class TAKEWRIGHT_OT_label_and_solve(OnTakeOrSelection):
             yield from self._from_selection(context)
         else:
             arguments = self._arguments(context.scene, playhead.Clock.of(context.scene, take))
-            take = yield from self.edit(context, take, "label_and_solve", afresh=True, **arguments)
-            self._sum_up(take)
+            yield from self.edit(context, take, "label_and_solve", afresh=True, **arguments)
 
     def _from_selection(self, context: Context) -> Steps[None]:
         """The take is added only at the end, so that cancelling leaves nothing behind."""
@@ -56,25 +59,15 @@ class TAKEWRIGHT_OT_label_and_solve(OnTakeOrSelection):
         whole = replace(solved, parts=raw.parts | solved.parts, stamps=raw.stamps | solved.stamps)
         take = add_take(context, source.name, whole, source.start)
         outputs.write_keys(context, take, solved.keys, outputs.keying_for(context.scene, take))
-        self.warn(*solved.notes)
-        self._sum_up(take)
+        self.tell(solved)
 
     def _arguments(self, scene: Scene, clock: playhead.Clock) -> dict[str, Any]:
         settings = scene.takewright
-        return {
+        return solve_settings(scene) | {
             "span": clock.span(*playhead.scene_range(scene)) if settings.scene_range else slice(0, clock.count),
-            "layout": layout_choice(scene),
-            "actors": settings.actor_count or None,
-            "cast": [actor.text for actor in settings.cast],
             "recalibrate": self.recalibrate,
             "props": settings.find_props,
         }
-
-    def _sum_up(self, take: Object) -> None:
-        session = store.session_of(take)
-        seen = np.count_nonzero(session.take.columns[session.solves[0].span] >= 0)
-        misfit = sum(int(one.misses.sum()) for one in session.solves) / seen
-        self.report({"INFO"}, f"Solved as {session.take.layout.name}, with the markers {misfit:.0f} mm off on average")
 
 
 class TAKEWRIGHT_OT_update_keys(Job):

@@ -60,6 +60,7 @@ class TAKEWRIGHT_PT_options(ClosedPanel):
         self.layout.prop(settings, "scene_range")
         self.layout.prop(settings, "find_props")
         self.layout.operator("takewright.label_and_solve", text="Recalibrate & Solve").recalibrate = True
+        self.layout.operator("takewright.solve_batch", icon="FILE_FOLDER")
 
 
 class TAKEWRIGHT_UL_bone_map(UIList):

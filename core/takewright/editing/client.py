@@ -32,6 +32,7 @@ class Stored:
 @dataclass(frozen=True)
 class Reply:
     answer: Any
+    summary: str
     notes: list[str]
     parts: dict[str, bytes]  # those that changed
     stamps: dict[str, str]  # for those parts
@@ -45,7 +46,8 @@ class Reply:
 
 
 class Client:
-    def __init__(self) -> None:
+    def __init__(self, device: Callable[[], str] = lambda: "auto") -> None:
+        self._device = device
         self.process: subprocess.Popen[bytes] | None = None
         self._held: dict[str, str] = {}
 
@@ -83,6 +85,7 @@ class Client:
         """Runs one of `jobs.Jobs`. If it is cancelled or the worker dies, the next call starts a new worker."""
         plain = {key: (int(v.start), int(v.stop)) if isinstance(v, slice) else v for key, v in arguments.items()}
         request = {"job": job, "arguments": plain, "on_take": take is not None, "keying": keying and asdict(keying)}
+        request["device"] = self._device()
         try:
             self.start()
             enclosures = {"arrays": archive.pack(None, arrays)} if arrays else {}
@@ -104,7 +107,7 @@ class Client:
         self._held |= dict(take.stamps if take else {}) | stamps
         keys = decode_keys(results["keys"]) if "keys" in results else []
         answered = archive.unpack(results["arrays"])[1] if "arrays" in results else {}
-        return Reply(message["answer"], message["notes"], parts, stamps, keys, answered)
+        return Reply(message["answer"], message["summary"], message["notes"], parts, stamps, keys, answered)
 
     def _exchange(self, request: Any, enclosures: dict[str, bytes]) -> Steps[tuple[Any, dict[str, bytes]]]:
         process, progress = self.process, ("Starting", 0.0)

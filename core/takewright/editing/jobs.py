@@ -1,14 +1,17 @@
 """What the worker can be asked to do. Arguments and answers are plain data; a `span` arrives as a slice."""
 
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from takewright.arrays import Array
+from takewright.batch.run import solve_batch
+from takewright.batch.settings import Settings
 from takewright.body.layout import Layout, load_layout
 from takewright.demo.take import demo_take
-from takewright.editing import feet, label_edits, repairs, solving
+from takewright.editing import feet, label_edits, repairs, solving, summaries
 from takewright.editing.documents import from_text, to_text
 from takewright.editing.figure import mannequin
 from takewright.editing.session import Session
@@ -35,6 +38,7 @@ class Jobs:
     held: Session | None = None
     progress: Progress = silent
     arrays: dict[str, Array] = field(default_factory=dict)  # that came with the request, or go with the answer
+    summary: str = ""  # of the outcome, for the artist
 
     @property
     def _session(self) -> Session:
@@ -57,8 +61,25 @@ class Jobs:
         known = [from_text(text, load_actor) for text in cast]
         session = solving.labelled(self._session, span, _layout(layout), actors, part_of(self.progress, 0, 0.5))
         session = solving.solved_anew(session, span, known, recalibrate, part_of(self.progress, 0.5, 0.92))
+        self.summary = summaries.of_solve(session)
         self.progress("Looking for props", 0.92)
         return solving.with_props(session, span) if props else replace(session, props=())
+
+    def solve_batch(
+        self,
+        takes: list[str],
+        folder: str,
+        labelled: bool,
+        layout: dict[str, str],
+        actors: int | None,
+        cast: list[str],
+        **others: Any,
+    ) -> None:
+        settings = Settings(_layout(layout), tuple(from_text(text, load_actor) for text in cast), actors, **others)
+        report = solve_batch(takes, folder, settings, labelled=folder if labelled else None, progress=self.progress)
+        self.summary = summaries.of_batch(report)
+        for fault in summaries.batch_faults(report):
+            warnings.warn(fault, stacklevel=1)
 
     def resolve(self, span: slice) -> Session:
         session = self._session

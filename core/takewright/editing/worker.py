@@ -12,6 +12,7 @@ from takewright.editing.keys import Keying, changed_keys, encode_keys
 from takewright.editing.mailbox import mailboxes
 from takewright.editing.session import Session
 from takewright.errors import TakewrightError
+from takewright.runtime.devices import use_device
 from takewright.runtime.progress import Progress
 
 
@@ -26,8 +27,8 @@ class Worker:
         try:
             with warnings.catch_warnings(record=True) as caught:
                 warnings.simplefilter("always", UserWarning)
-                answer, results = self._run(request, enclosures)
-            return {"answer": answer, "notes": [str(w.message) for w in caught if w.category is UserWarning]}, results
+                message, results = self._run(request, enclosures)
+            return message | {"notes": [str(w.message) for w in caught if w.category is UserWarning]}, results
         except TakewrightError as error:
             return {"error": str(error)}, {}
         except MemoryError:
@@ -37,6 +38,7 @@ class Worker:
             return {"error": f"a fault in Takewright ({error!r}): the system console has the details"}, {}
 
     def _run(self, request: dict[str, Any], enclosures: dict[str, bytes]) -> tuple[Any, dict[str, bytes]]:
+        use_device(request["device"])
         if parts := {name: enclosures[name] for name in archive.PARTS if name in enclosures}:
             self._session = archive.decode_changes(parts, self._session)
         earlier, arguments = self._session if request["on_take"] else None, request["arguments"]
@@ -54,7 +56,7 @@ class Worker:
         if jobs.arrays:
             results["arrays"] = archive.pack(None, jobs.arrays)
         self._session = stored
-        return answer, results
+        return {"answer": answer, "summary": jobs.summary}, results
 
 
 def main() -> None:

@@ -45,6 +45,23 @@ os._exit(0)
     assert "Loaded: False" in done.stdout, done.stdout + done.stderr
 
 
+def check_the_device_preference_reaches_the_worker():
+    stage.imported(stage.demo(1.0).cloud)
+    preferences = bpy.context.preferences.addons[stage.PACKAGE].preferences
+    try:
+        automatic = stage.said(ops.label_and_solve)
+        preferences.device = "gpu"
+        if "on the GPU" in automatic:
+            assert "on the GPU" in stage.said(ops.label_and_solve)
+        else:
+            with stage.refused("GPU"):
+                ops.label_and_solve()
+        preferences.device = "cpu"
+        assert "on the CPU:" in stage.said(ops.label_and_solve)
+    finally:
+        preferences.device = "auto"
+
+
 def check_bad_input_gets_one_line_and_leaves_nothing():
     Path("empty.c3d").touch()
     Path("noise.c3d").write_bytes(bytes(range(256)) * 8)

@@ -1,7 +1,8 @@
 """What the scenarios share. All of this folder runs inside Blender."""
 
+import io
 import os
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from dataclasses import replace
 from functools import cache
 from importlib import import_module
@@ -131,6 +132,13 @@ def swap(take, first, second, start, stop):
     settings.marker, settings.other, settings.scope = first, second, "RANGE"
     set_range(take, start, stop)
     assert ops.swap_labels() == {"FINISHED"}
+
+
+def said(operator, **arguments):
+    """Runs it, and returns its messages, which a script gets on its standard output."""
+    with redirect_stdout(io.StringIO()) as printed:
+        assert operator(**arguments) == {"FINISHED"}
+    return printed.getvalue()
 
 
 @contextmanager
