@@ -19,7 +19,6 @@ from takewright.body.surface import surface
 from takewright.demo.take import spoil
 from takewright.solving.body_prior import BodyPrior
 from takewright.solving.marker_model import MarkerModel
-from takewright.solving.twist_swing import twist_swing_ik
 from takewright.solving.worn_markers import WornMarkers
 from takewright.training.corpus import pose_from_world
 
@@ -79,7 +78,8 @@ def network_alone(case: Case) -> takewright.Motion:
     usual, joints = surface().joints, surface().joints[: rig.BODY_BONES].copy()
     for bone, parent in enumerate(rig.PARENTS[1 : rig.BODY_BONES], 1):
         joints[bone] = joints[parent] + guess.stretch[bone] * (usual[bone] - usual[parent])
-    pose = twist_swing_ik(guess.joints + worn.origin, guess.axes, joints)
+    pose = guess.pose(joints)
+    pose = replace(pose, root=pose.root + worn.origin)
     return _motion(replace(case.actor, model=replace(case.actor.model, joints=joints)), pose, case.take.rate)
 
 

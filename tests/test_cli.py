@@ -72,7 +72,7 @@ def test_each_actor_gets_a_file_whose_name_cannot_steer_the_path(short, rng):
 def test_a_bad_take_among_several_does_not_stop_the_others(capsys):
     Path("bad.c3d").write_bytes(b"nonsense")
     assert main(["solve", "bad.c3d", "raw.c3d", "-o", "solved"]) == 1
-    assert [path.name for path in Path("solved").iterdir()] == ["raw.bvh"]
+    assert {path.name for path in Path("solved").iterdir()} == {"raw.bvh", "batch-report.json"}
     assert "1 of 2 takes" in capsys.readouterr().err
 
 
@@ -94,7 +94,7 @@ def test_a_bad_take_among_several_does_not_stop_the_others(capsys):
 )
 def test_a_fault_ends_in_one_line_and_changes_no_file(words, cause, capsys, rng):
     Path("empty.c3d").touch()
-    Path("cut.c3d").write_bytes(Path("raw.c3d").read_bytes()[:5001])
+    Path("cut.c3d").write_bytes(Path("raw.c3d").read_bytes()[:700])
     Path("out.bvh").write_text("an earlier result")
     takewright.write_markers("noise.c3d", MarkerCloud(rng.random((50, 40, 3)), 50))
     before = files()

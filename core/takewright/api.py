@@ -1,5 +1,8 @@
 """The public names, which the package hands out as `takewright.NAME`."""
 
+from takewright.batch.report import Report
+from takewright.batch.run import solve_batch
+from takewright.batch.settings import Settings
 from takewright.body.layout import Layout, Marker, layout_names, load_layout
 from takewright.cleanup.bone_names import match_bones
 from takewright.cleanup.contacts import find_contacts, set_contact
@@ -18,11 +21,13 @@ from takewright.demo.take import demo_take
 from takewright.errors import TakewrightError
 from takewright.exchange import cloud_from_points, read_markers, write_bvh, write_labelled, write_markers
 from takewright.formats.bvh_reader import read_bvh
+from takewright.formats.extras import Event, Extras
 from takewright.labelling.doubts import Doubt, doubtful_ranges
 from takewright.labelling.hints import Pin
 from takewright.labelling.learning import learn_layout
 from takewright.labelling.pipeline import label
 from takewright.motion import Contacts, Motion, Skeleton
+from takewright.runtime.devices import device_used, use_device
 from takewright.solving.actor import Actor, load_actor
 from takewright.solving.pipeline import calibrate, solve, solve_all
 from takewright.takes import LabelledTake, MarkerCloud
@@ -31,6 +36,8 @@ __all__ = [
     "Actor",
     "Contacts",
     "Doubt",
+    "Event",
+    "Extras",
     "FootErrors",
     "LabelledTake",
     "Layout",
@@ -41,12 +48,15 @@ __all__ = [
     "Pin",
     "Prop",
     "PropTrack",
+    "Report",
+    "Settings",
     "Skeleton",
     "TakewrightError",
     "calibrate",
     "cloud_from_points",
     "define_prop",
     "demo_take",
+    "device_used",
     "doubtful_ranges",
     "fill_gaps",
     "filter_markers",
@@ -72,7 +82,9 @@ __all__ = [
     "set_contact",
     "solve",
     "solve_all",
+    "solve_batch",
     "track_prop",
+    "use_device",
     "write_bvh",
     "write_labelled",
     "write_markers",

@@ -39,7 +39,7 @@ def test_sinkhorn_finds_the_best_assignment_and_rejects_what_fits_nothing(rng):
     rows, labels = linear_sum_assignment(np.maximum(scores, 0), maximize=True)
     expected = np.zeros_like(scores, bool)
     expected[rows, labels] = scores[rows, labels] > 0
-    assert_array_equal(sinkhorn(scores) > 0.5, expected)
+    assert_array_equal(sinkhorn(scores[None])[0] > 0.5, expected)
 
 
 def test_alignment_forgets_place_and_heading(rng):

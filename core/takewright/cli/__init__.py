@@ -6,16 +6,16 @@ from collections.abc import Sequence
 
 from takewright.cli.arguments import parse
 from takewright.errors import TakewrightError
+from takewright.runtime.devices import use_device
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     options = parse(arguments)
-    from takewright.cli import commands  # after parsing, so that help and usage errors come at once
-
     with warnings.catch_warnings():
         warnings.showwarning = lambda message, *_, **__: complain("warning", message)
         try:
-            getattr(commands, options.run)(options)
+            use_device(options.device)
+            options.run(options)
         except TakewrightError as error:
             complain("error", error)
             return 1

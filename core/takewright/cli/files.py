@@ -4,18 +4,16 @@ from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
 
-from takewright.cli.grammar import Commands, command
+from takewright.cli.grammar import MARKER_FILE, Commands, command
 from takewright.errors import TakewrightError
-
-_MARKER_FILE = "a C3D, TRC, Motive CSV, Vicon CSV or Qualisys TSV file"
 
 
 def add_commands(commands: Commands) -> None:
     shown = command(commands, "info", info, "say what a marker file holds")
-    shown.add_argument("file", type=Path, metavar="FILE", help=_MARKER_FILE)
+    shown.add_argument("file", type=Path, metavar="FILE", help=MARKER_FILE)
 
     converted = command(commands, "convert", convert, "write a marker file as C3D or TRC, with its numbers unchanged")
-    converted.add_argument("source", type=Path, metavar="IN", help=_MARKER_FILE)
+    converted.add_argument("source", type=Path, metavar="IN", help=MARKER_FILE)
     converted.add_argument("output", type=Path, metavar="OUT", help="ends in .c3d or .trc")
     converted.add_argument("--units", help="what the numbers are in, if IN does not say or is wrong; nothing is scaled")
 

@@ -1,44 +1,13 @@
-"""Where results go. Paths are checked before the work starts, and never land on an input."""
+"""Writes a command's results, and says so."""
 
-import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
 from takewright.cli import printable
-from takewright.errors import TakewrightError
 from takewright.formats.files import write_whole
+from takewright.formats.output_paths import check, for_each_actor, make_folder
 
-
-def check(outputs: Iterable[tuple[Path, str]], inputs: Iterable[Path]) -> None:
-    """`outputs` pairs each path with the suffix that it must have."""
-    sources, targets = [path for path in inputs if path.exists()], set()
-    for path, suffix in outputs:
-        if path.exists() and any(path.samefile(source) for source in sources):
-            raise TakewrightError(f"cannot write {path}: it is an input")
-        if path.suffix.lower() != suffix:
-            raise TakewrightError(f"cannot write {path}: its name must end in {suffix}")
-        if not path.parent.is_dir():
-            raise TakewrightError(f"cannot write {path}: there is no folder {path.parent}")
-        if path.resolve() in targets:
-            raise TakewrightError(f"cannot write {path}: two results would share that name")
-        targets.add(path.resolve())
-
-
-def for_each_actor(path: Path, actors: tuple[str, ...]) -> list[Path]:
-    """OUT.bvh for one actor, else OUT.Actor1.bvh and so on. A name from a file cannot steer the path."""
-    if len(actors) == 1:
-        return [path]
-    names = [re.sub(r"[^\w-]", "_", actor)[:60] for actor in actors]
-    if len({name.lower() for name in names}) < len(names):
-        names = [f"{name}_{number}" for number, name in enumerate(names, 1)]
-    return [path.with_name(f"{path.stem}.{name}{path.suffix}") for name in names]
-
-
-def make_folder(path: Path) -> None:
-    try:
-        path.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise TakewrightError(f"cannot make the folder {path}: {error.strerror}") from error
+__all__ = ["check", "for_each_actor", "make_folder", "write"]
 
 
 def write(contents: Mapping[Path, bytes]) -> None:

@@ -3,14 +3,15 @@
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict
 
-import numpy as np
 from tqdm import tqdm
 
-from takewright.cli import printable
+from takewright.batch.quality import fit_mm, quality
+from takewright.batch.report import Report
+from takewright.cli import complain, printable
 from takewright.labelling.doubts import doubtful_ranges
 from takewright.motion import Motion
+from takewright.runtime.devices import device_used
 from takewright.runtime.progress import Progress
 from takewright.takes import LabelledTake
 
@@ -46,27 +47,33 @@ def describe(take: LabelledTake, motions: Sequence[Motion] = ()) -> None:
             for mend in take.mends
         ),
         *(
-            f"{motion.actor or 'The skeleton'} fits the markers within {_fit(motion):.1f} mm on average"
+            f"{motion.actor or 'The skeleton'} fits the markers within {fit_mm(motion):.1f} mm on average"
             for motion in motions
         ),
+        f"Device: {device_used()}",
     ]
     print(*map(printable, lines), sep="\n")
 
 
+def describe_batch(report: Report) -> None:
+    solved = [entry for entry in report.takes if "error" not in entry]
+    for entry in report.failed:
+        complain("error", entry["error"] if entry["take"] in entry["error"] else f"{entry['take']}: {entry['error']}")
+    if solved:
+        print("fit, mm  doubtful, %  missing, %  take, worst first")
+    for entry in solved:
+        figures = (
+            f"{max(entry['fit_mm'].values()):7.1f}{entry['doubtful_percent']:13.1f}{entry['missing_percent']:12.1f}"
+        )
+        print(f"{figures}  {printable(entry['name'])}")
+        for warning in entry["warnings"]:
+            complain("warning", warning)
+    if solved:
+        earlier = f", {report.resumed} of them earlier" * bool(report.resumed)
+        print(f"Solved {len(solved)}{earlier}. Device: {'; '.join(sorted({entry['device'] for entry in solved}))}")
+    print(f"The report is {printable(report.path)}")
+
+
 def encode_report(take: LabelledTake, motions: Sequence[Motion] = ()) -> bytes:
-    """Frames count from 0, and `stop` is the frame after the last."""
-    report = {
-        "format": "takewright-report",
-        "version": 1,
-        "layout": take.layout.name,
-        "first_frame": take.cloud.convention.first_frame,
-        "fit_mm": {motion.actor: round(_fit(motion), 2) for motion in motions},
-        "doubtful": [asdict(doubt) | {"confidence": round(doubt.confidence, 3)} for doubt in doubtful_ranges(take)],
-        "mended": [asdict(mend) for mend in take.mends],
-    }
+    report = {"format": "takewright-report", "version": 1} | quality(take, motions)
     return json.dumps(report, indent=1, ensure_ascii=False).encode()
-
-
-def _fit(motion: Motion) -> float:
-    assert motion.residuals is not None
-    return 1000 * float(np.nanmean(motion.residuals))

@@ -11,7 +11,7 @@ from takewright.labelling.alignment import align
 from takewright.labelling.anchors import anchor_vertices, region_weights
 from takewright.labelling.points import pack, take_rows
 from takewright.labelling.tracklets import averaging
-from takewright.runtime.networks import Network
+from takewright.runtime.networks import Network, batch_size
 from takewright.runtime.progress import Progress, silent
 from takewright.runtime.threads import in_parallel, spans
 
@@ -94,7 +94,7 @@ def ask(
         places = sparse.csr_array((kept, (rows, anchors)), shape=(len(odds), odds.shape[1] - 1))
         return views[view], slot, places, to_centre[real]
 
-    pieces, results = spans(len(order), 12), []
+    pieces, results = spans(len(order), batch_size(12)), []
     for result in in_parallel(run, pieces):
         results.append(result)
         progress("Finding the body", len(results) / len(pieces))

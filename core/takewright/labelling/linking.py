@@ -4,8 +4,9 @@ from functools import partial
 
 import numpy as np
 
-from takewright.arrays import Array, length, squared_distances
+from takewright.arrays import Array, length
 from takewright.labelling.points import Points, take_rows
+from takewright.runtime.networks import Network, batch_size
 from takewright.runtime.threads import in_parallel, spans
 
 _ROUNDS = 30
@@ -21,7 +22,8 @@ def link_frames(points: Points) -> Array:
     if len(xyz) < 2:
         return ahead
     drift = np.diff(_middles(xyz), axis=0)[:, None] / 2
-    plain = in_parallel(lambda at: _match(xyz[:-1][at] + drift[at], xyz[1:][at] - drift[at])[0], spans(len(drift), 128))
+    batch = batch_size(128)
+    plain = in_parallel(lambda at: _match(xyz[at] + drift[at], xyz[1:][at] - drift[at])[0], spans(len(drift), batch))
     ahead[:-1] = np.concatenate(list(plain))
     own_tracks = _same_column(points)
     if (own_tracks == ahead)[ahead >= 0].sum() > 0.8 * (ahead >= 0).sum():
@@ -33,7 +35,7 @@ def link_frames(points: Points) -> Array:
     # Each round's links give the next its velocities, so only frames beside a change need another look.
     pending, earlier = np.arange(len(xyz) - 1), ahead.copy()  # a link that only flips back is no change
     for _ in range(_ROUNDS):
-        pieces_of = [pending[span] for span in spans(len(pending), 128)]
+        pieces_of = [pending[span] for span in spans(len(pending), batch)]
         links = np.concatenate(list(in_parallel(partial(_relink, points, ahead, own_tracks), pieces_of)))
         changed = pending[((links != ahead[pending]) & (links != earlier[pending])).any(1)]
         earlier[pending], ahead[pending] = ahead[pending], links
@@ -97,15 +99,10 @@ def _borrow(xyz: Array, steps: Array) -> Array:
 def _match(here: Array, there: Array, reach: Array | float = np.inf) -> tuple[Array, Array, Array]:
     """Mutual nearest neighbours that are within reach and have no close rival; all mutual ones; their distances."""
     origin = np.nan_to_num(here[:, :1])
-    costs = squared_distances(np.nan_to_num(here - origin, nan=_FAR), np.nan_to_num(there - origin, nan=-_FAR))
-    best = costs.argmin(2)[..., None]
-    least = np.take_along_axis(costs, best, 2)[..., 0]
-    np.put_along_axis(costs, best, np.inf, 2)
-    # Rivals are this point's second choice, and any other point that is near its first.
-    claims = np.where(best == best.swapaxes(1, 2), least[:, None], np.inf)
-    claims[:, np.arange(best.shape[1]), np.arange(best.shape[1])] = np.inf
-    best = best[..., 0]
-    rival = np.minimum(np.minimum(costs.min(2), claims.min(2)), take_rows(costs.min(1), best))
-    miss, rival = np.sqrt(least), np.sqrt(rival)
+    best, miss, rival = Network("links")(
+        here=np.nan_to_num(here - origin, nan=_FAR),
+        there=np.nan_to_num(there - origin, nan=-_FAR),
+        indices=np.arange(here.shape[1]),
+    )
     mutual = np.where((miss < rival) & (miss < _FAR / 10), best, -1).astype(np.int32)
     return np.where((miss < reach) & (2 * miss + 0.002 < rival), mutual, -1), mutual, miss

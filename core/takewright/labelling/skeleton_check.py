@@ -9,7 +9,6 @@ from takewright.labelling.slots import Slots, lasting
 from takewright.labelling.tracklets import averaging
 from takewright.labelling.voting import labelled_positions
 from takewright.solving.prediction import predict_markers
-from takewright.solving.twist_swing import twist_swing_ik
 from takewright.solving.worn_markers import LEAST_MARKERS, WornMarkers
 
 SURE, HOPELESS = 13.0, -7.0  # log odds
@@ -35,9 +34,7 @@ def skeleton_scores(fit: ActorFit, slots: Slots) -> Array | None:
     actor = worn.calibrate("", _POSES)
     _, spaced = tracklets.samples(doubtful[lasting(tracklets)[doubtful]], 0.5)
     frames, guess = worn.estimate(tracklets.meeting_frames(doubtful, np.unique(spaced)))
-    expected, covariances = predict_markers(
-        actor, worn.points[frames], twist_swing_ik(guess.joints, guess.axes, actor.model.joints)
-    )
+    expected, covariances = predict_markers(actor, worn.points[frames], guess.pose(actor.model.joints))
 
     rows, indices = np.nonzero(np.isin(tracklets.ids[frames], doubtful))
     misses = (tracklets.points.xyz[frames[rows], indices] - worn.origin)[:, None] - expected[rows]

@@ -1,37 +1,97 @@
-"""Runs the trained networks on ONNX Runtime."""
+"""Runs the trained networks and the other graphs on ONNX Runtime."""
 
-from functools import cache
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from functools import cache, partial
 from pathlib import Path
+from threading import Lock
 from typing import Any
 
 import numpy as np
 
 from takewright.arrays import Array
-from takewright.errors import TakewrightError
+from takewright.runtime import devices
+from takewright.runtime.devices import CPU, Device
 
 _PACKAGE = Path(__file__).parents[1]
 # A wheel carries the weights inside the package; a checkout keeps them at its root.
 WEIGHTS = _PACKAGE / "weights" if (_PACKAGE / "weights").is_dir() else _PACKAGE.parents[1] / "weights"
 
+_GPU_BATCHES = 32  # times the size that suits a processor's cache
+_loading, _on_gpu = Lock(), Lock()
 
-@cache
-def _session(name: str) -> Any:
-    try:
-        import onnxruntime
-    except ImportError as error:
-        raise TakewrightError(f"ONNX Runtime could not be loaded: {error}") from error
 
-    onnxruntime.disable_telemetry_events()
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1  # whole batches run side by side instead, which scales better
-    return onnxruntime.InferenceSession(WEIGHTS / f"{name}.onnx", options, providers=["CPUExecutionProvider"])
+@dataclass(frozen=True)
+class Held:
+    """A result that stays on its GPU for another graph to use."""
+
+    value: Any
+    again: Callable[[], Array]  # should the GPU fail meanwhile
+
+
+def batch_size(on_cpu: int) -> int:
+    return on_cpu if devices.current() == CPU else on_cpu * _GPU_BATCHES
 
 
 class Network:
-    """Loads on creation; may then be called from several threads."""
+    """A graph by its name. It may be called from several threads."""
 
     def __init__(self, name: str) -> None:
-        self._session = _session(name)
+        self._name = name
 
-    def __call__(self, **inputs: Array) -> list[Array]:
-        return self._session.run(None, {name: np.asarray(value, np.float32) for name, value in inputs.items()})
+    def __call__(self, **inputs: Array | Held) -> list[Array]:
+        return self.holding((), **inputs)
+
+    def holding(self, held: Collection[int], /, **inputs: Array | Held) -> list[Any]:
+        """The outputs at the positions `held` stay on the device, and are good only as inputs."""
+        if (device := devices.current()) != CPU:
+            try:
+                with _on_gpu:
+                    return self._run_on_gpu(device, held, inputs)
+            except Exception as error:  # ONNX Runtime's errors share no narrower class
+                devices.hand_over(device.name, error)
+        arrays = {name: value.again() if isinstance(value, Held) else _floats(value) for name, value in inputs.items()}
+        with _loading:
+            on_cpu = session(self._name, CPU)
+        return on_cpu.run(None, arrays)
+
+    def _run_on_gpu(self, device: Device, held: Collection[int], inputs: dict[str, Array | Held]) -> list[Any]:
+        on_gpu = session(self._name, device)
+        binding = on_gpu.io_binding()
+        for name, value in inputs.items():
+            if isinstance(value, Held):
+                binding.bind_ortvalue_input(name, value.value)
+            else:
+                binding.bind_cpu_input(name, _floats(value))
+        for index, output in enumerate(on_gpu.get_outputs()):
+            binding.bind_output(output.name, device.memory if index in held else "cpu")
+        on_gpu.run_with_iobinding(binding)
+        return [
+            Held(value, partial(self._output, index, inputs)) if index in held else np.array(value.numpy())
+            for index, value in enumerate(binding.get_outputs())
+        ]
+
+    def _output(self, index: int, inputs: dict[str, Array | Held]) -> Array:
+        return self(**inputs)[index]
+
+
+def _floats(values: Array) -> Array:
+    return np.asarray(values, np.float32, order="C")
+
+
+def session_options() -> Any:
+    options = devices.onnx_runtime().SessionOptions()
+    options.intra_op_num_threads = 1  # whole batches run side by side instead, which scales better
+    return options
+
+
+@cache
+def session(name: str, device: Device) -> Any:
+    options = session_options()
+    if device.adapter:
+        options.add_provider_for_devices([device.adapter], device.settings)
+    providers = None if device.adapter else [(device.provider, device.settings)]
+    opened = devices.onnx_runtime().InferenceSession(WEIGHTS / f"{name}.onnx", options, providers, enable_fallback=0)
+    if opened.get_providers()[0] != device.provider:  # it drops a provider that it cannot load
+        raise RuntimeError("its libraries or its driver could not be loaded")
+    return opened

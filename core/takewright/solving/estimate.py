@@ -4,28 +4,46 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from takewright.arrays import Array, unit
-from takewright.runtime.networks import Network
+from takewright.arrays import Array, rotate
+from takewright.body.kinematics import Pose
+from takewright.runtime.networks import Held, Network, batch_size
 from takewright.runtime.threads import in_parallel, spans
 from takewright.solving.features import bone_features
+from takewright.solving.twist_swing import twist_swing_ik
+
+
+@dataclass(frozen=True)
+class _Piece:
+    """Joints and axes are in the trunk's frame, and stay on the device until the IK has used them."""
+
+    joints: Array | Held  # (T, 22, 3)
+    axes: Array | Held  # (T, 22, 2, 3) each bone's axes of twist and flexion
+    turn: Array  # (T, 3, 3) of the trunk
+    centre: Array  # (T, 3)
+
+    def pose(self, rest: Array) -> tuple[Array, Array, Array]:
+        local = twist_swing_ik(self.joints, self.axes, rest)
+        return rotate(self.turn, local.root) + self.centre, self.turn @ local.facing, local.angles
 
 
 @dataclass(frozen=True)
 class Estimate:
-    joints: Array  # (T, 22, 3) in the world
-    axes: Array  # (T, 22, 2, 3) each bone's axes of twist and flexion in the world
+    pieces: tuple[_Piece, ...]
     stretch: Array  # (22,) each joint's distance from its parent, as a multiple of the template's
+
+    def pose(self, rest: Array) -> Pose:
+        """Of a skeleton with these joints at rest."""
+        parts = zip(*in_parallel(lambda piece: piece.pose(rest), self.pieces), strict=True)
+        return Pose(*(np.concatenate(part, dtype=np.float32) for part in parts))
 
 
 def estimate(points: Array, vertices: Array) -> Estimate:
     """From markers (T, M, 3), NaN where unseen, that are worn at `vertices` of the template."""
-    network = Network("solver")
 
-    def run(span: slice) -> tuple[Array, Array, Array]:
+    def run(span: slice) -> tuple[_Piece, Array]:
         features, turn, centre = bone_features(points[span], np.isfinite(points[span, :, 0]), vertices)
-        joints, axes, stretch = network(features=features)
-        back = turn.swapaxes(1, 2)
-        return joints @ back + centre[:, None], unit(axes @ back[:, None]), stretch
+        joints, axes, stretch = Network("solver").holding((0, 1), features=features)
+        return _Piece(joints, axes, turn, centre), stretch
 
-    joints, axes, stretch = map(np.concatenate, zip(*in_parallel(run, spans(len(points), 512)), strict=True))
-    return Estimate(joints, axes, np.exp(np.median(stretch, axis=0)))
+    pieces, stretch = zip(*in_parallel(run, spans(len(points), batch_size(512))), strict=True)
+    return Estimate(pieces, np.exp(np.median(np.concatenate(stretch), axis=0)))

@@ -19,7 +19,6 @@ from takewright.solving.marker_model import MarkerModel
 from takewright.solving.matching import match_actors
 from takewright.solving.pose_prior import PosePrior
 from takewright.solving.trajectory import step_trajectory
-from takewright.solving.twist_swing import twist_swing_ik
 from takewright.solving.worn_markers import WornMarkers
 from takewright.takes import LabelledTake
 
@@ -88,7 +87,7 @@ def _smooth_pose(model: MarkerModel, markers: WornMarkers, precision: Array, rat
     total = len(markers.points)
     frames = spread_evenly(total, -(-(total - 1) // max(int(rate / _SMOOTH_RATE), 1)) + 1)
     estimated, guess = markers.estimate(frames)
-    pose = interpolate(twist_swing_ik(guess.joints, guess.axes, model.joints), estimated, frames, smooth=False)
+    pose = interpolate(guess.pose(model.joints), estimated, frames, smooth=False)
     thin_rate, points = rate * len(frames) / total, markers.points[frames]
     anatomy = PosePrior.anatomical(model, np.zeros(len(model.free[0])))
     for index, softness in enumerate(_SOFTNESS):

@@ -15,7 +15,6 @@ from takewright.solving.body_prior import BodyPrior
 from takewright.solving.calibration import FRAMES, calibrate_model, varied_frames
 from takewright.solving.estimate import Estimate, estimate
 from takewright.solving.neutral_pose import find_t_pose, zeroed_at
-from takewright.solving.twist_swing import twist_swing_ik
 
 LEAST_MARKERS = 6
 
@@ -57,7 +56,7 @@ class WornMarkers:
         frames, guess = self.estimate(np.union1d(spread_evenly(len(self.points), 6 * poses), firsts))
         size = float(np.mean(guess.stretch[rig.bones("Leg", "Foot", "ForeArm", "Hand", "Neck")]))
         prior = BodyPrior.for_markers(self.markers, size)
-        pose = twist_swing_ik(guess.joints, guess.axes, prior.model.joints)
+        pose = guess.pose(prior.model.joints)
         chosen = varied_frames(pose, np.isfinite(self.points[frames, :, 0]), poses)
         neutral = find_t_pose(pose, prior.model.joints, self._travel(frames, rate)) if rate else np.zeros(0, int)
         chosen = np.r_[chosen, neutral]

@@ -27,7 +27,8 @@ _JOINTS = {
     "Neck": ["neck01"], "Head": ["neck03", "head"], "LeftShoulder": ["clavicle.L"], "LeftArm": ["upperarm01.L"],
     "LeftForeArm": ["lowerarm01.L"], "LeftHand": ["wrist.L"], "LeftUpLeg": ["upperleg01.L"],
     "LeftLeg": ["lowerleg01.L"], "LeftFoot": ["foot.L"], "LeftToeBase": ["toe2-1.L"] * 5 + ["foot.L"],
-} | {f"LeftHand{name}{k}": [f"finger{n}-{k}.L"] for n, name in enumerate(rig.FINGERS, 1) for k in (1, 2, 3)}  # fmt: skip
+    **{f"LeftHand{name}{k}": [f"finger{n}-{k}.L"] for n, name in enumerate(rig.FINGERS, 1) for k in (1, 2, 3)},
+}  # fmt: skip
 
 # The skin of the anny bones with this prefix goes to these of ours.
 _SKIN = {

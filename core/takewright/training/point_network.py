@@ -76,7 +76,9 @@ class PointNetwork(nn.Module):
         apart = offsets.square().sum(-1, keepdim=True).sqrt()
         edges = torch.cat([3 * offsets / (apart + 0.15), (apart + 0.02).log() + 2], -1)
         # Picking neighbours by a matrix product trains much faster on a CPU than indexing does.
-        chooser = (nearest[..., None] == torch.arange(points.shape[1], device=points.device)).to(points.dtype)
+        # They are compared as floats, since WebGPU has no 64-bit integers.
+        slots = torch.arange(points.shape[1], device=points.device).float()
+        chooser = (nearest[..., None].float() == slots).to(points.dtype)
         waves = torch.cat([4 * points, 11 * points], -1)
         features = self.embed(torch.cat([2 * points, waves.sin(), waves.cos(), edges.flatten(2)], -1)).float()
         for layer, (attention, mix) in enumerate(zip(self.attention, self.mix, strict=True)):

@@ -1,0 +1,1 @@
+"""From capture files to finished files: one take, or a day's shoot in parallel."""

@@ -1,0 +1,60 @@
+"""One take, from its file to the bytes of its results. Nothing is written here, so a job can safely run twice."""
+
+import warnings
+from dataclasses import dataclass, field
+from pathlib import Path
+from threading import Lock
+from typing import Any
+
+from takewright.batch.quality import quality
+from takewright.batch.settings import Settings
+from takewright.cleanup.locking import lock_feet
+from takewright.errors import TakewrightError
+from takewright.exchange import encode_labelled
+from takewright.formats.bvh import encode_bvh
+from takewright.formats.output_paths import for_each_actor
+from takewright.motion import Motion
+from takewright.runtime.devices import use_device
+from takewright.runtime.progress import Progress, part_of, silent
+from takewright.solving.pipeline import solve_all
+from takewright.takes import LabelledTake
+
+_one_at_a_time = Lock()  # warnings and the device belong to the process, and a Dask worker may have many threads
+
+
+@dataclass(frozen=True)
+class Outcome:
+    files: dict[Path, bytes] = field(default_factory=dict)
+    facts: dict[str, Any] = field(default_factory=dict)  # the take's quality and warnings, or else its "error"
+
+
+@dataclass(frozen=True)
+class Job:
+    source: Path
+    bvh: Path
+    labelled: Path | None
+    settings: Settings
+
+    def solve(self, progress: Progress = silent) -> tuple[LabelledTake, list[Motion], dict[Path, bytes]]:
+        take = self.settings.labelled(self.source, part_of(progress, 0, 0.55))
+        motions = solve_all(take, self.settings.actors, progress=part_of(progress, 0.55, 1))
+        written = map(lock_feet, motions) if self.settings.lock_feet else motions
+        files = dict(zip(for_each_actor(self.bvh, take.actors), map(encode_bvh, written), strict=True))
+        if self.labelled:
+            files[self.labelled] = encode_labelled(take, self.labelled)
+        return take, motions, files
+
+    def outcome(self, device: str) -> Outcome:
+        with _one_at_a_time, warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always", UserWarning)
+            try:
+                use_device(device)
+                take, motions, files = self.solve()
+            except Exception as error:  # whatever is wrong with one take, the others go on
+                return failure(str(error) if isinstance(error, TakewrightError) else f"internal error: {error!r}")
+        said = dict.fromkeys(str(warning.message) for warning in caught if warning.category is UserWarning)
+        return Outcome(files, quality(take, motions) | {"warnings": list(said)})
+
+
+def failure(cause: str) -> Outcome:
+    return Outcome(facts={"error": cause})

@@ -1,0 +1,83 @@
+"""Runs jobs side by side, in processes on this computer or on a Dask cluster. Outcomes come as they are ready."""
+
+import os
+from collections.abc import Generator, Sequence
+from concurrent.futures import BrokenExecutor, as_completed
+from multiprocessing import Pipe
+from multiprocessing.connection import Connection
+from threading import Thread
+
+from takewright.batch.job import Job, Outcome, failure
+from takewright.errors import TakewrightError
+from takewright.runtime import threads
+from takewright.runtime.devices import device_choice
+
+Finished = Generator[tuple[int, Outcome], None, None]  # each with its job's index
+
+_CRASHED = "its worker process died, perhaps for lack of memory"
+_CONNECT_SECONDS = 10
+
+
+def run_here(jobs: Sequence[Job], workers: int | None = None) -> Finished:
+    """A crash ends the whole pool. The jobs that may have caused it then run alone, and the rest go on."""
+    pending = list(range(len(jobs)))
+    while pending:
+        count, done = min(workers or threads.CORES, len(pending)), set()
+        for index, outcome in _in_pool({index: jobs[index] for index in pending}, count):
+            done.add(index)
+            yield index, outcome
+        pending = [index for index in pending if index not in done]
+        for index in pending[:count]:
+            yield index, dict(_in_pool({index: jobs[index]}, 1)).get(index) or failure(_CRASHED)
+        pending = pending[count:]
+
+
+def _in_pool(jobs: dict[int, Job], count: int) -> Finished:
+    """Stops early if a worker dies."""
+    from loky import ProcessPoolExecutor
+
+    lifeline, held = Pipe(duplex=False)
+    pool = ProcessPoolExecutor(count, initializer=_start_worker, initargs=(max(threads.CORES // count, 1), lifeline))
+    try:
+        futures = {pool.submit(job.outcome, device_choice()): index for index, job in jobs.items()}
+        for future in as_completed(futures):
+            yield futures.pop(future), future.result()
+    except BrokenExecutor:
+        pass
+    finally:
+        held.close()
+        pool.shutdown()
+        lifeline.close()
+
+
+def _start_worker(cores: int, lifeline: Connection) -> None:
+    def end_with_the_batch() -> None:
+        try:
+            lifeline.poll(None)  # returns when the other end closes, even if its process was killed
+        finally:
+            os._exit(0)
+
+    threads.CORES = cores
+    Thread(target=end_with_the_batch, daemon=True).start()
+
+
+def run_on_cluster(jobs: Sequence[Job], scheduler: str) -> Finished:
+    """Dask gives the job of a lost worker to another."""
+    try:
+        import distributed
+    except ImportError as error:
+        raise TakewrightError('a cluster needs Dask: in a checkout, run pip install ".[dask]"') from error
+    try:
+        client = distributed.Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise TakewrightError(f"cannot reach the Dask scheduler at {scheduler}: {error}") from error
+    with client:
+        futures = {client.submit(job.outcome, device_choice(), pure=False): index for index, job in enumerate(jobs)}
+        for future in distributed.as_completed(futures, loop=client.loop):
+            try:
+                outcome = future.result()
+            except distributed.KilledWorker:
+                outcome = failure(_CRASHED)
+            except Exception as error:  # a lost scheduler, or a worker without Takewright
+                raise TakewrightError(f"the cluster at {scheduler} failed: {error!r}") from error
+            yield futures.pop(future), outcome

@@ -1,0 +1,127 @@
+"""`takewright solve`, `label` and `calibrate`."""
+
+from argparse import Namespace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from takewright.cli.grammar import LABELLING, MARKER_FILE, Commands, command
+from takewright.errors import TakewrightError
+
+if TYPE_CHECKING:
+    from takewright.batch.settings import Settings
+
+_REPORT = "also write the quality, doubtful ranges and mended swaps"
+
+
+def add_commands(commands: Commands) -> None:
+    solved = command(commands, "solve", solve, "label takes and solve their skeletons", LABELLING)
+    solved.add_argument("takes", nargs="+", type=Path, metavar="TAKE", help=f"{MARKER_FILE}, or a folder of them")
+    solved.add_argument("-o", "--output", type=Path, required=True, metavar="OUT.bvh", help="for a batch, a folder")
+    solved.add_argument(
+        "--labelled", type=Path, metavar="OUT.c3d", help="also write the markers; for a batch, a folder"
+    )
+    solved.add_argument("--report", type=Path, metavar="OUT.json", help=_REPORT)
+    solved.add_argument(
+        "--actor",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="from `calibrate`, or a take; repeatable",
+    )
+    solved.add_argument("--lock-feet", action="store_true", help="pin planted feet to the ground")
+    solved.add_argument("--workers", type=int, metavar="N", help="takes of a batch at a time (default: one to a core)")
+    solved.add_argument("--scheduler", metavar="ADDRESS", help="run a batch on this Dask cluster")
+
+    labelled = command(commands, "label", label, "name the markers of a take", LABELLING)
+    labelled.add_argument("take", type=Path, metavar="TAKE", help=MARKER_FILE)
+    labelled.add_argument("-o", "--output", type=Path, required=True, metavar="OUT.c3d", help="or OUT.trc")
+    labelled.add_argument("--report", type=Path, metavar="OUT.json", help=_REPORT)
+
+    measured = command(commands, "calibrate", calibrate, "measure an actor, for use in all their takes", LABELLING)
+    measured.add_argument("take", type=Path, metavar="TAKE", help=MARKER_FILE)
+    measured.add_argument("-o", "--output", type=Path, required=True, metavar="ACTOR.json")
+
+
+def solve(options: Namespace) -> None:
+    source = options.takes[0]
+    if len(options.takes) > 1 or source.is_dir() or options.scheduler:
+        _solve_batch(options)
+        return
+    from takewright.batch.job import Job
+    from takewright.cli import outputs, reports
+    from takewright.formats.writing import written_suffix
+
+    bvh, labelled, report = (
+        path / f"{source.stem}{suffix}" if path and path.is_dir() else path
+        for path, suffix in ((options.output, ".bvh"), (options.labelled, ".c3d"), (options.report, ".json"))
+    )
+    targets = [(bvh, ".bvh"), (labelled, labelled and written_suffix(labelled)), (report, ".json")]
+    outputs.check([pair for pair in targets if pair[0]], _inputs(options, source, *options.actor))
+    with reports.progress_bar() as progress:
+        take, motions, files = Job(source, bvh, labelled, _settings(options)).solve(progress)
+    reports.describe(take, motions)
+    outputs.write(files | ({report: reports.encode_report(take, motions)} if report else {}))
+
+
+def _solve_batch(options: Namespace) -> None:
+    from takewright.batch.run import solve_batch
+    from takewright.cli import reports
+
+    for folder in filter(None, (options.output, options.labelled)):
+        if folder.suffix.lower() in (".bvh", ".c3d", ".trc"):
+            raise TakewrightError(f"for a batch, give a folder in place of {folder}")
+    with reports.progress_bar() as progress:
+        report = solve_batch(
+            options.takes,
+            options.output,
+            _settings(options),
+            labelled=options.labelled,
+            report=options.report,
+            workers=options.workers,
+            scheduler=options.scheduler,
+            progress=progress,
+        )
+    reports.describe_batch(report)
+    if report.failed:
+        raise TakewrightError(f"{len(report.failed)} of {len(report.takes)} takes could not be solved")
+
+
+def label(options: Namespace) -> None:
+    from takewright.cli import outputs, reports
+    from takewright.exchange import encode_labelled
+    from takewright.formats.writing import written_suffix
+
+    report = [(options.report, ".json")] if options.report else []
+    outputs.check([(options.output, written_suffix(options.output)), *report], _inputs(options, options.take))
+    with reports.progress_bar() as progress:
+        take = _settings(options).labelled(options.take, progress)
+    reports.describe(take)
+    files = {path: reports.encode_report(take) for path, _ in report}
+    outputs.write({options.output: encode_labelled(take, options.output)} | files)
+
+
+def calibrate(options: Namespace) -> None:
+    from takewright.cli import outputs, printable, reports
+    from takewright.solving import pipeline
+
+    outputs.check([(options.output, ".json")], _inputs(options, options.take))
+    with reports.progress_bar() as progress:
+        take = _settings(options).labelled(options.take, progress)
+    reports.describe(take)
+    for name, path in zip(take.actors, outputs.for_each_actor(options.output, take.actors), strict=True):
+        pipeline.calibrate(take.only(name), name or path.stem).save(path)
+        print(f"Wrote {printable(path)}")
+
+
+def _inputs(options: Namespace, *paths: Path) -> list[Path]:
+    return [*paths, Path(options.layout)] if options.layout else list(paths)
+
+
+def _settings(options: Namespace) -> "Settings":
+    from takewright.batch.settings import Settings
+    from takewright.body.layout import load_layout
+
+    layout = load_layout(options.layout) if options.layout else None
+    settings = Settings(layout, (), options.actors, options.units, options.up, getattr(options, "lock_feet", False))
+    return settings.with_actors(getattr(options, "actor", []))

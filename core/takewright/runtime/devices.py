@@ -1,0 +1,111 @@
+"""Chooses where the graphs run: on a GPU through CUDA or WebGPU, or on the CPU. The choice holds for the process."""
+
+import warnings
+from dataclasses import dataclass, field
+from functools import cache
+from importlib import import_module, metadata
+from importlib.util import find_spec
+from threading import Lock
+from typing import Any
+
+from takewright.errors import TakewrightError
+
+CHOICES = ("auto", "cpu", "gpu")
+
+
+@dataclass(frozen=True)
+class Device:
+    name: str  # as reports give it
+    provider: str  # and as ONNX Runtime does
+    memory: str = "cpu"  # where results are kept between calls
+    settings: dict[str, str] = field(default_factory=dict, compare=False)
+    adapter: Any = field(default=None, compare=False)  # of a provider that is a plug-in
+
+
+CPU = Device("CPU", "CPUExecutionProvider")
+
+
+@dataclass
+class _State:
+    choice: str = "auto"
+    handed_over: str = ""  # the GPU that failed
+
+
+_state, _searching = _State(), Lock()
+
+
+def use_device(choice: str) -> None:
+    """With "auto", a GPU is used if there is one, and the CPU takes over if it fails. With "gpu", that is an error."""
+    if choice not in CHOICES:
+        raise TakewrightError(f"unknown device {choice!r}: choose from {', '.join(CHOICES)}")
+    if choice != _state.choice:
+        _state.choice, _state.handed_over = choice, ""
+
+
+def device_choice() -> str:
+    return _state.choice
+
+
+def device_used() -> str:
+    """The device that the work so far has really run on."""
+    return f"CPU, after {_state.handed_over} failed" if _state.handed_over else current().name
+
+
+def current() -> Device:
+    if _state.choice == "cpu" or _state.handed_over:
+        return CPU
+    try:
+        with _searching:
+            gpu = find_gpu()
+    except TakewrightError as error:
+        hand_over("the GPU", error)
+        return CPU
+    if gpu is None and _state.choice == "gpu":
+        raise TakewrightError("no GPU was found: neither WebGPU nor CUDA sees one")
+    return gpu or CPU
+
+
+def hand_over(name: str, error: Exception) -> None:
+    """A GPU has failed: go on with the CPU, unless the user asked for the GPU."""
+    cause = " ".join(str(error).split())[-300:]
+    if _state.choice == "gpu":
+        raise TakewrightError(f"{name} failed: {cause}") from error
+    if not _state.handed_over:
+        _state.handed_over = name
+        warnings.warn(f"{name} failed, so the CPU takes over: {cause}", stacklevel=2)
+
+
+@cache
+def onnx_runtime() -> Any:
+    try:
+        runtime = import_module("onnxruntime")
+    except ImportError as error:
+        raise TakewrightError(f"ONNX Runtime could not be loaded: {error}") from error
+    runtime.disable_telemetry_events()
+    runtime.set_default_logger_severity(4)  # its faults reach the user as exceptions
+    return runtime
+
+
+@cache
+def find_gpu() -> Device | None:
+    runtime = onnx_runtime()
+    if next(iter(metadata.distributions(name="onnxruntime-gpu")), None):
+        if next(iter(metadata.distributions(name="onnxruntime")), None):
+            raise TakewrightError("onnxruntime and onnxruntime-gpu clash: uninstall both, then install one")
+        runtime.preload_dlls()
+        # TF32 keeps ten bits, which would move joints by millimetres.
+        return Device("GPU (CUDA)", "CUDAExecutionProvider", "cuda", {"use_tf32": "0"})
+    if not find_spec("onnxruntime_ep_webgpu"):
+        return None
+    plug_in = import_module("onnxruntime_ep_webgpu")
+    try:
+        runtime.register_execution_provider_library("webgpu", plug_in.get_library_path())
+    except Exception as error:  # ONNX Runtime's errors share no narrower class
+        raise TakewrightError(f"WebGPU could not be loaded: {error}") from error
+    adapter = next((one for one in runtime.get_ep_devices() if one.ep_name == plug_in.get_ep_name()), None)
+    if adapter is None:
+        return None
+    card = "a software adapter" if adapter.device.type.name == "CPU" else adapter.device.vendor or "an unnamed card"
+    return Device(
+        f"GPU (WebGPU on {card})", adapter.ep_name, "webgpu", {"powerPreference": "high-performance"}, adapter
+    )

@@ -1,0 +1,140 @@
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+import takewright
+from takewright import TakewrightError, solve_batch
+from takewright.batch.planning import named_takes
+from takewright.cli import main
+
+
+@pytest.fixture(scope="module")
+def shoot(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("shoot")
+    for name, missing in (("calm", 0.0), ("gappy", 0.2), ("walk", 0.03)):
+        takewright.write_markers(folder / f"{name}.c3d", takewright.demo_take(2, 30, missing=missing).cloud)
+    (folder / "broken.c3d").write_bytes(b"nonsense")
+    (folder / "._walk.c3d").write_bytes(b"a resource fork")
+    (folder / "notes.txt").write_text("not a take")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def solved(shoot, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("solved")
+    return folder, solve_batch([shoot], folder, labelled=folder / "markers")
+
+
+def contents(folder):
+    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def test_a_folder_is_solved_past_a_bad_file_and_reported_worst_first(solved):
+    folder, report = solved
+    takes = json.loads((folder / "batch-report.json").read_bytes())["takes"]
+    assert [take["name"] for take in takes[:2]] == ["broken", "gappy"]
+    assert takes == report.takes
+    assert "broken.c3d" in takes[0]["error"]
+    assert takes[1]["files"] == ["gappy.bvh", "markers/gappy.c3d"]
+    assert len(contents(folder)) == 7
+
+
+def test_a_batch_writes_what_a_single_solve_does(shoot, solved, tmp_path):
+    assert main(["solve", str(shoot / "walk.c3d"), "-o", str(tmp_path / "walk.bvh")]) == 0
+    assert (tmp_path / "walk.bvh").read_bytes() == (solved[0] / "walk.bvh").read_bytes()
+
+
+def test_an_interrupted_batch_resumes_and_redoes_only_what_changed(shoot, tmp_path):
+    takes, folder = shutil.copytree(shoot, tmp_path / "in"), tmp_path / "out"
+    (takes / "broken.c3d").unlink()
+
+    def interrupt(stage, done):
+        if done > 0.5:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        solve_batch([takes], folder, workers=1, progress=interrupt)
+    (folder / "calm.bvh").write_text("edited by hand")
+    takewright.write_markers(takes / "gappy.c3d", takewright.demo_take(1, 30).cloud)
+    report = solve_batch([takes], folder)
+    assert report.resumed == 1
+    assert (folder / "calm.bvh").read_text() == "edited by hand"
+    assert {take["name"]: take["frames"] for take in report.takes} == {"calm": 60, "gappy": 30, "walk": 60}
+    assert solve_batch([takes], folder).resumed == 3
+    assert solve_batch([takes / "walk.c3d"], folder, takewright.Settings(lock_feet=True)).resumed == 0
+
+
+def test_takes_share_the_skeleton_of_a_calibration_take(shoot, tmp_path):
+    takes = [str(shoot / f"{name}.c3d") for name in ("walk", "gappy")]
+    assert main(["solve", *takes, "--actor", str(shoot / "calm.c3d"), "-o", str(tmp_path)]) == 0
+    one, other = ((tmp_path / name).read_text().partition("MOTION")[0] for name in ("walk.bvh", "gappy.bvh"))
+    assert one == other
+
+
+def test_a_take_that_kills_its_worker_costs_only_itself(shoot, tmp_path):
+    @dataclass(frozen=True)
+    class Crashing(takewright.Settings):
+        def labelled(self, source, progress):
+            if source.stem == "calm":
+                os._exit(1)
+            return takewright.Settings.labelled(self, source, progress)
+
+    report = solve_batch([shoot / "calm.c3d", shoot / "walk.c3d"], tmp_path, Crashing())
+    assert (tmp_path / "walk.bvh").exists()
+    assert [(take["name"], "died" in take.get("error", "")) for take in report.takes] == [
+        ("calm", True),
+        ("walk", False),
+    ]
+
+
+def test_workers_end_when_the_batch_is_killed(shoot, tmp_path):
+    psutil = pytest.importorskip("psutil")
+    batch = psutil.Popen(
+        [sys.executable, "-m", "takewright", "solve", shoot, "-o", tmp_path], stderr=subprocess.DEVNULL
+    )
+    while batch.poll() is None and not (tmp_path / "batch-report.json").exists():
+        time.sleep(0.02)
+    workers = batch.children(recursive=True)
+    batch.kill()
+    assert workers
+    assert all(one.status() == psutil.STATUS_ZOMBIE for one in psutil.wait_procs(workers, timeout=10)[1])
+
+
+def test_takes_of_one_name_get_results_of_their_own():
+    names = named_takes(["a/walk.c3d", "a/Walk.trc", "b/walk.c3d", "a/run.c3d", "a/run.c3d"])
+    assert list(names) == ["a.walk.c3d", "Walk.trc", "b.walk.c3d", "run"]
+
+
+def test_a_batch_never_lands_on_its_input_or_on_a_file_that_is_no_report(shoot, tmp_path):
+    before = contents(shoot)
+    with pytest.raises(TakewrightError, match="it is an input"):
+        solve_batch([shoot], tmp_path, labelled=shoot)
+    (tmp_path / "mine.json").write_text("{}")
+    with pytest.raises(TakewrightError, match="not a batch report"):
+        solve_batch([shoot], tmp_path, report=tmp_path / "mine.json")
+    assert contents(shoot) == before
+    assert contents(tmp_path) == {Path("mine.json"): b"{}"}
+
+
+def test_a_cluster_gives_the_same_files_though_a_worker_stops(shoot, solved, tmp_path):
+    distributed = pytest.importorskip("distributed")
+    quiet = {"dashboard_address": None, "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}
+    with distributed.LocalCluster(host="127.0.0.1", n_workers=2, threads_per_worker=1, **quiet) as cluster:
+        victims = [cluster.workers[0].process.process]
+
+        def stop_one(stage, done):
+            if done and victims:
+                victims.pop().kill()
+
+        address = cluster.scheduler_address
+        solve_batch([shoot], tmp_path, labelled=tmp_path / "markers", scheduler=address, progress=stop_one)
+    assert not victims
+    assert (tmp_path / "walk.bvh").exists()
+    assert contents(tmp_path) == contents(solved[0])
