@@ -9,27 +9,33 @@ import torch
 from torch import Tensor, nn
 
 from takewright.formats.files import write_whole
+from takewright.training.onnx_files import encode_onnx
 from takewright.training.task import Task
 
 
 def export(network: nn.Module, task: Task, example: dict[str, Tensor], stem: Path) -> None:
-    program = torch.onnx.export(
-        network.eval(),
-        tuple(example[name] for name in task.inputs),
-        input_names=list(task.inputs),
-        output_names=list(task.outputs),
-        dynamic_shapes=[dict(enumerate(axes)) for axes in task.inputs.values()],
-        opset_version=20,
-        verbose=False,
-    )
-    assert program is not None
-    model: onnx.ModelProto = program.model_proto
-    graph = model.graph
-    for part in (graph, *graph.node, *graph.input, *graph.output, *graph.value_info, *graph.initializer):
-        del part.metadata_props[:]  # stack traces, with this computer's paths
+    inputs = {name: example[name] for name in task.inputs}
+    free = [dict(enumerate(axes)) for axes in task.inputs.values()]
+    graphs = {"": encode_onnx(network, inputs, free, task.outputs)}
+    if task.is_compact:
+        graphs[""] = _compacted(graphs[""])
+    if task.more_graphs:
+        graphs |= task.more_graphs(network)
     arrays = io.BytesIO()
     np.savez(arrays, allow_pickle=False, **{name: value.half().numpy() for name, value in network.state_dict().items()})
-    write_whole({stem.with_suffix(".onnx"): model.SerializeToString(), stem.with_suffix(".npz"): arrays.getvalue()})
+    files = {stem.with_name(f"{stem.name}{ending}.onnx"): graph for ending, graph in graphs.items()}
+    write_whole(files | {stem.with_suffix(".npz"): arrays.getvalue()})
+
+
+def _compacted(encoded: bytes) -> bytes:
+    """Matrices are stored in half precision. ONNX Runtime widens them once, as it loads the file."""
+    model = onnx.load_from_string(encoded)
+    for stored in model.graph.initializer:
+        if stored.data_type == onnx.TensorProto.FLOAT and len(stored.dims) == 2 and min(stored.dims) > 16:
+            name, values = stored.name, onnx.numpy_helper.to_array(stored)
+            stored.CopyFrom(onnx.numpy_helper.from_array(values.astype(np.float16), f"{name}.half"))
+            model.graph.node.insert(0, onnx.helper.make_node("Cast", [stored.name], [name], to=onnx.TensorProto.FLOAT))
+    return model.SerializeToString()
 
 
 def load_exported(network: nn.Module, stem: Path) -> None:

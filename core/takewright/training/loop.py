@@ -11,13 +11,12 @@ from torch import Tensor, nn
 from tqdm import tqdm
 
 from takewright.arrays import Array
-from takewright.training.poses import PoseSampler
 from takewright.training.task import Task
 
 _SAVE_EVERY, _WARM_UP, _COOLING_SHARE = 500, 150, 0.5
 
 
-def fit(task: Task, sampler: PoseSampler, checkpoint: Path, steps: int, seed: int, device: str) -> nn.Module:
+def fit(task: Task, source: object, checkpoint: Path, steps: int, seed: int, device: str) -> nn.Module:
     """Train up to `steps`, going on from `checkpoint` if it exists. Returns the running average of the weights."""
     _tune_cpu()
     network = task.network.to(device)
@@ -30,7 +29,7 @@ def fit(task: Task, sampler: PoseSampler, checkpoint: Path, steps: int, seed: in
         start = saved["step"]
         for name, part in parts.items():
             part.load_state_dict(saved[name])
-    batches = task.batches(sampler, np.random.default_rng([seed, start]))
+    batches = task.batches(source, np.random.default_rng([seed, start]))
     recent = []
     with tqdm(range(start, steps), initial=start, total=steps, unit="step", mininterval=5, smoothing=0.02) as bar:
         for step in bar:

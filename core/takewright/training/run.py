@@ -8,14 +8,13 @@ import torch
 from takewright.body.surface import SURFACE_FILE
 from takewright.errors import TakewrightError
 from takewright.training.bake_body import bake_body
-from takewright.training.corpus import read_corpus
+from takewright.training.ego_task import ego_task
 from takewright.training.export import export, load_exported
 from takewright.training.labeller_tasks import body_task, hand_task
 from takewright.training.loop import as_tensors, fit
-from takewright.training.poses import PoseSampler
 from takewright.training.solver_task import solver_task
 
-TASKS = {"body": body_task, "hand": hand_task, "solver": solver_task}
+TASKS = {"body": body_task, "hand": hand_task, "solver": solver_task, "ego": ego_task}
 
 
 def run(model: str, motion: Path | None, weights: Path, steps: int | None, seed: int, device: str, fresh: bool) -> None:
@@ -33,11 +32,11 @@ def run(model: str, motion: Path | None, weights: Path, steps: int | None, seed:
         device = "cuda" if torch.cuda.is_available() else "cpu"
     torch.manual_seed(seed)
     task, stem, checkpoint = TASKS[model](), weights / model, weights / "checkpoints" / f"{model}.pt"
-    sampler = PoseSampler(read_corpus(motion))
+    source = task.source(motion)
     if fresh:
         checkpoint.unlink(missing_ok=True)
     elif stem.with_suffix(".npz").exists():
         load_exported(task.network, stem)
-    network = fit(task, sampler, checkpoint, task.steps if steps is None else steps, seed, device)
-    export(network, task, as_tensors(next(task.batches(sampler, np.random.default_rng(seed)))), stem)
+    network = fit(task, source, checkpoint, task.steps if steps is None else steps, seed, device)
+    export(network, task, as_tensors(next(task.batches(source, np.random.default_rng(seed)))), stem)
     print(f"Wrote {stem}.onnx and {stem}.npz")

@@ -1,0 +1,85 @@
+"""The procedural performance as a head camera, a pose estimator and a SLAM system would report it."""
+
+import io
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from takewright.arrays import Array, length
+from takewright.body import rig
+from takewright.body.rotations import rigid_fit
+from takewright.body.surface import surface
+from takewright.demo.performance import perform
+from takewright.egocentric.camera import CameraTrack
+from takewright.egocentric.features import RATE
+from takewright.egocentric.pipeline import refine
+from takewright.egocentric.reading import read_ego
+from takewright.egocentric.result import EgoMotion, summary
+from takewright.egocentric.simulation import head_cameras, observed
+from takewright.egocentric.skeleton_fit import RIG_JOINTS
+from takewright.egocentric.track import EgoTrack
+from takewright.formats.bvh import encode_bvh
+from takewright.formats.files import write_whole
+from takewright.runtime.progress import Progress, silent
+
+NOISE = 0.065  # metres on each axis, before an ankle inherits its parents' errors
+
+
+@dataclass(frozen=True)
+class DemoEgo:
+    track: EgoTrack
+    joints: Array  # (frames, 15, 3) where they really were
+    scale: float  # metres to one unit of the camera track
+    up: Array  # in the camera track's world
+
+    def error(self, joints: Array) -> float:
+        """Mean metres from the truth, after one rigid fit of the whole take."""
+        found, true = joints.reshape(-1, 3), self.joints.reshape(-1, 3)
+        turn, shift = rigid_fit(found, true, np.ones(len(true)))
+        return float(length(found @ turn.T + shift - true).mean())
+
+    def score(self, motion: EgoMotion) -> str:
+        before, after = (1000 * self.error(joints) for joints in (motion.before, motion.points))
+        tilt = np.degrees(np.arccos(min(motion.up @ self.up, 1)))
+        return (
+            f"Against the truth: joints from {before:.0f} mm to {after:.0f} mm, "
+            f"scale within {abs(motion.scale / self.scale - 1):.1%}, vertical within {tilt:.1f} degrees"
+        )
+
+
+def demo_ego(seconds: float = 10, seed: int = 0, noise: float = NOISE) -> DemoEgo:
+    """A noisy take at 30 Hz, whose camera track has no true scale or vertical, and the truth about it."""
+    turns, places = perform(seconds, RATE).world(surface().joints)
+    head = rig.INDEX["Head"]
+    return filmed(places[:, RIG_JOINTS], turns[:, head], places[:, head], noise, np.random.default_rng(seed))
+
+
+def filmed(joints: Array, head: Array, pivots: Array, noise: float, rng: np.random.Generator) -> DemoEgo:
+    """Any motion at 30 Hz, from its joints and its head's rotations and places. The first camera sets the axes."""
+    seen = observed(joints[None], *head_cameras(head[None], pivots[None], rng), np.array([noise]), rng, True)[0]
+    scale, first = float(np.exp(rng.normal(0, 0.7))), seen.turns[0]
+    places = (seen.places - seen.places[0]) @ first / scale
+    camera = CameraTrack.from_arrays(np.arange(len(joints)) / RATE, first.T @ seen.turns, places)
+    track = EgoTrack.from_arrays(seen.local, camera, rate=RATE, confidence=seen.confidence if noise else None)
+    return DemoEgo(track, joints.astype(float), scale, first[2].astype(float))
+
+
+def write_take(track: EgoTrack, poses: Path, camera: Path) -> None:
+    """As an npz file and a TUM file."""
+    arrays, rows, path = io.BytesIO(), io.BytesIO(), track.camera
+    np.savez(arrays, joints=track.joints, confidence=track.confidence, fps=track.rate)
+    table = np.c_[path.times, path.places, Rotation.from_matrix(path.turns).as_quat()]
+    np.savetxt(rows, table, "%.6f", header="timestamp tx ty tz qx qy qz qw")
+    write_whole({poses: arrays.getvalue(), camera: rows.getvalue()})
+
+
+def run_demo(folder: Path, progress: Progress = silent) -> list[str]:
+    """Writes a take into `folder`, refines it from those files, and returns the lines that say how that went."""
+    made = demo_ego()
+    poses, camera, solved = (folder / f"ego-{name}" for name in ("poses.npz", "camera.txt", "solved.bvh"))
+    write_take(made.track, poses, camera)
+    motion = refine(read_ego(poses, camera), progress=progress)
+    write_whole({solved: encode_bvh(motion)})
+    return [*summary(motion), made.score(motion), *(f"Wrote {path}" for path in (poses, camera, solved))]

@@ -1,0 +1,1 @@
+"""Egocentric pose tracks to grounded world motion."""

@@ -1,0 +1,122 @@
+"""What the optimiser asks of the motion, frame by frame. The energy itself is in `training/ego_energy.py`."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+
+from takewright.arrays import Array, length, unit
+from takewright.egocentric.features import Sightings
+from takewright.egocentric.fisheye import Detections
+from takewright.egocentric.joints import COUNT, FEET, LIMB_BONES, OPPOSITE, bone_lengths
+from takewright.egocentric.prior import Belief
+
+WINDOW, OVERLAP = 32, 8  # frames
+
+_ALL = 3 * COUNT
+# The inputs of the energy, and how many numbers each has in a frame.
+TERMS = {
+    "cosines": _ALL,  # these three carry the decoder's poses into the world
+    "sines": _ALL,
+    "origins": _ALL,
+    "seen": _ALL,  # the estimator's joints
+    "rays": _ALL,  # and the directions in which it saw them
+    "looseness": COUNT,  # the share of a miss along the ray that does not count
+    "sharpness": COUNT,  # the inverse square of the miss at which the pull begins to fade
+    "trust": COUNT,
+    "anchor": _ALL,  # the encoder's joints, with planted feet drawn to the floor
+    "hold": _ALL,
+    "lengths": COUNT - 1,
+    "rigidity": COUNT - 1,
+    "grip": _ALL,  # against the step to the next frame
+    "smoothness": _ALL,  # against the second difference
+}
+LENS_TERMS = {
+    "eyes": _ALL,  # the camera's place
+    "to_column": _ALL,  # from a direction in the world to its offset from the detection, in the heatmap's spreads
+    "to_row": _ALL,
+    "peaks": COUNT,
+}
+_NEAR_FLOOR = 0.06  # metres: a planted foot further from the floor is on something else
+_LEG_AND_FOOT_BONES = [*LIMB_BONES, 9, 13]
+
+
+@dataclass(frozen=True)
+class Weights:
+    """Lengths are in metres, and stand for the error that costs as much as missing the encoder by its own doubt."""
+
+    clean: float = 0.012  # the encoder's doubt below which the estimator has more say than the encoder
+    along_ray: float = 2.0  # how much wider the estimator's error is along the ray than across it
+    bone: float = 0.02
+    slide: float = 0.004  # of a planted foot, in a frame
+    floor: float = 0.012
+    bend: float = 0.012  # the second difference, on top of `bend_share` of the encoder's own
+    bend_share: float = 0.5
+    lens: float = 4.0  # the cost of missing a detection altogether
+
+
+def terms_for(
+    sightings: Sightings, belief: Belief, tracked: Array, heights: Array, weights: Weights
+) -> dict[str, Array]:
+    """(frames, width) for each of `TERMS`. The floor is at zero, and flat feet are `heights` (4,) above it."""
+    misses, joints, frames = belief.misses, belief.joints, belief.frames
+    doubt = np.median(misses)
+    confidence = np.nan_to_num(sightings.confidence, nan=1)
+    trust = sightings.seen * confidence / max(confidence.mean(), 1e-3) * (weights.clean / doubt) ** 4
+    anchor, hold = joints.copy(), np.repeat(misses[..., None] ** -2, 3, -1)
+
+    planted = belief.planted**2 * tracked[:, None]
+    above = joints[:, FEET, 2] - heights
+    bearing = np.exp(-(((above - above.reshape(-1, 2, 2).min(2).repeat(2, 1)) / 0.02) ** 2))  # a heel may be raised
+    pull = np.maximum(planted * bearing, above < 0) * np.exp(-((above / _NEAR_FLOOR) ** 4)) / weights.floor**2
+    hold[:, FEET, 2] += pull
+    anchor[:, FEET, 2] -= above * pull / hold[:, FEET, 2]
+    grip = np.zeros_like(hold)
+    grip[:-1, FEET] = (np.minimum(planted[1:], planted[:-1]) / weights.slide**2)[..., None]
+
+    lengths, rigid = bone_lengths(joints), np.isin(np.arange(COUNT - 1), _LEG_AND_FOOT_BONES)
+    usual = np.median(lengths, axis=0)
+    return _flat(
+        len(joints),
+        cosines=np.stack([frames[:, 0, 0], frames[:, 0, 0], frames[:, 2, 2]], -1)[:, None],
+        sines=frames[:, 1:2, :1],
+        origins=belief.origins[:, None],
+        seen=sightings.world,
+        rays=unit(sightings.around),
+        looseness=np.array(1 - weights.along_ray**-2),
+        sharpness=(3 * misses) ** -2,
+        trust=9 * trust,
+        anchor=anchor,
+        hold=hold,
+        lengths=(usual + usual[OPPOSITE[1:] - 1]) / 2,
+        rigidity=rigid / weights.bone**2,
+        grip=grip,
+        smoothness=(weights.bend + weights.bend_share * _briskness(joints))[..., None] ** -2,
+    )
+
+
+def _briskness(joints: Array) -> Array:
+    """(frames, 15) the second difference around each frame, so that a punch is not taken for noise."""
+    bends = np.pad(np.diff(joints, 2, axis=0), [(1, 1), (0, 0), (0, 0)], "edge")
+    return length(gaussian_filter1d(bends, 1.5, axis=0))
+
+
+def lens_terms(sightings: Sightings, detections: Detections, weight: float) -> dict[str, Array]:
+    """The fisheye's projection is linear in the direction of a joint, about the ray on which it was detected."""
+    lens = detections.lens
+    slopes = lens.slopes(lens.rays(detections.pixels)) / detections.spreads[..., None, None]
+    peaks = np.where(np.isfinite(slopes).all((-1, -2)), np.nan_to_num(detections.peaks), 0)
+    slopes = np.nan_to_num(slopes) @ sightings.turns[:, None].swapaxes(-1, -2)
+    return _flat(
+        len(peaks),
+        eyes=sightings.places[:, None],
+        to_column=slopes[:, :, 0],
+        to_row=slopes[:, :, 1],
+        peaks=weight * peaks,
+    )
+
+
+def _flat(frames: int, **terms: Array) -> dict[str, Array]:
+    widths = TERMS | LENS_TERMS
+    shapes = {name: (frames, COUNT, 3) if widths[name] == _ALL else (frames, widths[name]) for name in terms}
+    return {name: np.broadcast_to(values, shapes[name]).reshape(frames, -1) for name, values in terms.items()}

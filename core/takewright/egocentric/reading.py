@@ -1,0 +1,97 @@
+"""From files to an `EgoTrack`."""
+
+from pathlib import Path
+
+import numpy as np
+
+from takewright.egocentric.camera import CameraTrack
+from takewright.egocentric.fisheye import Fisheye
+from takewright.egocentric.track import EgoTrack, checked_rate
+from takewright.errors import TakewrightError
+from takewright.formats.camera_tracks import read_camera_record
+from takewright.formats.files import check_readable, naming_faults
+from takewright.formats.fisheye_files import read_calibration
+from takewright.formats.pose_json import read_pose_json
+from takewright.formats.pose_npz import read_pose_npy, read_pose_npz
+from takewright.formats.pose_record import PoseRecord
+from takewright.formats.pose_table import read_pose_table
+
+
+def read_ego(
+    poses: str | Path,
+    camera: str | Path,
+    calibration: str | Path | None = None,
+    *,
+    rate: float | None = None,
+    camera_rate: float | None = None,
+    joint_set: str | None = None,
+    units: str | None = None,
+) -> EgoTrack:
+    """Read poses (npz, npy, CSV or JSON) and a camera track (TUM, COLMAP or Aria).
+
+    `rate` replaces the poses' own rate or times. `camera_rate` is that of COLMAP's images, if it is not the poses'.
+    Unnamed joints are known by their number, or by `joint_set`. Their `units` are worked out unless given.
+    """
+    lens = None if calibration is None else read_lens(calibration)
+    with naming_faults(poses):
+        record = _read_poses(Path(poses), lens is not None)
+        times = record.times if rate is None else None
+        rate = record.rate if rate is None else rate
+        if times is None and rate is None:
+            raise TakewrightError("it has neither times nor a frame rate: give the rate")
+        is_timed = times is not None
+        if times is None and rate is not None and record.frame_numbers is not None:
+            times = (record.frame_numbers - record.frame_numbers[:1]) / checked_rate(rate)
+    path = read_camera(camera, camera_rate if camera_rate is not None else rate or _usual_rate(record))
+    with naming_faults(poses):
+        return EgoTrack.from_arrays(
+            record.joints,
+            path,
+            rate=rate,
+            times=times,
+            is_timed=is_timed,
+            names=record.names,
+            joint_set=joint_set,
+            confidence=record.confidence,
+            units=units,
+            lens=lens,
+            points2d=record.points2d,
+            heatmaps=record.heatmaps,
+        )
+
+
+def read_camera(path: str | Path, rate: float = 30) -> CameraTrack:
+    """`rate` times a track that has only frames."""
+    with naming_faults(path):
+        check_readable(Path(path))
+        record = read_camera_record(Path(path))
+        times = record.times / checked_rate(rate) if record.counts_frames else record.times
+        scale = 1.0 if record.is_metric else None
+        return CameraTrack.from_arrays(times, record.turns, record.places, scale, record.up, not record.counts_frames)
+
+
+def read_lens(path: str | Path) -> Fisheye:
+    with naming_faults(path):
+        check_readable(Path(path))
+        return Fisheye.from_calibration(**read_calibration(Path(path)))
+
+
+def _read_poses(path: Path, with_images: bool) -> PoseRecord:
+    check_readable(path)
+    match path.suffix.lower():
+        case ".npz":
+            return read_pose_npz(path, with_images)
+        case ".npy":
+            return read_pose_npy(path)
+        case ".json":
+            return read_pose_json(path)
+        case ".csv" | ".tsv" | ".txt":
+            return read_pose_table(path)
+    raise TakewrightError("its name must end in .npz, .npy, .csv, .tsv, .txt or .json")
+
+
+def _usual_rate(record: PoseRecord) -> float:
+    """Of poses that have times. If those are no good, that is reported with the poses."""
+    steps = np.diff(record.times) if record.times is not None else np.zeros(0)
+    steps = steps[(steps >= 1e-3) & (steps <= 1)]
+    return float(1 / steps[steps < 1.5 * np.median(steps)].mean()) if len(steps) else 30.0

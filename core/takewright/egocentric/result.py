@@ -1,0 +1,59 @@
+"""What refining gives: a `Motion`, with the camera, the joints before and after, and what was estimated."""
+
+import io
+from dataclasses import dataclass
+
+import numpy as np
+
+from takewright.arrays import Array, length, runs
+from takewright.egocentric.features import RATE
+from takewright.egocentric.grounding import Grounded
+from takewright.egocentric.joints import NAMES
+from takewright.egocentric.timing import Sampled
+from takewright.motion import Motion
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class EgoMotion(Motion):
+    """Arrays are in the skeleton's world: metres, Z up, the floor at zero. Editing the motion does not change them."""
+
+    points: Array  # (frames, 15, 3) the refined joints, which the skeleton was fitted to
+    before: Array  # (frames, 15, 3) the estimator's joints; NaN where unseen
+    camera_turns: Array  # (frames, 3, 3) from the poses' frame to the world
+    camera_places: Array  # (frames, 3)
+    scale: float  # this and the next three are as `refine` takes them
+    up: Array
+    floor: float
+    time_offset: float
+    is_scale_sure: bool  # False where the wearer hardly moves
+    notes: tuple[str, ...]  # what the user should be told
+
+
+def remarks(sampled: Sampled, grounded: Grounded) -> tuple[str, ...]:
+    notes = []
+    if not grounded.is_scale_sure:
+        notes.append("the wearer hardly moves, so the scale of the camera track cannot be told: give it if you know it")
+    real = sampled.times <= sampled.track_times[-1]
+    for what, known in (("camera track", sampled.tracked), ("poses", sampled.sightings.seen.any(1))):
+        if gaps := [(stop - start) / RATE for start, stop in runs(real & ~known) if stop - start > RATE / 4]:
+            notes.append(
+                f"gaps in the {what} were filled by guessing: {sum(gaps):.1f} s, at most {max(gaps):.1f} at once"
+            )
+    return tuple(notes)
+
+
+def encode_joints(motion: EgoMotion) -> bytes:
+    """An npz file of the refined joints and the camera, in the world."""
+    file = io.BytesIO()
+    camera = {"camera_rotations": motion.camera_turns, "camera_positions": motion.camera_places}
+    np.savez(file, joints=motion.points, names=np.array(NAMES), fps=motion.rate, **camera)
+    return file.getvalue()
+
+
+def summary(motion: EgoMotion) -> list[str]:
+    moved = 1000 * np.nanmean(length(motion.points - motion.before))
+    up = ",".join(f"{part:.3f}" for part in motion.up.round(3) + 0)
+    return [
+        f"{len(motion.root)} frames at {motion.rate:g} Hz; the joints were moved by {moved:.0f} mm on average",
+        f"Scale {motion.scale:.4g}, up {up}, floor {motion.floor:.3f} m, time offset {motion.time_offset:.3f} s",
+    ]

@@ -1,0 +1,120 @@
+"""Puts the rig through the fifteen joints, with the solver that markers go through."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+
+from takewright.arrays import Array, length, rotate, unit, unrotate
+from takewright.body import rig
+from takewright.body.kinematics import Pose, angles_of, rotation_of
+from takewright.body.rotations import frame_from, nearest_rotation, shortest_arc
+from takewright.body.surface import surface
+from takewright.cleanup.contacts import find_contacts
+from takewright.egocentric.features import RATE
+from takewright.egocentric.grounding import Grounded
+from takewright.egocentric.joints import COUNT, HIPS, NAMES, SHOULDERS, pair, torso_frame
+from takewright.egocentric.timing import Sampled
+from takewright.motion import Motion
+from takewright.runtime.progress import Progress
+from takewright.solving.actor import Actor
+from takewright.solving.detail import interpolate
+from takewright.solving.marker_model import MarkerModel
+from takewright.solving.pose_prior import PosePrior
+from takewright.solving.trajectory import step_trajectory
+from takewright.solving.twist_swing import twist_swing_ik
+
+# The bone of the rig that starts at each joint.
+_BONES = {"shoulder": "Arm", "elbow": "ForeArm", "wrist": "Hand"}
+_BONES |= {"hip": "UpLeg", "knee": "Leg", "ankle": "Foot", "toe": "ToeBase"}
+RIG_JOINTS = np.full(COUNT, rig.INDEX["Neck"])
+for _part, _bone in _BONES.items():
+    RIG_JOINTS[pair(_part)] = rig.bones(_bone)
+
+_SLACK = np.array([0.02, *[0.008, 0.004, 0.003] * 2, *[0.006, 0.004, 0.002, 0.002] * 2], np.float32)  # metres
+_SOFTNESS = 0.1, 0.05, 0.03  # of each step of the fit
+
+
+def solve_joints(joints: Array, grounded: Grounded, sampled: Sampled, rate: float, progress: Progress) -> Motion:
+    """The motion at the track's own frames, with its contacts, from joints at `RATE`."""
+    model, pose = _fit(joints, grounded.heights, grounded.sightings.turns, progress)
+    pose = interpolate(pose, np.arange(len(pose)), (sampled.track_times - sampled.times[0]) * RATE)
+    actor = Actor("", NAMES, model, _SLACK)
+    motion = Motion(actor.skeleton(), pose.root, actor.rotations(pose), rate)
+    return replace(motion, contacts=find_contacts(motion))
+
+
+def _fit(joints: Array, heights: Array, head: Array, progress: Progress) -> tuple[MarkerModel, Pose]:
+    """From joints at `RATE`, the heights (4,) of flat feet, and the rotations of anything fixed to the head."""
+    model = _body(joints, heights)
+    centre = joints[:, 0].mean(0)
+    points = (joints - centre).astype(np.float32)
+    pose = _first_pose(points, model.joints)
+    prior = PosePrior.anatomical(model, np.zeros(len(model.free[0])))
+    prior = replace(prior, precision=4 * prior.precision)
+    for index, softness in enumerate(_SOFTNESS):
+        progress("Solving", index / len(_SOFTNESS))
+        pose = step_trajectory(model, pose, points, _SLACK**-2, prior, RATE, softness)
+    _turn_head(pose, model.joints, head)
+    return model, Pose(pose.root + centre, pose.facing, pose.angles)
+
+
+def _body(joints: Array, heights: Array) -> MarkerModel:
+    """The template with the wearer's proportions, and the fifteen joints on it as markers."""
+
+    def span(one: str, other: str) -> float:
+        return float(np.median(length(joints[:, pair(one)] - joints[:, pair(other)])))
+
+    template, sides = surface().joints[: rig.BODY_BONES], np.array([1, -1])[:, None]
+    shoulders, hips = joints[:, SHOULDERS], joints[:, HIPS]
+    ankle, toe = heights[:2]
+    hip_height = ankle + span("ankle", "knee") + span("knee", "hip")
+    trunk = np.quantile(length(shoulders.mean(1) - hips.mean(1)), 0.8)  # bending shortens it
+    arm, leg = template[rig.bones("LeftArm", "LeftUpLeg")]
+    rest = (template - leg * [0, 1, 1]) * trunk / (arm - leg)[2] + np.array([0, 0, hip_height])
+    reach = np.median(length(shoulders[:, 0] - shoulders[:, 1])) / 2
+    for bone, limb in (("Arm", 0), ("ForeArm", span("shoulder", "elbow")), ("Hand", span("elbow", "wrist"))):
+        reach += limb
+        rest[rig.bones(bone), :1] = sides * reach
+    rest[rig.bones("UpLeg", "Leg", "Foot", "ToeBase"), :1] = (
+        np.tile(sides, (4, 1)) * np.median(length(hips[:, 0] - hips[:, 1])) / 2
+    )
+    rest[rig.bones("Leg"), 2], rest[rig.bones("Foot"), 2] = ankle + span("ankle", "knee"), ankle
+    rest[rig.bones("ToeBase"), 1:] = -np.sqrt(max(span("ankle", "toe") ** 2 - (ankle - toe) ** 2, 1e-4)), toe
+    spots = rest[RIG_JOINTS]
+    neck = np.median(unrotate(torso_frame(joints), joints[:, 0] - shoulders.mean(1)), axis=0)
+    spots[0] = spots[SHOULDERS].mean(0) + neck * [0, 1, 1]
+    return MarkerModel(rest.astype(np.float32), rig.PARENTS[RIG_JOINTS], spots.astype(np.float32))
+
+
+def _first_pose(points: Array, rest: Array) -> Pose:
+    """A straight back, and limbs that bend in the plane of their three joints."""
+    torso, hips = torso_frame(points), points[:, HIPS]
+    pelvis = frame_from(torso[..., 2], hips[:, 0] - hips[:, 1])[..., [1, 2, 0]]
+    turns = np.repeat(torso[:, None], rig.BODY_BONES, 1)
+    turns[:, 0] = pelvis
+    places = hips.mean(1)[:, None] + (rest - rest[RIG_JOINTS[HIPS]].mean(0)) @ torso.swapaxes(1, 2)
+    places[:, RIG_JOINTS[1:]] = points[:, 1:]
+    for lower in rig.bones("ForeArm", "Leg"):
+        upper, end, axis = rig.PARENTS[lower], rig.CHILD[lower], rig.AXES[lower, :, 1]
+        first, second = unit(places[:, lower] - places[:, upper]), unit(places[:, end] - places[:, lower])
+        if rig.NAMES[lower].endswith("Leg"):
+            likely = np.cross(unit(places[:, rig.CHILD[end]] - places[:, end]), second)
+        else:
+            likely = rotate(torso @ shortest_arc(rig.ALONG[upper], unrotate(torso, first)), axis)
+        hinge = gaussian_filter1d(np.cross(first, second) + 0.2 * likely, 2, axis=0)
+        for bone, direction in ((upper, first), (lower, second)):
+            turns[:, bone] = frame_from(direction, hinge) @ frame_from(rig.ALONG[bone], axis).T
+        turns[:, rig.CARRIES[end, : rig.BODY_BONES]] = turns[:, lower, None]
+    return twist_swing_ik(places, (turns @ rig.AXES[: rig.BODY_BONES, :, :2]).swapaxes(2, 3), rest)
+
+
+def _turn_head(pose: Pose, rest: Array, head: Array) -> None:
+    """The head follows the camera, and on average faces as the chest does. The neck takes half of the turn."""
+    chest = pose.world(rest)[0][:, rig.INDEX["Spine2"]]
+    turned = chest.swapaxes(1, 2) @ gaussian_filter1d(head, 1, axis=0, mode="nearest")
+    turned = nearest_rotation(turned @ nearest_rotation(turned.mean(0)).T)
+    neck, skull = rig.bones("Neck", "Head")
+    pose.angles[:, neck] = np.clip(angles_of(neck, turned) / 2, rig.LOWER[neck], rig.UPPER[neck])
+    left_over = rotation_of(neck, pose.angles[:, neck]).swapaxes(1, 2) @ turned
+    pose.angles[:, skull] = np.clip(angles_of(skull, left_over), rig.LOWER[skull], rig.UPPER[skull])
