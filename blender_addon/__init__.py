@@ -4,22 +4,29 @@ import atexit
 
 import bpy
 
-from . import preferences, properties
-from .operators import batch, files, importing, labels, library, navigation, repairs, solving
+from . import preferences
+from .operators import batch, egocentric, files, importing, labels, library, navigation, repairs, solving
 from .operators.base import WORKER, Status
 from .overlays import drawing
 from .panels import cleanup, menus, take
+from .panels import egocentric as ego_panels
+from .properties import scene as scene_properties
+from .properties import take as take_properties
 from .scene import store
 
-_OPERATORS = (importing, solving, batch, labels, navigation, repairs, files, library)
+_OPERATORS = (importing, solving, egocentric, batch, labels, navigation, repairs, files, library)
 _CLASSES = (
     preferences.TakewrightPreferences,
-    *properties.CLASSES,
+    *take_properties.CLASSES,
+    *scene_properties.CLASSES,
     *(one for module in _OPERATORS for one in module.CLASSES),
     take.TAKEWRIGHT_UL_bone_map,
     cleanup.TAKEWRIGHT_UL_problems,
     take.TAKEWRIGHT_PT_take,
     take.TAKEWRIGHT_PT_options,
+    ego_panels.TAKEWRIGHT_PT_egocentric,
+    ego_panels.TAKEWRIGHT_PT_ego_reading,
+    ego_panels.TAKEWRIGHT_PT_ego_known,
     cleanup.TAKEWRIGHT_PT_cleanup,
     cleanup.TAKEWRIGHT_PT_labels,
     cleanup.TAKEWRIGHT_PT_repairs,
@@ -40,8 +47,8 @@ def _leave_file(*_: object) -> None:
 def register() -> None:
     for one in _CLASSES:
         bpy.utils.register_class(one)
-    bpy.types.Object.takewright = bpy.props.PointerProperty(type=properties.TakewrightTake)
-    bpy.types.Scene.takewright = bpy.props.PointerProperty(type=properties.TakewrightScene)
+    bpy.types.Object.takewright = bpy.props.PointerProperty(type=take_properties.TakewrightTake)
+    bpy.types.Scene.takewright = bpy.props.PointerProperty(type=scene_properties.TakewrightScene)
     menus.register()
     drawing.register()
     bpy.app.handlers.load_pre.append(_leave_file)

@@ -29,6 +29,7 @@ class Status:
 class TakeOperator(Operator):
     bl_options: ClassVar[set[str]] = {"UNDO"}
     needs = "take"  # or "nothing", "labels" or "solve"
+    for_markers = False  # and not for an egocentric take
 
     @classmethod
     def poll(cls, context: Context) -> bool:
@@ -50,8 +51,10 @@ class TakeOperator(Operator):
             return sentence(error)
         if take.library and "UNDO" in cls.bl_options:
             return "The take is linked from another file: make it local first"
+        if session.ego and (cls.for_markers or cls.needs == "labels"):
+            return "The take is egocentric, and has no markers"
         if (cls.needs == "labels" and not session.labels) or (cls.needs == "solve" and not session.solves):
-            return "Run Label & Solve first"
+            return f"Run {'Refine' if session.ego else 'Label'} & Solve first"
         return ""
 
     def execute(self, context: Context) -> set[str]:
@@ -162,7 +165,7 @@ class Job(TakeOperator):
             if keying == asked:
                 break
             after = _with_reply(store.stored(take), reply)  # the artist changed a setting or a rig meanwhile
-            keys = (yield from WORKER.call("rekey", {}, after, replace(keying, current=[]))).keys
+            keys = (yield from WORKER.call("solve.rekey", {}, after, replace(keying, current=[]))).keys
         store.put(take, reply.parts, reply.stamps)
         self.tell(reply, *outputs.write_keys(context, take, keys, keying))
         return take

@@ -30,7 +30,7 @@ class TAKEWRIGHT_OT_solve_batch(MarkerFiles):
         beside = takes[0] if takes[0].is_dir() else takes[0].parent
         folder = beside / Path(bpy.path.abspath(self.output)).expanduser()
         yield from self.ask(
-            "solve_batch",
+            "batch.solve",
             takes=[str(one) for one in takes],
             folder=str(folder),
             labelled=self.labelled,

@@ -58,14 +58,12 @@ class TAKEWRIGHT_OT_export_c3d(Saving):
 
     bl_idname, bl_label = "takewright.export_c3d", "Export C3D"
     bl_options: ClassVar[set[str]] = set()
-    suffix, ending = ".c3d", "_labelled"
+    for_markers, suffix, ending = True, ".c3d", "_labelled"
     filter_glob: StringProperty(default="*.c3d", options={"HIDDEN"})
     repaired: BoolProperty(name="With Repairs", description="Include the filled and smoothed samples", default=True)
 
     def steps(self, context: Context, take: Object) -> Steps[None]:
-        path = self.path()
-        yield from self.ask("export_c3d", take, path=path, repaired=self.repaired)
-        self.report({"INFO"}, f"Wrote {path}")
+        yield from self.ask("files.export_c3d", take, path=self.path(), repaired=self.repaired)
 
 
 class TAKEWRIGHT_OT_export_bvh(Saving):
@@ -77,9 +75,7 @@ class TAKEWRIGHT_OT_export_bvh(Saving):
     filter_glob: StringProperty(default="*.bvh", options={"HIDDEN"})
 
     def steps(self, context: Context, take: Object) -> Steps[None]:
-        path = self.path()
-        yield from self.ask("export_bvh", take, path=path, actor=take.takewright.actor)
-        self.report({"INFO"}, f"Wrote {path}")
+        yield from self.ask("files.export_bvh", take, path=self.path(), actor=take.takewright.actor)
 
 
 CLASSES = (TAKEWRIGHT_OT_export_c3d, TAKEWRIGHT_OT_export_bvh)

@@ -1,37 +1,29 @@
 # mypy: disable-error-code="valid-type"
 """The ways in: a file, the selection, or the demo."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import bpy
 import numpy as np
-from bpy.props import CollectionProperty, EnumProperty, FloatProperty, StringProperty
+from bpy.props import BoolProperty, CollectionProperty, EnumProperty, FloatProperty, StringProperty
 from bpy.types import Context, Event, FileHandler, Object, OperatorFileListElement
 
 from takewright.editing.client import Reply, Steps
+from takewright.editing.keys import Keying
 from takewright.errors import TakewrightError
 from takewright.formats.reading import READERS
-from takewright.takes import METRES, TO_Z_UP
 
-from ..scene import playhead, sources, store, viewports
+from ..properties.choices import UNITS, UP_AXES
+from ..scene import outputs, playhead, sources, store, viewports
 from .base import WORKER, Job
-
-_AUTOMATIC = ("AUTO", "Automatic", "Work it out from the body in the take")
 
 
 class Importer(Job):
     needs = "nothing"
-    units: EnumProperty(
-        name="Units",
-        description="The unit of the points' numbers",
-        items=[_AUTOMATIC, *((unit, unit, f"The numbers are in {unit}") for unit in METRES)],
-    )
-    up: EnumProperty(
-        name="Up",
-        description="The axis that points up in the source",
-        items=[_AUTOMATIC, *((axis, axis, f"{axis} points up") for axis in TO_Z_UP)],
-    )
+    units: EnumProperty(name="Units", description="The unit of the points' numbers", items=UNITS)
+    up: EnumProperty(name="Up", description="The axis that points up in the source", items=UP_AXES)
 
     def convention(self) -> dict[str, Any]:
         return {name: None if value == "AUTO" else value for name, value in (("units", self.units), ("up", self.up))}
@@ -41,12 +33,12 @@ class Importer(Job):
         source = yield from sources.read(context.scene, sources.selected_objects(context))
         points = {"points": source.points}
         return source, (
-            yield from self.ask("adopt", None, points, rate=source.rate, names=source.names, **self.convention())
+            yield from self.ask("files.adopt", None, points, rate=source.rate, names=source.names, **self.convention())
         )
 
 
 class OnTakeOrSelection(Importer):
-    needs = "take"
+    needs, for_markers = "take", True
 
     @classmethod
     def obstacle(cls, context: Context) -> str:
@@ -56,12 +48,25 @@ class OnTakeOrSelection(Importer):
 def add_take(context: Context, name: str, reply: Reply, start: float | None = None) -> Object:
     take = store.new_take(context, name, reply.parts, reply.stamps)
     playhead.place(context.scene, take, context.scene.frame_start if start is None else start)
-    points = store.session_of(take).cloud.points
+    session = store.session_of(take)
+    points = session.refined.after if session.refined else session.cloud.points
     sample = playhead.Clock.of(context.scene, take).sample(context.scene.frame_current_final)
     shown = points[np.clip(sample, 0, len(points) - 1)]
     if np.isfinite(shown).any():
         viewports.reveal(take, np.nanmedian(shown, axis=0))
     return take
+
+
+def add_solved_take(
+    context: Context, name: str, raw: Reply, start: float, rate: float, job: str, arguments: dict[str, Any]
+) -> Steps[Reply]:
+    """Runs a job on a take that is added only at the end, so that cancelling leaves nothing behind."""
+    keying = Keying(start, playhead.frame_rate(context.scene) / rate, 1 / context.scene.unit_settings.scale_length)
+    solved = yield from WORKER.call(job, arguments, raw.stored, keying)
+    whole = replace(solved, parts=raw.parts | solved.parts, stamps=raw.stamps | solved.stamps)
+    take = add_take(context, name, whole, start)
+    outputs.write_keys(context, take, solved.keys, outputs.keying_for(context.scene, take))
+    return solved
 
 
 class MarkerFiles(Importer):
@@ -93,7 +98,7 @@ class TAKEWRIGHT_OT_import_markers(MarkerFiles):
     def steps(self, context: Context, take: Object) -> Steps[None]:
         replies = {}
         for path in self.paths():
-            replies[path] = yield from self.ask("read", path=str(path), **self.convention())
+            replies[path] = yield from self.ask("files.read", path=str(path), **self.convention())
         for path, reply in replies.items():
             add_take(context, path.stem, reply).takewright.source = str(path)
 
@@ -120,9 +125,16 @@ class TAKEWRIGHT_OT_load_demo(Job):
     bl_idname, bl_label = "takewright.load_demo", "Load Demo"
     needs = "nothing"
     seconds: FloatProperty(name="Seconds", description="The length of the take", default=10, min=1, max=600)
+    egocentric: BoolProperty(name="Egocentric", description="Poses from a head camera", options={"SKIP_SAVE"})
+
+    @classmethod
+    def description(cls, context: Context, properties: Any) -> str:
+        other = "Add made-up noisy poses from a head camera, with its path, to try Refine & Solve on"
+        return other if properties.egocentric else str(cls.__doc__)
 
     def steps(self, context: Context, take: Object) -> Steps[None]:
-        add_take(context, "Demo", (yield from self.ask("demo", seconds=self.seconds)))
+        job, name = ("ego.demo", "Egocentric Demo") if self.egocentric else ("solve.demo", "Demo")
+        add_take(context, name, (yield from self.ask(job, seconds=self.seconds)))
 
 
 class TAKEWRIGHT_FH_markers(FileHandler):

@@ -61,7 +61,7 @@ class TAKEWRIGHT_OT_pick_point(TakeOperator):
 
 
 class _LabelEdit(Job):
-    needs = "solve"
+    needs = "labels"
 
     @classmethod
     def obstacle(cls, context: Context) -> str:
@@ -76,7 +76,7 @@ class _LabelEdit(Job):
         if column < 0:
             raise TakewrightError("the picked marker is not seen at this frame")
         span = _scope(context.scene, take)
-        take = yield from self.edit(context, take, "assign", frame=sample, column=column, name=name, span=span)
+        take = yield from self.edit(context, take, "edits.assign", frame=sample, column=column, name=name, span=span)
         settings = take.takewright
         settings.marker, settings.point = name or "", -1 if name else column
 
@@ -151,7 +151,7 @@ class TAKEWRIGHT_OT_swap_labels(_LabelEdit):
         span = _scope(scene, take)
         sample = span.start if span else playhead.current_sample(scene, take)
         yield from self.edit(
-            context, take, "swap", frame=sample, first=settings.marker, second=settings.other, span=span
+            context, take, "edits.swap", frame=sample, first=settings.marker, second=settings.other, span=span
         )
 
 
@@ -162,7 +162,7 @@ class TAKEWRIGHT_OT_clear_pins(Job):
     needs = "labels"
 
     def steps(self, context: Context, take: Object) -> Steps[None]:
-        yield from self.edit(context, take, "unpin", span=playhead.cleanup_span(context.scene, take))
+        yield from self.edit(context, take, "edits.unpin", span=playhead.cleanup_span(context.scene, take))
 
 
 CLASSES = (

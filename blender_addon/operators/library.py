@@ -45,7 +45,7 @@ class TAKEWRIGHT_OT_learn_layout(OnTakeOrSelection):
             name, parts = source.name, raw.stored
         else:
             name, parts = take.name, store.stored(take)
-        _use_layout(context, (yield from WORKER.call("learn_layout", {"name": name}, parts)))
+        _use_layout(context, (yield from WORKER.call("library.learn", {"name": name}, parts)))
 
 
 class TAKEWRIGHT_OT_load_layout(Opening):
@@ -56,7 +56,7 @@ class TAKEWRIGHT_OT_load_layout(Opening):
     filter_glob: StringProperty(default="*.json", options={"HIDDEN"})
 
     def steps(self, context: Context, take: Object) -> Steps[None]:
-        _use_layout(context, (yield from self.ask("load_layout", path=self.path())))
+        _use_layout(context, (yield from self.ask("library.open_layout", path=self.path())))
 
 
 class _LayoutInUse(Job):
@@ -77,9 +77,9 @@ class TAKEWRIGHT_OT_save_layout(_LayoutInUse, Saving):
     filter_glob: StringProperty(default="*.json", options={"HIDDEN"})
 
     def steps(self, context: Context, take: Object) -> Steps[None]:
-        path = self.path()
-        yield from self.ask("save_layout", _readable(take), path=path, layout=layout_choice(context.scene))
-        self.report({"INFO"}, f"Wrote {path}")
+        yield from self.ask(
+            "library.save_layout", _readable(take), path=self.path(), layout=layout_choice(context.scene)
+        )
 
 
 class TAKEWRIGHT_OT_show_layout(_LayoutInUse):
@@ -88,7 +88,7 @@ class TAKEWRIGHT_OT_show_layout(_LayoutInUse):
     bl_idname, bl_label = "takewright.show_layout", "Show on a Body"
 
     def steps(self, context: Context, take: Object) -> Steps[None]:
-        reply = yield from self.ask("show_layout", _readable(take), layout=layout_choice(context.scene))
+        reply = yield from self.ask("library.show_layout", _readable(take), layout=layout_choice(context.scene))
         mesh, scale = bpy.data.meshes.new(reply.answer["name"]), 1 / context.scene.unit_settings.scale_length
         mesh.from_pydata(
             (scale * reply.arrays["vertices"]).tolist(), [], reply.arrays["triangles"].tolist(), shade_flat=False
@@ -106,11 +106,11 @@ class TAKEWRIGHT_OT_save_actor(Saving):
     """Write the actor's skeleton and marker places to a file. They take its name, and are recognised in other takes"""
 
     bl_idname, bl_label = "takewright.save_actor", "Save Actor"
-    needs, suffix, ending = "solve", ".json", "_actor"
+    needs, suffix, ending = "labels", ".json", "_actor"
     filter_glob: StringProperty(default="*.json", options={"HIDDEN"})
 
     def steps(self, context: Context, take: Object) -> Steps[None]:
-        reply = yield from self.ask("save_actor", take, path=self.path(), actor=take.takewright.actor)
+        reply = yield from self.ask("library.save_actor", take, path=self.path(), actor=take.takewright.actor)
         _keep(context.scene.takewright.cast, reply.answer)
 
 
@@ -122,7 +122,7 @@ class TAKEWRIGHT_OT_load_actor(Opening):
     filter_glob: StringProperty(default="*.json", options={"HIDDEN"})
 
     def steps(self, context: Context, take: Object) -> Steps[None]:
-        reply = yield from self.ask("load_actor", path=self.path())
+        reply = yield from self.ask("library.open_actor", path=self.path())
         _keep(context.scene.takewright.cast, reply.answer)
 
 

@@ -11,7 +11,7 @@ from .base import TakeOperator
 
 
 class _ProblemStep(TakeOperator):
-    needs = "labels"
+    needs = "solve"
     direction = 1
 
     @classmethod

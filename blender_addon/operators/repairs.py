@@ -12,7 +12,7 @@ from .base import Job
 
 
 class _Repair(Job):
-    needs = "solve"
+    needs = "labels"
     kind, otherwise = "", ""
 
     def settings(self, take: PropertyGroup) -> dict[str, Any]:
@@ -25,7 +25,7 @@ class _Repair(Job):
         markers = [own.marker] if own.only_picked else None
         before = store.stored(take).stamps
         take = yield from self.edit(
-            context, take, "repair", kind=self.kind, span=span, markers=markers, **self.settings(own)
+            context, take, "edits.repair", kind=self.kind, span=span, markers=markers, **self.settings(own)
         )
         if store.stored(take).stamps == before:
             self.report({"INFO"}, self.otherwise)
@@ -91,7 +91,7 @@ class _ContactEdit(_FootEdit):
     def steps(self, context: Context, take: Object) -> Steps[None]:
         parts = ["Heel", "Toe"] if take.takewright.sole_part == "BOTH" else [take.takewright.sole_part]
         points = [side + part for side in self.sides(take) for part in parts]
-        return self.edit_feet(context, take, "set_contact", points=points, planted=self.wanted)
+        return self.edit_feet(context, take, "edits.set_contact", points=points, planted=self.wanted)
 
 
 class TAKEWRIGHT_OT_add_contact(_ContactEdit):
@@ -109,7 +109,7 @@ class TAKEWRIGHT_OT_remove_contact(_ContactEdit):
 
 class _LockEdit(_FootEdit):
     def steps(self, context: Context, take: Object) -> Steps[None]:
-        return self.edit_feet(context, take, "lock_feet", sides=self.sides(take), locked=self.wanted)
+        return self.edit_feet(context, take, "edits.lock_feet", sides=self.sides(take), locked=self.wanted)
 
 
 class TAKEWRIGHT_OT_lock_feet(_LockEdit):

@@ -1,7 +1,6 @@
 # mypy: disable-error-code="valid-type"
 """Label & Solve, and making the keys again."""
 
-from dataclasses import replace
 from math import ceil
 from typing import Any
 
@@ -11,12 +10,11 @@ from bpy.types import Context, Object, Scene
 from takewright.body import rig as human
 from takewright.editing import timecode
 from takewright.editing.client import Steps
-from takewright.editing.keys import Keying
 from takewright.errors import TakewrightError
 
-from ..scene import armatures, outputs, playhead, sources, store
-from .base import WORKER, Job, TakeOperator
-from .importing import OnTakeOrSelection, add_take
+from ..scene import armatures, playhead, sources, store
+from .base import Job, TakeOperator
+from .importing import OnTakeOrSelection, add_solved_take
 
 
 def layout_choice(scene: Scene) -> dict[str, str]:
@@ -47,19 +45,13 @@ class TAKEWRIGHT_OT_label_and_solve(OnTakeOrSelection):
             yield from self._from_selection(context)
         else:
             arguments = self._arguments(context.scene, playhead.Clock.of(context.scene, take))
-            yield from self.edit(context, take, "label_and_solve", afresh=True, **arguments)
+            yield from self.edit(context, take, "solve.label_and_solve", afresh=True, **arguments)
 
     def _from_selection(self, context: Context) -> Steps[None]:
-        """The take is added only at the end, so that cancelling leaves nothing behind."""
         source, raw = yield from self.read_selection(context)
-        scene = context.scene
-        clock = playhead.Clock(source.start, playhead.frame_rate(scene) / source.rate, len(source.points))
-        keying = Keying(clock.start, clock.step, 1 / scene.unit_settings.scale_length)
-        solved = yield from WORKER.call("label_and_solve", self._arguments(scene, clock), raw.stored, keying)
-        whole = replace(solved, parts=raw.parts | solved.parts, stamps=raw.stamps | solved.stamps)
-        take = add_take(context, source.name, whole, source.start)
-        outputs.write_keys(context, take, solved.keys, outputs.keying_for(context.scene, take))
-        self.tell(solved)
+        clock = playhead.Clock(source.start, playhead.frame_rate(context.scene) / source.rate, len(source.points))
+        job = "solve.label_and_solve", self._arguments(context.scene, clock)
+        self.tell((yield from add_solved_take(context, source.name, raw, source.start, source.rate, *job)))
 
     def _arguments(self, scene: Scene, clock: playhead.Clock) -> dict[str, Any]:
         settings = scene.takewright
@@ -77,7 +69,7 @@ class TAKEWRIGHT_OT_update_keys(Job):
     needs = "solve"
 
     def steps(self, context: Context, take: Object) -> Steps[None]:
-        take = yield from self.edit(context, take, "rekey", afresh=True)
+        take = yield from self.edit(context, take, "solve.rekey", afresh=True)
         playhead.make_room(context.scene, take)
 
 
@@ -99,10 +91,10 @@ class TAKEWRIGHT_OT_resolve(Job):
     """Solve the range again from the labels as they are. An edit does this by itself for the frames that it changes"""
 
     bl_idname, bl_label = "takewright.resolve", "Re-solve"
-    needs = "solve"
+    needs = "labels"
 
     def steps(self, context: Context, take: Object) -> Steps[None]:
-        yield from self.edit(context, take, "resolve", span=playhead.cleanup_span(context.scene, take))
+        yield from self.edit(context, take, "solve.again", span=playhead.cleanup_span(context.scene, take))
 
 
 class TAKEWRIGHT_OT_match_bones(TakeOperator):

@@ -57,6 +57,10 @@ class Canvas:
         if len(points):
             self._add(self.project(points)[:, None] + radius * self.ui_scale * shape(name), colour)
 
+    def outlined_dots(self, points: Array, radius: float, colour: Colour) -> None:
+        self.dots(points, radius + 1.2, BLACK)
+        self.dots(points, radius, colour)
+
     def floor_marks(self, points: Array, radius: float, colour: Colour, name: str = "disc") -> None:
         """Lying flat, with a radius in metres."""
         if len(points):

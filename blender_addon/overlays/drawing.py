@@ -15,6 +15,7 @@ from ..scene import playhead, store
 from ..scene.viewports import take_matrix
 from .canvas import Canvas
 from .feet import paint_feet
+from .joints import paint_joints
 from .markers import paint_layout, paint_markers
 from .strip import paint_strip
 
@@ -28,7 +29,10 @@ def paint_take(canvas: Canvas, scene: Scene, take: Object, session: Session) -> 
     if 0 <= sample < clock.count:
         for solved in session.solves:
             paint_feet(canvas, solved, sample, shown)
-        paint_markers(canvas, session, sample, shown, take.takewright)
+        if session.ego:
+            paint_joints(canvas, session, sample, shown)
+        else:
+            paint_markers(canvas, session, sample, shown, take.takewright)
 
 
 def paint_timeline(
@@ -81,7 +85,7 @@ def _draw_timeline() -> None:
     context = bpy.context
     take, region = store.current_take(context), context.region
     session = store.readable_session(take)
-    if session and session.labels and context.scene.takewright.overlays.strip:
+    if session and session.solves and context.scene.takewright.overlays.strip:
         first, last = (region.view2d.region_to_view(x, 0)[0] for x in (0, region.width))
         canvas = Canvas.over(context)
         paint_timeline(canvas, context.scene, take, (first, last), (region.width, region.height))

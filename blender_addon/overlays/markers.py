@@ -9,7 +9,7 @@ from takewright.arrays import Array, length
 from takewright.editing.problems import MISFIT
 from takewright.editing.session import Session
 
-from .canvas import BLACK, BLUE, GREY, PURPLE, VERMILION, WHITE, YELLOW, Canvas, faded
+from .canvas import BLUE, GREY, PURPLE, VERMILION, WHITE, YELLOW, Canvas, faded
 from .view import marker_points, side_colours, view_of
 
 _RADIUS = 4  # pixels
@@ -21,7 +21,7 @@ def paint_markers(canvas: Canvas, session: Session, sample: int, shown: Property
     cloud = session.cloud.points[sample]
     if session.labels is None:
         if shown.markers:
-            _dots(canvas, cloud, WHITE)
+            canvas.outlined_dots(cloud, _RADIUS, WHITE)
         if shown.names and session.cloud.names:
             canvas.labels(cloud, list(session.cloud.names), WHITE)
         return
@@ -40,7 +40,7 @@ def paint_markers(canvas: Canvas, session: Session, sample: int, shown: Property
     if shown.ghosts or not (columns >= 0).any():
         canvas.dots(np.delete(cloud, columns[columns >= 0], axis=0), _RADIUS, GREY, "cross")
     if shown.markers:
-        _dots(canvas, points, colours)
+        canvas.outlined_dots(points, _RADIUS, colours)
     if shown.filled:
         canvas.dots(points[columns < 0], 2.2 * _RADIUS, PURPLE, "ring")
     if shown.residuals:
@@ -61,13 +61,8 @@ def paint_layout(canvas: Canvas, body: PropertyGroup, towards_eye: Array) -> Non
     places = np.array([marker.place for marker in body.worn])
     near, colours = np.array([marker.normal for marker in body.worn]) @ towards_eye > _EDGE_ON, side_colours(places)
     canvas.dots(places[~near], _RADIUS, faded(colours[~near], 0.7), "ring")
-    _dots(canvas, places[near], colours[near])
+    canvas.outlined_dots(places[near], _RADIUS, colours[near])
     canvas.labels(places[near], list(compress(body.worn.keys(), near)), WHITE)
-
-
-def _dots(canvas: Canvas, points: Array, colours: Array | tuple[float, ...]) -> None:
-    canvas.dots(points, _RADIUS + 1.2, BLACK)
-    canvas.dots(points, _RADIUS, colours)
 
 
 def _residuals(canvas: Canvas, points: Array, spots: Array) -> None:

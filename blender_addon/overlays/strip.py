@@ -1,20 +1,29 @@
 """The strip along the bottom of the timeline."""
 
+from weakref import WeakKeyDictionary
+
 import numpy as np
 
 from takewright.arrays import Array
+from takewright.editing import problems
 from takewright.editing.session import Session
 
-from .canvas import BLACK, WHITE, Canvas, faded
-from .view import view_of
+from .canvas import BLACK, BLUE, ORANGE, PURPLE, WHITE, YELLOW, Canvas, Colour, faded
 
 _LANE, _NAMED_LANE = 12, 10  # pixels: the tallest lane, and the lowest that still holds its name
 _SCROLL_BAR, _RULER = 14, 25
+_NAME_LETTER = 5.6  # pixels
+_MISSING = (1, 3, 6)  # markers, for each step in the height of the lane of gaps
+
+Lane = tuple[str, Colour, Array]  # with running counts (levels, samples + 1) of the samples that are marked
+_lanes: WeakKeyDictionary[Session, list[Lane]] = WeakKeyDictionary()
 
 
 def paint_strip(canvas: Canvas, session: Session, samples: Array, height: int, chosen: slice | None) -> None:
     """`samples` gives the take's sample, with its fraction, at the left edge of each pixel and the last one's right."""
-    lanes, scale, count = view_of(session).lanes, canvas.ui_scale, session.span.stop
+    if session not in _lanes:
+        _lanes[session] = _lanes_of(session)
+    lanes, scale, count = _lanes[session], canvas.ui_scale, session.span.stop
     lane = min(_LANE * scale, max((height - (_SCROLL_BAR + _RULER) * scale) / len(lanes), 3))
     # In a timeline as low as Blender's default one, the scroll bar gives way, and the ruler does not.
     bottom = max(min(_SCROLL_BAR * scale, height - _RULER * scale - lane * len(lanes)), 0)
@@ -28,9 +37,29 @@ def paint_strip(canvas: Canvas, session: Session, samples: Array, height: int, c
         for level, counts in enumerate(totals):
             _bars(canvas, counts[stops] > counts[starts], edges[level], edges[level + 1], faded(colour, 0.85))
         if lane >= _NAMED_LANE * scale:
+            canvas.bars(np.zeros(1), np.array([(10 + _NAME_LETTER * len(name)) * scale]), base, base + lane, BLACK)
             canvas.texts.append((6 * scale, base + 2 * scale, name, WHITE))
     if chosen:
         _bars(canvas, (stops > chosen.start) & (starts < chosen.stop), bottom, top, faded(WHITE, 0.3))
+
+
+def _lanes_of(session: Session) -> list[Lane]:
+    def totals(marked: Array, span: slice, levels: tuple[int, ...] = (1,)) -> Array:
+        counts = np.zeros((len(levels), session.span.stop + 1), int)
+        counts[:, span.start + 1 : span.stop + 1] = np.less_equal.outer(levels, np.count_nonzero(marked, axis=1))
+        return counts.cumsum(1)
+
+    span = problems.reviewed_span(session)
+    lanes: list[Lane] = [
+        (f"{solved.owner} {side} foot".strip(), colour, totals(solved.planted[:, soles], solved.span))
+        for solved in session.solves
+        for side, colour, soles in (("Left", BLUE, slice(0, 2)), ("Right", ORANGE, slice(2, 4)))
+    ]
+    lanes.append(("Gaps", PURPLE, totals(problems.gaps(session)[span], span, _MISSING)))
+    if session.labels:
+        misfits = (solved.misses > 1000 * problems.MISFIT for solved in session.solves)
+        lanes.append(("Doubts", YELLOW, totals(np.hstack([problems.doubtful(session)[span], *misfits]), span)))
+    return lanes
 
 
 def _bars(canvas: Canvas, marked: Array, bottom: float, top: float, colour: Array) -> None:

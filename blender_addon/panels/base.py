@@ -5,6 +5,7 @@ from typing import ClassVar
 
 from bpy.types import Context, Panel, UILayout
 
+from ..operators.base import Status
 from ..scene import store
 
 _LETTER = 6.6  # pixels
@@ -23,6 +24,23 @@ class WhenSolved:
     def poll(cls, context: Context) -> bool:
         session = store.readable_session(store.current_take(context))
         return bool(session and session.solves)
+
+
+class WhenLabelled:
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        session = store.readable_session(store.current_take(context))
+        return bool(session and session.labels)
+
+
+def main_button(layout: UILayout, operator: str) -> None:
+    """It gives way to a progress bar while the worker is busy."""
+    row = layout.row()
+    row.scale_y = 1.5
+    if Status.job:
+        row.progress(factor=Status.done, text=Status.stage)
+    else:
+        row.operator(operator, icon="OUTLINER_OB_ARMATURE")
 
 
 def form(layout: UILayout) -> UILayout:

@@ -3,7 +3,7 @@
 from bpy.types import Context, PropertyGroup, UILayout, UIList
 
 from ..scene import store
-from .base import ClosedPanel, SidebarPanel, WhenSolved, form, paragraph
+from .base import ClosedPanel, SidebarPanel, WhenLabelled, WhenSolved, form, paragraph
 from .take import draw_actor_choice
 
 _ICONS = {
@@ -55,7 +55,7 @@ class TAKEWRIGHT_PT_cleanup(WhenSolved, SidebarPanel):
             row.operator("takewright.set_range", text="", icon="TIME").end = name == "range_end"
 
 
-class TAKEWRIGHT_PT_labels(SidebarPanel):
+class TAKEWRIGHT_PT_labels(WhenLabelled, SidebarPanel):
     bl_label, bl_parent_id = "Labels", "TAKEWRIGHT_PT_cleanup"
 
     def draw(self, context: Context) -> None:
@@ -72,7 +72,7 @@ class TAKEWRIGHT_PT_labels(SidebarPanel):
         row.operator("takewright.clear_pins")
 
 
-class TAKEWRIGHT_PT_repairs(ClosedPanel):
+class TAKEWRIGHT_PT_repairs(WhenLabelled, ClosedPanel):
     bl_label, bl_parent_id = "Gaps & Noise", "TAKEWRIGHT_PT_cleanup"
 
     def draw(self, context: Context) -> None:

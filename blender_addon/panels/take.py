@@ -5,9 +5,9 @@ from bpy.types import Context, PropertyGroup, UILayout, UIList
 from takewright.editing.timecode import hour_of
 from takewright.errors import TakewrightError
 
-from ..operators.base import Status, sentence
+from ..operators.base import sentence
 from ..scene import outputs, sources, store
-from .base import ClosedPanel, SidebarPanel, form, paragraph
+from .base import ClosedPanel, SidebarPanel, form, main_button, paragraph
 
 
 class TAKEWRIGHT_PT_take(SidebarPanel):
@@ -24,13 +24,10 @@ class TAKEWRIGHT_PT_take(SidebarPanel):
             self._draw_summary(context, take)
         if not take and not selected:
             paragraph(layout, context, "Import a marker file, or select a take or animated markers.")
-        row = layout.row()
-        row.scale_y = 1.5
-        if Status.job:
-            row.progress(factor=Status.done, text=Status.stage)
-        else:
-            row.operator("takewright.label_and_solve", icon="OUTLINER_OB_ARMATURE")
-        if (session := store.readable_session(take)) and session.solves and outputs.is_out_of_date(context.scene, take):
+        session = store.readable_session(take)
+        is_ego = session and session.ego and not selected
+        main_button(layout, "takewright.refine_take" if is_ego else "takewright.label_and_solve")
+        if session and session.solves and outputs.is_out_of_date(context.scene, take):
             layout.operator("takewright.update_keys", text="Update Outdated Keys", icon="ERROR")
 
     def _draw_summary(self, context: Context, take: PropertyGroup) -> None:
@@ -46,6 +43,8 @@ class TAKEWRIGHT_PT_take(SidebarPanel):
             actors = len(session.take.actors)
             who = f"{actors} actors" if actors > 1 else "1 actor"
             column.label(text=f"{who}, layout {session.take.layout.name}", translate=False)
+        elif session.ego:
+            column.label(text="Egocentric, refined" if session.refined else "Egocentric, not refined yet")
         else:
             column.label(text="Not labelled yet")
 

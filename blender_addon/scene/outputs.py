@@ -4,7 +4,7 @@ import hashlib
 from dataclasses import replace
 
 import bpy
-from bpy.types import Action, Context, Object, PropertyGroup, Scene
+from bpy.types import Action, Camera, Context, Object, PropertyGroup, Scene
 
 from takewright.editing.keys import Keying, Keys
 from takewright.editing.rigs import Rig
@@ -111,11 +111,18 @@ def _retire(scene: Scene, take: Object, link: PropertyGroup) -> None:
 
 
 def _write_prop(context: Context, take: Object, keys: Keys) -> Action | None:
-    links, name = take.takewright.props, store.session_of(take).props[keys.index].name
+    session, links, scale = store.session_of(take), take.takewright.props, take.takewright.scale
+    name = session.props[keys.index].name
     link = links[keys.index] if keys.index < len(links) else links.add()
     if not _is_ours(context.scene, take, link):
         _retire(context.scene, take, link)
-        link.object = armatures.new_child(context, take, name, None)
-        link.object.empty_display_type, link.object.empty_display_size = "ARROWS", 0.15 * take.takewright.scale
+        link.object = armatures.new_child(context, take, name, _head_camera(name, scale) if session.ego else None)
+        link.object.empty_display_type, link.object.empty_display_size = "ARROWS", 0.15 * scale
     link.object.rotation_mode = "QUATERNION"
     return keyframes.write(link, f"{take.name} {name}", keys.tracks)
+
+
+def _head_camera(name: str, scale: float) -> Camera:
+    camera = bpy.data.cameras.new(name)
+    camera.lens, camera.clip_start, camera.display_size = 12, 0.01 * scale, 0.2 * scale  # wide enough to see the body
+    return camera

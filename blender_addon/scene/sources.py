@@ -15,12 +15,12 @@ from takewright.editing.client import Steps
 from takewright.errors import TakewrightError
 
 from . import actions, store
-from .key_times import influences, key_times, keyed, sampling
+from .key_times import Timing, influences
 from .keyframes import keys_of
-from .playhead import frame_rate, go_to, scene_range
+from .playhead import frame_rate, go_to
 
 READING = "Reading the selection"  # the one stage that Blender works through itself
-_LEAST_MARKERS, _MOST_POINTS, _MOST_SAMPLES = 6, 1000, 1_000_000
+_LEAST_MARKERS, _MOST_POINTS = 6, 1000
 
 
 @dataclass(frozen=True)
@@ -58,26 +58,20 @@ def selected_objects(context: Context) -> list[Object]:
 
 
 def read(scene: Scene, objects: list[Object]) -> Steps[Source]:
-    owners = dict.fromkeys(one for source in objects for one in influences(source))
-    shapes = [keys for one in objects if (keys := getattr(one.data, "shape_keys", None))]
-    times = {owner: list(key_times(owner)) for owner in (*owners, *shapes)}
-    first, last = scene_range(scene)
-    grid = sampling((frames for curves in times.values() for _, frames in curves), frame_rate(scene))
-    start, step, count = grid or (first, 1.0, last - first + 1)
-    if count > _MOST_SAMPLES:
-        raise TakewrightError(f"the selection's keys span {count:,} samples, and the limit is {_MOST_SAMPLES:,}")
-    frames, names = start + step * np.arange(count), []
+    timing, names = Timing.of(scene, objects), []
+    frames = timing.frames
     if objects[0].type in ("MESH", "POINTCLOUD"):
-        points = yield from _played(scene, frames, partial(_vertices, objects[0]))
+        points = yield from played(scene, frames, partial(_vertices, objects[0]))
     else:
         markers = [_Marker(one, bone) for one in objects for bone in (one.pose.bones if one.pose else [None])]
         if all(map(_is_plain, markers)):
             points = np.stack([_from_curves(marker, frames) for marker in markers], axis=1)
         else:
-            points = yield from _played(scene, frames, lambda: np.array([_place(marker) for marker in markers]))
+            points = yield from played(scene, frames, lambda: np.array([_place(marker) for marker in markers]))
         for column, marker in enumerate(markers):
-            seen = keyed([one for path, one in times[marker.owner] if path == marker.path], start, step, count)
-            if seen is not None or (marker.bone and grid and _is_plain(marker)):  # a bone with no keys was never seen
+            seen = timing.keyed(marker.owner, marker.path)
+            # A bone with no keys among others that have them was never seen.
+            if seen is not None or (marker.bone and timing.is_sampled and _is_plain(marker)):
                 points[slice(None) if seen is None else ~seen, column] = np.nan
         names = [marker.item.name for marker in markers]
     points[~points.any(2)] = np.nan  # exporters park an unseen marker at the origin
@@ -85,7 +79,7 @@ def read(scene: Scene, objects: list[Object]) -> Steps[Source]:
         raise TakewrightError("the selection holds no points")
     group = objects[0].parent if len(objects) > 1 else objects[0]
     name = f"{group.name} Take" if group else "Take"
-    return Source(name, points * scene.unit_settings.scale_length, frame_rate(scene) / step, names, start)
+    return Source(name, points * scene.unit_settings.scale_length, frame_rate(scene) / timing.step, names, timing.start)
 
 
 def _leaf_empties(scene: Scene, roots: list[Object]) -> list[Object]:
@@ -123,7 +117,7 @@ def _is_plain(marker: _Marker) -> bool:
     moves_whole = ("delta_location",) if marker.bone is None else ("location", "rotation", "scale", "delta")
     if any(curve.modifiers or curve.mute or curve.data_path.startswith(moves_whole) for curve in curves):
         return False
-    return not marker.item.constraints
+    return not (marker.item.constraints or (marker.bone and (marker.bone.parent or marker.bone.children)))
 
 
 def _from_curves(marker: _Marker, frames: Array) -> Array:
@@ -157,7 +151,7 @@ def _vertices(source: Object) -> Array:
     return local @ matrix[:3, :3].T + matrix[:3, 3]
 
 
-def _played(scene: Scene, frames: Array, look: Callable[[], Array]) -> Steps[Array]:
+def played(scene: Scene, frames: Array, look: Callable[[], Array]) -> Steps[Array]:
     was, rows = scene.frame_current_final, []
     try:
         for frame in frames.tolist():

@@ -32,9 +32,11 @@ def test_the_worker_holds_the_take_between_jobs(client, labelled_session):
     reads = []
     take = watched(labelled_session, reads)
     swap = {"frame": 0, "first": "LKNE", "second": "RKNE", "span": slice(0, 10)}
-    assert list(finish(client.call("swap", swap, take)).parts) == ["labels"] and set(reads) == set(archive.PARTS)
+    assert list(finish(client.call("edits.swap", swap, take)).parts) == ["labels"] and set(reads) == set(archive.PARTS)
     reads.clear()
-    reply = finish(client.call("unpin", {"span": slice(0, 1)}, take))  # as after an undo: the swap is not in `take`
+    reply = finish(
+        client.call("edits.unpin", {"span": slice(0, 1)}, take)
+    )  # as after an undo: the swap is not in `take`
     assert reads == ["labels"] and not archive.decode_changes(reply.parts, labelled_session).labels.pinned.any()
 
 
@@ -42,12 +44,12 @@ def test_an_error_is_one_line_and_the_worker_lives_on(client, tmp_path):
     client.start()
     process = client.process
     with pytest.raises(TakewrightError, match="no such file"):
-        finish(client.call("read", {"path": str(tmp_path / "absent.c3d"), "units": None, "up": None}))
-    assert "cloud" in finish(client.call("demo", {"seconds": 1})).parts and client.process is process
+        finish(client.call("files.read", {"path": str(tmp_path / "absent.c3d"), "units": None, "up": None}))
+    assert "cloud" in finish(client.call("solve.demo", {"seconds": 1})).parts and client.process is process
 
 
 def test_closing_the_steps_ends_the_worker(client):
-    steps = client.call("demo", {"seconds": 60})
+    steps = client.call("solve.demo", {"seconds": 60})
     next(steps)
     process = client.process
     steps.close()
@@ -63,4 +65,4 @@ def test_the_worker_ends_with_its_client(client):
 def test_a_worker_that_cannot_start_gives_a_message(monkeypatch, tmp_path):
     monkeypatch.setattr("sys.executable", str(tmp_path / "no-python"))
     with pytest.raises(TakewrightError, match="could not be reached"):
-        finish(Client().call("demo", {"seconds": 1}))
+        finish(Client().call("solve.demo", {"seconds": 1}))

@@ -15,7 +15,7 @@ import numpy as np
 
 from takewright.arrays import Array
 from takewright.body.layout import Layout, Marker
-from takewright.editing.session import Labels, PropPath, Session
+from takewright.editing.session import Labels, PropPath, Refined, Session
 from takewright.editing.solved import SERIES, Solved
 from takewright.errors import TakewrightError
 from takewright.formats.extras import Extras
@@ -24,7 +24,7 @@ from takewright.takes import Convention, LabelledTake, MarkerCloud, Mend
 
 VERSION = 1
 # Those of a steady size come first: Blender's undo shares memory only while the bytes before stay in step.
-PARTS = ("cloud", "solves", "props", "repairs", "labels")
+PARTS = ("cloud", "ego", "refined", "solves", "props", "repairs", "labels")
 
 Arrays = dict[str, Array]
 _BONE_ARRAYS = ("parents", "heads", "tails", "soles")
@@ -171,8 +171,19 @@ def _read_props(header: Any, arrays: Arrays, _: MarkerCloud) -> tuple[PropPath, 
     )
 
 
+def _write_refined(refined: Refined) -> tuple[Any, Arrays]:
+    header, arrays = _write_solves((refined.free,))
+    return header, arrays | {"before": refined.before.astype(np.float32), "after": refined.after.astype(np.float32)}
+
+
+def _read_refined(header: Any, arrays: Arrays, cloud: MarkerCloud) -> Refined:
+    return Refined(arrays["before"], arrays["after"], *_read_solves(header, arrays, cloud))
+
+
 _CODECS: dict[str, tuple[Callable[..., tuple[Any, Arrays]], Callable[..., Any]]] = {
     "cloud": (_write_cloud, _read_cloud),
+    "ego": (lambda arrays: (None, arrays), lambda _, arrays, __: arrays),
+    "refined": (_write_refined, _read_refined),
     "solves": (_write_solves, _read_solves),
     "props": (_write_props, _read_props),
     "repairs": (lambda points: (None, _write_points(points)), lambda _, arrays, __: _read_points(arrays)),

@@ -82,7 +82,7 @@ class Client:
         keying: Keying | None = None,
         arrays: dict[str, Array] | None = None,
     ) -> Steps[Reply]:
-        """Runs one of `jobs.Jobs`. If it is cancelled or the worker dies, the next call starts a new worker."""
+        """Runs one of `jobs`. If it is cancelled or the worker dies, the next call starts a new worker."""
         plain = {key: (int(v.start), int(v.stop)) if isinstance(v, slice) else v for key, v in arguments.items()}
         request = {"job": job, "arguments": plain, "on_take": take is not None, "keying": keying and asdict(keying)}
         request["device"] = self._device()

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
-from takewright.body.layout import Layout
+from takewright.body.layout import Layout, load_layout
 from takewright.solving.actor import Actor
 
 Loaded = TypeVar("Loaded")
@@ -23,3 +23,10 @@ def from_text(text: str, load: Callable[[Path], Loaded]) -> Loaded:
         path = Path(folder) / "stored.json"
         path.write_text(text, "utf-8")
         return load(path)
+
+
+def chosen_layout(choice: dict[str, str]) -> Layout | None:
+    """A layout comes as the text of its file, or by the name of a built-in one, or not at all."""
+    if choice["text"]:
+        return from_text(choice["text"], load_layout)
+    return load_layout(choice["name"]) if choice["name"] else None

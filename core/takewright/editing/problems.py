@@ -39,16 +39,11 @@ class Problem:
 
 
 def find_problems(session: Session, most: int = 200) -> list[Problem]:
-    if session.labels is None:
-        return []
-    take, span, rate = session.take, reviewed_span(session), session.cloud.rate
-    doubts = doubtful(session)[span] * (1 - take.confidence[span])
-    sources = [("GAP", take.names, gaps(session)[span], 1.0, 0), ("DOUBT", take.names, doubts, 1.0, _BREAK)]
+    span, rate = reviewed_span(session), session.cloud.rate
+    sources = _marker_faults(session, span) if session.labels else []
     for solved in session.solves:
-        names = tuple(take.names[marker] for marker in session.markers_of(solved.owner))
         soles, drift, depth = _sole_names(solved), solved.feet.drift, solved.feet.penetration
         sources += [
-            ("MISFIT", names, solved.misses * (solved.misses > 1000 * MISFIT), 0.001, _BREAK),
             ("SLIDING", soles, drift * (drift > FOOT_ERROR), 1.0, _BREAK),
             ("PENETRATION", soles, depth * (depth > FOOT_ERROR), 1.0, _BREAK),
         ]
@@ -76,7 +71,7 @@ def reviewed_span(session: Session) -> slice:
 
 def gaps(session: Session) -> Array:
     """(frames, markers): unseen and not filled. A marker that is never seen was not worn, and has no gaps."""
-    unseen = session.take.columns < 0
+    unseen = ~session.cloud.seen if session.ego else session.take.columns < 0
     unseen &= ~unseen.all(0)
     return unseen if session.repairs is None else unseen & np.isnan(session.repairs[..., 0])
 
@@ -84,6 +79,21 @@ def gaps(session: Session) -> Array:
 def doubtful(session: Session) -> Array:
     """(frames, markers)"""
     return (session.take.columns >= 0) & (session.take.confidence < DOUBTFUL)
+
+
+def _marker_faults(session: Session, span: slice) -> list[tuple[str, Sequence[str], Array, float, float]]:
+    """For each kind: the markers' names, its sizes (frames, markers), their unit, and the pause that it bridges."""
+    take = session.take
+    doubts = doubtful(session)[span] * (1 - take.confidence[span])
+    misfits = [
+        ([take.names[marker] for marker in session.markers_of(one.owner)], one.misses * (one.misses > 1000 * MISFIT))
+        for one in session.solves
+    ]
+    return [
+        ("GAP", take.names, gaps(session)[span], 1.0, 0),
+        ("DOUBT", take.names, doubts, 1.0, _BREAK),
+        *(("MISFIT", names, sizes, 0.001, _BREAK) for names, sizes in misfits),
+    ]
 
 
 def _sole_names(solved: Solved) -> tuple[str, ...]:

@@ -26,12 +26,21 @@ class PropPath:
 
 
 @dataclass(frozen=True, eq=False)
+class Refined:
+    before: Array  # (frames, 15, 3) an egocentric take's raw joints, carried into the solve's world
+    after: Array
+    free: Solved  # with no foot locked, for an unlock to go back to
+
+
+@dataclass(frozen=True, eq=False)
 class Session:
     cloud: MarkerCloud  # never altered
     labels: Labels | None = None
     repairs: Array | None = None  # (frames, markers, 3) filled or smoothed samples; NaN where the raw one stands
     solves: tuple[Solved, ...] = ()
     props: tuple[PropPath, ...] = ()
+    ego: dict[str, Array] | None = None  # the rest of an egocentric track, whose joints are the cloud's points
+    refined: Refined | None = None
 
     @property
     def span(self) -> slice:

@@ -100,9 +100,11 @@ def resolved(session: Session, solved: Solved, span: slice, progress: Progress =
     outer, relock, window = (
         widened(inner, frames_in(time, solved.rate), solved.span) for time in (_RUN_UP, _RELOCK, _CONTEXT)
     )
-    fresh = solve(
-        session.repaired(outer).only(solved.owner), from_text(solved.calibration, load_actor), progress=progress
-    )
+    if session.refined:
+        fresh = session.refined.free.motion(outer)
+    else:
+        actor = from_text(solved.calibration, load_actor)
+        fresh = solve(session.repaired(outer).only(solved.owner), actor, progress=progress)
     motion = _joined(solved.motion(window), within(inner, window), fresh, within(inner, outer), blend)
     return session.with_solved(honoured(solved.patched(window, motion, inner), relock))
 

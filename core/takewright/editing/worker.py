@@ -3,11 +3,12 @@
 import sys
 import traceback
 import warnings
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from takewright.editing import archive
-from takewright.editing.jobs import Jobs
+from takewright.editing.jobs.task import Task
 from takewright.editing.keys import Keying, changed_keys, encode_keys
 from takewright.editing.mailbox import mailboxes
 from takewright.editing.session import Session
@@ -42,10 +43,11 @@ class Worker:
         if parts := {name: enclosures[name] for name in archive.PARTS if name in enclosures}:
             self._session = archive.decode_changes(parts, self._session)
         earlier, arguments = self._session if request["on_take"] else None, request["arguments"]
-        jobs = Jobs(earlier, self._progress, archive.unpack(enclosures["arrays"])[1] if "arrays" in enclosures else {})
+        task = Task(earlier, self._progress, archive.unpack(enclosures["arrays"])[1] if "arrays" in enclosures else {})
         if arguments.get("span"):
             arguments["span"] = slice(*arguments["span"])
-        outcome = getattr(jobs, request["job"])(**arguments)
+        module, job = request["job"].split(".")
+        outcome = getattr(import_module(f"takewright.editing.jobs.{module}"), job)(task, **arguments)
         session, answer = (outcome, None) if isinstance(outcome, Session) else (earlier, outcome)
         results = archive.encode_changes(session, earlier) if session else {}
         # Going on from what was stored makes the next result the same, whether or not the worker is restarted.
@@ -53,10 +55,10 @@ class Worker:
         if session and request["keying"]:
             self._progress("Making keys", 0.95)
             results["keys"] = encode_keys(changed_keys(session, earlier, Keying.from_dict(request["keying"])))
-        if jobs.arrays:
-            results["arrays"] = archive.pack(None, jobs.arrays)
+        if task.arrays:
+            results["arrays"] = archive.pack(None, task.arrays)
         self._session = stored
-        return {"answer": answer, "summary": jobs.summary}, results
+        return {"answer": answer, "summary": task.summary}, results
 
 
 def main() -> None:

@@ -15,16 +15,16 @@ from takewright.takes import Convention
 SAMPLES = 90
 
 
-def key(owner, tracks):
+def key(owner, tracks, step=STEP):
     """Keys for the seen samples only, on fractional frames, as importers make them."""
     actions = stage.addon("scene.actions")
     action = actions.new_action(owner.name)
     for path, points in tracks.items():
         seen = np.flatnonzero(np.isfinite(points[:, 0]))
-        for axis in range(3):
+        for axis in range(points.shape[1]):
             curve = actions.new_curve(action, path, axis, "Markers")
             curve.keyframe_points.add(len(seen))
-            curve.keyframe_points.foreach_set("co", np.c_[1 + STEP * seen, points[seen, axis]].ravel())
+            curve.keyframe_points.foreach_set("co", np.c_[1 + step * seen, points[seen, axis]].ravel())
             curve.update()
     actions.assign(owner, action)
 

@@ -59,7 +59,8 @@ def check_each_overlay_has_a_toggle():
     settings.marker = settings.other = ""
     session = settings.session()
     raised = session.with_solved(replace(session.solves[0], floor=session.solves[0].floor + 0.02))
-    toggles = [one.identifier for one in shown.bl_rna.properties if one.type == "BOOLEAN" and one.identifier != "strip"]
+    toggles = {one.identifier for one in shown.bl_rna.properties if one.type == "BOOLEAN"}
+    toggles -= {"strip", "before", "after"}  # which have checks of their own
     for wanted in (None, *toggles):
         for toggle in toggles:
             setattr(shown, toggle, toggle == wanted)

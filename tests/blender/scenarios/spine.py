@@ -86,7 +86,7 @@ def check_a_take_that_cannot_be_solved_stays_as_it_was():
 
 def check_a_worker_that_dies_gives_a_message_and_is_replaced():
     take, worker = stage.solved(), stage.addon("operators.base").WORKER
-    steps = worker.call("resolve", {"span": slice(0, 300)}, stage.addon("scene.store").stored(take))
+    steps = worker.call("solve.again", {"span": slice(0, 300)}, stage.addon("scene.store").stored(take))
     next(steps)
     worker.process.kill()
     try:

@@ -1,5 +1,5 @@
 # mypy: disable-error-code="valid-type"
-"""What a .blend holds. Saved files depend on these names, and on the numbers of the enums' items."""
+"""What an object holds if it is a take."""
 
 from math import radians
 from typing import TYPE_CHECKING
@@ -17,14 +17,11 @@ from bpy.props import (
 )
 from bpy.types import Context, PropertyGroup
 
-from takewright.body.layout import layout_names
-
-from .scene import playhead, store
+from ..scene import playhead, store
+from .choices import Items
 
 if TYPE_CHECKING:
     from takewright.editing.session import Session
-
-Items = list[tuple[str, str, str]]
 
 
 class TakewrightPart(PropertyGroup):
@@ -63,10 +60,6 @@ class TakewrightProblem(PropertyGroup):
     start: IntProperty()
     stop: IntProperty()
     sample: IntProperty()
-
-
-class TakewrightDocument(PropertyGroup):
-    text: StringProperty()  # of a layout file or an actor file
 
 
 class TakewrightWornMarker(PropertyGroup):
@@ -153,60 +146,12 @@ class TakewrightTake(PropertyGroup):
         return store.session_of(self.id_data)
 
 
-_COLOURINGS: Items = [
-    ("SIDE", "Side", "Left is blue, right is orange and the middle is white"),
-    ("CONFIDENCE", "Confidence", "A sure label is blue and a doubtful one yellow"),
-]
-
-
-class TakewrightOverlays(PropertyGroup):
-    colouring: EnumProperty(name="Colour By", description="What a marker's colour shows", items=_COLOURINGS)
-    markers: BoolProperty(name="Markers", description="Show the markers as dots", default=True)
-    names: BoolProperty(name="Names", description="Show the markers' names")
-    sticks: BoolProperty(name="Sticks", description="Join neighbouring markers", default=True)
-    ghosts: BoolProperty(name="Ghosts", description="Show points with no label as grey crosses", default=True)
-    filled: BoolProperty(name="Filled", description="Ring the samples that were filled in", default=True)
-    residuals: BoolProperty(name="Residuals", description="Tie each marker to its place on the body", default=True)
-    trails: BoolProperty(name="Trails", description="Show the paths of the picked markers, or of all if none is picked")
-    contacts: BoolProperty(name="Contacts", description="Show a green disc under a planted heel or toe", default=True)
-    footprints: BoolProperty(name="Footprints", description="Show where the feet land in the seconds around now")
-    sliding: BoolProperty(name="Sliding", description="Show how far a planted foot has slid", default=True)
-    penetration: BoolProperty(name="Penetration", description="Show how deep a foot is in the floor", default=True)
-    strip: BoolProperty(name="Timeline", description="Show contacts, gaps and doubts along the timeline", default=True)
-
-
-class TakewrightScene(PropertyGroup):
-    """`Scene.takewright`"""
-
-    layout: StringProperty(
-        name="Layout",
-        description="The marker set. Leave it empty to have it recognised",
-        search=lambda self, context, typed: [*self.layouts.keys(), *layout_names()],
-    )
-    actor_count: IntProperty(name="Actors", description="How many people are in the take. 0 counts them", min=0, max=20)
-    scene_range: BoolProperty(
-        name="Only the Scene's Range", description="Solve the preview range, or the scene's frames"
-    )
-    find_props: BoolProperty(
-        name="Find Props", description="Key an empty for each rigid group of spare points", default=True
-    )
-    timecode_origin: StringProperty(
-        name="Frame 0", description="The timecode of frame 0. If empty, it becomes the hour of the first take placed"
-    )
-    layouts: CollectionProperty(type=TakewrightDocument)
-    cast: CollectionProperty(type=TakewrightDocument)  # saved actors, who are recognised in any take
-    overlays: PointerProperty(type=TakewrightOverlays)
-
-
 CLASSES = (
     TakewrightPart,
     TakewrightLink,
     TakewrightBonePair,
     TakewrightActor,
     TakewrightProblem,
-    TakewrightDocument,
     TakewrightWornMarker,
     TakewrightTake,
-    TakewrightOverlays,
-    TakewrightScene,
 )

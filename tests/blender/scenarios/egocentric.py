@@ -1,0 +1,159 @@
+"""Poses from a head camera, from each kind of source, through to what works on any solve."""
+
+from functools import cache
+from pathlib import Path
+
+import bpy
+import numpy as np
+import rigs
+import stage
+from inputs import add, key
+from interface import amount, painted
+from mathutils import Euler, Matrix
+from stage import ops
+
+from takewright.cleanup.quaternions import continuous_quaternions
+from takewright.demo.ego import demo_ego, write_take
+from takewright.egocentric.joints import NAMES
+from takewright.egocentric.pipeline import refine
+
+SECONDS, STEP = 3, 0.8  # 30 Hz in a scene of 24 frames a second
+FLIP = np.diag([1, -1, -1])
+
+
+@cache
+def demo():
+    made = demo_ego(SECONDS)
+    write_take(made.track, Path("poses.npz"), Path("camera.txt"))
+    return made
+
+
+@cache
+def expected():
+    return refine(demo().track)
+
+
+def settings(**values):
+    demo()
+    ego = bpy.context.scene.takewright.ego
+    ego.poses_file, ego.camera_file = "poses.npz", "camera.txt"
+    for name, value in values.items():
+        setattr(ego, name, value)
+    return ego
+
+
+def refined():
+    assert ops.refine_and_solve() == {"FINISHED"}
+    return bpy.context.view_layer.objects.active
+
+
+def head_camera(turns, places):
+    camera = add("Head", bpy.data.cameras.new("Head"))
+    camera.rotation_mode = "QUATERNION"
+    key(camera, {"location": places, "rotation_quaternion": continuous_quaternions(turns @ FLIP)}, STEP)
+    return camera
+
+
+def joint_empties(points, parent=None):
+    made = [add(name, parent=parent) for name in NAMES]
+    for joint, one in enumerate(made):
+        key(one, {"location": points[:, joint]}, STEP)
+    stage.select(*made)
+
+
+def assert_read_as_the_demo(take):
+    session, track = take.takewright.session(), demo().track
+    np.testing.assert_allclose(session.cloud.points, track.joints, atol=1e-4)
+    np.testing.assert_allclose(session.ego["camera/turns"], track.camera.turns, atol=1e-4)
+    np.testing.assert_allclose(session.ego["camera/places"], track.camera.places, atol=1e-4)
+    assert session.cloud.rate == 30 and demo().error(session.refined.after) < demo().error(session.refined.before)
+
+
+def check_files_give_the_cores_motion_and_a_camera_on_the_head():
+    settings()
+    take, motion = refined(), expected()
+    camera = take.takewright.props[0].object
+    assert {child.type for child in take.children} == {"ARMATURE", "CAMERA"}
+    for sample in (0, 44, 89):
+        [posed] = stage.heads(stage.armature_of(take), motion.skeleton.names, [sample * STEP / stage.STEP])
+        np.testing.assert_allclose(posed, motion.joints[sample], atol=0.01)
+        placed = np.array(camera.matrix_world)
+        np.testing.assert_allclose(placed[:3, 3], motion.camera_places[sample], atol=0.01)
+        np.testing.assert_allclose(placed[:3, :3] @ FLIP, motion.camera_turns[sample], atol=0.01)
+
+
+def check_a_scenes_camera_goes_with_a_file_of_poses():
+    path = demo().track.camera
+    settings(camera_from="OBJECT", camera=head_camera(path.turns, path.places))
+    assert_read_as_the_demo(refined())
+
+
+def check_empties_are_read_in_the_cameras_frame_or_as_its_children():
+    track = demo().track
+    joint_empties(track.joints)
+    ego = settings(poses_from="SELECTION")
+    assert_read_as_the_demo(refined())
+    bpy.data.batch_remove(list(bpy.data.objects))
+    ego.camera_from, ego.camera = "OBJECT", head_camera(track.camera.turns, track.camera.places)
+    joint_empties(track.joints @ FLIP, ego.camera)
+    assert_read_as_the_demo(refined())
+
+
+def check_an_armature_with_a_camera_on_its_head_is_read():
+    marked = stage.solved()
+    motion, armature = marked.takewright.session().solves[0].motion(), stage.armature_of(marked)
+    armature.parent, camera = None, add("Head", bpy.data.cameras.new("Head"), armature)
+    camera.parent_type, camera.parent_bone = "BONE", "Head"
+    bpy.context.view_layer.update()
+    eyes = np.add(armature.pose.bones["Head"].head, (0, 0, 0.1))
+    camera.matrix_world = Matrix.LocRotScale(eyes, Euler((1.2, 0, 2)), None)
+    stage.select(armature)
+    settings(poses_from="SELECTION", camera_from="OBJECT", camera=camera, scale=1, up="Z")
+    result = refined().takewright.session().solves[0].motion()
+    assert result.rate == stage.RATE and len(result.root) == len(motion.root)
+    for name in ("LeftHand", "RightLeg", "LeftFoot"):
+        heights = [one.joints[:, one.skeleton.names.index(name), 2] for one in (result, motion)]
+        assert np.abs(np.subtract(*heights)).mean() < 0.06, name
+
+
+def check_the_demo_is_refined_locked_retargeted_exported_and_stored():
+    assert ops.load_demo(seconds=SECONDS, egocentric=True) == {"FINISHED"}
+    take, shown = bpy.data.objects["Egocentric Demo"], bpy.context.scene.takewright.overlays
+    assert amount(painted(take))
+    with stage.refused("Run Refine & Solve first"):
+        ops.lock_feet()
+    assert "Refined on the" in stage.said(ops.refine_take)
+    free = take.takewright.session().solves[0]
+    assert free.planted.any() and take.takewright.problems and ops.next_problem() == {"FINISHED"}
+    take.takewright.use_range, take.takewright.feet = False, "BOTH"
+    shown.contacts = shown.sliding = shown.penetration = False
+    for shown.before, shown.after in ((True, False), (False, True), (False, False)):
+        assert bool(amount(painted(take))) == (shown.before or shown.after)
+    assert ops.lock_feet() == ops.refine_take() == {"FINISHED"} and len(take.children) == 2
+    assert take.takewright.session().solves[0].feet.drift.max() < 0.001 < free.feet.drift.max()
+    stage.reopened()
+    take = bpy.data.objects["Egocentric Demo"]
+    assert ops.unlock_feet() == ops.export_bvh(filepath="ego.bvh") == {"FINISHED"}
+    np.testing.assert_allclose(take.takewright.session().solves[0].motion().joints, free.motion().joints, atol=0.002)
+    assert "Frames: 90" in Path("ego.bvh").read_text()
+    hero = rigs.character(take)
+    assert ops.update_keys() == {"FINISHED"}
+    assert np.ptp(stage.heads(hero, ["mixamorig:Hips"], [0, 356]), axis=0).max() > 0.3
+    for operator in (ops.label_and_solve, ops.fill_gaps, ops.export_c3d, ops.save_actor):
+        with stage.refused("has no markers"):
+            operator()
+
+
+def check_missing_or_wrong_inputs_get_a_message_and_leave_nothing():
+    with stage.refused("file of poses"):
+        ops.refine_and_solve()
+    ego = settings(camera_from="OBJECT", camera=add("Still", bpy.data.cameras.new("Still")))
+    with stage.refused("animated camera"):
+        ops.refine_and_solve()
+    ego.camera_from, ego.use_time_offset, ego.time_offset = "FILE", True, 100
+    with stage.refused("do not overlap"):
+        ops.refine_and_solve()
+    ego.poses_file = "camera.txt"
+    with stage.refused("camera.txt"):
+        ops.refine_and_solve()
+    assert len(bpy.data.objects) == 1

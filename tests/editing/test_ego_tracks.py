@@ -1,0 +1,34 @@
+from dataclasses import asdict, replace
+
+import numpy as np
+import pytest
+
+from takewright import TakewrightError
+from takewright.demo.ego import demo_ego
+from takewright.editing import archive, ego_tracks
+from takewright.egocentric.fisheye import Detections, Fisheye
+from takewright.egocentric.joints import NAMES
+
+
+@pytest.fixture(scope="module")
+def track():
+    return demo_ego(2).track
+
+
+def test_a_track_comes_back_from_storage_with_its_lens(track, rng):
+    lens = Fisheye(rng.random(3), rng.random(4), np.array([5.0, 6]), np.array([10.0, 12]), np.eye(2))
+    detections = Detections.from_points(lens, rng.random((len(track.joints), 15, 2)))
+    for whole in (track, replace(track, camera=track.camera.knowing(2.5, "Y"), detections=detections)):
+        back = ego_tracks.track_of(archive.decode_changes(archive.encode_changes(ego_tracks.session_of(whole))))
+        np.testing.assert_allclose(back.joints, whole.joints, atol=1e-6)
+        np.testing.assert_equal(asdict(replace(back, joints=whole.joints)), asdict(whole))
+
+
+def test_points_are_known_to_be_in_the_world_or_in_the_cameras_frame(track):
+    camera = replace(track.camera, places=track.camera.places + 2)
+    in_world = track.joints @ camera.turns.swapaxes(1, 2) + camera.places[:, None]
+    for points in (track.joints, in_world):
+        found = ego_tracks.from_scene(points, track.times, NAMES, camera, "AUTO", None)
+        np.testing.assert_allclose(found.joints, track.joints, atol=1e-4)
+    with pytest.raises(TakewrightError, match="not a camera file"):
+        ego_tracks.from_scene(in_world, track.times, NAMES, "camera.txt", "WORLD", None)
