@@ -1,6 +1,7 @@
-"""Times the extension on a long take, installed from its zip. Prints the table of docs/blender-reference.md."""
+"""Times the extension on a small and a large take. Prints the tables of docs/blender-reference.md."""
 
 import runpy
+import shutil
 import subprocess
 import tempfile
 from dataclasses import replace
@@ -8,8 +9,10 @@ from pathlib import Path
 
 import takewright
 from takewright.arrays import squared_distances
+from takewright.demo.ego import demo_ego, write_take
 
-MARKERS, FRAMES, RATE = 60, 36_000, 120
+MARKERS, RATE = 60, 120
+SIZES = {"small": (10, 2), "large": (300, 20)}  # seconds in a take, and small takes in a batch
 HERE = Path(__file__).resolve().parent
 
 
@@ -22,13 +25,22 @@ def sixty_markers() -> takewright.Layout:
     return layout
 
 
+def write_takes(folder: Path) -> None:
+    layout = sixty_markers()
+    layout.save(folder / "sixty.json")
+    for size, (seconds, count) in SIZES.items():
+        takewright.write_markers(folder / f"{size}.c3d", takewright.demo_take(seconds, RATE, layout).cloud)
+        write_take(demo_ego(seconds).track, folder / f"{size}.npz", folder / f"{size}.txt")
+        (folder / f"{size}-batch").mkdir()
+        for number in range(count):
+            shutil.copy(folder / "small.c3d", folder / f"{size}-batch" / f"{number}.c3d")
+
+
 def main() -> None:
     harness = runpy.run_path(str(HERE.parent / "tests" / "blender" / "bpy_harness.py"))
     python = harness["python_with_bpy"](harness["wanted"]()[0])
     with tempfile.TemporaryDirectory() as scratch:
-        folder, layout = Path(scratch), sixty_markers()
-        layout.save(folder / "sixty.json")
-        takewright.write_markers(folder / "long.c3d", takewright.demo_take(FRAMES / RATE, RATE, layout).cloud)
+        write_takes(folder := Path(scratch))
         command = [python, HERE / "blender_timings.py", harness["build_zip"](folder)]
         subprocess.run(command, cwd=folder, env=harness["environment"](folder / "settings"), check=True)
 

@@ -1,55 +1,22 @@
 """The half of blender_speed.py that runs inside Blender."""
 
 import os
-import re
 import sys
 import time
-from collections.abc import Callable
+from dataclasses import astuple
 from importlib import import_module
 from pathlib import Path
 from typing import Any
-from unittest.mock import patch
 
 import bpy
 import numpy as np
+from blender_probes import Run, timed
 
 FRONT_VIEW = np.array([[0.2, 0, 0, 0], [0, 0, 0.4, -0.4], [0, 0, 0, 0], [0, 0, 0, 1]])
 
 
 def addon(module: str) -> Any:
     return import_module(f"bl_ext.user_default.takewright.{module}")
-
-
-def memory() -> float:
-    """MB that Blender itself has allocated."""
-    bpy.context.preferences.view.show_statusbar_memory = True
-    found = re.search(r"Memory: ([\d.]+) (.)iB", bpy.data.screens[0].statusbar_info())
-    assert found
-    return float(found[1]) * {"M": 2**20, "G": 2**30}[found[2]] / 1e6
-
-
-def timed(operator: Callable[[], Any]) -> dict[str, float]:
-    """An operator naps wherever, from a button, it would hand control back to the interface."""
-    marks, nap = [time.perf_counter()], time.sleep
-
-    def noted_nap(seconds: float) -> None:
-        marks.append(time.perf_counter())
-        nap(seconds)
-        marks.append(time.perf_counter())
-
-    with patch("time.sleep", noted_nap):
-        assert operator() == {"FINISHED"}
-    bpy.context.view_layer.update()
-    done, before = time.perf_counter(), memory()
-    bpy.ops.ed.undo_push(message="Timed")
-    end = time.perf_counter()
-    return {
-        "total": end - marks[0],
-        "blocked": np.diff(marks)[::2].max(initial=0),
-        "landing": end - marks[-1],
-        "undo": end - done,
-        "undo_memory": memory() - before,
-    }
 
 
 def redraw_time(take: bpy.types.Object) -> float:
@@ -70,56 +37,80 @@ def redraw_time(take: bpy.types.Object) -> float:
     return float(np.median(times))
 
 
-def corrections(take: bpy.types.Object) -> dict[str, float]:
+def corrections(take: bpy.types.Object) -> Run:
     """The median of five swaps, each of one second."""
     settings, runs = take.takewright, []
     settings.marker, settings.other, settings.scope, settings.use_range = "LKNE", "RKNE", "RANGE", True
-    for start in range(1000, 6000, 1000):
+    for start in np.linspace(0.1, 0.8, 5) * bpy.context.scene.frame_end:
         settings.range_start, settings.range_end = start, start + 24
-        runs.append(timed(bpy.ops.takewright.swap_labels))
-    return {key: float(np.median([run[key] for run in runs])) for key in runs[0]}
+        runs.append(astuple(timed(bpy.ops.takewright.swap_labels)))
+    settings.use_range = False
+    return Run(*np.median(runs, axis=0))
+
+
+def start_afresh() -> None:
+    bpy.ops.wm.read_homefile(use_empty=True)
+    bpy.ops.takewright.load_layout(filepath="sixty.json")
+    bpy.ops.ed.undo_push(message="Start")
+    addon("operators.base").WORKER.stop()
+
+
+def tour(size: str) -> tuple[dict[str, Run], list[tuple[str, ...]]]:
+    """Each operator on the whole of a take, and the figures that have targets."""
+    ops, runs = bpy.ops.takewright, {}
+    start_afresh()
+    ego = bpy.context.scene.takewright.ego
+    ego.poses_file, ego.camera_file = f"{size}.npz", f"{size}.txt"
+    runs["Refine & Solve, with the worker's start"] = timed(ops.refine_and_solve)
+    runs["Solve a Batch"] = timed(ops.solve_batch, directory=f"{size}-batch")
+    start_afresh()
+    runs |= {"Import Markers, with the worker's start": timed(ops.import_markers, filepath=f"{size}.c3d")}
+    take, runs["Label & Solve"] = bpy.data.objects[size], timed(ops.label_and_solve)
+    runs |= {"Swap over 1 s": corrections(take), "Update Keys": timed(ops.update_keys)}
+    targets = against_targets(take, *runs.values())
+    for operator in (ops.next_problem, ops.fill_gaps, ops.despike, ops.smooth, ops.lock_feet, ops.learn_layout):
+        runs[operator.get_rna_type().name] = timed(operator)
+    runs |= {"Export C3D": timed(ops.export_c3d, filepath="out"), "Export BVH": timed(ops.export_bvh, filepath="out")}
+    rig = bpy.data.objects.new("Rig", take.takewright.actors[0].armature.object.data.copy())
+    bpy.context.scene.collection.objects.link(rig)
+    take.takewright.actors[0].rig.object, take.takewright.reduce_keys = rig, True
+    runs["Update Keys on a rig, reduced"] = timed(ops.update_keys)
+    return runs, targets
+
+
+def against_targets(take: bpy.types.Object, imported: Run, solved: Run, swap: Run, keyed: Run) -> list[tuple[str, ...]]:
+    sizes, picked = [], timed(bpy.ops.takewright.pick_point, location=(0, 0, 1))
+    for compress in (False, True):
+        bpy.ops.wm.save_as_mainfile(filepath=str(Path("take.blend").absolute()), compress=compress, copy=True)
+        sizes.append(Path("take.blend").stat().st_size / 1e6)
+    own = sum(len(part.data) for part in take.takewright.parts) / 1e6
+    blocked = max(run.blocked for run in (imported, solved, swap, keyed))
+    undo = ", ".join(f"{run.undo_memory:.0f}" for run in (solved, swap, picked))
+    return [
+        ("Import, with the worker's start", f"{imported.total:.2f} s", "3 s"),
+        ("Keys made and written", f"{keyed.total:.2f} s", "4 s"),
+        ("Longest block while the worker computes", f"{blocked:.3f} s", "0.2 s"),
+        ("Block when a solve's result lands", f"{solved.landing:.2f} s", ""),
+        ("All overlays and the strip, Python per redraw", f"{1000 * redraw_time(take):.1f} ms", "4 ms"),
+        ("A swap over 1 s: solved again, keyed and posed", f"{swap.total:.2f} s", "1 s"),
+        (".blend: plain, compressed, the take without keys", f"{sizes[0]:.0f}, {sizes[1]:.0f}, {own:.0f} MB", ""),
+        ("Undo step: of a solve, a swap, a pick", f"{undo} MB", ""),
+    ]
+
+
+def show(head: tuple[str, ...], rows: list[tuple[str, ...]]) -> None:
+    lines = (f"| {' | '.join(row)} |" for row in (head, ("---",) * len(head), *rows))
+    print("", *lines, sep="\n", flush=True)
 
 
 def main() -> None:
-    bpy.ops.wm.read_homefile(use_empty=True)
     bpy.ops.extensions.package_install_files(filepath=sys.argv[1], repo="user_default", enable_on_install=True)
-    ops, worker = bpy.ops.takewright, addon("operators.base").WORKER
-    ops.load_layout(filepath="sixty.json")
-    worker.stop()
-    bpy.ops.ed.undo_push(message="Start")
-    imported = timed(lambda: ops.import_markers(filepath="long.c3d"))
-    take, solved = bpy.data.objects["long"], timed(ops.label_and_solve)
-    redraw, corrected = redraw_time(take), corrections(take)
-    picked = timed(lambda: ops.pick_point(location=(0, 0, 1)))
-    keyed, sizes = timed(ops.update_keys), []
-    for compress in (False, True):
-        bpy.ops.wm.save_as_mainfile(filepath=str(Path("long.blend").absolute()), compress=compress, copy=True)
-        sizes.append(Path("long.blend").stat().st_size / 1e6)
-    own = sum(len(part.data) for part in take.takewright.parts) / 1e6
-    blocked = max(run["blocked"] for run in (imported, solved, corrected, keyed))
-    rows = [
-        ("Import, with the worker's start", f"{imported['total']:.2f} s", "3 s"),
-        ("Label & Solve", f"{solved['total']:.0f} s", ""),
-        ("Keys made and written (Update Keys)", f"{keyed['total']:.2f} s", "4 s"),
-        ("Longest block while the worker computes", f"{blocked:.3f} s", "0.2 s"),
-        ("Block when a solve's result lands", f"{solved['landing']:.2f} s", ""),
-        ("All overlays and the strip, Python per redraw", f"{1000 * redraw:.1f} ms", "4 ms"),
-        ("A swap over 1 s: solved again, keyed and posed", f"{corrected['total']:.2f} s", "1 s"),
-        (
-            "Of that: landing it, and of that the undo step",
-            f"{corrected['landing']:.2f} s, {corrected['undo']:.2f} s",
-            "",
-        ),
-        (".blend: plain, compressed, the take without keys", f"{sizes[0]:.0f}, {sizes[1]:.0f}, {own:.0f} MB", ""),
-        (
-            "Undo step: of a solve, a swap, a pick",
-            ", ".join(f"{r['undo_memory']:.0f}" for r in (solved, corrected, picked)) + " MB",
-            "",
-        ),
-    ]
-    print(f"\n| bpy {bpy.app.version_string} | Measured | Target |\n|---|---|---|")
-    print("\n".join(f"| {' | '.join(row)} |" for row in rows), flush=True)
-    worker.stop()
+    (small, _), (large, targets) = tour("small"), tour("large")
+    show((f"bpy {bpy.app.version_string}", "Measured", "Target"), targets)
+    cell = "{0.total:.2f} s | {0.blender_peak:.0f} + {0.worker_peak:.0f} MB".format
+    head = ("Operator", "Small", "Blender + worker", "Large", "Blender + worker")
+    show(head, [(name, cell(small[name]), cell(large[name])) for name in small])
+    addon("operators.base").WORKER.stop()
     os._exit(0)  # the bpy module can hang while Python shuts down
 
 

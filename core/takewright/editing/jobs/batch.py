@@ -26,7 +26,7 @@ def solve(
     settings = Settings(chosen_layout(layout), tuple(from_text(text, load_actor) for text in cast), actors, **others)
     report = solve_batch(takes, folder, settings, labelled=folder if labelled else None, progress=task.progress)
     task.summary = _summary(report)
-    faults = [f"{entry['name']} was not solved: {entry['error']}" for entry in report.failed]
+    faults = [f"{entry['name']!r} was not solved: {entry['error']}" for entry in report.failed]
     faults += dict.fromkeys(text for entry in report.takes for text in entry.get("warnings", ()))
     for fault in reversed(faults[:_MOST_NOTES]):  # the last one stays in sight
         warnings.warn(fault, stacklevel=1)
@@ -35,5 +35,5 @@ def solve(
 def _summary(report: Report) -> str:
     solved = [entry for entry in report.takes if "error" not in entry]
     devices = " and the ".join(dict.fromkeys(entry["device"] for entry in solved))
-    how = f" on the {devices}, of which {solved[0]['name']} is the poorest" if solved else ""
+    how = f" on the {devices}, of which {solved[0]['name']!r} is the poorest" if solved else ""
     return f"Solved {len(solved)} of {len(report.takes)} takes{how}. The report is {report.path}"
