@@ -24,9 +24,6 @@ _CLASSES = (
     cleanup.TAKEWRIGHT_UL_problems,
     take.TAKEWRIGHT_PT_take,
     take.TAKEWRIGHT_PT_options,
-    ego_panels.TAKEWRIGHT_PT_egocentric,
-    ego_panels.TAKEWRIGHT_PT_ego_reading,
-    ego_panels.TAKEWRIGHT_PT_ego_known,
     cleanup.TAKEWRIGHT_PT_cleanup,
     cleanup.TAKEWRIGHT_PT_labels,
     cleanup.TAKEWRIGHT_PT_repairs,
@@ -34,6 +31,10 @@ _CLASSES = (
     take.TAKEWRIGHT_PT_output,
     take.TAKEWRIGHT_PT_library,
     cleanup.TAKEWRIGHT_PT_overlays,
+    ego_panels.TAKEWRIGHT_PT_egocentric,
+    ego_panels.TAKEWRIGHT_PT_ego_reading,
+    ego_panels.TAKEWRIGHT_PT_ego_known,
+    take.TAKEWRIGHT_PT_batch,
 )
 
 

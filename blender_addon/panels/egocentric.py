@@ -3,7 +3,7 @@
 from bpy.types import Context
 
 from ..scene import store
-from .base import ClosedPanel, form, main_button
+from .base import ClosedPanel, form, main_button, paragraph
 
 
 class TAKEWRIGHT_PT_egocentric(ClosedPanel):
@@ -42,6 +42,7 @@ class TAKEWRIGHT_PT_ego_known(ClosedPanel):
     bl_label, bl_parent_id = "Known Values", "TAKEWRIGHT_PT_egocentric"
 
     def draw(self, context: Context) -> None:
+        paragraph(self.layout, context, "What you do not give is estimated. A scale of 0 is not given.")
         settings, column = context.scene.takewright.ego, form(self.layout)
         column.prop(settings, "scale")
         column.prop(settings, "up")

@@ -59,7 +59,14 @@ class TAKEWRIGHT_PT_options(ClosedPanel):
         self.layout.prop(settings, "scene_range")
         self.layout.prop(settings, "find_props")
         self.layout.operator("takewright.label_and_solve", text="Recalibrate & Solve").recalibrate = True
-        self.layout.operator("takewright.solve_batch", icon="FILE_FOLDER")
+
+
+class TAKEWRIGHT_PT_batch(ClosedPanel):
+    bl_label = "Batch"
+
+    def draw(self, context: Context) -> None:
+        paragraph(self.layout, context, "Marker files to BVH files, with the Options and the loaded actors.")
+        main_button(self.layout, "takewright.solve_batch")
 
 
 class TAKEWRIGHT_UL_bone_map(UIList):

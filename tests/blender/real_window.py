@@ -25,7 +25,7 @@ def main():
         extension = inside / bpy_harness.build_zip(folder).name
         shutil.copytree(bpy_harness.SCENARIOS, folder / "scenarios")
         enter = ["unshare", "--mount-proc", f"--root={options.root}", f"--wd={inside}"] if options.root else []
-        blender = [*enter, "env", f"XAUTHORITY={inside}/xauth", "timeout", "480", options.blender]
+        blender = [*enter, "env", f"XAUTHORITY={inside}/xauth", "timeout", "900", options.blender]
         screen = [
             "xvfb-run",
             "-a",

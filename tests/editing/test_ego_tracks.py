@@ -1,4 +1,4 @@
-from dataclasses import asdict, replace
+from dataclasses import asdict, fields, replace
 
 import numpy as np
 import pytest
@@ -22,6 +22,12 @@ def test_a_track_comes_back_from_storage_with_its_lens(track, rng):
         back = ego_tracks.track_of(archive.decode_changes(archive.encode_changes(ego_tracks.session_of(whole))))
         np.testing.assert_allclose(back.joints, whole.joints, atol=1e-6)
         np.testing.assert_equal(asdict(replace(back, joints=whole.joints)), asdict(whole))
+
+
+def test_the_stored_names_are_those_of_saved_files(track):
+    stored = {"track": ("confidence", "times", "is_timed"), "camera": ("times", "turns", "places", "is_timed")}
+    assert ego_tracks.session_of(track).ego.keys() == {f"{one}/{name}" for one in stored for name in stored[one]}
+    assert [one.name for one in fields(Fisheye)] == ["to_ray", "to_radius", "centre", "size", "affine"]
 
 
 def test_points_are_known_to_be_in_the_world_or_in_the_cameras_frame(track):

@@ -5,6 +5,10 @@ import pytest
 from takewright import TakewrightError
 from takewright.editing import archive
 from takewright.editing.client import Client, Stored
+from takewright.editing.session import Session
+from takewright.editing.worker import Worker
+from takewright.runtime import devices
+from takewright.runtime.progress import silent
 
 
 @pytest.fixture(scope="module")
@@ -66,3 +70,26 @@ def test_a_worker_that_cannot_start_gives_a_message(monkeypatch, tmp_path):
     monkeypatch.setattr("sys.executable", str(tmp_path / "no-python"))
     with pytest.raises(TakewrightError, match="could not be reached"):
         finish(Client().call("solve.demo", {"seconds": 1}))
+
+
+def test_a_gpu_that_fails_is_reported_and_the_summary_names_the_cpu(labelled_session, monkeypatch):
+    def broken():
+        raise TakewrightError("no driver")
+
+    monkeypatch.setattr(devices, "find_gpu", broken)
+    monkeypatch.setattr(devices, "_state", type(devices._state)())
+    arguments = {
+        "layout": {"name": "cmu-41", "text": ""},
+        "actors": 1,
+        "cast": [],
+        "recalibrate": False,
+        "props": False,
+    }
+    request = {"job": "solve.label_and_solve", "on_take": True, "keying": None}
+    parts = archive.encode_changes(Session(labelled_session.cloud))
+    refused, handed_over = (
+        Worker(silent).reply_to(request | {"device": device, "arguments": arguments | {"span": (0, 60)}}, parts)[0]
+        for device in ("gpu", "auto")
+    )
+    assert "no driver" in refused["error"] and "no driver" in " ".join(handed_over["notes"])
+    assert "on the CPU, after" in handed_over["summary"]

@@ -80,8 +80,8 @@ def answer_file_browser(path=None):
     yield from pause(1)
     [browser] = windows[1].screen.areas
     if path:
-        browser.spaces.active.params.directory = os.fsencode(Path(path).parent)
-        browser.spaces.active.params.filename = Path(path).name
+        folder, name = os.path.split(path)
+        browser.spaces.active.params.directory, browser.spaces.active.params.filename = os.fsencode(folder), name
     with bpy.context.temp_override(window=windows[1], area=browser):
         (bpy.ops.file.execute if path else bpy.ops.file.cancel)()
     yield from until(lambda: len(windows) == 1)

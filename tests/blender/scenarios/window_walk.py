@@ -11,57 +11,11 @@ sys.path.insert(0, str(Path(__file__).parent))
 import rigs
 import stage
 import window as ui
+import window_extras
 from stage import ops
+from window_steps import STATUS, click, empty_the_scene, finished, fit_the_timeline, follow, open_panels, session, take
 
-STATUS = stage.addon("operators.base").Status
 SWAPPED, SWAP_AT = ("LWRA", "LKNE"), (300, 380)
-
-
-def take():
-    return stage.addon("scene.store").takes_in(bpy.data.objects)[0]
-
-
-def session():
-    return take().takewright.session()
-
-
-def finished():
-    yield from ui.pause()
-    yield from ui.until(lambda: STATUS.job is None)
-    yield from ui.pause()
-
-
-def click(operator, across=0.3):
-    yield from ui.press("LEFTMOUSE", *(yield from ui.find_button(operator, across)))
-    yield from finished()
-
-
-def follow(sample, distance=3.1, height=0.9, **angles):
-    with ui.inside():
-        stage.go_to(sample)
-    ui.look_at((*np.nanmedian(session().cloud.points[sample, :, :2], axis=0), height), distance, **angles)
-
-
-def open_panels(tab, *names):
-    """Open copies in a tab of their own, since a script cannot unfold a panel."""
-    for name in names:
-        panel = getattr(bpy.types, f"TAKEWRIGHT_PT_{name}")
-        fields = {key: getattr(panel, key) for key in ("bl_space_type", "bl_region_type", "bl_label", "draw")}
-        bpy.utils.register_class(type(f"COPY_PT_{name}", (bpy.types.Panel,), fields | {"bl_category": tab}))
-    yield from ui.show_tab(tab)
-
-
-def empty_the_scene():
-    bpy.data.batch_remove([*bpy.data.objects, *bpy.data.actions])
-    bpy.context.scene.frame_end = 2
-    with ui.inside():
-        bpy.ops.ed.undo_push(message="Empty")
-
-
-def fit_the_timeline():
-    with ui.inside(editor="DOPESHEET_EDITOR"):
-        bpy.ops.action.view_all()
-    yield from ui.pause()
 
 
 def try_the_demo():
@@ -110,6 +64,7 @@ def drop_cancel_and_solve():
     yield from ui.press("ESC")
     yield from finished()
     assert stage.stamps(take()) == before and len(bpy.data.objects) == 1 and not bpy.data.actions
+    yield from ui.pause(5)  # for the message of the cancel to fade
     yield from ui.press("LEFTMOUSE", *button)
     yield from ui.until(lambda: STATUS.job and STATUS.done > 0.3)
     yield from ui.picture("solving", wait=0)
@@ -197,14 +152,14 @@ def look_around():
 def key_a_rig():
     with ui.inside():
         hero = rigs.character(take())
-    hero.location.x = -1.1
+    hero.location[:2] = -0.6, -1.1
     take().takewright.marker = take().takewright.other = ""
     take().hide_set(False), stage.armature_of(take()).hide_set(False)
     bpy.context.scene.takewright.overlays.colouring = "SIDE"
     yield from click("match_bones")
     yield from click("update_keys")
     assert hero.animation_data.action
-    follow(410, 3.6, turn=35)
+    follow(410, 3.9, turn=35)
     yield from ui.picture("rig", ui.area())
 
 
@@ -218,7 +173,8 @@ def save_and_reopen():
 
 def walk():
     ways_in = (try_the_demo, import_from_the_file_browser, drop_cancel_and_solve)
-    for part in (*ways_in, mend_a_swap, lock_feet_and_undo, look_around, key_a_rig, save_and_reopen):
+    cleaning = (mend_a_swap, lock_feet_and_undo, look_around, key_a_rig, save_and_reopen)
+    for part in (*ways_in, *cleaning, *window_extras.PARTS):
         print(part.__name__, flush=True)
         yield from part()
     Path("passed").touch()

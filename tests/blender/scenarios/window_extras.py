@@ -1,0 +1,73 @@
+"""The rest of the walk through the real window: an egocentric take, a batch, and the preferences."""
+
+import json
+from pathlib import Path
+
+import bpy
+import numpy as np
+import stage
+import window as ui
+from batches import shoot
+from window_steps import STATUS, click, empty_the_scene, finished, fit_the_timeline, open_panels, session, take
+
+from takewright.demo.ego import demo_ego, write_take
+
+
+def refine_and_solve():
+    yield from open_panels("Ego", "egocentric", "ego_reading", "ego_known")
+    empty_the_scene()
+    write_take(demo_ego().track, Path("poses.npz"), Path("camera.txt"))
+    ego = bpy.context.scene.takewright.ego
+    ego.poses_file, ego.camera_file = "poses.npz", "camera.txt"
+    yield from click("refine_and_solve")
+    assert {child.type for child in take().children} == {"ARMATURE", "CAMERA"}
+    with ui.inside():
+        stage.go_to(4 * 97)
+    ui.look_at((*np.mean(session().refined.after[97, :, :2], axis=0), 0.85), 3.0, tilt=78, turn=60)
+    yield from fit_the_timeline()
+    yield from ui.picture("egocentric", (0, 22, ui.area().width + 2, ui.area().y + ui.area().height - 22))
+    yield from ui.press("Z", ctrl=True)
+    yield from ui.pause()
+    assert not bpy.data.objects, "refining is one undo step"
+    yield from click("load_demo")
+    yield from ui.show_tab("Takewright")
+    yield from ui.picture("unrefined")
+    yield from click("refine_take")
+    assert session().refined
+
+
+def cancel_and_resume_a_batch():
+    folder, report = shoot("day", 8), Path("day/solved/batch-report.json")
+    yield from open_panels("Batch", "batch")
+    yield from click("solve_batch")
+    yield from ui.answer_file_browser(folder + "/")
+    yield from ui.until(lambda: STATUS.job and STATUS.done > 0)
+    yield from ui.press("ESC")
+    yield from finished()
+    yield from ui.until(lambda: not any(b"loky" in command for command in commands()), 20)
+    assert 0 < len(json.loads(report.read_text())["takes"]) < 8
+    yield from click("solve_batch")
+    yield from ui.answer_file_browser(folder + "/")
+    yield from finished()
+    assert len(list(report.parent.glob("*.bvh"))) == 8
+
+
+def commands():
+    """Of the processes that work in the walk's folder."""
+    for process in Path("/proc").glob("[0-9]*"):
+        try:
+            if (process / "cwd").resolve() == Path.cwd():
+                yield (process / "cmdline").read_bytes()
+        except OSError:
+            continue
+
+
+def open_the_preferences():
+    ui.area().type = "PREFERENCES"
+    yield from ui.pause()
+    bpy.context.preferences.active_section, bpy.context.window_manager.addon_search = "ADDONS", "Takewright"
+    bpy.ops.preferences.addon_expand(module=stage.PACKAGE)
+    yield from ui.picture("preferences", (0, ui.window().height - 400, 1056, 370))
+
+
+PARTS = (refine_and_solve, cancel_and_resume_a_batch, open_the_preferences)
