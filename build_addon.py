@@ -80,7 +80,9 @@ def check_dependencies(wheels: list[Path], target: Platform, python: str) -> Non
     """Blender installs the wheels without looking at what they need, so a missing one would only show in use."""
     metadata = [_metadata(wheel) for wheel in wheels]
     versions = {"numpy": SHIPPED_NUMPY[python]} | {name: version for name, version, _ in metadata}
+    waived = {"numpy"}  # of the core's needs; the tests run it on each Blender's own numpy
     if "onnxruntime-gpu" in versions:
+        waived.add("onnxruntime-ep-webgpu")  # which the core does not use beside CUDA
         if "onnxruntime" in versions:
             raise BuildError("onnxruntime and onnxruntime-gpu install the same files, so a zip may hold only one")
         versions["onnxruntime"] = versions["onnxruntime-gpu"]
@@ -95,7 +97,7 @@ def check_dependencies(wheels: list[Path], target: Platform, python: str) -> Non
     }
     for name, _, needs in metadata:
         for need in needs:
-            if (name, need.name) == ("takewright", "numpy"):  # the tests run the core on each Blender's own numpy
+            if name == "takewright" and need.name in waived:
                 continue
             found = versions.get(canonicalize_name(need.name))
             if (not need.marker or need.marker.evaluate(environment)) and not (found and found in need.specifier):

@@ -44,8 +44,11 @@ def test_the_cuda_build_swaps_onnx_runtime():
 
 
 def test_onnxruntime_gpu_stands_in_for_onnxruntime_and_never_beside_it(tmp_path):
-    core, gpu = wheel(tmp_path, "takewright", "1", "onnxruntime>=1.20"), wheel(tmp_path, "onnxruntime_gpu", "1.30")
+    core = wheel(tmp_path, "takewright", "1", "onnxruntime>=1.20", "onnxruntime-ep-webgpu")
+    gpu = wheel(tmp_path, "onnxruntime_gpu", "1.30")
     check([core, gpu])
+    with pytest.raises(BUILD["BuildError"], match="needs onnxruntime-ep-webgpu"):
+        check([core, wheel(tmp_path, "onnxruntime", "1.30")])
     with pytest.raises(BUILD["BuildError"], match="only one"):
         check([core, gpu, wheel(tmp_path, "onnxruntime", "1.30")])
 
