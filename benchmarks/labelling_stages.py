@@ -12,7 +12,7 @@ from real_data import data_folder, labelled_takes, spoiled_take
 from tables import print_head, print_row
 
 import takewright
-from takewright.arrays import Array
+from takewright.arrays import Array, take_rows
 from takewright.demo.take import DemoTake
 from takewright.labelling.alignment import align
 from takewright.labelling.anchors import signatures_of
@@ -21,7 +21,7 @@ from takewright.labelling.fitting import ActorFit
 from takewright.labelling.hands import with_hands
 from takewright.labelling.keyframes import choose_keyframes
 from takewright.labelling.linking import link_frames
-from takewright.labelling.points import Points, take_rows
+from takewright.labelling.points import Points
 from takewright.labelling.sinkhorn import sinkhorn
 from takewright.labelling.tracklets import Tracklets
 from takewright.labelling.voting import tally

@@ -43,3 +43,11 @@ def runs(mask: Array) -> list[tuple[int, int]]:
 def spread_evenly(count: int, most: int) -> Array:
     """At most `most` indices that cover range(count)."""
     return np.linspace(0, count - 1, min(count, most)).round().astype(int)
+
+
+def take_rows(values: Array, indices: Array, blank: float = np.nan) -> Array:
+    """values[row, indices[row, k]], and `blank` where the index is -1."""
+    flat = indices + values.shape[1] * np.arange(len(indices))[:, None]
+    taken = values.reshape(-1, *values.shape[2:]).take(flat, axis=0)
+    taken[indices < 0] = blank
+    return taken

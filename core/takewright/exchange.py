@@ -1,20 +1,19 @@
 """Between files and our own types. Units and axes are converted here, once."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
 
-from takewright.arrays import Array
+from takewright.arrays import Array, take_rows
 from takewright.formats.bvh import encode_bvh
 from takewright.formats.files import write_whole
 from takewright.formats.reading import read_and_warn
 from takewright.formats.recording import Recording, unnamed
-from takewright.formats.writing import encode_recording
+from takewright.formats.writing import encode_recording, written_suffix
 from takewright.labelling.orientation import find_units, find_up, sample_frames
 from takewright.motion import Motion
-from takewright.runtime.threads import single_threaded_blas
+from takewright.runtime.threads import by_pieces, single_threaded_blas
 from takewright.takes import METRES, Convention, LabelledTake, MarkerCloud
 
 
@@ -53,16 +52,24 @@ def encode_labelled(take: LabelledTake, path: str | Path = "take.c3d") -> bytes:
         name if name and names.count(name) == 1 and len(name.encode()) < 100 else f"{name[:25]}#{column}"
         for name, column in zip(names, columns, strict=True)
     ]
-    points = np.concatenate([take.points, np.where(spare[:, columns, None], cloud.points[:, columns], np.nan)], axis=1)
-    return encode_markers(replace(cloud, points=points, names=(*take.names, *(f"*{name}" for name in names))), path)
+
+    def points(span: slice) -> Array:
+        return take_rows(cloud.points[span], np.c_[take.columns[span], np.where(spare[span, columns], columns, -1)])
+
+    return _encode(cloud, points, (*take.names, *(f"*{name}" for name in names)), Path(path))
 
 
 def encode_markers(cloud: MarkerCloud, path: str | Path = "take.c3d") -> bytes:
     """A C3D or a TRC file, by the path's suffix, in the source's units and axes."""
-    source, names = cloud.convention, cloud.names or tuple(map(unnamed, range(cloud.points.shape[1])))
-    points = source.outward(cloud.points)
+    names = cloud.names or tuple(map(unnamed, range(cloud.points.shape[1])))
+    return _encode(cloud, cloud.points.__getitem__, names, Path(path))
+
+
+def _encode(cloud: MarkerCloud, points_in: Callable[[slice], Array], names: tuple[str, ...], path: Path) -> bytes:
+    source, kind = cloud.convention, np.float32 if written_suffix(path) == ".c3d" else float  # as the file holds them
+    (points,) = by_pieces(lambda span: [source.outward(points_in(span)).astype(kind)], len(cloud.points))
     recording = Recording(points, cloud.rate, names, source.units, source.first_frame, extras=cloud.extras)
-    return encode_recording(recording, Path(path))
+    return encode_recording(recording, path)
 
 
 def write_markers(path: str | Path, cloud: MarkerCloud) -> None:

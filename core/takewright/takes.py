@@ -5,10 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from takewright.arrays import Array
+from takewright.arrays import Array, take_rows
 from takewright.body.layout import Layout, Marker
 from takewright.errors import TakewrightError
 from takewright.formats.extras import Extras
+from takewright.runtime.threads import by_pieces
 
 METRES = {"mm": 0.001, "cm": 0.01, "dm": 0.1, "m": 1.0, "in": 0.0254, "ft": 0.3048}
 
@@ -76,7 +77,7 @@ class MarkerCloud:
     @cached_property
     def seen(self) -> Array:
         """(frames, columns)"""
-        return np.isfinite(self.points.sum(-1))
+        return np.isfinite(np.einsum("fci->fc", self.points))
 
 
 @dataclass(frozen=True)
@@ -117,22 +118,21 @@ class LabelledTake:
     @cached_property
     def points(self) -> Array:
         """(frames, markers, 3)"""
-        points = self.cloud.points[np.arange(len(self.columns))[:, None], self.columns]
-        points[self.columns < 0] = np.nan
-        return points
+        return by_pieces(lambda span: [take_rows(self.cloud.points[span], self.columns[span])], len(self.columns))[0]
 
     @cached_property
     def unlabelled(self) -> Array:
         """(frames, columns): the cloud's points that got no label."""
-        spare = self.cloud.seen.copy()
-        frames, markers = np.nonzero(self.columns >= 0)
-        spare[frames, self.columns[frames, markers]] = False
-        return spare
+        spare = np.pad(self.cloud.seen, ((0, 0), (0, 1)))  # the last column takes the unseen markers
+        np.put_along_axis(spare, self.columns, False, axis=1)
+        return spare[:, :-1]
 
     def only(self, actor: str) -> "LabelledTake":
         """The same take with one actor's markers."""
         if actor not in self.actors:
             raise TakewrightError(f"unknown actor {actor!r}: choose from {', '.join(map(repr, self.actors))}")
+        if self.actors == (actor,):
+            return self
         kept = [index for index, owner in enumerate(self.owners) if owner == actor]
         return replace(
             self,

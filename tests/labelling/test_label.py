@@ -105,6 +105,19 @@ def test_two_actors_who_brush_past_each_other_keep_their_identities(rng):
     assert (take.columns >= 0).sum() > 0.99 * (truth >= 0).sum()
 
 
+def test_five_actors_who_stand_close_together_are_told_apart(rng):
+    pose, crowd = perform(10, 30), []
+    for index in range(5):
+        markers = wear(CMU, pose[50 * index : 50 * index + 80], rng) @ about_z(np.array(rng.uniform(0, 6)))
+        crowd.append(markers - markers.mean(1, keepdims=True) * [1, 1, 0] + 1.1 * np.array([index % 2, index // 2, 0]))
+    cloud, truth = spoil(np.concatenate(crowd, axis=1), 30, 0.03, rng)
+    take = takewright.label(cloud, CMU)
+    assert len(take.actors) == 5
+    assert (take.columns >= 0).sum() > 0.99 * (truth >= 0).sum()
+    frames, markers = np.nonzero(take.columns >= 0)
+    assert np.mean(truth[frames, take.columns[frames, markers]] % 41 == markers % 41) > 0.995
+
+
 def test_an_actor_who_leaves_and_returns_is_the_same_and_a_stranger_is_not(rng):
     first, second = wear(CMU, perform(15, 40), rng), 0.88 * wear(CMU, perform(15, 40), rng)
     first[130:460], second[:210], second[380:] = np.nan, np.nan, np.nan

@@ -1,7 +1,7 @@
 """One take, from its file to the bytes of its results. Nothing is written here, so a job can safely run twice."""
 
 import warnings
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from threading import Lock
 from typing import Any
@@ -37,12 +37,12 @@ class Job:
 
     def solve(self, progress: Progress = silent) -> tuple[LabelledTake, list[Motion], dict[Path, bytes]]:
         take = self.settings.labelled(self.source, part_of(progress, 0, 0.55))
-        motions = solve_all(take, self.settings.actors, progress=part_of(progress, 0.55, 1))
+        # On a copy, so that the points which solving caches are freed before the files are made.
+        motions = solve_all(replace(take), self.settings.actors, progress=part_of(progress, 0.55, 1))
+        markers = {self.labelled: encode_labelled(take, self.labelled)} if self.labelled else {}
         written = map(lock_feet, motions) if self.settings.lock_feet else motions
-        files = dict(zip(for_each_actor(self.bvh, take.actors), map(encode_bvh, written), strict=True))
-        if self.labelled:
-            files[self.labelled] = encode_labelled(take, self.labelled)
-        return take, motions, files
+        skeletons = dict(zip(for_each_actor(self.bvh, take.actors), map(encode_bvh, written), strict=True))
+        return take, motions, skeletons | markers
 
     def outcome(self, device: str) -> Outcome:
         with _one_at_a_time, warnings.catch_warnings(record=True) as caught:

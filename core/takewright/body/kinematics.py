@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from takewright.arrays import Array, rotate
+from takewright.arrays import Array
 from takewright.body import rig
 from takewright.body.rotations import from_twist_swing, to_twist_swing
+from takewright.runtime.threads import by_pieces
 
 
 @dataclass
@@ -32,7 +33,7 @@ class Pose:
     def local_rotations(self) -> Array:
         """Each bone's rotation in its parent's frame, (T, J, 3, 3)."""
         axes = rig.AXES[: self.angles.shape[1]]
-        local = axes @ from_twist_swing(self.angles) @ axes.swapaxes(1, 2)
+        (local,) = by_pieces(lambda span: [from_twist_swing(self.angles[span], axes)], len(self))
         local[:, 0] = self.facing
         return local
 
@@ -43,13 +44,20 @@ class Pose:
 
 def forward(parents: Array, joints: Array, local: Array, root: Array) -> tuple[Array, Array]:
     """World rotations (T, J, 3, 3) and positions (T, J, 3) of a tree whose parents come before their children."""
-    turns, places = local.copy(), np.empty(local.shape[:3], local.dtype)
-    places[:, 0] = root
-    for bone in range(1, local.shape[1]):
-        parent = parents[bone]
-        places[:, bone] = places[:, parent] + rotate(turns[:, parent], joints[..., bone, :] - joints[..., parent, :])
-        turns[:, bone] = turns[:, parent] @ local[:, bone]
+    offsets = np.broadcast_to(joints - joints[..., parents[: joints.shape[-2]], :], (len(local), joints.shape[-2], 3))
+    turns, places = by_pieces(lambda span: _down_the_tree(parents, offsets[span], local[span], root[span]), len(local))
     return turns, places
+
+
+def _down_the_tree(parents: Array, offsets: Array, local: Array, root: Array) -> tuple[Array, Array]:
+    """Frames run along the last axis meanwhile, which numpy multiplies far faster than many 3 x 3 matrices."""
+    chain = np.empty((local.shape[1], 3, 4, len(local)), local.dtype)  # each bone's rotation, and its place beside it
+    chain[:, :, :3], chain[:, :, 3] = np.moveaxis(local, 0, -1), np.moveaxis(offsets[:, : len(chain)], 0, -1)
+    chain[0, :, 3] = root.T
+    for bone, parent in enumerate(parents[1 : len(chain)].tolist(), 1):
+        chain[bone] = np.einsum("abt,bct->act", chain[parent, :, :3], chain[bone])
+        chain[bone, :, 3] += chain[parent, :, 3]
+    return np.moveaxis(chain[:, :, :3], -1, 0).copy(), np.moveaxis(chain[:, :, 3], -1, 0).copy()
 
 
 def angles_of(bone: int, local: Array) -> Array:
@@ -58,7 +66,7 @@ def angles_of(bone: int, local: Array) -> Array:
 
 
 def rotation_of(bone: int, angles: Array) -> Array:
-    return rig.AXES[bone] @ from_twist_swing(angles) @ rig.AXES[bone].T
+    return from_twist_swing(angles, rig.AXES[bone])
 
 
 def mirrored(pose: Pose) -> Pose:

@@ -4,14 +4,13 @@ import numpy as np
 
 from takewright.arrays import Array, length, unit
 
+_OWN_AXES = np.eye(3, dtype=np.float32)
+
 
 def from_quaternion_parts(w: Array, x: Array, y: Array, z: Array) -> Array:
-    rows = [
-        [0.5 - y * y - z * z, x * y - w * z, x * z + w * y],
-        [x * y + w * z, 0.5 - x * x - z * z, y * z - w * x],
-        [x * z - w * y, y * z + w * x, 0.5 - x * x - y * y],
-    ]
-    return 2 * np.moveaxis(np.array(rows), (0, 1), (-2, -1))
+    xx, yy, zz, xy, xz, yz, wx, wy, wz = x * x, y * y, z * z, x * y, x * z, y * z, w * x, w * y, w * z
+    halves = [0.5 - yy - zz, xy - wz, xz + wy, xy + wz, 0.5 - xx - zz, yz - wx, xz - wy, yz + wx, 0.5 - xx - yy]
+    return np.multiply(np.moveaxis(np.array(halves), 0, -1), 2, order="C").reshape(*np.shape(xx), 3, 3)
 
 
 def from_rotvec(rotvec: Array) -> Array:
@@ -19,13 +18,18 @@ def from_rotvec(rotvec: Array) -> Array:
     return from_quaternion_parts(np.cos(half), *(np.moveaxis(rotvec, -1, 0) * (0.5 * np.sin(half) / half)))
 
 
-def from_twist_swing(angles: Array) -> Array:
-    """Angles (twist, flex, side): a twist about x, then the swing whose rotation vector is (0, flex, side)."""
+def from_twist_swing(angles: Array, axes: Array = _OWN_AXES) -> Array:
+    """Angles (twist, flex, side): a twist about x, then the swing whose rotation vector is (0, flex, side).
+
+    Those three axes are the columns of `axes`.
+    """
     twist, flex, side = np.moveaxis(angles, -1, 0)
     half = 0.5 * np.sqrt(flex * flex + side * side) + 1e-12
     w, scale = np.cos(half), 0.5 * np.sin(half) / half
     y, z, cos, sin = flex * scale, side * scale, np.cos(0.5 * twist), np.sin(0.5 * twist)
-    return from_quaternion_parts(w * cos, w * sin, y * cos + z * sin, z * cos - y * sin)
+    x, y, z = w * sin, y * cos + z * sin, z * cos - y * sin
+    turned = (axes[..., row, 0] * x + axes[..., row, 1] * y + axes[..., row, 2] * z for row in range(3))
+    return from_quaternion_parts(w * cos, *turned)
 
 
 def swing_to(direction: Array) -> Array:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from takewright.arrays import Array
+from takewright.arrays import Array, take_rows
 from takewright.body.rotations import rigid_fit
 from takewright.cleanup.props import Prop
 from takewright.cleanup.props_matching import Matches, match_shape
@@ -12,7 +12,7 @@ from takewright.cleanup.quaternions import slerp
 from takewright.cleanup.series import neighbours, run_totals
 from takewright.errors import TakewrightError
 from takewright.labelling.linking import link_frames
-from takewright.labelling.points import Points, take_rows
+from takewright.labelling.points import Points
 from takewright.labelling.tracklets import Tracklets
 from takewright.takes import LabelledTake, MarkerCloud
 

@@ -1,5 +1,6 @@
 """Writes a recording as a C3D file: Intel byte order, float samples."""
 
+import io
 import struct
 
 import numpy as np
@@ -31,16 +32,16 @@ def encode_c3d(recording: Recording) -> bytes:
         *(min(first, WORD_MAX), min(last, WORD_MAX), 0),  # TRIAL has the true span
         *(FLOAT_SCALE, data_block, in_a_frame, recording.rate),
     )
-    numbers = np.zeros((frames, 4 * columns + in_a_frame * channels), "<f4")
-    step = max(_CHUNK_SAMPLES // columns, 1)
+    file, step = io.BytesIO(), max(_CHUNK_SAMPLES // columns, 1)
+    file.write(header.ljust(BLOCK, b"\0") + parameter_section(recording, first, data_block))
     for start in range(0, frames, step):
-        numbers[start : start + step, : 4 * columns] = _samples(recording.points[start : start + step])
-    if analog is not None:
-        numbers[:, 4 * columns :] = analog.reshape(frames, -1)
-    parameters = parameter_section(recording, first, data_block)
+        numbers = _samples(recording.points[start : start + step])
+        if analog is not None:
+            numbers = np.hstack([numbers, analog[start : start + step].reshape(len(numbers), -1)], dtype="<f4")
+        file.write(numbers.data)
     # When the header's count is stuck at its maximum, some readers go on to the end and take padding for frames.
-    padding = bytes(-numbers.nbytes % BLOCK if last < WORD_MAX else 0)
-    return b"".join([header.ljust(BLOCK, b"\0"), parameters, numbers.data, padding])
+    file.write(bytes(-file.tell() % BLOCK if last < WORD_MAX else 0))
+    return file.getvalue()
 
 
 def _samples(points: Array) -> Array:

@@ -11,7 +11,6 @@ from takewright.errors import NoBodyError, TakewrightError
 from takewright.labelling.anchors import ELSEWHERE, marker_at, signatures_of
 from takewright.labelling.constraints import Known, honour
 from takewright.labelling.distances import Distances
-from takewright.labelling.evidence import LEAST_POINTS
 from takewright.labelling.fitting import ActorFit
 from takewright.labelling.naming import (
     by_body_part,
@@ -25,6 +24,7 @@ from takewright.labelling.plates import plate_scores
 from takewright.labelling.skeleton_check import skeleton_scores
 from takewright.labelling.slots import Slots
 from takewright.labelling.vetting import relocated, riding_on_skeleton
+from takewright.labelling.views import LEAST_POINTS
 from takewright.labelling.voting import labelled_positions
 
 _EVEN = 4.0  # the score at which a label is as likely wrong as right

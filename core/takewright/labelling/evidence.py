@@ -4,20 +4,18 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
-from takewright.arrays import Array, rotate, squared_distances
+from takewright.arrays import Array, rotate, take_rows
 from takewright.labelling.alignment import align
 from takewright.labelling.anchors import anchor_vertices, region_weights
-from takewright.labelling.points import pack, take_rows
+from takewright.labelling.points import pack
 from takewright.labelling.tracklets import averaging
+from takewright.labelling.views import LEAST_POINTS, choose_views
 from takewright.runtime.networks import Network, batch_size
 from takewright.runtime.progress import Progress, silent
 from takewright.runtime.threads import in_parallel, spans
 
-LEAST_POINTS = 8  # fewer cannot be told from strays
 MOST_POINTS = 600  # in one frame
-_APART, _STRAY = 0.8, 1.3  # metres between groups that are looked at separately, and beyond which a point is a stray
 _NEGLIGIBLE = 0.002
 
 
@@ -56,18 +54,16 @@ class Evidence:
 
 def look(xyz: Array, frames: Array, shown: Array, progress: Progress = silent) -> Evidence:
     """Evidence on the points `shown` (len(frames), width) of `xyz` (all frames, width, 3)."""
-    groups, gaps = map(
-        np.concatenate, zip(*(_groups(xyz[frames[span]], shown[span]) for span in spans(len(frames), 64)), strict=True)
-    )
-    views, which = np.nonzero((groups[:, None] == np.arange(groups.max() + 1)[:, None]).any(2))
-    members = pack(groups[views] == which[:, None])
+    views, within, about, gaps = choose_views(xyz[frames], shown)
+    members = pack(within)
     points, heading = align(take_rows(xyz[frames[views]], members), members >= 0)
     view_of, slot_of, places, to_centre = ask("body", points, members >= 0, progress)
     places.resize((len(view_of), len(anchor_vertices())))
     at, indices = frames[views[view_of]], members[view_of, slot_of]
     clearance = gaps[views[view_of], indices]
     centres = xyz[at, indices] + rotate(heading[view_of], to_centre)
-    return Evidence(at, indices, places, centres, clearance).rows(np.lexsort((indices, at)))
+    order = np.lexsort((indices, at))
+    return Evidence(at, indices, places, centres, clearance).rows(order[about[view_of, indices][order]])
 
 
 def ask(
@@ -100,20 +96,3 @@ def ask(
         progress("Finding the body", len(results) / len(pieces))
     view_of, slot_of, places, to_centre = zip(*results, strict=True)
     return np.concatenate(view_of), np.concatenate(slot_of), sparse.vstack(places, "csr"), np.concatenate(to_centre)
-
-
-def _groups(xyz: Array, shown: Array) -> tuple[Array, Array]:
-    """Numbers each frame's well separated crowds of points from 0, and strays -1. Also gives each point's clearance."""
-    frames, width = shown.shape
-    xyz = np.nan_to_num(xyz)
-    apart = np.where(shown[:, None] & shown[..., None], squared_distances(xyz, xyz), np.inf)
-    clearance = np.sqrt(np.partition(apart, 1, axis=2)[..., 1])
-    frame, one, other = np.nonzero(apart < _APART**2)
-    graph = sparse.csr_array((np.ones(len(one), bool), (frame * width + one, frame * width + other)), (shown.size,) * 2)
-    _, crowd = connected_components(graph, directed=False)
-    large = np.bincount(crowd) >= LEAST_POINTS
-    rank = np.where(large[crowd], np.cumsum(large)[crowd], shown.size + 1).reshape(frames, width)
-    apart = np.where(large[crowd].reshape(frames, 1, width), apart, np.inf)
-    return np.where(
-        apart.min(2) < _STRAY**2, take_rows(rank - rank.min(1, keepdims=True), apart.argmin(2), -1), -1
-    ), clearance

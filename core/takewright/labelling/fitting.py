@@ -14,11 +14,12 @@ from takewright.arrays import Array, length
 from takewright.errors import NoBodyError
 from takewright.labelling.anchors import places_of, signatures_of
 from takewright.labelling.distances import Distances
-from takewright.labelling.evidence import LEAST_POINTS, Evidence
+from takewright.labelling.evidence import Evidence
 from takewright.labelling.joining import joins
 from takewright.labelling.plates import fingerprint_scores
 from takewright.labelling.slots import Slots, with_spares, without_doubles
 from takewright.labelling.tracklets import Tracklets, averaging
+from takewright.labelling.views import LEAST_POINTS
 from takewright.labelling.voting import labelled_positions, vote
 
 _MOST_ROUNDS = 7

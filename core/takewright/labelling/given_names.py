@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from takewright.body.layout import MOST_MARKERS, Layout, layout_names, load_layout
 from takewright.labelling.anchors import marker_at
-from takewright.labelling.evidence import LEAST_POINTS
 from takewright.labelling.hints import Columns
 from takewright.labelling.learning import measure_places
+from takewright.labelling.views import LEAST_POINTS
 from takewright.takes import MarkerCloud
 
 

@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
-from takewright.arrays import Array
+from takewright.arrays import Array, take_rows
 from takewright.body import rig
 from takewright.body.surface import surface
 from takewright.labelling.alignment import WRIST, align_hand, near_hand
 from takewright.labelling.anchors import anchor_vertices
 from takewright.labelling.evidence import Evidence, ask
-from takewright.labelling.points import pack, take_rows
+from takewright.labelling.points import pack
 
 _FOREARM = 0.5  # points from here outwards help to find the hand's frame
 _CROWDED = 4.6  # wrists and the back of a hand carry up to four markers; more means fingers

@@ -5,9 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from takewright.arrays import Array, runs
+from takewright.arrays import Array, runs, take_rows
 from takewright.errors import TakewrightError
-from takewright.labelling.points import take_rows
 from takewright.labelling.tracklets import Tracklets
 from takewright.takes import LabelledTake, MarkerCloud, Mend
 

@@ -4,8 +4,9 @@ import numpy as np
 
 from takewright.arrays import Array, spread_evenly
 from takewright.errors import NoBodyError
-from takewright.labelling.evidence import LEAST_POINTS, Evidence, look
+from takewright.labelling.evidence import Evidence, look
 from takewright.labelling.tracklets import Tracklets
+from takewright.labelling.views import LEAST_POINTS
 from takewright.runtime.progress import Progress, silent
 
 _PER_SECOND = 6

@@ -14,11 +14,12 @@ from takewright.errors import TakewrightError
 from takewright.labelling.alignment import WRIST
 from takewright.labelling.anchors import marker_at, places_of
 from takewright.labelling.distances import Distances
-from takewright.labelling.evidence import LEAST_POINTS, look
+from takewright.labelling.evidence import look
 from takewright.labelling.hands import with_hands
 from takewright.labelling.hints import Columns
 from takewright.labelling.plates import rigid_pairs
 from takewright.labelling.vetting import company_of, relocated, riding_on_skeleton
+from takewright.labelling.views import LEAST_POINTS
 from takewright.runtime.threads import single_threaded_blas
 from takewright.takes import MarkerCloud
 

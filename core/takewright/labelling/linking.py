@@ -4,8 +4,8 @@ from functools import partial
 
 import numpy as np
 
-from takewright.arrays import Array, length
-from takewright.labelling.points import Points, take_rows
+from takewright.arrays import Array, length, take_rows
+from takewright.labelling.points import Points
 from takewright.runtime.networks import Network, batch_size
 from takewright.runtime.threads import in_parallel, spans
 

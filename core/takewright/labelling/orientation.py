@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from takewright.arrays import Array, spread_evenly, squared_distances, unit
+from takewright.arrays import Array, spread_evenly, squared_distances, take_rows, unit
 from takewright.body.surface import surface
 from takewright.labelling.anchors import anchor_vertices
-from takewright.labelling.evidence import LEAST_POINTS, MOST_POINTS, look
-from takewright.labelling.points import pack, take_rows
+from takewright.labelling.evidence import MOST_POINTS, look
+from takewright.labelling.points import pack
+from takewright.labelling.views import LEAST_POINTS
 from takewright.takes import METRES, TO_Z_UP
 
 _FRAMES, _LOOKED_AT = 60, 8

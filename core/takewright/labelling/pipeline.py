@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from takewright.arrays import take_rows
 from takewright.body.layout import Layout, load_layout
 from takewright.errors import NoBodyError, TakewrightError
 from takewright.labelling.cast import Casting, Member
@@ -14,7 +15,7 @@ from takewright.labelling.hints import Pin, cut_where_changed, find_mends, pin_t
 from takewright.labelling.keyframes import look_at_keyframes
 from takewright.labelling.learning import named_columns
 from takewright.labelling.linking import link_frames
-from takewright.labelling.points import Points, take_rows
+from takewright.labelling.points import Points
 from takewright.labelling.reflections import mirror_height
 from takewright.labelling.segmentation import find_visits
 from takewright.labelling.tracklets import Tracklets

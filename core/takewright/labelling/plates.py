@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from takewright.arrays import Array, length
+from takewright.arrays import Array, length, take_rows
 from takewright.body.layout import Layout
 from takewright.labelling.distances import VAGUE, Distances
-from takewright.labelling.points import take_rows
 from takewright.labelling.tracklets import Tracklets, averaging
 
 _PARTNERS = 4

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from takewright.arrays import Array
+from takewright.arrays import Array, take_rows
+from takewright.runtime.threads import by_pieces
 from takewright.takes import MarkerCloud
 
 LEAST_WIDTH = 8
@@ -18,10 +19,13 @@ class Points:
 
     @classmethod
     def from_cloud(cls, cloud: MarkerCloud, kept: Array | bool = True) -> "Points":
-        columns = pack(cloud.seen & kept)
-        middle = np.median(cloud.points[cloud.seen][::97], axis=0) if cloud.seen.any() else 0
+        columns, sample = pack(cloud.seen & kept), np.unravel_index(np.flatnonzero(cloud.seen)[::97], cloud.seen.shape)
+        middle = np.median(cloud.points[sample], axis=0) if cloud.seen.any() else 0
         # Far from the origin, float32 could not tell neighbours apart.
-        return cls((take_rows(cloud.points, columns) - middle).astype(np.float32), columns, cloud.rate)
+        (xyz,) = by_pieces(
+            lambda span: [(take_rows(cloud.points[span], columns[span]) - middle).astype(np.float32)], len(columns)
+        )
+        return cls(xyz, columns, cloud.rate)
 
     @property
     def seen(self) -> Array:
@@ -35,11 +39,3 @@ def pack(mask: Array) -> Array:
     packed = np.full((len(mask), max(counts.max(initial=0), LEAST_WIDTH)), -1, np.int32)
     packed[rows, np.arange(len(rows)) - (np.cumsum(counts) - counts)[rows]] = indices
     return packed
-
-
-def take_rows(values: Array, indices: Array, blank: float = np.nan) -> Array:
-    """values[row, indices[row, k]], and `blank` where the index is -1."""
-    flat = indices + values.shape[1] * np.arange(len(indices))[:, None]
-    taken = values.reshape(-1, *values.shape[2:]).take(flat, axis=0)
-    taken[indices < 0] = blank
-    return taken

@@ -12,7 +12,7 @@ from takewright.labelling.tracklets import Tracklets, averaging
 
 _AGREEMENT, _CHEST = 0.12, 0.26  # metres within which answers agree, and within which there is no second body
 _CLAIM = 0.15  # a share of a tracklet that counts
-_LEAST_VOTES = 6
+_LEAST_VOTES, _LEAST_HELD = 6, 14  # points that make a chest in one frame, and a body over time
 _LEAST_SURE = {False: 0.53, True: 0.35}
 _FORGET = 1.0  # seconds unseen, after which a body has left
 _REACH = 1.5  # metres from the chest
@@ -48,6 +48,7 @@ def find_visits(tracklets: Tracklets, evidence: Evidence, named: bool) -> list[V
     bodies = _real_bodies(_follow(evidence, owners, rate), tracklets, evidence, _LEAST_SURE[named])
     pooling = averaging(owners, len(tracklets))
     claims = [pooling @ np.bincount(*body.members(), len(owners)) for body in bodies]
+    bodies, claims = _with_markers_of_their_own(bodies, claims, tracklets)
     # A tracklet that the network hardly saw may go to anyone near it.
     contested_below = np.where(np.bincount(owners, minlength=len(tracklets)) >= 4, _CLAIM, 0.6)
     middles = tracklets.starts + tracklets.lengths // 2
@@ -70,6 +71,18 @@ def _real_bodies(bodies: list[_Body], tracklets: Tracklets, evidence: Evidence, 
             weighed.append((shares.sum(), body))
     most = max((weight for weight, _ in weighed), default=0)
     return [body for weight, body in weighed if weight == most or not _is_phantom(body, tracklets, evidence)]
+
+
+def _with_markers_of_their_own(
+    bodies: list[_Body], claims: list[Array], tracklets: Tracklets
+) -> tuple[list[_Body], list[Array]]:
+    """In a crowd the network may see a body made of its neighbours' points, but those tracklets stay with them."""
+    if len(bodies) < 2:
+        return bodies, claims
+    owner = np.where(np.max(claims, axis=0) > _CLAIM, np.argmax(claims, axis=0), -1)
+    held = [np.median((np.r_[owner, -1][tracklets.ids[body.frames]] == at).sum(1)) for at, body in enumerate(bodies)]
+    kept = [index for index, count in enumerate(held) if count >= min(_LEAST_HELD, max(held))]
+    return [bodies[index] for index in kept], [claims[index] for index in kept]
 
 
 def _follow(evidence: Evidence, owners: Array, rate: float) -> list[_Body]:
@@ -121,4 +134,6 @@ def _is_phantom(body: _Body, tracklets: Tracklets, evidence: Evidence) -> bool:
     first, last = body.frames[0], body.frames[-1]
     looked = np.unique(evidence.frames[(evidence.frames >= first) & (evidence.frames <= last)])
     brief = last - first < min(tracklets.points.rate, len(tracklets.ids) / 2)
-    return brief or len(body.frames) < len(looked) / 2 or np.median([share.sum() for share in body.shares]) < 14
+    return (
+        brief or len(body.frames) < len(looked) / 2 or np.median([share.sum() for share in body.shares]) < _LEAST_HELD
+    )

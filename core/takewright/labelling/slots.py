@@ -5,10 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
-from takewright.arrays import Array, squared_distances
+from takewright.arrays import Array, squared_distances, take_rows
 from takewright.labelling.anchors import places_of, unfold
 from takewright.labelling.distances import Distances
-from takewright.labelling.points import take_rows
 from takewright.labelling.tracklets import Tracklets, averaging
 from takewright.labelling.voting import Votes, wearers
 

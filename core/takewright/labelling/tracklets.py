@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from takewright.arrays import Array
+from takewright.arrays import Array, take_rows
 from takewright.labelling.linking import inverted
-from takewright.labelling.points import Points, pack, take_rows
+from takewright.labelling.points import Points, pack
 
 
 @dataclass(frozen=True)

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from takewright.arrays import Array
-from takewright.labelling.points import take_rows
+from takewright.arrays import Array, take_rows
 from takewright.labelling.sinkhorn import sinkhorn
 from takewright.labelling.tracklets import Tracklets, averaging
-from takewright.runtime.threads import in_parallel, spans
+from takewright.runtime.networks import batch_size
+from takewright.runtime.threads import by_pieces
 
 _LEAST_SHARE = 0.3
 
@@ -27,8 +27,8 @@ class Votes:
 def vote(tracklets: Tracklets, scores: Array, frames: Array, q: float = 2) -> Votes:
     """Match the tracklets present in each of `frames` to labels by their log odds `scores` (K, labels), and tally."""
     ids = tracklets.ids[frames]
-    padded = np.vstack([scores, np.full(scores.shape[1], -np.inf)]).astype(np.float32)
-    chances = np.concatenate(list(in_parallel(lambda span: sinkhorn(padded[ids[span]]), spans(len(ids), 64))))
+    padded = np.vstack([scores, np.full(scores.shape[1], -np.inf)], dtype=np.float32)
+    (chances,) = by_pieces(lambda span: [sinkhorn(padded[ids[span]])], len(ids), batch_size(64))
     labels, shares = tally(tracklets, ids.ravel(), chances.reshape(ids.size, -1), q, scores)
     return Votes(labels, shares, scores[np.arange(len(labels)), labels])
 
@@ -42,13 +42,13 @@ def tally(tracklets: Tracklets, voters: Array, chances: Array, q: float, scores:
     strength = (mean @ powers) * tracklets.lengths[:, None] * np.clip(scores, 1, 100)
     candidates, wanted = np.nonzero(shares > _LEAST_SHARE)
     order = np.argsort(-strength[candidates, wanted], kind="stable")
-    labels, taken = [-1] * len(tracklets), [0] * shares.shape[1]  # a label's frames, as the bits of an integer
-    starts, lengths = tracklets.starts.tolist(), tracklets.lengths.tolist()
+    labels, taken = [-1] * len(tracklets), [bytearray(len(tracklets.ids)) for _ in range(shares.shape[1])]
+    starts, stops = tracklets.starts.tolist(), tracklets.stops.tolist()
     for tracklet, label in zip(candidates[order].tolist(), wanted[order].tolist(), strict=True):
-        span = ((1 << lengths[tracklet]) - 1) << starts[tracklet]
-        if labels[tracklet] < 0 and not taken[label] & span:
+        start, stop = starts[tracklet], stops[tracklet]
+        if labels[tracklet] < 0 and taken[label].find(1, start, stop) < 0:
             labels[tracklet] = label
-            taken[label] |= span
+            taken[label][start:stop] = b"\1" * (stop - start)
     return np.array(labels, int), shares
 
 

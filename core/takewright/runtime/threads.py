@@ -7,7 +7,10 @@ from contextlib import contextmanager
 from functools import cache
 from typing import TypeVar
 
+import numpy as np
 from threadpoolctl import ThreadpoolController
+
+from takewright.arrays import Array
 
 Piece = TypeVar("Piece")
 Result = TypeVar("Result")
@@ -39,6 +42,22 @@ def in_parallel(work: Callable[[Piece], Result], pieces: Sequence[Piece]) -> Ite
         yield from pool.map(work, pieces)
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def by_pieces(work: Callable[[slice], Sequence[Array]], count: int, most: int = 2048) -> list[Array]:
+    """The arrays that `work` gives for all `count` rows, with its temporaries no larger than `most` rows need."""
+    if count <= most:
+        return list(work(slice(0, count)))
+    first, *rest = spans(count, most)
+    parts = work(first)
+    wholes = [np.empty((count, *part.shape[1:]), part.dtype) for part in parts]
+
+    def store(span: slice) -> None:
+        for whole, part in zip(wholes, parts if span is first else work(span), strict=True):
+            whole[span] = part
+
+    list(in_parallel(store, [first, *rest]))
+    return wholes
 
 
 def spans(count: int, most: int) -> list[slice]:

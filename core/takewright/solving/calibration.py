@@ -66,7 +66,7 @@ def calibrate_model(prior: BodyPrior, points: Array, pose: Pose) -> tuple[Marker
         pose = model.stepped(pose, alone - responses @ change)
         joints, spots = np.split((now + change).reshape(-1, 3), [len(model.joints)])
         model = replace(model, joints=joints, spots=spots)
-    squares = np.minimum(length(points - model.place(*pose.world(model.joints))), 0.04) ** 2
+    squares = np.minimum(length(points - model.markers(pose)), 0.04) ** 2
     return model, np.sqrt((np.nansum(squares, axis=0) + _NOISE**2) / (np.isfinite(squares).sum(0) + 1)), pose
 
 

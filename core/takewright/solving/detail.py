@@ -7,7 +7,7 @@ import numpy as np
 from takewright.arrays import Array, rotate, unrotate
 from takewright.body.kinematics import Pose
 from takewright.body.rotations import frame_from
-from takewright.runtime.threads import in_parallel, spans
+from takewright.runtime.threads import by_pieces, in_parallel, spans
 from takewright.solving.marker_model import ROOT, MarkerModel, add_diagonal, normal_equations, weighted_misses
 from takewright.solving.pose_prior import PosePrior
 
@@ -23,27 +23,31 @@ def interpolate(pose: Pose, known: Array, wanted: Array, smooth: bool = True) ->
     values = np.c_[pose.root, pose.facing.reshape(-1, 9), pose.angles.reshape(len(pose), -1)]
     if len(known) == 1:
         return pose[np.zeros(len(wanted), int)]
+    slopes = np.gradient(values, known, axis=0).astype(np.float32) if smooth else None
+    return Pose(*by_pieces(lambda span: _between(values, slopes, known, wanted[span]), len(wanted)))
+
+
+def _between(values: Array, slopes: Array | None, known: Array, wanted: Array) -> tuple[Array, Array, Array]:
     at = np.clip(np.searchsorted(known, wanted, "right") - 1, 0, len(known) - 2)
     width = (known[at + 1] - known[at])[:, None].astype(np.float32)
     along = np.clip((wanted - known[at])[:, None] / width, 0, 1).astype(np.float32)
     rise = values[at + 1] - values[at]
     result = values[at] + along * rise
-    if smooth:
-        slopes = np.gradient(values, known, axis=0).astype(np.float32)
+    if slopes is not None:
         result += (
             along * (1 - along) * ((1 - along) * (width * slopes[at] - rise) - along * (width * slopes[at + 1] - rise))
         )
     facing = result[:, 3:12].reshape(-1, 3, 3)
-    return Pose(result[:, :3], frame_from(facing[..., 0], facing[..., 1]), result[:, 12:].reshape(len(wanted), -1, 3))
+    return result[:, :3], frame_from(facing[..., 0], facing[..., 1]), result[:, 12:].reshape(len(wanted), -1, 3)
 
 
 def fit_frames(model: MarkerModel, smooth: Pose, points: Array, precision: Array, rate: float) -> Pose:
     targets, say = _with_stand_ins(model, smooth, points, rate)
-    pose = smooth.copy()
-    prior = PosePrior.anatomical(model, model.angles(smooth))
+    say *= precision
+    pose, prior = smooth.copy(), PosePrior.anatomical(model, model.angles(smooth))
     pending = np.arange(len(pose))
     for _ in range(_MOST_STEPS):
-        work = partial(_step, model, pose, targets, say * precision, prior)
+        work = partial(_step, model, pose, targets, say, prior)
         sizes = np.concatenate(list(in_parallel(work, [pending[span] for span in spans(len(pending), 128)])))
         if not len(pending := pending[sizes > _SMALL_STEP]):
             break
@@ -74,8 +78,12 @@ def _with_stand_ins(model: MarkerModel, pose: Pose, points: Array, rate: float) 
     seen = np.isfinite(points[..., 0])
     if seen.all():
         return targets, say
-    turns, places = pose.world(model.joints)
-    markers = model.place(turns, places)
+
+    def posed(span: slice) -> tuple[Array, Array]:
+        turns, places = pose[span].world(model.joints)
+        return turns, model.place(turns, places)
+
+    turns, markers = by_pieces(posed, len(pose))
     for marker in np.flatnonzero(~seen.all(0)):
         hidden, shown = np.flatnonzero(~seen[:, marker]), np.flatnonzero(seen[:, marker])
         bone_turns, miss, memory = turns[:, model.bones[marker]], np.zeros((len(hidden), 3)), np.zeros(len(hidden))

@@ -9,6 +9,7 @@ from takewright.arrays import Array, length, rotate
 from takewright.body import rig
 from takewright.body.kinematics import Pose
 from takewright.body.rotations import from_rotvec
+from takewright.runtime.threads import by_pieces
 
 ROOT = 6  # unknowns for the hips' shift and turn, which come before the joints' angles
 _LARGEST_STEP = 0.6  # radians
@@ -48,6 +49,9 @@ class MarkerModel:
     def place(self, turns: Array, places: Array) -> Array:
         """The markers (T, M, 3) on bones with these world rotations and joint positions."""
         return places[:, self.bones] + rotate(turns[:, self.bones], self.spots - self.joints[self.bones])
+
+    def markers(self, pose: Pose) -> Array:
+        return by_pieces(lambda span: [self.place(*pose[span].world(self.joints))], len(pose))[0]
 
     def linearise(self, pose: Pose) -> Linearised:
         turns, places = pose.world(self.joints)

@@ -12,7 +12,7 @@ from takewright.cleanup.contacts import find_contacts
 from takewright.errors import TakewrightError
 from takewright.motion import Motion
 from takewright.runtime.progress import Progress, part_of, silent
-from takewright.runtime.threads import single_threaded_blas
+from takewright.runtime.threads import by_pieces, single_threaded_blas
 from takewright.solving.actor import Actor, load_actor
 from takewright.solving.detail import SOFTNESS, fit_frames, interpolate
 from takewright.solving.marker_model import MarkerModel
@@ -45,22 +45,27 @@ def _worn(take: LabelledTake, actor: Actor | None) -> WornMarkers:
 def solve(take: LabelledTake, actor: Actor | str | Path | None = None, *, progress: Progress = silent) -> Motion:
     """The motion of the take's one actor, who is calibrated from the take itself unless `actor` is given."""
     progress("Calibrating", 0)
-    known = calibrate(take) if actor is None else actor if isinstance(actor, Actor) else load_actor(actor)
-    markers = _worn(take, None if actor is None else known)
+    given = actor if actor is None or isinstance(actor, Actor) else load_actor(actor)
+    markers = _worn(take, given)
+    known = given or markers.calibrate(take.actors[0], rate=take.rate)
     rows = [known.markers.index(take.markers[index].name) for index in markers.indices]
     model = MarkerModel(known.model.joints, known.model.bones[rows], known.model.spots[rows])
     precision = (1 / (0.0015**2 + 0.002 * known.spreads[rows])).astype(np.float32)
     progress("Solving", 0.15)
-    smooth = _smooth_pose(model, markers, precision, take.rate, progress)
+    pose = _smooth_pose(model, markers, precision, take.rate, progress)
     progress("Fitting each frame", 0.7)
-    pose = fit_frames(model, smooth, markers.points, precision, take.rate)
+    pose = fit_frames(model, pose, markers.points, precision, take.rate)
+
+    def measured(span: slice) -> tuple[Array, Array]:
+        placed = np.full(take.points[span].shape, np.nan)
+        placed[:, markers.indices] = model.markers(pose[span]) + markers.origin
+        return placed.astype(np.float32), length(placed - take.points[span]).astype(np.float32)
 
     motion = Motion(known.skeleton(), pose.root + markers.origin, known.rotations(pose), take.rate, actor=known.name)
-    placed = np.full(take.points.shape, np.nan)
-    placed[:, markers.indices] = model.place(*pose.world(model.joints)) + markers.origin
-    residuals = length(placed - take.points)
     progress("Finding foot contacts", 0.95)
-    motion = replace(motion, contacts=find_contacts(motion), residuals=residuals, markers=placed)
+    motion = replace(motion, contacts=find_contacts(motion))
+    placed, residuals = by_pieces(measured, len(pose))
+    motion = replace(motion, residuals=residuals, markers=placed)
     progress("Finding foot contacts", 1)
     return motion
 

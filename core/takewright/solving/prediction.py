@@ -37,4 +37,4 @@ def _predict(actor: Actor, points: Array, guess: Pose, span: slice) -> tuple[Arr
     spread = (jacobian.reshape(len(pose), -1, matrices.shape[-1]) @ np.linalg.inv(matrices)).reshape(jacobian.shape)
     covariances = spread.swapaxes(1, 2) @ jacobian.transpose(0, 2, 3, 1)
     add_diagonal(covariances, variances[:, None])
-    return model.place(*pose.world(model.joints)), covariances
+    return model.markers(pose), covariances

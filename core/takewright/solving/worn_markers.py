@@ -10,6 +10,7 @@ from takewright.body import rig
 from takewright.body.layout import Marker
 from takewright.body.surface import surface
 from takewright.errors import TakewrightError
+from takewright.runtime.threads import by_pieces
 from takewright.solving.actor import Actor
 from takewright.solving.body_prior import BodyPrior
 from takewright.solving.calibration import FRAMES, calibrate_model, varied_frames
@@ -35,12 +36,8 @@ class WornMarkers:
             raise TakewrightError(f"no frame has {LEAST_MARKERS} usable markers, so there is nothing to solve")
         indices = np.flatnonzero(seen.any(0))
         origin = np.nanmean(points[seen[:, indices[0]], indices[0]], axis=0)
-        return cls(
-            indices,
-            tuple(markers[i] for i in indices.tolist()),
-            (points[:, indices] - origin).astype(np.float32),
-            origin,
-        )
+        (near,) = by_pieces(lambda span: [(points[span].take(indices, 1) - origin).astype(np.float32)], len(points))
+        return cls(indices, tuple(markers[i] for i in indices.tolist()), near, origin)
 
     def estimate(self, frames: Array) -> tuple[Array, Estimate]:
         """For those of the frames that show enough, or else for the frame that shows most."""
