@@ -32,7 +32,8 @@ def test_the_demo_scores_itself_and_never_reuses_a_folder(capsys):
     Path("takewright-demo").mkdir()
     assert main(["demo"]) == 0
     assert float(re.search(r"([\d.]+)% of the markers labelled right", capsys.readouterr().out)[1]) > 99.5
-    assert {path.name for path in Path("takewright-demo-2").iterdir()} == {"raw.c3d", "labelled.c3d", "solved.bvh"}
+    written = {path.name for path in Path("takewright-demo-2").iterdir()}
+    assert written == {"raw.c3d", "labelled.c3d", "solved.bvh", "ego-poses.npz", "ego-camera.txt", "ego-solved.bvh"}
 
 
 @pytest.mark.parametrize("extra", [[], ["--lock-feet"]])

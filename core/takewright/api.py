@@ -17,7 +17,13 @@ from takewright.cleanup.props_tracking import PropTrack, track_prop
 from takewright.cleanup.resampling import resample_markers, resample_motion
 from takewright.cleanup.retargeting import retarget
 from takewright.cleanup.spikes import find_spikes, remove_spikes
+from takewright.demo.ego import demo_ego
 from takewright.demo.take import demo_take
+from takewright.egocentric.camera import CameraTrack
+from takewright.egocentric.pipeline import refine
+from takewright.egocentric.reading import read_ego
+from takewright.egocentric.result import EgoMotion
+from takewright.egocentric.track import EgoTrack
 from takewright.errors import TakewrightError
 from takewright.exchange import cloud_from_points, read_markers, write_bvh, write_labelled, write_markers
 from takewright.formats.bvh_reader import read_bvh
@@ -34,8 +40,11 @@ from takewright.takes import LabelledTake, MarkerCloud
 
 __all__ = [
     "Actor",
+    "CameraTrack",
     "Contacts",
     "Doubt",
+    "EgoMotion",
+    "EgoTrack",
     "Event",
     "Extras",
     "FootErrors",
@@ -55,6 +64,7 @@ __all__ = [
     "calibrate",
     "cloud_from_points",
     "define_prop",
+    "demo_ego",
     "demo_take",
     "device_used",
     "doubtful_ranges",
@@ -74,7 +84,9 @@ __all__ = [
     "match_bones",
     "measure_feet",
     "read_bvh",
+    "read_ego",
     "read_markers",
+    "refine",
     "remove_spikes",
     "resample_markers",
     "resample_motion",

@@ -19,7 +19,19 @@ def demo(options: Namespace) -> None:
     names = (Path("takewright-demo" + f"-{number}" * (number > 1)) for number in itertools.count(1))
     folder = options.output or next(name for name in names if not name.exists())
     outputs.make_folder(folder)
+    print("A marker take, with gaps and ghosts")
     _solve_markers(folder)
+    print("\nA head-mounted camera's noisy poses")
+    _refine_poses(folder)
+
+
+def _refine_poses(folder: Path) -> None:
+    from takewright.cli.reports import progress_bar
+    from takewright.demo.ego import run_demo
+
+    with progress_bar() as progress:
+        lines = run_demo(folder, progress)
+    print(*lines, sep="\n")
 
 
 def _solve_markers(folder: Path) -> None:

@@ -96,7 +96,7 @@ def column_shares(tracklets: Tracklets, columns: Sequence[Sequence[int]]) -> Arr
 
 def find_mends(named: dict[str, Columns], take: LabelledTake) -> tuple[Mend, ...]:
     """Where the columns that came with one of the take's names ended up under another."""
-    given = {}
+    given: dict[int, str] = {}
     for actor, markers in named.items():
         for name, columns in markers.items():
             if (full := f"{actor}:{name}" if actor else name) in take.names:

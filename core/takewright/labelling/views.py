@@ -36,7 +36,7 @@ def _around_each_trunk(ground: Array, crowd: Array) -> tuple[Array, Array]:
     nearness, left = np.exp(-apart / (2 * _TRUNK**2)), crowd.astype(np.float32)
     trunks: list[int] = []
     while (density := nearness @ left * left).max() >= LEAST_POINTS or not trunks:
-        trunks.append(density.argmax())
+        trunks.append(int(density.argmax()))
         left[apart[trunks[-1]] < _ELBOW_ROOM**2] = 0
     own = crowd & (apart[trunks].argmin(0) == np.arange(len(trunks))[:, None])
     return own | (crowd & (apart[trunks] < _CONTEXT**2)), own

@@ -1,4 +1,4 @@
-"""Reads a motion corpus onto the rig. The file format is in docs/training.md."""
+"""Reads a motion corpus onto the rig. The file format is in weights/MODEL_CARD.md."""
 
 from pathlib import Path
 

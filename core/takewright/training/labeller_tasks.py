@@ -26,7 +26,7 @@ def body_task() -> Task:
         _place_loss(anchors),
         _INPUTS,
         _OUTPUTS,
-        steps=14_000,
+        steps=12_500,
     )
 
 

@@ -1,6 +1,6 @@
 """The GPU beside the CPU: where each graph's nodes run, how long they take, and whether the results agree.
 
-python benchmarks/gpu.py [SECONDS OF DEMO]
+python benchmarks/devices.py [SECONDS OF DEMO]
 """
 
 import json
@@ -16,13 +16,14 @@ from tables import print_head, print_row
 
 import takewright
 from takewright.arrays import length
-from takewright.demo.ego import demo_track
+from takewright.demo.ego import demo_ego
 from takewright.runtime import devices, networks
 
 
 def results(choice: str, seconds: float, folder: Path) -> tuple[dict[str, Any], dict[str, list[dict[str, Any]]]]:
     """What the demo takes come to on this device, and the profiler's record of each graph's nodes."""
-    usual_options, usual_session, opened = networks.session_options, networks.session, {}
+    usual_options, usual_session = networks.session_options, networks.session
+    opened: dict[str, Any] = {}
 
     def options() -> Any:
         made = usual_options()
@@ -33,7 +34,7 @@ def results(choice: str, seconds: float, folder: Path) -> tuple[dict[str, Any], 
         opened[name] = usual_session(name, device)
         return opened[name]
 
-    raw, track = takewright.demo_take(seconds, layout="frontwaist-73").cloud, demo_track(seconds).track
+    raw, track = takewright.demo_take(seconds, layout="frontwaist-73").cloud, demo_ego(seconds).track
     networks.session.cache_clear()
     takewright.use_device(choice)
     with patch.object(networks, "session_options", options), patch.object(networks, "session", session):
