@@ -57,14 +57,12 @@ def start_afresh() -> None:
 
 def tour(size: str) -> tuple[dict[str, Run], list[tuple[str, ...]]]:
     """Each operator on the whole of a take, and the figures that have targets."""
-    ops, runs = bpy.ops.takewright, {}
     start_afresh()
-    ego = bpy.context.scene.takewright.ego
+    ops, ego = bpy.ops.takewright, bpy.context.scene.takewright.ego
     ego.poses_file, ego.camera_file = f"{size}.npz", f"{size}.txt"
-    runs["Refine & Solve, with the worker's start"] = timed(ops.refine_and_solve)
-    runs["Solve a Batch"] = timed(ops.solve_batch, directory=f"{size}-batch")
+    refined, batch = timed(ops.refine_and_solve), timed(ops.solve_batch, directory=f"{size}-batch")
     start_afresh()
-    runs |= {"Import Markers, with the worker's start": timed(ops.import_markers, filepath=f"{size}.c3d")}
+    runs = {"Import Markers, with the worker's start": timed(ops.import_markers, filepath=f"{size}.c3d")}
     take, runs["Label & Solve"] = bpy.data.objects[size], timed(ops.label_and_solve)
     runs |= {"Swap over 1 s": corrections(take), "Update Keys": timed(ops.update_keys)}
     targets = against_targets(take, *runs.values())
@@ -75,7 +73,7 @@ def tour(size: str) -> tuple[dict[str, Run], list[tuple[str, ...]]]:
     bpy.context.scene.collection.objects.link(rig)
     take.takewright.actors[0].rig.object, take.takewright.reduce_keys = rig, True
     runs["Update Keys on a rig, reduced"] = timed(ops.update_keys)
-    return runs, targets
+    return runs | {"Refine & Solve, with the worker's start": refined, "Solve a Batch": batch}, targets
 
 
 def against_targets(take: bpy.types.Object, imported: Run, solved: Run, swap: Run, keyed: Run) -> list[tuple[str, ...]]:

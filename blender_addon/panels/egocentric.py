@@ -42,7 +42,7 @@ class TAKEWRIGHT_PT_ego_known(ClosedPanel):
     bl_label, bl_parent_id = "Known Values", "TAKEWRIGHT_PT_egocentric"
 
     def draw(self, context: Context) -> None:
-        paragraph(self.layout, context, "What you do not give is estimated. A scale of 0 is not given.")
+        paragraph(self.layout, context, "Estimated unless you give them.")
         settings, column = context.scene.takewright.ego, form(self.layout)
         column.prop(settings, "scale")
         column.prop(settings, "up")

@@ -1,6 +1,7 @@
 """The rest of the walk through the real window: an egocentric take, a batch, and the preferences."""
 
 import json
+import os
 from pathlib import Path
 
 import bpy
@@ -37,7 +38,8 @@ def refine_and_solve():
 
 
 def cancel_and_resume_a_batch():
-    folder, report = shoot("day", 8), Path("day/solved/batch-report.json")
+    count = 4 * os.cpu_count()  # so that most are still to do when the first is done
+    folder, report = shoot("day", count), Path("day/solved/batch-report.json")
     yield from open_panels("Batch", "batch")
     yield from click("solve_batch")
     yield from ui.answer_file_browser(folder + "/")
@@ -45,11 +47,11 @@ def cancel_and_resume_a_batch():
     yield from ui.press("ESC")
     yield from finished()
     yield from ui.until(lambda: not any(b"loky" in command for command in commands()), 20)
-    assert 0 < len(json.loads(report.read_text())["takes"]) < 8
+    assert 0 < len(json.loads(report.read_text())["takes"]) < count
     yield from click("solve_batch")
     yield from ui.answer_file_browser(folder + "/")
     yield from finished()
-    assert len(list(report.parent.glob("*.bvh"))) == 8
+    assert len(list(report.parent.glob("*.bvh"))) == count
 
 
 def commands():
