@@ -42,7 +42,7 @@ class DemoEgo:
 
     def score(self, motion: EgoMotion) -> str:
         before, after = (1000 * self.error(joints) for joints in (motion.before, motion.points))
-        tilt = np.degrees(np.arccos(min(motion.up @ self.up, 1)))
+        tilt = np.degrees(np.arccos(np.minimum(motion.up @ self.up, 1)))
         return (
             f"Against the truth: joints from {before:.0f} mm to {after:.0f} mm, "
             f"scale within {abs(motion.scale / self.scale - 1):.1%}, vertical within {tilt:.1f} degrees"

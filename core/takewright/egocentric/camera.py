@@ -14,6 +14,7 @@ from takewright.takes import TO_Z_UP
 
 Vector = Array | Sequence[float]
 
+FRESH, STALE = 0.05, 0.3  # seconds from a tracked pose, up to which the rotation and the position are known
 _FARTHEST = 1e12
 
 

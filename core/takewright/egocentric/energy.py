@@ -8,7 +8,7 @@ from scipy.ndimage import gaussian_filter1d
 from takewright.arrays import Array, length, unit
 from takewright.egocentric.features import Sightings
 from takewright.egocentric.fisheye import Detections
-from takewright.egocentric.joints import COUNT, FEET, LIMB_BONES, OPPOSITE, bone_lengths
+from takewright.egocentric.joints import COUNT, FEET, LIMB_BONES, OPPOSITE, bone_lengths, bone_vectors
 from takewright.egocentric.prior import Belief
 
 WINDOW, OVERLAP = 32, 8  # frames
@@ -26,6 +26,8 @@ TERMS = {
     "trust": COUNT,
     "anchor": _ALL,  # the encoder's joints, with planted feet drawn to the floor
     "hold": _ALL,
+    "bones": _ALL - 3,  # the encoder's bones: its errors run down a limb, so a pull should move the whole of one
+    "stiffness": COUNT - 1,
     "lengths": COUNT - 1,
     "rigidity": COUNT - 1,
     "grip": _ALL,  # against the step to the next frame
@@ -37,6 +39,7 @@ LENS_TERMS = {
     "to_row": _ALL,
     "peaks": COUNT,
 }
+_MOST_SAY = 100
 _NEAR_FLOOR = 0.06  # metres: a planted foot further from the floor is on something else
 _LEG_AND_FOOT_BONES = [*LIMB_BONES, 9, 13]
 
@@ -45,14 +48,15 @@ _LEG_AND_FOOT_BONES = [*LIMB_BONES, 9, 13]
 class Weights:
     """Lengths are in metres, and stand for the error that costs as much as missing the encoder by its own doubt."""
 
-    clean: float = 0.012  # the encoder's doubt below which the estimator has more say than the encoder
+    clean: float = 0.024  # an estimator that is usually this near the encoder has as much say as the encoder
     along_ray: float = 2.0  # how much wider the estimator's error is along the ray than across it
+    stiffness: float = 0.6  # for the vector of a bone of one metre, as a share of its joint's doubt
     bone: float = 0.02
-    slide: float = 0.004  # of a planted foot, in a frame
-    floor: float = 0.012
-    bend: float = 0.012  # the second difference, on top of `bend_share` of the encoder's own
-    bend_share: float = 0.5
-    lens: float = 4.0  # the cost of missing a detection altogether
+    slide: float = 0.003  # of a planted foot, in a frame
+    floor: float = 0.025
+    bend: float = 0.025  # the second difference, on top of `bend_share` of the encoder's own
+    bend_share: float = 1.0
+    lens: float = 1.5  # the cost of missing a detection altogether, if it is as good as the 3D joints
 
 
 def terms_for(
@@ -60,19 +64,21 @@ def terms_for(
 ) -> dict[str, Array]:
     """(frames, width) for each of `TERMS`. The floor is at zero, and flat feet are `heights` (4,) above it."""
     misses, joints, frames = belief.misses, belief.joints, belief.frames
-    doubt = np.median(misses)
+    apart = np.median(length(sightings.world - joints)[sightings.seen]) if sightings.seen.any() else np.inf
+    say = min((weights.clean / max(apart, 1e-6)) ** 6, _MOST_SAY)
+    need = 1 / (1 + say)  # clean input is not to be smoothed
     confidence = np.nan_to_num(sightings.confidence, nan=1)
-    trust = sightings.seen * confidence / max(confidence.mean(), 1e-3) * (weights.clean / doubt) ** 4
+    trust = sightings.seen * confidence / max(confidence.mean(), 1e-3) * say
     anchor, hold = joints.copy(), np.repeat(misses[..., None] ** -2, 3, -1)
 
     planted = belief.planted**2 * tracked[:, None]
     above = joints[:, FEET, 2] - heights
     bearing = np.exp(-(((above - above.reshape(-1, 2, 2).min(2).repeat(2, 1)) / 0.02) ** 2))  # a heel may be raised
-    pull = np.maximum(planted * bearing, above < 0) * np.exp(-((above / _NEAR_FLOOR) ** 4)) / weights.floor**2
+    pull = np.maximum(planted * bearing, above < 0) * np.exp(-((above / _NEAR_FLOOR) ** 4)) * need / weights.floor**2
     hold[:, FEET, 2] += pull
     anchor[:, FEET, 2] -= above * pull / hold[:, FEET, 2]
     grip = np.zeros_like(hold)
-    grip[:-1, FEET] = (np.minimum(planted[1:], planted[:-1]) / weights.slide**2)[..., None]
+    grip[:-1, FEET] = (need * np.minimum(planted[1:], planted[:-1]) / weights.slide**2)[..., None]
 
     lengths, rigid = bone_lengths(joints), np.isin(np.arange(COUNT - 1), _LEG_AND_FOOT_BONES)
     usual = np.median(lengths, axis=0)
@@ -88,10 +94,12 @@ def terms_for(
         trust=9 * trust,
         anchor=anchor,
         hold=hold,
+        bones=bone_vectors(joints),
+        stiffness=need * (weights.stiffness * np.sqrt(usual) * misses[:, 1:]) ** -2,
         lengths=(usual + usual[OPPOSITE[1:] - 1]) / 2,
-        rigidity=rigid / weights.bone**2,
+        rigidity=need * rigid / weights.bone**2,
         grip=grip,
-        smoothness=(weights.bend + weights.bend_share * _briskness(joints))[..., None] ** -2,
+        smoothness=need * (weights.bend + weights.bend_share * _briskness(joints))[..., None] ** -2,
     )
 
 
@@ -118,5 +126,7 @@ def lens_terms(sightings: Sightings, detections: Detections, weight: float) -> d
 
 def _flat(frames: int, **terms: Array) -> dict[str, Array]:
     widths = TERMS | LENS_TERMS
-    shapes = {name: (frames, COUNT, 3) if widths[name] == _ALL else (frames, widths[name]) for name in terms}
+    shapes = {
+        name: (frames, widths[name] // 3, 3) if widths[name] > COUNT else (frames, widths[name]) for name in terms
+    }
     return {name: np.broadcast_to(values, shapes[name]).reshape(frames, -1) for name, values in terms.items()}

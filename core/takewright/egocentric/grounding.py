@@ -9,12 +9,13 @@ from takewright.arrays import Array, length, rotate, unit
 from takewright.body.rotations import frame_from, shortest_arc
 from takewright.egocentric.features import RATE, Sightings
 from takewright.egocentric.floor import UP, find_floor, foot_heights
-from takewright.egocentric.joints import ANKLES, HIPS, torso_frame
-from takewright.egocentric.prior import Belief, encode, encode_both_ways
+from takewright.egocentric.joints import ANKLES, FEET, HIPS, torso_frame
+from takewright.egocentric.prior import SETTLED, Belief, encode, encode_both_ways
+from takewright.egocentric.scale import error_by_encoder, error_by_feet
 from takewright.egocentric.timing import Sampled
 from takewright.errors import TakewrightError
 
-SETTLED = 0.05, 0.025  # doubts of the log of the scale, and of the vertical, once they are estimated or given
+OVERLAP = 0.6  # of the encoder's windows, in the pass whose belief is kept
 _ROUNDS = (1.1, 0.3), (0.7, 0.15), (0.4, 0.1), (0.3, 0.1), (0.3, 0.1)
 _USUAL_SPEED = 0.4  # m/s
 _TELLING_TRAVEL = 0.1  # metres that the camera must typically be from its mean place, for its scale to show
@@ -30,12 +31,9 @@ class Placement:
     lever: Array  # (3,) metres from the tracked point to the camera, on the camera's axes
     shift: Array = field(default_factory=lambda: np.zeros(3))
 
-    def carry(self, turns: Array, places: Array) -> tuple[Array, Array]:
-        return self.turn @ turns, (self.scale * places + rotate(turns, self.lever)) @ self.turn.T + self.shift
-
     def of(self, sightings: Sightings) -> Sightings:
-        turns, places = self.carry(sightings.turns, sightings.places)
-        return replace(sightings, turns=turns, places=places)
+        places = self.scale * sightings.places + rotate(sightings.turns, self.lever)
+        return replace(sightings, turns=self.turn @ sightings.turns, places=places @ self.turn.T + self.shift)
 
     def moved(self, turn: Array, shift: Array | float = 0) -> "Placement":
         return replace(self, turn=turn @ self.turn, shift=turn @ self.shift + shift)
@@ -66,14 +64,27 @@ def ground(sampled: Sampled, floor: float | None) -> Grounded:
         shift[:2] = -(turn @ belief.joints[0, HIPS].mean(0))[:2]
     placement = placement.moved(turn, shift)
     sightings = placement.of(sampled.sightings)
-    belief = encode_both_ways(sightings, SETTLED, 0.6)
-    travel = length(sightings.places - sightings.places.mean(0)).mean()
-    is_sure = camera.scale is not None or bool(travel > _TELLING_TRAVEL)
+    if not sampled.tracked[sampled.times <= sampled.track_times[-1]].all():
+        sightings = _standing(sightings, sampled.tracked)
+    belief = encode_both_ways(sightings, SETTLED, OVERLAP)
+    path = sightings.places[sampled.tracked]
+    is_sure = camera.scale is not None or bool(
+        len(path) > RATE and length(path - path.mean(0)).mean() > _TELLING_TRAVEL
+    )
     return Grounded(placement, sightings, belief, foot_heights(belief.joints, belief.planted), is_sure)
 
 
+def _standing(sightings: Sightings, tracked: Array) -> Sightings:
+    """Where the camera was lost, it is as high as it must be for the feet to stay at the level at which they were."""
+    lowest = gaussian_filter1d(sightings.world[:, FEET, 2].reshape(-1, 2, 2).mean(2).min(1), 5, mode="nearest")
+    frames, known = np.arange(len(lowest)), tracked.astype(float)
+    usual = (gaussian_filter1d(lowest * known, RATE) / (gaussian_filter1d(known, RATE) + 1e-9))[tracked]
+    lift = (np.interp(frames, frames[tracked], usual) - lowest) * ~tracked
+    return replace(sightings, places=sightings.places + np.outer(gaussian_filter1d(lift, 3, mode="nearest"), UP))
+
+
 def _place(sampled: Sampled) -> Placement:
-    """The encoder says how wrong a guess is, and is asked again with the better one until it has no objection."""
+    """Each round asks the encoder for the vertical and the contacts under a guess, and so gets a better guess."""
     sightings, tracked, scale, up = sampled.sightings, sampled.tracked, sampled.camera.scale, sampled.camera.up
     around = sightings.around
     spine = (around[:, 0] - around[:, [*HIPS, *ANKLES]].mean(1)).mean(0)
@@ -82,9 +93,11 @@ def _place(sampled: Sampled) -> Placement:
     placement = Placement(first, _upright(spine if up is None else up), sampled.camera.lever)
     for index, guesses in enumerate(_ROUNDS if scale is None or up is None else ()):
         doubts = guesses[0] if scale is None else SETTLED[0], guesses[1] if up is None else SETTLED[1]
-        belief = (encode_both_ways if index == len(_ROUNDS) - 1 else encode)(placement.of(sightings), doubts, 0.2)
+        placed = placement.of(sightings)
+        belief = (encode_both_ways if index == len(_ROUNDS) - 1 else encode)(placed, doubts, 0.1)
         if scale is None and speed > 1e-12:
-            placement = replace(placement, scale=placement.scale / _scale_error(belief, tracked, doubts[0]))
+            error = error_by_feet(placed, belief, tracked) if index else error_by_encoder(belief, tracked, doubts[0])
+            placement = replace(placement, scale=placement.scale / error)
         if up is None:
             placement = placement.moved(_upright(np.average(belief.ups, axis=0, weights=tracked + 1e-3)))
     return placement
@@ -93,12 +106,6 @@ def _place(sampled: Sampled) -> Placement:
 def _upright(up: Array) -> Array:
     """The least turn that takes `up` to Z."""
     return shortest_arc(up, UP) if unit(up)[2] > -1 + 1e-12 else np.diag([1.0, -1, -1])
-
-
-def _scale_error(belief: Belief, tracked: Array, doubt: float) -> float:
-    """Each window's verdict leans towards no error by the doubt that it was told of, which is mostly taken out."""
-    trust, precision = tracked[belief.windows].mean(1) ** 4 + 1e-6, np.maximum(belief.scale_spreads**-2, doubt**-2)
-    return float(np.exp((trust * precision) @ belief.scale_errors / (trust @ (precision - 0.5 * doubt**-2))))
 
 
 def _facing_forwards(joints: Array) -> Array:

@@ -12,7 +12,7 @@ from takewright.runtime.networks import Network, batch_size
 from takewright.runtime.progress import Progress, silent
 from takewright.runtime.threads import in_parallel, spans
 
-ITERATIONS, HISTORY = 25, 8
+ITERATIONS, HISTORY = 30, 8
 _PLACES = ("origins", "seen", "anchor", "eyes")
 
 

@@ -1,13 +1,16 @@
 """Refines a whole egocentric take."""
 
 from takewright.arrays import Array
+from takewright.egocentric.aiming import aimed
 from takewright.egocentric.camera import Vector
 from takewright.egocentric.energy import Weights, lens_terms, terms_for
 from takewright.egocentric.grounding import Grounded, ground
+from takewright.egocentric.lag import lag_by_doubt, lag_by_shake
 from takewright.egocentric.latent_fit import fit_latent
-from takewright.egocentric.result import EgoMotion, remarks
+from takewright.egocentric.notes import notes_on
+from takewright.egocentric.result import EgoMotion
 from takewright.egocentric.skeleton_fit import solve_joints
-from takewright.egocentric.timing import Sampled, resampled, synchronise
+from takewright.egocentric.timing import Sampled, resampled, sample, start_offset
 from takewright.egocentric.track import EgoTrack
 from takewright.runtime.progress import Progress, part_of, silent
 from takewright.runtime.threads import single_threaded_blas
@@ -31,18 +34,21 @@ def refine(
     `time_offset` is seconds to add to the poses' times to reach the camera's clock.
     `camera_offset` is where the poses' camera is on the tracked device: metres, and then a quaternion xyzw or not.
     """
-    progress("Matching the clocks", 0)
-    sampled = synchronise(track, track.camera.knowing(scale, up).mounted(camera_offset), time_offset)
-    progress("Finding scale and floor", 0.05)
+    progress("Finding scale and floor", 0)
+    camera = track.camera.knowing(scale, up).mounted(camera_offset)
+    sampled = sample(track, camera, start_offset(track) if time_offset is None else time_offset)
     grounded = ground(sampled, floor)
-    terms = energy_terms(track, sampled, grounded, Weights())
-    points = fit_latent(grounded.belief.latent, terms, part_of(progress, 0.3, 0.7))
+    if time_offset is None:
+        progress("Matching the clocks", 0.2)
+        sampled, grounded = _synchronised(track, sampled, grounded, floor)
+    latent, terms = latent_problem(track, sampled, grounded, Weights())
+    points = fit_latent(latent, terms, part_of(progress, 0.3, 0.7))
 
     def at_frames(values: Array) -> Array:
         return resampled(values, sampled.times, sampled.track_times)
 
     motion = solve_joints(points, grounded, sampled, track.rate, part_of(progress, 0.7, 1))
-    turns, places = grounded.placement.carry(sampled.track_turns, at_frames(sampled.sightings.places))
+    turns, places = grounded.placement.turn @ sampled.track_turns, at_frames(grounded.sightings.places)
     progress("Solving", 1)
     return EgoMotion(
         **{name: getattr(motion, name) for name in ("skeleton", "root", "rotations", "rate", "contacts")},
@@ -55,12 +61,31 @@ def refine(
         up=grounded.placement.turn[2],
         floor=-float(grounded.placement.shift[2]),
         time_offset=sampled.offset,
-        notes=remarks(sampled, grounded),
+        notes=tuple(notes_on(sampled, grounded, motion)),
     )
 
 
-def energy_terms(track: EgoTrack, sampled: Sampled, grounded: Grounded, weights: Weights) -> dict[str, Array]:
-    terms = terms_for(grounded.sightings, grounded.belief, sampled.tracked, grounded.heights, weights)
+def _synchronised(
+    track: EgoTrack, sampled: Sampled, grounded: Grounded, floor: float | None
+) -> tuple[Sampled, Grounded]:
+    """Each of two searches may propose a lag, which is kept if the encoder then has less doubt."""
+    for search in (lag_by_shake, lag_by_doubt):
+        if lag := search(sampled, grounded):
+            lagged = sample(track, sampled.camera, sampled.offset + lag)
+            other, shared = ground(lagged, floor), sampled.tracked & lagged.tracked
+            if other.belief.misses[shared].sum() < grounded.belief.misses[shared].sum():
+                sampled, grounded = lagged, other
+    return sampled, grounded
+
+
+def latent_problem(
+    track: EgoTrack, sampled: Sampled, grounded: Grounded, weights: Weights
+) -> tuple[Array, dict[str, Array]]:
+    """The latent to start from, and the terms of the energy."""
+    lens = {}
     if track.detections:
-        terms |= lens_terms(grounded.sightings, track.detections[sampled.nearest], weights.lens)
-    return terms
+        detections = track.detections[sampled.nearest]
+        grounded, merit = aimed(grounded, detections)
+        lens = lens_terms(grounded.sightings, detections, merit * weights.lens)
+    terms = terms_for(grounded.sightings, grounded.belief, sampled.tracked, grounded.heights, weights)
+    return grounded.belief.latent, terms | lens

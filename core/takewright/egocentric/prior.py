@@ -13,6 +13,7 @@ from takewright.egocentric.windows import blend, cover
 from takewright.runtime.networks import Network, batch_size
 from takewright.runtime.threads import in_parallel, spans
 
+SETTLED = 0.05, 0.025  # doubts of the log of the scale, and of the vertical, once they are estimated or given
 CONTEXT = 192  # frames that the encoder sees at once
 _COARSEST = 8  # frames to a step of its coarsest level
 

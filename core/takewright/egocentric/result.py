@@ -5,11 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from takewright.arrays import Array, length, runs
-from takewright.egocentric.features import RATE
-from takewright.egocentric.grounding import Grounded
+from takewright.arrays import Array, length
 from takewright.egocentric.joints import NAMES
-from takewright.egocentric.timing import Sampled
 from takewright.motion import Motion
 
 
@@ -29,24 +26,17 @@ class EgoMotion(Motion):
     notes: tuple[str, ...]  # what the user should be told
 
 
-def remarks(sampled: Sampled, grounded: Grounded) -> tuple[str, ...]:
-    notes = []
-    if not grounded.is_scale_sure:
-        notes.append("the wearer hardly moves, so the scale of the camera track cannot be told: give it if you know it")
-    real = sampled.times <= sampled.track_times[-1]
-    for what, known in (("camera track", sampled.tracked), ("poses", sampled.sightings.seen.any(1))):
-        if gaps := [(stop - start) / RATE for start, stop in runs(real & ~known) if stop - start > RATE / 4]:
-            notes.append(
-                f"gaps in the {what} were filled by guessing: {sum(gaps):.1f} s, at most {max(gaps):.1f} at once"
-            )
-    return tuple(notes)
-
-
 def encode_joints(motion: EgoMotion) -> bytes:
     """An npz file of the refined joints and the camera, in the world."""
     file = io.BytesIO()
-    camera = {"camera_rotations": motion.camera_turns, "camera_positions": motion.camera_places}
-    np.savez(file, joints=motion.points, names=np.array(NAMES), fps=motion.rate, **camera)
+    np.savez(
+        file,
+        joints=motion.points,
+        names=np.array(NAMES),
+        fps=motion.rate,
+        camera_rotations=motion.camera_turns,
+        camera_positions=motion.camera_places,
+    )
     return file.getvalue()
 
 

@@ -55,6 +55,7 @@ def _fit(joints: Array, heights: Array, head: Array, progress: Progress) -> tupl
     for index, softness in enumerate(_SOFTNESS):
         progress("Solving", index / len(_SOFTNESS))
         pose = step_trajectory(model, pose, points, _SLACK**-2, prior, RATE, softness)
+    pose.angles[:, rig.bones("Hand", "ToeBase")] = 0  # no joint shows them
     _turn_head(pose, model.joints, head)
     return model, Pose(pose.root + centre, pose.facing, pose.angles)
 

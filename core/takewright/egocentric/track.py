@@ -114,6 +114,8 @@ def _shares(confidence: Array, shape: tuple[int, ...]) -> Array:
     confidence = numbers(confidence, "the confidence", shape)
     if (confidence < 0).any() or (confidence > 100).any():
         raise TakewrightError("the confidence must be from 0 to 1, or a percentage")
+    if len(np.unique(confidence[confidence > 0])) == 1:  # it says only which joints were seen
+        return np.where(confidence == 0, 0, np.nan)
     return confidence / 100 if (confidence > 2).any() else confidence.clip(max=1)
 
 

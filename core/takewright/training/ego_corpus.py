@@ -14,11 +14,13 @@ from takewright.body.kinematics import forward
 from takewright.body.rotations import frame_from, from_rotvec, nearest_rotation
 from takewright.egocentric.features import RATE
 from takewright.egocentric.joints import COUNT, FEET, OPPOSITE, torso_frame
+from takewright.egocentric.scale import ROLL
 from takewright.errors import TakewrightError
 
 HEAD = COUNT  # a take's rows are the joints, the head's pivot, and the head's axes: left, back and up
 _Z_UP = np.array([[1, 0, 0], [0, 0, -1], [0, 1, 0]], np.float32)
 _SHORTEST_SECONDS = 1.5
+_BACKWARDS = 0.08  # the share of takes that are played in reverse, as unfamiliar motion that still obeys the floor
 
 # By a skeleton's first two joints: its neck and head, how it spells each side, its arm and its leg.
 _SKELETONS = {
@@ -60,6 +62,7 @@ class Clip:
     turns: Array  # (frames, joints, 3, 3) in the world
     root: Array
     rate: float
+    title: str
 
 
 def read_clips(folder: Path) -> list[Clip]:
@@ -79,11 +82,11 @@ def clips_of(path: Path) -> Iterator[Clip]:
     rotvec, root, offsets = (data[part].astype(np.float32) @ _Z_UP.T for part in ("rotvec", "root", "offsets"))
     turns, _ = forward(data["parents"], offsets, from_rotvec(rotvec), root)
     steady = np.einsum("tjab,tjab->tj", turns[1:], turns[:-1])[:, np.unique(data["parents"][1:])].min(1) > 0
-    for (start, stop), rate in zip(pairwise(data["start"]), data["fps"], strict=True):
+    for (start, stop), rate, title in zip(pairwise(data["start"]), data["fps"], data["clips"], strict=True):
         for first, last in runs(steady[start : stop - 1]):
             if last - first >= _SHORTEST_SECONDS * rate:
                 span = slice(start + first, start + last + 1)
-                yield Clip(names, data["parents"], offsets, turns[span], root[span], float(rate))
+                yield Clip(names, data["parents"], offsets, turns[span], root[span], float(rate), str(title))
 
 
 def as_recorded(clip: Clip) -> Array:
@@ -102,15 +105,19 @@ def as_recorded(clip: Clip) -> Array:
 
 def random_take(clip: Clip, rng: np.random.Generator) -> Array:
     """A take (frames, 19, 3) at `RATE`, of random size, pace and handedness, standing on Z = 0."""
-    take = _rebuilt(clip, rng) if tuple(clip.names[:2]) == _RETARGETED else as_recorded(clip)
+    is_copied = tuple(clip.names[:2]) == _RETARGETED
+    take = _rebuilt(clip, rng) if is_copied else as_recorded(clip)
     take[:, : HEAD + 1] *= np.exp(rng.normal(-0.01, 0.045 if rng.random() < 0.9 else 0.15))
     step = clip.rate / RATE * np.exp(rng.normal(0, 0.13))
     take = CubicSpline(np.arange(len(take)), take)(np.arange(0, len(take) - 1, step)).astype(np.float32)
     if rng.random() < 0.5:
         take = take[:, np.r_[OPPOSITE, HEAD : HEAD + 4]] * np.array([-1, 1, 1], np.float32)
         take[:, HEAD + 1] *= -1
-    take[:, : HEAD + 1] -= _slip(take[:, FEET])[:, None]
-    return take
+    for still in (0.5, 0.25) if is_copied else (0.25,):
+        take[:, : HEAD + 1] -= _slip(take[:, FEET], still)[:, None] * [is_copied, is_copied, 1]
+    if is_copied:  # undoing the slip has also taken away the feet's true roll
+        take[:, : HEAD + 1, :2] += ROLL * gaussian_filter1d(take[:, :1, :2], 5, axis=0, mode="nearest")
+    return take[::-1] if rng.random() < _BACKWARDS else take
 
 
 def head_of(takes: Array) -> tuple[Array, Array]:
@@ -149,12 +156,12 @@ def _rebuilt(clip: Clip, rng: np.random.Generator) -> Array:
     return np.concatenate([points, clip.turns[:, clip.names.index("head")].swapaxes(1, 2)], 1)
 
 
-def _slip(feet: Array) -> Array:
+def _slip(feet: Array, still: float) -> Array:
     """(frames, 3) how far the feet (frames, 4, 3) that bear the weight have slid, and how far they miss the floor."""
     heights = feet[..., 2] - [0.068, 0.028] * 2
     floor = np.percentile(heights.min(1), 25)
     steps = np.gradient(feet, axis=0)
-    bearing = np.exp(-((length(steps) * RATE / 0.25) ** 2) - (heights - heights.min(1, keepdims=True)) / 0.02)
+    bearing = np.exp(-((length(steps) * RATE / still) ** 2) - (heights - heights.min(1, keepdims=True)) / 0.02)
     faults = np.concatenate([steps[..., :2], heights[..., None] - floor], -1)
     faults[..., 2] *= np.abs(faults[..., 2]) < 0.08  # more than that is a step or a ladder
     total = gaussian_filter1d((bearing[..., None] * faults).sum(1), 5, axis=0)

@@ -30,12 +30,14 @@ def energy(joints: Tensor, terms: Mapping[str, Tensor], differences: tuple[Tenso
     off = joints - terms["seen"]
     depth = (off * terms["rays"]) @ _PER_JOINT
     miss = _squared(off) @ _PER_JOINT - terms["looseness"] * _squared(depth)
-    lengths = (_squared(joints @ _TO_BONES) @ _PER_BONE + 1e-6).sqrt()
+    bones = joints @ _TO_BONES
+    lengths = (_squared(bones) @ _PER_BONE + 1e-6).sqrt()
     steps, bends = (difference @ joints for difference in differences)
     parts = [
         terms["trust"] * (1 + terms["sharpness"] * miss).log(),
         terms["hold"] * _squared(joints - terms["anchor"]),
-        terms["rigidity"] * _squared(lengths - terms["lengths"]),
+        terms["rigidity"] * _squared(lengths - terms["lengths"])
+        + terms["stiffness"] * (_squared(bones - terms["bones"]) @ _PER_BONE),
         terms["grip"] * _squared(steps) + terms["smoothness"] * _squared(bends),
     ]
     if "peaks" in terms:

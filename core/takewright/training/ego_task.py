@@ -21,7 +21,7 @@ from takewright.training.task import Task
 
 _BATCH_FRAMES, _LENGTHS, _BATCHES_PER_POOL = 6144, (48, 96, 96, 144, 192, 192), 600
 # The least and the most doubt of the log of the scale, and of the vertical in radians.
-_SETTLED_DOUBTS, _EARLY_DOUBTS = [[[0.03, 0.015]], [[0.1, 0.06]]], [[[0.1, 0.04]], [[1.2, 0.5]]]
+_SETTLED_DOUBTS, _EARLY_DOUBTS = [[[0.03, 0.015]], [[0.1, 0.06]]], [[[0.15, 0.04]], [[1.1, 0.4]]]
 _STILL = 0.25  # metres a second, below which a foot's joint counts as planted
 
 
@@ -55,7 +55,7 @@ class TakePool:
 
 def ego_task() -> Task:
     inputs, outputs = {"features": ("windows", "frames")}, ("latent", "poses", "hints", "scale")
-    return Task(EgoPrior(), _batches, _loss, {**inputs}, outputs, 19_000, read_clips, energy_graphs, is_compact=True)
+    return Task(EgoPrior(), _batches, _loss, {**inputs}, outputs, 13_000, read_clips, energy_graphs, is_compact=True)
 
 
 def _batches(clips: list[Clip], rng: np.random.Generator) -> Iterator[dict[str, Array]]:
@@ -105,7 +105,7 @@ def _loss(network: nn.Module, batch: dict[str, Tensor]) -> Tensor:
         miss, fit = _pose_loss(poses.transpose(2, 3).contiguous(), batch)
     log_miss, planted, up, height = hints.split([COUNT, 4, 3, 1], -1)
     scale_doubt, tilt_doubt = batch["doubts"].unbind(-1)
-    scale_miss = (scale[:, 0] - batch["scale"] / scale_doubt).square()
+    scale_miss = scale[:, 0] - batch["scale"] / scale_doubt
     up = 0.5 * tilt_doubt[:, None, None].sqrt() * up + up.new_tensor([0, 0, 1])
     return (
         fit
@@ -114,7 +114,8 @@ def _loss(network: nn.Module, batch: dict[str, Tensor]) -> Tensor:
         + 0.15 * functional.binary_cross_entropy_with_logits(planted, batch["planted"])
         + 0.06 * (_norm(up - batch["up"]).mean(1) / (tilt_doubt + 0.03)).mean()
         + 0.6 * (1.4 + 0.3 * height[..., 0] - batch["height"]).abs().mean()
-        + 0.04 * (0.5 * scale_miss * (-2 * scale[:, 1]).exp() + scale[:, 1]).mean()
+        + 0.3 * (_norm(scale_miss[:, None], 1) * scale_doubt / (0.5 * scale_doubt + 0.12)).mean()
+        + 0.02 * (0.5 * scale_miss.detach().square() * (-2 * scale[:, 1]).exp() + scale[:, 1]).mean()
     )
 
 

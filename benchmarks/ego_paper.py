@@ -1,0 +1,60 @@
+"""The egocentric paper's two stages and the variants in its supplement, with our energy and our L-BFGS."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import torch
+from ego_priors import FRAMES, NUMBERS, Prior
+from torch import Tensor
+
+from takewright.arrays import Array
+from takewright.egocentric.energy import TERMS, lens_terms
+from takewright.egocentric.features import Sightings
+from takewright.egocentric.fisheye import Detections
+from takewright.egocentric.joints import COUNT, bone_lengths
+from takewright.egocentric.lbfgs import minimise
+from takewright.egocentric.windows import blend, cover
+from takewright.training.ego_energy import energy, time_differences
+
+_OVERLAP, _ITERATIONS, _HEATMAP = 2, 30, 1e-2
+_LOCAL = {"hold": 1e-6, "smoothness": 1e-5, "rigidity": 1e-2}
+_GLOBAL = {"hold": 1e-2, "smoothness": 1e-3, "rigidity": 1e-2}
+
+
+@dataclass(frozen=True)
+class Paper:
+    priors: tuple[Prior, Prior]  # local and global
+    penalty: float = 0  # on the latent's squared length
+    is_direct: bool = False  # whether the poses are optimised, and the encoder serves only the penalty
+
+    def __call__(self, sightings: Sightings, detections: Detections) -> Array:
+        """The joints in the world of `sightings`, which must be in metres."""
+        windows = cover(len(sightings.local), FRAMES, _OVERLAP)
+        lengths = {"lengths": bone_lengths(sightings.local).mean(0)}
+        turns, places = sightings.turns[windows], sightings.places[windows, None]
+        at_rest = replace(sightings, turns=np.eye(3) + 0 * sightings.turns, places=0 * sightings.places)
+        heatmaps = {name: values[windows] for name, values in lens_terms(at_rest, detections, _HEATMAP).items()}
+        local = self._stage(self.priors[0], sightings.local[windows], _LOCAL | lengths | heatmaps)
+        from_first = (local @ turns.swapaxes(2, 3) + places - places[:, :1]) @ turns[:, :1]
+        refined = self._stage(self.priors[1], from_first, _GLOBAL | lengths)
+        return blend(refined @ turns[:, :1].swapaxes(2, 3) + places[:, :1], windows, _OVERLAP)
+
+    def _stage(self, prior: Prior, joints: Array, given: dict[str, float | Array]) -> Array:
+        poses, differences = torch.tensor(joints).float().flatten(2), time_differences(FRAMES)
+        named = dict.fromkeys(TERMS, 0.0) | given | {"anchor": poses}
+        terms = {name: torch.as_tensor(values).float() for name, values in named.items()}
+        start = poses if self.is_direct else prior.encode(poses)
+
+        def decoded(points: Tensor) -> Tensor:
+            shaped = points.reshape(-1, *start.shape[1:])
+            return shaped if self.is_direct else prior.decoder(shaped)
+
+        def objective(points: Array, rows: Array) -> tuple[Array, Array]:
+            free = torch.tensor(points, requires_grad=True)
+            own = {name: values[rows] if values.ndim == 3 else values for name, values in terms.items()}
+            latent = prior.encode(free.reshape(-1, FRAMES, NUMBERS)) if self.is_direct else free
+            values = energy(decoded(free), own, differences) + self.penalty * latent.square().flatten(1).sum(1)
+            return values.detach().numpy(), torch.autograd.grad(values.sum(), free)[0].numpy()
+
+        best = minimise(objective, start.flatten(1).numpy(), _ITERATIONS)
+        return decoded(torch.tensor(best)).numpy().reshape(-1, FRAMES, COUNT, 3)

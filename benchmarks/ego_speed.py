@@ -1,0 +1,84 @@
+"""The time to refine a two-minute track, and to minimise the same energies with torch, one window at a time.
+
+python benchmarks/ego_speed.py
+"""
+
+import time
+from collections.abc import Callable
+from typing import TypeVar
+
+import numpy as np
+import torch
+from tables import print_head, print_row
+
+from takewright.arrays import Array, length
+from takewright.demo.ego import demo_ego
+from takewright.egocentric.energy import OVERLAP, WINDOW, Weights
+from takewright.egocentric.features import STRIDE
+from takewright.egocentric.grounding import ground
+from takewright.egocentric.latent_fit import HISTORY, ITERATIONS, fit_latent, window_problems
+from takewright.egocentric.pipeline import latent_problem, refine
+from takewright.egocentric.timing import sample
+from takewright.egocentric.windows import blend, cover
+from takewright.runtime.networks import WEIGHTS
+from takewright.runtime.threads import CORES, single_threaded_blas
+from takewright.training.ego_energy import LatentEnergy
+from takewright.training.ego_network import EgoPrior
+from takewright.training.export import load_exported
+
+Result = TypeVar("Result")
+
+
+def with_torch(energy: LatentEnergy, latent: Array, terms: dict[str, Array], threads: int) -> Array:
+    torch.set_num_threads(threads)
+    windows = cover(len(terms["seen"]), WINDOW, OVERLAP, STRIDE)
+    starts, inputs, centres = window_problems(latent, terms, windows)
+    pieces = [
+        one_window(energy, start, {name: torch.tensor(values[row, None]) for name, values in inputs.items()})
+        for row, start in enumerate(starts)
+    ]
+    return blend(np.concatenate(pieces) + centres, windows, OVERLAP).reshape(len(terms["seen"]), -1, 3)
+
+
+def one_window(energy: LatentEnergy, start: Array, terms: dict[str, torch.Tensor]) -> Array:
+    latent = torch.tensor(start[None], requires_grad=True)
+    optimiser = torch.optim.LBFGS([latent], max_iter=ITERATIONS, history_size=HISTORY, line_search_fn="strong_wolfe")
+
+    def closure() -> torch.Tensor:
+        optimiser.zero_grad()
+        value = energy(latent, terms)[0].sum()
+        value.backward()
+        return value
+
+    optimiser.step(closure)
+    return energy(latent.detach(), terms)[1].numpy()
+
+
+def best_of(runs: int, work: Callable[[], Result]) -> tuple[float, Result]:
+    seconds = []
+    for _ in range(runs):
+        start, result = time.perf_counter(), work()
+        seconds.append(time.perf_counter() - start)
+    return min(seconds), result
+
+
+def main() -> None:
+    track, prior = demo_ego(seconds=120).track, EgoPrior()
+    load_exported(prior, WEIGHTS / "ego")
+    whole, _ = best_of(3, lambda: refine(track))
+    with single_threaded_blas():
+        sampled = sample(track, track.camera, 0)
+        grounded = ground(sampled, None)
+        latent, terms = latent_problem(track, sampled, grounded, Weights())
+        ours, joints = best_of(3, lambda: fit_latent(latent, terms))
+    threads, energy = iter((1, CORES)), LatentEnergy(prior.decoder)  # whichever suits torch better
+    theirs, others = best_of(2, lambda: with_torch(energy, latent, terms, next(threads)))
+    print_head(f"{len(track.joints)} frames, cores: {CORES}", "Seconds", "ms a frame")
+    for name, seconds in (("All of `refine`", whole), ("Its L-BFGS", ours), ("`torch.optim.LBFGS`", theirs)):
+        print_row(name, f"{seconds:.2f}", f"{1000 * seconds / len(track.joints):.2f}")
+    print(f"\nOur L-BFGS is {theirs / ours:.1f} times as fast, and all of `refine` {theirs / whole:.1f} times.")
+    print(f"The two minima are {1000 * length(joints - others).mean():.2f} mm apart.")
+
+
+if __name__ == "__main__":
+    main()

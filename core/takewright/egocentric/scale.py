@@ -1,0 +1,44 @@
+"""By what factor the camera's path is too large."""
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+
+from takewright.arrays import Array, length, unit
+from takewright.egocentric.features import Sightings
+from takewright.egocentric.joints import FEET
+from takewright.egocentric.prior import Belief
+
+ROLL = 0.025  # the share of the body's travel that a planted foot rolls along
+_BELIEVED = 0.6  # the encoder's share in the feet, which steadies them but brings in its habits
+_ALONG_RAY = 0.25  # the weight of movement along the viewing ray, which is seen worst
+_INERTIA = 1e-4  # square metres of agreement that are taken for granted, so that no evidence changes nothing
+_LARGEST = 4.0  # factor that one look at the feet may claim
+
+
+def error_by_encoder(belief: Belief, tracked: Array, doubt: float) -> float:
+    """Sound from any start, but biased on unfamiliar motion.
+
+    Each window's verdict leans towards no error by the doubt that it was told of, which is mostly taken out.
+    """
+    trust, precision = tracked[belief.windows].mean(1) ** 4 + 1e-6, np.maximum(belief.scale_spreads**-2, doubt**-2)
+    return float(np.exp((trust * precision) @ belief.scale_errors / (trust @ (precision - 0.5 * doubt**-2))))
+
+
+def error_by_feet(sightings: Sightings, belief: Belief, tracked: Array) -> float:
+    """Seen from the camera, a planted foot moves back by as much as the camera moves on."""
+    eyes = sightings.places[:, None]
+    feet = ((1 - _BELIEVED) * sightings.around + _BELIEVED * (belief.joints - eyes))[:, FEET]
+    ahead, back = (np.diff(gaussian_filter1d(path, 1, axis=0, mode="nearest"), axis=0) for path in (eyes, -feet))
+    say = (
+        belief.planted**1.5 * (np.nan_to_num(sightings.confidence, nan=1) * sightings.seen)[:, FEET] * tracked[:, None]
+    )
+    say = np.minimum(say[1:], say[:-1]) + 1e-9
+    rays = unit(feet[1:])
+    across = ahead - (1 - _ALONG_RAY) * rays * (rays * ahead).sum(-1, keepdims=True)
+    shown, claimed, weights = (across * back).sum(-1), (across * ahead).sum(-1), say
+    for _ in range(4):
+        share = ((weights * shown).sum() + _INERTIA) / ((weights * claimed).sum() + _INERTIA)
+        slips = length(back - share * ahead)
+        usual = np.exp(np.average(np.log(slips + 1e-5), weights=say))
+        weights = say / (1 + (slips / (2 * usual)) ** 2)
+    return float((1 - ROLL) / np.clip(share, 1 / _LARGEST, _LARGEST))
