@@ -1,7 +1,9 @@
 """Writes the Blender extension to dist/: the add-on, the core with its weights, and the wheels that they need."""
 
 import argparse
+import hashlib
 import platform
+import re
 import subprocess
 import sys
 import tempfile
@@ -56,7 +58,7 @@ def build(name: str, folder: Path, flavour: str = "default") -> Path:
     version = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["version"]
     with tempfile.TemporaryDirectory() as scratch:
         _pip("wheel", "--no-deps", "--wheel-dir", scratch, str(ROOT))
-        core = next(Path(scratch).glob("*.whl"))
+        core = stamped(next(Path(scratch).glob("*.whl")), version)
         wheels: dict[str, Path] = {}
         for python in SHIPPED_NUMPY:
             for_python = [core, *(_download(pin, name, python) for pin in pins(python, flavour))]
@@ -65,6 +67,23 @@ def build(name: str, folder: Path, flavour: str = "default") -> Path:
         folder.mkdir(parents=True, exist_ok=True)
         path = folder / f"takewright-{version}-{name}{'-cuda' * (flavour == 'cuda')}.zip"
         return write_zip(path, _manifest(version, name, sorted(wheels)), wheels, flavour)
+
+
+def stamped(wheel: Path, version: str) -> Path:
+    """With its digest in its version. Blender keeps an installed wheel of the same version, however it has changed."""
+    local = f"{version}+{hashlib.sha256(wheel.read_bytes()).hexdigest()[:10]}"
+    old, new = (f"takewright-{one}" for one in (version, local))
+    path = wheel.with_name(wheel.name.replace(old, new))
+    with zipfile.ZipFile(wheel) as source, zipfile.ZipFile(path, "w") as target:
+        for entry in source.infolist():
+            data = source.read(entry)
+            if entry.filename.endswith(".dist-info/METADATA"):
+                data = data.replace(f"Version: {version}\n".encode(), f"Version: {local}\n".encode(), 1)
+            elif entry.filename.endswith(".dist-info/RECORD"):
+                data = re.sub(r"/METADATA,.*", "/METADATA,,", data.decode().replace(old, new)).encode()
+            entry.filename = entry.filename.replace(old, new)
+            target.writestr(entry, data)
+    return path
 
 
 def packages(flavour: str) -> dict[str, dict[str, Any]]:

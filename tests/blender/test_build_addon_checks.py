@@ -1,6 +1,7 @@
 import re
 import runpy
 import zipfile
+from importlib import metadata
 
 import pytest
 from bpy_harness import ROOT
@@ -31,6 +32,17 @@ def test_a_dependency_counts_on_the_platform_that_is_built_for(tmp_path):
 def test_a_wheel_must_accept_the_numpy_that_blender_ships(tmp_path):
     with pytest.raises(BUILD["BuildError"], match=r"has 1\.24\.3"):
         check([wheel(tmp_path, "maths", "1", "numpy>=2")])
+
+
+def test_a_changed_core_gets_another_version_so_that_blender_installs_it(tmp_path):
+    versions = set()
+    for needs in ("scipy", "tqdm"):
+        stamped = BUILD["stamped"](wheel(tmp_path, "takewright", "0.1", needs), "0.1")
+        [found] = metadata.distributions(path=[str(stamped)])
+        assert found.requires == [needs] and stamped.name.startswith(f"takewright-{found.version}-")
+        assert zipfile.Path(stamped, f"takewright-{found.version}.dist-info/METADATA").exists()
+        versions.add(found.version)
+    assert len(versions) == 2
 
 
 def pinned(python, flavour):
