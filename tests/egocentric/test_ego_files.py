@@ -164,6 +164,7 @@ def test_nanoseconds_since_1970_and_lost_poses_are_understood(saved):
         ([row[1:] for row in samples.tum_rows()], "7 numbers"),
         ([[*row[:4], 1, 2, 3, 4] for row in samples.tum_rows()], "unit quaternion"),
         ([[row[0], *["nan"] * 7] for row in samples.tum_rows()], "fewer than two poses"),
+        ([*samples.tum_rows(), ["#DIV/0!", 1, 2, 3, 0, 0, 0, 1]], "line 9: '#DIV/0!' is not a number"),
         ([*samples.tum_rows(), [1, 2, 3]], "line 9: it has 3 cells"),
     ],
 )

@@ -158,9 +158,10 @@ def test_the_camera_may_sit_elsewhere_on_the_tracked_device(noisy):
     assert_allclose(moved.points, refine(noisy.track, scale=noisy.scale).points, atol=0.003)
 
 
-def test_mirrored_poses_and_a_wrong_vertical_are_remarked_on(noisy):
+def test_mirrored_poses_and_a_wrong_vertical_or_scale_are_remarked_on(noisy):
     assert "mirrored" in refine(replace(noisy.track, joints=noisy.track.joints * [-1, 1, 1])).notes[0]
-    assert "a foot is planted in only" in refine(noisy.track, up=-noisy.up).notes[-1]
+    assert "upside down" in refine(noisy.track, up=-noisy.up).notes[0]
+    assert "a foot is planted in only" in refine(noisy.track, scale=100 * noisy.scale).notes[-1]
 
 
 @pytest.mark.parametrize(

@@ -20,6 +20,8 @@ _SELDOM = 0.35  # share of the frames
 def notes_on(sampled: Sampled, grounded: Grounded, motion: Motion) -> Iterator[str]:
     if _leaning(sampled.sightings.local) < 0:
         yield "the body faces away from its camera, knees and toes: are the poses mirrored, or left and right swapped?"
+    if np.median(torso_frame(grounded.belief.joints)[:, 2, 2]) < -0.5:
+        yield "the wearer is mostly upside down: is the up direction right?"
     if not grounded.is_scale_sure:
         yield f"the wearer hardly moves, so the scale cannot be told: give it if you know it. If they did move, {_AXES}"
     planted = contacts_of(motion).planted.any(1).mean()

@@ -90,6 +90,8 @@ def _timeline(count: int, rate: float | None, times: Array | None) -> tuple[Arra
             raise TakewrightError("the poses have neither times nor a frame rate: give the rate")
         times = np.arange(count) / checked_rate(rate)
     times = numbers(times, "the poses' times", (count,))
+    if np.isnan(times).any():
+        raise TakewrightError(f"pose {np.isnan(times).argmax() + 1} has no time")
     gaps = np.diff(times)
     if not (gaps > 0).all():
         raise TakewrightError(f"the poses' times must rise, and do not at pose {np.argmin(gaps > 0) + 2}")

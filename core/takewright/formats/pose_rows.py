@@ -16,6 +16,7 @@ from takewright.formats.pose_limits import MAX_CELLS, check_count
 from takewright.formats.text_table import Line, NumberReader
 
 _NUMBER = re.compile(r"[-+\N{MINUS SIGN}]?((\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|nan|inf)", re.IGNORECASE)
+_REMARK = re.compile(r'[" ]*#(?![A-Z/0]+[!?]|N/A)')  # but not a spreadsheet's error, such as #DIV/0!
 _TIME = re.compile(r"(tracking)?(t|time|times|timestamp|timestamps)(?P<unit>s|sec|seconds|ms|us|ns)?")
 _SECONDS = {"ms": 1e-3, "us": 1e-6, "ns": 1e-9}
 
@@ -30,7 +31,7 @@ class Table:
     def rows(self) -> Iterator[tuple[Line, list[str]]]:
         """A last row that was cut short is left out, with a warning."""
         for count, line in enumerate(self.lines, 1):
-            if line.text.lstrip('" ').startswith("#"):
+            if _REMARK.match(line.text):
                 continue
             check_count(count * self.width, MAX_CELLS, "cells")
             cells = split(line, self.separator)
@@ -56,7 +57,7 @@ def find_table(lines: Iterator[Line], are_headings: Callable[[list[str]], bool],
         cells = _trimmed(split(bare, separator))
         if are_headings(cells):
             return Table([tidy_name(cell) for cell in cells], len(cells), separator, lines)
-        if bare == line and len(cells) >= narrowest and all(_NUMBER.fullmatch(cell) for cell in cells if cell):
+        if bare == line and sum(not cell or bool(_NUMBER.fullmatch(cell)) for cell in cells) >= narrowest:
             return Table([], len(cells), separator, chain([line], lines))
     raise TakewrightError(f"no row holds headings that are known, or {narrowest} numbers: is it a UTF-8 table?")
 
