@@ -124,8 +124,7 @@ def check_the_demo_is_refined_locked_retargeted_exported_and_stored():
         ops.lock_feet()
     assert "Refined on the" in stage.said(ops.refine_take)
     free = take.takewright.session().solves[0]
-    assert free.planted.any() and take.takewright.problems and ops.next_problem() == {"FINISHED"}
-    take.takewright.use_range, take.takewright.feet = False, "BOTH"
+    assert free.planted.any()
     shown.contacts = shown.sliding = shown.penetration = False
     for shown.before, shown.after in ((True, False), (False, True), (False, False)):
         assert bool(amount(painted(take))) == (shown.before or shown.after)
@@ -136,6 +135,12 @@ def check_the_demo_is_refined_locked_retargeted_exported_and_stored():
     assert ops.unlock_feet() == ops.export_bvh(filepath="ego.bvh") == {"FINISHED"}
     np.testing.assert_allclose(take.takewright.session().solves[0].motion().joints, free.motion().joints, atol=0.002)
     assert "Frames: 90" in Path("ego.bvh").read_text()
+    take.takewright.use_range = True
+    assert ops.add_contact() == ops.next_problem() == {"FINISHED"} and take.takewright.problems[0].kind == "SLIDING"
+    assert ops.refine_take() == {"FINISHED"} and take.takewright.session().solves[0].planted.all()
+    stage.set_range(take, 0, 360)
+    take.takewright.feet = "BOTH"
+    assert ops.remove_contact() == {"FINISHED"}
     hero = rigs.character(take)
     assert ops.update_keys() == {"FINISHED"}
     assert np.ptp(stage.heads(hero, ["mixamorig:Hips"], [0, 356]), axis=0).max() > 0.3
