@@ -136,8 +136,10 @@ def test_tracks_that_do_not_overlap_need_their_offset(noisy, refined):
 def test_gaps_in_either_track_are_bridged_and_reported(noisy):
     joints = noisy.track.joints.copy()
     joints[200:224], joints[:, TOES] = np.nan, np.nan
-    motion = refine(replace(with_camera(noisy.track, np.r_[:60, 104:300]), joints=joints))
-    assert noisy.error(motion.points) < 0.11 and abs(motion.contacts.floor) < 0.02
+    track = replace(with_camera(noisy.track, np.r_[:60, 104:300]), joints=joints)
+    assert refine(track).scale == pytest.approx(noisy.scale, rel=0.1)  # three seconds of steps are left
+    motion = refine(track, scale=noisy.scale)
+    assert noisy.error(motion.points) < 0.08 and abs(motion.contacts.floor) < 0.02
     assert "camera track were bridged: 1.5 s" in motion.notes[0] and "poses were bridged: 0.8 s" in motion.notes[1]
 
 

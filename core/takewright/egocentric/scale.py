@@ -9,7 +9,7 @@ from takewright.egocentric.joints import FEET
 from takewright.egocentric.prior import Belief
 
 ROLL = 0.025  # the share of the body's travel that a planted foot rolls along
-_BELIEVED = 0.6  # the encoder's share in the feet, which steadies them but brings in its habits
+_BELIEVED = 0.5  # the encoder's share in the feet, which steadies them but brings in its habits
 _ALONG_RAY = 0.25  # the weight of movement along the viewing ray, which is seen worst
 _INERTIA = 1e-4  # square metres of agreement that are taken for granted, so that no evidence changes nothing
 _LARGEST = 4.0  # factor that one look at the feet may claim
