@@ -19,6 +19,14 @@ def test_units_and_up_axis_are_worked_out(demo, units, up):
     assert_allclose(cloud.points, demo.cloud.points, atol=1e-9)
 
 
+@pytest.mark.parametrize("up", ["Z", "Y"])
+def test_someone_who_lies_on_the_floor_is_not_stood_up(demo, up):
+    upright = demo.cloud.points[:1, demo.truth[0] >= 0].repeat(30, axis=0)
+    lying = (upright - upright.mean(1, keepdims=True)) @ TO_Z_UP["Y"].T
+    lying[..., 2] += 0.02 - lying[..., 2].min()
+    assert takewright.cloud_from_points(Convention("m", up).outward(lying), 30).convention.up == up
+
+
 def test_stated_units_that_make_a_body_absurd_are_overruled_unless_given(demo, tmp_path):
     takewright.write_markers(tmp_path / "a.c3d", replace(demo.cloud, points=demo.cloud.points / 1000))
     assert takewright.read_markers(tmp_path / "a.c3d").convention.units == "m"

@@ -39,3 +39,14 @@ def test_an_installed_copy_solves_a_take(source, programs, tmp_path):
     takewright.write_markers(tmp_path / "raw.c3d", takewright.demo_take(2, 30).cloud)
     run(programs / "takewright", "solve", "raw.c3d", "-o", "out.bvh", cwd=tmp_path)
     assert len(takewright.read_bvh(tmp_path / "out.bvh").root) == 60
+
+
+@pytest.mark.skipif("TAKEWRIGHT_TEST_CUDA" not in os.environ, reason="set TAKEWRIGHT_TEST_CUDA to download 2 GB")
+def test_the_cuda_runtime_can_take_the_usual_ones_place(programs, tmp_path):
+    run(programs / "pip", "install", CHECKOUT)
+    run(programs / "pip", "uninstall", "-y", "onnxruntime")
+    run(programs / "pip", "install", "onnxruntime-gpu[cuda,cudnn]")
+    takewright.write_markers(tmp_path / "raw.c3d", takewright.demo_take(2, 30).cloud)
+    said = run(programs / "takewright", "solve", "raw.c3d", "-o", "out.bvh", cwd=tmp_path)
+    assert "Device: GPU (CUDA)" in said or "Device: CPU, after GPU (CUDA) failed" in said
+    assert "Failed to load" not in said

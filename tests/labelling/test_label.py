@@ -73,7 +73,8 @@ def test_an_unknown_set_is_named_by_body_part_and_can_be_learned(rng):
     assert {name.rpartition("_")[0] for name in found.names} <= set(rig.NAMES)
     assert np.nanmean(takewright.solve(found).residuals) < 0.006
 
-    learned = takewright.learn_layout([MarkerCloud(wear(worn, perform(3, 30), rng), 30, worn.names)])
+    on_skin = wear(worn, perform(3, 30), rng) + rng.normal(0, 0.002, (90, len(worn.names), 3))  # so not on plates
+    learned = takewright.learn_layout([MarkerCloud(on_skin, 30, worn.names)])
     assert_labelled_well(made, takewright.label(made.cloud, learned))
 
 

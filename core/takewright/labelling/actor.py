@@ -8,12 +8,13 @@ from scipy.special import expit
 from takewright.arrays import Array, length
 from takewright.body.layout import MOST_MARKERS, Layout, Marker
 from takewright.errors import NoBodyError, TakewrightError
-from takewright.labelling.anchors import ELSEWHERE, marker_at, signatures_of
+from takewright.labelling.anchors import ELSEWHERE, SURE, marker_at, signatures_of, sureness
 from takewright.labelling.constraints import Known, honour
 from takewright.labelling.distances import Distances
 from takewright.labelling.fitting import ActorFit
 from takewright.labelling.naming import (
     by_body_part,
+    last_resort_odds,
     match_names,
     name_confidence,
     name_odds,
@@ -60,10 +61,11 @@ class _Worn:
         points = labelled_positions(fit.tracklets, slots.votes.labels, len(slots))[fit.keyframes]
         distances = Distances.learn(points, np.zeros((len(slots), 3)))
         places, usable = relocated(fit.places(slots), distances), np.ones(len(slots), bool)
-        if slots.signatures.sum(1).min() < _PLAINLY_WORN:
-            usable = riding_on_skeleton(points, places)
+        sure = sureness(slots.signatures).mean() > SURE
+        if not sure or slots.signatures.sum(1).min() < _PLAINLY_WORN:
+            usable = riding_on_skeleton(points, places, sure)
         if usable.sum() < max(LEAST_POINTS, 0.6 * len(slots)):
-            raise NoBodyError("the points do not move as markers on a person do")
+            raise NoBodyError("no skeleton fits the points; they may cover too little of a person")
         return cls(slots, places, distances, usable)
 
 
@@ -83,8 +85,9 @@ def label_actor(fit: ActorFit, layout: Layout | None, known: Known) -> ActorLabe
     names = match_names(odds)
     if (names < 0).any() and (names >= 0).sum() < len(layout.markers):
         odds = np.maximum(odds, odds_by_distances(worn.distances, worn.places, names, layout))
-    filling = worn.slots.filling(fit.tracklets)
-    odds += filling @ plates + 2 * np.log(worn.slots.presence(fit.tracklets).clip(0.01, 1))[:, None]
+    filling, presence = worn.slots.filling(fit.tracklets), worn.slots.presence(fit.tracklets).clip(0.01, 1)[:, None]
+    odds += filling @ plates + 2 * np.log(presence)
+    odds = np.maximum(odds, last_resort_odds(worn.places, layout) + np.log(presence))
     odds = known.naming_odds(odds, filling, fit.tracklets, layout)
     odds[~worn.usable] = -1
     names = match_names(odds)

@@ -3,6 +3,7 @@
 from functools import cache
 
 import numpy as np
+from scipy import sparse
 
 from takewright.arrays import Array, length, squared_distances, unit
 from takewright.body import rig
@@ -10,6 +11,7 @@ from takewright.body.layout import Marker
 from takewright.body.surface import surface
 
 ELSEWHERE = 0.35  # metres on the template, past which two places are on different limbs
+SURE = 0.62  # the mean `sureness` that only a human body gets
 
 
 @cache
@@ -36,6 +38,11 @@ def region_weights() -> Array:
     half = len(surface().body_anchors) // 2
     centres = unfolded[np.r_[:40, half : half + 40]]  # anchors come in order of falling spacing
     return np.exp(-squared_distances(unfolded, centres) / (2 * 0.1**2))
+
+
+def sureness(answers: Array | sparse.csr_array) -> Array:
+    """For each of the network's answers (rows, anchors), how much of it lies in one region."""
+    return (answers @ region_weights()).max(1) / (answers.sum(1) + 1e-6)
 
 
 def unfold(places: Array) -> Array:

@@ -17,6 +17,7 @@ from takewright.runtime.threads import in_parallel, spans
 
 MOST_POINTS = 600  # in one frame
 _NEGLIGIBLE = 0.002
+_AGREEING_ROUNDS = 4
 
 
 @dataclass(frozen=True)
@@ -37,12 +38,15 @@ class Evidence:
         """The mean answer (count, anchors) for each group of rows, around the one region that suits all its rows.
 
         A thigh marker looks like a finger's for as long as the hand rests on it, so rows that stand clear count most.
+        Legs alone may be read as facing either way, so frames that agree with the rest count most too.
         """
-        mean, regions = averaging(groups, count), region_weights()
-        best = (
-            averaging(groups, count, self.clearance.clip(0.02, 0.15) ** 2) @ np.log(self.places @ regions + 1e-3)
-        ).argmax(1)
-        said = (mean @ self.places).toarray()
+        regions, clear = region_weights(), self.clearance.clip(0.02, 0.15) ** 2
+        odds, say = np.log(self.places @ regions + 1e-3), np.ones(len(groups))
+        for _ in range(_AGREEING_ROUNDS):
+            best = (averaging(groups, count, clear * say) @ odds).argmax(1)
+            agrees = averaging(np.where(groups >= 0, self.frames, -1), self.frames.max() + 1)
+            say = np.exp(2 * (agrees @ odds[np.arange(len(groups)), best[groups]]))[self.frames]
+        said = (averaging(groups, count) @ self.places).toarray()
         near = said * np.minimum(8 * regions.T[best], 1)
         return near * (said.sum(1) / (near.sum(1) + 1e-9))[:, None]
 

@@ -13,6 +13,7 @@ from takewright.labelling.distances import Distances
 
 _WORTH = 9.0  # log odds of a marker that sits exactly at a name's place
 _SHARP = 1.8  # the tolerances are generous, so the odds understate
+_NEARBY = 0.2  # metres
 _UNSURE = 0.012  # metres by which the network's average may miss
 
 
@@ -37,6 +38,12 @@ def match_names(odds: Array) -> Array:
     chosen = np.full(len(odds), -1)
     chosen[rows] = np.where(odds[rows, names] > 0, names, -1)
     return chosen
+
+
+def last_resort_odds(places: Array, layout: Layout) -> Array:
+    """Faint log odds (places, names), so that a marker that is left over takes a name that is left over nearby."""
+    apart = np.sqrt(squared_distances(unfold(places), unfold(layout.places)))
+    return np.where(apart < _NEARBY, 2 - apart / _NEARBY, -np.inf)
 
 
 def odds_by_distances(distances: Distances, places: Array, names: Array, layout: Layout) -> Array:

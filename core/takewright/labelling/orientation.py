@@ -11,6 +11,7 @@ from takewright.labelling.views import LEAST_POINTS
 from takewright.takes import METRES, TO_Z_UP
 
 _FRAMES, _LOOKED_AT = 60, 8
+_USUAL_UP = {"Z": 0.9, "Y": 0.9, "X": 0.3}  # a head start
 _USUAL_REACH = 0.4  # metres from a marker to its twelfth neighbour, give or take a factor of two
 
 
@@ -55,12 +56,28 @@ def find_up(sample: Array) -> str:
     sureness /= sureness.sum(0)
     upright = (unit(axes).reshape(3, -1, 3) * sureness[..., None] ** 2).sum(0) / (sureness**2).sum(0)[:, None]
 
+    body = _without_strays(sample)
+
     def score(up: str) -> float:
-        direction = TO_Z_UP[up][2]
-        lowest = np.sort(sample @ direction, axis=1)[:, 2]
-        floor = np.percentile(lowest, 25)
-        on_floor = np.mean(np.abs(lowest - floor) < 0.08)
-        usual = 0.4 * (abs(floor) < 0.2) + 0.2 * (up in "YZ")
-        return np.mean(upright @ direction) + 0.6 * on_floor + sureness["XYZ".index(up[-1])].mean() + usual
+        direction, looks_right = TO_Z_UP[up][2], sureness["XYZ".index(up[-1])].mean()
+        return np.mean(upright @ direction) + looks_right + _floor_score(body @ direction) + _USUAL_UP.get(up, 0)
 
     return max(TO_Z_UP, key=score)
+
+
+def _without_strays(sample: Array) -> Array:
+    """In frames that would keep too few, all points stay."""
+    in_company = (squared_distances(sample, sample) < _USUAL_REACH**2).sum(2) > 3
+    kept = in_company | (in_company.sum(1, keepdims=True) < LEAST_POINTS)
+    return np.where(kept[..., None], sample, np.nan)
+
+
+def _floor_score(heights: Array) -> float:
+    """Someone who lies looks like someone who stands, turned over. What tells them apart is the floor.
+
+    The body stays on it, is never far above it, and nearly every studio puts it at zero.
+    """
+    lowest = np.sort(heights, axis=1)[:, 1]
+    floor = np.nanpercentile(lowest, 25)
+    on_floor, at_zero = np.mean(np.abs(lowest - floor) < 0.08), np.mean((lowest > -0.06) & (lowest < 0.2))
+    return 0.6 * on_floor + 2 * at_zero * on_floor**0.5 - np.clip(np.nanpercentile(lowest, 95) - floor - 1, 0, 1)

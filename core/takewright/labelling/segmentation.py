@@ -4,16 +4,18 @@ from dataclasses import dataclass, field
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
+from scipy.spatial.distance import pdist
 
-from takewright.arrays import Array, length, squared_distances
-from takewright.labelling.anchors import region_weights
+from takewright.arrays import Array, length, spread_evenly, squared_distances
+from takewright.labelling.anchors import SURE, sureness
 from takewright.labelling.evidence import Evidence
 from takewright.labelling.tracklets import Tracklets, averaging
 
 _AGREEMENT, _CHEST = 0.12, 0.26  # metres within which answers agree, and within which there is no second body
 _CLAIM = 0.15  # a share of a tracklet that counts
 _LEAST_VOTES, _LEAST_HELD = 6, 14  # points that make a chest in one frame, and a body over time
-_LEAST_SURE = {False: 0.53, True: 0.35}
+_SURE_IF_BENDING, _SURE_IF_NAMED = 0.45, 0.35  # less will do for a body that bends, or whose markers have names
+_BEND, _BEND_TIME = 0.015, 0.25  # metres and seconds
 _FORGET = 1.0  # seconds unseen, after which a body has left
 _REACH = 1.5  # metres from the chest
 
@@ -45,7 +47,7 @@ class Visit:
 def find_visits(tracklets: Tracklets, evidence: Evidence, named: bool) -> list[Visit]:
     """Points that came `named` as markers get more benefit of the doubt."""
     owners, rate = tracklets.ids[evidence.frames, evidence.indices], tracklets.points.rate
-    bodies = _real_bodies(_follow(evidence, owners, rate), tracklets, evidence, _LEAST_SURE[named])
+    bodies = _real_bodies(_follow(evidence, owners, rate), tracklets, evidence, named)
     pooling = averaging(owners, len(tracklets))
     claims = [pooling @ np.bincount(*body.members(), len(owners)) for body in bodies]
     bodies, claims = _with_markers_of_their_own(bodies, claims, tracklets)
@@ -62,15 +64,31 @@ def find_visits(tracklets: Tracklets, evidence: Evidence, named: bool) -> list[V
     return visits
 
 
-def _real_bodies(bodies: list[_Body], tracklets: Tracklets, evidence: Evidence, least_sure: float) -> list[_Body]:
+def _real_bodies(bodies: list[_Body], tracklets: Tracklets, evidence: Evidence, named: bool) -> list[_Body]:
     """Shown anything at all, the network finds a chest. Only on a real body is it sure where the points are."""
-    sure, weighed = (evidence.places @ region_weights()).max(1) / (evidence.on_body + 1e-6), []
+    sure, weighed = sureness(evidence.places), []
     for body in bodies:
         rows, shares = body.members()
-        if sure[rows] @ shares > least_sure * shares.sum():
+        belief = sure[rows] @ shares / shares.sum()
+        if belief > (_SURE_IF_NAMED if named else SURE) or (
+            belief > _SURE_IF_BENDING and _bends(tracklets, evidence.rows(rows[shares > 0.5]))
+        ):
             weighed.append((shares.sum(), body))
     most = max((weight for weight, _ in weighed), default=0)
     return [body for weight, body in weighed if weight == most or not _is_phantom(body, tracklets, evidence)]
+
+
+def _bends(tracklets: Tracklets, evidence: Evidence) -> bool:
+    """Whether the points, at some time, change their distances as limbs do and no rigid thing can."""
+    owners, ahead = tracklets.ids[evidence.frames, evidence.indices], max(round(_BEND_TIME * tracklets.points.rate), 1)
+    frames = np.unique(evidence.frames)
+    for frame in frames[spread_evenly(len(frames), 30)]:
+        ids = owners[(evidence.frames == frame) & (tracklets.stops[owners] > frame + ahead)]
+        if len(ids) >= _LEAST_VOTES:
+            now, later = (pdist(tracklets.position(ids, np.full(len(ids), at))) for at in (frame, frame + ahead))
+            if np.median(np.abs(later - now)) > _BEND:
+                return True
+    return False
 
 
 def _with_markers_of_their_own(

@@ -14,6 +14,7 @@ from takewright.labelling.voting import Votes, wearers
 _LEAST_PRESENCE = 0.1  # share of the take for which a slot must be filled
 _SAME_PLACE, _NEAR_PLACE = 0.05, 0.1  # metres on the template
 _ON_BODY, _LOOSEST = 0.45, 0.05  # a marker seems to be on the body, and keeps its distance from some other
+_RIGID = 0.012  # metres
 _ALIKE, _SPARE_ALIKE = 0.01, 0.045  # metres, in the distances to other markers
 
 
@@ -88,7 +89,11 @@ def without_doubles(slots: Slots, tracklets: Tracklets, keyframes: Array) -> Slo
     alike = distances.unlikeness() < np.where(spare[:, None] | spare, _SPARE_ALIKE, _ALIKE)
     steadiness = slots.filling(tracklets) @ lasting(tracklets)
     kept = (presence > np.where(spare, 0.6, 0.3)) | ((steadiness > 0.4) & (slots.signatures.sum(1) > 0.7))
-    kept &= (slots.signatures.sum(1) > _ON_BODY) & (distances.spread.min(1) < _LOOSEST)
+    # An expected marker that is rigid with the body may be mostly hidden, or on a wand and so like a ghost; not both.
+    held = ~spare & (distances.spread.min(1) < _RIGID)
+    kept |= held & (presence > 0.15) & (slots.signatures.sum(1) > 0.75)
+    on_wand = held & (presence > 0.7)
+    kept &= (slots.signatures.sum(1) > _ON_BODY / (1 + 2 * on_wand)) & (distances.spread.min(1) < _LOOSEST)
     for slot in np.argsort(presence):
         hosts = (
             kept & (presence > presence[slot]) & (together[slot] < 0.12) & (apart[slot] < _NEAR_PLACE**2) & alike[slot]

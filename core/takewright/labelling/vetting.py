@@ -7,29 +7,33 @@ from takewright.labelling.anchors import ELSEWHERE, marker_at, unfold
 from takewright.labelling.distances import Distances
 from takewright.solving.worn_markers import LEAST_MARKERS, WornMarkers
 
-_CLOSE, _RIGID = 0.1, 0.008  # metres
-_LOOSEST = 0.036  # metres by which a marker may miss its bone
+_CLOSE, _PLATE, _RIGID = 0.1, 0.15, 0.008  # metres
+_LOOSEST, _TYPICAL = 0.036, 0.008  # metres by which any marker, and the median one, may miss its bone
 _POSES = 20
 
 
-def company_of(distances: Distances) -> Array:
+def company_of(distances: Distances, close: float = _CLOSE) -> Array:
     """(markers, markers): which are close together and move as one."""
-    return (distances.usual < _CLOSE) & (distances.spread < _RIGID)
+    return (distances.usual < close) & (distances.spread < _RIGID)
 
 
 def relocated(places: Array, distances: Distances) -> Array:
     """A marker that keeps close company with several on another limb is on that limb too."""
-    company = company_of(distances)
+    company = company_of(distances, _PLATE)
     strangers = company & (squared_distances(unfold(places), unfold(places)) > ELSEWHERE**2)
     astray = strangers.sum(1) >= np.maximum(3, 0.6 * company.sum(1))
     nearest = np.where(strangers & ~astray, distances.usual, np.inf)
     return np.where((astray & np.isfinite(nearest).any(1))[:, None], places[nearest.argmin(1)], places)
 
 
-def riding_on_skeleton(points: Array, places: Array) -> Array:
-    """Which of the markers (frames, M, 3) a human skeleton can carry at their places. A prop's it cannot."""
+def riding_on_skeleton(points: Array, places: Array, sure: bool = True) -> Array:
+    """Which of the markers (frames, M, 3) a human skeleton can carry at their places. A prop's it cannot.
+
+    Unless the network is `sure` of the places, they are taken to be all wrong if the typical marker rides loosely.
+    """
     rides = np.zeros(len(places), bool)
     if np.isfinite(points[..., 0]).sum(1).max() >= LEAST_MARKERS:
         worn = WornMarkers.from_points(points, [marker_at(str(index), place) for index, place in enumerate(places)])
-        rides[worn.indices] = worn.calibrate("", _POSES).spreads < _LOOSEST
+        misses = worn.calibrate("", _POSES).spreads
+        rides[worn.indices] = (misses < _LOOSEST) & (sure or np.median(misses) < _TYPICAL)
     return rides

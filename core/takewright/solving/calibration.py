@@ -16,6 +16,7 @@ _NOISE = 0.005
 _INDEPENDENT_FRAMES = 6  # what a take is worth against the prior, since skin errs alike in like poses
 _SOFTNESS = (0.06, 0.04, 0.03, 0.02, 0.015, 0.012, 0.01, 0.01, 0.01)  # of each round
 _REATTACH_AT = 5
+_AT_ELBOW = 0.08  # metres
 _LIMIT_STIFFNESS = 1e7
 
 
@@ -92,6 +93,9 @@ def _reattached(model: MarkerModel, points: Array, pose: Pose) -> MarkerModel:
     scatter = np.nansum(length(local - centres), axis=0) / counts[:, None]
     own, parents = model.bones[:, None], rig.PARENTS[: len(model.joints)]
     neighbour = (parents == own) | (rig.PARENTS[own] == np.arange(len(parents)))
+    # On the forearm, an elbow's marker would twist with the wrist, and leave the upper arm's twist open.
+    elbows = rig.bones("ForeArm")
+    neighbour[:, elbows] &= length(model.spots[:, None] - model.joints[elbows]) > _AT_ELBOW
     markers = np.arange(len(own))
     best = np.where(neighbour, scatter, np.inf).argmin(1)
     better = scatter[markers, best] < 0.8 * scatter[markers, model.bones] - 0.0005

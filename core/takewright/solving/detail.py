@@ -18,6 +18,11 @@ _MOST_STEPS, _SMALL_STEP = 5, 0.07
 _LIMIT_STIFFNESS = 1e7
 
 
+def precision_of(spreads: Array) -> Array:
+    """The say of markers that usually miss their spots by so many metres."""
+    return (1 / (0.0015**2 + 0.002 * spreads)).astype(np.float32)
+
+
 def interpolate(pose: Pose, known: Array, wanted: Array, smooth: bool = True) -> Pose:
     """The pose at frames `wanted`, from that at frames `known`: along cubics, or else straight."""
     values = np.c_[pose.root, pose.facing.reshape(-1, 9), pose.angles.reshape(len(pose), -1)]

@@ -14,7 +14,7 @@ from takewright.motion import Motion
 from takewright.runtime.progress import Progress, part_of, silent
 from takewright.runtime.threads import by_pieces, single_threaded_blas
 from takewright.solving.actor import Actor, load_actor
-from takewright.solving.detail import SOFTNESS, fit_frames, interpolate
+from takewright.solving.detail import SOFTNESS, fit_frames, interpolate, precision_of
 from takewright.solving.marker_model import MarkerModel
 from takewright.solving.matching import match_actors
 from takewright.solving.pose_prior import PosePrior
@@ -50,7 +50,7 @@ def solve(take: LabelledTake, actor: Actor | str | Path | None = None, *, progre
     known = given or markers.calibrate(take.actors[0], rate=take.rate)
     rows = [known.markers.index(take.markers[index].name) for index in markers.indices]
     model = MarkerModel(known.model.joints, known.model.bones[rows], known.model.spots[rows])
-    precision = (1 / (0.0015**2 + 0.002 * known.spreads[rows])).astype(np.float32)
+    precision = precision_of(known.spreads[rows])
     progress("Solving", 0.15)
     pose = _smooth_pose(model, markers, precision, take.rate, progress)
     progress("Fitting each frame", 0.7)

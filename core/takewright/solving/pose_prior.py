@@ -12,7 +12,7 @@ from takewright.solving.marker_model import ROOT, MarkerModel
 _USUAL = 0.9
 _SPREADS = {
     "Spine": (0.25, 0.4, 0.25), "Spine1": (0.25, 0.4, 0.25), "Spine2": (0.25, 0.4, 0.25), "Neck": (0.5, 0.5, 0.4),
-    "Head": (0.5, 0.5, 0.4), "Shoulder": (0.1, 0.25, 0.25), "Hand": (0.1, 0.5, 0.3), "Foot": (0.25, 0.5, 0.3),
+    "Head": (0.5, 0.5, 0.4), "Shoulder": (0.04, 0.25, 0.25), "Hand": (0.1, 0.5, 0.3), "Foot": (0.25, 0.5, 0.3),
     "ToeBase": (1, 0.3, 1), "UpLeg": (0.4, 0.9, 0.5),
 }  # fmt: skip
 # Joints that bend together: the first's angles stay near the second's times a ratio, within a spread.
@@ -22,6 +22,7 @@ _COUPLED = [("Spine1", "Spine", 0.8, 0.1), ("Spine2", "Spine1", 0.8, 0.1), ("Nec
     for finger in rig.FINGERS[1:]
     for joint, ratio, spread in ((3, 0.65, 0.15), (2, 1.0, 0.6))
 ]
+_UNSHOWN = rig.bones("Shoulder", "Hand")
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class PosePrior:
 
     mean: Array  # (angles,) or (T, angles)
     precision: Array  # (angles, angles)
+    slack: Array | bool = False  # twists that no marker shows, and that would drift if habit could move them
 
     @classmethod
     def anatomical(cls, model: MarkerModel, mean: Array) -> "PosePrior":
@@ -45,12 +47,13 @@ class PosePrior:
                 if first.any() and second.any():
                     row = (first - ratio * second) / slack
                     precision += np.outer(row, row)
-        return cls(mean.astype(np.float32), precision.astype(np.float32))
+        return cls(mean.astype(np.float32), precision.astype(np.float32), np.isin(bones, _UNSHOWN) & (axes == 0))
 
     def with_habits(self, angles: Array, weight: float) -> "PosePrior":
         """Add what this take shows of how the joints move together: in a walk, one leg tells much of the other."""
         mean = angles.mean(0)
         covariance = (angles - mean).T @ (angles - mean) / len(angles) + 0.08**2 * np.eye(len(mean))
+        mean = np.where(self.slack, 0, mean).astype(np.float32)
         return PosePrior(mean, (weight * (self.precision + np.linalg.inv(covariance))).astype(np.float32))
 
     def add_to(self, matrices: Array, descent: Array, angles: Array) -> None:

@@ -14,6 +14,7 @@ from takewright.runtime.threads import by_pieces
 from takewright.solving.actor import Actor
 from takewright.solving.body_prior import BodyPrior
 from takewright.solving.calibration import FRAMES, calibrate_model, varied_frames
+from takewright.solving.detail import fit_frames, precision_of
 from takewright.solving.estimate import Estimate, estimate
 from takewright.solving.neutral_pose import find_t_pose, zeroed_at
 
@@ -58,8 +59,11 @@ class WornMarkers:
         neutral = find_t_pose(pose, prior.model.joints, self._travel(frames, rate)) if rate else np.zeros(0, int)
         chosen = np.r_[chosen, neutral]
         model, spreads, solved = calibrate_model(prior, self.points[frames[chosen]], pose[chosen])
-        confirmed = len(neutral) and len(find_t_pose(solved[-1:], model.joints, np.zeros(1)))
-        model, rolls = zeroed_at(model, solved[-1:]) if confirmed else (model, np.zeros(2))
+        rolls = np.zeros(2)
+        if rate and len(neutral) and len(find_t_pose(solved[-1:], model.joints, np.zeros(1))):
+            # Weighed as a solve will weigh them, or the two would share a straight arm's twist differently.
+            held = fit_frames(model, solved[-1:], self.points[frames[neutral]], precision_of(spreads), rate)
+            model, rolls = zeroed_at(model, held)
         # The rest pose stands on the origin.
         lift = (prior.model.joints - model.joints)[rig.bones("Foot", "ToeBase"), 2].mean()
         shift = np.r_[-model.joints[0, :2], lift].astype(np.float32)

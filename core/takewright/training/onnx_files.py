@@ -1,12 +1,24 @@
 """Turns a torch module into the bytes of an ONNX file."""
 
-from collections.abc import Sequence
+import logging
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 import onnx
 import torch
 from torch import Tensor, nn
 
 
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """The exporter warns of packages that we do not use, and of axes that we give one name on purpose."""
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    with warnings.catch_warnings(action="ignore"):
+        yield
+
+
+@_quietly()
 def encode_onnx(
     module: nn.Module, example: dict[str, Tensor], free_axes: Sequence[dict[int, str]], outputs: Sequence[str]
 ) -> bytes:
