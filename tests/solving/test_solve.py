@@ -50,8 +50,8 @@ def test_a_t_pose_solves_to_nearly_no_rotation(rng, name):
     off = degrees_between(
         takewright.solve(labelled(wear(layout, perform(10, 60), rng), layout)).rotations[0], np.eye(3)
     )
-    assert off.mean() < 3.5
-    assert off.max() < 10
+    assert off.mean() < 3
+    assert off.max() < 12  # a straight arm's twist, shared between its two bones
 
 
 def test_elbow_rolls_change_the_upper_arms_rotations_and_move_no_joint(demo_labelled):

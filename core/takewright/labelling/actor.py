@@ -60,10 +60,10 @@ class _Worn:
             raise NoBodyError
         points = labelled_positions(fit.tracklets, slots.votes.labels, len(slots))[fit.keyframes]
         distances = Distances.learn(points, np.zeros((len(slots), 3)))
-        places, usable = relocated(fit.places(slots), distances), np.ones(len(slots), bool)
+        places = relocated(fit.places(slots), distances)
         sure = sureness(slots.signatures).mean() > SURE
-        if not sure or slots.signatures.sum(1).min() < _PLAINLY_WORN:
-            usable = riding_on_skeleton(points, places, sure)
+        if not (usable := sure & (slots.signatures.sum(1) > _PLAINLY_WORN)).all():
+            usable |= riding_on_skeleton(points, places, sure)
         if usable.sum() < max(LEAST_POINTS, 0.6 * len(slots)):
             raise NoBodyError("no skeleton fits the points; they may cover too little of a person")
         return cls(slots, places, distances, usable)
@@ -90,7 +90,7 @@ def label_actor(fit: ActorFit, layout: Layout | None, known: Known) -> ActorLabe
     odds = np.maximum(odds, last_resort_odds(worn.places, layout) + np.log(presence))
     odds = known.naming_odds(odds, filling, fit.tracklets, layout)
     odds[~worn.usable] = -1
-    names = match_names(odds)
+    names = match_names(odds * presence)  # a wrong name costs by the samples that bear it
     if (names >= 0).sum() < LEAST_POINTS:
         raise TakewrightError(f"fewer than {LEAST_POINTS} of the markers found fit the layout {layout.name}")
     return _finish(fit, layout, worn, names, name_confidence(odds, names), known)

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from takewright.arrays import Array, squared_distances, take_rows
-from takewright.labelling.anchors import places_of, unfold
+from takewright.labelling.anchors import ELSEWHERE, places_of, unfold
 from takewright.labelling.distances import Distances
 from takewright.labelling.tracklets import Tracklets, averaging
 from takewright.labelling.voting import Votes, wearers
@@ -86,7 +86,9 @@ def without_doubles(slots: Slots, tracklets: Tracklets, keyframes: Array) -> Slo
     apart = squared_distances(places, places)
     distances = Distances.learn(take_rows(tracklets.points.xyz[keyframes], table[keyframes]), places)
     spare = np.arange(len(slots)) >= slots.expected
-    alike = distances.unlikeness() < np.where(spare[:, None] | spare, _SPARE_ALIKE, _ALIKE)
+    # The network may put one marker at two places in two poses. The further apart, the better all else must agree.
+    slack = np.interp(apart, [_NEAR_PLACE**2, ELSEWHERE**2], [_SPARE_ALIKE, _ALIKE], right=0)
+    alike = distances.unlikeness() < np.where(spare[:, None] | spare, slack, _ALIKE * (apart < _NEAR_PLACE**2))
     steadiness = slots.filling(tracklets) @ lasting(tracklets)
     kept = (presence > np.where(spare, 0.6, 0.3)) | ((steadiness > 0.4) & (slots.signatures.sum(1) > 0.7))
     # An expected marker that is rigid with the body may be mostly hidden, or on a wand and so like a ghost; not both.
@@ -95,9 +97,7 @@ def without_doubles(slots: Slots, tracklets: Tracklets, keyframes: Array) -> Slo
     on_wand = held & (presence > 0.7)
     kept &= (slots.signatures.sum(1) > _ON_BODY / (1 + 2 * on_wand)) & (distances.spread.min(1) < _LOOSEST)
     for slot in np.argsort(presence):
-        hosts = (
-            kept & (presence > presence[slot]) & (together[slot] < 0.12) & (apart[slot] < _NEAR_PLACE**2) & alike[slot]
-        )
+        hosts = kept & (presence > presence[slot]) & (together[slot] < 0.12) & alike[slot]
         if hosts.any():
             host = np.where(hosts, apart[slot] + 0.02 * together[slot], np.inf).argmin()
             for moved in np.flatnonzero(labels == slot):

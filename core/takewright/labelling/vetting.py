@@ -7,19 +7,19 @@ from takewright.labelling.anchors import ELSEWHERE, marker_at, unfold
 from takewright.labelling.distances import Distances
 from takewright.solving.worn_markers import LEAST_MARKERS, WornMarkers
 
-_CLOSE, _PLATE, _RIGID = 0.1, 0.15, 0.008  # metres
+_CLOSE, _RIGID = 0.1, 0.008  # metres
 _LOOSEST, _TYPICAL = 0.036, 0.008  # metres by which any marker, and the median one, may miss its bone
 _POSES = 20
 
 
-def company_of(distances: Distances, close: float = _CLOSE) -> Array:
+def company_of(distances: Distances) -> Array:
     """(markers, markers): which are close together and move as one."""
-    return (distances.usual < close) & (distances.spread < _RIGID)
+    return (distances.usual < _CLOSE) & (distances.spread < _RIGID)
 
 
 def relocated(places: Array, distances: Distances) -> Array:
     """A marker that keeps close company with several on another limb is on that limb too."""
-    company = company_of(distances, _PLATE)
+    company = company_of(distances)
     strangers = company & (squared_distances(unfold(places), unfold(places)) > ELSEWHERE**2)
     astray = strangers.sum(1) >= np.maximum(3, 0.6 * company.sum(1))
     nearest = np.where(strangers & ~astray, distances.usual, np.inf)
