@@ -54,6 +54,15 @@ def test_a_t_pose_solves_to_nearly_no_rotation(rng, name):
     assert off.max() < 12  # a straight arm's twist, shared between its two bones
 
 
+def test_a_lower_body_set_moves_the_legs_and_keeps_the_rest_still(rng):
+    layout = takewright.load_layout("cmu-41")
+    legs = takewright.Layout("legs", tuple(marker for marker in layout.markers if marker.place[2] < 1.1))
+    motion = takewright.solve(labelled(wear(legs, perform(10, 30), rng), legs))
+    turned = degrees_between(motion.rotations, motion.rotations[0]).max(0)
+    assert turned[rig.bones("Spine2", "Head", "Arm", "Hand")].max() < 0.1
+    assert turned[rig.bones("Leg")].min() > 30
+
+
 def test_elbow_rolls_change_the_upper_arms_rotations_and_move_no_joint(demo_labelled):
     actor = takewright.calibrate(demo_labelled)
     plain, rolled = (takewright.solve(demo_labelled, replace(actor, elbow_rolls=(roll, roll))) for roll in (0, 0.5))

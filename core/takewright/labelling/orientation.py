@@ -60,7 +60,7 @@ def find_up(sample: Array) -> str:
 
     def score(up: str) -> float:
         direction, looks_right = TO_Z_UP[up][2], sureness["XYZ".index(up[-1])].mean()
-        return np.mean(upright @ direction) + looks_right + _floor_score(body @ direction) + _USUAL_UP.get(up, 0)
+        return _floor_score(body @ direction, np.mean(upright @ direction)) + looks_right + _USUAL_UP.get(up, 0)
 
     return max(TO_Z_UP, key=score)
 
@@ -72,12 +72,14 @@ def _without_strays(sample: Array) -> Array:
     return np.where(kept[..., None], sample, np.nan)
 
 
-def _floor_score(heights: Array) -> float:
+def _floor_score(heights: Array, upright: float) -> float:
     """Someone who lies looks like someone who stands, turned over. What tells them apart is the floor.
 
     The body stays on it, is never far above it, and nearly every studio puts it at zero.
     """
     lowest = np.sort(heights, axis=1)[:, 1]
-    floor = np.nanpercentile(lowest, 25)
-    on_floor, at_zero = np.mean(np.abs(lowest - floor) < 0.08), np.mean((lowest > -0.06) & (lowest < 0.2))
-    return 0.6 * on_floor + 2 * at_zero * on_floor**0.5 - np.clip(np.nanpercentile(lowest, 95) - floor - 1, 0, 1)
+    floor, usual, highest = np.nanpercentile(lowest, [8, 25, 95])
+    on_floor = np.mean(np.abs(lowest - usual) < 0.08)
+    lying = np.mean((lowest > -0.06) & (lowest < 0.2)) * on_floor**0.5
+    standing = upright * np.interp(floor, [-0.1, -0.04, 0.25, 0.7], [0, 1, 1, 0])  # perhaps on a box, or jumping
+    return upright + 0.6 * on_floor + 2 * max(lying, standing) - np.clip(highest - floor - 1, 0, 1)

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from takewright.arrays import Array, length, spread_evenly
+from takewright.body import rig
 from takewright.body.kinematics import Pose
 from takewright.cleanup.contacts import find_contacts
 from takewright.errors import TakewrightError
@@ -88,11 +89,18 @@ def solve_all(
     ]
 
 
+def _stilled(pose: Pose, model: MarkerModel) -> Pose:
+    """The guess for a bone that moves no marker is noise. It stays at rest; an arm hangs as it mostly seems to."""
+    unmarked, arms = np.setdiff1d(np.arange(rig.BODY_BONES), model.free[0]), rig.bones("Arm", "ForeArm")
+    pose.angles[:, unmarked] = np.median(pose.angles[:, unmarked], axis=0) * np.isin(unmarked, arms)[:, None]
+    return pose
+
+
 def _smooth_pose(model: MarkerModel, markers: WornMarkers, precision: Array, rate: float, progress: Progress) -> Pose:
     total = len(markers.points)
     frames = spread_evenly(total, -(-(total - 1) // max(int(rate / _SMOOTH_RATE), 1)) + 1)
     estimated, guess = markers.estimate(frames)
-    pose = interpolate(guess.pose(model.joints), estimated, frames, smooth=False)
+    pose = interpolate(_stilled(guess.pose(model.joints), model), estimated, frames, smooth=False)
     thin_rate, points = rate * len(frames) / total, markers.points[frames]
     anatomy = PosePrior.anatomical(model, np.zeros(len(model.free[0])))
     for index, softness in enumerate(_SOFTNESS):
