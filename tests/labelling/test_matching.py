@@ -11,7 +11,7 @@ from takewright.labelling.linking import link_frames
 from takewright.labelling.points import Points
 from takewright.labelling.sinkhorn import sinkhorn
 from takewright.labelling.tracklets import Tracklets
-from takewright.labelling.voting import tally, vote
+from takewright.labelling.voting import tally, vote, wearers
 
 
 def tracklets_of(points):
@@ -71,6 +71,13 @@ def test_a_label_serves_one_tracklet_at_a_time_but_may_be_handed_on():
     tracklets = still_points((0, 10), (5, 9), (12, 20))
     votes = vote(tracklets, np.array([[12.0], [4], [8]]), np.arange(20))
     assert votes.labels.tolist() == [0, -1, 0]
+
+
+def test_two_long_tracklets_that_overlap_briefly_share_a_label_but_never_a_frame():
+    tracklets = still_points((0, 100), (98, 200))
+    labels = vote(tracklets, np.array([[12.0], [12]]), np.arange(0, 200, 10)).labels
+    assert labels.tolist() == [0, 0]
+    assert np.flatnonzero(wearers(tracklets, labels, 1) < 0).tolist() == [98, 99]
 
 
 @pytest.mark.parametrize(("q", "winner"), [(0, 0), (2, 1)])

@@ -28,7 +28,7 @@ from takewright.labelling.vetting import relocated, riding_on_skeleton
 from takewright.labelling.views import LEAST_POINTS
 from takewright.labelling.voting import labelled_positions
 
-_EVEN = 4.0  # the score at which a label is as likely wrong as right
+_EVEN = 7.0  # the score at which a label earns half the confidence of its vote
 _LEAST_PRESENCE = 0.15  # share of the take, for a marker that no layout vouches for
 _PLAINLY_WORN = 0.9  # the network's mean belief that a marker is on the body
 
@@ -108,5 +108,5 @@ def _finish(fit: ActorFit, layout: Layout, worn: _Worn, names: Array, sure: Arra
     votes = slots.votes
     sure = np.r_[sure, np.full(len(names) - len(sure), 0.5), 0]
     # Winning the vote is not enough: a ghost wins it whenever the true marker is hidden, but with a poor score.
-    confidence = np.sqrt(votes.confidence) * sure[votes.labels] * expit((votes.scores - _EVEN) / 3)
+    confidence = votes.confidence**1.5 * sure[votes.labels] * expit((votes.scores - _EVEN) / 3)
     return ActorLabels(layout, tuple(markers), np.r_[names, -1][votes.labels], confidence, votes.scores)

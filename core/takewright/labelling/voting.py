@@ -11,6 +11,7 @@ from takewright.runtime.networks import batch_size
 from takewright.runtime.threads import by_pieces
 
 _LEAST_SHARE = 0.3
+_MOST_OVERLAP = 0.05  # a tracklet may begin or end on a ghost, and must not lose its label for that
 
 
 @dataclass(frozen=True)
@@ -46,18 +47,25 @@ def tally(tracklets: Tracklets, voters: Array, chances: Array, q: float, scores:
     starts, stops = tracklets.starts.tolist(), tracklets.stops.tolist()
     for tracklet, label in zip(candidates[order].tolist(), wanted[order].tolist(), strict=True):
         start, stop = starts[tracklet], stops[tracklet]
-        if labels[tracklet] < 0 and taken[label].find(1, start, stop) < 0:
+        if labels[tracklet] < 0 and taken[label].count(1, start, stop) <= _MOST_OVERLAP * (stop - start):
             labels[tracklet] = label
             taken[label][start:stop] = b"\1" * (stop - start)
     return np.array(labels, int), shares
 
 
 def wearers(tracklets: Tracklets, labels: Array, count: int) -> Array:
-    """(frames, count): the index of the point that has each label, or -1."""
-    table = np.full((len(tracklets.ids), count + 1), -1, np.int32)
-    indices = np.arange(tracklets.ids.shape[1], dtype=np.int32)
-    np.put_along_axis(table, np.r_[labels, -1][tracklets.ids], indices, axis=1)
-    return table[:, :-1]
+    """(frames, count): the index of the point that has each label; -1 if none has, or if two overlap in having it."""
+    indices, padded = np.arange(tracklets.ids.shape[1], dtype=np.int32), np.r_[labels, -1]
+
+    def table_of(span: slice) -> list[Array]:
+        worn = padded[tracklets.ids[span]]
+        table = np.full((len(worn), count + 1), -1, np.int32)
+        np.put_along_axis(table, worn, indices, axis=1)
+        frames, losers = np.nonzero(np.take_along_axis(table, worn, axis=1) != indices)
+        table[frames, worn[frames, losers]] = -1
+        return [table[:, :-1]]
+
+    return by_pieces(table_of, len(tracklets.ids), 8192)[0]
 
 
 def labelled_positions(tracklets: Tracklets, labels: Array, count: int) -> Array:
