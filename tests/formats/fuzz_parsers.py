@@ -17,8 +17,14 @@ SEEDS = {
     "vicon": ["vicon.csv"],
     "qualisys": ["qualisys.tsv"],
     "bvh": ["take.bvh"],
+    "pose_csv": ["wide.csv", "long.csv"],
+    "pose_json": ["lists.json", "named.json"],
+    "pose_npz": ["poses.npz"],
+    "camera": ["tum.txt", "images.txt", "aria.csv"],
+    "lens": ["ocam.txt"],
+    "lens_json": ["lens.json"],
 }
-HANG_SECONDS, MOST_MEGABYTES, MOST_INPUT_BYTES = 10, 1024, 8192
+HANG_SECONDS, MOST_MEGABYTES, MOST_INPUT_BYTES = 10, 1024, 16384
 
 
 def main():
@@ -48,15 +54,41 @@ def run_child(name, seconds, folder):
     return passed
 
 
+def ego_reader(name, folder):
+    from ego_samples import CAMERAS
+
+    from takewright.egocentric.reading import read_camera, read_ego, read_lens
+    from takewright.errors import TakewrightError
+
+    (camera := folder / f"{name}-camera.txt").write_bytes(CAMERAS["tum.txt"])
+    read = {"pose": lambda path: read_ego(path, camera), "camera": read_camera, "lens": read_lens}[name.split("_")[0]]
+
+    def read_or_refuse(path, data):
+        path.unlink(missing_ok=True)
+        path.write_bytes(data)
+        try:
+            read(path)
+        except TakewrightError as error:
+            assert len(str(error).splitlines()) == 1
+
+    return read_or_refuse
+
+
 def fuzz(name, seconds, folder):
     import atheris
     import numpy  # noqa: F401  (before the hook, which is for our code alone)
 
+    sys.path.append(str(Path(__file__).parents[1] / "egocentric"))
     with atheris.instrument_imports(include=["takewright"]):
-        from damaged_files import SAMPLES, read_or_refuse
+        import damaged_files
+        import ego_samples
 
+    samples = damaged_files.SAMPLES | ego_samples.POSES | ego_samples.CAMERAS | ego_samples.LENSES
+    read_or_refuse = (
+        damaged_files.read_or_refuse if SEEDS[name][0] in damaged_files.SAMPLES else ego_reader(name, folder)
+    )
     for seed in SEEDS[name]:
-        (folder / name / seed).write_bytes(SAMPLES[seed])
+        (folder / name / seed).write_bytes(samples[seed])
     flags = {"max_total_time": seconds, "timeout": HANG_SECONDS, "rss_limit_mb": MOST_MEGABYTES}
     flags |= {"max_len": MOST_INPUT_BYTES, "artifact_prefix": folder / f"{name}-"}
     arguments = [sys.argv[0], str(folder / name), *(f"-{flag}={value}" for flag, value in flags.items())]

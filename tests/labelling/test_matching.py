@@ -20,7 +20,7 @@ def tracklets_of(points):
 
 
 def still_points(*spans):
-    points = np.full((20, len(spans), 3), np.nan)
+    points = np.full((max(20, *(stop for _, stop in spans)), len(spans), 3), np.nan)
     for column, (start, stop) in enumerate(spans):
         points[start:stop, column] = column, 0, 0
     return tracklets_of(points)
