@@ -71,6 +71,12 @@ def test_an_interrupted_batch_resumes_and_redoes_only_what_changed(shoot, tmp_pa
     assert solve_batch([takes / "walk.c3d"], folder, takewright.Settings(lock_feet=True)).resumed == 0
 
 
+def test_a_failure_is_forgotten_once_its_take_is_left_out(shoot, solved, tmp_path):
+    folder = shutil.copytree(solved[0], tmp_path / "again")
+    assert main(["solve", str(shoot / "walk.c3d"), str(shoot / "calm.c3d"), "-o", str(folder)]) == 0
+    assert "broken" not in (folder / "batch-report.json").read_text()
+
+
 def test_takes_share_the_skeleton_of_a_calibration_take(shoot, tmp_path):
     takes = [str(shoot / f"{name}.c3d") for name in ("walk", "gappy")]
     assert main(["solve", *takes, "--actor", str(shoot / "calm.c3d"), "-o", str(tmp_path)]) == 0

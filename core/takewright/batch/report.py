@@ -23,13 +23,13 @@ class Report:
 
     @classmethod
     def earlier(cls, path: Path) -> "Report":
-        """What an earlier run left there, if any did. Any other file is refused, so that it is not lost."""
+        """The takes that an earlier run solved, if any did. Any other file is refused, so that it is not lost."""
         if not path.exists():
             return cls(path)
         try:
             data = json.loads(path.read_bytes())
             if (data["format"], data["version"]) == (_FORMAT, _VERSION):
-                return cls(path, {entry["name"]: entry for entry in data["takes"]})
+                return cls(path, {entry["name"]: entry for entry in data["takes"] if "error" not in entry})
         except (OSError, ValueError, KeyError, TypeError, RecursionError):
             pass
         raise TakewrightError(f"{path} is not a batch report of version {_VERSION}: move it, or choose another place")

@@ -50,6 +50,7 @@ def solve_batch(
     planned = [(job, mark) for job in jobs if not _is_done(job, mark := fingerprint(job), record)]
     pending, record.resumed = [job for job, _ in planned], len(jobs) - len(planned)
     progress("Solving takes", record.resumed / max(len(jobs), 1))
+    record.save()
     if pending:
         with closing(run_on_cluster(pending, scheduler) if scheduler else run_here(pending, workers)) as finished:
             for count, (index, outcome) in enumerate(finished, record.resumed + 1):
