@@ -62,6 +62,7 @@ def methods(data: Path, minutes: float, kept: Path | None) -> Iterator[tuple[str
         **{f"Latent penalty {weight:.0e}": Paper(own, weight) for weight in (1e-3, 5e-4, 1e-5)},
         **{f"{kind} prior": Paper(pair) for kind, pair in priors.items()},
         "The paper's setting": Paper(own),
+        "The paper's priors, not optimised": Paper(own, iterations=0),
     }
     for name, paper in papers.items():
         yield name, partial(by_paper, paper, lens)

@@ -16,7 +16,7 @@ from takewright.egocentric.lbfgs import minimise
 from takewright.egocentric.windows import blend, cover
 from takewright.training.ego_energy import energy, time_differences
 
-_OVERLAP, _ITERATIONS, _HEATMAP = 2, 30, 1e-2
+_OVERLAP, _HEATMAP = 2, 1e-2
 _LOCAL = {"hold": 1e-6, "smoothness": 1e-5, "rigidity": 1e-2}
 _GLOBAL = {"hold": 1e-2, "smoothness": 1e-3, "rigidity": 1e-2}
 
@@ -26,6 +26,7 @@ class Paper:
     priors: tuple[Prior, Prior]  # local and global
     penalty: float = 0  # on the latent's squared length
     is_direct: bool = False  # whether the poses are optimised, and the encoder serves only the penalty
+    iterations: int = 30
 
     def __call__(self, sightings: Sightings, detections: Detections) -> Array:
         """The joints in the world of `sightings`, which must be in metres."""
@@ -56,5 +57,5 @@ class Paper:
             values = energy(decoded(free), own, differences) + self.penalty * latent.square().flatten(1).sum(1)
             return values.detach().numpy(), torch.autograd.grad(values.sum(), free)[0].numpy()
 
-        best = minimise(objective, start.flatten(1).numpy(), _ITERATIONS)
+        best = minimise(objective, start.flatten(1).numpy(), self.iterations)
         return decoded(torch.tensor(best)).numpy().reshape(-1, FRAMES, COUNT, 3)

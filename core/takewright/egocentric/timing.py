@@ -36,7 +36,7 @@ def start_offset(track: EgoTrack) -> float:
     """Tracks on one clock stay where they are. Others start together, unless the camera's start is plausible."""
     poses, camera = float(track.times[0]), float(track.camera.times[0])
     if not track.camera.is_timed:
-        return -poses
+        return 0 - poses
     if track.is_timed and (poses > _EPOCH) == (camera > _EPOCH):
         return 0.0
     return (0 if -SEARCH <= camera < (track.times[-1] - poses) / 2 else camera) - poses
