@@ -9,7 +9,8 @@ from takewright.egocentric.joints import FEET
 from takewright.egocentric.prior import Belief
 
 ROLL = 0.025  # the share of the body's travel that a planted foot rolls along
-_BELIEVED = 0.5  # the encoder's share in the feet, which steadies them but brings in its habits
+# The encoder's share in the feet steadies them but brings in its habits, which unlike noise do not average out.
+_BELIEVED, _HALVING_WALK = 0.6, 15.0  # that share, and the metres walked that halve it
 _ALONG_RAY = 0.25  # the weight of movement along the viewing ray, which is seen worst
 _INERTIA = 1e-4  # square metres of agreement that are taken for granted, so that no evidence changes nothing
 _LARGEST = 4.0  # factor that one look at the feet may claim
@@ -27,7 +28,9 @@ def error_by_encoder(belief: Belief, tracked: Array, doubt: float) -> float:
 def error_by_feet(sightings: Sightings, belief: Belief, tracked: Array) -> float:
     """Seen from the camera, a planted foot moves back by as much as the camera moves on."""
     eyes = sightings.places[:, None]
-    feet = ((1 - _BELIEVED) * sightings.around + _BELIEVED * (belief.joints - eyes))[:, FEET]
+    walked = length(np.diff(sightings.places, axis=0)) @ (belief.planted.max(1) * tracked)[1:]
+    believed = _BELIEVED / (1 + walked / _HALVING_WALK)
+    feet = ((1 - believed) * sightings.around + believed * (belief.joints - eyes))[:, FEET]
     ahead, back = (np.diff(gaussian_filter1d(path, 1, axis=0, mode="nearest"), axis=0) for path in (eyes, -feet))
     say = (
         belief.planted**1.5 * (np.nan_to_num(sightings.confidence, nan=1) * sightings.seen)[:, FEET] * tracked[:, None]
