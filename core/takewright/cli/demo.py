@@ -14,11 +14,11 @@ def add_commands(commands: Commands) -> None:
 
 
 def demo(options: Namespace) -> None:
-    from takewright.cli import outputs
+    from takewright.formats import output_paths
 
     names = (Path("takewright-demo" + f"-{number}" * (number > 1)) for number in itertools.count(1))
     folder = options.output or next(name for name in names if not name.exists())
-    outputs.make_folder(folder)
+    output_paths.make_folder(folder)
     print("A marker take, with gaps and ghosts")
     _solve_markers(folder)
     print("\nA head-mounted camera's noisy poses")

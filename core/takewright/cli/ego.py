@@ -43,11 +43,12 @@ def ego(options: Namespace) -> None:
     from takewright.egocentric.pipeline import refine
     from takewright.egocentric.reading import read_ego
     from takewright.egocentric.result import encode_joints, summary
+    from takewright.formats import output_paths
     from takewright.formats.bvh import encode_bvh
 
     sources = [path for path in (options.poses, options.camera, options.calibration) if path]
     joints = [options.joints] if options.joints else []
-    outputs.check([(options.output, ".bvh"), *((path, ".npz") for path in joints)], sources)
+    output_paths.check([(options.output, ".bvh"), *((path, ".npz") for path in joints)], sources)
     reading = {name: getattr(options, name) for name in ("rate", "camera_rate", "joint_set", "units")}
     given = {name: getattr(options, name) for name in ("scale", "up", "floor", "time_offset", "camera_offset")}
     with progress_bar() as progress:

@@ -29,11 +29,12 @@ def info(options: Namespace) -> None:
 
 def convert(options: Namespace) -> None:
     from takewright.cli import outputs
+    from takewright.formats import output_paths
     from takewright.formats.reading import read_and_warn
     from takewright.formats.recording import UNITS, units_named
     from takewright.formats.writing import encode_recording, written_suffix
 
-    outputs.check([(options.output, written_suffix(options.output))], [options.source])
+    output_paths.check([(options.output, written_suffix(options.output))], [options.source])
     if options.units and not units_named(options.units):
         raise TakewrightError(f"unknown units {options.units!r}: choose from {', '.join(UNITS)}")
     recording = read_and_warn(options.source)

@@ -24,11 +24,12 @@ def show(options: Namespace) -> None:
 
 
 def learn(options: Namespace) -> None:
-    from takewright.cli import outputs, printable
+    from takewright.cli import printable
     from takewright.exchange import read_markers
+    from takewright.formats import output_paths
     from takewright.labelling.learning import learn_layout
 
-    outputs.check([(options.output, ".json")], options.takes)
+    output_paths.check([(options.output, ".json")], options.takes)
     clouds = [read_markers(path, units=options.units, up=options.up) for path in options.takes]
     layout = learn_layout(clouds, options.output.stem)
     layout.save(options.output)

@@ -5,9 +5,6 @@ from pathlib import Path
 
 from takewright.cli import printable
 from takewright.formats.files import write_whole
-from takewright.formats.output_paths import check, for_each_actor, make_folder
-
-__all__ = ["check", "for_each_actor", "make_folder", "write"]
 
 
 def write(contents: Mapping[Path, bytes]) -> None:

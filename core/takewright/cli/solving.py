@@ -50,6 +50,7 @@ def solve(options: Namespace) -> None:
         return
     from takewright.batch.job import Job
     from takewright.cli import outputs, reports
+    from takewright.formats import output_paths
     from takewright.formats.writing import written_suffix
 
     bvh, labelled, report = (
@@ -57,7 +58,7 @@ def solve(options: Namespace) -> None:
         for path, suffix in ((options.output, ".bvh"), (options.labelled, ".c3d"), (options.report, ".json"))
     )
     targets = [(bvh, ".bvh"), (labelled, labelled and written_suffix(labelled)), (report, ".json")]
-    outputs.check([pair for pair in targets if pair[0]], _inputs(options, source, *options.actor))
+    output_paths.check([pair for pair in targets if pair[0]], _inputs(options, source, *options.actor))
     with reports.progress_bar() as progress:
         take, motions, files = Job(source, bvh, labelled, _settings(options)).solve(progress)
     reports.describe(take, motions)
@@ -90,10 +91,11 @@ def _solve_batch(options: Namespace) -> None:
 def label(options: Namespace) -> None:
     from takewright.cli import outputs, reports
     from takewright.exchange import encode_labelled
+    from takewright.formats import output_paths
     from takewright.formats.writing import written_suffix
 
     report = [(options.report, ".json")] if options.report else []
-    outputs.check([(options.output, written_suffix(options.output)), *report], _inputs(options, options.take))
+    output_paths.check([(options.output, written_suffix(options.output)), *report], _inputs(options, options.take))
     with reports.progress_bar() as progress:
         take = _settings(options).labelled(options.take, progress)
     reports.describe(take)
@@ -102,14 +104,15 @@ def label(options: Namespace) -> None:
 
 
 def calibrate(options: Namespace) -> None:
-    from takewright.cli import outputs, printable, reports
+    from takewright.cli import printable, reports
+    from takewright.formats import output_paths
     from takewright.solving import pipeline
 
-    outputs.check([(options.output, ".json")], _inputs(options, options.take))
+    output_paths.check([(options.output, ".json")], _inputs(options, options.take))
     with reports.progress_bar() as progress:
         take = _settings(options).labelled(options.take, progress)
     reports.describe(take)
-    for name, path in zip(take.actors, outputs.for_each_actor(options.output, take.actors), strict=True):
+    for name, path in zip(take.actors, output_paths.for_each_actor(options.output, take.actors), strict=True):
         pipeline.calibrate(take.only(name), name or path.stem).save(path)
         print(f"Wrote {printable(path)}")
 

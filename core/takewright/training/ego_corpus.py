@@ -34,19 +34,21 @@ _SKELETONS = {
 # This skeleton's rotations were copied from others', so it gets new bones: the joint that turns each, and its
 # extent on the left side, first as the corpus's other skeletons have it and then as on an anatomical body.
 _RETARGETED, _RETARGETED_LEG = ("hip", "abdomen"), 0.822
-_TRUNK = [
+_Chain = list[tuple[str, tuple[float, float, float], tuple[float, float, float]]]
+
+_TRUNK: _Chain = [
     ("hip", (0, 0, 0.06), (0, 0.01, 0.09)),
     ("abdomen", (0, 0.003, 0.172), (0, 0.01, 0.17)),
     ("chest", (0, 0, 0), (0, 0, 0.11)),
 ]
-_NECK = [*_TRUNK, ("chest", (0, 0, 0), (0, 0, 0.1)), ("neck", (0, 0.013, 0.092), (0, 0, 0.01))]
-_SKULL = [*_NECK, ("neck", (0, 0, 0.047), (0, -0.02, 0.08)), ("head", (0, -0.013, 0.045), (0, 0, 0.01))]
-_ARM = [
+_NECK: _Chain = [*_TRUNK, ("chest", (0, 0, 0), (0, 0, 0.1)), ("neck", (0, 0.013, 0.092), (0, 0, 0.01))]
+_SKULL: _Chain = [*_NECK, ("neck", (0, 0, 0.047), (0, -0.02, 0.08)), ("head", (0, -0.013, 0.045), (0, 0, 0.01))]
+_ARM: _Chain = [
     ("Collar", (0.177, 0.012, 0.06), (0.18, 0, 0.045)),
     ("Shldr", (0.283, 0, 0), (0.28, 0, 0)),
     ("ForeArm", (0.19, 0, 0), (0.255, 0, 0)),
 ]
-_LEG = [
+_LEG: _Chain = [
     ("hip", (0.09, -0.04, -0.1), (0.095, 0, -0.02)),
     ("Thigh", (0, 0, -0.395), (0, 0.025, -0.425)),
     ("Shin", (0, 0, -0.425), (0, -0.025, -0.42)),

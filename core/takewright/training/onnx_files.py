@@ -20,7 +20,7 @@ def _quietly() -> Iterator[None]:
 
 @_quietly()
 def encode_onnx(
-    module: nn.Module, example: dict[str, Tensor], free_axes: Sequence[dict[int, str]], outputs: Sequence[str]
+    module: nn.Module, example: dict[str, Tensor], free_axes: Sequence[object], outputs: Sequence[str]
 ) -> bytes:
     program = torch.onnx.export(
         module.eval(),
