@@ -105,9 +105,10 @@ def test_workers_end_when_the_batch_is_killed(shoot, tmp_path):
     batch = psutil.Popen(
         [sys.executable, "-m", "takewright", "solve", shoot, "-o", tmp_path], stderr=subprocess.DEVNULL
     )
-    while batch.poll() is None and not (tmp_path / "batch-report.json").exists():
+    workers, report = [], tmp_path / "batch-report.json"
+    while batch.poll() is None and not (workers and report.exists() and "broken" in report.read_text()):
+        workers = batch.children(recursive=True) or workers
         time.sleep(0.02)
-    workers = batch.children(recursive=True)
     batch.kill()
     assert workers
     assert all(one.status() == psutil.STATUS_ZOMBIE for one in psutil.wait_procs(workers, timeout=10)[1])
