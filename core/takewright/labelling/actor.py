@@ -72,8 +72,10 @@ class _Worn:
 def label_actor(fit: ActorFit, layout: Layout | None, known: Known) -> ActorLabels:
     if layout is None:
         worn = _Worn.find(fit, fit.discover())
-        steady = worn.usable & (worn.slots.presence(fit.tracklets) > _LEAST_PRESENCE)
-        if (layout := recognise(worn.places[steady])) is None:
+        seen_for = worn.usable * worn.slots.presence(fit.tracklets)
+        # Near twins differ by a marker or two, so one that may be a run of ghosts must not count.
+        if (layout := recognise(worn.places[seen_for > 2 * _LEAST_PRESENCE])) is None:
+            steady = seen_for > _LEAST_PRESENCE
             named = steady & (np.cumsum(steady) <= MOST_MARKERS)
             names = np.where(named, np.cumsum(named) - 1, -1)
             return _finish(fit, by_body_part(worn.places[named]), worn, names, named.astype(float), known)
