@@ -3,13 +3,12 @@
 python benchmarks/ego_speed.py
 """
 
-import time
-from collections.abc import Callable
-from typing import TypeVar
+from functools import partial
 
 import numpy as np
 import torch
 from tables import print_head, print_row
+from timing import best_of
 
 from takewright.arrays import Array, length
 from takewright.demo.ego import demo_ego
@@ -25,8 +24,6 @@ from takewright.runtime.threads import CORES, single_threaded_blas
 from takewright.training.ego_energy import LatentEnergy
 from takewright.training.ego_network import EgoPrior
 from takewright.training.export import load_exported
-
-Result = TypeVar("Result")
 
 
 def with_torch(energy: LatentEnergy, latent: Array, terms: dict[str, Array], threads: int) -> Array:
@@ -54,25 +51,18 @@ def one_window(energy: LatentEnergy, start: Array, terms: dict[str, torch.Tensor
     return energy(latent.detach(), terms)[1].numpy()
 
 
-def best_of(runs: int, work: Callable[[], Result]) -> tuple[float, Result]:
-    seconds = []
-    for _ in range(runs):
-        start, result = time.perf_counter(), work()
-        seconds.append(time.perf_counter() - start)
-    return min(seconds), result
-
-
 def main() -> None:
     track, prior = demo_ego(seconds=120).track, EgoPrior()
     load_exported(prior, WEIGHTS / "ego")
-    whole, _ = best_of(3, lambda: refine(track))
+    whole = best_of(lambda: refine(track))
     with single_threaded_blas():
         sampled = sample(track, track.camera, 0)
         grounded = ground(sampled, None)
         latent, terms = latent_problem(track, sampled, grounded, Weights())
-        ours, joints = best_of(3, lambda: fit_latent(latent, terms))
-    threads, energy = iter((1, CORES)), LatentEnergy(prior.decoder)  # whichever suits torch better
-    theirs, others = best_of(2, lambda: with_torch(energy, latent, terms, next(threads)))
+        ours, joints = best_of(lambda: fit_latent(latent, terms)), fit_latent(latent, terms)
+    peer = partial(with_torch, LatentEnergy(prior.decoder), latent, terms)
+    others = peer(1)
+    theirs = min(best_of(partial(peer, threads), 1) for threads in (1, CORES))  # whichever suits torch better
     print_head(f"{len(track.joints)} frames, cores: {CORES}", "Seconds", "ms a frame")
     for name, seconds in (("All of `refine`", whole), ("Its L-BFGS", ours), ("`torch.optim.LBFGS`", theirs)):
         print_row(name, f"{seconds:.2f}", f"{1000 * seconds / len(track.joints):.2f}")

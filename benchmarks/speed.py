@@ -17,13 +17,13 @@ from itertools import pairwise
 from pathlib import Path
 from unittest.mock import patch
 
-import numpy as np
 from real_data import data_folder, labelled_takes, spoiled_take
 from tables import print_head, print_row
 from timing import REPEATS, best_of, solve_command
 
 import takewright
 from takewright import MarkerCloud
+from takewright.batch.quality import fit_mm
 
 
 def stage_seconds(cloud: MarkerCloud, layout: str) -> dict[str, float]:
@@ -52,7 +52,6 @@ def print_peer(name: str, cloud: MarkerCloud, peer: str, folder: Path) -> None:
     take = takewright.label(cloud, "cmu-41")
     actor, cores = takewright.calibrate(take), os.sched_getaffinity(0)
     motion = takewright.solve(take, actor)
-    assert motion.residuals is not None
     takewright.write_bvh(folder / "out.bvh", motion)
     takewright.write_labelled(folder / "out.c3d", take)
     for count in (1, 2):
@@ -64,9 +63,10 @@ def print_peer(name: str, cloud: MarkerCloud, peer: str, folder: Path) -> None:
         whole = (
             1000 * min(solve_command(cloud, folder, "--layout", "cmu-41")[0] for _ in range(REPEATS)) / len(take.points)
         )
-        fit = 1000 * np.nanmean(motion.residuals)
         against = (f"{one:.2f} ({theirs['ms_per_frame'] / one:.1f}x)" for one in (ours, whole))
-        print_row(name, count, f"{theirs['ms_per_frame']:.2f}", *against, f"{theirs['fit']:.1f}", f"{fit:.1f}")
+        print_row(
+            name, count, f"{theirs['ms_per_frame']:.2f}", *against, f"{theirs['fit']:.1f}", f"{fit_mm(motion):.1f}"
+        )
     os.sched_setaffinity(0, cores)
 
 

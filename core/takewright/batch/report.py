@@ -40,6 +40,10 @@ class Report:
         return sorted(self.entries.values(), key=lambda entry: (-_concern(entry), entry["name"]))
 
     @property
+    def solved(self) -> list[Entry]:
+        return [entry for entry in self.takes if "error" not in entry]
+
+    @property
     def failed(self) -> list[Entry]:
         return [entry for entry in self.takes if "error" in entry]
 

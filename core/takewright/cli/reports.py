@@ -56,7 +56,7 @@ def describe(take: LabelledTake, motions: Sequence[Motion] = ()) -> None:
 
 
 def describe_batch(report: Report) -> None:
-    solved = [entry for entry in report.takes if "error" not in entry]
+    solved = report.solved
     for entry in report.failed:
         complain("error", entry["error"] if entry["take"] in entry["error"] else f"{entry['take']}: {entry['error']}")
     if solved:

@@ -24,20 +24,8 @@ def add_commands(commands: Commands) -> None:
 
 def train(options: Namespace) -> None:
     try:
-        from takewright.training.graphs import write_graphs
         from takewright.training.run import run
 
-        if options.model == "graphs":
-            write_graphs(options.weights)
-        else:
-            run(
-                options.model,
-                options.motion,
-                options.weights,
-                options.steps,
-                options.seed,
-                options.trainer,
-                options.fresh,
-            )
+        run(options.model, options.motion, options.weights, options.steps, options.seed, options.trainer, options.fresh)
     except ModuleNotFoundError as error:
         raise TakewrightError(f'training needs {error.name}: in a checkout, run pip install ".[train,body]"') from error

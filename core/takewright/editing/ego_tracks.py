@@ -1,12 +1,9 @@
 """An `EgoTrack` from any mix of files and a scene's objects, and as a session holds it."""
 
-import tempfile
 from dataclasses import asdict, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from takewright.arrays import Array, length
 from takewright.editing.session import Session
@@ -29,16 +26,10 @@ _CAMERA = ("times", "turns", "places", "scale", "up", "is_timed")
 _DETECTIONS = ("pixels", "spreads", "peaks")
 
 
-def from_file(
-    poses: str, camera: str | CameraTrack, calibration: str | None, camera_rate: float | None, **reading: Any
-) -> EgoTrack:
-    if isinstance(camera, str):
-        return read_ego(poses, camera, calibration, camera_rate=camera_rate, **reading)
-    camera = replace(camera, times=camera.times - camera.times[0], is_timed=False)  # a file has not the scene's clock
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "camera.txt"
-        np.savetxt(path, np.c_[camera.times, camera.places, Rotation.from_matrix(camera.turns).as_quat()], "%.9f")
-        return replace(read_ego(poses, path, calibration, **reading), camera=camera)
+def from_file(poses: str, camera: str | CameraTrack, calibration: str | None, **reading: Any) -> EgoTrack:
+    if isinstance(camera, CameraTrack):  # a file has not the scene's clock
+        camera = replace(camera, times=camera.times - camera.times[0], is_timed=False)
+    return read_ego(poses, camera, calibration, **reading)
 
 
 def from_scene(

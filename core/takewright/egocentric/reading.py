@@ -19,7 +19,7 @@ from takewright.formats.pose_table import read_pose_table
 
 def read_ego(
     poses: str | Path,
-    camera: str | Path,
+    camera: str | Path | CameraTrack,
     calibration: str | Path | None = None,
     *,
     rate: float | None = None,
@@ -27,7 +27,7 @@ def read_ego(
     joint_set: str | None = None,
     units: str | None = None,
 ) -> EgoTrack:
-    """Read poses (npz, npy, CSV or JSON) and a camera track (TUM, COLMAP or Aria).
+    """Read poses (npz, npy, CSV or JSON) and a camera track (TUM, COLMAP or Aria), unless that is at hand.
 
     `rate` replaces the poses' own rate or times. `camera_rate` is that of COLMAP's images, if it is not the poses'.
     Unnamed joints are known by their number, or by `joint_set`. Their `units` are worked out unless given.
@@ -42,11 +42,12 @@ def read_ego(
         is_timed = times is not None
         if times is None and rate is not None and record.frame_numbers is not None:
             times = (record.frame_numbers - record.frame_numbers[:1]) / checked_rate(rate)
-    path = read_camera(camera, camera_rate if camera_rate is not None else rate or _usual_rate(record))
+    if not isinstance(camera, CameraTrack):
+        camera = read_camera(camera, camera_rate if camera_rate is not None else rate or _usual_rate(record))
     with naming_faults(poses):
         return EgoTrack.from_arrays(
             record.joints,
-            path,
+            camera,
             rate=rate,
             times=times,
             is_timed=is_timed,

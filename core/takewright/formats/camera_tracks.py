@@ -11,8 +11,9 @@ import numpy as np
 from takewright.arrays import Array, length, unit, unrotate
 from takewright.body.rotations import from_quaternion_parts
 from takewright.errors import TakewrightError
+from takewright.formats.limits import check_count
 from takewright.formats.marker_table import MOST_HEADER_ROWS
-from takewright.formats.pose_limits import MAX_CAMERA_POSES, check_count
+from takewright.formats.pose_limits import MAX_CAMERA_POSES
 from takewright.formats.pose_rows import Table, find_table, in_seconds, plain, time_column
 from takewright.formats.text_table import Line, NumberReader, opened_lines
 

@@ -5,8 +5,9 @@ from typing import Any
 
 from takewright.arrays import Array
 from takewright.errors import TakewrightError
+from takewright.formats.limits import check_count
 from takewright.formats.pose_json import read_json
-from takewright.formats.pose_limits import MAX_CALIBRATION_BYTES, check_count, numbers
+from takewright.formats.pose_limits import MAX_CALIBRATION_BYTES, numbers
 from takewright.formats.pose_rows import plain
 from takewright.formats.text_table import NumberReader, opened_lines
 

@@ -14,17 +14,17 @@ _MOST_CELLS_FOR_EACH_HELD = 30
 
 
 def check_bytes(size: int) -> None:
-    _check(size, MAX_BYTES, "bytes")
+    check_count(size, MAX_BYTES, "bytes")
 
 
 def check_lines(lines: int) -> None:
-    _check(lines, MAX_LINES, "lines")
+    check_count(lines, MAX_LINES, "lines")
 
 
 def check_shape(frames: int, columns: int) -> None:
-    _check(frames, MAX_FRAMES, "frames")
-    _check(columns, MAX_COLUMNS, "points in a frame")
-    _check(frames * columns, MAX_SAMPLES, "samples (frames times points)")
+    check_count(frames, MAX_FRAMES, "frames")
+    check_count(columns, MAX_COLUMNS, "points in a frame")
+    check_count(frames * columns, MAX_SAMPLES, "samples (frames times points)")
 
 
 def check_filled(cells: int, held: int) -> None:
@@ -42,6 +42,7 @@ def check_rate(rate: float) -> None:
         raise TakewrightError(f"the frame rate is {rate:g}, and must be from {MIN_RATE} to {MAX_RATE:,}")
 
 
-def _check(count: int, limit: int, what: str) -> None:
+def check_count(count: float, limit: int, what: str) -> None:
     if count > limit:
-        raise TakewrightError(f"{count:,} {what} are over the limit of {limit:,}")
+        shown = f"{count:,.0f}" if isinstance(count, float) else f"{count:,}"  # a header's count may not fit a float
+        raise TakewrightError(f"{shown} {what} are over the limit of {limit:,}")

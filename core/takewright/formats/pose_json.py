@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from takewright.errors import TakewrightError
-from takewright.formats.pose_limits import MAX_CELLS, MAX_JOINTS, MAX_JSON_BYTES, check_count, numbers
+from takewright.formats.limits import check_count
+from takewright.formats.pose_limits import MAX_CELLS, MAX_JOINTS, MAX_JSON_BYTES, numbers
 from takewright.formats.pose_record import PoseRecord, field_keys
 
 _CONFIDENCE = ("confidence", "score", "visibility")

@@ -16,11 +16,6 @@ MAX_CALIBRATION_BYTES = 2**20
 MIN_POSE_RATE, MAX_POSE_RATE = 1, 1000
 
 
-def check_count(count: float, limit: int, what: str) -> None:
-    if count > limit:
-        raise TakewrightError(f"{count:,.0f} {what} are over the limit of {limit:,}")
-
-
 def numbers(values: object, what: str, shape: tuple[int | str, ...]) -> Array:
     """`values` as floats, with NaN for infinities. An axis that `shape` names by a word may have any length."""
     try:

@@ -12,7 +12,8 @@ import numpy as np
 
 from takewright.arrays import Array
 from takewright.errors import TakewrightError
-from takewright.formats.pose_limits import MAX_ARRAY_BYTES, check_count
+from takewright.formats.limits import check_count
+from takewright.formats.pose_limits import MAX_ARRAY_BYTES
 from takewright.formats.pose_record import PoseRecord, field_keys
 
 _DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError, ValueError, OverflowError)

@@ -10,9 +10,10 @@ import numpy as np
 
 from takewright.arrays import Array
 from takewright.errors import TakewrightError
+from takewright.formats.limits import check_count
 from takewright.formats.marker_table import MOST_HEADER_ROWS
 from takewright.formats.names import tidy_name
-from takewright.formats.pose_limits import MAX_CELLS, check_count
+from takewright.formats.pose_limits import MAX_CELLS
 from takewright.formats.text_table import Line, NumberReader
 
 _NUMBER = re.compile(r"[-+\N{MINUS SIGN}]?((\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|nan|inf)", re.IGNORECASE)

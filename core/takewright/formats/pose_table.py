@@ -8,8 +8,9 @@ import numpy as np
 
 from takewright.arrays import Array
 from takewright.errors import TakewrightError
+from takewright.formats.limits import check_count
 from takewright.formats.names import tidy_name
-from takewright.formats.pose_limits import MAX_CELLS, MAX_JOINTS, check_count
+from takewright.formats.pose_limits import MAX_CELLS, MAX_JOINTS
 from takewright.formats.pose_record import PoseRecord
 from takewright.formats.pose_rows import Table, find_table, in_seconds, plain, time_column
 from takewright.formats.text_table import NumberReader, opened_lines

@@ -42,9 +42,9 @@ class Evidence:
         """
         regions, clear = region_weights(), self.clearance.clip(0.02, 0.15) ** 2
         odds, say = np.log(self.places @ regions + 1e-3), np.ones(len(groups))
+        agrees = averaging(np.where(groups >= 0, self.frames, -1), self.frames.max() + 1)
         for _ in range(_AGREEING_ROUNDS):
             best = (averaging(groups, count, clear * say) @ odds).argmax(1)
-            agrees = averaging(np.where(groups >= 0, self.frames, -1), self.frames.max() + 1)
             say = np.exp(2 * (agrees @ odds[np.arange(len(groups)), best[groups]]))[self.frames]
         said = (averaging(groups, count) @ self.places).toarray()
         near = said * np.minimum(8 * regions.T[best], 1)

@@ -11,7 +11,7 @@ from takewright.labelling.voting import labelled_positions
 from takewright.solving.prediction import predict_markers
 from takewright.solving.worn_markers import LEAST_MARKERS, WornMarkers
 
-SURE, HOPELESS = 13.0, -7.0  # log odds
+SURE = 13.0  # log odds
 _WORTH_CHECKING = 4e-4  # share of the samples that must be in the balance
 _POSES = 28
 _VAGUE = 0.07  # metres: a prediction this loose says nothing

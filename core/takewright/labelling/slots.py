@@ -89,13 +89,14 @@ def without_doubles(slots: Slots, tracklets: Tracklets, keyframes: Array) -> Slo
     # The network may put one marker at two places in two poses. The further apart, the better all else must agree.
     slack = np.interp(apart, [_NEAR_PLACE**2, ELSEWHERE**2], [_SPARE_ALIKE, _ALIKE], right=0)
     alike = distances.unlikeness() < np.where(spare[:, None] | spare, slack, _ALIKE * (apart < _NEAR_PLACE**2))
+    on_body, tightest = slots.signatures.sum(1), distances.spread.min(1)
     steadiness = slots.filling(tracklets) @ lasting(tracklets)
-    kept = (presence > np.where(spare, 0.6, 0.3)) | ((steadiness > 0.4) & (slots.signatures.sum(1) > 0.7))
+    kept = (presence > np.where(spare, 0.6, 0.3)) | ((steadiness > 0.4) & (on_body > 0.7))
     # An expected marker that is rigid with the body may be mostly hidden, or on a wand and so like a ghost; not both.
-    held = ~spare & (distances.spread.min(1) < _RIGID)
-    kept |= held & (presence > 0.15) & (slots.signatures.sum(1) > 0.75)
+    held = ~spare & (tightest < _RIGID)
+    kept |= held & (presence > 0.15) & (on_body > 0.75)
     on_wand = held & (presence > 0.7)
-    kept &= (slots.signatures.sum(1) > _ON_BODY / (1 + 2 * on_wand)) & (distances.spread.min(1) < _LOOSEST)
+    kept &= (on_body > _ON_BODY / (1 + 2 * on_wand)) & (tightest < _LOOSEST)
     for slot in np.argsort(presence):
         hosts = kept & (presence > presence[slot]) & (together[slot] < 0.12) & alike[slot]
         if hosts.any():

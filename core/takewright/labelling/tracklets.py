@@ -85,13 +85,6 @@ class Tracklets:
         ahead = take_rows(np.roll(renumbered, -1, axis=0), take_rows(self.ahead, packed, -1), -1)
         return Tracklets.from_links(points, ahead)
 
-    def cut_before(self, frames: Array, indices: Array) -> "Tracklets":
-        """With these points made the first of their tracklets."""
-        ahead = self.ahead.copy()
-        behind = inverted(ahead[frames - 1])[np.arange(len(frames)), indices]
-        ahead[frames[behind >= 0] - 1, behind[behind >= 0]] = -1
-        return Tracklets.from_links(self.points, ahead)
-
 
 def averaging(groups: Array, count: int, weights: Array | None = None) -> sparse.csr_array:
     """The matrix that averages rows by their group. Rows of group -1 are left out."""

@@ -9,7 +9,6 @@ from takewright.arrays import Array, length, rotate
 from takewright.body import rig
 from takewright.body.kinematics import Pose
 from takewright.body.rotations import from_rotvec
-from takewright.runtime.threads import by_pieces
 
 ROOT = 6  # unknowns for the hips' shift and turn, which come before the joints' angles
 _LARGEST_STEP = 0.6  # radians
@@ -51,7 +50,7 @@ class MarkerModel:
         return places[:, self.bones] + rotate(turns[:, self.bones], self.spots - self.joints[self.bones])
 
     def markers(self, pose: Pose) -> Array:
-        return by_pieces(lambda span: [self.place(*pose[span].world(self.joints))], len(pose))[0]
+        return self.place(*pose.world(self.joints))
 
     def linearise(self, pose: Pose) -> Linearised:
         turns, places = pose.world(self.joints)

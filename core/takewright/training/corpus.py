@@ -9,8 +9,9 @@ from takewright.body import rig
 from takewright.body.kinematics import Pose, angles_of, forward, rotation_of
 from takewright.body.rotations import from_rotvec
 from takewright.errors import TakewrightError
+from takewright.takes import TO_Z_UP
 
-_Z_UP = np.array([[1, 0, 0], [0, 0, -1], [0, 1, 0]], np.float32)
+_Z_UP = TO_Z_UP["Y"].astype(np.float32)
 
 # Skeletons whose zero pose is a T-pose, by their root's name. Each of our bones turns as the named joint does.
 _SKELETONS = {

@@ -16,9 +16,10 @@ from takewright.egocentric.features import RATE
 from takewright.egocentric.joints import COUNT, FEET, OPPOSITE, torso_frame
 from takewright.egocentric.scale import ROLL
 from takewright.errors import TakewrightError
+from takewright.takes import TO_Z_UP
 
 HEAD = COUNT  # a take's rows are the joints, the head's pivot, and the head's axes: left, back and up
-_Z_UP = np.array([[1, 0, 0], [0, 0, -1], [0, 1, 0]], np.float32)
+_Z_UP = TO_Z_UP["Y"].astype(np.float32)
 _SHORTEST_SECONDS = 1.5
 _BACKWARDS = 0.08  # the share of takes that are played in reverse, as unfamiliar motion that still obeys the floor
 

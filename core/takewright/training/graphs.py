@@ -11,7 +11,6 @@ from torch import Tensor, nn
 
 from takewright.body import rig
 from takewright.formats.files import write_whole
-from takewright.formats.output_paths import make_folder
 from takewright.training.graph_ik import TwistSwing
 from takewright.training.onnx_files import encode_onnx
 
@@ -85,7 +84,6 @@ def example_inputs(shapes: dict[str, tuple[int | str, ...]]) -> dict[str, Tensor
 
 
 def write_graphs(folder: Path) -> None:
-    make_folder(folder)
     for name, (module, shapes, outputs) in graphs().items():
         free = [{axis: size for axis, size in enumerate(shape) if isinstance(size, str)} for shape in shapes.values()]
         write_whole({folder / f"{name}.onnx": encode_onnx(module, example_inputs(shapes), free, outputs)})

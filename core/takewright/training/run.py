@@ -7,9 +7,11 @@ import torch
 
 from takewright.body.surface import SURFACE_FILE
 from takewright.errors import TakewrightError
+from takewright.formats.output_paths import make_folder
 from takewright.training.bake_body import bake_body
 from takewright.training.ego_task import ego_task
 from takewright.training.export import export, load_exported
+from takewright.training.graphs import write_graphs
 from takewright.training.labeller_tasks import body_task, hand_task
 from takewright.training.loop import as_tensors, fit
 from takewright.training.solver_task import solver_task
@@ -19,7 +21,10 @@ TASKS = {"body": body_task, "hand": hand_task, "solver": solver_task, "ego": ego
 
 def run(model: str, motion: Path | None, weights: Path, steps: int | None, seed: int, device: str, fresh: bool) -> None:
     """An interrupted run goes on from its checkpoint; otherwise training starts from the weights that are there."""
-    weights.mkdir(parents=True, exist_ok=True)
+    make_folder(weights)
+    if model == "graphs":
+        write_graphs(weights)
+        return
     if model == "surface":
         bake_body(weights / SURFACE_FILE.name, seed)
         print(f"Wrote {weights / SURFACE_FILE.name}")

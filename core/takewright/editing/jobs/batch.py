@@ -33,7 +33,7 @@ def solve(
 
 
 def _summary(report: Report) -> str:
-    solved = [entry for entry in report.takes if "error" not in entry]
+    solved = report.solved
     devices = " and the ".join(dict.fromkeys(entry["device"] for entry in solved))
     how = f" on the {devices}, of which {solved[0]['name']!r} is the poorest" if solved else ""
     return f"Solved {len(solved)} of {len(report.takes)} takes{how}. The report is {report.path}"
