@@ -9,6 +9,7 @@ import takewright
 from takewright import MarkerCloud
 from takewright.arrays import length
 from takewright.cli import main
+from takewright.demo.ego import write_take
 from takewright.demo.performance import perform
 from takewright.demo.take import wear
 
@@ -53,6 +54,12 @@ def test_label_learn_calibrate_and_solve_feed_each_other(capsys):
     assert main(["solve", "raw.c3d", "--layout", "mine.json", "--actor", "Ada.json", "-o", "a.bvh"]) == 0
     assert "Layout mine: 41 of 41" in (said := capsys.readouterr().out)
     assert "Ada fits" in said
+
+
+def test_ego_takes_a_device_and_names_the_one_that_ran(capsys):
+    write_take(takewright.demo_ego(2).track, Path("poses.npz"), Path("camera.txt"))
+    assert main(["ego", "poses.npz", "--camera", "camera.txt", "-o", "a.bvh", "--device", "cpu"]) == 0
+    assert "Device: CPU\n" in capsys.readouterr().out
 
 
 def test_layouts_are_listed(capsys):

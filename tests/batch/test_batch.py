@@ -130,6 +130,13 @@ def test_a_batch_never_lands_on_its_input_or_on_a_file_that_is_no_report(shoot, 
     assert contents(tmp_path) == {Path("mine.json"): b"{}"}
 
 
+def test_a_batch_never_lands_on_the_take_that_calibrates_its_actor(shoot, tmp_path, capsys):
+    actor = Path(shutil.copy(shoot / "calm.c3d", tmp_path))
+    assert main(["solve", str(shoot), "--actor", str(actor), "-o", str(tmp_path), "--labelled", str(tmp_path)]) == 1
+    assert "it is an input" in capsys.readouterr().err
+    assert actor.read_bytes() == (shoot / "calm.c3d").read_bytes()
+
+
 def test_a_cluster_gives_the_same_files_though_a_worker_stops(shoot, solved, tmp_path):
     distributed = pytest.importorskip("distributed")
     quiet = {"dashboard_address": None, "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}

@@ -25,6 +25,7 @@ def solve_batch(
     *,
     labelled: str | Path | None = None,
     report: str | Path | None = None,
+    inputs: Sequence[Path] = (),
     workers: int | None = None,
     scheduler: str | None = None,
     progress: Progress = silent,
@@ -33,6 +34,7 @@ def solve_batch(
 
     A take that fails is noted in the report, and one that an earlier run finished is skipped. The work is done by
     `workers` processes, or else on the Dask cluster at `scheduler`, whose workers must see the takes' paths.
+    No result may land on a take, or on the other `inputs` that the settings were read from.
     """
     if workers is not None and workers < 1:
         raise TakewrightError(f"the number of workers must be at least 1, not {workers}")
@@ -45,7 +47,7 @@ def solve_batch(
         make_folder(place)
     record = Report.earlier(Path(report or folder / REPORT_NAME))
     targets = [(path, path.suffix) for job in jobs for path in (job.bvh, job.labelled) if path]
-    check([*targets, (record.path, ".json")], [job.source for job in jobs])
+    check([*targets, (record.path, ".json")], [*inputs, *(job.source for job in jobs)])
 
     planned = [(job, mark) for job in jobs if not _is_done(job, mark := fingerprint(job), record)]
     pending, record.resumed = [job for job, _ in planned], len(jobs) - len(planned)

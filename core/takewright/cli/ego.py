@@ -3,13 +3,13 @@
 from argparse import Namespace
 from pathlib import Path
 
-from takewright.cli.grammar import Commands, command
+from takewright.cli.grammar import DEVICE, Commands, command
 
 _ABOUT = "refine the poses from a head-mounted camera into a skeleton on the floor"
 
 
 def add_commands(commands: Commands) -> None:
-    parser = command(commands, "ego", ego, _ABOUT)
+    parser = command(commands, "ego", ego, _ABOUT, DEVICE)
     add = parser.add_argument
     add("poses", type=Path, metavar="POSES", help="an npz, npy, CSV or JSON file of joints in the camera's frame")
     add("--camera", type=Path, required=True, metavar="TRACK", help="a TUM, COLMAP or Aria file")
@@ -45,6 +45,7 @@ def ego(options: Namespace) -> None:
     from takewright.egocentric.result import encode_joints, summary
     from takewright.formats import output_paths
     from takewright.formats.bvh import encode_bvh
+    from takewright.runtime.devices import device_used
 
     sources = [path for path in (options.poses, options.camera, options.calibration) if path]
     joints = [options.joints] if options.joints else []
@@ -55,7 +56,7 @@ def ego(options: Namespace) -> None:
         progress("Reading", 0)
         track = read_ego(options.poses, options.camera, options.calibration, **reading)
         motion = refine(track, **given, progress=progress)
-    print(*summary(motion), sep="\n")
+    print(*summary(motion), f"Device: {device_used()}", sep="\n")
     for note in motion.notes:
         complain("warning", note)
     skeleton = encode_bvh(lock_feet(motion) if options.lock_feet else motion)

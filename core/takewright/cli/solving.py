@@ -79,6 +79,7 @@ def _solve_batch(options: Namespace) -> None:
             _settings(options),
             labelled=options.labelled,
             report=options.report,
+            inputs=_inputs(options, *options.actor),
             workers=options.workers,
             scheduler=options.scheduler,
             progress=progress,
