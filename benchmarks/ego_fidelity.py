@@ -12,14 +12,14 @@ from scipy.signal import find_peaks
 from tables import print_head, print_row
 
 from takewright.arrays import Array, length
-from takewright.cleanup.humanoid import Humanoid
-from takewright.cleanup.soles import Soles
 from takewright.demo.ego import NOISE, DemoEgo
 from takewright.egocentric.features import RATE
 from takewright.egocentric.joints import ANKLES, pair
 from takewright.egocentric.pipeline import refine
 from takewright.egocentric.result import EgoMotion
 from takewright.egocentric.skeleton_fit import RIG_JOINTS
+from takewright.feet.soles import Soles
+from takewright.humanoid.mapping import Humanoid
 
 _STRIKE = 3.0  # metres a second
 _ENDS = [*pair("wrist"), *ANKLES]

@@ -14,7 +14,7 @@ from takewright.egocentric.fisheye import Detections
 from takewright.egocentric.joints import COUNT, bone_lengths
 from takewright.egocentric.lbfgs import minimise
 from takewright.egocentric.windows import blend, cover
-from takewright.training.ego_energy import energy, time_differences
+from takewright.training.egocentric.energy import energy, time_differences
 
 _OVERLAP, _HEATMAP = 2, 1e-2
 _LOCAL = {"hold": 1e-6, "smoothness": 1e-5, "rigidity": 1e-2}

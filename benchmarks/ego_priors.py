@@ -12,8 +12,8 @@ from torch import Tensor, nn
 from takewright.arrays import Array
 from takewright.egocentric.joints import COUNT
 from takewright.egocentric.simulation import head_cameras
-from takewright.training.ego_corpus import head_of, read_clips
-from takewright.training.ego_task import TakePool
+from takewright.training.egocentric.corpus import head_of, read_clips
+from takewright.training.egocentric.task import TakePool
 
 FRAMES, NUMBERS = 10, 3 * COUNT
 _DIVERGENCE, _BATCH, _RATE = 5e-3, 128, 1.5e-3

@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 
 from takewright.arrays import Array, length, unit
-from takewright.body.rotations import rigid_fit
 from takewright.demo.ego import DemoEgo, filmed
 from takewright.egocentric.features import RATE
 from takewright.egocentric.joints import COUNT, PARENTS, bone_lengths, bone_vectors
-from takewright.training.ego_corpus import as_recorded, head_of, read_clips
+from takewright.maths.rotations import kabsch
+from takewright.training.egocentric.corpus import as_recorded, head_of, read_clips
 
 ERRORS = "Global", "PA", "BA", "World", "Acceleration"
 _CHUNK = 100  # frames to each fit of the global error
@@ -48,7 +48,7 @@ def errors(found: Array, true: Array) -> Array:
 def _misses(found: Array, true: Array, may_scale: bool = True) -> Array:
     """After the best fit of each set of points (..., N, 3)."""
     found, true = (points - points.mean(-2, keepdims=True) for points in (found, true))
-    found = found @ rigid_fit(found, true, np.ones(true.shape[:-1]))[0].swapaxes(-1, -2)
+    found = found @ kabsch(found, true, np.ones(true.shape[:-1]))[0].swapaxes(-1, -2)
     scale = (found * true).sum((-1, -2), keepdims=True) / (found * found).sum((-1, -2), keepdims=True)
     return (scale if may_scale else 1) * found - true
 

@@ -21,9 +21,9 @@ from takewright.egocentric.timing import sample
 from takewright.egocentric.windows import blend, cover
 from takewright.runtime.networks import WEIGHTS
 from takewright.runtime.threads import CORES, single_threaded_blas
-from takewright.training.ego_energy import LatentEnergy
-from takewright.training.ego_network import EgoPrior
-from takewright.training.export import load_exported
+from takewright.training.egocentric.energy import LatentEnergy
+from takewright.training.egocentric.network import EgoPrior
+from takewright.training.engine.export import load_exported
 
 
 def with_torch(energy: LatentEnergy, latent: Array, terms: dict[str, Array], threads: int) -> Array:

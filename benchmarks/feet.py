@@ -14,20 +14,20 @@ from real_data import data_folder, held_out_motions
 
 import takewright
 from takewright.arrays import Array, length, rotate, unit
-from takewright.cleanup.contacts import contacts_of, find_contacts
-from takewright.cleanup.filters import filter_markers, filter_motion
-from takewright.cleanup.foot_errors import measure_feet
-from takewright.cleanup.gaps import FILL_METHODS, fill_gaps
-from takewright.cleanup.humanoid import Humanoid
-from takewright.cleanup.locking import lock_feet
-from takewright.cleanup.marker_tracks import MarkerTracks
-from takewright.cleanup.props_finding import find_props
-from takewright.cleanup.props_tracking import track_prop
-from takewright.cleanup.resampling import resample_markers, resample_motion
-from takewright.cleanup.retargeting import retarget
-from takewright.cleanup.spikes import remove_spikes
-from takewright.formats.bvh_reader import read_bvh
+from takewright.feet.contacts import contacts_of, find_contacts
+from takewright.feet.errors import measure_feet
+from takewright.feet.locking import lock_feet
+from takewright.formats.bvh.reader import read_bvh
+from takewright.humanoid.mapping import Humanoid
 from takewright.motion import Motion, Skeleton
+from takewright.props.finding import find_props
+from takewright.props.tracking import track_prop
+from takewright.repair.filters import filter_markers, filter_motion
+from takewright.repair.gaps import FILL_METHODS, fill_gaps
+from takewright.repair.resampling import resample_markers, resample_motion
+from takewright.repair.spikes import remove_spikes
+from takewright.retargeting.pipeline import retarget
+from takewright.tracks import MarkerTracks
 
 CMU_UNIT = 2.54 / 0.45  # centimetres
 

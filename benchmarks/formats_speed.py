@@ -8,12 +8,12 @@ from pathlib import Path
 
 import numpy as np
 
-from takewright.body.rotations import from_rotvec
-from takewright.formats.bvh import encode_bvh
-from takewright.formats.bvh_reader import read_bvh
-from takewright.formats.reading import read_recording
+from takewright.formats.bvh.reader import read_bvh
+from takewright.formats.bvh.writer import encode_bvh
+from takewright.formats.markers.reading import read_recording
+from takewright.formats.markers.writing import WRITTEN_SUFFIXES, encode_recording
 from takewright.formats.recording import Recording
-from takewright.formats.writing import WRITTEN_SUFFIXES, encode_recording
+from takewright.maths.rotations import from_rotvec
 from takewright.motion import Motion, Skeleton
 
 FRAMES, MARKERS, RATE, BONES = 72_000, 60, 120, 22

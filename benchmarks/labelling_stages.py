@@ -14,17 +14,17 @@ from tables import print_head, print_row
 import takewright
 from takewright.arrays import Array, take_rows
 from takewright.demo.take import DemoTake
-from takewright.labelling.alignment import align
-from takewright.labelling.anchors import signatures_of
-from takewright.labelling.evidence import look
-from takewright.labelling.fitting import ActorFit
-from takewright.labelling.hands import with_hands
-from takewright.labelling.keyframes import choose_keyframes
-from takewright.labelling.linking import link_frames
-from takewright.labelling.points import Points
-from takewright.labelling.sinkhorn import sinkhorn
-from takewright.labelling.tracklets import Tracklets
-from takewright.labelling.voting import tally
+from takewright.labelling.assignment.fitting import ActorFit
+from takewright.labelling.assignment.sinkhorn import sinkhorn
+from takewright.labelling.assignment.voting import tally
+from takewright.labelling.perception.alignment import align
+from takewright.labelling.perception.anchors import signatures_of
+from takewright.labelling.perception.evidence import look
+from takewright.labelling.perception.hands import with_hands
+from takewright.labelling.perception.keyframes import choose_keyframes
+from takewright.labelling.tracking.linking import link_frames
+from takewright.labelling.tracking.points import Points
+from takewright.labelling.tracking.tracklets import Tracklets
 
 COLUMNS = (("body", 0.03), ("body", 0.25), ("fingers", 0.03))
 
@@ -54,7 +54,7 @@ def stages(made: DemoTake) -> Iterator[tuple[str, tuple[float, float]]]:
     def best(scores: Array, least: float) -> tuple[float, float]:
         return scored(np.where(scores.max(2) > least, scores.argmax(2), -1), truth[frames])
 
-    with patch("takewright.labelling.evidence.align", only_centred):
+    with patch("takewright.labelling.perception.evidence.align", only_centred):
         yield (
             "Network, heading left in",
             best(frame_scores(ActorFit(tracklets, look(points.xyz, frames, points.seen[frames]))), 0),
@@ -70,7 +70,7 @@ def stages(made: DemoTake) -> Iterator[tuple[str, tuple[float, float]]]:
         labels, _ = tally(tracklets, tracklets.ids[frames].ravel(), flat, q, np.ones((len(tracklets), len(expected))))
         yield f"With tracklets, q = {q}", scored(np.r_[labels, -1][tracklets.ids], truth)
     yield "With tracklets joined", scored(np.r_[fit.first_guess(expected).votes.labels, -1][tracklets.ids], truth)
-    with patch("takewright.labelling.actor.skeleton_scores", return_value=None):
+    with patch("takewright.labelling.subject.skeleton_scores", return_value=None):
         yield "With the actor's distances", made.score(takewright.label(made.cloud, layout))
     yield "With the actor's skeleton", made.score(takewright.label(made.cloud, layout))
 

@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from takewright import MarkerCloud, learn_layout, load_layout, read_markers
-from takewright.body.rotations import about_z, from_rotvec
 from takewright.demo.take import DemoTake, spoil
+from takewright.maths.rotations import about_z, from_rotvec
 from takewright.motion import Motion, Skeleton
 from takewright.takes import TO_Z_UP
 

@@ -19,8 +19,8 @@ from takewright.body.surface import surface
 from takewright.demo.take import spoil
 from takewright.solving.body_prior import BodyPrior
 from takewright.solving.marker_model import MarkerModel
-from takewright.solving.worn_markers import WornMarkers
-from takewright.training.corpus import pose_from_world
+from takewright.solving.observations import Observations
+from takewright.training.synthesis.corpus import pose_from_world
 
 LAYOUTS = ("cmu-41", "vicon-53", "plug-in-gait-39", "optitrack-baseline-41", "frontwaist-53")
 
@@ -51,11 +51,11 @@ def make_case(source: takewright.Motion, layout: takewright.Layout, skinned: boo
     pose = pose_from_world(moved.root.astype(np.float32), moved.world_rotations)
     truth = _motion(actor, pose, source.rate)
     if skinned:
-        markers = body.carry(vertices, model.spots, joints, pose)
+        markers = body.carry(vertices, model.rest_markers, joints, pose)
         local = unrotate(truth.world_rotations[:, model.bones], markers - truth.joints[:, model.bones])
-        spots = (np.median(local, axis=0) + model.joints[model.bones]).astype(np.float32)
+        rest_markers = (np.median(local, axis=0) + model.joints[model.bones]).astype(np.float32)
         spreads = np.sqrt(local.var(0).sum(1) + 0.0005**2).astype(np.float32)
-        actor = replace(actor, model=replace(model, spots=spots), spreads=spreads)
+        actor = replace(actor, model=replace(model, rest_markers=rest_markers), residual_rms=spreads)
     else:
         markers = model.place(truth.world_rotations, truth.joints)
     cloud, who = spoil(markers.astype(float), source.rate, 0.03, rng)
@@ -73,7 +73,7 @@ def _motion(actor: takewright.Actor, pose: Pose, rate: float) -> takewright.Moti
 
 def network_alone(case: Case) -> takewright.Motion:
     """With the network's own bone lengths, and no fit to the markers."""
-    worn = WornMarkers.from_points(case.take.points, case.take.markers)
+    worn = Observations.from_points(case.take.points, case.take.markers)
     _, guess = worn.estimate(np.arange(len(worn.points)))
     usual, joints = surface().joints, surface().joints[: rig.BODY_BONES].copy()
     for bone, parent in enumerate(rig.PARENTS[1 : rig.BODY_BONES], 1):

@@ -6,8 +6,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import takewright
-from takewright.formats.extras import Event, Extras
-from takewright.formats.reading import read_recording
+from takewright.extras import Event, Extras
+from takewright.formats.markers.reading import read_recording
 from takewright.takes import TO_Z_UP, Convention
 
 

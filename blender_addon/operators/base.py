@@ -8,8 +8,8 @@ import bpy
 from bpy.types import Context, Event, Object, Operator
 
 from takewright.arrays import Array
-from takewright.editing.client import Client, Reply, Steps, Stored
 from takewright.errors import TakewrightError
+from takewright.worker.client import Client, Reply, Steps, Stored
 
 from .. import preferences
 from ..scene import outputs, store

@@ -8,7 +8,7 @@ import bpy
 from bpy.props import BoolProperty, StringProperty
 from bpy.types import Context, Object
 
-from takewright.editing.client import Steps
+from takewright.worker.client import Steps
 
 from .importing import MarkerFiles
 from .solving import solve_settings

@@ -9,7 +9,7 @@ from bpy.types import Context, Object, PropertyGroup
 
 from takewright.arrays import Array
 from takewright.editing import archive
-from takewright.editing.client import Steps
+from takewright.worker.client import Steps
 
 from ..scene import ego_sources, playhead, sources, store
 from .base import WORKER, Job

@@ -8,8 +8,8 @@ import bpy
 from bpy.props import BoolProperty, StringProperty
 from bpy.types import Context, Event, Object
 
-from takewright.editing.client import Steps
 from takewright.errors import TakewrightError
+from takewright.worker.client import Steps
 
 from ..scene import store
 from .base import Job

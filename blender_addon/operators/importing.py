@@ -10,10 +10,10 @@ import numpy as np
 from bpy.props import BoolProperty, CollectionProperty, EnumProperty, FloatProperty, StringProperty
 from bpy.types import Context, Event, FileHandler, Object, OperatorFileListElement
 
-from takewright.editing.client import Reply, Steps
-from takewright.editing.keys import Keying
+from takewright.baking.keys import Keying
 from takewright.errors import TakewrightError
-from takewright.formats.reading import READERS
+from takewright.formats.markers.reading import READERS
+from takewright.worker.client import Reply, Steps
 
 from ..properties.choices import UNITS, UP_AXES
 from ..scene import outputs, playhead, sources, store, viewports

@@ -6,8 +6,8 @@ from bpy.props import BoolProperty, EnumProperty, FloatVectorProperty, StringPro
 from bpy.types import Context, Event, Object, Scene
 
 from takewright.arrays import length
-from takewright.editing.client import Steps
 from takewright.errors import TakewrightError
+from takewright.worker.client import Steps
 
 from ..overlays.canvas import Canvas
 from ..overlays.view import picked_column

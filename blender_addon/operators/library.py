@@ -5,8 +5,8 @@ import bpy
 from bpy.props import StringProperty
 from bpy.types import Context, Object
 
-from takewright.editing.client import Reply, Steps
 from takewright.errors import TakewrightError
+from takewright.worker.client import Reply, Steps
 
 from ..scene import sources, store
 from .base import WORKER, Job, TakeOperator

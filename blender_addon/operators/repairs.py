@@ -4,8 +4,8 @@ from typing import Any
 
 from bpy.types import Context, Object, PropertyGroup
 
-from takewright.editing.client import Steps
 from takewright.errors import TakewrightError
+from takewright.worker.client import Steps
 
 from ..scene import playhead, store
 from .base import Job

@@ -9,8 +9,8 @@ from bpy.types import Context, Object, Scene
 
 from takewright.body import rig as human
 from takewright.editing import timecode
-from takewright.editing.client import Steps
 from takewright.errors import TakewrightError
+from takewright.worker.client import Steps
 
 from ..scene import armatures, playhead, sources, store
 from .base import Job, TakeOperator

@@ -3,7 +3,7 @@
 import bpy
 from bpy.types import Context, Header, KeyMap, KeyMapItem, Menu
 
-from takewright.formats.reading import READERS
+from takewright.formats.markers.reading import READERS
 
 from ..operators.base import Status
 

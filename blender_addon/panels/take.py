@@ -4,6 +4,7 @@ from bpy.types import Context, PropertyGroup, UILayout, UIList
 
 from takewright.editing.timecode import hour_of
 from takewright.errors import TakewrightError
+from takewright.names import split_name
 
 from ..operators.base import sentence
 from ..scene import outputs, sources, store
@@ -82,7 +83,7 @@ class TAKEWRIGHT_UL_bone_map(UIList):
     ) -> None:
         row = layout.split(factor=0.5)
         row.label(text=pair.name, translate=False)
-        row.label(text=pair.bone.rpartition(":")[2], translate=False)  # a prefix would fill the narrow column
+        row.label(text=split_name(pair.bone)[1], translate=False)  # a prefix would fill the narrow column
 
 
 class TAKEWRIGHT_PT_output(ClosedPanel):

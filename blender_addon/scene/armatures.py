@@ -5,8 +5,8 @@ import numpy as np
 from bpy.types import Context, Object
 from mathutils import Matrix
 
-from takewright.editing.keys import Track
-from takewright.editing.rigs import Bone, Rig
+from takewright.baking.keys import Track
+from takewright.baking.rigs import Bone, Rig
 from takewright.errors import TakewrightError
 
 from . import actions

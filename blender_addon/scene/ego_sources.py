@@ -6,7 +6,7 @@ import numpy as np
 from bpy.types import Context, Object, Scene
 
 from takewright.arrays import Array
-from takewright.editing.client import Steps
+from takewright.worker.client import Steps
 
 from . import sources, store
 from .key_times import Timing, influences

@@ -9,7 +9,7 @@ import numpy as np
 from bpy.types import Action, FCurve, PropertyGroup
 
 from takewright.arrays import Array
-from takewright.editing.keys import Track
+from takewright.baking.keys import Track
 
 from . import actions
 

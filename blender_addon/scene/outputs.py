@@ -6,8 +6,8 @@ from dataclasses import replace
 import bpy
 from bpy.types import Action, Camera, Context, Object, PropertyGroup, Scene
 
-from takewright.editing.keys import Keying, Keys
-from takewright.editing.rigs import Rig
+from takewright.baking.keys import Keying, Keys
+from takewright.baking.rigs import Rig
 from takewright.errors import TakewrightError
 
 from . import actions, armatures, keyframes, store

@@ -8,6 +8,7 @@ from bpy.types import Object, PropertyGroup, Scene
 from takewright.editing.problems import place_of
 from takewright.editing.spans import is_empty, overlap
 from takewright.errors import TakewrightError
+from takewright.names import split_name
 
 from .store import session_of
 from .viewports import reveal
@@ -84,7 +85,7 @@ def show_problem(scene: Scene, take: Object, problem: PropertyGroup) -> None:
     on_foot = problem.kind in ("SLIDING", "PENETRATION")
     margin = round(_AROUND_FEET * session.cloud.rate) if on_foot else 0
     if on_foot:
-        owner, _, sole = problem.name.rpartition(":")
+        owner, sole = split_name(problem.name)
         settings.actor, settings.feet = owner, "Left" if sole.startswith("Left") else "Right"
     settings.marker, settings.other, settings.point = "" if on_foot else problem.name, "", -1
     settings.use_range = True

@@ -11,8 +11,8 @@ import numpy as np
 from bpy.types import Context, Object, PoseBone, Scene
 
 from takewright.arrays import Array
-from takewright.editing.client import Steps
 from takewright.errors import TakewrightError
+from takewright.worker.client import Steps
 
 from . import actions, store
 from .key_times import Timing, influences

@@ -6,10 +6,10 @@ import bpy
 from bpy.types import Context, Object, PropertyGroup
 
 from takewright.editing import archive
-from takewright.editing.client import Stored
 from takewright.editing.problems import find_problems
 from takewright.editing.session import Session
 from takewright.errors import TakewrightError
+from takewright.worker.client import Stored
 
 # Decoded sessions by their object's `session_uid`, with the stamps of the parts that they were decoded from.
 _decoded: dict[int, tuple[dict[str, str], Session]] = {}

@@ -4,19 +4,6 @@ from takewright.batch.report import Report
 from takewright.batch.run import solve_batch
 from takewright.batch.settings import Settings
 from takewright.body.layout import Layout, Marker, layout_names, load_layout
-from takewright.cleanup.bone_names import match_bones
-from takewright.cleanup.contacts import find_contacts, set_contact
-from takewright.cleanup.filters import filter_markers, filter_motion
-from takewright.cleanup.foot_errors import FootErrors, measure_feet
-from takewright.cleanup.gaps import fill_gaps
-from takewright.cleanup.locking import lock_feet
-from takewright.cleanup.marker_tracks import MarkerTracks
-from takewright.cleanup.props import Prop, define_prop, load_prop
-from takewright.cleanup.props_finding import find_props
-from takewright.cleanup.props_tracking import PropTrack, track_prop
-from takewright.cleanup.resampling import resample_markers, resample_motion
-from takewright.cleanup.retargeting import retarget
-from takewright.cleanup.spikes import find_spikes, remove_spikes
 from takewright.demo.ego import demo_ego
 from takewright.demo.take import demo_take
 from takewright.egocentric.camera import CameraTrack
@@ -25,18 +12,33 @@ from takewright.egocentric.reading import read_ego
 from takewright.egocentric.result import EgoMotion
 from takewright.egocentric.track import EgoTrack
 from takewright.errors import TakewrightError
-from takewright.exchange import cloud_from_points, read_markers, write_bvh, write_labelled, write_markers
-from takewright.formats.bvh_reader import read_bvh
-from takewright.formats.extras import Event, Extras
+from takewright.exporting import write_bvh, write_labelled, write_markers
+from takewright.extras import Event, Extras
+from takewright.feet.contacts import find_contacts, set_contact
+from takewright.feet.errors import FootErrors, measure_feet
+from takewright.feet.locking import lock_feet
+from takewright.formats.bvh.reader import read_bvh
+from takewright.humanoid.bone_names import match_bones
+from takewright.importing import cloud_from_points, read_markers
 from takewright.labelling.doubts import Doubt, doubtful_ranges
-from takewright.labelling.hints import Pin
-from takewright.labelling.learning import learn_layout
+from takewright.labelling.naming.hints import Pin
+from takewright.labelling.naming.learning import learn_layout
 from takewright.labelling.pipeline import label
 from takewright.motion import Contacts, Motion, Skeleton
+from takewright.props.finding import find_props
+from takewright.props.prop import Prop, define_prop, load_prop
+from takewright.props.tracking import PropTrack, track_prop
+from takewright.repair.filters import filter_markers, filter_motion
+from takewright.repair.gaps import fill_gaps
+from takewright.repair.resampling import resample_markers, resample_motion
+from takewright.repair.spikes import find_spikes, remove_spikes
+from takewright.retargeting.pipeline import retarget
 from takewright.runtime.devices import device_used, use_device
 from takewright.solving.actor import Actor, load_actor
+from takewright.solving.matching import name_actors
 from takewright.solving.pipeline import calibrate, solve, solve_all
 from takewright.takes import LabelledTake, MarkerCloud
+from takewright.tracks import MarkerTracks
 
 __all__ = [
     "Actor",
@@ -83,6 +85,7 @@ __all__ = [
     "lock_feet",
     "match_bones",
     "measure_feet",
+    "name_actors",
     "read_bvh",
     "read_ego",
     "read_markers",

@@ -5,6 +5,7 @@ from functools import cached_property
 
 from takewright.arrays import Array
 from takewright.body.kinematics import forward
+from takewright.findings import Finding
 
 CONTACT_NAMES = ("LeftHeel", "LeftToe", "RightHeel", "RightToe")
 
@@ -36,9 +37,10 @@ class Motion:
     rotations: Array  # (frames, J, 3, 3) each bone in its parent's frame, about the rest pose's axes
     rate: float
     contacts: Contacts | None = None
-    actor: str = ""
+    actor: str = ""  # as in the take's `actors`; a lone actor with no name there bears their calibration's
     residuals: Array | None = None  # (frames, markers) distance of each seen marker from its spot on the body
     markers: Array | None = None  # (frames, markers, 3) where the body puts each marker, seen or not
+    findings: tuple[Finding, ...] = ()  # of the solve
 
     @cached_property
     def _world(self) -> tuple[Array, Array]:

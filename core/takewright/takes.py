@@ -1,5 +1,6 @@
 """Marker data, before and after labelling. Metres, seconds, Z up, and NaN for an unseen sample."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -8,7 +9,9 @@ import numpy as np
 from takewright.arrays import Array, take_rows
 from takewright.body.layout import Layout, Marker
 from takewright.errors import TakewrightError
-from takewright.formats.extras import Extras
+from takewright.extras import Extras
+from takewright.findings import Finding
+from takewright.names import join_name, split_name
 from takewright.runtime.threads import by_pieces
 
 METRES = {"mm": 0.001, "cm": 0.01, "dm": 0.1, "m": 1.0, "in": 0.0254, "ft": 0.3048}
@@ -53,6 +56,7 @@ class MarkerCloud:
     names: tuple[str, ...] = ()  # of the columns, if they have any
     convention: Convention = field(default_factory=Convention)
     extras: Extras = field(default_factory=Extras)  # the source's timecode, events and analog data
+    findings: tuple[Finding, ...] = ()  # about its units and axes
 
     def __post_init__(self) -> None:
         if self.points.ndim != 3 or self.points.shape[2] != 3:
@@ -101,6 +105,7 @@ class LabelledTake:
     columns: Array  # (frames, markers) the cloud's column, or -1 where the marker is unseen
     confidence: Array  # (frames, markers) from 0 to 1, and 0 where unseen
     mends: tuple[Mend, ...] = ()
+    findings: tuple[Finding, ...] = ()  # of the labelling
 
     @property
     def rate(self) -> float:
@@ -113,7 +118,7 @@ class LabelledTake:
     @property
     def names(self) -> tuple[str, ...]:
         pairs = zip(self.owners, self.markers, strict=True)
-        return tuple(f"{owner}:{marker.name}" if owner else marker.name for owner, marker in pairs)
+        return tuple(join_name(owner, marker.name) for owner, marker in pairs)
 
     @cached_property
     def points(self) -> Array:
@@ -126,6 +131,16 @@ class LabelledTake:
         spare = np.pad(self.cloud.seen, ((0, 0), (0, 1)))  # the last column takes the unseen markers
         np.put_along_axis(spare, self.columns, False, axis=1)
         return spare[:, :-1]
+
+    def with_actor_names(self, names: Mapping[str, str]) -> "LabelledTake":
+        """`names` maps old names of actors to new ones."""
+
+        def renamed(label: str) -> str:
+            owner, marker = split_name(label)
+            return join_name(names.get(owner, owner), marker)
+
+        mends = tuple(replace(mend, now=renamed(mend.now)) for mend in self.mends)
+        return replace(self, owners=tuple(names.get(owner, owner) for owner in self.owners), mends=mends)
 
     def only(self, actor: str) -> "LabelledTake":
         """The same take with one actor's markers."""

@@ -5,8 +5,8 @@ from numpy.testing import assert_allclose
 from takewright.arrays import length
 from takewright.body import rig
 from takewright.body.kinematics import Pose, mirrored
-from takewright.body.rotations import from_rotvec
 from takewright.body.surface import surface
+from takewright.maths.rotations import from_rotvec
 
 
 def random_pose(rng, frames=20):

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from takewright.editing.reduction import interpolated, needed_keys
+from takewright.baking.reduction import interpolated, needed_keys
 
 
 @pytest.mark.parametrize("tolerance", [0.003, 0.05])

@@ -9,7 +9,7 @@ from takewright import TakewrightError
 from takewright.editing import archive, label_edits, repairs
 from takewright.editing.session import PropPath, Session
 from takewright.editing.solved import SERIES
-from takewright.formats.extras import Event, Extras
+from takewright.extras import Event, Extras
 
 
 def test_every_part_comes_back(solved_session):

@@ -3,7 +3,7 @@ import pytest
 
 from takewright import MarkerCloud, TakewrightError
 from takewright.editing.timecode import hour_of, start_frame
-from takewright.formats.extras import Extras
+from takewright.extras import Extras
 
 
 def start(timecode, frame_rate, origin=None):

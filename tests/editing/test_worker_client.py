@@ -4,11 +4,11 @@ import pytest
 
 from takewright import TakewrightError
 from takewright.editing import archive
-from takewright.editing.client import Client, Stored
 from takewright.editing.session import Session
-from takewright.editing.worker import Worker
 from takewright.runtime import devices
 from takewright.runtime.progress import silent
+from takewright.worker.client import Client, Stored
+from takewright.worker.server import Worker
 
 
 @pytest.fixture(scope="module")

@@ -13,7 +13,7 @@ from takewright.egocentric.joint_sets import JOINT_SETS, match_joints
 from takewright.egocentric.joints import NAMES, SHOULDERS, TOES
 from takewright.egocentric.reading import read_camera, read_ego, read_lens
 from takewright.errors import TakewrightError
-from takewright.formats import pose_limits
+from takewright.formats.poses import pose_limits
 
 
 @pytest.fixture

@@ -7,15 +7,15 @@ from takewright.egocentric.energy import LENS_TERMS, TERMS, WINDOW
 from takewright.egocentric.features import FEATURES, STRIDE
 from takewright.egocentric.joints import FEET, LIMB_BONES, bone_lengths, torso_frame
 from takewright.runtime.networks import WEIGHTS, Network
-from takewright.training.ego_corpus import clips_of, random_take
+from takewright.training.egocentric.corpus import clips_of, random_take
 
 torch = pytest.importorskip("torch", reason="needs the train extra")
 
 
 @pytest.fixture(scope="module")
 def prior():
-    from takewright.training.ego_network import EgoPrior
-    from takewright.training.export import load_exported
+    from takewright.training.egocentric.network import EgoPrior
+    from takewright.training.engine.export import load_exported
 
     load_exported(network := EgoPrior(), WEIGHTS / "ego")
     return network
@@ -29,7 +29,7 @@ def test_the_weights_to_train_on_from_are_those_that_ship(prior, rng):
 
 @pytest.mark.parametrize(("name", "widths"), [("ego_energy", TERMS), ("ego_energy_lens", TERMS | LENS_TERMS)])
 def test_the_shipped_graphs_give_the_energy_and_its_gradient(prior, rng, name, widths):
-    from takewright.training.ego_energy import LatentEnergy
+    from takewright.training.egocentric.energy import LatentEnergy
 
     terms = {term: rng.uniform(0.1, 0.5, (3, WINDOW, width)).astype(np.float32) for term, width in widths.items()}
     latent = torch.tensor(rng.normal(0, 0.5, (3, WINDOW // STRIDE + 2, 64)), dtype=torch.float32, requires_grad=True)
@@ -40,9 +40,9 @@ def test_the_shipped_graphs_give_the_energy_and_its_gradient(prior, rng, name, w
 
 
 def test_examples_are_seeded_and_a_small_prior_learns_from_them():
-    from takewright.training.ego_network import EgoPrior
-    from takewright.training.ego_task import ego_task, examples
-    from takewright.training.loop import as_tensors
+    from takewright.training.egocentric.network import EgoPrior
+    from takewright.training.egocentric.task import ego_task, examples
+    from takewright.training.engine.loop import as_tensors
 
     joints = demo_ego().joints
     takes = np.concatenate([joints, joints[:, :1], torso_frame(joints).swapaxes(1, 2)], 1)[:288].reshape(6, 48, 19, 3)

@@ -7,12 +7,12 @@ import handmade_files as made
 import numpy as np
 
 from takewright.errors import TakewrightError
-from takewright.formats import limits
-from takewright.formats.bvh_reader import read_bvh
-from takewright.formats.c3d_writer import encode_c3d
-from takewright.formats.reading import read_recording
-from takewright.formats.summary import summary
-from takewright.formats.trc_writer import encode_trc
+from takewright.formats.bvh.reader import read_bvh
+from takewright.formats.c3d.writer import encode_c3d
+from takewright.formats.markers.reading import read_recording
+from takewright.formats.markers.summary import summary
+from takewright.formats.text.trc_writer import encode_trc
+from takewright.storage import limits
 
 POINTS = made.some_points(12)
 _EXTRAS = {

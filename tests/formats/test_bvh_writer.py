@@ -10,9 +10,9 @@ from scipy.spatial.transform import Rotation
 from takewright.body import rig
 from takewright.body.surface import surface
 from takewright.errors import TakewrightError
-from takewright.formats.bvh import encode_bvh
-from takewright.formats.euler import ORDERS, continuous_angles, safest_order
-from takewright.formats.number_text import encode_rows
+from takewright.formats.bvh.writer import encode_bvh
+from takewright.formats.text.printing import encode_rows
+from takewright.maths.euler import ORDERS, continuous_angles, safest_order
 from takewright.motion import Motion, Skeleton
 
 
@@ -122,5 +122,5 @@ def test_numbers_print_as_printf_has_them():
 
 
 def test_the_writer_does_not_import_scipy():
-    code = "import sys, takewright.formats.bvh; print('scipy' in sys.modules)"
+    code = "import sys, takewright.formats.bvh.writer; print('scipy' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"

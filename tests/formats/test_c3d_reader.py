@@ -4,7 +4,7 @@ from handmade_files import DEC, INTEL, MIPS, c3d_bytes, some_points
 from numpy.testing import assert_array_equal
 
 from takewright.errors import TakewrightError
-from takewright.formats.reading import read_recording
+from takewright.formats.markers.reading import read_recording
 
 POINTS = some_points()
 

@@ -7,8 +7,8 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from takewright.errors import TakewrightError
-from takewright.formats.c3d_writer import encode_c3d
-from takewright.formats.reading import read_recording
+from takewright.formats.c3d.writer import encode_c3d
+from takewright.formats.markers.reading import read_recording
 from takewright.formats.recording import Recording
 
 pytestmark = pytest.mark.filterwarnings("ignore:No analog data")

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from takewright.cleanup.props import Prop, load_prop
 from takewright.errors import TakewrightError
+from takewright.props.prop import Prop, load_prop
 
 PROP = Prop("Épée", ("A", "B", "先"), np.array([[0, 0, 0], [0.25, 0, 0], [0, 0.5, 0]]))
 

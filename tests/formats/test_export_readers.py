@@ -8,7 +8,7 @@ from handmade_files import motive_rows, qualisys_rows, some_points, table_text, 
 from numpy.testing import assert_array_equal
 
 from takewright.errors import TakewrightError
-from takewright.formats.reading import read_recording
+from takewright.formats.markers.reading import read_recording
 
 POINTS = some_points()
 POINTS[1, 0] = POINTS[2, 2] = np.nan

@@ -12,10 +12,9 @@ from handmade_files import DEC, INTEL, MIPS, c3d_bytes, some_points
 from numpy.testing import assert_allclose, assert_array_equal
 
 import takewright
-from takewright.formats.c3d_parameters import Value
-from takewright.formats.c3d_writer import encode_c3d
-from takewright.formats.extras import Event, Extras
-from takewright.formats.reading import read_recording
+from takewright.extras import Event, Extras, Value
+from takewright.formats.c3d.writer import encode_c3d
+from takewright.formats.markers.reading import read_recording
 from takewright.formats.recording import Recording
 
 POINTS = some_points(10)

@@ -8,7 +8,7 @@ from handmade_files import c3d_bytes
 from numpy.testing import assert_array_equal
 
 from takewright.cli import main
-from takewright.formats.reading import read_recording
+from takewright.formats.markers.reading import read_recording
 
 
 @pytest.fixture(autouse=True)

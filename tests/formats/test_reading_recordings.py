@@ -3,8 +3,8 @@ from damaged_files import POINTS, SAMPLES
 from numpy.testing import assert_array_equal
 
 from takewright.errors import TakewrightError
-from takewright.formats import limits
-from takewright.formats.reading import read_recording
+from takewright.formats.markers.reading import read_recording
+from takewright.storage import limits
 
 MARKER_FILES = [name for name in SAMPLES if not name.endswith(".bvh")]
 

@@ -12,8 +12,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from takewright.errors import TakewrightError
-from takewright.formats.reading import read_recording
-from takewright.formats.writing import encode_recording
+from takewright.formats.markers.reading import read_recording
+from takewright.formats.markers.writing import encode_recording
 
 DATA = Path(os.environ.get("TAKEWRIGHT_DATA", ""))
 if not (DATA / "files/files.tsv").exists():

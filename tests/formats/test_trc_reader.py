@@ -6,7 +6,7 @@ from handmade_files import some_points, trc_rows, trc_text
 from numpy.testing import assert_array_equal
 
 from takewright.errors import TakewrightError
-from takewright.formats.reading import read_recording
+from takewright.formats.markers.reading import read_recording
 
 POINTS = some_points()
 POINTS[1, 0] = POINTS[2, 2] = np.nan

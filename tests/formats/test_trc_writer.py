@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from takewright.formats.reading import read_recording
+from takewright.formats.markers.reading import read_recording
 from takewright.formats.recording import Recording
-from takewright.formats.trc_writer import encode_trc
+from takewright.formats.text.trc_writer import encode_trc
 
 
 def read_back(folder, recording):

@@ -7,9 +7,9 @@ from numpy.testing import assert_array_equal
 import takewright
 from takewright import Layout, Marker, MarkerCloud, TakewrightError
 from takewright.body import rig
-from takewright.body.rotations import about_z
 from takewright.demo.performance import perform
 from takewright.demo.take import DemoTake, spoil, wear
+from takewright.maths.rotations import about_z
 
 CMU = takewright.load_layout("cmu-41")
 

@@ -5,13 +5,13 @@ from scipy.optimize import linear_sum_assignment
 
 from takewright import MarkerCloud
 from takewright.arrays import length
-from takewright.body.rotations import about_z
-from takewright.labelling.alignment import align
-from takewright.labelling.linking import link_frames
-from takewright.labelling.points import Points
-from takewright.labelling.sinkhorn import sinkhorn
-from takewright.labelling.tracklets import Tracklets
-from takewright.labelling.voting import tally, vote, wearers
+from takewright.labelling.assignment.sinkhorn import sinkhorn
+from takewright.labelling.assignment.voting import tally, vote, wearers
+from takewright.labelling.perception.alignment import align
+from takewright.labelling.tracking.linking import link_frames
+from takewright.labelling.tracking.points import Points
+from takewright.labelling.tracking.tracklets import Tracklets
+from takewright.maths.rotations import about_z
 
 
 def tracklets_of(points):

@@ -7,10 +7,10 @@ from numpy.testing import assert_allclose
 import takewright
 from takewright.body import rig
 from takewright.body.kinematics import Pose
-from takewright.body.rotations import from_rotvec
+from takewright.maths.rotations import from_rotvec
 from takewright.solving.body_prior import BodyPrior
 from takewright.solving.calibration import _body_jacobian
-from takewright.solving.detail import interpolate
+from takewright.solving.frame_fit import interpolate
 from takewright.solving.twist_swing import twist_swing_ik
 
 
@@ -33,9 +33,11 @@ def test_the_pose_jacobian_matches_finite_differences(model, pose):
 
 
 def test_the_body_jacobian_matches_finite_differences(model, pose, rng):
-    change = rng.normal(0, 0.01, (len(model.joints) + len(model.spots), 3))
-    joints, spots = np.split(np.r_[model.joints, model.spots] + change, [len(model.joints)])
-    moved = replace(model, joints=joints, spots=spots).linearise(pose).markers - model.linearise(pose).markers
+    change = rng.normal(0, 0.01, (len(model.joints) + len(model.rest_markers), 3))
+    joints, rest_markers = np.split(np.r_[model.joints, model.rest_markers] + change, [len(model.joints)])
+    moved = (
+        replace(model, joints=joints, rest_markers=rest_markers).linearise(pose).markers - model.linearise(pose).markers
+    )
     assert_allclose((_body_jacobian(model, model.linearise(pose)) @ change.ravel()).swapaxes(1, 2), moved, atol=1e-5)
 
 
@@ -44,7 +46,7 @@ def test_twist_swing_ik_recovers_a_pose_from_its_joints_and_axes(model, pose):
     body = slice(rig.BODY_BONES)
     found = twist_swing_ik(places[:, body], (turns @ rig.AXES[..., :2]).swapaxes(2, 3)[:, body], model.joints)
     assert_allclose(found.angles[:, body], pose.angles[:, body], atol=2e-3)
-    assert_allclose(found.facing, pose.facing, atol=1e-5)
+    assert_allclose(found.root_rotation, pose.root_rotation, atol=1e-5)
 
 
 def test_interpolation_follows_a_smooth_motion_closely():
@@ -54,4 +56,4 @@ def test_interpolation_follows_a_smooth_motion_closely():
     known = np.arange(0, 101, 4)
     found = interpolate(pose[known], known, np.arange(101))
     assert_allclose(found.angles[4:-4], pose.angles[4:-4], atol=5e-4)
-    assert_allclose(found.facing, pose.facing, atol=0.01)
+    assert_allclose(found.root_rotation, pose.root_rotation, atol=0.01)

@@ -126,8 +126,13 @@ def test_saved_actors_are_matched_to_whoever_they_fit(rng):
     tall, short = (labelled(size * wear(VICON, perform(3, 60), rng)) for size in (1.05, 0.85))
     both = labelled(np.concatenate([tall.points, short.points + np.array([2, 0, 0])], axis=1), replace(VICON))
     both = replace(both, markers=2 * VICON.markers, owners=("A",) * 53 + ("B",) * 53)
-    motions = takewright.solve_all(both, [takewright.calibrate(short, "short"), takewright.calibrate(tall, "tall")])
-    assert [motion.actor for motion in motions] == ["tall", "short"]
+    known = [takewright.calibrate(short, "short"), takewright.calibrate(tall, "tall")]
+    motions = takewright.solve_all(both, known)
+    assert [motion.actor for motion in motions] == ["A", "B"]
+    assert [motion.skeleton.heads.tolist() for motion in motions] == [a.skeleton().heads.tolist() for a in known[::-1]]
+    assert takewright.name_actors(both, known).actors == ("A", "B")
+    numbered = both.with_actor_names({"A": "Actor1", "B": "Actor2"})
+    assert takewright.name_actors(numbered, known).actors == ("tall", "short")
     with pytest.raises(TakewrightError, match="several actors"):
         takewright.solve(both)
 

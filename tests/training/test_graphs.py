@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose
 from takewright.runtime.networks import Network
 
 torch = pytest.importorskip("torch")
-graphs = pytest.importorskip("takewright.training.graphs")
+graphs = pytest.importorskip("takewright.training.graphs.export")
 
 
 @pytest.mark.parametrize("name", ["sinkhorn", "links", "ik"])

@@ -8,10 +8,10 @@ from takewright.body.surface import surface
 from takewright.cli import main
 from takewright.demo.performance import perform
 from takewright.runtime.networks import WEIGHTS, Network
-from takewright.training.corpus import pose_from_world
-from takewright.training.hand_scenes import hand_scene
-from takewright.training.poses import PoseSampler
-from takewright.training.scenes import body_scene
+from takewright.training.synthesis.corpus import pose_from_world
+from takewright.training.synthesis.hand_scenes import hand_scene
+from takewright.training.synthesis.poses import PoseSampler
+from takewright.training.synthesis.scenes import body_scene
 
 
 @pytest.fixture(scope="module")
@@ -53,7 +53,7 @@ def test_the_shipped_labeller_knows_where_points_are_in_any_order_and_with_paddi
 
 @pytest.mark.parametrize("model", ["body", "hand", "solver"])
 def test_the_weights_to_train_on_from_are_those_that_ship(torch, model, rng):
-    from takewright.training.export import load_exported
+    from takewright.training.engine.export import load_exported
     from takewright.training.run import TASKS
 
     network = TASKS[model]().network

@@ -8,15 +8,15 @@ from typing import Any
 
 from takewright.batch.quality import quality
 from takewright.batch.settings import Settings
-from takewright.cleanup.locking import lock_feet
 from takewright.errors import TakewrightError
-from takewright.exchange import encode_labelled
-from takewright.formats.bvh import encode_bvh
-from takewright.formats.output_paths import for_each_actor
+from takewright.exporting import encode_labelled
+from takewright.feet.locking import lock_feet
+from takewright.formats.bvh.writer import encode_bvh
 from takewright.motion import Motion
 from takewright.runtime.devices import use_device
 from takewright.runtime.progress import Progress, part_of, silent
 from takewright.solving.pipeline import solve_all
+from takewright.storage.output_paths import for_each_actor
 from takewright.takes import LabelledTake
 
 _one_at_a_time = Lock()  # warnings and the device belong to the process, and a Dask worker may have many threads

@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
-from takewright import __version__
 from takewright.batch.job import Job
 from takewright.errors import TakewrightError
-from takewright.formats.files import naming_faults
-from takewright.formats.reading import READERS
+from takewright.formats.markers.reading import READERS
+from takewright.storage.files import naming_faults
+from takewright.version import __version__
 
 
 def named_takes(places: Sequence[str | Path]) -> dict[str, Path]:

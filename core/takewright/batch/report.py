@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from takewright.errors import TakewrightError
-from takewright.formats.files import write_whole
+from takewright.storage.files import write_whole
 
 _FORMAT, _VERSION = "takewright-batch", 1
 _MOST_RANGES = 10

@@ -11,9 +11,9 @@ from takewright.batch.report import Entry, Report
 from takewright.batch.settings import Settings
 from takewright.batch.workers import run_here, run_on_cluster
 from takewright.errors import TakewrightError
-from takewright.formats.files import write_whole
-from takewright.formats.output_paths import check, make_folder
 from takewright.runtime.progress import Progress, silent
+from takewright.storage.files import write_whole
+from takewright.storage.output_paths import check, make_folder
 
 REPORT_NAME = "batch-report.json"
 

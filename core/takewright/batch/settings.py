@@ -6,11 +6,12 @@ from pathlib import Path
 
 from takewright.body.layout import Layout
 from takewright.errors import TakewrightError
-from takewright.exchange import read_markers
-from takewright.formats.reading import READERS
+from takewright.formats.markers.reading import READERS
+from takewright.importing import read_markers
 from takewright.labelling.pipeline import label
 from takewright.runtime.progress import Progress, silent
 from takewright.solving.actor import Actor, load_actor
+from takewright.solving.matching import name_actors
 from takewright.solving.pipeline import calibrate
 from takewright.takes import LabelledTake
 
@@ -30,9 +31,10 @@ class Settings:
         progress("Reading", 0)
         cloud = read_markers(source, units=self.units, up=self.up)
         try:
-            return label(cloud, self.layout, actors=self.actor_count, progress=progress)
+            take = label(cloud, self.layout, actors=self.actor_count, progress=progress)
         except TakewrightError as error:
             raise TakewrightError(f"{source}: {error}") from error
+        return name_actors(take, self.actors) if self.actors else take
 
     def with_actors(self, files: Sequence[Path]) -> "Settings":
         """Each file is a saved actor, or a take from which everyone in it is calibrated."""

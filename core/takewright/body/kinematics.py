@@ -6,7 +6,7 @@ import numpy as np
 
 from takewright.arrays import Array
 from takewright.body import rig
-from takewright.body.rotations import from_twist_swing, to_twist_swing
+from takewright.maths.rotations import from_twist_swing, to_twist_swing
 from takewright.runtime.threads import by_pieces
 
 
@@ -15,26 +15,30 @@ class Pose:
     """The rig's first J bones over T frames."""
 
     root: Array  # (T, 3)
-    facing: Array  # (T, 3, 3), the hips' rotation
+    root_rotation: Array  # (T, 3, 3), the hips' rotation
     angles: Array  # (T, J, 3) twist, flex and side; the hips' row is unused
 
     def __getitem__(self, frames: Array | slice) -> "Pose":
-        return Pose(self.root[frames], self.facing[frames], self.angles[frames])
+        return Pose(self.root[frames], self.root_rotation[frames], self.angles[frames])
 
     def __setitem__(self, frames: Array | slice, other: "Pose") -> None:
-        self.root[frames], self.facing[frames], self.angles[frames] = other.root, other.facing, other.angles
+        self.root[frames], self.root_rotation[frames], self.angles[frames] = (
+            other.root,
+            other.root_rotation,
+            other.angles,
+        )
 
     def __len__(self) -> int:
         return len(self.root)
 
     def copy(self) -> "Pose":
-        return Pose(self.root.copy(), self.facing.copy(), self.angles.copy())
+        return Pose(self.root.copy(), self.root_rotation.copy(), self.angles.copy())
 
     def local_rotations(self) -> Array:
         """Each bone's rotation in its parent's frame, (T, J, 3, 3)."""
         axes = rig.AXES[: self.angles.shape[1]]
         (local,) = by_pieces(lambda span: [from_twist_swing(self.angles[span], axes)], len(self))
-        local[:, 0] = self.facing
+        local[:, 0] = self.root_rotation
         return local
 
     def world(self, joints: Array) -> tuple[Array, Array]:
@@ -73,4 +77,4 @@ def mirrored(pose: Pose) -> Pose:
     count = pose.angles.shape[1]
     angles = pose.angles[:, rig.OPPOSITE[:count]]
     angles[:, rig.SIDE[:count] == 0] *= np.array([-1, 1, -1], np.float32)
-    return Pose(pose.root * rig.MIRROR, pose.facing * np.outer(rig.MIRROR, rig.MIRROR), angles)
+    return Pose(pose.root * rig.MIRROR, pose.root_rotation * np.outer(rig.MIRROR, rig.MIRROR), angles)

@@ -11,10 +11,11 @@ from takewright.arrays import Array
 from takewright.body import rig
 from takewright.body.surface import surface
 from takewright.errors import TakewrightError
-from takewright.formats.documents import read_document, write_document
+from takewright.storage.documents import read_document, write_document
 
 FORMAT, VERSION = "takewright-layout", 1
 MOST_MARKERS = 200
+_AT_JOINT = 0.0002  # metres: places are stored to a tenth of a millimetre
 _BUILT_IN = Path(__file__).with_name("layouts")
 
 
@@ -25,9 +26,15 @@ class Marker:
     tolerance: float = 0.02  # how far from there it is usually worn
 
     @property
+    def joint(self) -> str:
+        """The joint whose centre this is, for a computed point. It is empty for a marker on the skin."""
+        offsets = np.abs(surface().joints - self.place).max(1)
+        return rig.NAMES[offsets.argmin()] if offsets.min() < _AT_JOINT else ""
+
+    @property
     def bone(self) -> str:
         body = surface()
-        return rig.NAMES[body.bones[body.nearest(np.array([self.place]))[0], 0]]
+        return self.joint or rig.NAMES[body.bones[body.nearest(np.array([self.place]))[0], 0]]
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from takewright.body.rotations import frame_from
+from takewright.maths.rotations import frame_from
 
 FINGERS = ("Thumb", "Index", "Middle", "Ring", "Pinky")
 MIRROR = np.array([-1, 1, 1], np.float32)

@@ -3,8 +3,8 @@
 import argparse
 from collections.abc import Sequence
 
-from takewright import __version__
 from takewright.cli import demo, ego, files, layouts, solving, training
+from takewright.version import __version__
 
 
 def parse(arguments: Sequence[str] | None) -> argparse.Namespace:

@@ -14,7 +14,7 @@ def add_commands(commands: Commands) -> None:
 
 
 def demo(options: Namespace) -> None:
-    from takewright.formats import output_paths
+    from takewright.storage import output_paths
 
     names = (Path("takewright-demo" + f"-{number}" * (number > 1)) for number in itertools.count(1))
     folder = options.output or next(name for name in names if not name.exists())
@@ -41,7 +41,7 @@ def _solve_markers(folder: Path) -> None:
     from takewright.body import rig
     from takewright.cli import outputs, reports
     from takewright.demo.take import demo_take
-    from takewright.exchange import encode_markers
+    from takewright.exporting import encode_markers
 
     made, job = demo_take(), Job(folder / "raw.c3d", folder / "solved.bvh", folder / "labelled.c3d", Settings())
     outputs.write({job.source: encode_markers(made.cloud)})

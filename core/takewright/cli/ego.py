@@ -37,15 +37,15 @@ def add_commands(commands: Commands) -> None:
 
 
 def ego(options: Namespace) -> None:
-    from takewright.cleanup.locking import lock_feet
     from takewright.cli import complain, outputs
     from takewright.cli.reports import progress_bar
     from takewright.egocentric.pipeline import refine
     from takewright.egocentric.reading import read_ego
     from takewright.egocentric.result import encode_joints, summary
-    from takewright.formats import output_paths
-    from takewright.formats.bvh import encode_bvh
+    from takewright.feet.locking import lock_feet
+    from takewright.formats.bvh.writer import encode_bvh
     from takewright.runtime.devices import device_used
+    from takewright.storage import output_paths
 
     sources = [path for path in (options.poses, options.camera, options.calibration) if path]
     joints = [options.joints] if options.joints else []

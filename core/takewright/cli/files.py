@@ -20,8 +20,8 @@ def add_commands(commands: Commands) -> None:
 
 def info(options: Namespace) -> None:
     from takewright.cli import printable
-    from takewright.formats.reading import read_recording
-    from takewright.formats.summary import summary
+    from takewright.formats.markers.reading import read_recording
+    from takewright.formats.markers.summary import summary
 
     for topic, text in summary(read_recording(options.file)):
         print(f"{topic:10}{printable(text)}")
@@ -29,10 +29,10 @@ def info(options: Namespace) -> None:
 
 def convert(options: Namespace) -> None:
     from takewright.cli import outputs
-    from takewright.formats import output_paths
-    from takewright.formats.reading import read_and_warn
+    from takewright.formats.markers.reading import read_and_warn
+    from takewright.formats.markers.writing import encode_recording, written_suffix
     from takewright.formats.recording import UNITS, units_named
-    from takewright.formats.writing import encode_recording, written_suffix
+    from takewright.storage import output_paths
 
     output_paths.check([(options.output, written_suffix(options.output))], [options.source])
     if options.units and not units_named(options.units):

@@ -25,9 +25,9 @@ def show(options: Namespace) -> None:
 
 def learn(options: Namespace) -> None:
     from takewright.cli import printable
-    from takewright.exchange import read_markers
-    from takewright.formats import output_paths
-    from takewright.labelling.learning import learn_layout
+    from takewright.importing import read_markers
+    from takewright.labelling.naming.learning import learn_layout
+    from takewright.storage import output_paths
 
     output_paths.check([(options.output, ".json")], options.takes)
     clouds = [read_markers(path, units=options.units, up=options.up) for path in options.takes]

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from takewright.cli import printable
-from takewright.formats.files import write_whole
+from takewright.storage.files import write_whole
 
 
 def write(contents: Mapping[Path, bytes]) -> None:

@@ -50,8 +50,8 @@ def solve(options: Namespace) -> None:
         return
     from takewright.batch.job import Job
     from takewright.cli import outputs, reports
-    from takewright.formats import output_paths
-    from takewright.formats.writing import written_suffix
+    from takewright.formats.markers.writing import written_suffix
+    from takewright.storage import output_paths
 
     bvh, labelled, report = (
         path / f"{source.stem}{suffix}" if path and path.is_dir() else path
@@ -91,9 +91,9 @@ def _solve_batch(options: Namespace) -> None:
 
 def label(options: Namespace) -> None:
     from takewright.cli import outputs, reports
-    from takewright.exchange import encode_labelled
-    from takewright.formats import output_paths
-    from takewright.formats.writing import written_suffix
+    from takewright.exporting import encode_labelled
+    from takewright.formats.markers.writing import written_suffix
+    from takewright.storage import output_paths
 
     report = [(options.report, ".json")] if options.report else []
     output_paths.check([(options.output, written_suffix(options.output)), *report], _inputs(options, options.take))
@@ -106,8 +106,8 @@ def label(options: Namespace) -> None:
 
 def calibrate(options: Namespace) -> None:
     from takewright.cli import printable, reports
-    from takewright.formats import output_paths
     from takewright.solving import pipeline
+    from takewright.storage import output_paths
 
     output_paths.check([(options.output, ".json")], _inputs(options, options.take))
     with reports.progress_bar() as progress:

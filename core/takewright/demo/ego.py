@@ -9,7 +9,6 @@ from scipy.spatial.transform import Rotation
 
 from takewright.arrays import Array, length
 from takewright.body import rig
-from takewright.body.rotations import rigid_fit
 from takewright.body.surface import surface
 from takewright.demo.performance import perform
 from takewright.egocentric.camera import CameraTrack
@@ -20,9 +19,10 @@ from takewright.egocentric.result import EgoMotion, summary
 from takewright.egocentric.simulation import head_cameras, observed
 from takewright.egocentric.skeleton_fit import RIG_JOINTS
 from takewright.egocentric.track import EgoTrack
-from takewright.formats.bvh import encode_bvh
-from takewright.formats.files import write_whole
+from takewright.formats.bvh.writer import encode_bvh
+from takewright.maths.rotations import kabsch
 from takewright.runtime.progress import Progress, silent
+from takewright.storage.files import write_whole
 
 NOISE = 0.065  # metres on each axis, before an ankle inherits its parents' errors
 
@@ -37,7 +37,7 @@ class DemoEgo:
     def error(self, joints: Array) -> float:
         """Mean metres from the truth, after one rigid fit of the whole take."""
         found, true = joints.reshape(-1, 3), self.joints.reshape(-1, 3)
-        turn, shift = rigid_fit(found, true, np.ones(len(true)))
+        turn, shift = kabsch(found, true, np.ones(len(true)))
         return float(length(found @ turn.T + shift - true).mean())
 
     def score(self, motion: EgoMotion) -> str:

@@ -5,8 +5,8 @@ import numpy as np
 from takewright.arrays import Array, rotate
 from takewright.body import rig
 from takewright.body.kinematics import Pose
-from takewright.body.rotations import about_z
 from takewright.body.surface import surface
+from takewright.maths.rotations import about_z
 
 _LOOP = 10.0  # seconds, after which the performance starts again
 _STRIDE = 1.1  # seconds
@@ -43,8 +43,8 @@ def perform(seconds: float, rate: float, fingers: bool = False) -> Pose:
     if fingers:
         degrees[:, rig.BODY_BONES :, 1] = 22 * (1 + np.sin(2.5 * time[:, None] + np.arange(30) // 3))
     angles = np.clip(np.radians(degrees), rig.LOWER, rig.UPPER).astype(np.float32)
-    facing = about_z(0.3 * np.cumsum(walk * np.maximum(np.cos(2 * phase), 0)) / rate * np.pi).astype(np.float32)
-    return _grounded(Pose(np.zeros((len(time), 3), np.float32), facing, angles))
+    root_rotation = about_z(0.3 * np.cumsum(walk * np.maximum(np.cos(2 * phase), 0)) / rate * np.pi).astype(np.float32)
+    return _grounded(Pose(np.zeros((len(time), 3), np.float32), root_rotation, angles))
 
 
 def _grounded(pose: Pose) -> Pose:
@@ -58,4 +58,4 @@ def _grounded(pose: Pose) -> Pose:
     load = np.exp((lowest - soles[..., 2]) / 0.003)
     slide = np.einsum("tk,tka->ta", (load / load.sum(1, keepdims=True))[1:], np.diff(soles, axis=0))
     root = np.c_[np.r_[np.zeros((1, 2)), -np.cumsum(slide[:, :2], axis=0)], -lowest]
-    return Pose(root.astype(np.float32), pose.facing, pose.angles)
+    return Pose(root.astype(np.float32), pose.root_rotation, pose.angles)

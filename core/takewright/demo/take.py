@@ -9,7 +9,7 @@ from takewright.body.kinematics import Pose
 from takewright.body.layout import Layout, load_layout
 from takewright.body.surface import surface
 from takewright.demo.performance import perform
-from takewright.labelling.anchors import on_fingers
+from takewright.labelling.perception.anchors import on_fingers
 from takewright.takes import LabelledTake, MarkerCloud
 
 _GHOST_COLUMNS = 4

@@ -1,1 +1,1 @@
-"""A take under an artist's hands: its state, the edits made to it, and the worker process that carries them out."""
+"""A take under an artist's hands: its state, and the edits made to it."""

@@ -18,7 +18,7 @@ from takewright.body.layout import Layout, Marker
 from takewright.editing.session import Labels, PropPath, Refined, Session
 from takewright.editing.solved import SERIES, Solved
 from takewright.errors import TakewrightError
-from takewright.formats.extras import Extras
+from takewright.extras import Extras
 from takewright.motion import Skeleton
 from takewright.takes import Convention, LabelledTake, MarkerCloud, Mend
 

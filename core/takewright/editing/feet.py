@@ -5,14 +5,14 @@ from dataclasses import replace
 import numpy as np
 
 from takewright.arrays import runs
-from takewright.cleanup.humanoid import SIDES
-from takewright.cleanup.locking import lock_feet
-from takewright.cleanup.selection import Names, chosen
-from takewright.cleanup.series import frames_in
 from takewright.editing.solved import Solved
 from takewright.editing.spans import is_empty, overlap, widened, within
 from takewright.errors import TakewrightError
+from takewright.feet.locking import lock_feet
+from takewright.humanoid.mapping import SIDES
+from takewright.maths.series import frames_in
 from takewright.motion import CONTACT_NAMES
+from takewright.selection import Names, chosen
 
 
 def with_contact(solved: Solved, points: Names, planted: bool, span: slice) -> Solved:

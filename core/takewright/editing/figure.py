@@ -5,8 +5,8 @@ import numpy as np
 from takewright.arrays import Array, squared_distances, unit
 from takewright.body import rig
 from takewright.body.layout import Layout
-from takewright.body.rotations import frame_from
 from takewright.body.surface import surface
+from takewright.maths.rotations import frame_from
 
 _STANDOFF = 0.012  # metres from the skin to a marker's centre
 _NEIGHBOURS = 16

@@ -8,10 +8,10 @@ from takewright.arrays import Array, runs
 from takewright.editing.session import Labels, Session
 from takewright.editing.spans import widened
 from takewright.errors import TakewrightError
-from takewright.labelling.hints import Pin
-from takewright.labelling.linking import link_frames
-from takewright.labelling.points import Points
-from takewright.labelling.tracklets import Tracklets
+from takewright.labelling.naming.hints import Pin
+from takewright.labelling.tracking.linking import link_frames
+from takewright.labelling.tracking.points import Points
+from takewright.labelling.tracking.tracklets import Tracklets
 from takewright.takes import MarkerCloud
 
 _FIRST_REACH = 120  # frames each way in which a tracklet's ends are first looked for

@@ -10,6 +10,7 @@ from takewright.editing.session import Session
 from takewright.editing.solved import WORST_MISS, Solved
 from takewright.labelling.doubts import DOUBTFUL
 from takewright.motion import CONTACT_NAMES
+from takewright.names import join_name
 
 MISFIT = 0.04  # metres from its place on the body, at which a marker may have the wrong label
 FOOT_ERROR = 0.01  # metres of sliding or of depth that a viewer notices
@@ -97,7 +98,7 @@ def _marker_faults(session: Session, span: slice) -> list[tuple[str, Sequence[st
 
 
 def _sole_names(solved: Solved) -> tuple[str, ...]:
-    return tuple(f"{solved.owner}:{name}" if solved.owner else name for name in CONTACT_NAMES)
+    return tuple(join_name(solved.owner, name) for name in CONTACT_NAMES)
 
 
 def _stretches(

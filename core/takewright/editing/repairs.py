@@ -6,15 +6,15 @@ from dataclasses import replace
 import numpy as np
 
 from takewright.arrays import runs
-from takewright.cleanup.filters import filter_markers
-from takewright.cleanup.gaps import fill_gaps
-from takewright.cleanup.marker_tracks import MarkerTracks
-from takewright.cleanup.selection import Frames, Names, chosen
-from takewright.cleanup.series import frames_in
-from takewright.cleanup.spikes import remove_spikes
 from takewright.editing.feet import solved_part
 from takewright.editing.session import Session
 from takewright.editing.spans import widened, within
+from takewright.maths.series import frames_in
+from takewright.repair.filters import filter_markers
+from takewright.repair.gaps import fill_gaps
+from takewright.repair.spikes import remove_spikes
+from takewright.selection import Frames, Names, chosen
+from takewright.tracks import MarkerTracks
 
 _CONTEXT = 1.0  # seconds on each side of the range that a repair may look at
 

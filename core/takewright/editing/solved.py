@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from takewright.arrays import Array
-from takewright.cleanup.foot_errors import FootErrors, measure_feet
-from takewright.cleanup.quaternions import continuous_quaternions, from_quaternions
 from takewright.editing.spans import covering, within
+from takewright.feet.errors import FootErrors, measure_feet
+from takewright.maths.quaternions import continuous_quaternions, from_quaternions
 from takewright.motion import Contacts, Motion, Skeleton
 
 SERIES = ("root", "turns", "spots", "misses", "planted", "soles", "forced", "locked")

@@ -6,23 +6,23 @@ from dataclasses import replace
 import numpy as np
 
 from takewright.body.layout import Layout
-from takewright.cleanup.contacts import find_contacts
-from takewright.cleanup.editing import excerpt, spliced, with_moved_contacts
-from takewright.cleanup.humanoid import Humanoid
-from takewright.cleanup.props_finding import find_props
-from takewright.cleanup.quaternions import continuous_quaternions
-from takewright.cleanup.selection import fade
-from takewright.cleanup.series import frames_in
-from takewright.cleanup.soles import Soles
 from takewright.editing.documents import from_text, to_text
 from takewright.editing.feet import honoured, inherited
 from takewright.editing.label_edits import pins_in, with_labels
 from takewright.editing.session import Labels, PropPath, Session
 from takewright.editing.solved import Solved
 from takewright.editing.spans import covering, is_empty, overlap, widened, within
+from takewright.feet.contacts import find_contacts
+from takewright.feet.soles import Soles
+from takewright.feet.splicing import excerpt, spliced, with_moved_contacts
+from takewright.humanoid.mapping import Humanoid
 from takewright.labelling.pipeline import label
+from takewright.maths.quaternions import continuous_quaternions
+from takewright.maths.series import frames_in
 from takewright.motion import Motion
+from takewright.props.finding import find_props
 from takewright.runtime.progress import Progress, part_of, silent
+from takewright.selection import fade
 from takewright.solving.actor import Actor, load_actor
 from takewright.solving.matching import match_actors
 from takewright.solving.pipeline import calibrate, solve

@@ -9,8 +9,8 @@ from scipy.spatial.transform import Rotation, Slerp
 
 from takewright.arrays import Array, length, unit
 from takewright.errors import TakewrightError
-from takewright.formats.limits import check_count
-from takewright.formats.pose_limits import MAX_CAMERA_POSES, numbers
+from takewright.formats.poses.pose_limits import MAX_CAMERA_POSES, numbers
+from takewright.storage.limits import check_count
 from takewright.takes import TO_Z_UP
 
 Vector = Array | Sequence[float]

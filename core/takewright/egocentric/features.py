@@ -6,8 +6,8 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from takewright.arrays import Array, length
-from takewright.body.rotations import about_z
 from takewright.egocentric.joints import COUNT, FEET, LIMB_BONES, bone_vectors, torso_frame
+from takewright.maths.rotations import about_z
 
 RATE = 30.0
 STRIDE = 2  # frames to a step of the latent

@@ -6,7 +6,6 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from takewright.arrays import Array, length, rotate, unit
-from takewright.body.rotations import frame_from, shortest_arc
 from takewright.egocentric.features import RATE, Sightings
 from takewright.egocentric.floor import UP, find_floor, foot_heights
 from takewright.egocentric.joints import ANKLES, FEET, HIPS, torso_frame
@@ -14,6 +13,7 @@ from takewright.egocentric.prior import SETTLED, Belief, encode, encode_both_way
 from takewright.egocentric.scale import error_by_encoder, error_by_feet
 from takewright.egocentric.timing import Sampled
 from takewright.errors import TakewrightError
+from takewright.maths.rotations import frame_from, shortest_arc
 
 OVERLAP = 0.6  # of the encoder's windows, in the pass whose belief is kept
 _ROUNDS = (1.1, 0.3), (0.7, 0.15), (0.4, 0.1), (0.3, 0.1), (0.3, 0.1)

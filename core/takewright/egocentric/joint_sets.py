@@ -8,6 +8,7 @@ import numpy as np
 from takewright.arrays import Array
 from takewright.egocentric.joints import COUNT, HIPS, NAMES, SHOULDERS, TOES
 from takewright.errors import TakewrightError
+from takewright.names import split_name
 
 
 def _both(parts: str) -> list[str]:
@@ -93,7 +94,7 @@ def with_neck(joints: Array) -> Array:
 
 def _key(name: str) -> tuple[str, str]:
     """The side and the part in names such as LEFT_WRIST, LWrist, lwrist, hand.L and mixamorig:LeftHand."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name.rpartition(":")[2])
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", split_name(name)[1])
     words = re.findall(r"[a-z0-9]+", spaced.lower())
     side = next((_SIDES[word] for word in words if word in _SIDES), "")
     part = "".join(word for word in words if word not in _SIDES)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from takewright.arrays import Array, length
-from takewright.body.rotations import frame_from
+from takewright.maths.rotations import frame_from
 
 _ARM, _LEG = ("shoulder", "elbow", "wrist"), ("hip", "knee", "ankle", "toe")
 NAMES = ("neck", *(f"{side}_{part}" for limb in (_ARM, _LEG) for side in ("right", "left") for part in limb))

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from takewright.arrays import Array, runs, unrotate
-from takewright.cleanup.contacts import contacts_of
 from takewright.egocentric.camera import STALE
 from takewright.egocentric.features import RATE
 from takewright.egocentric.grounding import Grounded
 from takewright.egocentric.joints import ANKLES, HIPS, KNEES, SHOULDERS, TOES, torso_frame
 from takewright.egocentric.timing import Sampled
+from takewright.feet.contacts import contacts_of
 from takewright.motion import Motion
 
 _AXES = "check that the camera track is camera to world, on the poses' axes, or give the camera offset"

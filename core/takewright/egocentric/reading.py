@@ -8,13 +8,13 @@ from takewright.egocentric.camera import CameraTrack
 from takewright.egocentric.fisheye import Fisheye
 from takewright.egocentric.track import EgoTrack, checked_rate
 from takewright.errors import TakewrightError
-from takewright.formats.camera_tracks import read_camera_record
-from takewright.formats.files import check_readable, naming_faults
-from takewright.formats.fisheye_files import read_calibration
-from takewright.formats.pose_json import read_pose_json
-from takewright.formats.pose_npz import read_pose_npy, read_pose_npz
-from takewright.formats.pose_record import PoseRecord
-from takewright.formats.pose_table import read_pose_table
+from takewright.formats.poses.camera_tracks import read_camera_record
+from takewright.formats.poses.csv_reader import read_pose_table
+from takewright.formats.poses.fisheye_files import read_calibration
+from takewright.formats.poses.json_reader import read_pose_json
+from takewright.formats.poses.npz_reader import read_pose_npy, read_pose_npz
+from takewright.formats.poses.record import PoseRecord
+from takewright.storage.files import check_readable, naming_faults
 
 
 def read_ego(

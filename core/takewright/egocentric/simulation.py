@@ -4,9 +4,9 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from takewright.arrays import Array, length, unit
-from takewright.body.rotations import from_rotvec
 from takewright.egocentric.features import RATE, Sightings, filled
 from takewright.egocentric.joints import ANKLES, COUNT, PARENTS, TOES, bone_vectors
+from takewright.maths.rotations import from_rotvec
 
 _REMOTENESS = np.array([0, *[0.15, 0.5, 0.9] * 2, *[0.4, 0.7, 1, 0.9] * 2], np.float32)  # error grows with it
 

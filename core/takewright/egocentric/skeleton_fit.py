@@ -8,17 +8,17 @@ from scipy.ndimage import gaussian_filter1d
 from takewright.arrays import Array, length, rotate, unit, unrotate
 from takewright.body import rig
 from takewright.body.kinematics import Pose, angles_of, rotation_of
-from takewright.body.rotations import frame_from, nearest_rotation, shortest_arc
 from takewright.body.surface import surface
-from takewright.cleanup.contacts import find_contacts
 from takewright.egocentric.features import RATE
 from takewright.egocentric.grounding import Grounded
 from takewright.egocentric.joints import COUNT, HIPS, NAMES, SHOULDERS, pair, torso_frame
 from takewright.egocentric.timing import Sampled
+from takewright.feet.contacts import find_contacts
+from takewright.maths.rotations import frame_from, nearest_rotation, shortest_arc
 from takewright.motion import Motion
 from takewright.runtime.progress import Progress
 from takewright.solving.actor import Actor
-from takewright.solving.detail import interpolate
+from takewright.solving.frame_fit import interpolate
 from takewright.solving.marker_model import MarkerModel
 from takewright.solving.pose_prior import PosePrior
 from takewright.solving.trajectory import step_trajectory
@@ -57,7 +57,7 @@ def _fit(joints: Array, heights: Array, head: Array, progress: Progress) -> tupl
         pose = step_trajectory(model, pose, points, _SLACK**-2, prior, RATE, softness)
     pose.angles[:, rig.bones("Hand", "ToeBase")] = 0  # no joint shows them
     _turn_head(pose, model.joints, head)
-    return model, Pose(pose.root + centre, pose.facing, pose.angles)
+    return model, Pose(pose.root + centre, pose.root_rotation, pose.angles)
 
 
 def _body(joints: Array, heights: Array) -> MarkerModel:

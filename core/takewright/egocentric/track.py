@@ -12,9 +12,9 @@ from takewright.egocentric.fisheye import Detections, Fisheye
 from takewright.egocentric.joint_sets import INFERRED, match_joints, names_for, picked, with_neck
 from takewright.egocentric.joints import HIPS, LIMB_BONES, NAMES, SHOULDERS, bone_lengths
 from takewright.errors import TakewrightError
-from takewright.formats import pose_limits
-from takewright.formats.limits import check_count
-from takewright.formats.pose_limits import check_shape, numbers
+from takewright.formats.poses import pose_limits
+from takewright.formats.poses.pose_limits import check_shape, numbers
+from takewright.storage.limits import check_count
 from takewright.takes import METRES
 
 _LIMBS = 2.7  # metres: an adult's upper arms, forearms, thighs and shins together

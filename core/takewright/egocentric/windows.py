@@ -3,7 +3,7 @@
 import numpy as np
 
 from takewright.arrays import Array
-from takewright.cleanup.series import per_frame, smoothstep
+from takewright.maths.series import per_frame, smoothstep
 
 
 def cover(count: int, size: int, overlap: int, stride: int = 1) -> Array:

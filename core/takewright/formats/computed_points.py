@@ -3,6 +3,8 @@
 import re
 from collections.abc import Collection, Sequence
 
+from takewright.names import split_name
+
 _MODEL_OUTPUT = re.compile(
     r"""
     CentreOfMass(Floor)?
@@ -33,7 +35,7 @@ def left_out(names: Sequence[str], kept: Sequence[int]) -> tuple[str, ...]:
 
 
 def _has_computed_name(label: str, present: set[str]) -> bool:
-    name = label.rpartition(":")[2]
+    name = split_name(label)[1]
     subject = label.removesuffix(name)
     if _SEGMENT_AXIS.fullmatch(name):
         # Plug-in Gait writes four points for a segment. Alone, LFOO or RTIP is somebody's marker.

@@ -7,8 +7,8 @@ import numpy as np
 
 from takewright.arrays import Array
 from takewright.errors import TakewrightError
-from takewright.formats import limits
-from takewright.formats.extras import Extras
+from takewright.extras import Extras
+from takewright.storage import limits
 
 # Some systems mark an unseen sample with 9999999 or -3.7e28. No capture volume comes near either.
 _FARTHEST = 9_999_999

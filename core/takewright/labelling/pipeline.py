@@ -9,17 +9,17 @@ import numpy as np
 from takewright.arrays import take_rows
 from takewright.body.layout import Layout, load_layout
 from takewright.errors import NoBodyError, TakewrightError
-from takewright.labelling.cast import Casting, Member
-from takewright.labelling.evidence import MOST_POINTS
-from takewright.labelling.hints import Pin, cut_where_changed, find_mends, pin_table, pinned_tracklets
-from takewright.labelling.keyframes import look_at_keyframes
-from takewright.labelling.learning import named_columns
-from takewright.labelling.linking import link_frames
-from takewright.labelling.points import Points
-from takewright.labelling.reflections import mirror_height
-from takewright.labelling.segmentation import find_visits
-from takewright.labelling.tracklets import Tracklets
-from takewright.labelling.voting import wearers
+from takewright.labelling.assignment.voting import wearers
+from takewright.labelling.naming.hints import Pin, cut_where_changed, find_mends, pin_table, pinned_tracklets
+from takewright.labelling.naming.learning import named_columns
+from takewright.labelling.orientation.reflections import mirror_height
+from takewright.labelling.perception.evidence import MOST_POINTS
+from takewright.labelling.perception.keyframes import look_at_keyframes
+from takewright.labelling.segmentation.appearances import find_visits
+from takewright.labelling.subjects import Casting, Member
+from takewright.labelling.tracking.linking import link_frames
+from takewright.labelling.tracking.points import Points
+from takewright.labelling.tracking.tracklets import Tracklets
 from takewright.runtime.progress import Progress, part_of, silent
 from takewright.runtime.threads import single_threaded_blas
 from takewright.takes import LabelledTake, MarkerCloud

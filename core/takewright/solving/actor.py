@@ -10,9 +10,9 @@ from takewright.arrays import Array, length
 from takewright.body import rig
 from takewright.body.kinematics import Pose, rotation_of
 from takewright.body.surface import surface
-from takewright.formats.documents import read_document, write_document
 from takewright.motion import Skeleton
 from takewright.solving.marker_model import MarkerModel
+from takewright.storage.documents import read_document, write_document
 
 FORMAT, VERSION = "takewright-actor", 1
 # How far each bone with no child reaches on the template.
@@ -25,7 +25,7 @@ class Actor:
     name: str
     markers: tuple[str, ...]
     model: MarkerModel
-    spreads: Array  # (M,) metres by which each marker usually misses its spot
+    residual_rms: Array  # (M,) metres by which each marker usually misses its spot
     # With palms down, few people's elbows bend straight forwards. The model's upper arms follow the hinges;
     # the skeleton's are rolled from them by these angles, left and right, so that a T-pose has no twist.
     elbow_rolls: tuple[float, float] = (0.0, 0.0)
@@ -64,7 +64,9 @@ class Actor:
         joints = [{"name": name, "rest": _rounded(rest)} for name, rest in zip(rig.NAMES, model.joints, strict=False)]
         markers = [
             {"name": name, "bone": rig.NAMES[bone], "rest": _rounded(spot), "spread": _rounded(spread)}
-            for name, bone, spot, spread in zip(self.markers, model.bones, model.spots, self.spreads, strict=True)
+            for name, bone, spot, spread in zip(
+                self.markers, model.bones, model.rest_markers, self.residual_rms, strict=True
+            )
         ]
         write_document(
             path,
@@ -96,14 +98,14 @@ def _parse(data: dict[str, Any]) -> Actor:
     rows = data["markers"]
     if unknown := {row["bone"] for row in rows} - set(names):
         raise ValueError(f"it has no bone {unknown.pop()!r}")
-    joints, spots = (
+    joints, rest_markers = (
         np.array([rests[name] for name in names], np.float32),
         np.array([row["rest"] for row in rows], np.float32),
     )
-    spreads = np.array([row["spread"] for row in rows], np.float32)
-    if joints.shape[1:] != (3,) or spots.shape[1:] != (3,) or not np.abs(np.r_[joints, spots]).max() < 5:
+    residual_rms = np.array([row["spread"] for row in rows], np.float32)
+    if joints.shape[1:] != (3,) or rest_markers.shape[1:] != (3,) or not np.abs(np.r_[joints, rest_markers]).max() < 5:
         raise ValueError("each rest position must be three numbers, in metres")
-    if spreads.ndim != 1 or not ((spreads > 0) & (spreads < 1)).all():
+    if residual_rms.ndim != 1 or not ((residual_rms > 0) & (residual_rms < 1)).all():
         raise ValueError("each spread must be above 0 and below 1 metre")
     markers = tuple(str(row["name"]) for row in rows)
     if len(set(markers)) < len(markers):
@@ -112,4 +114,4 @@ def _parse(data: dict[str, Any]) -> Actor:
     left, right = map(float, data["elbow_rolls"])
     if not abs(left) + abs(right) < 7:
         raise ValueError("the elbow rolls must be in radians")
-    return Actor(str(data["name"]), markers, MarkerModel(joints, bones, spots), spreads, (left, right))
+    return Actor(str(data["name"]), markers, MarkerModel(joints, bones, rest_markers), residual_rms, (left, right))

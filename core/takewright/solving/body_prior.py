@@ -34,11 +34,11 @@ class BodyPrior:
         skin = body.skin[vertices].copy()
         skin[:, 0] -= _HIP_INSET * (rig.CARRIES[rig.bones("UpLeg")].any(0) * rig.SIDE)[bones]
         on_finger = bones >= rig.BODY_BONES
-        spots = size * skin + np.where(on_finger, _FINGER_STAND_OFF, _STAND_OFF)[:, None] * normals
-        model = MarkerModel((size * joints).astype(np.float32), bones, spots.astype(np.float32))
+        rest_markers = size * skin + np.where(on_finger, _FINGER_STAND_OFF, _STAND_OFF)[:, None] * normals
+        model = MarkerModel((size * joints).astype(np.float32), bones, rest_markers.astype(np.float32))
 
         modes = size * np.concatenate([body.joint_modes[:, :count], body.skin_modes[:, vertices]], axis=1)
-        ways = np.concatenate([0.15 * np.r_[model.joints, model.spots][None], modes, size * _proportions(model)])
+        ways = np.concatenate([0.15 * np.r_[model.joints, model.rest_markers][None], modes, size * _proportions(model)])
         ways = ways.reshape(len(ways), -1).astype(float)
         covariance = ways.T @ ways + 0.0015**2 * np.eye(ways.shape[1])
         for index, (marker, normal) in enumerate(zip(markers, normals, strict=True)):

@@ -62,11 +62,11 @@ def calibrate_model(prior: BodyPrior, points: Array, pose: Pose) -> tuple[Marker
         rows, coupling = rows.reshape(-1, rows.shape[-1]), coupling.reshape(-1, rows.shape[-1])
         matrix = worth * (rows.T @ rows - coupling.T @ responses.reshape(coupling.shape)) + prior.precision
         pull = worth * (misses.ravel() @ rows - alone.ravel() @ coupling)
-        now, usual = (np.r_[one.joints, one.spots].ravel() for one in (model, prior.model))
+        now, usual = (np.r_[one.joints, one.rest_markers].ravel() for one in (model, prior.model))
         change = np.linalg.solve(matrix, pull + prior.precision @ (usual - now)).astype(np.float32)
         pose = model.stepped(pose, alone - responses @ change)
-        joints, spots = np.split((now + change).reshape(-1, 3), [len(model.joints)])
-        model = replace(model, joints=joints, spots=spots)
+        joints, rest_markers = np.split((now + change).reshape(-1, 3), [len(model.joints)])
+        model = replace(model, joints=joints, rest_markers=rest_markers)
     squares = np.minimum(length(points - model.markers(pose)), 0.04) ** 2
     return model, np.sqrt((np.nansum(squares, axis=0) + _NOISE**2) / (np.isfinite(squares).sum(0) + 1)), pose
 
@@ -95,9 +95,9 @@ def _reattached(model: MarkerModel, points: Array, pose: Pose) -> MarkerModel:
     neighbour = (parents == own) | (rig.PARENTS[own] == np.arange(len(parents)))
     # On the forearm, an elbow's marker would twist with the wrist, and leave the upper arm's twist open.
     elbows = rig.bones("ForeArm")
-    neighbour[:, elbows] &= length(model.spots[:, None] - model.joints[elbows]) > _AT_ELBOW
+    neighbour[:, elbows] &= length(model.rest_markers[:, None] - model.joints[elbows]) > _AT_ELBOW
     markers = np.arange(len(own))
     best = np.where(neighbour, scatter, np.inf).argmin(1)
     better = scatter[markers, best] < 0.8 * scatter[markers, model.bones] - 0.0005
-    spots = np.where(better[:, None], centres[markers, best] + model.joints[best], model.spots)
-    return MarkerModel(model.joints, np.where(better, best, model.bones), spots.astype(np.float32))
+    rest_markers = np.where(better[:, None], centres[markers, best] + model.joints[best], model.rest_markers)
+    return MarkerModel(model.joints, np.where(better, best, model.bones), rest_markers.astype(np.float32))

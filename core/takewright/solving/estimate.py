@@ -23,7 +23,7 @@ class _Piece:
 
     def pose(self, rest: Array) -> tuple[Array, Array, Array]:
         local = twist_swing_ik(self.joints, self.axes, rest)
-        return rotate(self.turn, local.root) + self.centre, self.turn @ local.facing, local.angles
+        return rotate(self.turn, local.root) + self.centre, self.turn @ local.root_rotation, local.angles
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ import numpy as np
 
 from takewright.arrays import Array, squared_distances
 from takewright.body import rig
-from takewright.body.rotations import rigid_fit
 from takewright.body.surface import surface
+from takewright.maths.rotations import kabsch
 
 FEATURES = 19 * rig.BODY_BONES + 3
 _RIDGE = 0.025**2
@@ -36,7 +36,7 @@ def bone_features(points: Array, seen: Array, vertices: Array) -> tuple[Array, A
     belongs = (1 + gaps / 0.035**2) ** -2  # (M, bones)
     places, weights = body.skin[vertices], seen.astype(np.float32)
     points = np.where(seen[..., None], points, 0).astype(np.float32)
-    turn, centre = rigid_fit(places - body.joints[2], points, weights * (belongs[:, _TRUNK].max(1) + 0.01))
+    turn, centre = kabsch(places - body.joints[2], points, weights * (belongs[:, _TRUNK].max(1) + 0.01))
     points = (points - centre[:, None]) @ turn * weights[..., None]
 
     # A ridge regression of the markers' positions on their places, about each joint.

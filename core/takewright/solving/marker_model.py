@@ -8,7 +8,7 @@ import numpy as np
 from takewright.arrays import Array, length, rotate
 from takewright.body import rig
 from takewright.body.kinematics import Pose
-from takewright.body.rotations import from_rotvec
+from takewright.maths.rotations import from_rotvec
 
 ROOT = 6  # unknowns for the hips' shift and turn, which come before the joints' angles
 _LARGEST_STEP = 0.6  # radians
@@ -25,7 +25,7 @@ class Linearised:
 class MarkerModel:
     joints: Array  # (J, 3) at rest
     bones: Array  # (M,)
-    spots: Array  # (M, 3) at rest
+    rest_markers: Array  # (M, 3) at rest
 
     @cached_property
     def free(self) -> tuple[Array, Array]:
@@ -47,7 +47,7 @@ class MarkerModel:
 
     def place(self, turns: Array, places: Array) -> Array:
         """The markers (T, M, 3) on bones with these world rotations and joint positions."""
-        return places[:, self.bones] + rotate(turns[:, self.bones], self.spots - self.joints[self.bones])
+        return places[:, self.bones] + rotate(turns[:, self.bones], self.rest_markers - self.joints[self.bones])
 
     def markers(self, pose: Pose) -> Array:
         return self.place(*pose.world(self.joints))
@@ -91,7 +91,7 @@ class MarkerModel:
         step = (step * np.minimum(1, _LARGEST_STEP / (np.abs(step).max(1, keepdims=True) + 1e-9))).astype(np.float32)
         angles = pose.angles.copy()
         angles[:, *self.free] = np.clip(self.angles(pose) + step[:, ROOT:], rig.LOWER[self.free], rig.UPPER[self.free])
-        return Pose(pose.root + step[:, :3], from_rotvec(step[:, 3:ROOT]) @ pose.facing, angles)
+        return Pose(pose.root + step[:, :3], from_rotvec(step[:, 3:ROOT]) @ pose.root_rotation, angles)
 
     def at_limit(self, pose: Pose, descent: Array) -> Array:
         """(T, unknowns): the angles that sit on a limit which `descent` would take them past."""

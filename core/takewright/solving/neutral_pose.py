@@ -5,7 +5,7 @@ import numpy as np
 from takewright.arrays import Array, rotate
 from takewright.body import rig
 from takewright.body.kinematics import Pose, angles_of, rotation_of
-from takewright.body.rotations import about_z
+from takewright.maths.rotations import about_z
 from takewright.solving.marker_model import MarkerModel
 
 _STRAIGHT = np.radians(25)  # limbs and trunk are within this of the rest pose
@@ -18,7 +18,7 @@ _LIMBS = rig.bones("Arm", "ForeArm", "UpLeg", "Leg", "Spine1")
 def find_t_pose(pose: Pose, joints: Array, travel: Array) -> Array:
     """The best still T-pose among the frames, as an array of one index or none."""
     turns, _ = pose.world(joints)
-    turns = _heading(pose.facing).swapaxes(1, 2)[:, None] @ turns[:, _LIMBS]
+    turns = _heading(pose.root_rotation).swapaxes(1, 2)[:, None] @ turns[:, _LIMBS]
     straightness = (rotate(turns, rig.ALONG[_LIMBS]) * rig.ALONG[_LIMBS]).sum(-1)
     unbent = pose.angles[:, rig.bones("ForeArm", "Leg"), 1].max(1) < _STRAIGHT
     held = np.flatnonzero((straightness.min(1) > np.cos(_STRAIGHT)) & unbent & (travel < _STILL))
@@ -30,7 +30,7 @@ def zeroed_at(model: MarkerModel, pose: Pose) -> tuple[MarkerModel, Array]:
 
     Bones above a hinge keep their axes, which the motion has settled, so the upper arms' twists are returned too.
     """
-    world = _heading(pose.facing)[0].T @ pose.world(model.joints)[0][0]
+    world = _heading(pose.root_rotation)[0].T @ pose.world(model.joints)[0][0]
     changes = np.tile(np.eye(3, dtype=np.float32), (len(model.joints), 1, 1))
 
     def adopt(bone: int, turn: Array, most: float = _MOST) -> None:
@@ -52,8 +52,8 @@ def zeroed_at(model: MarkerModel, pose: Pose) -> tuple[MarkerModel, Array]:
     joints = model.joints.copy()
     for bone, parent in enumerate(rig.PARENTS[1 : len(joints)], 1):
         joints[bone] = joints[parent] + changes[parent] @ (model.joints[bone] - model.joints[parent])
-    spots = joints[model.bones] + rotate(changes[model.bones], model.spots - model.joints[model.bones])
-    return MarkerModel(joints, model.bones, spots), np.array(
+    rest_markers = joints[model.bones] + rotate(changes[model.bones], model.rest_markers - model.joints[model.bones])
+    return MarkerModel(joints, model.bones, rest_markers), np.array(
         [angles_of(arm, world[arm])[0] for arm in rig.bones("Arm")]
     )
 

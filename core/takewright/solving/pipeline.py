@@ -9,49 +9,51 @@ import numpy as np
 from takewright.arrays import Array, length, spread_evenly
 from takewright.body import rig
 from takewright.body.kinematics import Pose
-from takewright.cleanup.contacts import find_contacts
 from takewright.errors import TakewrightError
+from takewright.feet.contacts import find_contacts
 from takewright.motion import Motion
 from takewright.runtime.progress import Progress, part_of, silent
 from takewright.runtime.threads import by_pieces, single_threaded_blas
 from takewright.solving.actor import Actor, load_actor
-from takewright.solving.detail import SOFTNESS, fit_frames, interpolate, precision_of
+from takewright.solving.frame_fit import SOFTNESS, fit_frames, interpolate, marker_weights
 from takewright.solving.marker_model import MarkerModel
 from takewright.solving.matching import match_actors
+from takewright.solving.observations import Observations
 from takewright.solving.pose_prior import PosePrior
 from takewright.solving.trajectory import step_trajectory
-from takewright.solving.worn_markers import WornMarkers
-from takewright.takes import LabelledTake
+from takewright.tracks import Labelled
 
 _SMOOTH_RATE = 24  # frames a second, at least, of the fit that is tied together in time
 _SOFTNESS = (0.05, 0.025, 0.012, SOFTNESS, SOFTNESS)  # of each of its steps
 
 
 @single_threaded_blas()
-def calibrate(take: LabelledTake, name: str | None = None) -> Actor:
+def calibrate(take: Labelled, name: str | None = None) -> Actor:
     """The skeleton and marker spots of the take's actor. The best take starts in a T-pose and bends every joint."""
     return _worn(take, None).calibrate(take.actors[0] if name is None else name, rate=take.rate)
 
 
-def _worn(take: LabelledTake, actor: Actor | None) -> WornMarkers:
+def _worn(take: Labelled, actor: Actor | None) -> Observations:
     if len(take.actors) != 1:
         raise TakewrightError(f"the take has several actors: use solve_all, or take.only() with one of {take.actors}")
+    if not take.markers:
+        raise TakewrightError("these tracks do not say where their markers are worn: make them from a labelled take")
     if actor and not match_actors([take], [actor])[0]:
         raise TakewrightError(f"the markers in this take are not where they were on {actor.name!r}")
     wanted = np.array([actor is None or marker.name in actor.markers for marker in take.markers])
-    return WornMarkers.from_points(take.points, take.markers, wanted)
+    return Observations.from_points(take.points, take.markers, wanted)
 
 
 @single_threaded_blas()
-def solve(take: LabelledTake, actor: Actor | str | Path | None = None, *, progress: Progress = silent) -> Motion:
+def solve(take: Labelled, actor: Actor | str | Path | None = None, *, progress: Progress = silent) -> Motion:
     """The motion of the take's one actor, who is calibrated from the take itself unless `actor` is given."""
     progress("Calibrating", 0)
     given = actor if actor is None or isinstance(actor, Actor) else load_actor(actor)
     markers = _worn(take, given)
     known = given or markers.calibrate(take.actors[0], rate=take.rate)
     rows = [known.markers.index(take.markers[index].name) for index in markers.indices]
-    model = MarkerModel(known.model.joints, known.model.bones[rows], known.model.spots[rows])
-    precision = precision_of(known.spreads[rows])
+    model = MarkerModel(known.model.joints, known.model.bones[rows], known.model.rest_markers[rows])
+    precision = marker_weights(known.residual_rms[rows])
     progress("Solving", 0.15)
     pose = _smooth_pose(model, markers, precision, take.rate, progress)
     progress("Fitting each frame", 0.7)
@@ -62,7 +64,8 @@ def solve(take: LabelledTake, actor: Actor | str | Path | None = None, *, progre
         placed[:, markers.indices] = model.markers(pose[span]) + markers.origin
         return placed.astype(np.float32), length(placed - take.points[span]).astype(np.float32)
 
-    motion = Motion(known.skeleton(), pose.root + markers.origin, known.rotations(pose), take.rate, actor=known.name)
+    subject = take.actors[0] or known.name
+    motion = Motion(known.skeleton(), pose.root + markers.origin, known.rotations(pose), take.rate, actor=subject)
     progress("Finding foot contacts", 0.95)
     motion = replace(motion, contacts=find_contacts(motion))
     placed, residuals = by_pieces(measured, len(pose))
@@ -72,7 +75,7 @@ def solve(take: LabelledTake, actor: Actor | str | Path | None = None, *, progre
 
 
 def solve_all(
-    take: LabelledTake, actors: Sequence[Actor | str | Path] = (), *, progress: Progress = silent
+    take: Labelled, actors: Sequence[Actor | str | Path] = (), *, progress: Progress = silent
 ) -> list[Motion]:
     """A motion for each of `take.actors`. Each of the calibrated `actors` is used for whoever it fits."""
     singles = [take.only(name) for name in take.actors]
@@ -96,7 +99,7 @@ def _stilled(pose: Pose, model: MarkerModel) -> Pose:
     return pose
 
 
-def _smooth_pose(model: MarkerModel, markers: WornMarkers, precision: Array, rate: float, progress: Progress) -> Pose:
+def _smooth_pose(model: MarkerModel, markers: Observations, precision: Array, rate: float, progress: Progress) -> Pose:
     total = len(markers.points)
     frames = spread_evenly(total, -(-(total - 1) // max(int(rate / _SMOOTH_RATE), 1)) + 1)
     estimated, guess = markers.estimate(frames)

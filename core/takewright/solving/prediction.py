@@ -24,7 +24,7 @@ def predict_markers(actor: Actor, points: Array, guess: Pose) -> tuple[Array, Ar
 def _predict(actor: Actor, points: Array, guess: Pose, span: slice) -> tuple[Array, Array]:
     model, pose = actor.model, guess[span]
     prior = PosePrior.anatomical(model, model.angles(pose))
-    variances = (0.003**2 + 0.5 * actor.spreads**2).astype(np.float32)
+    variances = (0.003**2 + 0.5 * actor.residual_rms**2).astype(np.float32)
     for softness in _SOFTNESS:
         state = model.linearise(pose)
         jacobian = state.jacobian.copy()

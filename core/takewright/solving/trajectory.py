@@ -45,7 +45,7 @@ def _window_step(
     frames, unknowns = descent.shape
     is_angle = np.arange(unknowns) >= 3
     stiffness = (rate / np.take(_VALUE_WALK, is_angle), rate**3 / np.take(_SPEED_WALK, is_angle))
-    moves = np.c_[np.diff(pose.root, axis=0), _turn_between(pose.facing), np.diff(angles, axis=0)]
+    moves = np.c_[np.diff(pose.root, axis=0), _turn_between(pose.root_rotation), np.diff(angles, axis=0)]
 
     band = np.zeros((frames, unknowns, 2 * unknowns + 1), np.float32)
     for weights, stencil, changes in zip(
@@ -64,9 +64,9 @@ def _window_step(
     return step.reshape(frames, unknowns)[span.start - wide.start : span.stop - wide.start]
 
 
-def _turn_between(facing: Array) -> Array:
+def _turn_between(root_rotation: Array) -> Array:
     """The world rotation vector from each frame to the next."""
-    turn = facing[1:] @ facing[:-1].swapaxes(1, 2)
+    turn = root_rotation[1:] @ root_rotation[:-1].swapaxes(1, 2)
     sines = 0.5 * (turn - turn.swapaxes(1, 2))[:, [2, 0, 1], [1, 2, 0]]
     sine = np.linalg.norm(sines, axis=1, keepdims=True) + 1e-9
     return sines * np.arctan2(sine, 0.5 * np.einsum("tii->t", turn)[:, None] - 0.5) / sine

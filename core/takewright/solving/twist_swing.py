@@ -12,8 +12,8 @@ _RELAXED_FINGERS = 0.3  # radians of flexion
 
 def twist_swing_ik(joints: Array | Held, axes: Array | Held, rest: Array) -> Pose:
     """The pose of a skeleton with `rest` joints that best meets `joints` (T, 22, 3) and `axes` (T, 22, 2, 3)."""
-    root, facing, body = Network("ik")(joints=joints, axes=axes, rest=rest[: rig.BODY_BONES])
+    root, root_rotation, body = Network("ik")(joints=joints, axes=axes, rest=rest[: rig.BODY_BONES])
     angles = np.zeros((len(root), len(rest), 3), np.float32)
     angles[:, : rig.BODY_BONES] = body
     angles[:, rig.BODY_BONES :, 1] = _RELAXED_FINGERS
-    return Pose(root, facing, angles)
+    return Pose(root, root_rotation, angles)

@@ -9,8 +9,8 @@ from scipy.spatial import KDTree
 
 from takewright.arrays import Array, length, unit
 from takewright.body import rig
-from takewright.body.rotations import frame_from, shortest_arc
 from takewright.body.surface import STATURE
+from takewright.maths.rotations import frame_from, shortest_arc
 
 _BODIES, _MODES = 400, 20
 _BODY_ANCHORS, _HAND_ANCHORS = 320, 192  # on one side

@@ -8,10 +8,10 @@ from torch import Tensor, nn
 
 from takewright.arrays import Array, squared_distances
 from takewright.body.surface import surface
-from takewright.training import scenes
-from takewright.training.hand_scenes import hand_scene
+from takewright.training.engine.task import Task
 from takewright.training.point_network import PointNetwork
-from takewright.training.task import Task
+from takewright.training.synthesis import scenes
+from takewright.training.synthesis.hand_scenes import hand_scene
 
 _INPUTS: dict[str, tuple[str, ...]] = {"points": ("frames", "points"), "seen": ("frames", "points")}
 _OUTPUTS = ("logits", "to_centre")

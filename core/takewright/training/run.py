@@ -7,13 +7,13 @@ import torch
 
 from takewright.body.surface import SURFACE_FILE
 from takewright.errors import TakewrightError
-from takewright.formats.output_paths import make_folder
+from takewright.storage.output_paths import make_folder
 from takewright.training.bake_body import bake_body
-from takewright.training.ego_task import ego_task
-from takewright.training.export import export, load_exported
-from takewright.training.graphs import write_graphs
+from takewright.training.egocentric.task import ego_task
+from takewright.training.engine.export import export, load_exported
+from takewright.training.engine.loop import as_tensors, fit
+from takewright.training.graphs.export import write_graphs
 from takewright.training.labeller_tasks import body_task, hand_task
-from takewright.training.loop import as_tensors, fit
 from takewright.training.solver_task import solver_task
 
 TASKS = {"body": body_task, "hand": hand_task, "solver": solver_task, "ego": ego_task}

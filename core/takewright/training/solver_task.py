@@ -10,10 +10,10 @@ from takewright.arrays import Array, length
 from takewright.body import rig
 from takewright.body.surface import surface
 from takewright.solving.features import FEATURES, bone_features
-from takewright.training.marker_sets import random_marker_set
-from takewright.training.performers import Performer
-from takewright.training.poses import PoseSampler
-from takewright.training.task import Task
+from takewright.training.engine.task import Task
+from takewright.training.synthesis.marker_sets import random_marker_set
+from takewright.training.synthesis.performers import Performer
+from takewright.training.synthesis.poses import PoseSampler
 
 _BONES = rig.BODY_BONES
 _BATCH, _FRAMES, _BODIES = 512, 64, 256

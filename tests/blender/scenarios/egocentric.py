@@ -12,10 +12,10 @@ from interface import amount, painted
 from mathutils import Euler, Matrix
 from stage import ops
 
-from takewright.cleanup.quaternions import continuous_quaternions
 from takewright.demo.ego import demo_ego, write_take
 from takewright.egocentric.joints import NAMES
 from takewright.egocentric.pipeline import refine
+from takewright.maths.quaternions import continuous_quaternions
 
 SECONDS, STEP = 3, 0.8  # 30 Hz in a scene of 24 frames a second
 FLIP = np.diag([1, -1, -1])

@@ -9,8 +9,8 @@ import stage
 from stage import ops
 
 import takewright
-from takewright.body.rotations import about_z
-from takewright.formats.extras import Event, Extras
+from takewright.extras import Event, Extras
+from takewright.maths.rotations import about_z
 from takewright.takes import Convention
 
 

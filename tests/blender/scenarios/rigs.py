@@ -9,7 +9,7 @@ from stage import ops
 
 from takewright.arrays import unit
 from takewright.body import rig as human
-from takewright.body.rotations import from_rotvec
+from takewright.maths.rotations import from_rotvec
 
 SAMPLES = list(range(0, 360, 12))
 LIMBS = [

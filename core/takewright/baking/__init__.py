@@ -1,0 +1,1 @@
+"""Turns solved motion into the keys of an armature."""

@@ -1,1 +1,0 @@
-"""What comes after a solve: feet, retargeting, gaps, spikes, filters and props. No input is ever altered."""

@@ -1,0 +1,109 @@
+"""What a marker file holds besides markers. We carry it from input to output, and compute nothing from it."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from takewright.arrays import Array
+
+TEXT, BYTE, INTEGER, FLOAT = -1, 1, 2, 4  # a value's type; the magnitude is its size in bytes
+LATEST_EVENT = 1e9  # seconds; a later time is rubbish
+_BASELINE = "FORCE_PLATFORM:ZERO"  # the frames in which the platforms bear no load
+
+
+@dataclass(frozen=True)
+class Value:
+    """A C3D parameter, as it is stored."""
+
+    kind: int
+    shape: tuple[int, ...]
+    data: bytes
+
+    @classmethod
+    def of_words(cls, numbers: Any) -> "Value":
+        """A number, a list or a table. C3D gives the fastest-changing axis first."""
+        array = np.asarray(numbers, np.int64).astype("<u2")
+        return cls(INTEGER, array.shape[::-1], array.tobytes())
+
+    @classmethod
+    def of_floats(cls, numbers: Any) -> "Value":
+        array = np.asarray(numbers, "<f4")
+        return cls(FLOAT, array.shape[::-1], array.tobytes())
+
+    @classmethod
+    def of_text(cls, text: str) -> "Value":
+        return cls(TEXT, (len(text.encode()),), text.encode())
+
+    @classmethod
+    def of_texts(cls, texts: Sequence[str]) -> "Value":
+        entries = [text.encode("utf-8", "replace") for text in texts]
+        width = max(1, *map(len, entries))
+        return cls(TEXT, (width, len(entries)), b"".join(entry.ljust(width) for entry in entries))
+
+
+@dataclass(frozen=True)
+class Event:
+    label: str
+    frame: float  # counts from 0 at the take's first frame, and may lie between frames or outside the take
+    context: str = ""  # such as Left or Right
+    subject: str = ""
+    description: str = ""
+    icon: int = 0  # gait software tells a foot strike from a foot off by it
+
+
+@dataclass(frozen=True, eq=False)
+class Extras:
+    frames: int = 0  # of the take that they belong to
+    timecode: str = ""  # of the first frame: HH:MM:SS:FF, with ; before FF if drop-frame, and .N for a subframe
+    events: tuple[Event, ...] = ()
+    analog: Array | None = None  # (frames, samples in a frame, channels) as stored; `parameters` has their scales
+    parameters: dict[str, Value] = field(default_factory=dict)  # of a C3D file, in Intel byte order
+
+    @property
+    def analog_shape(self) -> tuple[int, int]:
+        """Samples in a frame, and channels."""
+        return (0, 0) if self.analog is None else (self.analog.shape[1], self.analog.shape[2])
+
+    def excerpt(self, start: int, stop: int) -> "Extras":
+        if (start, stop) == (0, self.frames):
+            return self
+        events = (replace(one, frame=one.frame - start) for one in self.events if start <= round(one.frame) < stop)
+        analog = None if self.analog is None else self.analog[start:stop]
+        part = replace(self, frames=stop - start, events=tuple(events), analog=analog)
+        if not start:
+            return part
+        # Files seldom give the timecode's own rate, without which it cannot be moved on.
+        parameters = {key: value for key, value in self.parameters.items() if not key.startswith("TIMECODE:")}
+        if _BASELINE in parameters:
+            parameters[_BASELINE] = Value.of_words([0, 0])
+        return replace(part, timecode="", parameters=parameters)
+
+    def to_plain(self) -> tuple[dict[str, Any], dict[str, Array]]:
+        """For storing: what JSON can hold, and arrays."""
+        header = {
+            "frames": self.frames,
+            "timecode": self.timecode,
+            "events": [asdict(event) for event in self.events],
+            "parameters": {key: [one.kind, one.shape, one.data.hex()] for key, one in self.parameters.items()},
+        }
+        return header, {} if self.analog is None else {"analog": self.analog}
+
+    @classmethod
+    def from_plain(cls, header: dict[str, Any], arrays: dict[str, Array]) -> "Extras":
+        events = tuple(Event(**event) for event in header["events"])
+        parameters = {
+            key: Value(kind, tuple(shape), bytes.fromhex(data))
+            for key, (kind, shape, data) in header["parameters"].items()
+        }
+        return cls(header["frames"], header["timecode"], events, arrays.get("analog"), parameters)
+
+
+def frame_at(seconds: float, rate: float, first_frame: int) -> float:
+    """Files time their events on a clock that reads zero at frame number 1."""
+    return seconds * rate - (first_frame - 1)
+
+
+def seconds_at(frame: float, rate: float, first_frame: int) -> float:
+    return (frame + first_frame - 1) / rate

@@ -1,0 +1,1 @@
+"""Foot contacts: finding, measuring and locking them."""

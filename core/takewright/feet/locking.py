@@ -1,0 +1,119 @@
+"""Holds planted feet still, and keeps all feet out of the floor, by moving the legs and, a little, the hips."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from takewright.arrays import Array, length, unit
+from takewright.feet.contacts import NEAR_FLOOR, contacts_of
+from takewright.feet.footprints import footprints
+from takewright.feet.leg_ik import Leg
+from takewright.feet.paths import FootPath
+from takewright.feet.soles import Soles
+from takewright.feet.splicing import excerpt, spliced, with_moved_contacts
+from takewright.feet.toes import bent_toes
+from takewright.humanoid.bone_names import ancestors
+from takewright.humanoid.mapping import SIDES, BoneMap, Humanoid
+from takewright.humanoid.t_pose import LEFT, UP
+from takewright.maths.easing import blurred, envelope, nearness
+from takewright.maths.series import frames_in
+from takewright.motion import Contacts, Motion
+from takewright.selection import Frames, Names, chosen, fade, frame_range, positive
+
+EASE = 0.2  # seconds
+
+_HIP_TIME = 0.15  # seconds, each way, over which a move of the hips is spread
+_TREMOR = 0.026  # seconds, each way, within which a change is noise
+_UNMOVED = 1e-5  # metres
+
+
+def lock_feet(
+    motion: Motion, frames: Frames = None, feet: Names = None, ease: float = EASE, bone_map: BoneMap = None
+) -> Motion:
+    """The motion with its planted heels and toes held still, for the `feet` named ("Left", "Right") or both.
+
+    Corrections fade over `ease` seconds around each contact. Frames outside `frames` do not change, so the lock
+    also fades over the first and last `ease` seconds of a range.
+    """
+    positive(ease, "the ease time")
+    span, sides = frame_range(frames, len(motion.root)), chosen(feet, SIDES, "foot")
+    contacts = contacts_of(motion, bone_map)
+    soles = Soles.from_body(Humanoid.from_skeleton(motion.skeleton, bone_map)).levelled(motion, contacts.points)
+    width = frames_in(ease, motion.rate)
+    part = Contacts(contacts.planted[span], contacts.points[span], contacts.floor)
+    held = hold_feet(excerpt(motion, span), soles, part, sides, width)
+    bones = [bone for side in SIDES for bone in _leg_bones(soles.body, side)]
+    locked = spliced(replace(motion, contacts=contacts), held, span, bones, fade(span, len(motion.root), width))
+    return with_moved_contacts(locked, soles)
+
+
+def hold_feet(motion: Motion, soles: Soles, contacts: Contacts, sides: list[int], width: int) -> Motion:
+    """Of the contacts' points only the heights count: they say which contacts are on the floor and which on a step."""
+    body, count = soles.body, len(motion.root)
+    joints, turns = motion.joints - contacts.floor * UP, motion.world_rotations.astype(float)
+    planted, heights = contacts.planted.reshape(count, 2, 2), contacts.points[..., 2].reshape(count, 2, 2)
+    down = (planted[..., 0] | planted[..., 1]).T
+    grips = [nearness(foot, width) for foot in down]
+    tremor, brief = int(_TREMOR * motion.rate), max(width // 2, 1)
+    legs, paths = [], []
+    for index, side in enumerate(SIDES):
+        hip, knee, ankle = _leg_bones(body, side)[:3]
+        hinge = turns[:, hip] @ (LEFT @ soles.t_pose[side + "UpLeg"])
+        legs.append(Leg.from_joints(joints[:, hip], joints[:, knee], joints[:, ankle], unit(hinge)))
+        rows = slice(2 * index, 2 * index + 2)
+        path = FootPath(joints[:, ankle], turns[:, ankle], soles.levers[rows], soles.drops[rows])
+        if index in sides:
+            path = path.steadied(grips[index], 2 * tremor)
+            levels = heights[:, index] - contacts.floor
+            places = footprints(path.points, planted[:, index], levels, path.drops, 1.5 * NEAR_FLOOR * body.size)
+            path = path.held(planted[:, index], places, width)
+        paths.append(path)
+
+    shift = _hip_shift(legs, [path.ankle for path in paths], grips, frames_in(_HIP_TIME, motion.rate), tremor)
+    rotations = motion.rotations.copy()
+    for index, (side, leg, path) in enumerate(zip(SIDES, legs, paths, strict=True)):
+        path = path.moved((1 - grips[index])[:, None] * shift)  # a foot in the air rides with the hips
+        bones, toe_bend = _leg_bones(body, side), np.eye(3)
+        foot_change = path.turn @ turns[:, bones[2]].swapaxes(1, 2)
+        if index in sides:
+            path = path.above_floor(path.points[..., 2].min(1), down[index], brief)
+        if index in sides and len(bones) > 3:
+            toes = foot_change @ turns[:, bones[3]]
+            toe_bend, tip_height = bent_toes(soles, side + "ToeBase", toes, path.points[:, 1, 2], brief)
+            path = path.above_floor(tip_height, down[index], brief)
+        changes = [*_reach_for(leg, path.ankle - shift, width), foot_change, toe_bend @ foot_change]
+        for bone, change, above in zip(bones, changes, [np.eye(3), *changes], strict=False):
+            parent = above @ turns[:, next(ancestors(motion.skeleton, bone), 0)]
+            rotations[:, bone] = parent.swapaxes(1, 2) @ change @ turns[:, bone]
+    return replace(motion, root=(motion.root + shift).astype(motion.root.dtype), rotations=rotations)
+
+
+def _leg_bones(body: Humanoid, side: str) -> list[int]:
+    return [body.bones[name] for part in ("UpLeg", "Leg", "Foot", "ToeBase") if (name := side + part) in body.bones]
+
+
+def _correction(leg: Leg, ankle: Array) -> Array:
+    return ankle - (leg.hip + leg.thigh + leg.shin)
+
+
+def _hip_shift(legs: list[Leg], ankles: list[Array], grips: list[Array], reach: int, tremor: int) -> Array:
+    """The hips follow the planted feet, slowly, and then come nearer wherever a leg would have to overreach.
+
+    Over a planted foot they also lose their tremor, which would otherwise all go into the knee.
+    """
+    hips = (legs[0].hip + legs[1].hip) / 2
+    pulls = [grip[:, None] * _correction(leg, ankle) for leg, ankle, grip in zip(legs, ankles, grips, strict=True)]
+    shift = blurred((pulls[0] + pulls[1]) / np.maximum(grips[0] + grips[1], 1)[:, None], reach)
+    shift += np.maximum(*grips)[:, None] * (blurred(hips, tremor) - hips)
+    for _ in range(3):  # helping one leg changes what the other needs
+        for leg, ankle, grip in zip(legs, ankles, grips, strict=True):
+            to_ankle = ankle - shift - leg.hip
+            excess = length(to_ankle) - leg.reach(length(_correction(leg, ankle - shift)))
+            shift = shift + blurred(unit(to_ankle), reach) * envelope(grip * np.maximum(excess, 0), reach)[:, None]
+    return shift
+
+
+def _reach_for(leg: Leg, ankle: Array, width: int) -> tuple[Array, Array]:
+    moved, to_ankle = length(_correction(leg, ankle)), ankle - leg.hip
+    within_reach = unit(to_ankle) * np.minimum(length(to_ankle), leg.reach(moved))[:, None]
+    return leg.solve(within_reach, nearness(moved > _UNMOVED, width))

@@ -1,0 +1,30 @@
+"""Takes a range out of a motion, and puts an edited one back with no seam."""
+
+from dataclasses import replace
+
+from takewright.arrays import Array
+from takewright.feet.soles import Soles
+from takewright.maths.quaternions import slerp
+from takewright.motion import Motion
+
+
+def excerpt(motion: Motion, span: slice) -> Motion:
+    """Only the pose is kept."""
+    return Motion(motion.skeleton, motion.root[span], motion.rotations[span], motion.rate, actor=motion.actor)
+
+
+def spliced(motion: Motion, edited: Motion, span: slice, bones: list[int], weight: Array) -> Motion:
+    """The motion with the root and `bones` of `span` taken from `edited`, in each frame by its `weight`."""
+    root, rotations = motion.root.copy(), motion.rotations.copy()
+    root[span] += weight[:, None] * (edited.root - root[span])
+    turns, fading = edited.rotations[:, bones], weight < 1
+    turns[fading] = slerp(rotations[span][fading][:, bones], turns[fading], weight[fading, None])
+    rotations[span, bones] = turns
+    return replace(motion, root=root, rotations=rotations)
+
+
+def with_moved_contacts(motion: Motion, soles: Soles) -> Motion:
+    """After a change of pose, the contacts' points must follow the feet."""
+    if motion.contacts is None:
+        return motion
+    return replace(motion, contacts=replace(motion.contacts, points=soles.points(motion)))

@@ -1,0 +1,1 @@
+"""Marker files of any format, chosen by their suffix."""

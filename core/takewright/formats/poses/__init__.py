@@ -1,0 +1,1 @@
+"""The files of an egocentric take: poses, camera tracks and lens calibrations."""

@@ -1,0 +1,1 @@
+"""Marker tables saved as text: TRC, and the exports of Motive, Vicon and Qualisys."""

@@ -1,0 +1,108 @@
+"""Rows and numbers of a text table, as capture software and spreadsheets save one."""
+
+import csv
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import accumulate
+from pathlib import Path
+from typing import NamedTuple, TextIO
+
+import numpy as np
+
+from takewright.arrays import Array
+from takewright.errors import TakewrightError
+from takewright.storage import limits
+
+_NO_VALUE = frozenset({"", "na", "n/a", "#n/a", "null", "none", "-nan(ind)", "1.#qnan", "-1.#ind"})
+
+
+class Line(NamedTuple):
+    number: int
+    text: str
+    is_ended: bool  # by a line break, which the last line of a file that was cut short lacks
+
+    def cells(self, separator: str) -> list[str]:
+        if '"' not in self.text:
+            return self.text.split(separator)
+        try:
+            return next(csv.reader([self.text], delimiter=separator, skipinitialspace=True))
+        except csv.Error as error:
+            raise self.fault(f"its quotes cannot be read ({error})") from error
+
+    def fault(self, cause: str) -> TakewrightError:
+        return TakewrightError(f"line {self.number}: {cause}")
+
+
+@contextmanager
+def opened_lines(path: Path) -> Iterator[Iterator[Line]]:
+    """The filled lines of a file. Counting them first refuses an overlong file at once."""
+    with path.open("rb") as raw:
+        for lines in accumulate(chunk.count(b"\n") for chunk in iter(lambda: raw.read(2**20), b"")):
+            limits.check_lines(lines)
+    # A header often holds a Windows path in a local code page, and nothing is read from it.
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        yield filled_lines(file)
+
+
+def filled_lines(file: TextIO) -> Iterator[Line]:
+    """The lines that hold more than separators."""
+    for number, text in enumerate(iter(lambda: file.readline(limits.MAX_LINE_LENGTH + 1), ""), 1):
+        line = Line(number, text.removesuffix("\n"), text.endswith("\n"))
+        if len(line.text) > limits.MAX_LINE_LENGTH:
+            raise line.fault(f"it is over the limit of {limits.MAX_LINE_LENGTH:,} characters")
+        if text.strip(' \t\n,;"\xa0\x1a'):
+            yield line
+
+
+@dataclass
+class NumberReader:
+    """Reads decimal points or decimal commas, but not both: in a table with both, 1,234 could be either number."""
+
+    decimal_mark: str = ""
+
+    def read(self, line: Line, cells: Sequence[str]) -> list[float]:
+        """NaN for a cell with no value."""
+        joined = "\n".join(cells)
+        for mark in ".,":
+            if mark in joined and mark != (self.decimal_mark or mark):
+                cell = next(cell for cell in cells if mark in cell)
+                raise line.fault(
+                    f"{_shown(cell)} has {mark!r} in a table whose decimal mark is {self.decimal_mark!r}: "
+                    "save it with one decimal mark and no thousands separators"
+                )
+            if mark in joined:
+                self.decimal_mark = mark
+        try:
+            plain = joined.replace(",", ".").split("\n") if "," in joined else cells
+            return [float(cell) if cell else math.nan for cell in plain]
+        except ValueError:
+            return [_number(line, cell) for cell in cells]
+
+    def read_plain(self, texts: Sequence[str], separator: str, picked: Sequence[int]) -> Array | None:
+        """Some cells of many lines at once, which is faster. None if the lines need `read`."""
+        joined = "\n".join(texts) + "\n"
+        if any(mark in joined for mark in '.,"' if mark not in (self.decimal_mark, separator)):
+            return None
+        if self.decimal_mark == "," != separator:
+            joined = joined.replace(",", ".")
+        for blank in (separator * 2, separator * 2, separator + "\n"):  # twice, as neighbouring blanks overlap
+            joined = joined.replace(blank, f"{separator}nan{blank[1]}")
+        try:
+            return np.loadtxt(joined.split("\n"), delimiter=separator, comments=None, usecols=picked, ndmin=2)
+        except ValueError:
+            return None
+
+
+def _number(line: Line, cell: str) -> float:
+    if cell.strip().lower() in _NO_VALUE:
+        return math.nan
+    try:
+        return float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+    except ValueError:
+        raise line.fault(f"{_shown(cell)} is not a number") from None
+
+
+def _shown(cell: str) -> str:
+    return repr(cell.strip()[:30])

@@ -1,0 +1,48 @@
+"""Gives a control rig the plain tree of bones that a motion needs.
+
+Such a rig has many bones with no parent, and ties its parts together with constraints: Rigify's fingers do not
+descend from the hand control that moves them.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from takewright.body import rig
+from takewright.errors import TakewrightError
+from takewright.humanoid.bone_names import ancestors
+from takewright.humanoid.mapping import Humanoid
+
+
+def connected(body: Humanoid) -> Humanoid:
+    """With one root, and each matched bone under the one that carries it. A plain tree is returned as it is."""
+    skeleton, matched = body.skeleton, set(body.bones.values())
+    parents = np.r_[-1, np.maximum(skeleton.parents[1:], 0)]
+    for name, bone in body.bones.items():
+        carriers = [rig.NAMES[other] for other in np.flatnonzero(rig.CARRIES[:, rig.INDEX[name]])[:-1]]
+        carrier = next((other for other in reversed(carriers) if other in body.bones), None)
+        above = set(ancestors(skeleton, bone))
+        # Limbs and the neck may hang from any bone of the trunk.
+        if carrier and not above & ({body.bones[carrier]} if rig.SIDE[rig.INDEX[carrier]] else matched):
+            parents[bone] = body.bones[carrier]
+    if np.array_equal(parents, skeleton.parents):
+        return body
+    order = _parents_first(parents.tolist())
+    place = np.argsort(order)
+    tree = replace(
+        skeleton,
+        names=tuple(skeleton.names[bone] for bone in order),
+        parents=np.r_[-1, place[parents[order[1:]]]],
+        heads=skeleton.heads[order],
+        tails=skeleton.tails[order],
+    )
+    return Humanoid(tree, {name: int(place[bone]) for name, bone in body.bones.items()})
+
+
+def _parents_first(parents: list[int]) -> list[int]:
+    order = {-1: None}
+    while ready := [bone for bone, parent in enumerate(parents) if bone not in order and parent in order]:
+        order |= dict.fromkeys(ready)
+    if len(order) <= len(parents):
+        raise TakewrightError("the bone map puts a bone below one of its own children: check the order of each limb")
+    return list(order)[1:]

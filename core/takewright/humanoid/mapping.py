@@ -1,0 +1,96 @@
+"""Any skeleton, with the part that each of its bones plays."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import TypeAlias
+
+import numpy as np
+
+from takewright.arrays import Array, length, unit
+from takewright.body import rig
+from takewright.errors import TakewrightError
+from takewright.humanoid.bone_names import ancestors, match_bones
+from takewright.motion import Skeleton
+from takewright.selection import chosen
+
+BoneMap: TypeAlias = Mapping[str, str] | None  # our bone names to the skeleton's; None to match them by name
+
+SIDES = ("Left", "Right")
+_LEG = ("UpLeg", "Leg", "Foot")
+_ADULT_LEG = 0.85  # metres from hip to ankle
+
+
+@dataclass(frozen=True, eq=False)
+class Humanoid:
+    skeleton: Skeleton
+    bones: dict[str, int]  # by our names
+
+    @classmethod
+    def from_skeleton(cls, skeleton: Skeleton, bone_map: BoneMap = None) -> "Humanoid":
+        _check_skeleton(skeleton)
+        pairs = match_bones(skeleton) if bone_map is None else {ours: name for ours, name in bone_map.items() if name}
+        chosen(pairs, rig.NAMES, "key in the bone map")
+        bones = {ours: chosen(name, skeleton.names, "bone")[0] for ours, name in pairs.items()}
+        if twice := [name for name in pairs.values() if list(pairs.values()).count(name) > 1]:
+            raise TakewrightError(f"the bone map uses {twice[0]!r} twice")
+        if missing := [name for name in ("Hips", *(s + part for s in SIDES for part in _LEG)) if name not in bones]:
+            raise TakewrightError(f"no bone is matched to {', '.join(missing)}: add them to the bone map")
+        body = cls(skeleton, bones)
+        body._check_legs()
+        return body
+
+    def head(self, name: str) -> Array:
+        return self.skeleton.heads[self.bones[name]].astype(float)
+
+    def both(self, part: str) -> list[int]:
+        return [self.bones[side + part] for side in SIDES]
+
+    @cached_property
+    def leg_length(self) -> float:
+        joints = self.skeleton.heads[[self.both(part) for part in _LEG]]
+        return float(length(np.diff(joints, axis=0)).sum() / 2)
+
+    @property
+    def size(self) -> float:
+        """1 for an adult. Distances that depend on the body are scaled by it."""
+        return self.leg_length / _ADULT_LEG
+
+    @cached_property
+    def has_true_tails(self) -> bool:
+        """Whether bones point along the limbs. Those of a game rig often point along some other axis."""
+        knees, ankles = self.both("Leg"), self.both("Foot")
+        heads, tails = self.skeleton.heads, self.skeleton.tails
+        return bool((unit(tails[knees] - heads[knees]) * unit(heads[ankles] - heads[knees])).sum(1).min() > 0.9)
+
+    def to_tail(self, name: str) -> Array:
+        """The direction from a bone's head to its tail; zero where tails cannot be trusted."""
+        return unit(self.skeleton.tails[self.bones[name]] - self.head(name)) * self.has_true_tails
+
+    def _check_legs(self) -> None:
+        names = self.skeleton.names
+        for side in SIDES:
+            for upper, lower in pairwise(
+                self.bones[side + part] for part in (*_LEG, "ToeBase") if side + part in self.bones
+            ):
+                if upper not in ancestors(self.skeleton, lower):
+                    raise TakewrightError(f"{names[lower]!r} must descend from {names[upper]!r} to make a leg")
+            for upper_part, lower_part in pairwise(_LEG):
+                if length(self.head(side + lower_part) - self.head(side + upper_part)) < 1e-6:
+                    raise TakewrightError(f"the bone {names[self.bones[side + upper_part]]!r} has no length")
+        if length(self.head("LeftUpLeg") - self.head("RightUpLeg")) < 1e-6:
+            raise TakewrightError("both legs start at the same place, so the skeleton has no left and right")
+
+
+def _check_skeleton(skeleton: Skeleton) -> None:
+    count = len(skeleton.names)
+    if (np.shape(skeleton.parents), np.shape(skeleton.heads), np.shape(skeleton.tails)) != (
+        (count,),
+        *[(count, 3)] * 2,
+    ):
+        raise TakewrightError(f"a skeleton of {count} bones needs a parent, a head and a tail for each")
+    if (skeleton.parents >= np.arange(count)).any():
+        raise TakewrightError("a skeleton must list each parent before its children")
+    if not np.isfinite(skeleton.heads + skeleton.tails).all():
+        raise TakewrightError("the skeleton's rest pose holds numbers that are not finite")

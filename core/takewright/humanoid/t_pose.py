@@ -1,0 +1,118 @@
+"""Finds how a skeleton in any rest pose would have to turn to stand in our T-pose.
+
+Only joint positions are relied on, so bone axes and rolls do not matter. Limbs are straightened. The trunk and the
+clavicles keep the shape that they have at rest, which is the character's own posture.
+"""
+
+import numpy as np
+
+from takewright.arrays import Array, length, unit
+from takewright.body import rig
+from takewright.humanoid.mapping import SIDES, Humanoid
+from takewright.maths.rotations import frame_from, shortest_arc
+
+LEFT, FORWARD, UP = np.array([[1.0, 0, 0], [0, -1, 0], [0, 0, 1]])
+
+_CLEAR_BEND = np.sin(np.radians(15))  # an elbow bent this far shows which way it hinges
+_ASTRAY = np.cos(np.radians(50))  # a clavicle or toe this far from its usual direction is not a matter of posture
+
+
+def t_pose(body: Humanoid) -> dict[str, Array]:
+    """For each matched bone, by our name, the world rotation that takes it from rest to the T-pose."""
+    trunk = _trunk(body)
+    turns = dict.fromkeys(rig.NAMES, trunk)
+    for side, outward in zip(SIDES, (LEFT, -LEFT), strict=True):
+        turns |= _leg(body, side, trunk)
+        turns |= _arm(body, side, outward, trunk)
+        turns |= _fingers(body, side, turns[side + "Hand"])
+    return {name: turns[name] for name in body.bones}
+
+
+def stands_on_ground(body: Humanoid) -> bool:
+    """Whether the rest pose is upright, with its ankles as far above Z = 0 as feet would hold them."""
+    hips, ankles = (body.skeleton.heads[body.both(part), 2] / body.leg_length for part in ("UpLeg", "Foot"))
+    return bool(((ankles > 0.02) & (ankles < 0.3) & (hips - ankles > 0.7)).all())
+
+
+def _turn(first: Array, second: Array, first_goal: Array, second_goal: Array) -> Array:
+    return frame_from(first_goal, second_goal) @ frame_from(first, second).T
+
+
+def _aimed(turn: Array, along: Array, goal: Array) -> Array:
+    """`turn`, then the least swing that brings `along` to `goal`. A zero `along` changes nothing."""
+    return shortest_arc(turn @ along, goal) @ turn
+
+
+def _between(body: Humanoid, start: str, end: str) -> Array:
+    """The direction from one joint to another; zero if either is not matched."""
+    return unit(body.head(end) - body.head(start)) if {start, end} <= body.bones.keys() else np.zeros(3)
+
+
+def _trunk(body: Humanoid) -> Array:
+    hips, ankles = (body.skeleton.heads[body.both(part)].mean(0) for part in ("UpLeg", "Foot"))
+    top = next((name for name in ("Neck", "Head", "Spine2") if name in body.bones), None)
+    up = unit(body.head(top) - hips if top else hips - ankles)
+    if np.abs(up).max() > np.cos(np.radians(20)):  # rigs are built along an axis, and the rest is the spine's curve
+        up = np.round(up)
+    return _turn(up, _between(body, "RightUpLeg", "LeftUpLeg"), UP, LEFT)
+
+
+def _leg(body: Humanoid, side: str, trunk: Array) -> dict[str, Array]:
+    hip, knee, ankle, ball = (side + part for part in ("UpLeg", "Leg", "Foot", "ToeBase"))
+    thigh, shin = _between(body, hip, knee), _between(body, knee, ankle)
+    foot = _between(body, ankle, ball) if ball in body.bones else body.to_tail(ankle)
+    if length(np.cross(shin, foot)) < 0.2:
+        foot = FORWARD @ trunk
+    # A character that stands has flat feet, however its legs are set. Other rest poses splay the foot with the leg.
+    flat = stands_on_ground(body) or (trunk @ shin) @ -UP > np.cos(np.radians(12))
+    foot_turn = _turn(UP @ trunk if flat else -shin, foot, UP, FORWARD)
+    hinge = np.cross(FORWARD @ foot_turn, shin)
+    turns = {
+        hip: _turn(thigh, hinge, -UP, LEFT),
+        knee: _turn(shin, hinge, -UP, LEFT),
+        ankle: foot_turn,
+        ball: foot_turn,
+    }
+    if ball in body.bones and (turns[ankle] @ body.to_tail(ball)) @ FORWARD < _ASTRAY:
+        turns[ball] = _aimed(turns[ankle], body.to_tail(ball), FORWARD)
+    return turns
+
+
+def _arm(body: Humanoid, side: str, outward: Array, trunk: Array) -> dict[str, Array]:
+    collar, shoulder, elbow, wrist = (side + part for part in ("Shoulder", "Arm", "ForeArm", "Hand"))
+    clavicle, upper, lower = (
+        _between(body, collar, shoulder),
+        _between(body, shoulder, elbow),
+        _between(body, elbow, wrist),
+    )
+    astray = (trunk @ clavicle) @ outward < _ASTRAY
+    turns = {collar: _held_out(trunk, clavicle, outward) if astray else trunk}
+    bent = length(np.cross(upper, lower)) > _CLEAR_BEND
+    turns[shoulder] = _turn(upper, lower, outward, FORWARD) if bent else _held_out(trunk, upper, outward)
+    turns[elbow] = _aimed(turns[shoulder], lower, outward)
+    knuckles = [name for finger in rig.FINGERS[1:] if (name := f"{wrist}{finger}1") in body.bones]
+    if len(knuckles) > 1:
+        along = sum((_between(body, wrist, knuckle) for knuckle in knuckles[:3]), np.zeros(3))
+        turns[wrist] = _turn(along, _between(body, knuckles[-1], knuckles[0]), outward, FORWARD)
+        if not np.linalg.det(turns[wrist]) > 0.5:  # the knuckles are all in one place
+            turns[wrist] = turns[elbow]
+    else:
+        turns[wrist] = turns[elbow]
+    return turns
+
+
+def _held_out(trunk: Array, along: Array, outward: Array) -> Array:
+    """A straight arm bends forwards, unless it is overhead, as in a Biped's zero pose: then it bends backwards."""
+    if (trunk @ along) @ UP > np.cos(np.radians(30)):
+        return _turn(along, -FORWARD @ trunk, outward, FORWARD)
+    return _aimed(trunk, along, outward)
+
+
+def _fingers(body: Humanoid, side: str, hand: Array) -> dict[str, Array]:
+    turns = {}
+    for finger in rig.FINGERS:
+        turn = hand
+        for joint in (1, 2, 3):
+            name, following = (f"{side}Hand{finger}{number}" for number in (joint, joint + 1))
+            turn = turns[name] = _aimed(turn, _between(body, name, following), rig.ALONG[rig.INDEX[name]])
+    return turns

@@ -1,0 +1,1 @@
+"""Assigns one subject's tracklets to the markers that they wear."""

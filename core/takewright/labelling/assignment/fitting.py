@@ -1,0 +1,198 @@
+"""Labels one actor's tracklets: first by the network alone, then again and again against what it learns of the actor.
+
+The labels here are slots, one for each marker that the actor wears. Naming them comes afterwards.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from takewright.arrays import Array, length
+from takewright.errors import NoBodyError
+from takewright.labelling.assignment.distances import Distances
+from takewright.labelling.assignment.plates import fingerprint_scores
+from takewright.labelling.assignment.slots import Slots, with_spares, without_doubles
+from takewright.labelling.assignment.voting import labelled_positions, vote
+from takewright.labelling.perception.anchors import places_of, signatures_of
+from takewright.labelling.perception.evidence import Evidence
+from takewright.labelling.perception.views import LEAST_POINTS
+from takewright.labelling.tracking.joining import joins
+from takewright.labelling.tracking.tracklets import Tracklets, averaging
+
+_MOST_ROUNDS = 7
+_SAMPLE_SPACING = 0.2  # seconds
+_TRUSTED_AGE = 1.3  # seconds
+_STRAY = 20.0  # log odds against a point that is nowhere near the body
+_NEAR_BODY = 0.3  # metres
+
+
+@dataclass(frozen=True)
+class ActorFit:
+    tracklets: Tracklets
+    evidence: Evidence
+
+    @cached_property
+    def owners(self) -> Array:
+        """The tracklet of each row of the evidence."""
+        return self.tracklets.ids[self.evidence.frames, self.evidence.indices]
+
+    @cached_property
+    def pooling(self) -> sparse.csr_array:
+        return averaging(self.owners, len(self.tracklets))
+
+    @cached_property
+    def features(self) -> sparse.csr_array:
+        """(K, anchors): where on the body each tracklet seems to be."""
+        return self.pooling @ self.evidence.places
+
+    @cached_property
+    def joins(self) -> sparse.csr_array:
+        return joins(self.tracklets, self.features)
+
+    @cached_property
+    def keyframes(self) -> Array:
+        return np.unique(self.evidence.frames)
+
+    @cached_property
+    def voting_frames(self) -> Array:
+        return self.tracklets.meeting_frames(np.arange(len(self.tracklets)), self.keyframes[::3])
+
+    @cached_property
+    def straying(self) -> Array:
+        """(K,) the share of its keyframes in which a tracklet was too far from the body to be looked at."""
+        spanned = np.searchsorted(self.keyframes, self.tracklets.stops) - np.searchsorted(
+            self.keyframes, self.tracklets.starts
+        )
+        return (spanned - np.bincount(self.owners, minlength=len(spanned))) / np.maximum(spanned, 1)
+
+    @cached_property
+    def samples(self) -> tuple[Array, Array]:
+        return self.tracklets.samples(np.arange(len(self.tracklets)), _SAMPLE_SPACING)
+
+    @cached_property
+    def speeds(self) -> Array:
+        """Of the samples, in metres a second."""
+        tracklets, (owners, frames) = self.tracklets, self.samples
+        before, after = (
+            np.maximum(frames - 2, tracklets.starts[owners]),
+            np.minimum(frames + 2, tracklets.stops[owners] - 1),
+        )
+        moved = length(tracklets.position(owners, after) - tracklets.position(owners, before))
+        return np.where(after > before, moved * tracklets.points.rate / np.maximum(after - before, 1), 2).astype(
+            np.float32
+        )
+
+    @cached_property
+    def seconds(self) -> Array:
+        return self.tracklets.lengths / self.tracklets.points.rate
+
+    @cached_property
+    def weights(self) -> Array:
+        """(K, 1): a long tracklet is surer than one frame, though far less so than independent frames would be."""
+        return 1 + 0.3 * np.log1p(self.seconds[:, None] / 0.1)
+
+    def point_scores(self, signatures: Array) -> Array:
+        """Log odds (rows of evidence, slots) from the network."""
+        likeness = self.evidence.places @ (signatures / (signatures.sum(0) + 0.02) ** 0.5).T
+        return np.log((likeness + 3e-4) / (0.02 * (1.05 - self.evidence.on_body))[:, None])
+
+    def network_scores(self, signatures: Array) -> Array:
+        return self.pooling @ self.point_scores(signatures) - _STRAY * self.straying[:, None]
+
+    def first_guess(self, signatures: Array, known: Array | float = 0) -> Slots:
+        """By the network, and any log odds (K, slots) that are `known` from elsewhere."""
+        unseen = np.bincount(self.owners, minlength=len(self.tracklets))[:, None] == 0
+        scores = (self.network_scores(signatures) - 2 * unseen) * self.weights + known
+        votes = vote(self.tracklets, scores, self.voting_frames)
+        return Slots(
+            signatures, vote(self.tracklets, scores + self.joins @ votes.shares, self.voting_frames), len(signatures)
+        )
+
+    def discover(self) -> Slots:
+        """With no layout to go by: a slot for each point on the body, in the frame that shows the most for longest."""
+        worth = np.r_[np.where(self.features.sum(1) > 0.5, np.log1p(self.tracklets.lengths), 0), 0]
+        best = self.tracklets.ids[self.keyframes[worth[self.tracklets.ids[self.keyframes]].sum(1).argmax()]]
+        places = places_of(self.features[best[worth[best] > 0]].toarray())
+        if len(places) < LEAST_POINTS:
+            raise NoBodyError
+        return self.first_guess(signatures_of(places, np.full(len(places), 0.015)))
+
+    def settle(self, slots: Slots) -> Slots:
+        changed = total = self.tracklets.lengths.sum()
+        for round_ in range(_MOST_ROUNDS):
+            before = slots.votes.labels
+            slots = self.improved(slots, early=round_ < 2 or (round_ == 3 and changed > 0.01 * total))
+            changed = self.tracklets.lengths @ (before != slots.votes.labels)
+            before = slots.votes.labels
+            if round_ > 0:
+                slots = without_doubles(
+                    with_spares(slots, self.tracklets, self.features), self.tracklets, self.keyframes
+                )
+            changed += self.tracklets.lengths @ (before != slots.votes.labels)
+            if len(slots) < LEAST_POINTS or (round_ > 1 and changed < 1e-3 * total):
+                break
+        return slots
+
+    def improved(
+        self,
+        slots: Slots,
+        adjust: Callable[[Array], Array] = np.asarray,
+        skeleton: Array | None = None,
+        early: bool = False,
+    ) -> Slots:
+        """One more round. `adjust` may change the scores (K, slots) before the vote, and `skeleton` adds its own.
+
+        In `early` rounds many labels may be wrong together, so a misfit is also judged without its neighbours' labels.
+        """
+        signatures = self.own_signatures(slots)
+        labels = np.where(slots.votes.confidence > 0.5, slots.votes.labels, -1)
+        markers = labelled_positions(self.tracklets, labels, len(signatures))
+        network = self.network_scores(signatures)
+        distances = Distances.learn(markers[self.keyframes], places_of(signatures), clean=not early)
+        geometry = self.distance_scores(distances, markers)
+        if early:
+            misfit = np.where(labels >= 0, geometry[np.arange(len(labels)), labels], 0) < 3
+            ids = np.flatnonzero(misfit & (self.features.sum(1) > 0.5) & (self.seconds > 0.15))
+            geometry[ids] = 0.3 * geometry[ids].clip(-6) + fingerprint_scores(
+                self.tracklets, ids, distances, network, -1
+            )
+        if skeleton is not None:
+            geometry = np.where(np.isnan(skeleton), geometry, 0.4 * geometry + 0.7 * skeleton)
+        # What rides on the body for seconds is a marker, even if it has slipped or the pose is new.
+        benefit = (self.seconds[:, None] / _TRUSTED_AGE) ** 2
+        geometry = geometry - np.minimum(geometry.max(1, keepdims=True), 0) * benefit / (1 + benefit)
+        scores = (0.7 * network + geometry) * self.weights
+        scores += self.joins @ slots.votes.shares + self.lifetime_scores(slots, markers)[:, None]
+        return Slots(signatures, vote(self.tracklets, adjust(scores), self.voting_frames), slots.expected)
+
+    def own_signatures(self, slots: Slots) -> Array:
+        labels = slots.votes.labels[self.owners]
+        confidence = slots.votes.confidence[self.owners]
+        said = (averaging(labels, len(slots), confidence) @ self.evidence.places).toarray()
+        counts = np.bincount(labels + 1, confidence, len(said) + 1)[1:, None]
+        return ((counts * said + 2 * slots.signatures) / (counts + 2)).astype(np.float32)
+
+    def places(self, slots: Slots) -> Array:
+        """Where on the body each slot's marker is worn."""
+        return places_of(self.evidence.pooled(slots.votes.labels[self.owners], len(slots)) + 0.01 * slots.signatures)
+
+    def distance_scores(self, distances: Distances, markers: Array) -> Array:
+        owners, frames = self.samples
+        scores = distances.scores(self.tracklets.position(owners, frames), self.speeds, frames, markers)
+        return averaging(owners, len(self.tracklets)) @ scores
+
+    def lifetime_scores(self, slots: Slots, markers: Array) -> Array:
+        """(K,) log odds of a marker against a ghost, from how long each of the two tends to last in this take."""
+        tracklets, labelled = self.tracklets, slots.votes.labels >= 0
+        middles = tracklets.starts + tracklets.lengths // 2
+        positions = tracklets.position(np.arange(len(tracklets)), middles)
+        ghostly = ~labelled & (length(markers[middles] - positions[:, None]) < _NEAR_BODY).any(1)
+        octaves = np.log2(tracklets.lengths)
+        centres = np.arange(0, octaves.max() + 1, 0.5)
+        alike = np.exp(-((centres[:, None] - octaves) ** 2))
+        hidden = np.isnan(markers[self.keyframes, :, 0]).sum(1).mean()
+        odds = np.log((alike @ labelled + 1) / (alike @ ghostly + 1) / max(hidden, 0.3))
+        return np.clip(np.interp(octaves, centres, odds) - 1, -5, 8)

@@ -1,0 +1,1 @@
+"""Works out a recording's units, up axis and floor."""

@@ -1,0 +1,1 @@
+"""Asks the networks where on a body each point sits."""

@@ -1,0 +1,157 @@
+"""Tells the bodies in a take apart. Every point says where its body's chest is, and the answers gather by body."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+from scipy.spatial.distance import pdist
+
+from takewright.arrays import Array, length, spread_evenly, squared_distances
+from takewright.labelling.perception.anchors import SURE, sureness
+from takewright.labelling.perception.evidence import Evidence
+from takewright.labelling.tracking.tracklets import Tracklets, averaging
+
+_AGREEMENT, _CHEST = 0.12, 0.26  # metres within which answers agree, and within which there is no second body
+_CLAIM = 0.15  # a share of a tracklet that counts
+_LEAST_VOTES, _LEAST_HELD = 6, 14  # points that make a chest in one frame, and a body over time
+_SURE_IF_BENDING, _SURE_IF_NAMED = 0.45, 0.35  # less will do for a body that bends, or whose markers have names
+_BEND, _BEND_TIME = 0.015, 0.25  # metres and seconds
+_FORGET = 1.0  # seconds unseen, after which a body has left
+_REACH = 1.5  # metres from the chest
+
+
+@dataclass
+class _Body:
+    frames: list[int] = field(default_factory=list)
+    chests: list[Array] = field(default_factory=list)
+    rows: list[Array] = field(default_factory=list)
+    shares: list[Array] = field(default_factory=list)
+    latest: dict[int, float] = field(default_factory=dict)  # its share of each tracklet, lately
+
+    def members(self) -> tuple[Array, Array]:
+        """Rows of the evidence, and the body's share of each."""
+        return np.concatenate(self.rows), np.concatenate(self.shares)
+
+
+@dataclass(frozen=True)
+class Visit:
+    """One body, from when it enters until it leaves."""
+
+    start: int
+    stop: int
+    claims: Array  # (K,) from 0 to 1 for each tracklet
+    candidates: Array  # (K,) the tracklets that may be its markers
+    reachable: Array  # (K,) and all those that are near enough to be
+
+
+def find_visits(tracklets: Tracklets, evidence: Evidence, named: bool) -> list[Visit]:
+    """Points that came `named` as markers get more benefit of the doubt."""
+    owners, rate = tracklets.ids[evidence.frames, evidence.indices], tracklets.points.rate
+    bodies = _real_bodies(_follow(evidence, owners, rate), tracklets, evidence, named)
+    pooling = averaging(owners, len(tracklets))
+    claims = [pooling @ np.bincount(*body.members(), len(owners)) for body in bodies]
+    bodies, claims = _with_markers_of_their_own(bodies, claims, tracklets)
+    # A tracklet that the network hardly saw may go to anyone near it.
+    contested_below = np.where(np.bincount(owners, minlength=len(tracklets)) >= 4, _CLAIM, 0.6)
+    middles = tracklets.starts + tracklets.lengths // 2
+    positions, visits = tracklets.position(np.arange(len(tracklets)), middles), []
+    for body, own in zip(bodies, claims, strict=True):
+        first, last, others = body.frames[0], body.frames[-1], np.sum(claims, axis=0) - own
+        chests = np.stack([np.interp(middles, body.frames, axis) for axis in np.transpose(body.chests)], axis=1)
+        near = (length(positions - chests) < _REACH) & (np.abs(middles.clip(first, last) - middles) < rate)
+        candidates = ((own > _CLAIM) & (own > 0.6 * others)) | (near & (others < contested_below))
+        visits.append(Visit(first, last + 1, own, candidates, near | (own > _CLAIM)))
+    return visits
+
+
+def _real_bodies(bodies: list[_Body], tracklets: Tracklets, evidence: Evidence, named: bool) -> list[_Body]:
+    """Shown anything at all, the network finds a chest. Only on a real body is it sure where the points are."""
+    sure, weighed = sureness(evidence.places), []
+    for body in bodies:
+        rows, shares = body.members()
+        belief = sure[rows] @ shares / shares.sum()
+        if belief > (_SURE_IF_NAMED if named else SURE) or (
+            belief > _SURE_IF_BENDING and _bends(tracklets, evidence.rows(rows[shares > 0.5]))
+        ):
+            weighed.append((shares.sum(), body))
+    most = max((weight for weight, _ in weighed), default=0)
+    return [body for weight, body in weighed if weight == most or not _is_phantom(body, tracklets, evidence)]
+
+
+def _bends(tracklets: Tracklets, evidence: Evidence) -> bool:
+    """Whether the points, at some time, change their distances as limbs do and no rigid thing can."""
+    owners, ahead = tracklets.ids[evidence.frames, evidence.indices], max(round(_BEND_TIME * tracklets.points.rate), 1)
+    frames = np.unique(evidence.frames)
+    for frame in frames[spread_evenly(len(frames), 30)]:
+        ids = owners[(evidence.frames == frame) & (tracklets.stops[owners] > frame + ahead)]
+        if len(ids) >= _LEAST_VOTES:
+            now, later = (pdist(tracklets.position(ids, np.full(len(ids), at))) for at in (frame, frame + ahead))
+            if np.median(np.abs(later - now)) > _BEND:
+                return True
+    return False
+
+
+def _with_markers_of_their_own(
+    bodies: list[_Body], claims: list[Array], tracklets: Tracklets
+) -> tuple[list[_Body], list[Array]]:
+    """In a crowd the network may see a body made of its neighbours' points, but those tracklets stay with them."""
+    if len(bodies) < 2:
+        return bodies, claims
+    owner = np.where(np.max(claims, axis=0) > _CLAIM, np.argmax(claims, axis=0), -1)
+    held = [np.median((np.r_[owner, -1][tracklets.ids[body.frames]] == at).sum(1)) for at, body in enumerate(bodies)]
+    kept = [index for index, count in enumerate(held) if count >= min(_LEAST_HELD, max(held))]
+    return [bodies[index] for index in kept], [claims[index] for index in kept]
+
+
+def _follow(evidence: Evidence, owners: Array, rate: float) -> list[_Body]:
+    """Chests, chained from keyframe to keyframe by the tracklets that they share and by nearness."""
+    bodies: list[_Body] = []
+    on_body = evidence.on_body
+    frames, firsts = np.unique(evidence.frames, return_index=True)
+    for frame, rows in zip(frames.tolist(), np.split(np.arange(len(owners)), firsts[1:]), strict=False):
+        chests, shares = _chests(evidence.centres[rows], on_body[rows])
+        present = [body for body in bodies if frame - body.frames[-1] <= _FORGET * rate]
+        ids, affinity = owners[rows].tolist(), np.zeros((len(chests), len(present)))
+        for column, body in enumerate(present):
+            reach = 0.5 + 4 * (frame - body.frames[-1]) / rate
+            affinity[:, column] = shares @ [body.latest.get(one, 0) for one in ids]
+            affinity[:, column] += 2 * np.maximum(1 - length(chests - body.chests[-1]) / reach, 0)
+        matched = {
+            row: present[column]
+            for row, column in zip(*linear_sum_assignment(-affinity), strict=True)
+            if affinity[row, column] > 0
+        }
+        for row, (chest, share) in enumerate(zip(chests, shares, strict=True)):
+            if (found := matched.get(row)) is None:
+                bodies.append(found := _Body())
+            found.frames.append(frame)
+            found.chests.append(chest)
+            found.rows.append(rows)
+            found.shares.append(share)
+            found.latest = {
+                one: 0.3 * now + 0.7 * found.latest.get(one, now) for one, now in zip(ids, share.tolist(), strict=True)
+            }
+    return bodies
+
+
+def _chests(answers: Array, weights: Array) -> tuple[Array, Array]:
+    """The chests (bodies, 3) in one frame, and each one's share of each point."""
+    apart = squared_distances(answers, answers)
+    agreement, left, chests = np.exp(-apart / (2 * _AGREEMENT**2)), weights.copy(), []
+    while (support := agreement @ left).max() >= _LEAST_VOTES:
+        best = support.argmax()
+        chests.append(agreement[best] * left @ answers / support[best])
+        left[apart[best] < _CHEST**2] = 0
+    centres = np.reshape(chests, (-1, 3))
+    nearness = (1 + squared_distances(centres, answers) / _AGREEMENT**2) ** -2
+    return centres, weights * nearness / (nearness.sum(0) + 0.002)
+
+
+def _is_phantom(body: _Body, tracklets: Tracklets, evidence: Evidence) -> bool:
+    """Too brief, too fitful or too slight to be an actor."""
+    first, last = body.frames[0], body.frames[-1]
+    looked = np.unique(evidence.frames[(evidence.frames >= first) & (evidence.frames <= last)])
+    brief = last - first < min(tracklets.points.rate, len(tracklets.ids) / 2)
+    return (
+        brief or len(body.frames) < len(looked) / 2 or np.median([share.sum() for share in body.shares]) < _LEAST_HELD
+    )

@@ -1,0 +1,1 @@
+"""Links points from frame to frame into tracklets."""

@@ -1,0 +1,108 @@
+"""Links the points of neighbouring frames by where they are heading. A link in doubt is left unmade."""
+
+from functools import partial
+
+import numpy as np
+
+from takewright.arrays import Array, length, take_rows
+from takewright.labelling.tracking.points import Points
+from takewright.runtime.networks import Network, batch_size
+from takewright.runtime.threads import in_parallel, spans
+
+_ROUNDS = 30
+_NOISE = 0.012  # metres that a prediction may miss by, however slow the motion
+_ACCELERATION = 40.0  # m/s^2 that a prediction may overlook
+_FAR = 50.0
+
+
+def link_frames(points: Points) -> Array:
+    """(frames, width): each point's index in the next frame, or -1."""
+    xyz = points.xyz
+    ahead = np.full(xyz.shape[:2], -1, np.int32)
+    if len(xyz) < 2:
+        return ahead
+    drift = np.diff(_middles(xyz), axis=0)[:, None] / 2
+    batch = batch_size(128)
+    plain = in_parallel(lambda at: _match(xyz[at] + drift[at], xyz[1:][at] - drift[at])[0], spans(len(drift), batch))
+    ahead[:-1] = np.concatenate(list(plain))
+    own_tracks = _same_column(points)
+    if (own_tracks == ahead)[ahead >= 0].sum() > 0.8 * (ahead >= 0).sum():
+        ahead = own_tracks.copy()  # the capture system tracked them: start from its links, and check each
+    else:
+        own_tracks = np.full_like(ahead, -1)
+    ahead = _without_lone_links(ahead)
+
+    # Each round's links give the next its velocities, so only frames beside a change need another look.
+    pending, earlier = np.arange(len(xyz) - 1), ahead.copy()  # a link that only flips back is no change
+    for _ in range(_ROUNDS):
+        pieces_of = [pending[span] for span in spans(len(pending), batch)]
+        links = np.concatenate(list(in_parallel(partial(_relink, points, ahead, own_tracks), pieces_of)))
+        changed = pending[((links != ahead[pending]) & (links != earlier[pending])).any(1)]
+        earlier[pending], ahead[pending] = ahead[pending], links
+        pending = np.intersect1d(np.r_[changed - 1, changed, changed + 1], np.arange(len(xyz) - 1))
+        if not len(pending):
+            break
+    return _without_lone_links(ahead)
+
+
+def _without_lone_links(ahead: Array) -> Array:
+    """In fast motion a marker often lands where its neighbour just was. Such links never form a chain."""
+    alone = (np.roll(inverted(ahead), 1, axis=0) < 0) & (take_rows(np.roll(ahead, -1, axis=0), ahead, 0) < 0)
+    return np.where(alone, -1, ahead)
+
+
+def inverted(links: Array) -> Array:
+    behind = np.full_like(links, -1)
+    rows, sources = np.nonzero(links >= 0)
+    behind[rows, links[rows, sources]] = sources
+    return behind
+
+
+def _middles(xyz: Array) -> Array:
+    """Each frame's centre, steadied over time because points come and go."""
+    seen = np.isfinite(xyz[..., :1])
+    steps = np.diff(np.where(seen, xyz, 0).sum(1) / np.maximum(seen.sum(1), 1), axis=0)
+    windows = np.lib.stride_tricks.sliding_window_view(np.pad(steps, ((7, 7), (0, 0)), "symmetric"), 15, axis=0)
+    return np.cumsum(np.r_[np.zeros((1, 3)), np.median(windows, axis=-1)], axis=0).astype(np.float32)
+
+
+def _same_column(points: Points) -> Array:
+    columns = points.columns
+    where = np.full((len(columns), columns.max() + 2), -1, np.int32)
+    np.put_along_axis(where, columns, np.arange(columns.shape[1], dtype=np.int32), axis=1)
+    return np.r_[take_rows(where[1:], columns[:-1], -1), np.full_like(columns[:1], -1)]
+
+
+def _relink(points: Points, ahead: Array, own_tracks: Array, frames: Array) -> Array:
+    """Carry both frames' points to the moment between them, which is exact under a steady acceleration."""
+    xyz = points.xyz
+    here, there, links = xyz[frames], xyz[frames + 1], ahead[frames]
+    arriving = here - take_rows(xyz[frames - 1], inverted(ahead[frames - 1]))
+    leaving = take_rows(xyz[(frames + 2) % len(xyz)], ahead[frames + 1]) - there
+    # A point that has no step of its own borrows that of its partner, or else of its nearest neighbour.
+    arriving, leaving = (
+        _borrow(here, np.where(np.isnan(arriving), take_rows(leaving, links), arriving)),
+        _borrow(there, np.where(np.isnan(leaving), take_rows(arriving, inverted(links)), leaving)),
+    )
+    reach = _NOISE + _ACCELERATION / points.rate**2 + 0.3 * length(arriving)
+    sure, mutual, miss = _match(here + arriving / 2, there - leaving / 2, reach)
+    return np.where((mutual == own_tracks[frames]) & (miss < 1.5 * reach), mutual, sure)
+
+
+def _borrow(xyz: Array, steps: Array) -> Array:
+    frames, lacking = np.nonzero(np.isnan(steps[..., 0]) & np.isfinite(xyz[..., 0]))
+    apart = length(xyz[frames] - xyz[frames, lacking, None]) + steps[frames, :, 0] * 0
+    steps[frames, lacking] = np.nan_to_num(steps[frames, np.nan_to_num(apart, nan=_FAR).argmin(1)])
+    return steps
+
+
+def _match(here: Array, there: Array, reach: Array | float = np.inf) -> tuple[Array, Array, Array]:
+    """Mutual nearest neighbours that are within reach and have no close rival; all mutual ones; their distances."""
+    origin = np.nan_to_num(here[:, :1])
+    best, miss, rival = Network("links")(
+        here=np.nan_to_num(here - origin, nan=_FAR),
+        there=np.nan_to_num(there - origin, nan=-_FAR),
+        indices=np.arange(here.shape[1]),
+    )
+    mutual = np.where((miss < rival) & (miss < _FAR / 10), best, -1).astype(np.int32)
+    return np.where((miss < reach) & (2 * miss + 0.002 < rival), mutual, -1), mutual, miss

@@ -1,0 +1,1 @@
+"""Batched maths with no knowledge of bodies: rotations, and series over time."""

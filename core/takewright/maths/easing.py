@@ -1,0 +1,43 @@
+"""Spreads corrections over time, so that they start and stop gently."""
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from takewright.arrays import Array
+from takewright.maths.series import neighbours, per_frame, smoothstep
+
+
+def eased(values: Array, known: Array, width: int) -> Array:
+    """`values` where they are `known`. Elsewhere they die away over `width` frames, with no kink where they stop."""
+    frames, count = np.arange(len(known)), len(known)
+    before, after = neighbours(known)
+    span = np.where((before >= 0) & (after < count), np.clip(after - before, 1, width), width)
+    result = np.zeros(values.shape)
+    for edge, inward in ((before, -1), (after, 1)):
+        exists, away = (edge >= 0) & (edge < count), np.abs(frames - edge)
+        last = np.clip(edge + inward * np.arange(6)[:, None], 0, count - 1)
+        steps = -np.diff(values[last], axis=0) * per_frame(np.minimum.accumulate(known[last])[1:], values[last])
+        slope = np.sort(steps, axis=0)[2]  # the median, so that one bad frame does not throw the curve
+        hold = exists * (1 - smoothstep(away / span))
+        coast = exists * away * np.maximum(1 - away / np.minimum(span, width / 2), 0) ** 2
+        result += per_frame(hold, values) * values[last[0]] + per_frame(coast, values) * slope
+    return np.where(per_frame(known, values), values, result)
+
+
+def nearness(mask: Array, width: int) -> Array:
+    """1 where the mask is set, falling smoothly to 0 over `width` frames."""
+    return eased(np.ones(len(mask)), mask, width)
+
+
+def blurred(values: Array, reach: int) -> Array:
+    """A bell-shaped mean over `reach` frames each way."""
+    bell = np.hanning(2 * reach + 3)[1:-1]
+    # Mirrored through the end points, so that steady travel is not slowed at the ends.
+    padded = np.pad(values, [(reach, reach)] + [(0, 0)] * (values.ndim - 1), "reflect", reflect_type="odd")
+    return sliding_window_view(padded, 2 * reach + 1, axis=0) @ (bell / bell.sum())
+
+
+def envelope(values: Array, reach: int) -> Array:
+    """A smooth curve that is nowhere below the values."""
+    highest = sliding_window_view(np.pad(values, reach, "edge"), 2 * reach + 1).max(-1)
+    return np.maximum(blurred(highest, reach), values)

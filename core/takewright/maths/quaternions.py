@@ -1,0 +1,45 @@
+"""Rotations as quaternions, scalar first, for blending and filtering."""
+
+import numpy as np
+
+from takewright.arrays import Array, length, unit
+from takewright.maths.rotations import from_quaternion_parts, from_rotvec
+
+
+def to_quaternions(turns: Array) -> Array:
+    """With a scalar part that is not negative."""
+    (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = np.moveaxis(turns, (-2, -1), (0, 1))
+    # Each row is the quaternion times one of its own parts. The row with the largest such part is the most exact.
+    rows = np.array(
+        [
+            [1 + xx + yy + zz, zy - yz, xz - zx, yx - xy],
+            [zy - yz, 1 + xx - yy - zz, xy + yx, xz + zx],
+            [xz - zx, xy + yx, 1 - xx + yy - zz, yz + zy],
+            [yx - xy, xz + zx, yz + zy, 1 - xx - yy + zz],
+        ]
+    )
+    best = np.take_along_axis(rows, rows[range(4), range(4)].argmax(0)[None, None], 0)[0]
+    return unit(np.moveaxis(np.where(best[:1] < 0, -best, best), 0, -1))
+
+
+def from_quaternions(quaternions: Array) -> Array:
+    return from_quaternion_parts(*np.moveaxis(unit(quaternions), -1, 0))
+
+
+def continuous_quaternions(turns: Array) -> Array:
+    """With signs chosen so that each frame is near the one before."""
+    quaternions = to_quaternions(turns)
+    flips = np.cumsum((quaternions[1:] * quaternions[:-1]).sum(-1) < 0, axis=0) % 2
+    quaternions[1:] *= (1 - 2 * flips)[..., None]
+    return quaternions
+
+
+def to_rotvec(turns: Array) -> Array:
+    quaternions = to_quaternions(turns)
+    sine = length(quaternions[..., 1:]) + 1e-12
+    return quaternions[..., 1:] * (2 * np.arctan2(sine, quaternions[..., 0]) / sine)[..., None]
+
+
+def slerp(start: Array, end: Array, share: Array | float) -> Array:
+    """`share` of the way from one rotation matrix to another; it broadcasts against their leading axes."""
+    return start @ from_rotvec(to_rotvec(start.swapaxes(-1, -2) @ end) * np.asarray(share)[..., None])

@@ -1,0 +1,77 @@
+"""Batched rotation maths. Matrices are (..., 3, 3); quaternions are (..., 4), scalar first."""
+
+import numpy as np
+
+from takewright.arrays import Array, length, unit
+
+_OWN_AXES = np.eye(3, dtype=np.float32)
+
+
+def from_quaternion_parts(w: Array, x: Array, y: Array, z: Array) -> Array:
+    xx, yy, zz, xy, xz, yz, wx, wy, wz = x * x, y * y, z * z, x * y, x * z, y * z, w * x, w * y, w * z
+    halves = [0.5 - yy - zz, xy - wz, xz + wy, xy + wz, 0.5 - xx - zz, yz - wx, xz - wy, yz + wx, 0.5 - xx - yy]
+    return np.multiply(np.moveaxis(np.array(halves), 0, -1), 2, order="C").reshape(*np.shape(xx), 3, 3)
+
+
+def from_rotvec(rotvec: Array) -> Array:
+    half = 0.5 * length(rotvec) + 1e-12
+    return from_quaternion_parts(np.cos(half), *(np.moveaxis(rotvec, -1, 0) * (0.5 * np.sin(half) / half)))
+
+
+def from_twist_swing(angles: Array, axes: Array = _OWN_AXES) -> Array:
+    """Angles (twist, flex, side): a twist about x, then the swing whose rotation vector is (0, flex, side).
+
+    Those three axes are the columns of `axes`.
+    """
+    twist, flex, side = np.moveaxis(angles, -1, 0)
+    half = 0.5 * np.sqrt(flex * flex + side * side) + 1e-12
+    w, scale = np.cos(half), 0.5 * np.sin(half) / half
+    y, z, cos, sin = flex * scale, side * scale, np.cos(0.5 * twist), np.sin(0.5 * twist)
+    x, y, z = w * sin, y * cos + z * sin, z * cos - y * sin
+    turned = (axes[..., row, 0] * x + axes[..., row, 1] * y + axes[..., row, 2] * z for row in range(3))
+    return from_quaternion_parts(w * cos, *turned)
+
+
+def swing_to(direction: Array) -> Array:
+    """The angles (0, flex, side) that take the x axis to `direction` by the shortest way."""
+    x, y, z = np.moveaxis(direction, -1, 0)
+    across = np.hypot(y, z) + 1e-12
+    scale = np.arctan2(across, x) / across
+    return np.stack([np.zeros_like(x), -z * scale, y * scale], axis=-1)
+
+
+def to_twist_swing(turns: Array) -> Array:
+    angles = swing_to(turns[..., 0])
+    angles[..., 0] = np.arctan2(turns[..., 2, 1] - turns[..., 1, 2], turns[..., 1, 1] + turns[..., 2, 2])
+    return angles
+
+
+def frame_from(first: Array, second: Array) -> Array:
+    """The right-handed frame whose x is along `first`, and whose y is as near `second` as can be."""
+    x = unit(first)
+    z = unit(np.cross(x, second))
+    return np.stack([x, np.cross(z, x), z], axis=-1)
+
+
+def shortest_arc(start: Array, end: Array) -> Array:
+    start, end = unit(start), unit(end)
+    axis = np.cross(start, end)
+    return from_rotvec(unit(axis) * np.arctan2(length(axis), (start * end).sum(-1))[..., None])
+
+
+def about_z(angle: Array) -> Array:
+    return from_rotvec(np.multiply.outer(angle, np.array([0, 0, 1], np.float32)))
+
+
+def nearest_rotation(matrices: Array) -> Array:
+    left, _, right = np.linalg.svd(matrices)
+    left[..., 2] *= np.sign(np.linalg.det(left @ right))[..., None]
+    return left @ right
+
+
+def kabsch(rest: Array, points: Array, weights: Array) -> tuple[Array, Array]:
+    """The turn and shift that best carry `rest` (..., N, 3) onto `points`, under `weights` (..., N)."""
+    share = (weights / np.maximum(weights.sum(-1, keepdims=True), 1e-12))[..., None]
+    rest_centre, centre = (share * rest).sum(-2, keepdims=True), (share * points).sum(-2, keepdims=True)
+    turn = nearest_rotation((share * (points - centre)).swapaxes(-1, -2) @ (rest - rest_centre))
+    return turn, (centre - rest_centre @ turn.swapaxes(-1, -2))[..., 0, :]

@@ -1,0 +1,1 @@
+"""Rigid props: defining, finding and tracking them."""

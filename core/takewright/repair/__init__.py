@@ -1,0 +1,1 @@
+"""Gaps, spikes, filters and resampling. No input is ever altered."""

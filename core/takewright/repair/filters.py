@@ -1,0 +1,88 @@
+"""Zero-lag Butterworth smoothing of markers and of motion."""
+
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
+
+from takewright.arrays import Array, runs
+from takewright.errors import TakewrightError
+from takewright.feet.soles import Soles
+from takewright.feet.splicing import excerpt, spliced, with_moved_contacts
+from takewright.humanoid.mapping import BoneMap, Humanoid
+from takewright.maths.quaternions import continuous_quaternions, from_quaternions
+from takewright.maths.series import frames_in, per_frame
+from takewright.motion import Motion
+from takewright.selection import Frames, Names, chosen, fade, frame_range
+from takewright.tracks import Labelled, MarkerTracks, as_tracks
+
+_SETTLING = 3  # periods of the cutoff after which the filter has forgotten where it started
+
+
+def filter_markers(tracks: Labelled, cutoff: float = 10, frames: Frames = None, markers: Names = None) -> MarkerTracks:
+    """Low-pass at `cutoff` Hz. Each stretch between gaps is filtered alone, and gaps stay gaps."""
+    tracks = as_tracks(tracks)
+    _check_cutoff(cutoff, tracks.rate)
+    points, span = tracks.points.copy(), frame_range(frames, len(tracks.points))
+    wider, inner = _with_context(span, len(points), tracks.rate / cutoff)
+    weight = fade(span, len(points), frames_in(1 / cutoff, tracks.rate))[:, None]
+    for marker in chosen(markers, tracks.names, "marker"):
+        path = points[wider, marker].astype(float)
+        for start, stop in runs(tracks.present[wider, marker]):
+            path[start:stop] = low_pass(path[start:stop], cutoff, tracks.rate)
+        points[span, marker] += weight * (path[inner] - points[span, marker])
+    return replace(tracks, points=points)
+
+
+def filter_motion(
+    motion: Motion, cutoff: float = 10, frames: Frames = None, bones: Names = None, bone_map: BoneMap = None
+) -> Motion:
+    """Low-pass at `cutoff` Hz. The first bone's travel is filtered with its rotation. Hinges stay hinges."""
+    _check_cutoff(cutoff, motion.rate)
+    count, picked = len(motion.root), chosen(bones, motion.skeleton.names, "bone")
+    span = frame_range(frames, count)
+    wider, inner = _with_context(span, count, motion.rate / cutoff)
+    part = excerpt(motion, wider)
+    root = low_pass(part.root, cutoff, motion.rate) if 0 in picked else part.root
+    rotations = part.rotations.copy()
+    rotations[:, picked] = from_quaternions(low_pass(continuous_quaternions(rotations[:, picked]), cutoff, motion.rate))
+    smooth = excerpt(replace(part, root=root, rotations=rotations), inner)
+    result = spliced(motion, smooth, span, picked, fade(span, count, frames_in(1 / cutoff, motion.rate)))
+    if motion.contacts is None:
+        return result
+    soles = Soles.from_body(Humanoid.from_skeleton(motion.skeleton, bone_map))
+    return with_moved_contacts(result, soles.levelled(motion, motion.contacts.points))
+
+
+def low_pass(values: Array, cutoff: float, rate: float) -> Array:
+    """Second order, run forwards and backwards. The two passes together are 3 dB down at the cutoff."""
+    from scipy.signal import filtfilt
+
+    if len(values) < 3:
+        return values
+    # Taking out the straight line first keeps a short stretch of steady travel exactly as it is.
+    line = values[0] + per_frame(np.linspace(0, 1, len(values)), values) * (values[-1] - values[0])
+    padding = min(len(values) - 1, frames_in(_SETTLING / cutoff, rate))
+    return line + filtfilt(*_butterworth(cutoff / rate), values - line, axis=0, padlen=padding)
+
+
+@lru_cache(maxsize=8)
+def _butterworth(cycles_per_frame: float) -> tuple[Array, Array]:
+    from scipy.signal import butter
+
+    widened = np.tan(np.pi * cycles_per_frame) / (np.sqrt(2) - 1) ** 0.25
+    return butter(2, 2 * np.arctan(widened) / np.pi)
+
+
+def _check_cutoff(cutoff: float, rate: float) -> None:
+    if not 0 < cutoff < rate / 2:
+        raise TakewrightError(
+            f"the cutoff must be above 0 and below {rate / 2:g} Hz, half the frame rate, not {cutoff}"
+        )
+
+
+def _with_context(span: slice, count: int, period: float) -> tuple[slice, slice]:
+    """The span with room on each side for the filter to settle, and where the span lies in that."""
+    margin = int(_SETTLING * period) + 1
+    start = max(span.start - margin, 0)
+    return slice(start, min(span.stop + margin, count)), slice(span.start - start, span.stop - start)

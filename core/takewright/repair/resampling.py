@@ -1,0 +1,78 @@
+"""Changes the frame rate of markers and of motion. The first frame keeps its time."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from takewright.arrays import Array, runs
+from takewright.errors import TakewrightError
+from takewright.feet.soles import Soles
+from takewright.humanoid.mapping import BoneMap, Humanoid
+from takewright.maths.quaternions import continuous_quaternions, from_quaternions
+from takewright.motion import Contacts, Motion
+from takewright.repair.filters import low_pass
+from takewright.selection import Frames, Names, chosen, frame_range, positive
+from takewright.tracks import Labelled, MarkerTracks, as_tracks
+
+_PASSED = 0.4  # share of a lower rate that is kept; faster tremor would alias
+_MOST_FRAMES = 10_000_000
+
+
+def resample_markers(tracks: Labelled, rate: float, frames: Frames = None, markers: Names = None) -> MarkerTracks:
+    """Only the chosen frames and markers are returned. A new sample needs both of the old ones beside it."""
+    tracks = as_tracks(tracks)
+    times, picked = _times(frames, len(tracks.points), tracks.rate, rate), chosen(markers, tracks.names, "marker")
+    points = np.full((len(times), len(picked), 3), np.nan)
+    for column, marker in enumerate(picked):
+        for start, stop in runs(tracks.present[:, marker]):
+            inside = slice(np.searchsorted(times, start), np.searchsorted(times, stop - 1, "right"))
+            if inside.stop > inside.start:
+                points[inside, column] = _at(
+                    tracks.points[start:stop, marker], times[inside] - start, tracks.rate, rate
+                )
+    before, after = _beside(tracks.filled[:, picked], times)
+    first_frame = 1 + round((tracks.convention.first_frame - 1 + times[0]) * rate / tracks.rate)
+    return replace(
+        tracks.subset(picked),
+        points=points,
+        rate=rate,
+        filled=(before | after) & np.isfinite(points[..., 0]),
+        convention=replace(tracks.convention, first_frame=first_frame),
+    )
+
+
+def resample_motion(motion: Motion, rate: float, frames: Frames = None, bone_map: BoneMap = None) -> Motion:
+    """Only the chosen frames are returned. Contacts are kept; `residuals` and `markers`, of the old frames, are not."""
+    times = _times(frames, len(motion.root), motion.rate, rate)
+    rotations = from_quaternions(_at(continuous_quaternions(motion.rotations), times, motion.rate, rate))
+    root = _at(motion.root, times, motion.rate, rate)
+    result = Motion(motion.skeleton, root, rotations.astype(motion.rotations.dtype), rate, actor=motion.actor)
+    if motion.contacts is None:
+        return result
+    soles = Soles.from_body(Humanoid.from_skeleton(motion.skeleton, bone_map)).levelled(motion, motion.contacts.points)
+    before, after = _beside(motion.contacts.planted, times)
+    return replace(result, contacts=Contacts(before & after, soles.points(result), motion.contacts.floor))
+
+
+def _times(frames: Frames, count: int, old_rate: float, rate: float) -> Array:
+    """Of the new frames, counted in old ones."""
+    positive(rate, "the frame rate")
+    span = frame_range(frames, count)
+    new_count = int((span.stop - 1 - span.start) * rate / old_rate + 1e-6) + 1
+    if not count or new_count > _MOST_FRAMES:
+        raise TakewrightError(f"resampling must give 1 to {_MOST_FRAMES:,} frames, not {new_count * bool(count):,}")
+    return np.minimum(np.round(span.start + np.arange(new_count) * old_rate / rate, 6), span.stop - 1)
+
+
+def _beside(values: Array, times: Array) -> tuple[Array, Array]:
+    return values[np.floor(times).astype(int)], values[np.ceil(times).astype(int)]
+
+
+def _at(values: Array, times: Array, old_rate: float, rate: float) -> Array:
+    from scipy.interpolate import make_interp_spline
+
+    if len(values) == 1:
+        return values.repeat(len(times), axis=0)
+    if rate < old_rate:
+        values = low_pass(values, _PASSED * rate, old_rate)
+    return make_interp_spline(np.arange(len(values)), values, min(3, len(values) - 1))(times)

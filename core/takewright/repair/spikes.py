@@ -1,0 +1,70 @@
+"""Finds samples that jump off a marker's path and back."""
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from takewright.arrays import Array, length
+from takewright.maths.series import neighbours, run_totals
+from takewright.repair.gaps import fill_gaps
+from takewright.selection import Frames, Names, positive
+from takewright.tracks import Labelled, MarkerTracks, as_tracks
+
+_WIDEST = 3  # frames
+_ACCELERATION = 60.0  # m/s^2 of honest motion, which at low rates looks like a jump
+
+
+def find_spikes(tracks: Labelled, frames: Frames = None, markers: Names = None, threshold: float = 0.01) -> Array:
+    """(frames, markers): up to three samples in a row that are over `threshold` metres off the marker's path."""
+    tracks = as_tracks(tracks)
+    positive(threshold, "the threshold")
+    wanted = tracks.selected(frames, markers)
+    spikes = np.zeros_like(wanted)
+    for marker in np.flatnonzero(wanted.any(0)):
+        spikes[:, marker] = _spikes(tracks.points[:, marker], threshold + _ACCELERATION / tracks.rate**2)
+    return spikes & wanted
+
+
+def remove_spikes(
+    tracks: Labelled, frames: Frames = None, markers: Names = None, threshold: float = 0.01
+) -> MarkerTracks:
+    """Spikes are replaced by a spline and marked as filled. One at the edge of a gap becomes part of the gap."""
+    tracks = as_tracks(tracks)
+    cleared = tracks.without(find_spikes(tracks, frames, markers, threshold))
+    beside_gap = run_totals(~cleared.present, ~tracks.present) > 0
+    return fill_gaps(cleared, "spline", frames, markers, longest=2 * _WIDEST / tracks.rate).without(beside_gap)
+
+
+def _spikes(path: Array, limit: float) -> Array:
+    count = len(path)
+    padded = np.pad(path, ((_WIDEST + 1, _WIDEST + 1), (0, 0)), constant_values=np.nan)
+    steps = np.diff(padded, axis=0, prepend=np.nan)  # into each frame
+    usual = _running_median(steps)
+    jumps = steps - usual
+    size, present = length(jumps), np.isfinite(padded.sum(1))
+    # With no jump back to confirm it, a jump must also stand out from the marker's speed.
+    alone = size > limit + length(usual)
+    spikes = np.zeros(len(padded), bool)
+    for width in range(1, _WIDEST + 1):
+        start = np.arange(count) + _WIDEST + 1
+        stop, inside = start + width, start[:, None] + np.arange(width)
+        smaller = np.minimum(size[start], size[stop])
+        returns = (smaller > limit) & (length(jumps[start] + jumps[stop]) < smaller / 2)
+        at_edge = (alone[start] & ~present[stop]) | (alone[stop] & ~present[start - 1])
+        fresh = ~spikes[start - 1] & ~spikes[stop] & ~spikes[inside].any(1)
+        spikes[inside[_every_other((returns | at_edge) & fresh & present[inside].all(1), width)]] = True
+    return spikes[_WIDEST + 1 : _WIDEST + 1 + count]
+
+
+def _every_other(starts: Array, width: int) -> Array:
+    """The good samples between two spikes look like a spike too, but a jump that ends one does not start another."""
+    chains = np.pad(starts, (0, -len(starts) % width)).reshape(-1, width)
+    position = np.arange(len(chains))[:, None] - neighbours(~chains)[0]
+    return (position % 2 == 1).ravel()[: len(starts)]
+
+
+def _running_median(steps: Array) -> Array:
+    """Of the known steps among seven; NaN where fewer than four are known."""
+    windows = np.sort(sliding_window_view(np.pad(steps, ((3, 3), (0, 0)), constant_values=np.nan), 7, axis=0))
+    known = np.isfinite(windows).sum(-1, keepdims=True)
+    middle = np.take_along_axis(windows, np.concatenate([(known - 1) // 2, known // 2], -1), -1).mean(-1)
+    return np.where(known[..., 0] >= 4, middle, np.nan)

@@ -1,0 +1,92 @@
+"""Labelled markers as curves that may be edited, which a labelled take's points may not."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TypeAlias
+
+import numpy as np
+
+from takewright.arrays import Array
+from takewright.body.layout import Marker
+from takewright.errors import TakewrightError
+from takewright.extras import Extras
+from takewright.names import split_name
+from takewright.selection import Frames, Names, chosen, frame_range, positive
+from takewright.takes import Convention, LabelledTake, MarkerCloud
+
+
+@dataclass(frozen=True, eq=False)
+class MarkerTracks:
+    """What the repairs return. It goes into `solve`, `calibrate` and the writers just as a `LabelledTake` does."""
+
+    names: tuple[str, ...]
+    points: Array  # (frames, markers, 3), NaN in the gaps
+    rate: float
+    filled: Array  # (frames, markers): samples that were made up, not measured
+    convention: Convention = field(default_factory=Convention)
+    extras: Extras = field(default_factory=Extras)  # the source's timecode, events and analog data
+    markers: tuple[Marker, ...] = ()  # where each is worn; solving needs them
+
+    def __post_init__(self) -> None:
+        positive(self.rate, "the frame rate")
+        if self.points.shape[1:] != (len(self.names), 3) or self.filled.shape != self.points.shape[:2]:
+            raise TakewrightError(
+                f"{len(self.names)} markers need points of the shape (frames, {len(self.names)}, 3) and a mask of "
+                f"(frames, {len(self.names)}), not {self.points.shape} and {self.filled.shape}"
+            )
+
+    @classmethod
+    def from_take(cls, take: LabelledTake) -> "MarkerTracks":
+        """A copy of the take's labelled points, which may be written to."""
+        return replace(as_tracks(take), points=take.points.copy())
+
+    def to_cloud(self) -> MarkerCloud:
+        """With a named column for each marker."""
+        return MarkerCloud(self.points.copy(), self.rate, self.names, self.convention, self.extras)
+
+    @property
+    def actors(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(split_name(name)[0] for name in self.names))
+
+    def indices_of(self, actor: str) -> list[int]:
+        chosen(actor, self.actors, "actor")
+        return [index for index, name in enumerate(self.names) if split_name(name)[0] == actor]
+
+    def only(self, actor: str) -> "MarkerTracks":
+        """The tracks of one actor's markers."""
+        return self if self.actors == (actor,) else self.subset(self.indices_of(actor))
+
+    def subset(self, indices: list[int]) -> "MarkerTracks":
+        return replace(
+            self,
+            names=tuple(self.names[index] for index in indices),
+            points=self.points[:, indices],
+            filled=self.filled[:, indices],
+            markers=tuple(self.markers[index] for index in indices) if self.markers else (),
+        )
+
+    @cached_property
+    def present(self) -> Array:
+        """(frames, markers): measured or filled."""
+        return np.isfinite(self.points.sum(-1))
+
+    def selected(self, frames: Frames, markers: Names) -> Array:
+        """(frames, markers)"""
+        mask = np.zeros_like(self.present)
+        mask[frame_range(frames, len(mask)), chosen(markers, self.names, "marker")] = True
+        return mask
+
+    def without(self, samples: Array) -> "MarkerTracks":
+        """With gaps in place of the samples in the mask."""
+        return replace(self, points=np.where(samples[..., None], np.nan, self.points), filled=self.filled & ~samples)
+
+
+Labelled: TypeAlias = LabelledTake | MarkerTracks
+
+
+def as_tracks(take: Labelled) -> MarkerTracks:
+    """The points are shared, not copied."""
+    if isinstance(take, MarkerTracks):
+        return take
+    cloud, measured = take.cloud, np.zeros(take.columns.shape, bool)
+    return MarkerTracks(take.names, take.points, take.rate, measured, cloud.convention, cloud.extras, take.markers)

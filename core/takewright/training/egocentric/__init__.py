@@ -1,0 +1,1 @@
+"""The egocentric prior and its energy."""

@@ -1,0 +1,172 @@
+"""Reads a motion corpus as the fifteen egocentric joints and a head, on bodies of random build."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+from scipy.interpolate import CubicSpline
+from scipy.ndimage import gaussian_filter1d
+
+from takewright.arrays import Array, length, runs
+from takewright.body.kinematics import forward
+from takewright.egocentric.features import RATE
+from takewright.egocentric.joints import COUNT, FEET, OPPOSITE, torso_frame
+from takewright.egocentric.scale import ROLL
+from takewright.errors import TakewrightError
+from takewright.maths.rotations import frame_from, from_rotvec, nearest_rotation
+from takewright.takes import TO_Z_UP
+
+HEAD = COUNT  # a take's rows are the joints, the head's pivot, and the head's axes: left, back and up
+_Z_UP = TO_Z_UP["Y"].astype(np.float32)
+_SHORTEST_SECONDS = 1.5
+_BACKWARDS = 0.08  # the share of takes that are played in reverse, as unfamiliar motion that still obeys the floor
+
+# By a skeleton's first two joints: its neck and head, how it spells each side, its arm and its leg.
+_SKELETONS = {
+    ("Hips", "LHipJoint"): ("Neck1 Head", "Right Left", "Arm ForeArm Hand", "UpLeg Leg Foot ToeBase"),
+    ("Hips", "Chest"): ("Neck Head", "Right Left", "Shoulder Elbow Wrist", "Hip Knee Ankle Toe"),
+    ("Bip01", "Bip01_Pelvis"): (
+        "Bip01_Neck Bip01_Head", "Bip01_R_ Bip01_L_", "UpperArm Forearm Hand", "Thigh Calf Foot Toe0"
+    ),
+}  # fmt: skip
+
+# This skeleton's rotations were copied from others', so it gets new bones: the joint that turns each, and its
+# extent on the left side, first as the corpus's other skeletons have it and then as on an anatomical body.
+_RETARGETED, _RETARGETED_LEG = ("hip", "abdomen"), 0.822
+_Chain = list[tuple[str, tuple[float, float, float], tuple[float, float, float]]]
+
+_TRUNK: _Chain = [
+    ("hip", (0, 0, 0.06), (0, 0.01, 0.09)),
+    ("abdomen", (0, 0.003, 0.172), (0, 0.01, 0.17)),
+    ("chest", (0, 0, 0), (0, 0, 0.11)),
+]
+_NECK: _Chain = [*_TRUNK, ("chest", (0, 0, 0), (0, 0, 0.1)), ("neck", (0, 0.013, 0.092), (0, 0, 0.01))]
+_SKULL: _Chain = [*_NECK, ("neck", (0, 0, 0.047), (0, -0.02, 0.08)), ("head", (0, -0.013, 0.045), (0, 0, 0.01))]
+_ARM: _Chain = [
+    ("Collar", (0.177, 0.012, 0.06), (0.18, 0, 0.045)),
+    ("Shldr", (0.283, 0, 0), (0.28, 0, 0)),
+    ("ForeArm", (0.19, 0, 0), (0.255, 0, 0)),
+]
+_LEG: _Chain = [
+    ("hip", (0.09, -0.04, -0.1), (0.095, 0, -0.02)),
+    ("Thigh", (0, 0, -0.395), (0, 0.025, -0.425)),
+    ("Shin", (0, 0, -0.425), (0, -0.025, -0.42)),
+    ("Foot", (0, -0.112, -0.028), (0, -0.13, -0.055)),
+]
+
+
+@dataclass(frozen=True)
+class Clip:
+    names: list[str]
+    parents: Array
+    offsets: Array
+    turns: Array  # (frames, joints, 3, 3) in the world
+    root: Array
+    rate: float
+    title: str
+
+
+def read_clips(folder: Path) -> list[Clip]:
+    """Every clip under `folder` whose skeleton is known, cut where a joint jumps."""
+    clips = [clip for path in sorted(folder.rglob("*.npz")) for clip in clips_of(path)]
+    if not clips:
+        raise TakewrightError(f"{folder} holds no motion on a known skeleton")
+    return clips
+
+
+def clips_of(path: Path) -> Iterator[Clip]:
+    with np.load(path) as file:
+        data = dict(file)
+    names = [str(name) for name in data.get("joints", ())]
+    if tuple(names[:2]) not in (*_SKELETONS, _RETARGETED):
+        return
+    rotvec, root, offsets = (data[part].astype(np.float32) @ _Z_UP.T for part in ("rotvec", "root", "offsets"))
+    turns, _ = forward(data["parents"], offsets, from_rotvec(rotvec), root)
+    steady = np.einsum("tjab,tjab->tj", turns[1:], turns[:-1])[:, np.unique(data["parents"][1:])].min(1) > 0
+    for (start, stop), rate, title in zip(pairwise(data["start"]), data["fps"], data["clips"], strict=True):
+        for first, last in runs(steady[start : stop - 1]):
+            if last - first >= _SHORTEST_SECONDS * rate:
+                span = slice(start + first, start + last + 1)
+                yield Clip(names, data["parents"], offsets, turns[span], root[span], float(rate), str(title))
+
+
+def as_recorded(clip: Clip) -> Array:
+    """A take (frames, 19, 3) on the clip's own skeleton and at its own rate."""
+    centre, sides, *limbs = (words.split() for words in _SKELETONS[clip.names[0], clip.names[1]])
+    wanted = [centre[0], *(side + part for limb in limbs for side in sides for part in limb), centre[1]]
+    extents = np.zeros((len(clip.names), len(clip.names), 3), np.float32)
+    for joint, parent in enumerate(clip.parents[1:], 1):
+        extents[joint] = extents[parent]
+        extents[joint, parent] = clip.offsets[joint]
+    points = _placed(clip, extents[[clip.names.index(name) for name in wanted]]) + clip.root[:, None]
+    head = clip.turns[:, clip.names.index(centre[1])]
+    head = head @ nearest_rotation((head.swapaxes(1, 2) @ torso_frame(points)).mean(0))
+    return np.concatenate([points, head.swapaxes(1, 2)], 1)
+
+
+def random_take(clip: Clip, rng: np.random.Generator) -> Array:
+    """A take (frames, 19, 3) at `RATE`, of random size, pace and handedness, standing on Z = 0."""
+    is_copied = tuple(clip.names[:2]) == _RETARGETED
+    take = _rebuilt(clip, rng) if is_copied else as_recorded(clip)
+    take[:, : HEAD + 1] *= np.exp(rng.normal(-0.01, 0.045 if rng.random() < 0.9 else 0.15))
+    step = clip.rate / RATE * np.exp(rng.normal(0, 0.13))
+    take = CubicSpline(np.arange(len(take)), take)(np.arange(0, len(take) - 1, step)).astype(np.float32)
+    if rng.random() < 0.5:
+        take = take[:, np.r_[OPPOSITE, HEAD : HEAD + 4]] * np.array([-1, 1, 1], np.float32)
+        take[:, HEAD + 1] *= -1
+    for still in (0.5, 0.25) if is_copied else (0.25,):
+        take[:, : HEAD + 1] -= _slip(take[:, FEET], still)[:, None] * [is_copied, is_copied, 1]
+    if is_copied:  # undoing the slip has also taken away the feet's true roll
+        take[:, : HEAD + 1, :2] += ROLL * gaussian_filter1d(take[:, :1, :2], 5, axis=0, mode="nearest")
+    return take[::-1] if rng.random() < _BACKWARDS else take
+
+
+def head_of(takes: Array) -> tuple[Array, Array]:
+    """The head's rotations and its pivot."""
+    return frame_from(takes[..., HEAD + 1, :], takes[..., HEAD + 2, :]), takes[..., HEAD, :]
+
+
+def _placed(clip: Clip, extents: Array) -> Array:
+    """Points that lie `extents` (points, joints, 3) along each joint's axes from the root."""
+    return np.tensordot(clip.turns, extents, ([1, 3], [1, 2])).swapaxes(1, 2)
+
+
+def _rebuilt(clip: Clip, rng: np.random.Generator) -> Array:
+    anatomical = np.clip(rng.normal(0.25, 0.75), 0, 1.1)
+    build = {
+        bone: (np.array(bone[1]) + anatomical * np.subtract(bone[2], bone[1])) * np.exp(rng.normal(0, 0.045))
+        for bone in (*_SKULL, *_ARM, *_LEG)
+    }
+    for bone in (_ARM[0], _LEG[0], _LEG[3], _NECK[-1]):
+        build[bone] += rng.normal(0, 0.01, 3) * [bone[1][0] > 0, 1, 1]
+    extents = np.zeros((HEAD + 1, len(clip.names), 3), np.float32)
+    for row, chain in ((0, _NECK), (HEAD, _SKULL), (slice(1, 7), _TRUNK)):
+        for bone in chain:
+            extents[row, clip.names.index(bone[0])] += build[bone]
+    for first, side, chain in ((1, "r", _ARM), (4, "l", _ARM), (7, "r", _LEG), (11, "l", _LEG)):
+        for depth, bone in enumerate(chain):
+            joint = clip.names.index(bone[0] if bone[0] == "hip" else side + bone[0])
+            extent = build[bone] * [1 if side == "l" else -1, 1, 1] + rng.normal(0, 0.005, 3)
+            extents[first + depth : first + len(chain), joint] += extent
+    points = _placed(clip, extents)
+    for shoulder in (1, 4):  # the corpus's collar bones are stiff, and real ones follow the arm
+        reach = points[:, shoulder + 1] - points[:, shoulder] + 0.2 * clip.turns[:, clip.names.index("chest"), :, 2]
+        points[:, shoulder : shoulder + 3] += anatomical * 0.1 * reach[:, None]
+    leg = length(build[_LEG[1]]) + length(build[_LEG[2]])
+    points += clip.root[:, None] * leg / _RETARGETED_LEG
+    return np.concatenate([points, clip.turns[:, clip.names.index("head")].swapaxes(1, 2)], 1)
+
+
+def _slip(feet: Array, still: float) -> Array:
+    """(frames, 3) how far the feet (frames, 4, 3) that bear the weight have slid, and how far they miss the floor."""
+    heights = feet[..., 2] - [0.068, 0.028] * 2
+    floor = np.percentile(heights.min(1), 25)
+    steps = np.gradient(feet, axis=0)
+    bearing = np.exp(-((length(steps) * RATE / still) ** 2) - (heights - heights.min(1, keepdims=True)) / 0.02)
+    faults = np.concatenate([steps[..., :2], heights[..., None] - floor], -1)
+    faults[..., 2] *= np.abs(faults[..., 2]) < 0.08  # more than that is a step or a ladder
+    total = gaussian_filter1d((bearing[..., None] * faults).sum(1), 5, axis=0)
+    mean = total / (gaussian_filter1d(bearing.sum(1), 5)[:, None] + 0.03)
+    return np.c_[np.cumsum(mean[:, :2], 0), floor + mean[:, 2]].astype(np.float32)

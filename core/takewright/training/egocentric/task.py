@@ -1,0 +1,133 @@
+"""How the egocentric prior learns: noisy windows in, and the true motion, contacts, vertical and scale out."""
+
+from collections.abc import Iterator
+from typing import cast
+
+import numpy as np
+import torch
+from scipy.cluster.vq import kmeans2
+from torch import Tensor, nn
+from torch.nn import functional
+
+from takewright.arrays import Array, length
+from takewright.egocentric.features import RATE, Sightings, describe, following_frames
+from takewright.egocentric.joints import COUNT, FEET, PARENTS, torso_frame
+from takewright.egocentric.simulation import head_cameras, observed, random_levels
+from takewright.maths.rotations import from_rotvec
+from takewright.training.egocentric.corpus import Clip, head_of, random_take, read_clips
+from takewright.training.egocentric.energy import energy_graphs
+from takewright.training.egocentric.network import EgoPrior
+from takewright.training.engine.task import Task
+
+_BATCH_FRAMES, _LENGTHS, _BATCHES_PER_POOL = 6144, (48, 96, 96, 144, 192, 192), 600
+# The least and the most doubt of the log of the scale, and of the vertical in radians.
+_SETTLED_DOUBTS, _EARLY_DOUBTS = [[[0.03, 0.015]], [[0.1, 0.06]]], [[[0.15, 0.04]], [[1.1, 0.4]]]
+_STILL = 0.25  # metres a second, below which a foot's joint counts as planted
+
+
+class TakePool:
+    """One random take of every clip, to draw windows from: rare and lively ones more often."""
+
+    def __init__(self, clips: list[Clip], rng: np.random.Generator) -> None:
+        takes = [random_take(clip, rng) for clip in clips]
+        counts = np.array([len(take) for take in takes])
+        self._frames, self._stops = np.concatenate(takes), np.cumsum(counts)
+        self._starts = self._stops - counts
+        self._centres = np.arange(4, len(self._frames) - 4, 16)
+        self._takes = np.searchsorted(self._stops, self._centres, "right")
+        now, later = (self._frames[self._centres + ahead, :COUNT] for ahead in (0, 3))
+        torso = torso_frame(now)
+        pace = length(later - now).clip(max=0.4)
+        looks = np.c_[((now - now[:, :1]) @ torso).reshape(len(now), -1), torso[:, 2], 2 * pace]
+        _, cluster = kmeans2(looks, min(100, len(looks) // 8 + 1), iter=4, minit="points", seed=0)
+        coarse = np.array([clip.rate < 20 for clip in clips])[self._takes]
+        self._odds = np.bincount(cluster)[cluster] ** -0.5 * np.where(coarse, 0.5, 1)
+
+    def draw(self, rng: np.random.Generator, count: int, frames: int) -> Array:
+        """(count, frames, 19, 3). Takes shorter than that are drawn seldom, and then stand still at their end."""
+        starts, stops = self._starts[self._takes], self._stops[self._takes]
+        odds = np.cumsum(self._odds * np.where(stops - starts >= frames, 1, 1e-9))
+        picks = np.searchsorted(odds, rng.uniform(0, odds[-1], count))
+        first = self._centres[picks] - rng.integers(frames, size=count)
+        first = np.maximum(np.minimum(first, stops[picks] - frames), starts[picks])
+        return self._frames[np.minimum(first[:, None] + np.arange(frames), stops[picks, None] - 1)]
+
+
+def ego_task() -> Task:
+    inputs, outputs = {"features": ("windows", "frames")}, ("latent", "poses", "hints", "scale")
+    return Task(EgoPrior(), _batches, _loss, {**inputs}, outputs, 13_000, read_clips, energy_graphs, is_compact=True)
+
+
+def _batches(clips: list[Clip], rng: np.random.Generator) -> Iterator[dict[str, Array]]:
+    while True:
+        pool = TakePool(clips, rng)
+        for frames in rng.choice(_LENGTHS, _BATCHES_PER_POOL):
+            yield examples(pool.draw(rng, _BATCH_FRAMES // frames, frames), rng)
+
+
+def examples(takes: Array, rng: np.random.Generator) -> dict[str, Array]:
+    count, joints = len(takes), takes[:, :, :COUNT]
+    levels = random_levels(count, rng)
+    true = observed(joints, *head_cameras(*head_of(takes), rng), levels, rng)
+    settled = rng.random((count, 1)) < 0.6
+    doubts = np.exp(rng.uniform(*np.log(np.where(settled, _SETTLED_DOUBTS, _EARLY_DOUBTS))))
+    faults = (rng.normal(size=(count, 3)) * doubts[:, [0, 1, 1]]).astype(np.float32)
+    stretch, tilt = np.exp(faults[:, :1, None]), from_rotvec(np.pad(faults[:, 1:], [(0, 0), (0, 1)]))
+    places = true.places @ tilt.swapaxes(1, 2)
+    sightings = Sightings(true.local, true.seen, true.confidence, tilt[:, None] @ true.turns, places * stretch)
+    frames, origins = following_frames(sightings)
+    true_origins, to_frames = origins / stretch @ tilt, tilt.swapaxes(1, 2)[:, None] @ frames
+    speeds = length(np.gradient(joints[:, :, FEET], axis=1)) * RATE
+    return {
+        "features": describe(sightings, frames, origins, doubts),
+        "joints": (joints - true_origins[:, :, None]) @ to_frames,
+        "heading": frames[..., :2, 0],
+        "planted": 1 / (1 + (speeds / _STILL) ** 4),
+        "up": to_frames[:, :, 2],
+        "height": true_origins[..., 2],
+        "scale": faults[:, 0],
+        "doubts": doubts,
+        "weight": 0.11 / (levels + 0.05),
+    }
+
+
+def _norm(vectors: Tensor, dim: int = 2) -> Tensor:
+    return (vectors.square().sum(dim) + 1e-8).sqrt()
+
+
+def _loss(network: nn.Module, batch: dict[str, Tensor]) -> Tensor:
+    prior = cast(EgoPrior, network)
+    mean, hints, scale = prior.encoder(batch["features"])
+    blur = prior.encoder.log_blur
+    divergence = (0.5 * (mean.square().mean((0, 1)) + (2 * blur).exp()) - blur).mean()
+    with torch.autocast(mean.device.type, enabled=False):  # half precision would round the joints by millimetres
+        poses = prior.decoder(mean + blur.exp() * torch.randn_like(mean))
+        miss, fit = _pose_loss(poses.transpose(2, 3).contiguous(), batch)
+    log_miss, planted, up, height = hints.split([COUNT, 4, 3, 1], -1)
+    scale_doubt, tilt_doubt = batch["doubts"].unbind(-1)
+    scale_miss = scale[:, 0] - batch["scale"] / scale_doubt
+    up = 0.5 * tilt_doubt[:, None, None].sqrt() * up + up.new_tensor([0, 0, 1])
+    return (
+        fit
+        + 0.004 * divergence
+        + 0.03 * (log_miss + (miss.detach() + 0.002) / 0.05 * (-log_miss).exp()).mean()
+        + 0.15 * functional.binary_cross_entropy_with_logits(planted, batch["planted"])
+        + 0.06 * (_norm(up - batch["up"]).mean(1) / (tilt_doubt + 0.03)).mean()
+        + 0.6 * (1.4 + 0.3 * height[..., 0] - batch["height"]).abs().mean()
+        + 0.3 * (_norm(scale_miss[:, None], 1) * scale_doubt / (0.5 * scale_doubt + 0.12)).mean()
+        + 0.02 * (0.5 * scale_miss.detach().square() * (-2 * scale[:, 1]).exp() + scale[:, 1]).mean()
+    )
+
+
+def _pose_loss(poses: Tensor, batch: dict[str, Tensor]) -> tuple[Tensor, Tensor]:
+    """Each joint's distance from the truth, and the loss. Poses are (B, frames, 3, 15), which is quicker here."""
+    truth = batch["joints"].transpose(2, 3).contiguous()
+    to_bones = (torch.eye(COUNT) - torch.eye(COUNT)[PARENTS]).T[:, 1:].to(poses.device)
+    bones, true_bones = poses @ to_bones, truth @ to_bones
+    bearings = bones / (_norm(bones)[:, :, None] + 0.02) - true_bones / (_norm(true_bones)[:, :, None] + 0.02)
+    miss = _norm(poses - truth)
+    x, y, z = (poses - truth).unbind(2)
+    cos, sin = batch["heading"][..., None].unbind(2)
+    slips = torch.stack([cos * x - sin * y, sin * x + cos * y, z], 2).diff(dim=1)
+    terms = ((8, miss), (1.5, _norm(bearings)), (12, _norm(slips)), (12, _norm(slips.diff(dim=1))))
+    return miss, (batch["weight"] * sum(weight * term.mean((1, 2)) for weight, term in terms)).mean()

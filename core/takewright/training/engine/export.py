@@ -1,0 +1,43 @@
+"""Writes a trained network as ONNX for use, and as plain arrays to train on from."""
+
+import io
+from pathlib import Path
+
+import numpy as np
+import onnx
+import torch
+from torch import Tensor, nn
+
+from takewright.storage.files import write_whole
+from takewright.training.engine.onnx_files import encode_onnx
+from takewright.training.engine.task import Task
+
+
+def export(network: nn.Module, task: Task, example: dict[str, Tensor], stem: Path) -> None:
+    inputs = {name: example[name] for name in task.inputs}
+    free = [dict(enumerate(axes)) for axes in task.inputs.values()]
+    graphs = {"": encode_onnx(network, inputs, free, task.outputs)}
+    if task.is_compact:
+        graphs[""] = _compacted(graphs[""])
+    if task.more_graphs:
+        graphs |= task.more_graphs(network)
+    arrays = io.BytesIO()
+    np.savez(arrays, allow_pickle=False, **{name: value.half().numpy() for name, value in network.state_dict().items()})
+    files = {stem.with_name(f"{stem.name}{ending}.onnx"): graph for ending, graph in graphs.items()}
+    write_whole(files | {stem.with_suffix(".npz"): arrays.getvalue()})
+
+
+def _compacted(encoded: bytes) -> bytes:
+    """Matrices are stored in half precision. ONNX Runtime widens them once, as it loads the file."""
+    model = onnx.load_from_string(encoded)
+    for stored in model.graph.initializer:
+        if stored.data_type == onnx.TensorProto.FLOAT and len(stored.dims) == 2 and min(stored.dims) > 16:
+            name, values = stored.name, onnx.numpy_helper.to_array(stored)
+            stored.CopyFrom(onnx.numpy_helper.from_array(values.astype(np.float16), f"{name}.half"))
+            model.graph.node.insert(0, onnx.helper.make_node("Cast", [stored.name], [name], to=onnx.TensorProto.FLOAT))
+    return model.SerializeToString()
+
+
+def load_exported(network: nn.Module, stem: Path) -> None:
+    with np.load(stem.with_suffix(".npz")) as arrays:
+        network.load_state_dict({name: torch.tensor(value) for name, value in arrays.items()})

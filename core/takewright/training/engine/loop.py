@@ -1,0 +1,87 @@
+"""The training loop: seeded, resumable, on the CPU or CUDA."""
+
+import copy
+import ctypes
+import platform
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from tqdm import tqdm
+
+from takewright.arrays import Array
+from takewright.training.engine.task import Task
+
+_SAVE_EVERY, _WARM_UP, _COOLING_SHARE = 500, 150, 0.5
+
+
+def fit(task: Task, source: object, checkpoint: Path, steps: int, seed: int, device: str) -> nn.Module:
+    """Train up to `steps`, going on from `checkpoint` if it exists. Returns the running average of the weights."""
+    _tune_cpu()
+    network = task.network.to(device)
+    average = copy.deepcopy(network)
+    optimisers = _optimisers(network)
+    parts: dict[str, nn.Module | torch.optim.Optimizer] = {"network": network, "average": average, **optimisers}
+    start = 0
+    if checkpoint.exists():
+        saved = torch.load(checkpoint, map_location=device, weights_only=True)
+        start = saved["step"]
+        for name, part in parts.items():
+            part.load_state_dict(saved[name])
+    batches = task.batches(source, np.random.default_rng([seed, start]))
+    recent = []
+    with tqdm(range(start, steps), initial=start, total=steps, unit="step", mininterval=5, smoothing=0.02) as bar:
+        for step in bar:
+            with torch.autocast(device, torch.bfloat16, enabled=_has_bfloat16(device)):
+                loss = task.loss(network, as_tensors(next(batches), device))
+            loss.backward()
+            nn.utils.clip_grad_norm_(network.parameters(), 1.0, error_if_nonfinite=True)
+            share = min((step + 1) / _WARM_UP, 1, (steps - step) / (_COOLING_SHARE * steps) + 0.01)
+            for optimiser in optimisers.values():
+                optimiser.param_groups[0]["lr"] = share * optimiser.defaults["lr"]
+                optimiser.step()
+                optimiser.zero_grad()
+            with torch.no_grad():
+                for mean, value in zip(average.parameters(), network.parameters(), strict=True):
+                    mean.lerp_(value, max(0.004, 10 / (step + 10)))
+            recent.append(loss.item())
+            if (step + 1) % _SAVE_EVERY == 0 or step + 1 == steps:
+                bar.set_postfix(loss=f"{np.mean(recent[-_SAVE_EVERY:]):.4f}")
+                checkpoint.parent.mkdir(parents=True, exist_ok=True)
+                state = {name: part.state_dict() for name, part in parts.items()}
+                torch.save({"step": step + 1, **state}, checkpoint.with_suffix(".part"))
+                checkpoint.with_suffix(".part").replace(checkpoint)
+    return average.cpu()
+
+
+def as_tensors(batch: dict[str, Array], device: str = "cpu") -> dict[str, Tensor]:
+    return {
+        name: torch.tensor(array, dtype=torch.long if array.dtype.kind == "i" else torch.float32, device=device)
+        for name, array in batch.items()
+    }
+
+
+def _optimisers(network: nn.Module) -> dict[str, torch.optim.Optimizer]:
+    """Muon for the hidden matrices, which learns about twice as fast here; AdamW for the rest."""
+    hidden: list[nn.Parameter] = []
+    rest: list[nn.Parameter] = []
+    for name, value in network.named_parameters():
+        (hidden if value.ndim == 2 and min(value.shape) >= 32 and "." in name[:-7] else rest).append(value)
+    return {
+        "muon": torch.optim.Muon(hidden, lr=2.5e-3, weight_decay=0.03, adjust_lr_fn="match_rms_adamw"),
+        "adam": torch.optim.AdamW(rest, lr=3e-3, betas=(0.9, 0.98), weight_decay=0.0, fused=True),
+    }
+
+
+def _has_bfloat16(device: str) -> bool:
+    return torch.cuda.is_bf16_supported() if device == "cuda" else torch.cpu._is_avx512_bf16_supported()
+
+
+def _tune_cpu() -> None:
+    """Denormal numbers and page faults otherwise cost five times the arithmetic."""
+    torch.set_flush_denormal(True)
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_max = -1, -4
+        ctypes.CDLL(None).mallopt(trim_threshold, 2**30)
+        ctypes.CDLL(None).mallopt(mmap_max, 0)

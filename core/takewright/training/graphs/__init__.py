@@ -1,0 +1,1 @@
+"""The graphs that hold no trained values."""

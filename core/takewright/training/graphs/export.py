@@ -1,0 +1,90 @@
+"""The graphs that hold no trained values: Sinkhorn, the costs of links between frames, and twist-swing IK.
+
+They keep to float arithmetic, which every provider of ONNX Runtime has.
+"""
+
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from takewright.body import rig
+from takewright.storage.files import write_whole
+from takewright.training.engine.onnx_files import encode_onnx
+from takewright.training.graphs.ik import TwistSwing
+
+_FAR = 1e6
+
+
+class Sinkhorn(nn.Module):
+    """The reject row and column have odds of one and no limit on what they take."""
+
+    rounds = 20
+    limit = 30.0  # keeps the odds inside float32, so that no logarithms are needed in the loop
+
+    def forward(self, scores: Tensor) -> Tensor:
+        odds = scores.clamp(-self.limit, self.limit).exp()
+        flipped = odds.transpose(1, 2)
+        label_scale = (1 + odds.sum(1, keepdim=True)).rsqrt()
+        for _ in range(self.rounds):
+            point_total = 1 + label_scale @ flipped
+            label_scale = (1 + point_total.reciprocal() @ odds).reciprocal()
+        odds = odds * label_scale
+        return odds / torch.maximum(point_total.transpose(1, 2), odds.sum(2, keepdim=True))
+
+
+class Links(nn.Module):
+    """For each point `here`: its nearest point `there`, how far that is, and how near the closest rival comes.
+
+    Rivals are the point's second choice, and any other point that is near its first.
+    """
+
+    def forward(self, here: Tensor, there: Tensor, indices: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        near, far = (points.square().sum(2, keepdim=True) for points in (here, there))
+        costs = torch.cat([here, near, 0 * near + 1], 2) @ torch.cat([-2 * there, 0 * far + 1, far], 2).transpose(1, 2)
+        least, chosen, second = _two_least(costs, 2)
+        contested = _two_least(costs, 1)[2].transpose(1, 2)
+        rival = torch.minimum(second, chosen @ contested)
+        return (chosen @ indices[:, None])[..., 0], least[..., 0].relu().sqrt(), rival[..., 0].relu().sqrt()
+
+
+def _two_least(costs: Tensor, axis: int) -> tuple[Tensor, Tensor, Tensor]:
+    """The least cost, where it is, and the next, which is the same if there is a tie."""
+    least = costs.amin(axis, keepdim=True)
+    chosen = (costs <= least).float()
+    second = (costs + _FAR * chosen).amin(axis, keepdim=True)
+    return least, chosen, torch.where(chosen.sum(axis, keepdim=True) > 1.5, least, second)
+
+
+def graphs() -> dict[str, tuple[nn.Module, dict[str, tuple[int | str, ...]], tuple[str, ...]]]:
+    """Each graph's module, its inputs' shapes, and its outputs."""
+    bones = rig.BODY_BONES
+    return {
+        "sinkhorn": (Sinkhorn(), {"scores": ("frames", "points", "labels")}, ("chances",)),
+        "links": (
+            Links(),
+            {"here": ("frames", "points", 3), "there": ("frames", "points", 3), "indices": ("points",)},
+            ("nearest", "miss", "rival"),
+        ),
+        "ik": (
+            TwistSwing(),
+            {"joints": ("frames", bones, 3), "axes": ("frames", bones, 2, 3), "rest": (bones, 3)},
+            ("root", "facing", "angles"),
+        ),
+    }
+
+
+def example_inputs(shapes: dict[str, tuple[int | str, ...]]) -> dict[str, Tensor]:
+    rng, sizes = np.random.default_rng(0), {"frames": 7, "points": 9, "labels": 11}
+    return {
+        name: torch.tensor(rng.normal(size=[sizes[n] if isinstance(n, str) else n for n in shape]), dtype=torch.float32)
+        for name, shape in shapes.items()
+    }
+
+
+def write_graphs(folder: Path) -> None:
+    for name, (module, shapes, outputs) in graphs().items():
+        free = [{axis: size for axis, size in enumerate(shape) if isinstance(size, str)} for shape in shapes.values()]
+        write_whole({folder / f"{name}.onnx": encode_onnx(module, example_inputs(shapes), free, outputs)})
+        print(f"Wrote {folder / name}.onnx")

@@ -1,0 +1,1 @@
+"""Synthetic markers on random bodies, posed from a motion corpus."""

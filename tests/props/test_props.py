@@ -1,0 +1,104 @@
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from takewright.arrays import length, rotate
+from takewright.body.layout import Layout, Marker
+from takewright.errors import TakewrightError
+from takewright.importing import read_markers
+from takewright.maths.quaternions import to_rotvec
+from takewright.maths.rotations import from_rotvec
+from takewright.props.finding import find_props
+from takewright.props.prop import Prop, define_prop, load_prop
+from takewright.props.tracking import track_prop
+from takewright.takes import LabelledTake, MarkerCloud
+
+BAT = np.array([[0, 0, 0], [0.5, 0, 0], [0.3, 0.12, 0], [0.1, -0.05, 0.1], [0.7, 0.04, 0.06]])
+CUP = np.array([[0, 0, 0], [0.16, 0, 0], [0.03, 0.08, 0]])
+SQUARE = np.array([[0.1, 0.1, 0], [-0.1, 0.1, 0], [-0.1, -0.1, 0], [0.1, -0.1, 0]])
+TIME = np.arange(360)[:, None] / 120
+TURNS = from_rotvec(1.5 * np.sin(TIME * [1.3, 2, 0.7]))
+REFLECTIONS = np.tile([[2, 0, 0], [2.3, 0.1, 0], [2, 0.4, 0], [1.7, 0.7, 0]], (360, 1, 1))
+
+
+def carried(shape, start=0):
+    return rotate(TURNS[:, None], shape - shape.mean(0)) + (start + 0.6 * np.sin(TIME * [1, 2, 1.5] + start))[:, None]
+
+
+def captured(*groups, missing=0.03):
+    """With noise, gaps of 10 frames and ghosts, shuffled in each frame."""
+    random = np.random.default_rng(0)
+    points = np.concatenate([*groups, random.uniform(-1, 2, (360, 2, 3))], axis=1)
+    points += random.normal(0, 0.0004, points.shape)
+    points[1:-9][(random.random((35, points.shape[1])) < missing).repeat(10, 0)] = np.nan
+    return MarkerCloud(np.take_along_axis(points, random.random(points.shape[:2]).argsort(1)[..., None], 1), 120)
+
+
+def turn_error(track):
+    """Degrees, taking the first frame in which it is seen as right."""
+    first = track.seen.argmax()
+    return np.degrees(
+        length(to_rotvec(track.rotations @ track.rotations[first].T @ (TURNS @ TURNS[first].T).swapaxes(1, 2)))
+    )
+
+
+def test_props_are_found_among_ghosts_and_reflections_are_not():
+    bat, cup = find_props(captured(carried(BAT), carried(CUP, 1.5), REFLECTIONS))
+    for track, shape, start in ((bat, BAT, 0), (cup, CUP, 1.5)):
+        assert len(track.prop.markers) == len(shape) and track.seen.mean() > 0.8
+        assert length(track.places - carried(shape, start).mean(1)).max() < 0.01
+        assert turn_error(track)[track.seen].max() < 3
+    assert find_props(captured(REFLECTIONS)) == []
+
+
+def test_labelled_points_are_no_prop():
+    cloud = MarkerCloud(np.concatenate([carried(CUP, 1.5), carried(BAT)], axis=1), 120)
+    markers = tuple(Marker(name, (0, 0, 1)) for name in "ABC")
+    take = LabelledTake(
+        cloud, Layout("few", markers), markers, ("",) * 3, np.tile([0, 1, 2], (360, 1)), np.ones((360, 3))
+    )
+    (track,) = find_props(take)
+    assert (np.sort(track.columns) == [3, 4, 5, 6, 7]).all()
+
+
+def test_a_saved_prop_is_tracked_in_another_take_and_through_a_gap(tmp_path):
+    define_prop("Bat", MarkerCloud(carried(BAT), 120, tuple("ABCDE")), ["A", "B", 2, 3, 4]).save(tmp_path / "bat.json")
+    prop, points = load_prop(tmp_path / "bat.json"), carried(BAT, 1.0)
+    points[100:110, 1:] = np.nan
+    track = track_prop(prop, captured(points, REFLECTIONS, missing=0))
+    assert (prop.name, prop.markers) == ("Bat", tuple("ABCDE"))
+    assert np.flatnonzero(~track.seen).tolist() == list(range(100, 110))
+    assert (
+        length(track.places[:, None] + rotate(track.rotations[:, None], prop.places) - carried(BAT, 1.0)).max() < 0.006
+    )
+
+
+@pytest.mark.parametrize("shape", [SQUARE, np.array([[0.1, 0, 0], [-0.1, 0, 0], [0, 0.3, 0]])])
+def test_a_symmetric_prop_does_not_flip(shape):
+    track = track_prop(Prop("Tray", tuple("ABCD")[: len(shape)], shape), captured(carried(shape), missing=0.1))
+    assert turn_error(track).max() < 5
+
+
+def test_what_cannot_be_a_prop_is_refused(tmp_path):
+    cloud = MarkerCloud(np.concatenate([carried(BAT), REFLECTIONS], axis=1), 120)
+    (tmp_path / "new.json").write_text('{"format": "takewright-prop", "version": 2}')
+    for call, message in (
+        (lambda: define_prop("A", cloud, [0, 1, 1]), "three or more different"),
+        (lambda: define_prop("A", cloud, [0, 1, 9]), "from 0 to 8"),
+        (lambda: define_prop("A", cloud, [0, 1, 6]), "do not move rigidly"),
+        (lambda: Prop("A", tuple("ABC"), np.outer([0, 1, 3], [0.1, 0.1, 0])), "in a line"),
+        (lambda: track_prop(Prop("Cup", tuple("ABC"), CUP), cloud), "not in the take"),
+        (lambda: load_prop(tmp_path / "new.json"), "version 2"),
+    ):
+        with pytest.raises(TakewrightError, match=message):
+            call()
+
+
+@pytest.mark.skipif("TAKEWRIGHT_DATA" not in os.environ, reason="TAKEWRIGHT_DATA is not set")
+@pytest.mark.parametrize(("file", "starts"), [("biomechzoo_ti003", "Stick"), ("gears_C3D_TA_Driver", "Marker_")])
+def test_a_real_stick_and_club_are_found(file, starts):
+    whole = read_markers(Path(os.environ["TAKEWRIGHT_DATA"]) / "files" / "c3d" / f"{file}.c3d")
+    (track,) = find_props(MarkerCloud(whole.points[:, [name.startswith(starts) for name in whole.names]], whole.rate))
+    assert len(track.prop.markers) == 6 and track.seen.mean() > 0.95

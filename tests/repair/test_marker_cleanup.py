@@ -1,0 +1,145 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from walkers import X, standing, turned, walk
+
+from takewright.arrays import length, rotate
+from takewright.body import rig
+from takewright.errors import TakewrightError
+from takewright.feet.contacts import find_contacts
+from takewright.maths.quaternions import to_rotvec
+from takewright.maths.rotations import from_rotvec
+from takewright.repair.filters import filter_markers, filter_motion, low_pass
+from takewright.repair.gaps import fill_gaps
+from takewright.repair.resampling import resample_markers, resample_motion
+from takewright.repair.spikes import find_spikes, remove_spikes
+from takewright.tracks import MarkerTracks
+
+
+def tumbling(rate=120.0, seconds=2.0):
+    """Markers A to D on one body, and E on its own."""
+    time = np.arange(round(seconds * rate))[:, None] / rate
+    body = rotate(from_rotvec(np.sin(time * [3, 2, 5]))[:, None], np.r_[0.1 * np.eye(3), [[-0.05, -0.05, 0]]])
+    points = np.concatenate([body + np.sin(time * [2, 4, 1])[:, None], np.cos(time * [1, 2, 3])[:, None]], axis=1)
+    return MarkerTracks(tuple("ABCDE"), points, rate, np.zeros(points.shape[:2], bool))
+
+
+def hidden(tracks, *gaps):
+    return tracks.without(np.any([tracks.selected(frames, marker) for marker, frames in gaps], axis=0))
+
+
+def noisy(tracks, metres=0.001):
+    return replace(tracks, points=tracks.points + np.random.default_rng(0).normal(0, metres, tracks.points.shape))
+
+
+@pytest.mark.parametrize(
+    ("method", "gap"), [("spline", (50, 62)), ("rigid", (50, 200)), ("rigid", (0, 40)), ("skeleton", (50, 240))]
+)
+def test_fills_are_close_marked_and_move_nothing_else(method, gap):
+    whole = tumbling()
+    tracks = hidden(whole, ("A", gap))
+    result = fill_gaps(tracks, method, motion=replace(standing(240), markers=whole.points + 0.01))
+    assert length(result.points - whole.points).max() < 0.001
+    assert np.array_equal(result.filled, ~tracks.present) and not tracks.filled.any()
+    assert np.array_equal(result.points[tracks.present], whole.points[tracks.present])
+
+
+def test_only_the_chosen_gaps_are_filled():
+    tracks = hidden(tumbling(), ("A", (10, 20)), ("A", (100, 180)), ("B", (10, 20)), ("A", (200, 210)))
+    assert np.array_equal(
+        fill_gaps(tracks, "spline", (15, 190), "A", longest=0.5).filled, tracks.selected((15, 20), "A")
+    )
+
+
+def test_what_cannot_be_filled_stays_a_gap():
+    assert not fill_gaps(hidden(tumbling(), ("A", (0, 20)), ("B", None))).filled.any()
+    assert not fill_gaps(hidden(tumbling(), ("E", (100, 120)), ("B", None)), "rigid").filled.any()
+
+
+def test_a_skeleton_fills_only_its_own_actor():
+    whole = replace(tumbling(), names=("Ann:A", "Bo:A", "Bo:B", "Bo:C", "Ann:B"))
+    motion = replace(standing(240), markers=whole.points[:, [0, 4]], actor="Ann")
+    result = fill_gaps(hidden(whole, (None, (10, 20))), "skeleton", motion=motion)
+    assert result.filled[15].tolist() == [True, False, False, False, True]
+
+
+@pytest.mark.parametrize("rate", [60, 120, 360])
+def test_spikes_are_found_and_mended_and_honest_motion_is_not(rate):
+    whole = hidden(noisy(tumbling(rate), 0.0003), ("D", (70, 90)))
+    spikes = whole.selected((20, 21), "A") | whole.selected((22, 23), "A") | whole.selected((40, 43), "B")
+    beside_gap = whole.selected((69, 70), "D")
+    tracks = replace(whole, points=whole.points + 0.06 * (spikes | beside_gap)[..., None])
+    assert not find_spikes(whole).any()
+    assert np.array_equal(find_spikes(tracks), spikes | beside_gap)
+    assert np.array_equal(find_spikes(tracks, (30, 100), ["A", "B"]), whole.selected((40, 43), "B"))
+    mended = remove_spikes(tracks)
+    assert np.array_equal(mended.filled, spikes) and np.array_equal(mended.present, whole.present & ~beside_gap)
+    assert np.nanmax(length(mended.points - whole.points)) < 0.004
+
+
+@pytest.mark.parametrize(("cutoff", "rate"), [(6, 120), (10, 24), (10, 360)])
+def test_the_filter_is_3_db_down_at_its_cutoff_and_has_no_lag(cutoff, rate):
+    wave = np.sin(2 * np.pi * cutoff * np.arange(6 * rate) / rate)
+    assert np.allclose(
+        low_pass(wave, cutoff, rate)[2 * rate : -2 * rate], wave[2 * rate : -2 * rate] / np.sqrt(2), atol=1e-4
+    )
+
+
+def test_filtering_respects_gaps_range_and_markers():
+    whole = tumbling()
+    tracks = hidden(noisy(whole), ("A", (100, 110)), ("A", (111, 113)), ("A", (118, 120)))
+    result = filter_markers(tracks, 8, (40, 200), "A")
+    untouched = ~tracks.selected((40, 200), "A")
+    assert np.array_equal(result.present, tracks.present)
+    assert np.array_equal(result.points[untouched], tracks.points[untouched])
+    before, after = (np.nanmean(length(t.points - whole.points)[55:185, 0]) for t in (tracks, result))
+    assert after < 0.6 * before
+    assert length(result.points - tracks.points)[[40, 199], 0].max() < 1e-4
+
+
+@pytest.mark.parametrize("rate", [30, 100, 250])
+def test_resampled_markers_keep_their_paths_gaps_and_marks(rate):
+    tracks = fill_gaps(hidden(tumbling(), ("A", (60, 120)), ("B", (60, 70))), markers="B")
+    result = resample_markers(tracks, rate)
+    time = np.arange(len(result.points)) * 120 / rate
+    assert np.nanmax(length(result.points - tumbling(rate).points[: len(time)])) < 0.001
+    assert np.array_equal(result.present[:, 0], (time <= 59) | (time >= 120))
+    assert np.array_equal(result.filled[:, 1], (time > 59) & (time < 70))
+    assert resample_markers(tracks, 60, (20, 41), ["C", "A"]).points.shape == (11, 2, 3)
+
+
+def test_a_filtered_motion_keeps_its_hinges_and_has_no_seam():
+    shaking = 0.5 + np.random.default_rng(0).normal(0, 0.03, 240)
+    motion = turned(standing(240, 120), LeftLeg=np.outer(shaking, X), Head=np.outer(shaking, X))
+    motion = replace(motion, contacts=find_contacts(motion))
+    result = filter_motion(motion, 6, (60, 180), "LeftLeg")
+    knee = to_rotvec(result.rotations[:, rig.INDEX["LeftLeg"]])
+    assert knee[80:160, 0].std() < 0.012 and np.abs(knee[:, 1:]).max() < 1e-9
+    assert np.allclose(knee[np.r_[:61, 179:240], 0], shaking[np.r_[:61, 179:240]], atol=1e-3)
+    assert np.array_equal(result.rotations[:, rig.INDEX["Head"]], motion.rotations[:, rig.INDEX["Head"]])
+    assert result.contacts.points[80:160, 1].std(0).max() < 0.5 * motion.contacts.points[80:160, 1].std(0).max()
+
+
+def test_a_resampled_motion_is_the_same_motion():
+    motion, wanted = walk(120)[0], walk(50)[0]
+    result = resample_motion(replace(motion, contacts=find_contacts(motion)), 50)
+    assert result.rate == 50 and length(result.joints - wanted.joints).max() < 0.004
+    assert (result.contacts.planted == find_contacts(wanted).planted).mean() > 0.97
+    assert len(resample_motion(standing(1), 24).root) == len(filter_motion(standing(1)).root) == 1
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda tracks: fill_gaps(tracks, "magic"), "choose from spline, rigid, skeleton"),
+        (lambda tracks: fill_gaps(tracks, "skeleton"), "needs `motion`"),
+        (lambda tracks: fill_gaps(tracks, markers="Z"), "choose from A, B"),
+        (lambda tracks: filter_markers(tracks, 60), "below 60 Hz"),
+        (lambda tracks: find_spikes(tracks, (5, 5)), "start < stop"),
+        (lambda tracks: resample_markers(tracks, 0), "above zero"),
+    ],
+)
+def test_bad_requests_say_what_is_valid(call, message):
+    with pytest.raises(TakewrightError, match=message):
+        call(tumbling())

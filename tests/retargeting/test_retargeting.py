@@ -1,0 +1,178 @@
+import os
+import re
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from walkers import X, Y, Z, our_skeleton, reposed, standing, turned, walk, with_bone
+
+from takewright.arrays import length, unit
+from takewright.body import rig
+from takewright.body.kinematics import angles_of
+from takewright.errors import TakewrightError
+from takewright.feet.errors import measure_feet
+from takewright.formats.bvh.reader import read_bvh
+from takewright.humanoid.bone_names import match_bones
+from takewright.maths.quaternions import to_rotvec
+from takewright.retargeting.pipeline import retarget
+
+RIGIFY = "shoulder upper_arm forearm hand thigh shin foot toe"
+RIGIFY_FK = "shoulder upper_arm_fk forearm_fk hand_fk thigh_fk shin_fk foot_fk toe_fk"
+RIGIFY_TRUNK = "spine spine.001 spine.002 spine.003 spine.004 spine.006"
+RIGIFY_FINGERS = [f"{f}.0{n}" for f in ("thumb", "f_index", "f_middle", "f_ring", "f_pinky") for n in (1, 2, 3)]
+
+
+def named(trunk, limbs, fingers, pattern, sides, prefix=""):
+    sided = [pattern.format(bone, side) for bones in (limbs.split(), fingers) for side in sides for bone in bones]
+    return tuple(prefix + name for name in trunk.split() + sided)
+
+
+STYLES = {
+    "humanik": rig.NAMES,
+    "mixamo": tuple(f"mixamorig:{name}" for name in rig.NAMES),
+    "character": tuple(f"Character1_{name}" for name in rig.NAMES),
+    "metarig": named(RIGIFY_TRUNK, RIGIFY, RIGIFY_FINGERS, "{}.{}", "LR"),
+    "deform": named(RIGIFY_TRUNK, RIGIFY, RIGIFY_FINGERS, "{}.{}", "LR", "DEF-"),
+    "controls": named(
+        "torso spine_fk.001 spine_fk.002 spine_fk.003 neck head", RIGIFY_FK, RIGIFY_FINGERS, "{}.{}", "LR"
+    ),
+    "unreal": named(
+        "pelvis spine_01 spine_02 spine_03 neck_01 head",
+        "clavicle upperarm lowerarm hand thigh calf foot ball",
+        [f"{finger.lower()}_0{n}" for finger in rig.FINGERS for n in (1, 2, 3)],
+        "{}_{}",
+        "lr",
+    ),
+    "biped": named(
+        "Pelvis Spine Spine1 Spine2 Neck Head",
+        "Clavicle UpperArm Forearm Hand Thigh Calf Foot Toe0",
+        [f"Finger{finger}{n}" for finger in range(5) for n in ("", 1, 2)],
+        "{1} {0}",
+        "LR",
+        "Bip001 ",
+    ),
+}
+
+
+@pytest.fixture(scope="module")
+def motion():
+    return turned(
+        walk(60)[0],
+        Spine2=0.4 * X,
+        Head=0.5 * Z,
+        LeftArm=[0.5, 0.9, -0.3],
+        LeftForeArm=-1.1 * Z,
+        RightHand=-0.6 * Y,
+        LeftHandIndex2=0.8 * Y,
+    )
+
+
+@pytest.mark.parametrize("style", STYLES)
+def test_every_bone_is_matched_by_name(style):
+    assert match_bones(replace(our_skeleton(), names=STYLES[style])) == dict(zip(rig.NAMES, STYLES[style], strict=True))
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        {},
+        {"LeftArm": 0.8 * Y, "RightArm": -0.8 * Y, "LeftForeArm": -0.6 * Z, "RightForeArm": 0.6 * Z},
+        {"Hips": 2.0 * Z, "LeftUpLeg": -0.35 * Y, "LeftFoot": 0.35 * Y, "RightUpLeg": 0.35 * Y, "RightFoot": -0.35 * Y},
+        {"LeftHand": 1.2 * X, "LeftHandIndex1": 0.5 * Y},
+        {"Hips": np.pi / 2 * X, "LeftUpLeg": np.pi * Y, "RightUpLeg": np.pi * Y, "LeftToeBase": np.pi / 2 * X},
+    ],
+)
+def test_the_same_body_in_another_rest_pose_moves_the_same(motion, rest):
+    skeleton, at_rest = reposed(motion.skeleton, **rest)
+    result = retarget(motion, skeleton, lock=False)
+    assert length(result.joints - motion.joints).max() < 0.004
+    assert (
+        np.degrees(length(to_rotvec(result.world_rotations @ at_rest @ motion.world_rotations.swapaxes(2, 3)))).max()
+        < 3
+    )
+
+
+def test_bone_axes_do_not_matter(motion):
+    skeleton = reposed(motion.skeleton, LeftArm=0.8 * Y)[0]
+    askew = replace(skeleton, tails=skeleton.heads + 0.1 * Y)
+    assert np.allclose(
+        retarget(motion, askew, lock=False).joints, retarget(motion, skeleton, lock=False).joints, atol=1e-5
+    )
+
+
+def test_feet_stay_planted_on_other_proportions_with_extra_bones(motion):
+    skeleton = our_skeleton(0.6)
+    heads = skeleton.heads * [1.4, 1.5, 1]
+    heads[rig.bones("Leg"), 2] += 0.05
+    skeleton = replace(skeleton, heads=heads, tails=skeleton.tails * [1.4, 1.5, 1])
+    for name, child in (("ThighTwist", "LeftLeg"), ("ShinTwist", "RightFoot"), ("ArmTwist", "LeftHand")):
+        skeleton = with_bone(skeleton, name, child)
+    result = retarget(motion, skeleton)
+    assert measure_feet(retarget(motion, skeleton, lock=False)).drift.max() > 0.005
+    assert measure_feet(result).drift.max() < 0.002 and measure_feet(result).penetration.max() < 0.002
+    assert np.ptp(result.root[:, 1]) == pytest.approx(0.6 * np.ptp(motion.root[:, 1]), rel=0.03)
+    assert np.allclose(result.rotations[:, skeleton.names.index("ThighTwist")], np.eye(3))
+
+
+def test_a_longer_spine_shares_the_bend(motion):
+    skeleton = with_bone(with_bone(motion.skeleton, "Waist", "Spine1"), "Ribs", "Spine2")
+    bends = to_rotvec(retarget(motion, skeleton).rotations[0, [skeleton.names.index(n) for n in ("Ribs", "Spine2")]])
+    assert np.allclose(bends, 0.2 * X, atol=1e-5)
+
+
+def test_parts_that_only_constraints_tie_together_are_joined(motion):
+    parents = motion.skeleton.parents.copy()
+    parents[rig.bones("UpLeg", "LeftHandIndex1")] = -1
+    result = retarget(motion, replace(motion.skeleton, parents=parents), lock=False)
+    assert (
+        length(result.joints[:, [result.skeleton.names.index(name) for name in rig.NAMES]] - motion.joints).max() < 1e-4
+    )
+
+
+def test_an_edited_map_drives_bones_with_unknown_names(motion):
+    skeleton = replace(our_skeleton(bones=22), names=tuple(f"b{bone}" for bone in range(22)))
+    bone_map = dict(zip(rig.NAMES, skeleton.names, strict=False)) | {"Head": ""}
+    result = retarget(motion, skeleton, bone_map)
+    assert np.allclose(result.rotations[:, rig.INDEX["Head"]], np.eye(3))
+    assert np.allclose(result.rotations[:, 7], motion.rotations[:, 7], atol=1e-5)
+    for bad_map, message in (
+        (None, "no bone is matched to Hips, LeftUpLeg"),
+        (bone_map | {"Tail": "b5"}, "choose from Hips, Spine"),
+        (bone_map | {"Head": "skull"}, "choose from b0, b1"),
+        (bone_map | {"Head": "b4"}, "twice"),
+        (bone_map | {"LeftLeg": "b12", "LeftFoot": "b11"}, "must descend"),
+    ):
+        with pytest.raises(TakewrightError, match=message):
+            retarget(motion, skeleton, bad_map)
+
+
+@pytest.mark.parametrize(("place", "message"), [(np.nan, "not finite"), (None, "has no length")])
+def test_a_broken_skeleton_is_refused(motion, place, message):
+    heads = motion.skeleton.heads.copy()
+    heads[rig.INDEX["LeftLeg"]] = heads[rig.INDEX["LeftUpLeg"]] if place is None else place
+    with pytest.raises(TakewrightError, match=re.escape(message)):
+        retarget(motion, replace(motion.skeleton, heads=heads))
+
+
+@pytest.fixture(params=["cmu_motionbuilder", "rocketbox_biped"])
+def real_rig(request):
+    if "TAKEWRIGHT_DATA" not in os.environ:
+        pytest.skip("TAKEWRIGHT_DATA is not set")
+    return read_bvh(Path(os.environ["TAKEWRIGHT_DATA"]) / "files" / "rigs" / f"{request.param}.bvh")
+
+
+def test_real_rigs_take_a_t_pose_and_keep_their_feet_planted(real_rig, motion):
+    names, bones = real_rig.skeleton.names, match_bones(real_rig.skeleton)
+    joints = retarget(standing(1), real_rig.skeleton).joints[0]
+    for start, end, direction in (("LeftArm", "LeftHand", X), ("RightUpLeg", "RightFoot", -Z), ("Hips", "Head", Z)):
+        assert unit(joints[names.index(bones[end])] - joints[names.index(bones[start])]) @ direction > 0.99
+    errors = measure_feet(retarget(motion, real_rig.skeleton))
+    assert errors.drift.max() < 0.002 and errors.penetration.max() < 0.002
+
+
+def test_the_knees_of_real_rigs_bend_about_our_hinge(real_rig):
+    result = retarget(real_rig, our_skeleton(), lock=False)
+    for knee in rig.bones("Leg"):
+        angles = np.degrees(angles_of(knee, result.rotations[:, knee]))
+        assert angles[:, 1].min() > -1 and np.abs(angles[:, ::2]).max() < 3
