@@ -1,1 +1,6 @@
 """Running the networks, using both cores, and reporting progress."""
+
+import os
+
+# Without this, importing ONNX Runtime writes a device id into the user's home and queues telemetry.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
