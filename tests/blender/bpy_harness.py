@@ -1,6 +1,8 @@
 """Builds the extension, and runs scripts on a Python that holds nothing but bpy."""
 
+import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -8,10 +10,12 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 SCENARIOS = Path(__file__).with_name("scenarios")
+CHECK_RUNNER = Path(__file__).with_name("check_runner.py")
 
 # Each version's Python, and what else has to be pinned for it to be like Blender's own.
 VERSIONS = {"4.2": ("3.11", ["numpy==1.24.3"]), "4.5": ("3.11", []), "5.0": ("3.11", []), "5.2": ("3.13", [])}
 _RUNNING = "{}.{}".format(*sys.version_info)
+_built = {}
 
 
 class NoBpy(Exception):
@@ -26,7 +30,7 @@ def wanted():
 def python_with_bpy(choice):
     if choice not in VERSIONS:
         return Path(choice).absolute()
-    folder, (version, pins) = ROOT / "build" / f"bpy-{choice}", VERSIONS[choice]
+    folder, (version, pins) = (ROOT / "build" / f"bpy-{choice}").resolve(), VERSIONS[choice]
     python = folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
     if not (folder / "ready").exists():
         base = sys.executable if version == _RUNNING else shutil.which(f"python{version}")
@@ -42,9 +46,31 @@ def python_with_bpy(choice):
     return python
 
 
-def build_zip(folder):
-    subprocess.run([sys.executable, ROOT / "build_addon.py", "--output", folder], check=True)
-    return next(Path(folder).glob("*.zip"))
+def build_zip(folder, *options):
+    """Built once in a process: a later call gets the zip that is in the first call's folder."""
+    if options not in _built:
+        subprocess.run([sys.executable, ROOT / "build_addon.py", "--output", folder, *options], check=True)
+        _built[options] = next(Path(folder).glob("*.zip"))
+    return _built[options]
+
+
+def skip_outside_ci(reason):
+    import pytest  # the benchmarks use this module without it
+
+    (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(str(reason))
+
+
+def checks_in(script):
+    return re.findall(r"^def (check_\w+)", script.read_text("utf-8"), re.MULTILINE)
+
+
+def run_checks(python, extension, script, home):
+    """Each check's traceback, or "" if it passed, in a Blender that has just installed the extension."""
+    output = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "errors": "replace"}
+    command = [python, CHECK_RUNNER, extension, script]
+    done = subprocess.run(command, cwd=home, env=environment(home / "settings"), **output)
+    assert done.returncode == 0, done.stdout[-3000:]
+    return json.loads((home / "faults.json").read_bytes())
 
 
 def environment(home):
