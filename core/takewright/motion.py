@@ -12,7 +12,10 @@ CONTACT_NAMES = ("LeftHeel", "LeftToe", "RightHeel", "RightToe")
 
 @dataclass(frozen=True, eq=False)
 class Skeleton:
-    """Bones at rest: a T-pose that stands on Z = 0 and faces -Y, in which every rotation is zero."""
+    """J bones at rest, which is the pose in which every rotation is zero. Positions are in metres, with Z up.
+
+    A solved actor's is a T-pose that stands on Z = 0 and faces -Y. A character's may be any pose.
+    """
 
     names: tuple[str, ...]
     parents: Array  # (J,), -1 for the root; parents come before their children
@@ -27,18 +30,24 @@ class Contacts:
 
     planted: Array  # (frames, 4) bool
     points: Array  # (frames, 4, 3) on the soles
-    floor: float  # its height
+    floor: float  # its height in metres
 
 
 @dataclass(frozen=True, eq=False)
 class Motion:
+    """One skeleton's pose in each frame, in metres with Z up, at `rate` frames a second.
+
+    `root` and `rotations` hold the pose, and `joints` and `world_rotations` are worked out from them on first use.
+    To change a motion, make another with `dataclasses.replace`.
+    """
+
     skeleton: Skeleton
     root: Array  # (frames, 3) the first joint in the world
     rotations: Array  # (frames, J, 3, 3) each bone in its parent's frame, about the rest pose's axes
     rate: float
     contacts: Contacts | None = None
     actor: str = ""  # as in the take's `actors`; a lone actor with no name there bears their calibration's
-    residuals: Array | None = None  # (frames, markers) distance of each seen marker from its spot on the body
+    residuals: Array | None = None  # (frames, markers) metres from each seen marker to the model's
     markers: Array | None = None  # (frames, markers, 3) where the body puts each marker, seen or not
     findings: tuple[Finding, ...] = ()  # of the solve
 
@@ -48,7 +57,7 @@ class Motion:
 
     @property
     def world_rotations(self) -> Array:
-        """(frames, J, 3, 3)"""
+        """(frames, J, 3, 3) from each bone's rest pose to its pose in the world."""
         return self._world[0]
 
     @property

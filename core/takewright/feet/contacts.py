@@ -1,4 +1,4 @@
-"""Finds when the heels and toes are planted. Distances and speeds are for an adult, and scale with the legs."""
+"""Finds when the heels and toes are planted."""
 
 from dataclasses import replace
 
@@ -7,22 +7,13 @@ import numpy as np
 from takewright.arrays import Array, length, rotate
 from takewright.errors import TakewrightError
 from takewright.feet.floor import find_floor
+from takewright.feet.settings import CONTACTS
 from takewright.feet.soles import Soles
 from takewright.humanoid.mapping import SIDES, BoneMap, Humanoid
 from takewright.humanoid.t_pose import UP
 from takewright.maths.series import bridged, frames_in, lasting, neighbours, run_totals, velocity
 from takewright.motion import CONTACT_NAMES, Contacts, Motion
 from takewright.selection import Frames, Names, chosen, frame_range
-
-NEAR_FLOOR = 0.04  # metres within which a resting foot is taken to be on the floor
-
-_STILL = 0.3  # m/s
-_STILL_PER_TRAVEL = 0.12  # a runner's foot is never as still as a walker's
-_SURE = 0.7  # share of that speed which a contact must get under at some time
-_TIPPED = 0.02  # metres that a planted point may be above the other end of its foot
-_BRIEF = 0.06  # seconds: shorter contacts, and shorter breaks in one, are flicker
-_STEP_TIME = 0.12  # seconds for which a step must carry the body; the top of a jump is over sooner
-_CREEP, _CREEP_TIME = 0.05, 0.5  # a point that moves this far in this time is pivoting or being dragged
 
 
 def find_contacts(motion: Motion, bone_map: BoneMap = None) -> Contacts:
@@ -33,19 +24,21 @@ def find_contacts(motion: Motion, bone_map: BoneMap = None) -> Contacts:
     soles = Soles.from_body(Humanoid.from_skeleton(motion.skeleton, bone_map))
     points, size, rate = soles.points(motion), soles.body.size, motion.rate
     hips = motion.joints[:, soles.body.both("UpLeg")].mean(1)
-    limit = _STILL * np.sqrt(size) + _STILL_PER_TRAVEL * length(velocity(hips[:, :2], rate, frames_in(0.1, rate)))
-    speed = length(velocity(points, rate, frames_in(0.02, rate))) / limit[:, None]
-    floor, bias = find_floor(points[..., 2], speed < _SURE, size, min(frames_in(0.1, rate), len(points)))
+    travel = length(velocity(hips[:, :2], rate, frames_in(CONTACTS.travel_window, rate)))
+    limit = CONTACTS.still_speed * np.sqrt(size) + CONTACTS.still_per_travel * travel
+    speed = length(velocity(points, rate, frames_in(CONTACTS.speed_window, rate))) / limit[:, None]
+    still = speed < CONTACTS.entry_share
+    floor, bias = find_floor(points[..., 2], still, size, min(frames_in(0.1, rate), len(points)))
     points = points - np.outer(bias, UP)
 
     heights = (points[..., 2] - floor) / size
     lowest = heights.reshape(-1, 2, 2).min(2)
-    brief = frames_in(_BRIEF, rate)
-    resting = bridged((speed < 1) & (heights - lowest.repeat(2, 1) < _TIPPED), brief)
-    resting = run_totals(resting, speed < _SURE) > 0
+    brief = frames_in(CONTACTS.flicker_time, rate)
+    resting = bridged((speed < 1) & (heights - lowest.repeat(2, 1) < CONTACTS.tipped), brief)
+    resting = run_totals(resting, still) > 0
     standing = _upright(motion, soles) & (hips[:, 2:] - floor - lowest * size > 0.3 * soles.body.leg_length)
     planted = resting & _supported(resting[:, ::2] | resting[:, 1::2], lowest, standing, rate).repeat(2, 1)
-    planted &= ~_creeping(planted, points / size, frames_in(_CREEP_TIME / 2, rate))
+    planted &= ~_creeping(planted, points / size, frames_in(CONTACTS.creep_time / 2, rate))
     return Contacts(lasting(bridged(planted, brief), brief), points, floor)
 
 
@@ -71,7 +64,9 @@ def set_contact(
 def _upright(motion: Motion, soles: Soles) -> Array:
     """(frames, 2): whether each sole faces down."""
     ups = np.array([UP @ soles.t_pose[side + "Foot"] for side in SIDES])
-    return rotate(motion.world_rotations[:, soles.body.both("Foot")], ups)[..., 2] > np.cos(np.radians(35))
+    return rotate(motion.world_rotations[:, soles.body.both("Foot")], ups)[..., 2] > np.cos(
+        np.radians(CONTACTS.upright_angle)
+    )
 
 
 def _supported(resting: Array, heights: Array, standing: Array, rate: float) -> Array:
@@ -80,9 +75,10 @@ def _supported(resting: Array, heights: Array, standing: Array, rate: float) -> 
     Above the floor, the proof is that it carries the body for a while: no foot is lower. A foot held in the air
     always has the other one below it.
     """
-    carrying = heights < heights[:, ::-1] + NEAR_FLOOR / 2
-    on_step = run_totals(resting, carrying & (standing | (heights < 3 * NEAR_FLOOR))) >= frames_in(_STEP_TIME, rate)
-    return on_step | (resting & (heights < NEAR_FLOOR))
+    carrying = heights < heights[:, ::-1] + CONTACTS.near_floor / 2
+    carrying &= standing | (heights < 3 * CONTACTS.near_floor)
+    on_step = run_totals(resting, carrying) >= frames_in(CONTACTS.step_time, rate)
+    return on_step | (resting & (heights < CONTACTS.near_floor))
 
 
 def _creeping(planted: Array, points: Array, reach: int) -> Array:
@@ -90,4 +86,4 @@ def _creeping(planted: Array, points: Array, reach: int) -> Array:
     before, after = neighbours(~planted)
     frames = np.arange(len(planted))[:, None]
     inside = (frames - before > reach) & (after - frames > reach)
-    return inside & (length(velocity(points[..., :2], 2 * reach, reach)) > _CREEP)
+    return inside & (length(velocity(points[..., :2], 2 * reach, reach)) > CONTACTS.creep)

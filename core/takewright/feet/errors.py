@@ -18,7 +18,7 @@ from takewright.selection import positive
 
 @dataclass(frozen=True, eq=False)
 class FootErrors:
-    """Each array is (frames, 4), in the order of `CONTACT_NAMES`."""
+    """How far the feet are from a clean contact. Each array is (frames, 4), in the order of `CONTACT_NAMES`."""
 
     sliding: Array  # m/s
     penetration: Array  # metres, never negative
@@ -35,7 +35,10 @@ class FootErrors:
 
 
 def measure_feet(motion: Motion, height: float = 0.025, bone_map: BoneMap = None) -> FootErrors:
-    """A point counts as sliding while it is less than `height` metres above the floor, planted or not."""
+    """The sliding, penetration and drift of the heels and toes in each frame of `motion`.
+
+    A point counts as sliding while it is less than `height` metres above the floor, planted or not.
+    """
     positive(height, "the height")
     contacts = contacts_of(motion, bone_map)
     points, planted = contacts.points, contacts.planted

@@ -3,13 +3,12 @@
 import numpy as np
 
 from takewright.arrays import Array
-
-_SOLE_ERROR = 0.045  # the most by which two soles on one floor may disagree, in metres on an adult
+from takewright.feet.settings import CONTACTS
 
 
 def find_floor(heights: Array, still: Array, size: float, least: int) -> tuple[float, Array]:
     """The lowest level at which feet rest for `least` frames, and the height above it at which each sole does."""
-    error = _SOLE_ERROR * max(size, 1)
+    error = CONTACTS.sole_error * max(size, 1)
     if still.sum() < least:  # as on a treadmill
         return float(np.quantile(heights.min(1), 0.1)), np.zeros(4)
     heel_above_toe = np.array([_tilt(heights[:, foot], still[:, foot], error) for foot in ([0, 1], [2, 3])])

@@ -1,4 +1,4 @@
-"""Chooses the place at which each contact of one foot is held. Arrays are (frames, 2, ...): heel, then ball."""
+"""Chooses the position at which each contact of one foot is held. Arrays are (frames, 2, ...): heel, then ball."""
 
 import numpy as np
 
@@ -6,20 +6,20 @@ from takewright.arrays import Array, length, runs, unit
 from takewright.humanoid.t_pose import UP
 
 
-def footprints(points: Array, planted: Array, heights: Array, drops: Array, near_floor: float) -> Array:
+def footprints(points: Array, planted: Array, heights: Array, radii: Array, near_floor: float) -> Array:
     """Where the planted points belong, with the floor at zero.
 
     `heights` say at what level each contact is made. A heel and a ball that are down together are one foot's length
-    apart, measured at `drops` above the ground.
+    apart, measured at `radii` above the ground.
     """
-    lifted = points + np.outer(drops, UP)
+    lifted = points + np.outer(radii, UP)
     foot_length = float(length(lifted[0, 1] - lifted[0, 0]))
-    places = lifted.copy()
+    targets = lifted.copy()
     for start, stop in runs(planted[:, 0] | planted[:, 1]):
         stance = slice(start, stop)
-        levels = _levels(heights[stance], planted[stance], near_floor) + drops
-        places[stance] = _stance(lifted[stance], planted[stance], levels, foot_length)
-    return places - np.outer(drops, UP)
+        levels = _levels(heights[stance], planted[stance], near_floor) + radii
+        targets[stance] = _stance(lifted[stance], planted[stance], levels, foot_length)
+    return targets - np.outer(radii, UP)
 
 
 def _contacts(planted: Array) -> list[tuple[int, int, int]]:
@@ -39,15 +39,15 @@ def _levels(heights: Array, planted: Array, near_floor: float) -> Array:
 
 def _stance(points: Array, planted: Array, levels: Array, foot_length: float) -> Array:
     """Each contact is placed from the one that it overlaps, and then all are shifted to where the foot really was."""
-    places, placed = points.copy(), np.zeros_like(planted)
+    targets, placed = points.copy(), np.zeros_like(planted)
     for start, stop, point in _contacts(planted):
         span, other = slice(start, stop), 1 - point
         if placed[start, other]:
             together = start + np.flatnonzero(placed[span, other])
             heading = unit((points[together, point] - points[together, other]).mean(0) * (1 - UP))
-            rise = np.clip(levels[start, point] - places[start, other, 2], -foot_length, foot_length)
-            places[span, point] = places[start, other] + heading * np.sqrt(foot_length**2 - rise**2) + rise * UP
+            rise = np.clip(levels[start, point] - targets[start, other, 2], -foot_length, foot_length)
+            targets[span, point] = targets[start, other] + heading * np.sqrt(foot_length**2 - rise**2) + rise * UP
         else:
-            places[span, point] = np.r_[np.median(points[span, point, :2], axis=0), levels[start, point]]
+            targets[span, point] = np.r_[np.median(points[span, point, :2], axis=0), levels[start, point]]
         placed[span, point] = True
-    return places + (points - places)[planted].mean(0) * (1 - UP)
+    return targets + (points - targets)[planted].mean(0) * (1 - UP)

@@ -1,13 +1,12 @@
-"""Two-bone IK for a leg whose knee is a hinge."""
+"""Analytic two-bone IK for a leg whose knee is a hinge."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from takewright.arrays import Array, length, rotate
+from takewright.feet.settings import LOCK
 from takewright.maths.rotations import from_rotvec, shortest_arc
-
-_SLACK = 0.005  # share of its length that a corrected leg keeps in hand: about 11 degrees at the knee
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,10 +37,11 @@ class Leg:
         use up only half of the length that is left, and the larger it is the more bend the knee keeps.
         """
         full = np.sqrt(self.middle + self.swing)
-        return np.minimum((length(self.thigh + self.shin) + full) / 2, full - np.minimum(correction, _SLACK * full))
+        slack = np.minimum(correction, LOCK.knee_slack * full)
+        return np.minimum((length(self.thigh + self.shin) + full) / 2, full - slack)
 
     def solve(self, to_ankle: Array, engaged: Array) -> tuple[Array, Array]:
-        """World turns to add to the thigh and to the shin, so that the ankle is at `to_ankle` from the hip.
+        """World rotations to add to the thigh and to the shin, so that the ankle is at `to_ankle` from the hip.
 
         Knees bend forwards. One that is locked backwards comes round as `engaged` goes from 0 to 1.
         """

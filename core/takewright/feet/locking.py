@@ -1,14 +1,19 @@
-"""Holds planted feet still, and keeps all feet out of the floor, by moving the legs and, a little, the hips."""
+"""Holds planted feet still, and keeps all feet out of the floor, by moving the legs and, a little, the hips.
+
+The steps are those of Kovar, Schreiner and Gleicher, "Footskate cleanup for motion capture editing" (2002): choose
+the footprints, move the root, solve each leg, and blend out. No bone is stretched.
+"""
 
 from dataclasses import replace
 
 import numpy as np
 
 from takewright.arrays import Array, length, unit
-from takewright.feet.contacts import NEAR_FLOOR, contacts_of
+from takewright.feet.contacts import contacts_of
 from takewright.feet.footprints import footprints
 from takewright.feet.leg_ik import Leg
 from takewright.feet.paths import FootPath
+from takewright.feet.settings import LOCK
 from takewright.feet.soles import Soles
 from takewright.feet.splicing import excerpt, spliced, with_moved_contacts
 from takewright.feet.toes import bent_toes
@@ -20,20 +25,16 @@ from takewright.maths.series import frames_in
 from takewright.motion import Contacts, Motion
 from takewright.selection import Frames, Names, chosen, fade, frame_range, positive
 
-EASE = 0.2  # seconds
-
-_HIP_TIME = 0.15  # seconds, each way, over which a move of the hips is spread
-_TREMOR = 0.026  # seconds, each way, within which a change is noise
 _UNMOVED = 1e-5  # metres
 
 
 def lock_feet(
-    motion: Motion, frames: Frames = None, feet: Names = None, ease: float = EASE, bone_map: BoneMap = None
+    motion: Motion, frames: Frames = None, feet: Names = None, ease: float = LOCK.ease, bone_map: BoneMap = None
 ) -> Motion:
     """The motion with its planted heels and toes held still, for the `feet` named ("Left", "Right") or both.
 
     Corrections fade over `ease` seconds around each contact. Frames outside `frames` do not change, so the lock
-    also fades over the first and last `ease` seconds of a range.
+    also fades over the first and last `ease` seconds of a range. `bone_map` is for a skeleton that maps wrongly.
     """
     positive(ease, "the ease time")
     span, sides = frame_range(frames, len(motion.root)), chosen(feet, SIDES, "foot")
@@ -50,41 +51,41 @@ def lock_feet(
 def hold_feet(motion: Motion, soles: Soles, contacts: Contacts, sides: list[int], width: int) -> Motion:
     """Of the contacts' points only the heights count: they say which contacts are on the floor and which on a step."""
     body, count = soles.body, len(motion.root)
-    joints, turns = motion.joints - contacts.floor * UP, motion.world_rotations.astype(float)
+    joints, world = motion.joints - contacts.floor * UP, motion.world_rotations.astype(float)
     planted, heights = contacts.planted.reshape(count, 2, 2), contacts.points[..., 2].reshape(count, 2, 2)
     down = (planted[..., 0] | planted[..., 1]).T
-    grips = [nearness(foot, width) for foot in down]
-    tremor, brief = int(_TREMOR * motion.rate), max(width // 2, 1)
+    weights = [nearness(foot, width) for foot in down]
+    jitter, brief = int(LOCK.jitter_time * motion.rate), max(width // 2, 1)
     legs, paths = [], []
     for index, side in enumerate(SIDES):
         hip, knee, ankle = _leg_bones(body, side)[:3]
-        hinge = turns[:, hip] @ (LEFT @ soles.t_pose[side + "UpLeg"])
+        hinge = world[:, hip] @ (LEFT @ soles.t_pose[side + "UpLeg"])
         legs.append(Leg.from_joints(joints[:, hip], joints[:, knee], joints[:, ankle], unit(hinge)))
         rows = slice(2 * index, 2 * index + 2)
-        path = FootPath(joints[:, ankle], turns[:, ankle], soles.levers[rows], soles.drops[rows])
+        path = FootPath(joints[:, ankle], world[:, ankle], soles.offsets[rows], soles.radii[rows])
         if index in sides:
-            path = path.steadied(grips[index], 2 * tremor)
+            path = path.smoothed(weights[index], 2 * jitter)
             levels = heights[:, index] - contacts.floor
-            places = footprints(path.points, planted[:, index], levels, path.drops, 1.5 * NEAR_FLOOR * body.size)
-            path = path.held(planted[:, index], places, width)
+            targets = footprints(path.points, planted[:, index], levels, path.radii, LOCK.snap_height * body.size)
+            path = path.held(planted[:, index], targets, width)
         paths.append(path)
 
-    shift = _hip_shift(legs, [path.ankle for path in paths], grips, frames_in(_HIP_TIME, motion.rate), tremor)
+    shift = _hip_shift(legs, [path.ankle for path in paths], weights, frames_in(LOCK.hip_time, motion.rate), jitter)
     rotations = motion.rotations.copy()
     for index, (side, leg, path) in enumerate(zip(SIDES, legs, paths, strict=True)):
-        path = path.moved((1 - grips[index])[:, None] * shift)  # a foot in the air rides with the hips
+        path = path.moved((1 - weights[index])[:, None] * shift)  # a foot in the air rides with the hips
         bones, toe_bend = _leg_bones(body, side), np.eye(3)
-        foot_change = path.turn @ turns[:, bones[2]].swapaxes(1, 2)
+        foot_change = path.rotation @ world[:, bones[2]].swapaxes(1, 2)
         if index in sides:
             path = path.above_floor(path.points[..., 2].min(1), down[index], brief)
         if index in sides and len(bones) > 3:
-            toes = foot_change @ turns[:, bones[3]]
+            toes = foot_change @ world[:, bones[3]]
             toe_bend, tip_height = bent_toes(soles, side + "ToeBase", toes, path.points[:, 1, 2], brief)
             path = path.above_floor(tip_height, down[index], brief)
         changes = [*_reach_for(leg, path.ankle - shift, width), foot_change, toe_bend @ foot_change]
         for bone, change, above in zip(bones, changes, [np.eye(3), *changes], strict=False):
-            parent = above @ turns[:, next(ancestors(motion.skeleton, bone), 0)]
-            rotations[:, bone] = parent.swapaxes(1, 2) @ change @ turns[:, bone]
+            parent = above @ world[:, next(ancestors(motion.skeleton, bone), 0)]
+            rotations[:, bone] = parent.swapaxes(1, 2) @ change @ world[:, bone]
     return replace(motion, root=(motion.root + shift).astype(motion.root.dtype), rotations=rotations)
 
 
@@ -96,20 +97,22 @@ def _correction(leg: Leg, ankle: Array) -> Array:
     return ankle - (leg.hip + leg.thigh + leg.shin)
 
 
-def _hip_shift(legs: list[Leg], ankles: list[Array], grips: list[Array], reach: int, tremor: int) -> Array:
+def _hip_shift(legs: list[Leg], ankles: list[Array], weights: list[Array], reach: int, jitter: int) -> Array:
     """The hips follow the planted feet, slowly, and then come nearer wherever a leg would have to overreach.
 
-    Over a planted foot they also lose their tremor, which would otherwise all go into the knee.
+    Over a planted foot they also lose their jitter, which would otherwise all go into the knee.
     """
     hips = (legs[0].hip + legs[1].hip) / 2
-    pulls = [grip[:, None] * _correction(leg, ankle) for leg, ankle, grip in zip(legs, ankles, grips, strict=True)]
-    shift = blurred((pulls[0] + pulls[1]) / np.maximum(grips[0] + grips[1], 1)[:, None], reach)
-    shift += np.maximum(*grips)[:, None] * (blurred(hips, tremor) - hips)
+    pulls = [
+        weight[:, None] * _correction(leg, ankle) for leg, ankle, weight in zip(legs, ankles, weights, strict=True)
+    ]
+    shift = blurred((pulls[0] + pulls[1]) / np.maximum(weights[0] + weights[1], 1)[:, None], reach)
+    shift += np.maximum(*weights)[:, None] * (blurred(hips, jitter) - hips)
     for _ in range(3):  # helping one leg changes what the other needs
-        for leg, ankle, grip in zip(legs, ankles, grips, strict=True):
+        for leg, ankle, weight in zip(legs, ankles, weights, strict=True):
             to_ankle = ankle - shift - leg.hip
             excess = length(to_ankle) - leg.reach(length(_correction(leg, ankle - shift)))
-            shift = shift + blurred(unit(to_ankle), reach) * envelope(grip * np.maximum(excess, 0), reach)[:, None]
+            shift = shift + blurred(unit(to_ankle), reach) * envelope(weight * np.maximum(excess, 0), reach)[:, None]
     return shift
 
 

@@ -14,41 +14,41 @@ from takewright.maths.rotations import from_rotvec, shortest_arc
 @dataclass(frozen=True, eq=False)
 class FootPath:
     ankle: Array  # (frames, 3)
-    turn: Array  # (frames, 3, 3) in the world
-    levers: Array  # (2, 3) and
-    drops: Array  # (2,) as in `Soles`
+    rotation: Array  # (frames, 3, 3) in the world
+    offsets: Array  # (2, 3) and
+    radii: Array  # (2,) as in `Soles`
 
     @property
-    def arms(self) -> Array:
-        """(frames, 2, 3) the levers in the world."""
-        return rotate(self.turn[:, None], self.levers)
+    def world_offsets(self) -> Array:
+        """(frames, 2, 3) from the ankle."""
+        return rotate(self.rotation[:, None], self.offsets)
 
     @property
     def points(self) -> Array:
         """(frames, 2, 3) the heel and the ball."""
-        return self.ankle[:, None] + self.arms - np.outer(self.drops, UP)
+        return self.ankle[:, None] + self.world_offsets - np.outer(self.radii, UP)
 
-    def steadied(self, grip: Array, reach: int) -> "FootPath":
-        """Once a point of the foot is pinned, any tremor in its rotation would shake the ankle, and so the knee."""
-        smooth = from_quaternions(blurred(continuous_quaternions(self.turn), reach))
-        return replace(self, turn=slerp(self.turn, smooth, grip))
+    def smoothed(self, weight: Array, reach: int) -> "FootPath":
+        """Once a point of the foot is pinned, any jitter in its rotation would shake the ankle, and so the knee."""
+        smooth = from_quaternions(blurred(continuous_quaternions(self.rotation), reach))
+        return replace(self, rotation=slerp(self.rotation, smooth, weight))
 
-    def held(self, planted: Array, places: Array, width: int) -> "FootPath":
-        """With each planted point at its place. One such point leaves the foot free to roll and pivot about it."""
+    def held(self, planted: Array, targets: Array, width: int) -> "FootPath":
+        """With each planted point at its target. One such point leaves the foot free to roll and pivot about it."""
         heel_down, ball_down = planted.T
-        down, arms = heel_down | ball_down, self.arms
-        along = arms[:, 1] - arms[:, 0]
-        wanted = places[:, 1] - places[:, 0] + (self.drops[1] - self.drops[0]) * UP
+        down, offsets = heel_down | ball_down, self.world_offsets
+        along = offsets[:, 1] - offsets[:, 0]
+        wanted = targets[:, 1] - targets[:, 0] + (self.radii[1] - self.radii[0]) * UP
         change = from_rotvec(eased(to_rotvec(shortest_arc(along, wanted)), heel_down & ball_down, width))
 
         pivot = (np.arange(len(down)), planted.argmax(1))
         free_end = rotate(change, along) * np.where(pivot[1], -1, 1)[:, None]
-        clearance = self.drops[1 - pivot[1]] - self.drops[pivot[1]] - places[pivot][:, 2]
+        clearance = self.radii[1 - pivot[1]] - self.radii[pivot[1]] - targets[pivot][:, 2]
         axis = unit(np.cross(free_end, UP))
         change = from_rotvec(axis * lifting_angle(free_end, axis, clearance)[:, None]) @ change
 
-        turned = replace(self, turn=from_rotvec(eased(to_rotvec(change), down, width)) @ self.turn)
-        return turned.moved(eased((places - turned.points)[pivot], down, width))
+        turned = replace(self, rotation=from_rotvec(eased(to_rotvec(change), down, width)) @ self.rotation)
+        return turned.moved(eased((targets - turned.points)[pivot], down, width))
 
     def moved(self, shift: Array) -> "FootPath":
         return replace(self, ankle=self.ankle + shift)
@@ -61,7 +61,7 @@ class FootPath:
 
 
 def lifting_angle(vectors: Array, axes: Array, height: Array) -> Array:
-    """The least turn about `axes` that raises the ends of `vectors` to `height`; 0 for those that are there already."""
+    """The least rotation about `axes` that raises the ends of `vectors` to `height`; 0 for those already there."""
     fixed = axes[:, 2] * (axes * vectors).sum(1)
     now, gain = vectors[:, 2] - fixed, np.cross(axes, vectors)[:, 2]
     goal = np.arcsin(np.clip((height - fixed) / np.maximum(length(np.c_[now, gain]), 1e-9), -1, 1))

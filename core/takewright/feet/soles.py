@@ -24,34 +24,34 @@ class Soles:
 
     body: Humanoid
     t_pose: dict[str, Array]
-    levers: Array  # (4, 3) at rest, from the ankle to the heel and to the centre of the ball
-    drops: Array  # (4,) from there straight down to the ground
+    offsets: Array  # (4, 3) at rest, from the ankle to the heel and to the centre of the ball
+    radii: Array  # (4,) from there straight down to the ground; a heel's is only its correction
 
     @classmethod
     def from_body(cls, body: Humanoid) -> "Soles":
-        turns = t_pose(body)
-        feet = [_foot(body, side, turns[side + "Foot"]) for side in SIDES]
-        return cls(body, turns, *(np.concatenate(parts) for parts in zip(*feet, strict=True)))
+        rest_to_t_pose = t_pose(body)
+        feet = [_foot(body, side, rest_to_t_pose[side + "Foot"]) for side in SIDES]
+        return cls(body, rest_to_t_pose, *(np.concatenate(parts) for parts in zip(*feet, strict=True)))
 
     @property
     def hip_height(self) -> float:
         """Above the ground, in the T-pose."""
         upright = np.repeat([self.t_pose[side + "Foot"] for side in SIDES], 2, axis=0)
-        return self.body.leg_length + float((self.drops - rotate(upright, self.levers)[:, 2]).mean())
+        return self.body.leg_length + float((self.radii - rotate(upright, self.offsets)[:, 2]).mean())
 
     def points(self, motion: Motion) -> Array:
         """(frames, 4, 3) in the world."""
         if not len(motion.root):
             raise TakewrightError("the motion has no frames")
         ankles = np.repeat(self.body.both("Foot"), 2)
-        points = motion.joints[:, ankles] + rotate(motion.world_rotations[:, ankles], self.levers)
+        points = motion.joints[:, ankles] + rotate(motion.world_rotations[:, ankles], self.offsets)
         if not np.isfinite(points).all():
             raise TakewrightError("the motion holds numbers that are not finite")
-        return points - np.outer(self.drops, UP)
+        return points - np.outer(self.radii, UP)
 
     def levelled(self, motion: Motion, points: Array) -> "Soles":
         """With the heights corrected as they were for `points`, which were found on the same motion."""
-        return replace(self, drops=self.drops + np.median((self.points(motion) - points)[..., 2], axis=0))
+        return replace(self, radii=self.radii + np.median((self.points(motion) - points)[..., 2], axis=0))
 
 
 def _foot(body: Humanoid, side: str, upright: Array) -> tuple[Array, Array]:

@@ -17,9 +17,9 @@ def spliced(motion: Motion, edited: Motion, span: slice, bones: list[int], weigh
     """The motion with the root and `bones` of `span` taken from `edited`, in each frame by its `weight`."""
     root, rotations = motion.root.copy(), motion.rotations.copy()
     root[span] += weight[:, None] * (edited.root - root[span])
-    turns, fading = edited.rotations[:, bones], weight < 1
-    turns[fading] = slerp(rotations[span][fading][:, bones], turns[fading], weight[fading, None])
-    rotations[span, bones] = turns
+    blended, fading = edited.rotations[:, bones], weight < 1
+    blended[fading] = slerp(rotations[span][fading][:, bones], blended[fading], weight[fading, None])
+    rotations[span, bones] = blended
     return replace(motion, root=root, rotations=rotations)
 
 

@@ -13,11 +13,11 @@ from takewright.maths.series import run_totals
 _SHORTEST = 0.08  # leg lengths
 
 
-def bent_toes(soles: Soles, name: str, turn: Array, ball_height: Array, width: int) -> tuple[Array, Array]:
-    """The world turn to add to the toe bone, whose rotation is `turn`, and the height of its tip afterwards."""
+def bent_toes(soles: Soles, name: str, rotation: Array, ball_height: Array, width: int) -> tuple[Array, Array]:
+    """The world rotation to add to the toe bone, whose rotation is `rotation`, and the height of its tip afterwards."""
     body, bone = soles.body, soles.body.bones[name]
     own_length = length(body.skeleton.tails[bone] - body.skeleton.heads[bone]) * body.has_true_tails
-    from_t_pose = turn @ soles.t_pose[name].T
+    from_t_pose = rotation @ soles.t_pose[name].T
     toes, hinge = from_t_pose @ FORWARD * max(own_length, _SHORTEST * body.leg_length), -from_t_pose @ LEFT
     sunk = toes[:, 2] < -ball_height - 1e-9
     # Toes bend up, or curl on if the foot lies on its back. One way for a whole dip, or they would flip.

@@ -28,15 +28,15 @@ def connected(body: Humanoid) -> Humanoid:
     if np.array_equal(parents, skeleton.parents):
         return body
     order = _parents_first(parents.tolist())
-    place = np.argsort(order)
+    new_index = np.argsort(order)
     tree = replace(
         skeleton,
         names=tuple(skeleton.names[bone] for bone in order),
-        parents=np.r_[-1, place[parents[order[1:]]]],
+        parents=np.r_[-1, new_index[parents[order[1:]]]],
         heads=skeleton.heads[order],
         tails=skeleton.tails[order],
     )
-    return Humanoid(tree, {name: int(place[bone]) for name, bone in body.bones.items()})
+    return Humanoid(tree, {name: int(new_index[bone]) for name, bone in body.bones.items()})
 
 
 def _parents_first(parents: list[int]) -> list[int]:

@@ -20,12 +20,12 @@ _ASTRAY = np.cos(np.radians(50))  # a clavicle or toe this far from its usual di
 def t_pose(body: Humanoid) -> dict[str, Array]:
     """For each matched bone, by our name, the world rotation that takes it from rest to the T-pose."""
     trunk = _trunk(body)
-    turns = dict.fromkeys(rig.NAMES, trunk)
+    rotations = dict.fromkeys(rig.NAMES, trunk)
     for side, outward in zip(SIDES, (LEFT, -LEFT), strict=True):
-        turns |= _leg(body, side, trunk)
-        turns |= _arm(body, side, outward, trunk)
-        turns |= _fingers(body, side, turns[side + "Hand"])
-    return {name: turns[name] for name in body.bones}
+        rotations |= _leg(body, side, trunk)
+        rotations |= _arm(body, side, outward, trunk)
+        rotations |= _fingers(body, side, rotations[side + "Hand"])
+    return {name: rotations[name] for name in body.bones}
 
 
 def stands_on_ground(body: Humanoid) -> bool:
@@ -34,13 +34,13 @@ def stands_on_ground(body: Humanoid) -> bool:
     return bool(((ankles > 0.02) & (ankles < 0.3) & (hips - ankles > 0.7)).all())
 
 
-def _turn(first: Array, second: Array, first_goal: Array, second_goal: Array) -> Array:
+def _aligning(first: Array, second: Array, first_goal: Array, second_goal: Array) -> Array:
     return frame_from(first_goal, second_goal) @ frame_from(first, second).T
 
 
-def _aimed(turn: Array, along: Array, goal: Array) -> Array:
-    """`turn`, then the least swing that brings `along` to `goal`. A zero `along` changes nothing."""
-    return shortest_arc(turn @ along, goal) @ turn
+def _aimed(rotation: Array, along: Array, goal: Array) -> Array:
+    """`rotation`, then the least swing that brings `along` to `goal`. A zero `along` changes nothing."""
+    return shortest_arc(rotation @ along, goal) @ rotation
 
 
 def _between(body: Humanoid, start: str, end: str) -> Array:
@@ -54,7 +54,7 @@ def _trunk(body: Humanoid) -> Array:
     up = unit(body.head(top) - hips if top else hips - ankles)
     if np.abs(up).max() > np.cos(np.radians(20)):  # rigs are built along an axis, and the rest is the spine's curve
         up = np.round(up)
-    return _turn(up, _between(body, "RightUpLeg", "LeftUpLeg"), UP, LEFT)
+    return _aligning(up, _between(body, "RightUpLeg", "LeftUpLeg"), UP, LEFT)
 
 
 def _leg(body: Humanoid, side: str, trunk: Array) -> dict[str, Array]:
@@ -65,17 +65,17 @@ def _leg(body: Humanoid, side: str, trunk: Array) -> dict[str, Array]:
         foot = FORWARD @ trunk
     # A character that stands has flat feet, however its legs are set. Other rest poses splay the foot with the leg.
     flat = stands_on_ground(body) or (trunk @ shin) @ -UP > np.cos(np.radians(12))
-    foot_turn = _turn(UP @ trunk if flat else -shin, foot, UP, FORWARD)
-    hinge = np.cross(FORWARD @ foot_turn, shin)
-    turns = {
-        hip: _turn(thigh, hinge, -UP, LEFT),
-        knee: _turn(shin, hinge, -UP, LEFT),
-        ankle: foot_turn,
-        ball: foot_turn,
+    foot_rotation = _aligning(UP @ trunk if flat else -shin, foot, UP, FORWARD)
+    hinge = np.cross(FORWARD @ foot_rotation, shin)
+    rotations = {
+        hip: _aligning(thigh, hinge, -UP, LEFT),
+        knee: _aligning(shin, hinge, -UP, LEFT),
+        ankle: foot_rotation,
+        ball: foot_rotation,
     }
-    if ball in body.bones and (turns[ankle] @ body.to_tail(ball)) @ FORWARD < _ASTRAY:
-        turns[ball] = _aimed(turns[ankle], body.to_tail(ball), FORWARD)
-    return turns
+    if ball in body.bones and (rotations[ankle] @ body.to_tail(ball)) @ FORWARD < _ASTRAY:
+        rotations[ball] = _aimed(rotations[ankle], body.to_tail(ball), FORWARD)
+    return rotations
 
 
 def _arm(body: Humanoid, side: str, outward: Array, trunk: Array) -> dict[str, Array]:
@@ -86,33 +86,33 @@ def _arm(body: Humanoid, side: str, outward: Array, trunk: Array) -> dict[str, A
         _between(body, elbow, wrist),
     )
     astray = (trunk @ clavicle) @ outward < _ASTRAY
-    turns = {collar: _held_out(trunk, clavicle, outward) if astray else trunk}
+    rotations = {collar: _held_out(trunk, clavicle, outward) if astray else trunk}
     bent = length(np.cross(upper, lower)) > _CLEAR_BEND
-    turns[shoulder] = _turn(upper, lower, outward, FORWARD) if bent else _held_out(trunk, upper, outward)
-    turns[elbow] = _aimed(turns[shoulder], lower, outward)
+    rotations[shoulder] = _aligning(upper, lower, outward, FORWARD) if bent else _held_out(trunk, upper, outward)
+    rotations[elbow] = _aimed(rotations[shoulder], lower, outward)
     knuckles = [name for finger in rig.FINGERS[1:] if (name := f"{wrist}{finger}1") in body.bones]
     if len(knuckles) > 1:
         along = sum((_between(body, wrist, knuckle) for knuckle in knuckles[:3]), np.zeros(3))
-        turns[wrist] = _turn(along, _between(body, knuckles[-1], knuckles[0]), outward, FORWARD)
-        if not np.linalg.det(turns[wrist]) > 0.5:  # the knuckles are all in one place
-            turns[wrist] = turns[elbow]
+        rotations[wrist] = _aligning(along, _between(body, knuckles[-1], knuckles[0]), outward, FORWARD)
+        if not np.linalg.det(rotations[wrist]) > 0.5:  # the knuckles are all in one place
+            rotations[wrist] = rotations[elbow]
     else:
-        turns[wrist] = turns[elbow]
-    return turns
+        rotations[wrist] = rotations[elbow]
+    return rotations
 
 
 def _held_out(trunk: Array, along: Array, outward: Array) -> Array:
     """A straight arm bends forwards, unless it is overhead, as in a Biped's zero pose: then it bends backwards."""
     if (trunk @ along) @ UP > np.cos(np.radians(30)):
-        return _turn(along, -FORWARD @ trunk, outward, FORWARD)
+        return _aligning(along, -FORWARD @ trunk, outward, FORWARD)
     return _aimed(trunk, along, outward)
 
 
 def _fingers(body: Humanoid, side: str, hand: Array) -> dict[str, Array]:
-    turns = {}
+    rotations = {}
     for finger in rig.FINGERS:
-        turn = hand
+        rotation = hand
         for joint in (1, 2, 3):
             name, following = (f"{side}Hand{finger}{number}" for number in (joint, joint + 1))
-            turn = turns[name] = _aimed(turn, _between(body, name, following), rig.ALONG[rig.INDEX[name]])
-    return turns
+            rotation = rotations[name] = _aimed(rotation, _between(body, name, following), rig.ALONG[rig.INDEX[name]])
+    return rotations

@@ -14,19 +14,19 @@ _LOCKED_COSINE = 1e-5
 _FRAMES_TO_WEIGH = 4000
 
 
-def safest_order(turns: Array) -> str:
+def safest_order(rotations: Array) -> str:
     """The first order that keeps (3, 3, frames) well away from gimbal lock, or else the one that does best."""
-    sines = {order: turns["XYZ".index(order[0]), "XYZ".index(order[2])] for order in ORDERS}
+    sines = {order: rotations["XYZ".index(order[0]), "XYZ".index(order[2])] for order in ORDERS}
     for order in ORDERS:
         if np.abs(sines[order]).max() < _SAFE_SINE:
             return order
-    some = spread_evenly(turns.shape[2], _FRAMES_TO_WEIGH)
+    some = spread_evenly(rotations.shape[2], _FRAMES_TO_WEIGH)
     return min(ORDERS, key=lambda order: (1 / (1.001 - sines[order][some] ** 2)).sum())
 
 
-def continuous_angles(turns: Array, order: str) -> Array:
+def continuous_angles(rotations: Array, order: str) -> Array:
     """Radians (3, frames) for (3, 3, frames), each frame's as near to the one before as they can be."""
-    angles = _principal_angles(turns, order)
+    angles = _principal_angles(rotations, order)
     # Every rotation has a second set of angles, (a + pi, pi - b, c + pi). Change over wherever that is nearer.
     steps = np.abs(_wrapped(np.diff(angles)))
     outer = steps[0] + steps[2]
@@ -37,10 +37,10 @@ def continuous_angles(turns: Array, order: str) -> Array:
     return angles
 
 
-def _principal_angles(turns: Array, order: str) -> Array:
+def _principal_angles(rotations: Array, order: str) -> Array:
     i, j, k = map("XYZ".index, order)
     sign = 1 if (j - i) % 3 == 1 else -1
-    sine, cosine = -sign * turns[j, k], turns[k, k]  # of the first angle, times the middle one's cosine
+    sine, cosine = -sign * rotations[j, k], rotations[k, k]  # of the first angle, times the middle one's cosine
     middle_cosine = np.sqrt(sine * sine + cosine * cosine)
     free = middle_cosine > _LOCKED_COSINE
     if not free.all():
@@ -49,9 +49,10 @@ def _principal_angles(turns: Array, order: str) -> Array:
         sine, cosine = (sine[held], cosine[held]) if free.any() else (np.zeros_like(sine), np.ones_like(sine))
     # The last angle is what remains once the first is undone, which stays exact near the lock.
     last = np.arctan2(
-        sign * cosine * turns[j, i] + sine * turns[k, i], cosine * turns[j, j] + sign * sine * turns[k, j]
+        sign * cosine * rotations[j, i] + sine * rotations[k, i],
+        cosine * rotations[j, j] + sign * sine * rotations[k, j],
     )
-    return np.array([np.arctan2(sine, cosine), np.arctan2(sign * turns[i, k], middle_cosine), last], float)
+    return np.array([np.arctan2(sine, cosine), np.arctan2(sign * rotations[i, k], middle_cosine), last], float)
 
 
 def _wrapped(angles: Array) -> Array:

@@ -6,9 +6,9 @@ from takewright.arrays import Array, length, unit
 from takewright.maths.rotations import from_quaternion_parts, from_rotvec
 
 
-def to_quaternions(turns: Array) -> Array:
+def to_quaternions(rotations: Array) -> Array:
     """With a scalar part that is not negative."""
-    (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = np.moveaxis(turns, (-2, -1), (0, 1))
+    (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = np.moveaxis(rotations, (-2, -1), (0, 1))
     # Each row is the quaternion times one of its own parts. The row with the largest such part is the most exact.
     rows = np.array(
         [
@@ -26,20 +26,21 @@ def from_quaternions(quaternions: Array) -> Array:
     return from_quaternion_parts(*np.moveaxis(unit(quaternions), -1, 0))
 
 
-def continuous_quaternions(turns: Array) -> Array:
+def continuous_quaternions(rotations: Array) -> Array:
     """With signs chosen so that each frame is near the one before."""
-    quaternions = to_quaternions(turns)
+    quaternions = to_quaternions(rotations)
     flips = np.cumsum((quaternions[1:] * quaternions[:-1]).sum(-1) < 0, axis=0) % 2
     quaternions[1:] *= (1 - 2 * flips)[..., None]
     return quaternions
 
 
-def to_rotvec(turns: Array) -> Array:
-    quaternions = to_quaternions(turns)
+def to_rotvec(rotations: Array) -> Array:
+    """The logarithmic map: (..., 3) axes times angles, of at most half a turn."""
+    quaternions = to_quaternions(rotations)
     sine = length(quaternions[..., 1:]) + 1e-12
     return quaternions[..., 1:] * (2 * np.arctan2(sine, quaternions[..., 0]) / sine)[..., None]
 
 
 def slerp(start: Array, end: Array, share: Array | float) -> Array:
-    """`share` of the way from one rotation matrix to another; it broadcasts against their leading axes."""
+    """`share` of the way from one rotation matrix to another (Shoemake, 1985); it broadcasts against leading axes."""
     return start @ from_rotvec(to_rotvec(start.swapaxes(-1, -2) @ end) * np.asarray(share)[..., None])

@@ -14,6 +14,7 @@ def from_quaternion_parts(w: Array, x: Array, y: Array, z: Array) -> Array:
 
 
 def from_rotvec(rotvec: Array) -> Array:
+    """The exponential map: (..., 3) axes times angles in radians."""
     half = 0.5 * length(rotvec) + 1e-12
     return from_quaternion_parts(np.cos(half), *(np.moveaxis(rotvec, -1, 0) * (0.5 * np.sin(half) / half)))
 
@@ -40,9 +41,11 @@ def swing_to(direction: Array) -> Array:
     return np.stack([np.zeros_like(x), -z * scale, y * scale], axis=-1)
 
 
-def to_twist_swing(turns: Array) -> Array:
-    angles = swing_to(turns[..., 0])
-    angles[..., 0] = np.arctan2(turns[..., 2, 1] - turns[..., 1, 2], turns[..., 1, 1] + turns[..., 2, 2])
+def to_twist_swing(rotations: Array) -> Array:
+    angles = swing_to(rotations[..., 0])
+    angles[..., 0] = np.arctan2(
+        rotations[..., 2, 1] - rotations[..., 1, 2], rotations[..., 1, 1] + rotations[..., 2, 2]
+    )
     return angles
 
 
@@ -63,15 +66,21 @@ def about_z(angle: Array) -> Array:
     return from_rotvec(np.multiply.outer(angle, np.array([0, 0, 1], np.float32)))
 
 
+def heading_of(rotations: Array) -> Array:
+    """Radians about Z by which each rotation turns the X axis, seen from above."""
+    return np.arctan2(rotations[..., 1, 0], rotations[..., 0, 0])
+
+
 def nearest_rotation(matrices: Array) -> Array:
+    """By polar decomposition."""
     left, _, right = np.linalg.svd(matrices)
     left[..., 2] *= np.sign(np.linalg.det(left @ right))[..., None]
     return left @ right
 
 
 def kabsch(rest: Array, points: Array, weights: Array) -> tuple[Array, Array]:
-    """The turn and shift that best carry `rest` (..., N, 3) onto `points`, under `weights` (..., N)."""
+    """The rotation and translation that best carry `rest` (..., N, 3) onto `points` (Kabsch, 1976)."""
     share = (weights / np.maximum(weights.sum(-1, keepdims=True), 1e-12))[..., None]
     rest_centre, centre = (share * rest).sum(-2, keepdims=True), (share * points).sum(-2, keepdims=True)
-    turn = nearest_rotation((share * (points - centre)).swapaxes(-1, -2) @ (rest - rest_centre))
-    return turn, (centre - rest_centre @ turn.swapaxes(-1, -2))[..., 0, :]
+    rotation = nearest_rotation((share * (points - centre)).swapaxes(-1, -2) @ (rest - rest_centre))
+    return rotation, (centre - rest_centre @ rotation.swapaxes(-1, -2))[..., 0, :]

@@ -1,6 +1,6 @@
 """Puts a motion on another humanoid skeleton.
 
-Both skeletons are brought to the same T-pose, from which matched bones make the same turn in the world.
+Both skeletons are brought to the same T-pose, from which matched bones make the same rotation in the world.
 """
 
 from dataclasses import replace
@@ -10,7 +10,8 @@ import numpy as np
 from takewright.arrays import Array
 from takewright.body import rig
 from takewright.feet.contacts import contacts_of
-from takewright.feet.locking import EASE, hold_feet
+from takewright.feet.locking import hold_feet
+from takewright.feet.settings import LOCK
 from takewright.feet.soles import Soles
 from takewright.feet.splicing import with_moved_contacts
 from takewright.humanoid.bone_names import ancestors, is_machinery
@@ -51,7 +52,7 @@ def retarget(
     scaled = replace(contacts, points=ground + scale * (contacts.points - ground))
     result = replace(at_origin, root=root, contacts=scaled)
     if lock:
-        result = hold_feet(result, target, scaled, [0, 1], frames_in(EASE, motion.rate))
+        result = hold_feet(result, target, scaled, [0, 1], frames_in(LOCK.ease, motion.rate))
     return with_moved_contacts(result, target)
 
 
@@ -62,35 +63,35 @@ def _hips(motion: Motion, body: Humanoid) -> Array:
 
 def _world_rotations(motion: Motion, source: Soles, target: Soles) -> dict[int, Array]:
     """For the target's bones that are driven: those matched, and those between them along the spine and neck."""
-    turns = {}
+    world = {}
     for name, bone in target.body.bones.items():
         driver = name if name in source.body.bones else _STAND_INS.get(name, "")
         if driver in source.body.bones:
             from_t_pose = motion.world_rotations[:, source.body.bones[driver]] @ source.t_pose[driver].T
-            turns[bone] = from_t_pose @ target.t_pose[name]
+            world[bone] = from_t_pose @ target.t_pose[name]
     skeleton = target.body.skeleton
     trunk = [target.body.bones.get(name) for name, side in zip(rig.NAMES, rig.SIDE, strict=True) if not side]
-    for upper in [bone for bone in turns if bone in trunk]:
+    for upper in [bone for bone in world if bone in trunk]:
         chain = [upper]
         for bone in ancestors(skeleton, upper):
             chain.append(bone)
-            if bone in turns:
-                turns |= _shared_bend(skeleton, chain, turns)
+            if bone in world:
+                world |= _shared_bend(skeleton, chain, world)
                 break
-    return turns
+    return world
 
 
-def _shared_bend(skeleton: Skeleton, chain: list[int], turns: dict[int, Array]) -> dict[int, Array]:
+def _shared_bend(skeleton: Skeleton, chain: list[int], world: dict[int, Array]) -> dict[int, Array]:
     """Bones between the ends of a chain each take a share of the bend. A rig's own machinery takes none."""
     between = [bone for bone in chain[1:-1] if not is_machinery(skeleton.names[bone])]
     shares = np.linspace(0, 1, len(between) + 2)[1:-1]
-    return {bone: slerp(turns[chain[0]], turns[chain[-1]], share) for bone, share in zip(between, shares, strict=True)}
+    return {bone: slerp(world[chain[0]], world[chain[-1]], share) for bone, share in zip(between, shares, strict=True)}
 
 
 def _local_rotations(skeleton: Skeleton, driven: dict[int, Array], count: int) -> Array:
     """Bones that are not driven stay as they are at rest, relative to their parents."""
     rotations = np.tile(np.eye(3, dtype=np.float32), (count, len(skeleton.names), 1, 1))
-    for bone, turn in driven.items():
+    for bone, rotation in driven.items():
         above = next((other for other in ancestors(skeleton, bone) if other in driven), None)
-        rotations[:, bone] = turn if above is None else driven[above].swapaxes(1, 2) @ turn
+        rotations[:, bone] = rotation if above is None else driven[above].swapaxes(1, 2) @ rotation
     return rotations

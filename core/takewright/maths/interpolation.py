@@ -1,0 +1,37 @@
+"""Linear interpolation between samples and across gaps, of vectors and of rotations. Ends are held."""
+
+import numpy as np
+
+from takewright.arrays import Array
+from takewright.maths.quaternions import slerp
+from takewright.maths.series import neighbours, per_frame
+
+
+def bracket(wanted: Array, times: Array) -> tuple[Array, Array, Array]:
+    """For each wanted time, the indices of the ascending `times` on either side, and how far between them it is."""
+    after = np.searchsorted(times, wanted, "right")
+    before, after = np.maximum(after - 1, 0), np.minimum(after, len(times) - 1)
+    return before, after, (wanted - times[before]) / np.where(after > before, times[after] - times[before], np.inf)
+
+
+def interpolate(wanted: Array, times: Array, values: Array) -> Array:
+    """(W, ...) at the `wanted` times, from `values` (N, ...) at `times`."""
+    before, after, share = bracket(wanted, times)
+    return values[before] + per_frame(share, values) * (values[after] - values[before])
+
+
+def interpolate_rotations(wanted: Array, times: Array, rotations: Array) -> Array:
+    """(W, ..., 3, 3) at the `wanted` times, by slerp between `rotations` (N, ..., 3, 3) at `times`."""
+    before, after, share = bracket(wanted, times)
+    return slerp(rotations[before], rotations[after], per_frame(share, rotations[..., 0, 0]))
+
+
+def fill_linear(values: Array, seen: Array, axis: int = 0) -> Array:
+    """`values` (..., D) with straight lines over what is not `seen` (...). Time is that `axis` of `seen`."""
+    axis %= seen.ndim
+    values, seen = np.moveaxis(values, axis, 0), np.moveaxis(seen, axis, 0)
+    count, (before, after) = len(seen), neighbours(seen)
+    before, after = np.where(before < 0, after, before), np.where(after == count, before, after)
+    start, stop = (np.take_along_axis(values, at.clip(0, count - 1)[..., None], 0) for at in (before, after))
+    share = ((per_frame(np.arange(count), seen) - before) / np.maximum(after - before, 1)).clip(0, 1)
+    return np.moveaxis(start + share.astype(values.dtype)[..., None] * (stop - start), 0, axis)
