@@ -19,12 +19,14 @@ BAT = np.array([[0, 0, 0], [0.5, 0, 0], [0.3, 0.12, 0], [0.1, -0.05, 0.1], [0.7,
 CUP = np.array([[0, 0, 0], [0.16, 0, 0], [0.03, 0.08, 0]])
 SQUARE = np.array([[0.1, 0.1, 0], [-0.1, 0.1, 0], [-0.1, -0.1, 0], [0.1, -0.1, 0]])
 TIME = np.arange(360)[:, None] / 120
-TURNS = from_rotvec(1.5 * np.sin(TIME * [1.3, 2, 0.7]))
+ROTATIONS = from_rotvec(1.5 * np.sin(TIME * [1.3, 2, 0.7]))
 REFLECTIONS = np.tile([[2, 0, 0], [2.3, 0.1, 0], [2, 0.4, 0], [1.7, 0.7, 0]], (360, 1, 1))
 
 
 def carried(shape, start=0):
-    return rotate(TURNS[:, None], shape - shape.mean(0)) + (start + 0.6 * np.sin(TIME * [1, 2, 1.5] + start))[:, None]
+    return (
+        rotate(ROTATIONS[:, None], shape - shape.mean(0)) + (start + 0.6 * np.sin(TIME * [1, 2, 1.5] + start))[:, None]
+    )
 
 
 def captured(*groups, missing=0.03):
@@ -36,11 +38,11 @@ def captured(*groups, missing=0.03):
     return MarkerCloud(np.take_along_axis(points, random.random(points.shape[:2]).argsort(1)[..., None], 1), 120)
 
 
-def turn_error(track):
+def rotation_error(track):
     """Degrees, taking the first frame in which it is seen as right."""
     first = track.seen.argmax()
     return np.degrees(
-        length(to_rotvec(track.rotations @ track.rotations[first].T @ (TURNS @ TURNS[first].T).swapaxes(1, 2)))
+        length(to_rotvec(track.rotations @ track.rotations[first].T @ (ROTATIONS @ ROTATIONS[first].T).swapaxes(1, 2)))
     )
 
 
@@ -48,8 +50,8 @@ def test_props_are_found_among_ghosts_and_reflections_are_not():
     bat, cup = find_props(captured(carried(BAT), carried(CUP, 1.5), REFLECTIONS))
     for track, shape, start in ((bat, BAT, 0), (cup, CUP, 1.5)):
         assert len(track.prop.markers) == len(shape) and track.seen.mean() > 0.8
-        assert length(track.places - carried(shape, start).mean(1)).max() < 0.01
-        assert turn_error(track)[track.seen].max() < 3
+        assert length(track.positions - carried(shape, start).mean(1)).max() < 0.01
+        assert rotation_error(track)[track.seen].max() < 3
     assert find_props(captured(REFLECTIONS)) == []
 
 
@@ -71,14 +73,15 @@ def test_a_saved_prop_is_tracked_in_another_take_and_through_a_gap(tmp_path):
     assert (prop.name, prop.markers) == ("Bat", tuple("ABCDE"))
     assert np.flatnonzero(~track.seen).tolist() == list(range(100, 110))
     assert (
-        length(track.places[:, None] + rotate(track.rotations[:, None], prop.places) - carried(BAT, 1.0)).max() < 0.006
+        length(track.positions[:, None] + rotate(track.rotations[:, None], prop.offsets) - carried(BAT, 1.0)).max()
+        < 0.006
     )
 
 
 @pytest.mark.parametrize("shape", [SQUARE, np.array([[0.1, 0, 0], [-0.1, 0, 0], [0, 0.3, 0]])])
 def test_a_symmetric_prop_does_not_flip(shape):
     track = track_prop(Prop("Tray", tuple("ABCD")[: len(shape)], shape), captured(carried(shape), missing=0.1))
-    assert turn_error(track).max() < 5
+    assert rotation_error(track).max() < 5
 
 
 def test_what_cannot_be_a_prop_is_refused(tmp_path):

@@ -5,26 +5,24 @@ import numpy as np
 from takewright.arrays import Array, length, spread_evenly
 from takewright.labelling.tracking.tracklets import Tracklets
 from takewright.maths.series import frames_in
-from takewright.props.prop import MOST_MARKERS, TOLERANCE, Prop, in_a_line, mean_shape
-from takewright.props.tracking import PropTrack, follow, linked, spare_points
+from takewright.props.prop import MOST_MARKERS, Prop, collinear, mean_shape
+from takewright.props.settings import SETTINGS
+from takewright.props.tracking import PropTrack, tracked, tracklets_of, unlabelled_points
 from takewright.takes import LabelledTake, MarkerCloud
-
-_SEEDS = 60  # frames from which to look
-_SAMPLES = 40  # frames in which each look checks the distances
-_WATCH = 2.0  # seconds, each way, over which those are spread
-_BRIEFEST = 0.2  # seconds for which markers must be seen together
-_TRAVEL = 0.1  # metres; points that never move this far together may be reflections
-_WIDEST = 2.5  # metres
 
 
 def find_props(source: LabelledTake | MarkerCloud) -> list[PropTrack]:
-    """Groups of three or more unlabelled points that move rigidly, named Prop1, Prop2 and so on, and tracked."""
-    cloud = spare_points(source)
+    """Groups of three or more points that move rigidly, named Prop1, Prop2 and so on, and tracked.
+
+    Args:
+        source: A take, of which only the unlabelled points are searched, or a cloud, of which all are.
+    """
+    cloud = unlabelled_points(source)
     if cloud.seen.sum(1).max(initial=0) < 3:
         return []
-    tracklets = linked(cloud)
-    lasting = tracklets.lengths >= frames_in(_BRIEFEST, cloud.rate)
-    seeds = spread_evenly(len(cloud.points), _SEEDS).tolist()
+    tracklets = tracklets_of(cloud)
+    lasting = tracklets.lengths >= frames_in(SETTINGS.shortest_tracklet, cloud.rate)
+    seeds = spread_evenly(len(cloud.points), SETTINGS.seed_frames).tolist()
     groups = [(seed, group) for seed in seeds for group in _rigid_groups(tracklets, lasting, seed)]
     groups.sort(key=lambda pair: (-len(pair[1]), -tracklets.lengths[pair[1]].min()))
 
@@ -33,13 +31,13 @@ def find_props(source: LabelledTake | MarkerCloud) -> list[PropTrack]:
     for seed, group in groups:
         frames = _frames_together(tracklets, group)
         indices = tracklets.index_at(group, frames[:, None])
-        if taken[frames[:, None], tracklets.points.columns[frames[:, None], indices]].mean() > 0.1:
+        if taken[frames[:, None], tracklets.points.columns[frames[:, None], indices]].mean() > SETTINGS.most_shared:
             continue
-        shape, misfit = mean_shape(tracklets.position(group, frames[:, None]))
-        if misfit > TOLERANCE / 2 or in_a_line(shape):
+        shape, residual = mean_shape(tracklets.position(group, frames[:, None]))
+        if residual > SETTINGS.tolerance / 2 or collinear(shape):
             continue
         markers = tuple(f"M{number + 1}" for number in range(len(shape)))
-        track = follow(Prop(f"Prop{len(tracks) + 1}", markers, shape), cloud, tracklets)
+        track = tracked(Prop(f"Prop{len(tracks) + 1}", markers, shape), cloud, tracklets)
         if track is not None and track.seen[seed]:
             tracks.append(track)
             rows, slots = np.nonzero(track.columns >= 0)
@@ -49,11 +47,11 @@ def find_props(source: LabelledTake | MarkerCloud) -> list[PropTrack]:
 
 def _frames_together(tracklets: Tracklets, group: Array) -> Array:
     start, stop = tracklets.starts[group].max(), tracklets.stops[group].min()
-    return start + spread_evenly(stop - start, _SAMPLES)
+    return start + spread_evenly(stop - start, SETTINGS.rigidity_samples)
 
 
 def _rigid_groups(tracklets: Tracklets, lasting: Array, seed: int) -> list[Array]:
-    """Among the tracklets of one frame, the sets in which every two keep their distance while they travel."""
+    """Among the tracklets of one frame, greedy cliques in which every two keep their distance while they travel."""
     alive = np.flatnonzero(lasting & (tracklets.starts <= seed) & (seed < tracklets.stops))
     if len(alive) < 3:
         return []
@@ -72,15 +70,20 @@ def _rigid_groups(tracklets: Tracklets, lasting: Array, seed: int) -> list[Array
 
 def _rigid_pairs(tracklets: Tracklets, alive: Array, seed: int) -> Array:
     # Denser near the seed, where short tracklets overlap.
-    offsets = np.linspace(-1, 1, _SAMPLES + 1)
-    frames = seed + np.unique((offsets * np.abs(offsets) * _WATCH * tracklets.points.rate).round().astype(int))[:, None]
+    offsets = np.linspace(-1, 1, SETTINGS.rigidity_samples + 1)
+    frames = (
+        seed
+        + np.unique((offsets * np.abs(offsets) * SETTINGS.rigidity_window * tracklets.points.rate).round().astype(int))[
+            :, None
+        ]
+    )
     starts, stops = tracklets.starts[alive], tracklets.stops[alive]
     paths = tracklets.position(alive, np.clip(frames, starts, stops - 1))
     there = (frames >= starts) & (frames < stops)
     together = there[:, :, None] & there[:, None]
-    apart = length(paths[:, :, None] - paths[:, None])
-    usual = (apart * together).sum(0) / together.sum(0)
-    variation = np.sqrt(((apart - usual) ** 2 * together).sum(0) / together.sum(0))
+    distances = length(paths[:, :, None] - paths[:, None])
+    means = (distances * together).sum(0) / together.sum(0)
+    variation = np.sqrt(((distances - means) ** 2 * together).sum(0) / together.sum(0))
     travel = (length(paths - tracklets.position(alive, np.array(seed)))[..., None] * together).max(0)
-    moving = np.minimum(travel, travel.T) > _TRAVEL
-    return moving & (variation < TOLERANCE / 3) & (usual > 2 * TOLERANCE) & (usual < _WIDEST)
+    moving = np.minimum(travel, travel.T) > SETTINGS.least_travel
+    return moving & (variation < SETTINGS.tolerance / 3) & (means > 2 * SETTINGS.tolerance) & (means < SETTINGS.widest)

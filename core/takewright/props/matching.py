@@ -7,9 +7,9 @@ import numpy as np
 
 from takewright.arrays import Array, length, squared_distances
 from takewright.maths.rotations import frame_from
-from takewright.props.prop import TOLERANCE, in_a_line
+from takewright.props.prop import collinear
+from takewright.props.settings import SETTINGS
 
-_MOST_TRIANGLES = 60
 _BATCH = 512  # frames
 
 
@@ -28,14 +28,14 @@ def match_shape(shape: Array, points: Array) -> Matches:
     triangles = _triangles(shape)
     for start in range(0, len(points), _BATCH):
         batch = points[start : start + _BATCH].astype(float)
-        apart = np.sqrt(squared_distances(batch, batch))
+        distances = np.sqrt(squared_distances(batch, batch))
         most, best = np.minimum(np.isfinite(batch[..., 0]).sum(1), len(shape)), np.full(len(batch), 2)
         for triangle in triangles:
             # A fit of most of the markers, and of more than three, is no accident.
             pending = np.flatnonzero((best < most) & (best <= max(3, len(shape) / 2)))
             if not len(pending):
                 break
-            rows, corners = _congruent(shape[triangle], apart[pending])
+            rows, corners = _congruent(shape[triangle], distances[pending])
             frames = pending[rows]
             matched, scores = _completed(shape, triangle, batch[frames], corners)
             np.maximum.at(best, frames, (matched >= 0).sum(1))
@@ -46,27 +46,27 @@ def match_shape(shape: Array, points: Array) -> Matches:
 
 
 def _triangles(shape: Array) -> Array:
-    """Large ones first, but taking turns over the markers, so that no hidden marker is in all of the first few."""
+    """Large ones first, but rotating over the markers, so that no hidden marker is in all of the first few."""
     triangles = np.array(list(combinations(range(len(shape)), 3)))
     corners = shape[triangles]
     areas = length(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]))
     uses = np.zeros(len(shape))
     picked: list[int] = []
-    while len(picked) < _MOST_TRIANGLES and areas.max() > 0:
+    while len(picked) < SETTINGS.most_triangles and areas.max() > 0:
         best = int((areas / 2 ** uses[triangles].sum(1)).argmax())
         areas[best] = 0
-        if not picked or not in_a_line(corners[best]):
+        if not picked or not collinear(corners[best]):
             picked.append(best)
             uses[triangles[best]] += 1
     return triangles[picked]
 
 
-def _congruent(triangle: Array, apart: Array) -> tuple[Array, Array]:
-    """The rows of `apart` (frames, width, width), and the three points in each, that make this triangle."""
+def _congruent(triangle: Array, distances: Array) -> tuple[Array, Array]:
+    """The rows of `distances` (frames, width, width), and the three points in each, that make this triangle."""
     sides = length(triangle[:, None] - triangle)
-    rows, first, second = np.nonzero(np.abs(apart - sides[0, 1]) < TOLERANCE)
-    fits = (np.abs(apart[rows, first] - sides[0, 2]) < TOLERANCE) & (
-        np.abs(apart[rows, second] - sides[1, 2]) < TOLERANCE
+    rows, first, second = np.nonzero(np.abs(distances - sides[0, 1]) < SETTINGS.tolerance)
+    fits = (np.abs(distances[rows, first] - sides[0, 2]) < SETTINGS.tolerance) & (
+        np.abs(distances[rows, second] - sides[1, 2]) < SETTINGS.tolerance
     )
     pair, third = np.nonzero(fits)
     return rows[pair], np.c_[first[pair], second[pair], third]
@@ -75,12 +75,12 @@ def _congruent(triangle: Array, apart: Array) -> tuple[Array, Array]:
 def _completed(shape: Array, triangle: Array, points: Array, corners: Array) -> tuple[Array, Array]:
     """The points that lie where the other markers should, once the triangle is laid on its corners."""
     own, seen = shape[triangle], np.take_along_axis(points, corners[..., None], 1)
-    turns = (
+    rotations = (
         frame_from(seen[:, 1] - seen[:, 0], seen[:, 2] - seen[:, 0]) @ frame_from(own[1] - own[0], own[2] - own[0]).T
     )
-    expected = (shape - own.mean(0)) @ turns.swapaxes(1, 2) + seen.mean(1, keepdims=True)
+    expected = (shape - own.mean(0)) @ rotations.swapaxes(1, 2) + seen.mean(1, keepdims=True)
     costs = np.nan_to_num(squared_distances(expected, points), nan=np.inf)
-    nearest, misses = costs.argmin(2), costs.min(2) / (2 * TOLERANCE) ** 2
+    nearest, residuals = costs.argmin(2), costs.min(2) / (2 * SETTINGS.tolerance) ** 2
     # A point serves only the marker that is nearest to it.
-    found = (misses < 1) & (np.take_along_axis(costs.argmin(1), nearest, 1) == np.arange(len(shape)))
-    return np.where(found, nearest, -1), np.where(found, 1 - misses / 2, 0).sum(1)
+    found = (residuals < 1) & (np.take_along_axis(costs.argmin(1), nearest, 1) == np.arange(len(shape)))
+    return np.where(found, nearest, -1), np.where(found, 1 - residuals / 2, 0).sum(1)

@@ -10,22 +10,22 @@ import numpy as np
 from takewright.arrays import Array, length, spread_evenly, unrotate
 from takewright.errors import TakewrightError
 from takewright.maths.rotations import kabsch
+from takewright.props.settings import SETTINGS
 from takewright.selection import chosen
 from takewright.storage.documents import read_document, write_document
 from takewright.takes import MarkerCloud
 
 FORMAT, VERSION = "takewright-prop", 1
 MOST_MARKERS = 40
-TOLERANCE = 0.008  # metres that a marker may be from its place on a prop
-
-_THINNEST = 0.005  # metres that some marker must stand out of the line through the others
 
 
 @dataclass(frozen=True, eq=False)
 class Prop:
+    """A rigid body, known by where its markers sit on it."""
+
     name: str
     markers: tuple[str, ...]
-    places: Array  # (markers, 3) in the prop's own frame, in metres
+    offsets: Array  # (markers, 3) in the prop's own frame, in metres
 
     def __post_init__(self) -> None:
         count = len(self.markers)
@@ -33,32 +33,42 @@ class Prop:
             raise TakewrightError("a prop needs a name")
         if not 3 <= count <= MOST_MARKERS:
             raise TakewrightError(f"a prop has 3 to {MOST_MARKERS} markers, not {count}")
-        if self.places.shape != (count, 3) or not np.abs(self.places).max() < 100:
-            raise TakewrightError(f"each marker of {self.name!r} needs a place of three numbers, in metres")
-        if in_a_line(self.places):
+        if self.offsets.shape != (count, 3) or not np.abs(self.offsets).max() < 100:
+            raise TakewrightError(f"each marker of {self.name!r} needs an offset of three numbers, in metres")
+        if collinear(self.offsets):
             raise TakewrightError(f"the markers of {self.name!r} are in a line, so its roll cannot be seen")
 
+    @property
+    def places(self) -> Array:
+        """Another name for `offsets`."""
+        return self.offsets
+
     def save(self, path: str | Path) -> None:
-        pairs = zip(self.markers, self.places.round(5).tolist(), strict=True)
+        """Write it as JSON, for `load_prop`."""
+        pairs = zip(self.markers, self.offsets.round(5).tolist(), strict=True)
         markers = [{"name": name, "place": place} for name, place in pairs]
         write_document(path, FORMAT, VERSION, {"name": self.name, "markers": markers})
 
 
 def load_prop(path: str | Path) -> Prop:
+    """The prop in a file that `Prop.save` wrote."""
     return read_document(path, FORMAT, VERSION, _parse)
 
 
 def _parse(data: dict[str, Any]) -> Prop:
     rows = data["markers"]
-    places = np.array([row["place"] for row in rows], float)
-    return Prop(str(data["name"]), tuple(str(row["name"]) for row in rows), places)
+    offsets = np.array([row["place"] for row in rows], float)
+    return Prop(str(data["name"]), tuple(str(row["name"]) for row in rows), offsets)
 
 
 def define_prop(name: str, cloud: MarkerCloud, columns: Sequence[str | int], frame: int | None = None) -> Prop:
-    """A prop from columns of the cloud, by name or index. Its origin is their centre.
+    """A prop whose origin is its markers' centre, and whose rotation is zero in the first frame that shows them all.
 
-    Its rotation is zero in the first frame that shows them all. Where columns do not follow one marker each, give
-    the `frame` in which they were picked: only that one is used.
+    Args:
+        name: Of the prop.
+        cloud: A take in which it is seen.
+        columns: Three or more of the cloud's, by name or index.
+        frame: Where columns do not follow one marker each, the frame in which they were picked. Only it is used.
     """
     picked = [_column(cloud, column) for column in columns]
     if len(set(picked)) < max(len(picked), 3):
@@ -69,25 +79,25 @@ def define_prop(name: str, cloud: MarkerCloud, columns: Sequence[str | int], fra
     whole = whole if frame is None else whole[whole == frame]
     if not len(whole):
         raise TakewrightError(f"the markers of {name!r} are not all seen in {'any' if frame is None else 'that'} frame")
-    places, misfit = mean_shape(cloud.points[whole[spread_evenly(len(whole), 200)]][:, picked])
-    if misfit > TOLERANCE:
-        raise TakewrightError(f"the markers of {name!r} do not move rigidly: one strays by {1000 * misfit:.0f} mm")
+    offsets, residual = mean_shape(cloud.points[whole[spread_evenly(len(whole), SETTINGS.shape_samples)]][:, picked])
+    if residual > SETTINGS.tolerance:
+        raise TakewrightError(f"the markers of {name!r} do not move rigidly: one strays by {1000 * residual:.0f} mm")
     names = tuple(cloud.names[column] if cloud.names else f"M{number}" for number, column in enumerate(picked, 1))
-    return Prop(name, names, places)
+    return Prop(name, names, offsets)
 
 
 def mean_shape(samples: Array) -> tuple[Array, float]:
-    """The shape in (frames, markers, 3), centred and turned as in the first, and its worst marker's usual error."""
+    """The shape of (frames, markers, 3), centred and posed as in the first, and the worst median residual."""
     samples = samples.astype(float)
-    turns, shifts = kabsch(samples[0], samples, np.ones(samples.shape[1]))
-    aligned = unrotate(turns[:, None], samples - shifts[:, None])
+    rotations, translations = kabsch(samples[0], samples, np.ones(samples.shape[1]))
+    aligned = unrotate(rotations[:, None], samples - translations[:, None])
     shape = np.median(aligned, axis=0)
     return shape - shape.mean(0), float(np.median(length(aligned - shape), axis=0).max())
 
 
-def in_a_line(places: Array) -> bool:
-    centred = places - places.mean(0)
-    return bool(length(centred @ np.linalg.svd(centred)[2][1:].T).max() < _THINNEST)
+def collinear(offsets: Array) -> bool:
+    centred = offsets - offsets.mean(0)
+    return bool(length(centred @ np.linalg.svd(centred)[2][1:].T).max() < SETTINGS.least_spread)
 
 
 def _column(cloud: MarkerCloud, column: str | int) -> int:

@@ -13,14 +13,20 @@ from takewright.humanoid.mapping import BoneMap, Humanoid
 from takewright.maths.quaternions import continuous_quaternions, from_quaternions
 from takewright.maths.series import frames_in, per_frame
 from takewright.motion import Motion
+from takewright.repair.settings import SETTINGS
 from takewright.selection import Frames, Names, chosen, fade, frame_range
 from takewright.tracks import Labelled, MarkerTracks, as_tracks
 
-_SETTLING = 3  # periods of the cutoff after which the filter has forgotten where it started
-
 
 def filter_markers(tracks: Labelled, cutoff: float = 10, frames: Frames = None, markers: Names = None) -> MarkerTracks:
-    """Low-pass at `cutoff` Hz. Each stretch between gaps is filtered alone, and gaps stay gaps."""
+    """Low-pass the markers. Each stretch between gaps is filtered alone, and gaps stay gaps.
+
+    Args:
+        tracks: A labelled take, or the result of another repair.
+        cutoff: In Hz, where the filter is 3 dB down.
+        frames: (start, stop), or None for all. The filter fades in over one period at the ends of a range.
+        markers: One name or several, or None for all.
+    """
     tracks = as_tracks(tracks)
     _check_cutoff(cutoff, tracks.rate)
     points, span = tracks.points.copy(), frame_range(frames, len(tracks.points))
@@ -37,7 +43,15 @@ def filter_markers(tracks: Labelled, cutoff: float = 10, frames: Frames = None, 
 def filter_motion(
     motion: Motion, cutoff: float = 10, frames: Frames = None, bones: Names = None, bone_map: BoneMap = None
 ) -> Motion:
-    """Low-pass at `cutoff` Hz. The first bone's travel is filtered with its rotation. Hinges stay hinges."""
+    """Low-pass the bones' rotations, as quaternions, so that hinges stay hinges.
+
+    Args:
+        motion: Its contacts, if it has any, follow the feet.
+        cutoff: In Hz, where the filter is 3 dB down.
+        frames: (start, stop), or None for all. The filter fades in over one period at the ends of a range.
+        bones: One name or several, or None for all. The first bone's translation is filtered with its rotation.
+        bone_map: For a skeleton whose names `match_bones` does not know.
+    """
     _check_cutoff(cutoff, motion.rate)
     count, picked = len(motion.root), chosen(bones, motion.skeleton.names, "bone")
     span = frame_range(frames, count)
@@ -55,14 +69,18 @@ def filter_motion(
 
 
 def low_pass(values: Array, cutoff: float, rate: float) -> Array:
-    """Second order, run forwards and backwards. The two passes together are 3 dB down at the cutoff."""
+    """A second-order Butterworth along the first axis, run forwards and backwards.
+
+    The two passes together are 3 dB down at the cutoff, by the correction in Winter, Biomechanics and Motor Control
+    of Human Movement.
+    """
     from scipy.signal import filtfilt
 
     if len(values) < 3:
         return values
     # Taking out the straight line first keeps a short stretch of steady travel exactly as it is.
     line = values[0] + per_frame(np.linspace(0, 1, len(values)), values) * (values[-1] - values[0])
-    padding = min(len(values) - 1, frames_in(_SETTLING / cutoff, rate))
+    padding = min(len(values) - 1, frames_in(SETTINGS.settling_periods / cutoff, rate))
     return line + filtfilt(*_butterworth(cutoff / rate), values - line, axis=0, padlen=padding)
 
 
@@ -83,6 +101,6 @@ def _check_cutoff(cutoff: float, rate: float) -> None:
 
 def _with_context(span: slice, count: int, period: float) -> tuple[slice, slice]:
     """The span with room on each side for the filter to settle, and where the span lies in that."""
-    margin = int(_SETTLING * period) + 1
+    margin = int(SETTINGS.settling_periods * period) + 1
     start = max(span.start - margin, 0)
     return slice(start, min(span.stop + margin, count)), slice(span.start - start, span.stop - start)

@@ -12,15 +12,11 @@ from takewright.errors import TakewrightError
 from takewright.maths.rotations import kabsch
 from takewright.maths.series import frames_in, smoothstep
 from takewright.motion import Motion
+from takewright.repair.settings import SETTINGS
 from takewright.selection import Frames, Names, chosen, positive
 from takewright.tracks import Labelled, MarkerTracks, as_tracks
 
 FILL_METHODS = ("spline", "rigid", "skeleton")
-
-_CONTEXT = 1.0  # seconds on each side of a gap in which to see which markers move together
-_LOOSEST = 0.02  # metres by which a donor's distance may vary
-_THINNEST = 0.01  # metres that donors must stand out of a line, to show a rotation
-_CANDIDATES = 6
 
 
 def fill_gaps(
@@ -69,8 +65,8 @@ def _by_spline(tracks: MarkerTracks, marker: int, gap: slice) -> Array | None:
 
     if len(_edges(gap, len(tracks.points))) < 2:
         return None
-    # Knots further apart for a longer gap, or the noise at its edges would be drawn out into a swing.
-    away = np.arange(4) * max(min((gap.stop - gap.start) // 8, int(tracks.rate / 30)), 1)
+    step = min((gap.stop - gap.start) // SETTINGS.gap_per_knot_step, int(tracks.rate / SETTINGS.knot_rate))
+    away = np.arange(SETTINGS.knots) * max(step, 1)
     knots = np.r_[gap.start - 1 - away[::-1], gap.stop + away]
     knots = knots[(knots >= 0) & (knots < len(tracks.points))]
     knots = knots[tracks.present[knots, marker]]
@@ -83,37 +79,39 @@ def _by_donors(tracks: MarkerTracks, marker: int, gap: slice) -> Array | None:
     if donors is None:
         return None
     shape = tracks.points[edges[0], donors].astype(float)
-    edge_turns, edge_shifts = kabsch(shape, tracks.points[edges][:, donors], np.ones(3))
-    turns, shifts = kabsch(shape, tracks.points[gap, donors], np.ones(3))
-    return rotate(turns, _crossfaded(unrotate(edge_turns, tracks.points[edges, marker] - edge_shifts), gap)) + shifts
+    edge_rotations, edge_translations = kabsch(shape, tracks.points[edges][:, donors], np.ones(3))
+    rotations, translations = kabsch(shape, tracks.points[gap, donors], np.ones(3))
+    return (
+        rotate(rotations, _crossfaded(unrotate(edge_rotations, tracks.points[edges, marker] - edge_translations), gap))
+        + translations
+    )
 
 
 def _donors(tracks: MarkerTracks, marker: int, gap: slice, edges: list[int]) -> Array | None:
     """The three markers, present all through the gap, that best predict this one in the frames around it."""
-    reach = frames_in(_CONTEXT, tracks.rate)
+    reach = frames_in(SETTINGS.context, tracks.rate)
     others = np.flatnonzero(tracks.present[gap].all(0) & tracks.present[edges].all(0))
     around = np.r_[max(gap.start - reach, 0) : gap.start, gap.stop : min(gap.stop + reach, len(tracks.points))]
     around = around[tracks.present[around, marker]]
-    sample = tracks.points[np.union1d(around[spread_evenly(len(around), 24)], edges)]
+    sample = tracks.points[np.union1d(around[spread_evenly(len(around), SETTINGS.context_samples)], edges)]
     distances = length(sample[:, others] - sample[:, marker, None])
     variation = np.nanstd(distances, axis=0)
-    # When little moves, everything seems rigid, and the nearest markers are the best bet.
-    ranked = np.argsort(variation + 0.02 * np.nanmean(distances, axis=0))
-    candidates = others[ranked[variation[ranked] < _LOOSEST][:_CANDIDATES]]
+    ranked = np.argsort(variation + SETTINGS.donor_distance_cost * np.nanmean(distances, axis=0))
+    candidates = others[ranked[variation[ranked] < SETTINGS.donor_variation][: SETTINGS.donor_candidates]]
     triples = np.array(list(combinations(candidates, 3)), int).reshape(-1, 3)
     corners = tracks.points[edges[0], triples]
     sides = corners - np.roll(corners, 1, axis=1)
-    wide = length(np.cross(sides[:, 0], sides[:, 1])) > _THINNEST * length(sides).max(1)
+    wide = length(np.cross(sides[:, 0], sides[:, 1])) > SETTINGS.donor_spread * length(sides).max(1)
     if not wide.any():
         return None
     triples, corners = triples[wide], corners[wide]
     usable = np.isfinite(sample[:, triples]).all((2, 3))
-    turns, shifts = kabsch(corners, np.nan_to_num(sample[:, triples]), np.ones(3))
-    misses = length(rotate(turns, tracks.points[edges[0], marker]) + shifts - sample[:, marker, None])
+    rotations, translations = kabsch(corners, np.nan_to_num(sample[:, triples]), np.ones(3))
+    residuals = length(rotate(rotations, tracks.points[edges[0], marker]) + translations - sample[:, marker, None])
     # Donors that come apart inside the gap were not on one bone, however well they did outside it.
-    inside = tracks.points[gap][spread_evenly(gap.stop - gap.start, 12)][:, triples]
+    inside = tracks.points[gap][spread_evenly(gap.stop - gap.start, SETTINGS.context_samples // 2)][:, triples]
     strain = np.abs(length(inside - np.roll(inside, 1, axis=2)) - length(sides[wide])).mean((0, 2))
-    return triples[((misses * usable).sum(0) / usable.sum(0) + strain).argmin()]
+    return triples[((residuals * usable).sum(0) / usable.sum(0) + strain).argmin()]
 
 
 def _body_markers(tracks: MarkerTracks, motion: Motion | None) -> Array:

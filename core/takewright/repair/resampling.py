@@ -11,15 +11,22 @@ from takewright.humanoid.mapping import BoneMap, Humanoid
 from takewright.maths.quaternions import continuous_quaternions, from_quaternions
 from takewright.motion import Contacts, Motion
 from takewright.repair.filters import low_pass
+from takewright.repair.settings import SETTINGS
 from takewright.selection import Frames, Names, chosen, frame_range, positive
 from takewright.tracks import Labelled, MarkerTracks, as_tracks
 
-_PASSED = 0.4  # share of a lower rate that is kept; faster tremor would alias
 _MOST_FRAMES = 10_000_000
 
 
 def resample_markers(tracks: Labelled, rate: float, frames: Frames = None, markers: Names = None) -> MarkerTracks:
-    """Only the chosen frames and markers are returned. A new sample needs both of the old ones beside it."""
+    """The markers at another rate, along cubic splines. A new sample needs both of the old ones beside it.
+
+    Args:
+        tracks: A labelled take, or the result of another repair.
+        rate: In Hz. Going down, the markers are low-passed first.
+        frames: (start, stop) in the old frames, or None for all. Only these are returned.
+        markers: One name or several, or None for all. Only these are returned.
+    """
     tracks = as_tracks(tracks)
     times, picked = _times(frames, len(tracks.points), tracks.rate, rate), chosen(markers, tracks.names, "marker")
     points = np.full((len(times), len(picked), 3), np.nan)
@@ -27,7 +34,7 @@ def resample_markers(tracks: Labelled, rate: float, frames: Frames = None, marke
         for start, stop in runs(tracks.present[:, marker]):
             inside = slice(np.searchsorted(times, start), np.searchsorted(times, stop - 1, "right"))
             if inside.stop > inside.start:
-                points[inside, column] = _at(
+                points[inside, column] = _interpolated(
                     tracks.points[start:stop, marker], times[inside] - start, tracks.rate, rate
                 )
     before, after = _beside(tracks.filled[:, picked], times)
@@ -42,10 +49,17 @@ def resample_markers(tracks: Labelled, rate: float, frames: Frames = None, marke
 
 
 def resample_motion(motion: Motion, rate: float, frames: Frames = None, bone_map: BoneMap = None) -> Motion:
-    """Only the chosen frames are returned. Contacts are kept; `residuals` and `markers`, of the old frames, are not."""
+    """The motion at another rate. Contacts are kept; `residuals` and `markers`, of the old frames, are not.
+
+    Args:
+        motion: Solved or retargeted.
+        rate: In Hz. Going down, the motion is low-passed first.
+        frames: (start, stop) in the old frames, or None for all. Only these are returned.
+        bone_map: For a skeleton whose names `match_bones` does not know.
+    """
     times = _times(frames, len(motion.root), motion.rate, rate)
-    rotations = from_quaternions(_at(continuous_quaternions(motion.rotations), times, motion.rate, rate))
-    root = _at(motion.root, times, motion.rate, rate)
+    rotations = from_quaternions(_interpolated(continuous_quaternions(motion.rotations), times, motion.rate, rate))
+    root = _interpolated(motion.root, times, motion.rate, rate)
     result = Motion(motion.skeleton, root, rotations.astype(motion.rotations.dtype), rate, actor=motion.actor)
     if motion.contacts is None:
         return result
@@ -68,11 +82,11 @@ def _beside(values: Array, times: Array) -> tuple[Array, Array]:
     return values[np.floor(times).astype(int)], values[np.ceil(times).astype(int)]
 
 
-def _at(values: Array, times: Array, old_rate: float, rate: float) -> Array:
+def _interpolated(values: Array, times: Array, old_rate: float, rate: float) -> Array:
     from scipy.interpolate import make_interp_spline
 
     if len(values) == 1:
         return values.repeat(len(times), axis=0)
     if rate < old_rate:
-        values = low_pass(values, _PASSED * rate, old_rate)
+        values = low_pass(values, SETTINGS.anti_alias_cutoff * rate, old_rate)
     return make_interp_spline(np.arange(len(values)), values, min(3, len(values) - 1))(times)

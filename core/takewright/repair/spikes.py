@@ -6,53 +6,63 @@ from numpy.lib.stride_tricks import sliding_window_view
 from takewright.arrays import Array, length
 from takewright.maths.series import neighbours, run_totals
 from takewright.repair.gaps import fill_gaps
+from takewright.repair.settings import SETTINGS
 from takewright.selection import Frames, Names, positive
 from takewright.tracks import Labelled, MarkerTracks, as_tracks
 
-_WIDEST = 3  # frames
-_ACCELERATION = 60.0  # m/s^2 of honest motion, which at low rates looks like a jump
-
 
 def find_spikes(tracks: Labelled, frames: Frames = None, markers: Names = None, threshold: float = 0.01) -> Array:
-    """(frames, markers): up to three samples in a row that are over `threshold` metres off the marker's path."""
+    """A mask (frames, markers) of up to three samples in a row that jump off the marker's path and back.
+
+    Args:
+        tracks: A labelled take, or the result of another repair.
+        frames: (start, stop), or None for all.
+        markers: One name or several, or None for all.
+        threshold: The least jump, in metres.
+    """
     tracks = as_tracks(tracks)
     positive(threshold, "the threshold")
     wanted = tracks.selected(frames, markers)
     spikes = np.zeros_like(wanted)
     for marker in np.flatnonzero(wanted.any(0)):
-        spikes[:, marker] = _spikes(tracks.points[:, marker], threshold + _ACCELERATION / tracks.rate**2)
+        spikes[:, marker] = _spikes(tracks.points[:, marker], threshold + SETTINGS.real_acceleration / tracks.rate**2)
     return spikes & wanted
 
 
 def remove_spikes(
     tracks: Labelled, frames: Frames = None, markers: Names = None, threshold: float = 0.01
 ) -> MarkerTracks:
-    """Spikes are replaced by a spline and marked as filled. One at the edge of a gap becomes part of the gap."""
+    """The tracks with what `find_spikes` finds, given the same arguments, replaced by a spline and marked as filled.
+
+    A spike at the edge of a gap becomes part of the gap.
+    """
     tracks = as_tracks(tracks)
     cleared = tracks.without(find_spikes(tracks, frames, markers, threshold))
     beside_gap = run_totals(~cleared.present, ~tracks.present) > 0
-    return fill_gaps(cleared, "spline", frames, markers, longest=2 * _WIDEST / tracks.rate).without(beside_gap)
+    return fill_gaps(cleared, "spline", frames, markers, longest=2 * SETTINGS.widest_spike / tracks.rate).without(
+        beside_gap
+    )
 
 
 def _spikes(path: Array, limit: float) -> Array:
-    count = len(path)
-    padded = np.pad(path, ((_WIDEST + 1, _WIDEST + 1), (0, 0)), constant_values=np.nan)
+    count, widest = len(path), SETTINGS.widest_spike
+    padded = np.pad(path, ((widest + 1, widest + 1), (0, 0)), constant_values=np.nan)
     steps = np.diff(padded, axis=0, prepend=np.nan)  # into each frame
-    usual = _running_median(steps)
-    jumps = steps - usual
+    median_steps = _running_median(steps)
+    jumps = steps - median_steps
     size, present = length(jumps), np.isfinite(padded.sum(1))
     # With no jump back to confirm it, a jump must also stand out from the marker's speed.
-    alone = size > limit + length(usual)
+    alone = size > limit + length(median_steps)
     spikes = np.zeros(len(padded), bool)
-    for width in range(1, _WIDEST + 1):
-        start = np.arange(count) + _WIDEST + 1
+    for width in range(1, widest + 1):
+        start = np.arange(count) + widest + 1
         stop, inside = start + width, start[:, None] + np.arange(width)
         smaller = np.minimum(size[start], size[stop])
         returns = (smaller > limit) & (length(jumps[start] + jumps[stop]) < smaller / 2)
         at_edge = (alone[start] & ~present[stop]) | (alone[stop] & ~present[start - 1])
         fresh = ~spikes[start - 1] & ~spikes[stop] & ~spikes[inside].any(1)
         spikes[inside[_every_other((returns | at_edge) & fresh & present[inside].all(1), width)]] = True
-    return spikes[_WIDEST + 1 : _WIDEST + 1 + count]
+    return spikes[widest + 1 : widest + 1 + count]
 
 
 def _every_other(starts: Array, width: int) -> Array:
