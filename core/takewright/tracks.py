@@ -14,18 +14,34 @@ from takewright.names import split_name
 from takewright.selection import Frames, Names, chosen, frame_range, positive
 from takewright.takes import Convention, LabelledTake, MarkerCloud
 
+FILL_WEIGHT = 0.25  # in the solve, of a filled sample whose error is not known
+
+
+@dataclass(frozen=True)
+class Gap:
+    """What a fill did with one gap. Frames count from 0, and `stop` is the frame after the last."""
+
+    marker: str
+    start: int
+    stop: int
+    method: str = ""  # that filled it; empty if it was left
+    error: float = np.nan  # the fill's expected error in metres, where the method was "auto"
+    reason: str = ""  # why it was left
+
 
 @dataclass(frozen=True, eq=False)
 class MarkerTracks:
     """What the repairs return. It goes into `solve`, `calibrate` and the writers just as a `LabelledTake` does."""
 
     names: tuple[str, ...]
-    points: Array  # (frames, markers, 3), NaN in the gaps
-    rate: float
+    points: Array  # (frames, markers, 3) in metres, NaN in the gaps
+    rate: float  # frames a second
     filled: Array  # (frames, markers): samples that were made up, not measured
     convention: Convention = field(default_factory=Convention)
     extras: Extras = field(default_factory=Extras)  # the source's timecode, events and analog data
     markers: tuple[Marker, ...] = ()  # where each is worn; solving needs them
+    fill_weights: Array | None = None  # (frames, markers), read where `filled`; None gives them all `FILL_WEIGHT`
+    gaps: tuple[Gap, ...] = ()  # those that the last fill was asked about
 
     def __post_init__(self) -> None:
         positive(self.rate, "the frame rate")
@@ -39,6 +55,12 @@ class MarkerTracks:
     def from_take(cls, take: LabelledTake) -> "MarkerTracks":
         """A copy of the take's labelled points, which may be written to."""
         return replace(as_tracks(take), points=take.points.copy())
+
+    @classmethod
+    def from_cloud(cls, cloud: MarkerCloud) -> "MarkerTracks":
+        """A cloud's columns as they are, for one in which each column follows one marker. They cannot be solved."""
+        names = cloud.names or tuple(f"*{column}" for column in range(cloud.points.shape[1]))
+        return cls(names, cloud.points, cloud.rate, np.zeros_like(cloud.seen), cloud.convention, cloud.extras)
 
     def to_cloud(self) -> MarkerCloud:
         """With a named column for each marker."""
@@ -57,18 +79,32 @@ class MarkerTracks:
         return self if self.actors == (actor,) else self.subset(self.indices_of(actor))
 
     def subset(self, indices: list[int]) -> "MarkerTracks":
+        names = tuple(self.names[index] for index in indices)
         return replace(
             self,
-            names=tuple(self.names[index] for index in indices),
+            names=names,
             points=self.points[:, indices],
             filled=self.filled[:, indices],
             markers=tuple(self.markers[index] for index in indices) if self.markers else (),
+            fill_weights=None if self.fill_weights is None else self.fill_weights[:, indices],
+            gaps=tuple(gap for gap in self.gaps if gap.marker in names),
         )
 
     @cached_property
     def present(self) -> Array:
         """(frames, markers): measured or filled."""
         return np.isfinite(self.points.sum(-1))
+
+    @cached_property
+    def weights(self) -> Array:
+        """(frames, markers): each sample's weight in the solve. 1 if measured, 0 in a gap, and between if filled."""
+        filled = FILL_WEIGHT if self.fill_weights is None else self.fill_weights
+        return (np.where(self.filled, filled, 1) * self.present).astype(np.float32)
+
+    @property
+    def unfilled(self) -> tuple[Gap, ...]:
+        """The gaps that the last fill left, each with the reason."""
+        return tuple(gap for gap in self.gaps if not gap.method)
 
     def selected(self, frames: Frames, markers: Names) -> Array:
         """(frames, markers)"""
