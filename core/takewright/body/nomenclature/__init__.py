@@ -1,0 +1,1 @@
+"""What the names of markers mean, in the usual conventions and languages."""
