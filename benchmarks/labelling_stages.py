@@ -14,12 +14,12 @@ from tables import print_head, print_row
 import takewright
 from takewright.arrays import Array, take_rows
 from takewright.demo.take import DemoTake
-from takewright.labelling.assignment.fitting import ActorFit
+from takewright.labelling.assignment.fitting import TrackletFit
 from takewright.labelling.assignment.sinkhorn import sinkhorn
 from takewright.labelling.assignment.voting import tally
 from takewright.labelling.perception.alignment import align
 from takewright.labelling.perception.anchors import signatures_of
-from takewright.labelling.perception.evidence import look
+from takewright.labelling.perception.evidence import infer_places
 from takewright.labelling.perception.hands import with_hands
 from takewright.labelling.perception.keyframes import choose_keyframes
 from takewright.labelling.tracking.linking import link_frames
@@ -46,7 +46,7 @@ def stages(made: DemoTake) -> Iterator[tuple[str, tuple[float, float]]]:
     frames = choose_keyframes(tracklets)
     expected = signatures_of(layout.places, np.array([marker.tolerance for marker in layout.markers]))
 
-    def frame_scores(fit: ActorFit) -> Array:
+    def frame_scores(fit: TrackletFit) -> Array:
         scores = np.full((len(frames), points.seen.shape[1], len(expected)), -np.inf)
         scores[np.searchsorted(frames, fit.evidence.frames), fit.evidence.indices] = fit.point_scores(expected)
         return scores
@@ -57,11 +57,11 @@ def stages(made: DemoTake) -> Iterator[tuple[str, tuple[float, float]]]:
     with patch("takewright.labelling.perception.evidence.align", only_centred):
         yield (
             "Network, heading left in",
-            best(frame_scores(ActorFit(tracklets, look(points.xyz, frames, points.seen[frames]))), 0),
+            best(frame_scores(TrackletFit(tracklets, infer_places(points.xyz, frames, points.seen[frames]))), 0),
         )
-    evidence = look(points.xyz, frames, points.seen[frames])
-    yield "With alignment", best(frame_scores(ActorFit(tracklets, evidence)), 0)
-    fit = ActorFit(tracklets, with_hands(evidence, points.xyz))
+    evidence = infer_places(points.xyz, frames, points.seen[frames])
+    yield "With alignment", best(frame_scores(TrackletFit(tracklets, evidence)), 0)
+    fit = TrackletFit(tracklets, with_hands(evidence, points.xyz))
     yield "With the hands segmented", best(frame_scores(fit), 0)
     chances = sinkhorn(frame_scores(fit))
     yield "With Sinkhorn", best(chances, 0.3)

@@ -9,14 +9,14 @@ import numpy as np
 from takewright.arrays import take_rows
 from takewright.body.layout import Layout, load_layout
 from takewright.errors import NoBodyError, TakewrightError
-from takewright.labelling.assignment.voting import wearers
+from takewright.labelling.assignment.voting import label_table
 from takewright.labelling.naming.hints import Pin, cut_where_changed, find_mends, pin_table, pinned_tracklets
 from takewright.labelling.naming.learning import named_columns
 from takewright.labelling.orientation.reflections import mirror_height
 from takewright.labelling.perception.evidence import MOST_POINTS
-from takewright.labelling.perception.keyframes import look_at_keyframes
-from takewright.labelling.segmentation.appearances import find_visits
-from takewright.labelling.subjects import Casting, Member
+from takewright.labelling.perception.keyframes import infer_at_keyframes
+from takewright.labelling.segmentation.appearances import find_appearances
+from takewright.labelling.subjects import Subject, SubjectLabeller
 from takewright.labelling.tracking.linking import link_frames
 from takewright.labelling.tracking.points import Points
 from takewright.labelling.tracking.tracklets import Tracklets
@@ -49,13 +49,15 @@ def label(
     uncut = Tracklets.from_links(points, link_frames(points))
     tracklets = cut_where_changed(uncut, pinned) if pins else uncut
     progress("Finding the body", 0.15)
-    evidence = look_at_keyframes(tracklets, part_of(progress, 0.15, 0.6))
+    evidence = infer_at_keyframes(tracklets, part_of(progress, 0.15, 0.6))
     progress("Fitting to the actor", 0.6)
-    visits = find_visits(tracklets, evidence, bool(named))
-    if not visits:
+    appearances = find_appearances(tracklets, evidence, bool(named))
+    if not appearances:
         raise NoBodyError
-    casting = Casting(cloud, chosen, tracklets, evidence, named, pinned_tracklets(pins, pinned, tracklets, uncut))
-    take = _assemble(cloud, tracklets, casting.cast(visits, actors))
+    casting = SubjectLabeller(
+        cloud, chosen, tracklets, evidence, named, pinned_tracklets(pins, pinned, tracklets, uncut)
+    )
+    take = _assemble(cloud, tracklets, casting.cast(appearances, actors))
 
     for pin in pins:
         if pin.name is not None:
@@ -66,7 +68,7 @@ def label(
     return replace(take, mends=find_mends(named, take))
 
 
-def _assemble(cloud: MarkerCloud, tracklets: Tracklets, cast: list[Member]) -> LabelledTake:
+def _assemble(cloud: MarkerCloud, tracklets: Tracklets, cast: list[Subject]) -> LabelledTake:
     """A tracklet that two actors want goes to the one that it fits better."""
     count, offset = len(tracklets), 0
     labels, confidence, best = np.full(count, -1), np.zeros(count, np.float32), np.full(count, -np.inf)
@@ -76,7 +78,7 @@ def _assemble(cloud: MarkerCloud, tracklets: Tracklets, cast: list[Member]) -> L
         labels[ids[won]], best[ids[won]] = result.labels[won] + offset, result.scores[won]
         confidence[ids[won]] = result.confidence[won]
         offset += len(result.markers)
-    table = wearers(tracklets, labels, offset)
+    table = label_table(tracklets, labels, offset)
     return LabelledTake(
         cloud,
         cast[0].result.layout,

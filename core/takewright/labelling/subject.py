@@ -9,13 +9,13 @@ from takewright.arrays import Array, length
 from takewright.body.layout import MOST_MARKERS, Layout, Marker
 from takewright.errors import NoBodyError, TakewrightError
 from takewright.labelling.assignment.distances import Distances
-from takewright.labelling.assignment.fitting import ActorFit
+from takewright.labelling.assignment.fitting import TrackletFit
 from takewright.labelling.assignment.plates import plate_scores
 from takewright.labelling.assignment.skeleton_check import skeleton_scores
 from takewright.labelling.assignment.slots import Slots
 from takewright.labelling.assignment.vetting import relocated, riding_on_skeleton
 from takewright.labelling.assignment.voting import labelled_positions
-from takewright.labelling.naming.constraints import Known, honour
+from takewright.labelling.naming.constraints import Constraints, constrained
 from takewright.labelling.naming.matching import (
     by_body_part,
     last_resort_odds,
@@ -25,7 +25,7 @@ from takewright.labelling.naming.matching import (
     odds_by_distances,
     recognise,
 )
-from takewright.labelling.perception.anchors import ELSEWHERE, SURE, marker_at, signatures_of, sureness
+from takewright.labelling.perception.anchors import ELSEWHERE, SURE, concentration, marker_at, signatures_of
 from takewright.labelling.perception.views import LEAST_POINTS
 
 _EVEN = 7.0  # the score at which a label earns half the confidence of its vote
@@ -43,7 +43,7 @@ class ActorLabels:
 
 
 @dataclass(frozen=True)
-class _Worn:
+class FoundMarkers:
     """The markers that the actor was found to wear, as yet unnamed."""
 
     slots: Slots
@@ -52,7 +52,7 @@ class _Worn:
     usable: Array  # False for those that turned out not to be on the body
 
     @classmethod
-    def find(cls, fit: ActorFit, first_guess: Slots) -> "_Worn":
+    def find(cls, fit: TrackletFit, first_guess: Slots) -> "FoundMarkers":
         slots = fit.settle(first_guess)
         if len(slots) >= LEAST_POINTS and (skeleton := skeleton_scores(fit, slots)) is not None:
             slots = fit.improved(slots, skeleton=skeleton)
@@ -61,7 +61,7 @@ class _Worn:
         points = labelled_positions(fit.tracklets, slots.votes.labels, len(slots))[fit.keyframes]
         distances = Distances.learn(points, np.zeros((len(slots), 3)))
         places = relocated(fit.places(slots), distances)
-        sure = sureness(slots.signatures).mean() > SURE
+        sure = concentration(slots.signatures).mean() > SURE
         if not (usable := sure & (slots.signatures.sum(1) > _PLAINLY_WORN)).all():
             usable |= riding_on_skeleton(points, places, sure)
         if usable.sum() < max(LEAST_POINTS, 0.6 * len(slots)):
@@ -69,9 +69,9 @@ class _Worn:
         return cls(slots, places, distances, usable)
 
 
-def label_actor(fit: ActorFit, layout: Layout | None, known: Known) -> ActorLabels:
+def label_actor(fit: TrackletFit, layout: Layout | None, known: Constraints) -> ActorLabels:
     if layout is None:
-        worn = _Worn.find(fit, fit.discover())
+        worn = FoundMarkers.find(fit, fit.discover())
         seen_for = worn.usable * worn.slots.presence(fit.tracklets)
         # Near twins differ by a marker or two, so one that may be a run of ghosts must not count.
         if (layout := recognise(worn.places[seen_for > 2 * _LEAST_PRESENCE])) is None:
@@ -81,7 +81,7 @@ def label_actor(fit: ActorFit, layout: Layout | None, known: Known) -> ActorLabe
             return _finish(fit, by_body_part(worn.places[named]), worn, names, named.astype(float), known)
     expected = signatures_of(layout.places, np.array([marker.tolerance for marker in layout.markers]))
     plates = plate_scores(fit.tracklets, layout, fit.network_scores(expected))
-    worn = _Worn.find(fit, fit.first_guess(expected, plates + known.first_odds(fit.tracklets, layout)))
+    worn = FoundMarkers.find(fit, fit.first_guess(expected, plates + known.first_odds(fit.tracklets, layout)))
 
     odds = name_odds(worn.places, layout)
     names = match_names(odds)
@@ -98,7 +98,9 @@ def label_actor(fit: ActorFit, layout: Layout | None, known: Known) -> ActorLabe
     return _finish(fit, layout, worn, names, name_confidence(odds, names), known)
 
 
-def _finish(fit: ActorFit, layout: Layout, worn: _Worn, names: Array, sure: Array, known: Known) -> ActorLabels:
+def _finish(
+    fit: TrackletFit, layout: Layout, worn: FoundMarkers, names: Array, sure: Array, known: Constraints
+) -> ActorLabels:
     """`names` gives each slot's index in the layout, and `sure` the confidence in that."""
     markers = list(layout.markers)
     for name, place in zip(names.tolist(), worn.places, strict=True):
@@ -106,7 +108,7 @@ def _finish(fit: ActorFit, layout: Layout, worn: _Worn, names: Array, sure: Arra
             markers[name] = marker_at(markers[name].name, place)
     slots = worn.slots
     if known.columns or known.pinned:
-        slots, names = honour(fit, layout, slots, names, known)
+        slots, names = constrained(fit, layout, slots, names, known)
     votes = slots.votes
     sure = np.r_[sure, np.full(len(names) - len(sure), 0.5), 0]
     # Winning the vote is not enough: a ghost wins it whenever the true marker is hidden, but with a poor score.

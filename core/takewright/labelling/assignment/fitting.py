@@ -14,6 +14,7 @@ from takewright.arrays import Array, length
 from takewright.errors import NoBodyError
 from takewright.labelling.assignment.distances import Distances
 from takewright.labelling.assignment.plates import fingerprint_scores
+from takewright.labelling.assignment.settings import ASSIGNMENT
 from takewright.labelling.assignment.slots import Slots, with_spares, without_doubles
 from takewright.labelling.assignment.voting import labelled_positions, vote
 from takewright.labelling.perception.anchors import places_of, signatures_of
@@ -22,15 +23,9 @@ from takewright.labelling.perception.views import LEAST_POINTS
 from takewright.labelling.tracking.joining import joins
 from takewright.labelling.tracking.tracklets import Tracklets, averaging
 
-_MOST_ROUNDS = 7
-_SAMPLE_SPACING = 0.2  # seconds
-_TRUSTED_AGE = 1.3  # seconds
-_STRAY = 20.0  # log odds against a point that is nowhere near the body
-_NEAR_BODY = 0.3  # metres
-
 
 @dataclass(frozen=True)
-class ActorFit:
+class TrackletFit:
     tracklets: Tracklets
     evidence: Evidence
 
@@ -44,13 +39,13 @@ class ActorFit:
         return averaging(self.owners, len(self.tracklets))
 
     @cached_property
-    def features(self) -> sparse.csr_array:
-        """(K, anchors): where on the body each tracklet seems to be."""
-        return self.pooling @ self.evidence.places
+    def posteriors(self) -> sparse.csr_array:
+        """(K, anchors): each tracklet's mean posterior."""
+        return self.pooling @ self.evidence.posteriors
 
     @cached_property
     def joins(self) -> sparse.csr_array:
-        return joins(self.tracklets, self.features)
+        return joins(self.tracklets, self.posteriors)
 
     @cached_property
     def keyframes(self) -> Array:
@@ -70,7 +65,7 @@ class ActorFit:
 
     @cached_property
     def samples(self) -> tuple[Array, Array]:
-        return self.tracklets.samples(np.arange(len(self.tracklets)), _SAMPLE_SPACING)
+        return self.tracklets.samples(np.arange(len(self.tracklets)), ASSIGNMENT.sample_spacing)
 
     @cached_property
     def speeds(self) -> Array:
@@ -92,20 +87,21 @@ class ActorFit:
     @cached_property
     def weights(self) -> Array:
         """(K, 1): a long tracklet is surer than one frame, though far less so than independent frames would be."""
-        return 1 + 0.3 * np.log1p(self.seconds[:, None] / 0.1)
+        return 1 + ASSIGNMENT.length_gain * np.log1p(self.seconds[:, None] / ASSIGNMENT.length_unit)
 
     def point_scores(self, signatures: Array) -> Array:
         """Log odds (rows of evidence, slots) from the network."""
-        likeness = self.evidence.places @ (signatures / (signatures.sum(0) + 0.02) ** 0.5).T
-        return np.log((likeness + 3e-4) / (0.02 * (1.05 - self.evidence.on_body))[:, None])
+        likelihood = self.evidence.posteriors @ (signatures / (signatures.sum(0) + 0.02) ** 0.5).T
+        as_ghost = ASSIGNMENT.ghost_density * (1.05 - self.evidence.on_body)
+        return np.log((likelihood + ASSIGNMENT.likelihood_floor) / as_ghost[:, None])
 
     def network_scores(self, signatures: Array) -> Array:
-        return self.pooling @ self.point_scores(signatures) - _STRAY * self.straying[:, None]
+        return self.pooling @ self.point_scores(signatures) - ASSIGNMENT.stray_penalty * self.straying[:, None]
 
     def first_guess(self, signatures: Array, known: Array | float = 0) -> Slots:
         """By the network, and any log odds (K, slots) that are `known` from elsewhere."""
         unseen = np.bincount(self.owners, minlength=len(self.tracklets))[:, None] == 0
-        scores = (self.network_scores(signatures) - 2 * unseen) * self.weights + known
+        scores = (self.network_scores(signatures) - ASSIGNMENT.unseen_penalty * unseen) * self.weights + known
         votes = vote(self.tracklets, scores, self.voting_frames)
         return Slots(
             signatures, vote(self.tracklets, scores + self.joins @ votes.shares, self.voting_frames), len(signatures)
@@ -113,26 +109,28 @@ class ActorFit:
 
     def discover(self) -> Slots:
         """With no layout to go by: a slot for each point on the body, in the frame that shows the most for longest."""
-        worth = np.r_[np.where(self.features.sum(1) > 0.5, np.log1p(self.tracklets.lengths), 0), 0]
+        worth = np.r_[np.where(self.posteriors.sum(1) > 0.5, np.log1p(self.tracklets.lengths), 0), 0]
         best = self.tracklets.ids[self.keyframes[worth[self.tracklets.ids[self.keyframes]].sum(1).argmax()]]
-        places = places_of(self.features[best[worth[best] > 0]].toarray())
+        places = places_of(self.posteriors[best[worth[best] > 0]].toarray())
         if len(places) < LEAST_POINTS:
             raise NoBodyError
-        return self.first_guess(signatures_of(places, np.full(len(places), 0.015)))
+        return self.first_guess(signatures_of(places, np.full(len(places), ASSIGNMENT.discovery_tolerance)))
 
     def settle(self, slots: Slots) -> Slots:
         changed = total = self.tracklets.lengths.sum()
-        for round_ in range(_MOST_ROUNDS):
+        for round_ in range(ASSIGNMENT.max_rounds):
             before = slots.votes.labels
-            slots = self.improved(slots, early=round_ < 2 or (round_ == 3 and changed > 0.01 * total))
+            slots = self.improved(
+                slots, early=round_ < 2 or (round_ == 3 and changed > ASSIGNMENT.unsettled_change * total)
+            )
             changed = self.tracklets.lengths @ (before != slots.votes.labels)
             before = slots.votes.labels
             if round_ > 0:
                 slots = without_doubles(
-                    with_spares(slots, self.tracklets, self.features), self.tracklets, self.keyframes
+                    with_spares(slots, self.tracklets, self.posteriors), self.tracklets, self.keyframes
                 )
             changed += self.tracklets.lengths @ (before != slots.votes.labels)
-            if len(slots) < LEAST_POINTS or (round_ > 1 and changed < 1e-3 * total):
+            if len(slots) < LEAST_POINTS or (round_ > 1 and changed < ASSIGNMENT.settled_change * total):
                 break
         return slots
 
@@ -154,26 +152,28 @@ class ActorFit:
         distances = Distances.learn(markers[self.keyframes], places_of(signatures), clean=not early)
         geometry = self.distance_scores(distances, markers)
         if early:
-            misfit = np.where(labels >= 0, geometry[np.arange(len(labels)), labels], 0) < 3
-            ids = np.flatnonzero(misfit & (self.features.sum(1) > 0.5) & (self.seconds > 0.15))
+            misfit = np.where(labels >= 0, geometry[np.arange(len(labels)), labels], 0) < ASSIGNMENT.misfit_score
+            ids = np.flatnonzero(misfit & (self.posteriors.sum(1) > 0.5) & (self.seconds > ASSIGNMENT.misfit_age))
             geometry[ids] = 0.3 * geometry[ids].clip(-6) + fingerprint_scores(
                 self.tracklets, ids, distances, network, -1
             )
         if skeleton is not None:
-            geometry = np.where(np.isnan(skeleton), geometry, 0.4 * geometry + 0.7 * skeleton)
+            both = ASSIGNMENT.distance_weight_beside_skeleton * geometry + ASSIGNMENT.skeleton_weight * skeleton
+            geometry = np.where(np.isnan(skeleton), geometry, both)
         # What rides on the body for seconds is a marker, even if it has slipped or the pose is new.
-        benefit = (self.seconds[:, None] / _TRUSTED_AGE) ** 2
+        benefit = (self.seconds[:, None] / ASSIGNMENT.trusted_age) ** 2
         geometry = geometry - np.minimum(geometry.max(1, keepdims=True), 0) * benefit / (1 + benefit)
-        scores = (0.7 * network + geometry) * self.weights
+        scores = (ASSIGNMENT.network_weight * network + geometry) * self.weights
         scores += self.joins @ slots.votes.shares + self.lifetime_scores(slots, markers)[:, None]
         return Slots(signatures, vote(self.tracklets, adjust(scores), self.voting_frames), slots.expected)
 
     def own_signatures(self, slots: Slots) -> Array:
         labels = slots.votes.labels[self.owners]
         confidence = slots.votes.confidence[self.owners]
-        said = (averaging(labels, len(slots), confidence) @ self.evidence.places).toarray()
-        counts = np.bincount(labels + 1, confidence, len(said) + 1)[1:, None]
-        return ((counts * said + 2 * slots.signatures) / (counts + 2)).astype(np.float32)
+        means = (averaging(labels, len(slots), confidence) @ self.evidence.posteriors).toarray()
+        counts = np.bincount(labels + 1, confidence, len(means) + 1)[1:, None]
+        prior = ASSIGNMENT.signature_prior
+        return ((counts * means + prior * slots.signatures) / (counts + prior)).astype(np.float32)
 
     def places(self, slots: Slots) -> Array:
         """Where on the body each slot's marker is worn."""
@@ -189,10 +189,10 @@ class ActorFit:
         tracklets, labelled = self.tracklets, slots.votes.labels >= 0
         middles = tracklets.starts + tracklets.lengths // 2
         positions = tracklets.position(np.arange(len(tracklets)), middles)
-        ghostly = ~labelled & (length(markers[middles] - positions[:, None]) < _NEAR_BODY).any(1)
+        ghostly = ~labelled & (length(markers[middles] - positions[:, None]) < ASSIGNMENT.near_body).any(1)
         octaves = np.log2(tracklets.lengths)
         centres = np.arange(0, octaves.max() + 1, 0.5)
         alike = np.exp(-((centres[:, None] - octaves) ** 2))
         hidden = np.isnan(markers[self.keyframes, :, 0]).sum(1).mean()
         odds = np.log((alike @ labelled + 1) / (alike @ ghostly + 1) / max(hidden, 0.3))
-        return np.clip(np.interp(octaves, centres, odds) - 1, -5, 8)
+        return np.clip(np.interp(octaves, centres, odds) - 1, *ASSIGNMENT.lifetime_range)

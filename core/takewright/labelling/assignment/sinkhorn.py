@@ -1,4 +1,4 @@
-"""Soft one-to-one matching with a reject bin."""
+"""Soft one-to-one matching with a reject bin, by Sinkhorn's iteration in log space."""
 
 from takewright.arrays import Array
 from takewright.runtime.networks import Network

@@ -12,17 +12,17 @@ _LOOSEST, _TYPICAL = 0.036, 0.008  # metres by which any marker, and the median 
 _POSES = 20
 
 
-def company_of(distances: Distances) -> Array:
+def rigid_neighbours(distances: Distances) -> Array:
     """(markers, markers): which are close together and move as one."""
-    return (distances.usual < _CLOSE) & (distances.spread < _RIGID)
+    return (distances.median < _CLOSE) & (distances.scale < _RIGID)
 
 
 def relocated(places: Array, distances: Distances) -> Array:
     """A marker that keeps close company with several on another limb is on that limb too."""
-    company = company_of(distances)
+    company = rigid_neighbours(distances)
     strangers = company & (squared_distances(unfold(places), unfold(places)) > ELSEWHERE**2)
     astray = strangers.sum(1) >= np.maximum(3, 0.6 * company.sum(1))
-    nearest = np.where(strangers & ~astray, distances.usual, np.inf)
+    nearest = np.where(strangers & ~astray, distances.median, np.inf)
     return np.where((astray & np.isfinite(nearest).any(1))[:, None], places[nearest.argmin(1)], places)
 
 

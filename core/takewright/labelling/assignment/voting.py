@@ -1,17 +1,18 @@
-"""Gives each tracklet a label by the q-norm of its probabilities, and each label to one tracklet at a time."""
+"""Gives each tracklet a label by the q-norm of its probabilities, and each label to one tracklet at a time.
+
+The vote is that of RoMo (Pan et al., 2024).
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from takewright.arrays import Array, take_rows
+from takewright.labelling.assignment.settings import ASSIGNMENT
 from takewright.labelling.assignment.sinkhorn import sinkhorn
 from takewright.labelling.tracking.tracklets import Tracklets, averaging
 from takewright.runtime.networks import batch_size
 from takewright.runtime.threads import by_pieces
-
-_LEAST_SHARE = 0.3
-_MOST_OVERLAP = 0.05  # a tracklet may begin or end on a ghost, and must not lose its label for that
 
 
 @dataclass(frozen=True)
@@ -29,44 +30,46 @@ def vote(tracklets: Tracklets, scores: Array, frames: Array, q: float = 2) -> Vo
     """Match the tracklets present in each of `frames` to labels by their log odds `scores` (K, labels), and tally."""
     ids = tracklets.ids[frames]
     padded = np.vstack([scores, np.full(scores.shape[1], -np.inf)], dtype=np.float32)
-    (chances,) = by_pieces(lambda span: [sinkhorn(padded[ids[span]])], len(ids), batch_size(64))
-    labels, shares = tally(tracklets, ids.ravel(), chances.reshape(ids.size, -1), q, scores)
+    (posteriors,) = by_pieces(lambda span: [sinkhorn(padded[ids[span]])], len(ids), batch_size(64))
+    labels, shares = tally(tracklets, ids.ravel(), posteriors.reshape(ids.size, -1), q, scores)
     return Votes(labels, shares, scores[np.arange(len(labels)), labels])
 
 
-def tally(tracklets: Tracklets, voters: Array, chances: Array, q: float, scores: Array) -> tuple[Array, Array]:
-    """`chances` (votes, labels) were cast by the tracklets `voters`. With q = 0 only each vote's favourite counts."""
+def tally(tracklets: Tracklets, voters: Array, posteriors: Array, q: float, scores: Array) -> tuple[Array, Array]:
+    """`posteriors` (votes, labels) were cast by the tracklets `voters`. With q = 0 only favourites count."""
     mean = averaging(voters, len(tracklets))
-    shares = mean @ chances
-    powers = chances**q if q else (chances == chances.max(1, keepdims=True)) & (chances > _LEAST_SHARE)
+    shares = mean @ posteriors
+    powers = (
+        posteriors**q if q else (posteriors == posteriors.max(1, keepdims=True)) & (posteriors > ASSIGNMENT.min_share)
+    )
     # The q-norm along the whole tracklet, but a long poor fit must not push out a short perfect one.
     strength = (mean @ powers) * tracklets.lengths[:, None] * np.clip(scores, 1, 100)
-    candidates, wanted = np.nonzero(shares > _LEAST_SHARE)
+    candidates, wanted = np.nonzero(shares > ASSIGNMENT.min_share)
     order = np.argsort(-strength[candidates, wanted], kind="stable")
     labels, taken = [-1] * len(tracklets), [bytearray(len(tracklets.ids)) for _ in range(shares.shape[1])]
     starts, stops = tracklets.starts.tolist(), tracklets.stops.tolist()
     for tracklet, label in zip(candidates[order].tolist(), wanted[order].tolist(), strict=True):
         start, stop = starts[tracklet], stops[tracklet]
-        if labels[tracklet] < 0 and taken[label].count(1, start, stop) <= _MOST_OVERLAP * (stop - start):
+        if labels[tracklet] < 0 and taken[label].count(1, start, stop) <= ASSIGNMENT.max_overlap * (stop - start):
             labels[tracklet] = label
             taken[label][start:stop] = b"\1" * (stop - start)
     return np.array(labels, int), shares
 
 
-def wearers(tracklets: Tracklets, labels: Array, count: int) -> Array:
+def label_table(tracklets: Tracklets, labels: Array, count: int) -> Array:
     """(frames, count): the index of the point that has each label; -1 if none has, or if two overlap in having it."""
     indices, padded = np.arange(tracklets.ids.shape[1], dtype=np.int32), np.r_[labels, -1]
 
     def table_of(span: slice) -> list[Array]:
-        worn = padded[tracklets.ids[span]]
-        table = np.full((len(worn), count + 1), -1, np.int32)
-        np.put_along_axis(table, worn, indices, axis=1)
-        frames, losers = np.nonzero(np.take_along_axis(table, worn, axis=1) != indices)
-        table[frames, worn[frames, losers]] = -1
+        assigned = padded[tracklets.ids[span]]
+        table = np.full((len(assigned), count + 1), -1, np.int32)
+        np.put_along_axis(table, assigned, indices, axis=1)
+        frames, losers = np.nonzero(np.take_along_axis(table, assigned, axis=1) != indices)
+        table[frames, assigned[frames, losers]] = -1
         return [table[:, :-1]]
 
     return by_pieces(table_of, len(tracklets.ids), 8192)[0]
 
 
 def labelled_positions(tracklets: Tracklets, labels: Array, count: int) -> Array:
-    return take_rows(tracklets.points.xyz, wearers(tracklets, labels, count))
+    return take_rows(tracklets.points.xyz, label_table(tracklets, labels, count))

@@ -8,7 +8,7 @@ import numpy as np
 from takewright.arrays import Array
 from takewright.body.layout import Layout
 from takewright.errors import TakewrightError
-from takewright.labelling.assignment.fitting import ActorFit
+from takewright.labelling.assignment.fitting import TrackletFit
 from takewright.labelling.assignment.slots import Slots
 from takewright.labelling.naming.hints import Columns, Pinned, column_shares
 from takewright.labelling.perception.anchors import signatures_of
@@ -19,7 +19,7 @@ _KEEP_NAME, _LIKELY, _CERTAIN = 4.0, 15.0, 100.0
 
 
 @dataclass(frozen=True)
-class Known:
+class Constraints:
     columns: Columns = field(default_factory=dict)
     pinned: Sequence[Pinned] = ()
 
@@ -45,7 +45,9 @@ class Known:
         return odds
 
 
-def honour(fit: ActorFit, layout: Layout, slots: Slots, names: Array, known: Known) -> tuple[Slots, Array]:
+def constrained(
+    fit: TrackletFit, layout: Layout, slots: Slots, names: Array, known: Constraints
+) -> tuple[Slots, Array]:
     """Label once more, with the pins as constraints, and with a given name kept unless the point is plainly another.
 
     The names that had no slot get one, so the slots' `names` come back longer.

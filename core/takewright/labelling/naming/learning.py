@@ -13,11 +13,11 @@ from takewright.body.layout import Layout
 from takewright.errors import TakewrightError
 from takewright.labelling.assignment.distances import Distances
 from takewright.labelling.assignment.plates import rigid_pairs
-from takewright.labelling.assignment.vetting import company_of, relocated, riding_on_skeleton
+from takewright.labelling.assignment.vetting import relocated, riding_on_skeleton, rigid_neighbours
 from takewright.labelling.naming.hints import Columns
 from takewright.labelling.perception.alignment import WRIST
 from takewright.labelling.perception.anchors import marker_at, places_of
-from takewright.labelling.perception.evidence import look
+from takewright.labelling.perception.evidence import infer_places
 from takewright.labelling.perception.hands import with_hands
 from takewright.labelling.perception.views import LEAST_POINTS
 from takewright.names import split_name
@@ -86,11 +86,11 @@ def measure_places(cloud: MarkerCloud, columns: Columns) -> dict[str, Array]:
     seen = np.isfinite(xyz[usable, :, 0])
     frames = usable[np.union1d(spread_evenly(len(usable), _FRAMES), seen.argmax(0))]
     xyz = (xyz[frames] - np.nanmedian(xyz[frames], axis=1, keepdims=True)).astype(np.float32)
-    evidence = with_hands(look(xyz, np.arange(len(xyz)), np.isfinite(xyz[..., 0])), xyz)
+    evidence = with_hands(infer_places(xyz, np.arange(len(xyz)), np.isfinite(xyz[..., 0])), xyz)
     signatures = evidence.pooled(evidence.indices, len(columns))
     distances = Distances.learn(xyz, np.zeros((len(columns), 3)))
     places, on_body = relocated(places_of(signatures), distances), signatures.sum(1) > 0.3
-    on_body |= (company_of(distances) & on_body).sum(1) >= 2
+    on_body |= (rigid_neighbours(distances) & on_body).sum(1) >= 2
     found = {name: place for name, place, likely in zip(columns, places, on_body, strict=True) if likely}
     for name, place in found.items():
         # A marker on which a hand rests throughout passes for part of the hand, unless its twin says otherwise.

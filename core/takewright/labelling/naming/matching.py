@@ -57,8 +57,8 @@ def odds_by_distances(distances: Distances, places: Array, names: Array, layout:
     nearest = np.argsort(expected, axis=1)[:, :3]
     expected, anchors = np.take_along_axis(expected, nearest, axis=1), named[nearest]
     tolerances = np.array([[marker.tolerance] for marker in layout.markers]) + 0.15 * expected.clip(max=1)
-    costs = 0.5 * ((distances.usual[:, anchors] - expected) / tolerances) ** 2 + np.log(
-        distances.spread[:, anchors] / 0.012
+    costs = 0.5 * ((distances.median[:, anchors] - expected) / tolerances) ** 2 + np.log(
+        distances.scale[:, anchors] / 0.012
     )
     return np.where(
         squared_distances(unfold(places), usual) > ELSEWHERE**2, 0.5 * _WORTH - costs.sum(-1), -np.inf

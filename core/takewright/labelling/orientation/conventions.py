@@ -5,7 +5,7 @@ import numpy as np
 from takewright.arrays import Array, spread_evenly, squared_distances, take_rows, unit
 from takewright.body.surface import surface
 from takewright.labelling.perception.anchors import anchor_vertices
-from takewright.labelling.perception.evidence import MOST_POINTS, look
+from takewright.labelling.perception.evidence import MOST_POINTS, infer_places
 from takewright.labelling.perception.views import LEAST_POINTS
 from takewright.labelling.tracking.points import pack
 from takewright.takes import METRES, TO_Z_UP
@@ -47,19 +47,19 @@ def find_up(sample: Array) -> str:
     few = sample[spread_evenly(len(sample), _LOOKED_AT)]
     few = few - np.nanmedian(few, axis=1, keepdims=True)
     views = np.concatenate([few @ TO_Z_UP[up].T for up in "XYZ"]).astype(np.float32)
-    evidence = look(views, np.arange(len(views)), np.isfinite(views[..., 0]))
+    evidence = infer_places(views, np.arange(len(views)), np.isfinite(views[..., 0]))
     # Whichever way up it was shown, the network tells head from feet, and is surest when it was shown rightly.
     on_body, points = evidence.on_body, few[evidence.frames % len(few), evidence.indices]
-    lever = evidence.places @ heights - 0.95 * on_body
+    lever = evidence.posteriors @ heights - 0.95 * on_body
     axes = np.stack([np.bincount(evidence.frames, lever * axis, len(views)) for axis in points.T], axis=1)
-    sureness = np.bincount(evidence.frames, (evidence.places**2).sum(1), len(views)).reshape(3, -1) + 1e-9
-    sureness /= sureness.sum(0)
-    upright = (unit(axes).reshape(3, -1, 3) * sureness[..., None] ** 2).sum(0) / (sureness**2).sum(0)[:, None]
+    concentration = np.bincount(evidence.frames, (evidence.posteriors**2).sum(1), len(views)).reshape(3, -1) + 1e-9
+    concentration /= concentration.sum(0)
+    upright = (unit(axes).reshape(3, -1, 3) * concentration[..., None] ** 2).sum(0) / (concentration**2).sum(0)[:, None]
 
     body = _without_strays(sample)
 
     def score(up: str) -> float:
-        direction, looks_right = TO_Z_UP[up][2], sureness["XYZ".index(up[-1])].mean()
+        direction, looks_right = TO_Z_UP[up][2], concentration["XYZ".index(up[-1])].mean()
         return _floor_score(body @ direction, np.mean(upright @ direction)) + looks_right + _USUAL_UP.get(up, 0)
 
     return max(TO_Z_UP, key=score)

@@ -1,4 +1,4 @@
-"""Takes the place and heading out of each frame's points, alike for training and for use."""
+"""Takes the position and heading out of each frame's points, alike for training and for use."""
 
 import numpy as np
 
@@ -7,29 +7,31 @@ from takewright.body import rig
 from takewright.body.surface import surface
 from takewright.maths.rotations import about_z, kabsch
 
+# The networks were trained with these, so they are not settings.
+WRIST = 0.64  # the hand labeller takes over from this far out along the template's arm
+_HAND_RADIUS = 0.2
+_STRAY_VARIANCE = 0.5
+
 
 def align(points: Array, seen: Array) -> tuple[Array, Array]:
     """Centre (F, N, 3) and turn its widest horizontal direction onto x. Also gives that direction's frame."""
     weights = seen.astype(np.float32)
     points = np.where(seen[..., None], points, 0).astype(np.float32)
-    for _ in range(3):  # far strays lose their say
+    for _ in range(3):  # iteratively reweighted, so that far strays count for little
         points -= (np.einsum("fn,fna->fa", weights, points) / (weights.sum(1, keepdims=True) + 1e-9))[:, None]
-        weights = seen / (1 + (points[..., 0] ** 2 + points[..., 1] ** 2) / 0.5) ** 2
+        weights = seen / (1 + (points[..., 0] ** 2 + points[..., 1] ** 2) / _STRAY_VARIANCE) ** 2
     x, y = points[..., 0], points[..., 1]
     heading = about_z(0.5 * np.arctan2((2 * weights * x * y).sum(1), (weights * (x * x - y * y)).sum(1)))
     return (points @ heading * seen[..., None]).astype(np.float32), heading
 
 
 def align_hand(points: Array, places: Array, weights: Array) -> Array:
-    """Put (F, N, 3) in the frame of a left hand, given each point's rough place on the body and its say."""
+    """Put (F, N, 3) in the frame of a left hand, given each point's rough place on the body and its weight."""
     palm = surface().joints[rig.bones("LeftHand", "LeftHandMiddle1")].mean(0)
-    turn, shift = kabsch(places - palm, points, weights)
-    return ((points - shift[:, None]) @ turn).astype(np.float32)
+    rotation, shift = kabsch(places - palm, points, weights)
+    return ((points - shift[:, None]) @ rotation).astype(np.float32)
 
 
 def near_hand(aligned: Array) -> Array:
     """The points that the hand labeller is shown."""
-    return length(aligned) < 0.2
-
-
-WRIST = 0.64  # the hand labeller takes over from this far out along the template's arm
+    return length(aligned) < _HAND_RADIUS

@@ -9,9 +9,10 @@ from takewright.arrays import Array, length, squared_distances, unit
 from takewright.body import rig
 from takewright.body.layout import Marker
 from takewright.body.surface import surface
+from takewright.labelling.perception.settings import PERCEPTION
 
 ELSEWHERE = 0.35  # metres on the template, past which two places are on different limbs
-SURE = 0.62  # the mean `sureness` that only a human body gets
+SURE = 0.62  # the mean `concentration` that only a human body gets
 
 
 @cache
@@ -36,13 +37,15 @@ def region_weights() -> Array:
     """(anchors, regions): broad, overlapping patches of the body."""
     unfolded = surface().unfolded[anchor_vertices(), :3]
     half = len(surface().body_anchors) // 2
-    centres = unfolded[np.r_[:40, half : half + 40]]  # anchors come in order of falling spacing
-    return np.exp(-squared_distances(unfolded, centres) / (2 * 0.1**2))
+    centres = unfolded[
+        np.r_[: PERCEPTION.region_count, half : half + PERCEPTION.region_count]
+    ]  # anchors come in order of falling spacing
+    return np.exp(-squared_distances(unfolded, centres) / (2 * PERCEPTION.region_radius**2))
 
 
-def sureness(answers: Array | sparse.csr_array) -> Array:
-    """For each of the network's answers (rows, anchors), how much of it lies in one region."""
-    return (answers @ region_weights()).max(1) / (answers.sum(1) + 1e-6)
+def concentration(posteriors: Array | sparse.csr_array) -> Array:
+    """For each posterior (rows, anchors), how much of it lies in one region."""
+    return (posteriors @ region_weights()).max(1) / (posteriors.sum(1) + 1e-6)
 
 
 def unfold(places: Array) -> Array:
@@ -58,24 +61,24 @@ def on_fingers(places: Array) -> Array:
 
 
 def signatures_of(places: Array, tolerances: Array) -> Array:
-    """(markers, anchors): what the networks should say, on average, of markers worn about these places."""
+    """(markers, anchors): the mean posterior to expect of markers worn about these places."""
     spacing = _spacing()
     variance = tolerances[:, None] ** 2 + (0.5 * spacing) ** 2
     apart = squared_distances(unfold(places), surface().unfolded[anchor_vertices(), :3]) / variance
-    density = (np.exp(-apart / 2) + 0.02 * np.exp(-apart / 12)) / variance
+    density = (np.exp(-apart / 2) + PERCEPTION.tail_weight * np.exp(-apart / (2 * PERCEPTION.tail_variance))) / variance
     return (density * spacing**2 / (2 * np.pi)).astype(np.float32)
 
 
 def places_of(signatures: Array) -> Array:
-    """The place (markers, 3) around which each signature gathers."""
+    """The place (markers, 3) of each mean posterior's mode, by mean shift."""
     body = surface()
     unfolded = body.unfolded[anchor_vertices(), :3]
-    reach = 2 * (2.2 * _spacing()) ** 2
-    peaks = (signatures @ np.exp(-squared_distances(unfolded, unfolded) / 0.004)).argmax(1)
+    bandwidth = 2 * (PERCEPTION.mode_spacings * _spacing()) ** 2
+    peaks = (signatures @ np.exp(-squared_distances(unfolded, unfolded) / PERCEPTION.mode_variance)).argmax(1)
     centres = unfolded[peaks]
     for _ in range(3):
         apart = squared_distances(centres, unfolded)
-        weights = signatures * np.exp(-apart / np.maximum(reach, 0.004)) + 1e-20
+        weights = signatures * np.exp(-apart / np.maximum(bandwidth, PERCEPTION.mode_variance)) + 1e-20
         weights /= weights.sum(1, keepdims=True)
         centres = weights @ unfolded
     # An average over a thin limb lies inside it: bring it back out to the skin.
@@ -90,11 +93,13 @@ def marker_at(name: str, place: Array, scatter: float = 0.0) -> Marker:
     body = surface()
     bone = body.bones[body.nearest(place[None])[0], 0]
     if bone >= rig.BODY_BONES:
-        tolerance = 0.01
+        tolerance = PERCEPTION.finger_tolerance
     elif bone in rig.bones("Arm", "ForeArm", "UpLeg", "Leg"):
         from_joint = np.abs((place - body.joints[[bone, rig.CHILD[bone]]]) @ rig.ALONG[bone]).min()
-        tolerance = np.interp(from_joint, [0.03, 0.1], [0.018, 0.04])
+        tolerance = np.interp(from_joint, PERCEPTION.limb_distances, PERCEPTION.limb_tolerances)
+    elif bone in rig.bones("Hand", "Foot", "ToeBase"):
+        tolerance = PERCEPTION.extremity_tolerance
     else:
-        tolerance = 0.017 if bone in rig.bones("Hand", "Foot", "ToeBase") else 0.026
+        tolerance = PERCEPTION.trunk_tolerance
     x, y, z = map(float, place)
     return Marker(name, (x, y, z), float(np.hypot(tolerance, scatter)))

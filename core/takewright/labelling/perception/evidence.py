@@ -8,6 +8,7 @@ from scipy import sparse
 from takewright.arrays import Array, rotate, take_rows
 from takewright.labelling.perception.alignment import align
 from takewright.labelling.perception.anchors import anchor_vertices, region_weights
+from takewright.labelling.perception.settings import PERCEPTION
 from takewright.labelling.perception.views import LEAST_POINTS, choose_views
 from takewright.labelling.tracking.points import pack
 from takewright.labelling.tracking.tracklets import averaging
@@ -16,8 +17,6 @@ from takewright.runtime.progress import Progress, silent
 from takewright.runtime.threads import in_parallel, spans
 
 MOST_POINTS = 600  # in one frame
-_NEGLIGIBLE = 0.002
-_AGREEING_ROUNDS = 4
 
 
 @dataclass(frozen=True)
@@ -26,51 +25,55 @@ class Evidence:
 
     frames: Array
     indices: Array  # within the frame
-    places: sparse.csr_array  # (rows, anchors) probabilities; what a row lacks of 1 is the chance of a ghost
+    posteriors: sparse.csr_array  # (rows, anchors) probabilities; what a row lacks of 1 is the chance of a ghost
     centres: Array  # (rows, 3) where the chest of the point's body is
     clearance: Array  # (rows,) metres to the nearest other point
 
     @property
     def on_body(self) -> Array:
-        return self.places @ np.ones(self.places.shape[1], np.float32)
+        return self.posteriors @ np.ones(self.posteriors.shape[1], np.float32)
 
     def pooled(self, groups: Array, count: int) -> Array:
-        """The mean answer (count, anchors) for each group of rows, around the one region that suits all its rows.
+        """The mean posterior (count, anchors) for each group of rows, around the one region that suits all its rows.
 
         A thigh marker looks like a finger's for as long as the hand rests on it, so rows that stand clear count most.
         Legs alone may be read as facing either way, so frames that agree with the rest count most too.
         """
-        regions, clear = region_weights(), self.clearance.clip(0.02, 0.15) ** 2
-        odds, say = np.log(self.places @ regions + 1e-3), np.ones(len(groups))
+        regions, clear = region_weights(), self.clearance.clip(*PERCEPTION.clearance_range) ** 2
+        odds, weights = np.log(self.posteriors @ regions + 1e-3), np.ones(len(groups))
         agrees = averaging(np.where(groups >= 0, self.frames, -1), self.frames.max() + 1)
-        for _ in range(_AGREEING_ROUNDS):
-            best = (averaging(groups, count, clear * say) @ odds).argmax(1)
-            say = np.exp(2 * (agrees @ odds[np.arange(len(groups)), best[groups]]))[self.frames]
-        said = (averaging(groups, count) @ self.places).toarray()
-        near = said * np.minimum(8 * regions.T[best], 1)
-        return near * (said.sum(1) / (near.sum(1) + 1e-9))[:, None]
+        for _ in range(PERCEPTION.pooling_rounds):
+            best = (averaging(groups, count, clear * weights) @ odds).argmax(1)
+            weights = np.exp(2 * (agrees @ odds[np.arange(len(groups)), best[groups]]))[self.frames]
+        mean = (averaging(groups, count) @ self.posteriors).toarray()
+        near = mean * np.minimum(8 * regions.T[best], 1)
+        return near * (mean.sum(1) / (near.sum(1) + 1e-9))[:, None]
 
     def rows(self, chosen: Array) -> "Evidence":
         return Evidence(
-            self.frames[chosen], self.indices[chosen], self.places[chosen], self.centres[chosen], self.clearance[chosen]
+            self.frames[chosen],
+            self.indices[chosen],
+            self.posteriors[chosen],
+            self.centres[chosen],
+            self.clearance[chosen],
         )
 
 
-def look(xyz: Array, frames: Array, shown: Array, progress: Progress = silent) -> Evidence:
+def infer_places(xyz: Array, frames: Array, shown: Array, progress: Progress = silent) -> Evidence:
     """Evidence on the points `shown` (len(frames), width) of `xyz` (all frames, width, 3)."""
     views, within, about, gaps = choose_views(xyz[frames], shown)
     members = pack(within)
     points, heading = align(take_rows(xyz[frames[views]], members), members >= 0)
-    view_of, slot_of, places, to_centre = ask("body", points, members >= 0, progress)
-    places.resize((len(view_of), len(anchor_vertices())))
+    view_of, slot_of, posteriors, to_centre = run_network("body", points, members >= 0, progress)
+    posteriors.resize((len(view_of), len(anchor_vertices())))
     at, indices = frames[views[view_of]], members[view_of, slot_of]
     clearance = gaps[views[view_of], indices]
     centres = xyz[at, indices] + rotate(heading[view_of], to_centre)
     order = np.lexsort((indices, at))
-    return Evidence(at, indices, places, centres, clearance).rows(order[about[view_of, indices][order]])
+    return Evidence(at, indices, posteriors, centres, clearance).rows(order[about[view_of, indices][order]])
 
 
-def ask(
+def run_network(
     name: str, points: Array, seen: Array, progress: Progress = silent
 ) -> tuple[Array, Array, sparse.csr_array, Array]:
     """Run a network on packed views. Gives each point's view, slot, anchor probabilities and way to the chest."""
@@ -87,16 +90,16 @@ def ask(
         odds = logits[real]
         odds = np.exp(odds - odds.max(1, keepdims=True), out=odds)
         totals = odds.sum(1)
-        rows, anchors = np.nonzero(odds[:, :-1] > _NEGLIGIBLE * totals[:, None])
+        rows, anchors = np.nonzero(odds[:, :-1] > PERCEPTION.negligible * totals[:, None])
         kept = odds[rows, anchors]
         kept *= ((1 - odds[:, -1] / totals) / (np.bincount(rows, kept, len(odds)) + 1e-9))[rows]
         view, slot = np.nonzero(real)
-        places = sparse.csr_array((kept, (rows, anchors)), shape=(len(odds), odds.shape[1] - 1))
-        return views[view], slot, places, to_centre[real]
+        posteriors = sparse.csr_array((kept, (rows, anchors)), shape=(len(odds), odds.shape[1] - 1))
+        return views[view], slot, posteriors, to_centre[real]
 
     pieces, results = spans(len(order), batch_size(12)), []
     for result in in_parallel(run, pieces):
         results.append(result)
         progress("Finding the body", len(results) / len(pieces))
-    view_of, slot_of, places, to_centre = zip(*results, strict=True)
-    return np.concatenate(view_of), np.concatenate(slot_of), sparse.vstack(places, "csr"), np.concatenate(to_centre)
+    view_of, slot_of, posteriors, to_centre = zip(*results, strict=True)
+    return np.concatenate(view_of), np.concatenate(slot_of), sparse.vstack(posteriors, "csr"), np.concatenate(to_centre)

@@ -10,11 +10,9 @@ from takewright.body import rig
 from takewright.body.surface import surface
 from takewright.labelling.perception.alignment import WRIST, align_hand, near_hand
 from takewright.labelling.perception.anchors import anchor_vertices
-from takewright.labelling.perception.evidence import Evidence, ask
+from takewright.labelling.perception.evidence import Evidence, run_network
+from takewright.labelling.perception.settings import PERCEPTION
 from takewright.labelling.tracking.points import pack
-
-_FOREARM = 0.5  # points from here outwards help to find the hand's frame
-_CROWDED = 4.6  # wrists and the back of a hand carry up to four markers; more means fingers
 
 
 def with_hands(evidence: Evidence, xyz: Array) -> Evidence:
@@ -23,32 +21,34 @@ def with_hands(evidence: Evidence, xyz: Array) -> Evidence:
     frames, view_of = np.unique(evidence.frames, return_inverse=True)
     rows = np.full((len(frames), xyz.shape[1]), -1)
     rows[view_of, evidence.indices] = np.arange(len(view_of))
-    places = evidence.places
+    posteriors = evidence.posteriors
     for side, flip in enumerate((np.ones(3, np.float32), rig.MIRROR)):
         out = skin[:, 0] * flip[0]
-        in_hand = places @ (out > WRIST).astype(np.float32)
-        if np.percentile(np.bincount(view_of, in_hand), 75) < _CROWDED:
+        in_hand = posteriors @ (out > WRIST).astype(np.float32)
+        if np.percentile(np.bincount(view_of, in_hand), 75) < PERCEPTION.finger_points:
             continue
-        arm = places @ (np.c_[skin * flip, np.ones(len(skin))] * (out > _FOREARM)[:, None])
-        say = np.where(rows >= 0, arm[rows, 3], 0)
-        aligned = align_hand(np.nan_to_num(xyz[frames]) * flip, (arm[:, :3] / (arm[:, 3:] + 1e-6))[rows], say**2)
+        arm = posteriors @ (np.c_[skin * flip, np.ones(len(skin))] * (out > PERCEPTION.forearm_start)[:, None])
+        weights = np.where(rows >= 0, arm[rows, 3], 0)
+        aligned = align_hand(np.nan_to_num(xyz[frames]) * flip, (arm[:, :3] / (arm[:, 3:] + 1e-6))[rows], weights**2)
         elsewhere = (evidence.on_body - arm[:, 3])[rows]
-        members = pack((rows >= 0) & near_hand(aligned) & (elsewhere < 0.9) & (say.sum(1, keepdims=True) > 2))
+        members = pack(
+            (rows >= 0) & near_hand(aligned) & (elsewhere < PERCEPTION.off_hand) & (weights.sum(1, keepdims=True) > 2)
+        )
         views = np.flatnonzero(members[:, 0] >= 0)
-        view, slot, refined, _ = ask("hand", take_rows(aligned, members)[views], members[views] >= 0)
-        places = _merged(places, rows[views[view], members[views[view], slot]], refined, out > WRIST, side)
-    return replace(evidence, places=places)
+        view, slot, refined, _ = run_network("hand", take_rows(aligned, members)[views], members[views] >= 0)
+        posteriors = _merged(posteriors, rows[views[view], members[views[view], slot]], refined, out > WRIST, side)
+    return replace(evidence, posteriors=posteriors)
 
 
 def _merged(
-    places: sparse.csr_array, rows: Array, refined: sparse.csr_array, hand: Array, side: int
+    posteriors: sparse.csr_array, rows: Array, refined: sparse.csr_array, hand: Array, side: int
 ) -> sparse.csr_array:
     body = surface()
-    share = (places @ hand.astype(np.float32))[rows]
-    new, old = refined.tocoo(), places.tocoo()
+    share = (posteriors @ hand.astype(np.float32))[rows]
+    new, old = refined.tocoo(), posteriors.tocoo()
     kept = ~(np.isin(old.row, rows) & hand[old.col])
     columns = new.col + len(body.body_anchors) + side * len(body.hand_anchors)
     values = np.r_[old.data[kept], new.data * share[new.row]]
     return sparse.csr_array(
-        (values, (np.r_[old.row[kept], rows[new.row]], np.r_[old.col[kept], columns])), places.shape
+        (values, (np.r_[old.row[kept], rows[new.row]], np.r_[old.col[kept], columns])), posteriors.shape
     )

@@ -5,12 +5,10 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from takewright.arrays import Array, squared_distances, take_rows
+from takewright.labelling.perception.settings import PERCEPTION
 from takewright.runtime.threads import by_pieces
 
 LEAST_POINTS = 8  # fewer cannot be told from strays
-_APART, _STRAY = 0.8, 1.3  # metres between groups that are looked at separately, and beyond which a point is a stray
-_CROWD = 100  # points
-_TRUNK, _ELBOW_ROOM, _CONTEXT = 0.2, 0.5, 0.7  # metres, seen from above
 
 
 def choose_views(xyz: Array, shown: Array) -> tuple[Array, Array, Array, Array]:
@@ -21,7 +19,7 @@ def choose_views(xyz: Array, shown: Array) -> tuple[Array, Array, Array, Array]:
     groups, clearance = by_pieces(lambda span: _groups(xyz[span], shown[span]), len(xyz), 64)
     frames, which = np.nonzero((groups[:, None] == np.arange(groups.max() + 1)[:, None]).any(2))
     within = groups[frames] == which[:, None]
-    crowded = within.sum(1) > _CROWD
+    crowded = within.sum(1) > PERCEPTION.crowd_points
     parts = [(frames[~crowded], within[~crowded], within[~crowded])]
     for frame, crowd in zip(frames[crowded], within[crowded], strict=True):
         near, own = _around_each_trunk(np.nan_to_num(xyz[frame, :, :2]), crowd)
@@ -33,13 +31,13 @@ def choose_views(xyz: Array, shown: Array) -> tuple[Array, Array, Array, Array]:
 def _around_each_trunk(ground: Array, crowd: Array) -> tuple[Array, Array]:
     """Seen from above, points are densest where someone stands."""
     apart = squared_distances(ground, ground)
-    nearness, left = np.exp(-apart / (2 * _TRUNK**2)), crowd.astype(np.float32)
+    nearness, left = np.exp(-apart / (2 * PERCEPTION.trunk_radius**2)), crowd.astype(np.float32)
     trunks: list[int] = []
     while (density := nearness @ left * left).max() >= LEAST_POINTS or not trunks:
         trunks.append(int(density.argmax()))
-        left[apart[trunks[-1]] < _ELBOW_ROOM**2] = 0
+        left[apart[trunks[-1]] < PERCEPTION.personal_space**2] = 0
     own = crowd & (apart[trunks].argmin(0) == np.arange(len(trunks))[:, None])
-    return own | (crowd & (apart[trunks] < _CONTEXT**2)), own
+    return own | (crowd & (apart[trunks] < PERCEPTION.context_radius**2)), own
 
 
 def _groups(xyz: Array, shown: Array) -> tuple[Array, Array]:
@@ -48,11 +46,11 @@ def _groups(xyz: Array, shown: Array) -> tuple[Array, Array]:
     xyz = np.nan_to_num(xyz)
     apart = np.where(shown[:, None] & shown[..., None], squared_distances(xyz, xyz), np.inf)
     clearance = np.sqrt(np.partition(apart, 1, axis=2)[..., 1])
-    frame, one, other = np.nonzero(apart < _APART**2)
+    frame, one, other = np.nonzero(apart < PERCEPTION.group_gap**2)
     graph = sparse.csr_array((np.ones(len(one), bool), (frame * width + one, frame * width + other)), (shown.size,) * 2)
     _, group = connected_components(graph, directed=False)
     large = np.bincount(group) >= LEAST_POINTS
     rank = np.where(large[group], np.cumsum(large)[group], shown.size + 1).reshape(frames, width)
     apart = np.where(large[group].reshape(frames, 1, width), apart, np.inf)
     numbers = take_rows(rank - rank.min(1, keepdims=True), apart.argmin(2), -1)
-    return np.where(apart.min(2) < _STRAY**2, numbers, -1), clearance
+    return np.where(apart.min(2) < PERCEPTION.stray_distance**2, numbers, -1), clearance

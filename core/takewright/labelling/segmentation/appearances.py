@@ -7,7 +7,7 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import pdist
 
 from takewright.arrays import Array, length, spread_evenly, squared_distances
-from takewright.labelling.perception.anchors import SURE, sureness
+from takewright.labelling.perception.anchors import SURE, concentration
 from takewright.labelling.perception.evidence import Evidence
 from takewright.labelling.tracking.tracklets import Tracklets, averaging
 
@@ -34,7 +34,7 @@ class _Body:
 
 
 @dataclass(frozen=True)
-class Visit:
+class Appearance:
     """One body, from when it enters until it leaves."""
 
     start: int
@@ -44,7 +44,7 @@ class Visit:
     reachable: Array  # (K,) and all those that are near enough to be
 
 
-def find_visits(tracklets: Tracklets, evidence: Evidence, named: bool) -> list[Visit]:
+def find_appearances(tracklets: Tracklets, evidence: Evidence, named: bool) -> list[Appearance]:
     """Points that came `named` as markers get more benefit of the doubt."""
     owners, rate = tracklets.ids[evidence.frames, evidence.indices], tracklets.points.rate
     bodies = _real_bodies(_follow(evidence, owners, rate), tracklets, evidence, named)
@@ -54,19 +54,19 @@ def find_visits(tracklets: Tracklets, evidence: Evidence, named: bool) -> list[V
     # A tracklet that the network hardly saw may go to anyone near it.
     contested_below = np.where(np.bincount(owners, minlength=len(tracklets)) >= 4, _CLAIM, 0.6)
     middles = tracklets.starts + tracklets.lengths // 2
-    positions, visits = tracklets.position(np.arange(len(tracklets)), middles), []
+    positions, appearances = tracklets.position(np.arange(len(tracklets)), middles), []
     for body, own in zip(bodies, claims, strict=True):
         first, last, others = body.frames[0], body.frames[-1], np.sum(claims, axis=0) - own
         chests = np.stack([np.interp(middles, body.frames, axis) for axis in np.transpose(body.chests)], axis=1)
         near = (length(positions - chests) < _REACH) & (np.abs(middles.clip(first, last) - middles) < rate)
         candidates = ((own > _CLAIM) & (own > 0.6 * others)) | (near & (others < contested_below))
-        visits.append(Visit(first, last + 1, own, candidates, near | (own > _CLAIM)))
-    return visits
+        appearances.append(Appearance(first, last + 1, own, candidates, near | (own > _CLAIM)))
+    return appearances
 
 
 def _real_bodies(bodies: list[_Body], tracklets: Tracklets, evidence: Evidence, named: bool) -> list[_Body]:
     """Shown anything at all, the network finds a chest. Only on a real body is it sure where the points are."""
-    sure, weighed = sureness(evidence.places), []
+    sure, weighed = concentration(evidence.posteriors), []
     for body in bodies:
         rows, shares = body.members()
         belief = sure[rows] @ shares / shares.sum()

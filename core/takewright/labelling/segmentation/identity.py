@@ -1,4 +1,4 @@
-"""Works out which visits to the stage are by the same actor."""
+"""Works out which appearances to the stage are by the same actor."""
 
 from collections.abc import Sequence
 
@@ -6,24 +6,28 @@ import numpy as np
 
 from takewright.arrays import Array
 from takewright.labelling.assignment.distances import Distances
-from takewright.labelling.segmentation.appearances import Visit
+from takewright.labelling.segmentation.appearances import Appearance
 
 _OVERLAP = 0.2  # seconds
 _SAME_WITHIN = 0.008  # metres: markers are never put on two people that much alike
 
 
-def together_at_once(visits: Sequence[Visit], rate: float) -> bool:
-    return max(visit.start for visit in visits) + _OVERLAP * rate < min(visit.stop for visit in visits)
+def together_at_once(appearances: Sequence[Appearance], rate: float) -> bool:
+    return max(appearance.start for appearance in appearances) + _OVERLAP * rate < min(
+        appearance.stop for appearance in appearances
+    )
 
 
-def group_visits(
-    visits: Sequence[Visit], distances: Sequence[Distances], most: int | None, rate: float
+def group_appearances(
+    appearances: Sequence[Appearance], distances: Sequence[Distances], most: int | None, rate: float
 ) -> list[list[int]]:
-    """The visits of each actor, in order of first appearance. `most` limits the number of actors."""
+    """The appearances of each actor, in order of first appearance. `most` limits the number of actors."""
     groups: list[list[int]] = []
-    for index, visit in enumerate(visits):
+    for index, appearance in enumerate(appearances):
         free = [
-            group for group in groups if all(visits[other].stop <= visit.start + _OVERLAP * rate for other in group)
+            group
+            for group in groups
+            if all(appearances[other].stop <= appearance.start + _OVERLAP * rate for other in group)
         ]
         gaps = [min(_difference(distances[index], distances[other]) for other in group) for group in free]
         if free and (min(gaps) < _SAME_WITHIN or (most is not None and len(groups) >= most)):
@@ -31,7 +35,7 @@ def group_visits(
         else:
             groups.append([index])
     weights = [
-        sum(visits[index].claims.sum() * (visits[index].stop - visits[index].start) for index in group)
+        sum(appearances[index].claims.sum() * (appearances[index].stop - appearances[index].start) for index in group)
         for group in groups
     ]
     return [groups[index] for index in sorted(np.argsort(weights)[::-1][:most])]
@@ -39,5 +43,5 @@ def group_visits(
 
 def _difference(one: Distances, other: Distances) -> float:
     """How far apart the two are in the distances that both hold rigid. With too few to tell, they pass as the same."""
-    rigid: Array = np.maximum(one.spread, other.spread) < 0.01
-    return float(np.median(np.abs(one.usual - other.usual)[rigid])) if rigid.sum() >= 30 else 0.99 * _SAME_WITHIN
+    rigid: Array = np.maximum(one.scale, other.scale) < 0.01
+    return float(np.median(np.abs(one.median - other.median)[rigid])) if rigid.sum() >= 30 else 0.99 * _SAME_WITHIN

@@ -6,13 +6,11 @@ import numpy as np
 
 from takewright.arrays import Array, length, take_rows
 from takewright.labelling.tracking.points import Points
+from takewright.labelling.tracking.settings import TRACKING
 from takewright.runtime.networks import Network, batch_size
 from takewright.runtime.threads import in_parallel, spans
 
-_ROUNDS = 30
-_NOISE = 0.012  # metres that a prediction may miss by, however slow the motion
-_ACCELERATION = 40.0  # m/s^2 that a prediction may overlook
-_FAR = 50.0
+_FAR = 50.0  # metres to where padding is put
 
 
 def link_frames(points: Points) -> Array:
@@ -21,12 +19,12 @@ def link_frames(points: Points) -> Array:
     ahead = np.full(xyz.shape[:2], -1, np.int32)
     if len(xyz) < 2:
         return ahead
-    drift = np.diff(_middles(xyz), axis=0)[:, None] / 2
+    drift = np.diff(_centres(xyz), axis=0)[:, None] / 2
     batch = batch_size(128)
     plain = in_parallel(lambda at: _match(xyz[at] + drift[at], xyz[1:][at] - drift[at])[0], spans(len(drift), batch))
     ahead[:-1] = np.concatenate(list(plain))
     own_tracks = _same_column(points)
-    if (own_tracks == ahead)[ahead >= 0].sum() > 0.8 * (ahead >= 0).sum():
+    if (own_tracks == ahead)[ahead >= 0].sum() > TRACKING.tracked_share * (ahead >= 0).sum():
         ahead = own_tracks.copy()  # the capture system tracked them: start from its links, and check each
     else:
         own_tracks = np.full_like(ahead, -1)
@@ -34,7 +32,7 @@ def link_frames(points: Points) -> Array:
 
     # Each round's links give the next its velocities, so only frames beside a change need another look.
     pending, earlier = np.arange(len(xyz) - 1), ahead.copy()  # a link that only flips back is no change
-    for _ in range(_ROUNDS):
+    for _ in range(TRACKING.max_rounds):
         pieces_of = [pending[span] for span in spans(len(pending), batch)]
         links = np.concatenate(list(in_parallel(partial(_relink, points, ahead, own_tracks), pieces_of)))
         changed = pending[((links != ahead[pending]) & (links != earlier[pending])).any(1)]
@@ -58,11 +56,12 @@ def inverted(links: Array) -> Array:
     return behind
 
 
-def _middles(xyz: Array) -> Array:
+def _centres(xyz: Array) -> Array:
     """Each frame's centre, steadied over time because points come and go."""
     seen = np.isfinite(xyz[..., :1])
     steps = np.diff(np.where(seen, xyz, 0).sum(1) / np.maximum(seen.sum(1), 1), axis=0)
-    windows = np.lib.stride_tricks.sliding_window_view(np.pad(steps, ((7, 7), (0, 0)), "symmetric"), 15, axis=0)
+    padded = np.pad(steps, ((TRACKING.drift_frames,) * 2, (0, 0)), "symmetric")
+    windows = np.lib.stride_tricks.sliding_window_view(padded, 2 * TRACKING.drift_frames + 1, axis=0)
     return np.cumsum(np.r_[np.zeros((1, 3)), np.median(windows, axis=-1)], axis=0).astype(np.float32)
 
 
@@ -84,9 +83,9 @@ def _relink(points: Points, ahead: Array, own_tracks: Array, frames: Array) -> A
         _borrow(here, np.where(np.isnan(arriving), take_rows(leaving, links), arriving)),
         _borrow(there, np.where(np.isnan(leaving), take_rows(arriving, inverted(links)), leaving)),
     )
-    reach = _NOISE + _ACCELERATION / points.rate**2 + 0.3 * length(arriving)
-    sure, mutual, miss = _match(here + arriving / 2, there - leaving / 2, reach)
-    return np.where((mutual == own_tracks[frames]) & (miss < 1.5 * reach), mutual, sure)
+    gate = TRACKING.gate_noise + TRACKING.gate_acceleration / points.rate**2 + TRACKING.gate_per_step * length(arriving)
+    safe, mutual, residual = _match(here + arriving / 2, there - leaving / 2, gate)
+    return np.where((mutual == own_tracks[frames]) & (residual < TRACKING.tracked_gate * gate), mutual, safe)
 
 
 def _borrow(xyz: Array, steps: Array) -> Array:
@@ -96,13 +95,14 @@ def _borrow(xyz: Array, steps: Array) -> Array:
     return steps
 
 
-def _match(here: Array, there: Array, reach: Array | float = np.inf) -> tuple[Array, Array, Array]:
-    """Mutual nearest neighbours that are within reach and have no close rival; all mutual ones; their distances."""
+def _match(here: Array, there: Array, gate: Array | float = np.inf) -> tuple[Array, Array, Array]:
+    """Mutual nearest neighbours that are within the gate and have no close rival; all mutual ones; their distances."""
     origin = np.nan_to_num(here[:, :1])
-    best, miss, rival = Network("links")(
+    best, residual, rival = Network("links")(
         here=np.nan_to_num(here - origin, nan=_FAR),
         there=np.nan_to_num(there - origin, nan=-_FAR),
         indices=np.arange(here.shape[1]),
     )
-    mutual = np.where((miss < rival) & (miss < _FAR / 10), best, -1).astype(np.int32)
-    return np.where((miss < reach) & (2 * miss + 0.002 < rival), mutual, -1), mutual, miss
+    mutual = np.where((residual < rival) & (residual < _FAR / 10), best, -1).astype(np.int32)
+    unrivalled = TRACKING.rival_ratio * residual + TRACKING.rival_margin < rival
+    return np.where((residual < gate) & unrivalled, mutual, -1), mutual, residual
