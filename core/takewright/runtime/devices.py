@@ -9,6 +9,7 @@ from threading import Lock
 from typing import Any
 
 from takewright.errors import TakewrightError
+from takewright.runtime.visual_cpp import check_visual_cpp
 
 CHOICES = ("auto", "cpu", "gpu")
 
@@ -54,6 +55,7 @@ def device_used() -> str:
 def current() -> Device:
     if _state.choice == "cpu" or _state.handed_over:
         return CPU
+    onnx_runtime()  # if it cannot be loaded, that is no fault of the GPU's
     try:
         with _searching:
             gpu = find_gpu()
@@ -77,6 +79,8 @@ def hand_over(name: str, error: Exception) -> None:
 
 @cache
 def onnx_runtime() -> Any:
+    """The `onnxruntime` module. Import it only through this, which turns a crash into a message."""
+    check_visual_cpp()
     try:
         runtime = import_module("onnxruntime")
     except ImportError as error:
