@@ -3,7 +3,8 @@
 import argparse
 import hashlib
 import platform
-import re
+import runpy
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -24,6 +25,9 @@ ADDON, CACHE = ROOT / "blender_addon", ROOT / "build" / "wheels"
 BUNDLE = tomllib.loads((ADDON / "wheels.toml").read_text("utf-8"))
 SHIPPED_NUMPY = BUNDLE["shipped_numpy"]
 MOST_BYTES = 200_000_000  # of the default build
+VERSION_FILE = Path("core/takewright/version.py")
+VERSION = runpy.run_path(str(ROOT / VERSION_FILE))["__version__"]
+OLDEST_BLENDER, OLDEST_TO_READ_PYTHON_TAGS = "4.2.0", "4.2.23"
 
 
 @dataclass(frozen=True)
@@ -52,38 +56,62 @@ def this_platform() -> str:
     raise BuildError(f"this platform has no build: give --platform, from {', '.join(PLATFORMS)}")
 
 
-def build(name: str, folder: Path, flavour: str = "default") -> Path:
+def build(name: str, folder: Path, flavour: str = "default", published_core: Path | None = None) -> Path:
+    """With `published_core`, every wheel keeps its bytes and its name, as Blender's extensions platform requires."""
     if flavour == "cuda" and PLATFORMS[name].system == "Darwin":
         raise BuildError("there is no CUDA for macOS: the default build uses its GPU")
-    version = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["version"]
+    if published_core and not published_core.name.startswith(f"takewright-{VERSION}-"):
+        raise BuildError(f"{published_core.name} is not the wheel of takewright {VERSION}, which this add-on needs")
     with tempfile.TemporaryDirectory() as scratch:
-        _pip("wheel", "--no-deps", "--wheel-dir", scratch, str(ROOT))
-        core = stamped(next(Path(scratch).glob("*.whl")), version)
+        core = published_core or build_core(Path(scratch))
         wheels: dict[str, Path] = {}
         for python in SHIPPED_NUMPY:
             for_python = [core, *(_download(pin, name, python) for pin in pins(python, flavour))]
             check_dependencies(for_python, PLATFORMS[name], python)
-            wheels |= {f"wheels/{wheel.name}": wheel for wheel in for_python}
+            wheels |= {wheel.name: wheel for wheel in for_python}
+        names = list(wheels) if published_core else oldest_python_first(list(wheels))
+        wheels = {f"wheels/{inside}": wheel for inside, wheel in zip(names, wheels.values(), strict=True)}
+        manifest = _manifest(name, OLDEST_TO_READ_PYTHON_TAGS if published_core else OLDEST_BLENDER, sorted(wheels))
         folder.mkdir(parents=True, exist_ok=True)
-        path = folder / f"takewright-{version}-{name}{'-cuda' * (flavour == 'cuda')}.zip"
-        return write_zip(path, _manifest(version, name, sorted(wheels)), wheels, flavour)
+        path = folder / f"takewright-{VERSION}-{name}{'-cuda' * (flavour == 'cuda')}.zip"
+        return write_zip(path, manifest, wheels, flavour)
 
 
-def stamped(wheel: Path, version: str) -> Path:
-    """With its digest in its version. Blender keeps an installed wheel of the same version, however it has changed."""
-    local = f"{version}+{hashlib.sha256(wheel.read_bytes()).hexdigest()[:10]}"
-    old, new = (f"takewright-{one}" for one in (version, local))
-    path = wheel.with_name(wheel.name.replace(old, new))
-    with zipfile.ZipFile(wheel) as source, zipfile.ZipFile(path, "w") as target:
-        for entry in source.infolist():
-            data = source.read(entry)
-            if entry.filename.endswith(".dist-info/METADATA"):
-                data = data.replace(f"Version: {version}\n".encode(), f"Version: {local}\n".encode(), 1)
-            elif entry.filename.endswith(".dist-info/RECORD"):
-                data = re.sub(r"/METADATA,.*", "/METADATA,,", data.decode().replace(old, new)).encode()
-            entry.filename = entry.filename.replace(old, new)
-            target.writestr(entry, data)
-    return path
+def build_core(scratch: Path) -> Path:
+    """The wheel of this checkout."""
+    source = scratch / "source"
+    for name in ("core", "weights"):
+        shutil.copytree(ROOT / name, source / name, ignore=shutil.ignore_patterns("__pycache__", "checkpoints"))
+    for name in ("pyproject.toml", "README.md", "LICENSE"):
+        shutil.copy(ROOT / name, source)
+    (source / VERSION_FILE).write_text(f'__version__ = "{local_version(source)}"\n', "utf-8")
+    _pip("wheel", "--no-deps", "--wheel-dir", str(scratch), str(source))
+    return next(scratch.glob("*.whl"))
+
+
+def local_version(source: Path) -> str:
+    """With the sources' digest. Blender keeps an installed wheel of the same version, however it has changed."""
+    digest = hashlib.sha256()
+    for path in sorted(filter(Path.is_file, source.rglob("*"))):
+        digest.update(path.relative_to(source).as_posix().encode() + path.read_bytes())
+    return f"{VERSION}+h{digest.hexdigest()[:10]}"
+
+
+def oldest_python_first(names: list[str]) -> list[str]:
+    """Equivalent file names, with which Blender 4.2.0 picks each package's first wheel, that of its own Python.
+
+    It ignores Python tags, and takes the highest version and then the last name. A build tag sorts before a Python
+    tag, and it reads a version that starts with "v" as 0. Later releases have only one wheel to choose from.
+    """
+    first: dict[str, str] = {}
+    renamed = []
+    for name in names:
+        package, version, tags = name.split("-", 2)
+        if package in first:
+            name = f"{package}-{version}-0-{tags}" if version == first[package] else f"{package}-v{version}-{tags}"
+        first.setdefault(package, version)
+        renamed.append(name)
+    return renamed
 
 
 def packages(flavour: str) -> dict[str, dict[str, Any]]:
@@ -144,10 +172,11 @@ def _pip(*arguments: str) -> None:
         raise BuildError(f"pip {arguments[0]} failed for {arguments[-1]}")
 
 
-def _manifest(version: str, name: str, wheels: list[str]) -> str:
+def _manifest(name: str, oldest_blender: str, wheels: list[str]) -> str:
     listed = "".join(f'  "./{wheel}",\n' for wheel in wheels)
     fixed = (ADDON / "blender_manifest.toml").read_text("utf-8")
-    return f'version = "{version}"\nplatforms = ["{name}"]\nwheels = [\n{listed}]\n{fixed}'
+    heading = f'version = "{VERSION}"\nplatforms = ["{name}"]\nblender_version_min = "{oldest_blender}"\n'
+    return f"{heading}wheels = [\n{listed}]\n{fixed}"
 
 
 def _credits(flavour: str) -> str:
@@ -182,12 +211,13 @@ def main() -> None:
     parser.add_argument("--platform", nargs="+", choices=[*PLATFORMS, "all"], help="default: this computer's")
     parser.add_argument("--output", type=Path, default=ROOT / "dist", help="the folder to write to")
     parser.add_argument("--cuda", action="store_true", help="bundle onnxruntime-gpu, for NVIDIA cards, not onnxruntime")
+    parser.add_argument("--core", type=Path, metavar="WHEEL", help="the published core, for the extensions platform")
     options = parser.parse_args()
     try:
         names = options.platform or [this_platform()]
         every = [name for name, one in PLATFORMS.items() if not (options.cuda and one.system == "Darwin")]
         for name in every if "all" in names else names:
-            path = build(name, options.output, "cuda" if options.cuda else "default")
+            path = build(name, options.output, "cuda" if options.cuda else "default", options.core)
             print(f"Wrote {path} ({path.stat().st_size / 1e6:.0f} MB)")
     except (BuildError, OSError) as error:
         sys.exit(f"error: {error}")

@@ -3,10 +3,12 @@
 import os
 import subprocess
 import sys
+import tomllib
 import venv
 from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
 
 import takewright
 
@@ -41,12 +43,33 @@ def test_an_installed_copy_solves_a_take(source, programs, tmp_path):
     assert len(takewright.read_bvh(tmp_path / "out.bvh").root) == 60
 
 
-@pytest.mark.skipif("TAKEWRIGHT_TEST_CUDA" not in os.environ, reason="set TAKEWRIGHT_TEST_CUDA to download 2 GB")
+@pytest.mark.skipif("TAKEWRIGHT_TEST_CUDA" not in os.environ, reason="set TAKEWRIGHT_TEST_CUDA: needs a card and 2 GB")
 def test_the_cuda_runtime_can_take_the_usual_ones_place(programs, tmp_path):
     run(programs / "pip", "install", CHECKOUT)
     run(programs / "pip", "uninstall", "-y", "onnxruntime")
     run(programs / "pip", "install", "onnxruntime-gpu[cuda,cudnn]")
     takewright.write_markers(tmp_path / "raw.c3d", takewright.demo_take(2, 30).cloud)
-    said = run(programs / "takewright", "solve", "raw.c3d", "-o", "out.bvh", cwd=tmp_path)
-    assert "Device: GPU (CUDA)" in said or "Device: CPU, after GPU (CUDA) failed" in said
-    assert "Failed to load" not in said
+    said = run(programs / "takewright", "solve", "raw.c3d", "-o", "out.bvh", "--device", "gpu", cwd=tmp_path)
+    assert "Device: GPU (CUDA)" in said
+
+
+@pytest.mark.parametrize(
+    ("system", "machine", "release", "has_webgpu"),
+    [
+        ("linux", "x86_64", "6.1.0-22-amd64", True),
+        ("linux", "aarch64", "5.15.22.1-generic", True),
+        ("win32", "AMD64", "10", True),
+        ("darwin", "arm64", "23.6.0", True),
+        ("darwin", "arm64", "22.6.0", False),  # macOS 13
+        ("darwin", "x86_64", "24.1.0", False),
+    ],
+)
+def test_each_platform_asks_only_for_wheels_that_it_has(system, machine, release, has_webgpu):
+    """Without WebGPU's wheel, a platform also has no onnxruntime after 1.23.2. WebGPU needs 1.24.4."""
+    environment = {"sys_platform": system, "platform_machine": machine, "platform_release": release}
+    listed = map(
+        Requirement, tomllib.loads((CHECKOUT / "pyproject.toml").read_text("utf-8"))["project"]["dependencies"]
+    )
+    needs = [need for need in listed if not need.marker or need.marker.evaluate(environment)]
+    assert any(need.name == "onnxruntime-ep-webgpu" for need in needs) == has_webgpu
+    assert all("1.23.2" in need.specifier for need in needs if need.name == "onnxruntime") != has_webgpu

@@ -1,10 +1,15 @@
 import re
 import runpy
+import tomllib
 import zipfile
-from importlib import metadata
+from pathlib import Path
 
 import pytest
-from bpy_harness import ROOT
+from bpy_harness import ROOT, build_zip
+from packaging.utils import parse_wheel_filename
+from packaging.version import Version
+
+import takewright
 
 BUILD = runpy.run_path(str(ROOT / "build_addon.py"))
 
@@ -35,14 +40,48 @@ def test_a_wheel_must_accept_the_numpy_that_blender_ships(tmp_path):
 
 
 def test_a_changed_core_gets_another_version_so_that_blender_installs_it(tmp_path):
-    versions = set()
-    for needs in ("scipy", "tqdm"):
-        stamped = BUILD["stamped"](wheel(tmp_path, "takewright", "0.1", needs), "0.1")
-        [found] = metadata.distributions(path=[str(stamped)])
-        assert found.requires == [needs] and stamped.name.startswith(f"takewright-{found.version}-")
-        assert zipfile.Path(stamped, f"takewright-{found.version}.dist-info/METADATA").exists()
-        versions.add(found.version)
-    assert len(versions) == 2
+    versions = []
+    for code in ("speed = 1", "speed = 2", "speed = 1"):
+        (tmp_path / "module.py").write_text(code)
+        versions.append(Version(BUILD["local_version"](tmp_path)))
+    assert versions[0] == versions[2] != versions[1] and versions[0].public == takewright.__version__
+
+
+@pytest.fixture(scope="module")
+def extension(tmp_path_factory):
+    return build_zip(tmp_path_factory.mktemp("dist"))
+
+
+def wheels_of(extension):
+    with zipfile.ZipFile(extension) as archive:
+        manifest = tomllib.loads(archive.read("blender_manifest.toml").decode())
+        return manifest, {Path(name).name: archive.read(name[2:]) for name in manifest["wheels"]}
+
+
+def test_blender_4_2_0_which_ignores_python_tags_gets_the_wheels_of_its_python(extension):
+    def rank(name):  # as that release has it
+        numbers = re.match(r"(\d+)\.(\d+)\.(\d+)", name.split("-")[1])
+        return [int(number) for number in numbers.groups()] if numbers else [0, 0, 0], name
+
+    manifest, wheels = wheels_of(extension)
+    chosen = {parse_wheel_filename(name)[0]: name for name in sorted(wheels, key=rank)}
+    assert manifest["blender_version_min"] == "4.2.0" and any("cp313" in name for name in wheels)
+    assert [name for name in chosen.values() if "cp313" in name] == []
+
+
+def test_the_build_for_the_extensions_platform_leaves_every_wheel_as_published(tmp_path):
+    core = wheel(tmp_path, "takewright", takewright.__version__)
+    manifest, wheels = wheels_of(BUILD["build"](BUILD["this_platform"](), tmp_path, published_core=core))
+    published = {path.name: path for path in [core, *BUILD["CACHE"].rglob("*.whl")]}
+    assert core.name in wheels and all(data == published[name].read_bytes() for name, data in wheels.items())
+    assert manifest["copyright"] and Version(manifest["blender_version_min"]) > Version("4.2.0")
+    with pytest.raises(BUILD["BuildError"], match="is not the wheel"):
+        BUILD["build"]("linux-x64", tmp_path, published_core=wheel(tmp_path, "takewright", "0.0.1"))
+
+
+def test_the_bundled_protobuf_suits_extensions_that_need_one_below_5(extension):
+    [name] = [name for name in wheels_of(extension)[1] if name.startswith("protobuf-")]
+    assert parse_wheel_filename(name)[1].major < 5
 
 
 def pinned(python, flavour):
