@@ -37,11 +37,11 @@ class Estimate:
         return Pose(*(np.concatenate(part, dtype=np.float32) for part in parts))
 
 
-def estimate(points: Array, vertices: Array) -> Estimate:
-    """From markers (T, M, 3), NaN where unseen, that are worn at `vertices` of the template."""
+def estimate(points: Array, places: Array) -> Estimate:
+    """From markers (T, M, 3), NaN where unseen, that are worn at `places` (M, 3) on the template."""
 
     def run(span: slice) -> tuple[_Piece, Array]:
-        features, turn, centre = bone_features(points[span], np.isfinite(points[span, :, 0]), vertices)
+        features, turn, centre = bone_features(points[span], np.isfinite(points[span, :, 0]), places)
         joints, axes, stretch = Network("solver").holding((0, 1), features=features)
         return _Piece(joints, axes, turn, centre), stretch
 

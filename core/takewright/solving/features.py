@@ -11,6 +11,7 @@ from takewright.maths.rotations import kabsch
 
 FEATURES = 19 * rig.BODY_BONES + 3
 _RIDGE = 0.025**2
+_REACH = 0.035  # metres from a bone's skin, beyond which a marker tells little of it
 _TRUNK = rig.bones("Hips", "Spine", "Spine1", "Spine2")
 
 
@@ -28,13 +29,26 @@ def _owned_anchors() -> tuple[Array, Array]:
     return body.unfolded[body.body_anchors], np.where(owned.any(1), 0, 9).astype(np.float32)
 
 
-def bone_features(points: Array, seen: Array, vertices: Array) -> tuple[Array, Array, Array]:
-    """Features (T, FEATURES) of markers (T, M, 3) at `vertices`, and the trunk's turn and centre that they are in."""
-    body, frames = surface(), len(points)
+def _memberships(places: Array) -> Array:
+    """(M, bones): how much each place tells of each bone. A joint centre lies on both bones that meet there."""
+    body = surface()
     anchors, elsewhere = _owned_anchors()
-    gaps = (squared_distances(body.unfolded[vertices], anchors)[..., None] + elsewhere).min(1)
-    belongs = (1 + gaps / 0.035**2) ** -2  # (M, bones)
-    places, weights = body.skin[vertices], seen.astype(np.float32)
+    gaps = (squared_distances(body.unfolded[body.nearest(places)], anchors)[..., None] + elsewhere).min(1)
+    memberships = (1 + gaps / _REACH**2) ** -2
+    centres, joints = np.nonzero((places[:, None] == body.joints).all(-1))
+    memberships[centres] *= 0.25
+    memberships[centres, body_bone(joints)] = memberships[centres, body_bone(rig.PARENTS[joints].clip(0))] = 1
+    memberships[centres[np.isin(joints, rig.bones("Arm"))], rig.INDEX["Spine2"]] = 0.5
+    return memberships
+
+
+def bone_features(points: Array, seen: Array, places: Array) -> tuple[Array, Array, Array]:
+    """Features (T, FEATURES) of markers (T, M, 3), and the trunk's rotation and centre that they are relative to.
+
+    `places` (M, 3) are on the template: each is a vertex of its skin, or else one of its joints.
+    """
+    body, frames = surface(), len(points)
+    belongs, weights = _memberships(places), seen.astype(np.float32)
     points = np.where(seen[..., None], points, 0).astype(np.float32)
     turn, centre = kabsch(places - body.joints[2], points, weights * (belongs[:, _TRUNK].max(1) + 0.01))
     points = (points - centre[:, None]) @ turn * weights[..., None]

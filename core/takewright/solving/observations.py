@@ -46,7 +46,7 @@ class Observations:
         frames = frames[shown[frames] >= max(LEAST_MARKERS, 0.25 * shown.max())]
         frames = frames if len(frames) else shown.argmax(keepdims=True)
         vertices = surface().nearest(np.array([marker.place for marker in self.markers]))
-        return frames, estimate(self.points[frames], vertices)
+        return frames, estimate(self.points[frames], surface().skin[vertices])
 
     def calibrate(self, name: str, poses: int = FRAMES, rate: float | None = None) -> Actor:
         """Given the take's `rate`, it is also searched for a T-pose."""

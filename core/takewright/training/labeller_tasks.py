@@ -1,6 +1,7 @@
 """The two labelling networks as training tasks."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import torch
@@ -16,17 +17,20 @@ from takewright.training.synthesis.hand_scenes import hand_scene
 _INPUTS: dict[str, tuple[str, ...]] = {"points": ("frames", "points"), "seen": ("frames", "points")}
 _OUTPUTS = ("logits", "to_centre")
 _BLURRED_OVER = 8
+_BODY_BATCH = {"cuda": 2048, "cpu": 64}  # frames
 
 
-def body_task() -> Task:
+def body_task(device: str = "cpu") -> Task:
     anchors = surface().body_anchors
     return Task(
-        PointNetwork(len(anchors), width=128, depth=6, heads=4, reach=1.0),
-        lambda sampler, rng: scenes.batches(lambda: scenes.body_scene(sampler, rng), 64, rng),
+        PointNetwork(len(anchors), width=192, depth=8, heads=6, reach=1.0),
+        partial(scenes.batches, scenes.body_scene, _BODY_BATCH[device]),
         _place_loss(anchors),
         _INPUTS,
         _OUTPUTS,
-        steps=12_500,
+        steps=29_000,
+        is_compact=True,
+        is_parallel=True,
     )
 
 
@@ -34,11 +38,12 @@ def hand_task() -> Task:
     anchors = surface().hand_anchors
     return Task(
         PointNetwork(len(anchors), width=96, depth=4, heads=4, reach=0.15),
-        lambda sampler, rng: scenes.batches(lambda: hand_scene(sampler, rng), 128, rng),
+        partial(scenes.batches, hand_scene, 128),
         _place_loss(anchors),
         _INPUTS,
         _OUTPUTS,
         steps=7_000,
+        is_parallel=True,
     )
 
 

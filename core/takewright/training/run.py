@@ -36,7 +36,8 @@ def run(model: str, motion: Path | None, weights: Path, steps: int | None, seed:
     if device == "auto":
         device = "cuda" if torch.cuda.is_available() else "cpu"
     torch.manual_seed(seed)
-    task, stem, checkpoint = TASKS[model](), weights / model, weights / "checkpoints" / f"{model}.pt"
+    task = body_task(device) if model == "body" else TASKS[model]()
+    stem, checkpoint = weights / model, weights / "checkpoints" / f"{model}.pt"
     source = task.source(motion)
     if fresh:
         checkpoint.unlink(missing_ok=True)

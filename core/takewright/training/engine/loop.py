@@ -2,18 +2,40 @@
 
 import copy
 import ctypes
+import os
 import platform
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.utils.data import DataLoader, IterableDataset, get_worker_info
 from tqdm import tqdm
 
 from takewright.arrays import Array
+from takewright.runtime.threads import CORES, single_threaded_blas
 from takewright.training.engine.task import Task
 
 _SAVE_EVERY, _WARM_UP, _COOLING_SHARE = 500, 150, 0.5
+
+
+@dataclass
+class _Batches(IterableDataset[dict[str, Array]]):
+    """Each worker draws from its own seed, and they take turns, so a run repeats on as many cores."""
+
+    batches: Callable[[Any, np.random.Generator], Iterator[dict[str, Array]]]
+    source: object
+    seed: list[int]
+
+    def __iter__(self) -> Iterator[dict[str, Array]]:
+        if (worker := get_worker_info()) is None:
+            yield from self.batches(self.source, np.random.default_rng(self.seed))
+        else:
+            with single_threaded_blas():
+                yield from self.batches(self.source, np.random.default_rng([*self.seed, worker.id]))
 
 
 def fit(task: Task, source: object, checkpoint: Path, steps: int, seed: int, device: str) -> nn.Module:
@@ -29,12 +51,14 @@ def fit(task: Task, source: object, checkpoint: Path, steps: int, seed: int, dev
         start = saved["step"]
         for name, part in parts.items():
             part.load_state_dict(saved[name])
-    batches = task.batches(source, np.random.default_rng([seed, start]))
+    stream = _Batches(task.batches, source, [seed, start])
+    workers = (os.cpu_count() or 1) if task.is_parallel and CORES > 1 else 0
+    batches = iter(DataLoader(stream, batch_size=None, num_workers=workers, collate_fn=as_tensors))
     recent = []
     with tqdm(range(start, steps), initial=start, total=steps, unit="step", mininterval=5, smoothing=0.02) as bar:
         for step in bar:
             with torch.autocast(device, torch.bfloat16, enabled=_has_bfloat16(device)):
-                loss = task.loss(network, as_tensors(next(batches), device))
+                loss = task.loss(network, {name: value.to(device) for name, value in next(batches).items()})
             loss.backward()
             nn.utils.clip_grad_norm_(network.parameters(), 1.0, error_if_nonfinite=True)
             share = min((step + 1) / _WARM_UP, 1, (steps - step) / (_COOLING_SHARE * steps) + 0.01)
@@ -55,9 +79,9 @@ def fit(task: Task, source: object, checkpoint: Path, steps: int, seed: int, dev
     return average.cpu()
 
 
-def as_tensors(batch: dict[str, Array], device: str = "cpu") -> dict[str, Tensor]:
+def as_tensors(batch: dict[str, Array]) -> dict[str, Tensor]:
     return {
-        name: torch.tensor(array, dtype=torch.long if array.dtype.kind == "i" else torch.float32, device=device)
+        name: torch.tensor(array, dtype=torch.long if array.dtype.kind == "i" else torch.float32)
         for name, array in batch.items()
     }
 

@@ -75,9 +75,17 @@ _FINGER_SETS = [
 
 @dataclass
 class MarkerSet:
-    places: Array  # (M,) the vertex under each marker
+    vertices: Array  # (M,) the vertex under each marker
     carriers: Array  # (M,) the vertex that it moves with: the markers of one plate share theirs
     offsets: Array  # (M, 3) from the carrier, in the rest pose
+
+    def __getitem__(self, kept: Array) -> "MarkerSet":
+        return MarkerSet(self.vertices[kept], self.carriers[kept], self.offsets[kept])
+
+    def __add__(self, other: "MarkerSet") -> "MarkerSet":
+        return MarkerSet(
+            np.r_[self.vertices, other.vertices], np.r_[self.carriers, other.carriers], np.r_[self.offsets, other.offsets]
+        )
 
 
 def random_marker_set(rng: np.random.Generator, fingers: float = 0.15) -> MarkerSet:
@@ -85,13 +93,13 @@ def random_marker_set(rng: np.random.Generator, fingers: float = 0.15) -> Marker
     body = surface()
     plated = rng.random() < 0.3
     plates = [plate for plate in _plates(rng) if plated and rng.random() < 0.7]
-    spots = _landmarks(rng) + _limb_spots(rng, 0.25 if plated else 1) + _arbitrary_spots(rng)
-    spots += _finger_spots(rng) if rng.random() < fingers else []
-    places = np.unique(body.nearest(np.array(spots)))
-    places = places[rng.random(len(places)) > (rng.random() < 0.3) * rng.uniform(0, 0.2)]
-    if rng.random() < 0.02 and (low := body.skin[places, 2] < 1.1).sum() > 10:
-        places = places[low]
-    carriers, offsets = [places], [_stand_off(places, rng)]
+    places = _landmarks(rng) + _limb_places(rng, 0.25 if plated else 1) + _arbitrary_places(rng)
+    places += _finger_places(rng) if rng.random() < fingers else []
+    vertices = np.unique(body.nearest(np.array(places)))
+    vertices = vertices[rng.random(len(vertices)) > (rng.random() < 0.3) * rng.uniform(0, 0.2)]
+    if rng.random() < 0.02 and (low := body.skin[vertices, 2] < 1.1).sum() > 10:
+        vertices = vertices[low]
+    carriers, offsets = [vertices], [stand_off(vertices, rng)]
     for centre, corners in plates:
         carrier = body.nearest(centre[None])[0]
         normal = body.normals[carrier]
@@ -99,8 +107,8 @@ def random_marker_set(rng: np.random.Generator, fingers: float = 0.15) -> Marker
         carriers.append(np.full(len(corners), carrier))
         offsets.append(corners @ np.array([down, np.cross(normal, down), normal]))
     carrier_of, offset_of = np.concatenate(carriers), np.concatenate(offsets).astype(np.float32)
-    on_plates = body.nearest((body.skin[carrier_of] + offset_of)[len(places) :])
-    return MarkerSet(np.concatenate([places, on_plates]), carrier_of, offset_of)
+    on_plates = body.nearest((body.skin[carrier_of] + offset_of)[len(vertices) :])
+    return MarkerSet(np.concatenate([vertices, on_plates]), carrier_of, offset_of)
 
 
 def _both_sides(place: Array, spread: float, rng: np.random.Generator) -> list[Array]:
@@ -109,18 +117,18 @@ def _both_sides(place: Array, spread: float, rng: np.random.Generator) -> list[A
 
 
 def _landmarks(rng: np.random.Generator) -> list[Array]:
-    spots, care = [], rng.uniform(0.6, 1.3)
+    places, care = [], rng.uniform(0.6, 1.3)
     for region in _REGIONS:
         odds = np.cumsum(list(region.values()))
         for name in list(region)[np.searchsorted(odds, rng.uniform(0, odds[-1]))].split():
             single = name not in _LANDMARKS
             *place, spread = np.array(_LANDMARKS[name[:-1] if single else name]) / 100
             if place[0] == 0:
-                spots.append(place + care * spread * rng.normal(0, (0.3, 1, 1)))
+                places.append(place + care * spread * rng.normal(0, (0.3, 1, 1)))
             else:
                 pair = _both_sides(np.array(place), care * spread, rng)
-                spots += [pair[int(rng.random() < 0.7)]] if single else pair
-    return spots
+                places += [pair[int(rng.random() < 0.7)]] if single else pair
+    return places
 
 
 def _on_limb(name: str, along: float, around: float) -> Array:
@@ -130,15 +138,15 @@ def _on_limb(name: str, along: float, around: float) -> Array:
     return start + radius * (np.cos(around) * np.array(outer) + np.sin(around) * np.array(quarter))
 
 
-def _limb_spots(rng: np.random.Generator, odds: float) -> list[Array]:
-    spots = []
+def _limb_places(rng: np.random.Generator, odds: float) -> list[Array]:
+    places = []
     for name, (*_, chance) in _LIMBS.items():
         for _ in range((rng.random() < odds * chance) * (1 + (rng.random() < 0.12) * rng.integers(1, 5))):
             along, around = rng.uniform(0.25, 0.75), rng.normal(0, 0.75)
             for side in (1, rig.MIRROR):
                 own = np.clip(along + rng.normal(0, 0.13), 0.15, 0.85)
-                spots.append(side * _on_limb(name, own, around + rng.normal(0, 0.3)))
-    return spots
+                places.append(side * _on_limb(name, own, around + rng.normal(0, 0.3)))
+    return places
 
 
 def _plates(rng: np.random.Generator) -> list[tuple[Array, Array]]:
@@ -157,40 +165,40 @@ def _plates(rng: np.random.Generator) -> list[tuple[Array, Array]]:
     return plates
 
 
-def _arbitrary_spots(rng: np.random.Generator) -> list[Array]:
+def _arbitrary_places(rng: np.random.Generator) -> list[Array]:
     body = surface()
     count = rng.integers(1, 12) if rng.random() < 0.3 else 0
-    spots = body.skin[rng.choice(body.body_anchors, count)] + rng.normal(0, 0.015, (count, 3))
+    places = body.skin[rng.choice(body.body_anchors, count)] + rng.normal(0, 0.015, (count, 3))
     dense = rng.integers(4, 14) if rng.random() < 0.04 else 0  # gait laboratories cover the feet
     feet = rng.uniform((0.06, -0.17, 0.02), (0.17, 0.06, 0.08), (dense, 3))
-    return [*spots, *(spots[: count // 2] * rig.MIRROR), *feet, *(feet * rig.MIRROR)]
+    return [*places, *(places[: count // 2] * rig.MIRROR), *feet, *(feet * rig.MIRROR)]
 
 
-def _finger_spots(rng: np.random.Generator) -> list[Array]:
+def _finger_places(rng: np.random.Generator) -> list[Array]:
     chosen = _FINGER_SETS[rng.integers(len(_FINGER_SETS))]
     if rng.random() < 0.25:
         chosen = [(int(rng.integers(5)), rng.uniform(0, 2.8)) for _ in range(rng.integers(2, 11))]
-    joints, spots = surface().joints[rig.BODY_BONES :], []
+    joints, places = surface().joints[rig.BODY_BONES :], []
     slide = rng.normal(0, 0.25, 2)
     for finger, along in chosen:
         chain = joints[3 * finger : 3 * finger + 3]
         along = np.clip(along + slide[int(along > 1.5)] + rng.normal(0, 0.15), -0.2, 2.9)
         link = int(along >= 1)
         back = rig.AXES[rig.BODY_BONES + 3 * finger, :, 2]
-        spots += _both_sides(chain[link] + (along - link) * (chain[link + 1] - chain[link]) + 0.011 * back, 0.002, rng)
-    return spots
+        places += _both_sides(chain[link] + (along - link) * (chain[link + 1] - chain[link]) + 0.011 * back, 0.002, rng)
+    return places
 
 
-def _stand_off(places: Array, rng: np.random.Generator) -> Array:
+def stand_off(vertices: Array, rng: np.random.Generator) -> Array:
     """Markers stand off the skin by their own size, and by clothes, hair, shoes, wands and wrist bars."""
     body = surface()
-    bone, normals = body.bones[places, 0], body.normals[places]
+    bone, normals = body.bones[vertices, 0], body.normals[vertices]
     extra = np.zeros(len(rig.NAMES))
     extra[rig.bones("Head", "Hips", "Spine", "Spine1", "Spine2")] = rng.uniform(0, 0.018, 5)
     extra[rig.bones("Foot", "ToeBase")] = rng.uniform(0, 0.02)
-    height = (rng.uniform(0.007, 0.02) + extra[bone]) * rng.uniform(0.75, 1.25, len(places))
+    height = (rng.uniform(0.007, 0.02) + extra[bone]) * rng.uniform(0.75, 1.25, len(vertices))
     height[bone >= rig.BODY_BONES] = rng.uniform(0.003, 0.009)
-    x, z = np.abs(body.skin[places, 0]), body.skin[places, 2]
+    x, z = np.abs(body.skin[vertices, 0]), body.skin[vertices, 2]
     if rng.random() < 0.08:
         height += ((np.abs(z - 0.7) < 0.13) | (np.abs(z - 0.3) < 0.13)) * rng.uniform(0.03, 0.1)
     offsets = normals * height[:, None]

@@ -18,9 +18,9 @@ _BALLS = [("Hips", 0, 0.11), ("Spine1", 0, 0.11), ("Spine2", 0.4, 0.11), ("Head"
 @dataclass
 class Performer:
     markers: Array  # (T, M, 3)
-    places: Array  # (M,) vertices
+    vertices: Array  # (M,) vertices
     rest_joints: Array  # (J, 3)
-    turns: Array  # (T, J, 3, 3)
+    rotations: Array  # (T, J, 3, 3)
     joints: Array  # (T, J, 3)
 
     @classmethod
@@ -36,9 +36,9 @@ class Performer:
         joints, rest = (joints * scale).astype(np.float32), (skin * scale + marker_set.offsets).astype(np.float32)
         markers = body.carry(marker_set.carriers, rest, joints, pose)
         # Flesh moves; the fingers have little.
-        wobble = np.where(body.bones[marker_set.places, :1] < rig.BODY_BONES, rng.uniform(0.001, 0.005), 0.001)
+        wobble = np.where(body.bones[marker_set.vertices, :1] < rig.BODY_BONES, rng.uniform(0.001, 0.005), 0.001)
         markers += wobble * rng.normal(size=markers.shape)
-        return cls(markers, marker_set.places, joints, *pose.world(joints))
+        return cls(markers, marker_set.vertices, joints, *pose.world(joints))
 
     def seen(self, rng: np.random.Generator) -> Array:
         """(T, M): the markers that two cameras see past the body, less those lost to props and chance."""
@@ -49,6 +49,13 @@ class Performer:
             radius = rng.uniform(0.08, 0.3, (frames, 1)) * (rng.random((frames, 1)) < 0.25)
             seen &= squared_distances(self.markers, centre)[..., 0] >= radius**2
         return seen & self._in_line_of_sight(rng) if rng.random() < 0.3 else seen
+
+    def inside_volume(self, rng: np.random.Generator) -> Array:
+        """(T, M): at the volume's edge, the cameras lose whatever is beyond a plane, and the head first."""
+        frames, count, _ = self.markers.shape
+        normals = rng.normal(size=(frames, 3)) * [1, 1, 0.3] + np.outer(rng.uniform(0, 2.5, frames), [0, 0, 1])
+        ranks = np.einsum("tma,ta->tm", self.markers, normals).argsort(1).argsort(1) / count
+        return ranks < np.where(rng.random((frames, 1)) < 0.05, rng.uniform(0.3, 0.9, (frames, 1)), 1)
 
     def _in_line_of_sight(self, rng: np.random.Generator) -> Array:
         count = rng.integers(6, 13)
@@ -61,5 +68,5 @@ class Performer:
         depth = apart @ cameras.T
         blocked = (depth > 0) & (((apart**2).sum(-1) - radii**2)[..., None] < depth**2)
         body = surface()
-        facing = (self.turns[:, body.bones[self.places, 0]] * body.normals[self.places, None]).sum(-1) @ cameras.T
+        facing = (self.rotations[:, body.bones[self.vertices, 0]] * body.normals[self.vertices, None]).sum(-1) @ cameras.T
         return (~blocked.any(2) & (facing > -0.45)).sum(-1) >= 2

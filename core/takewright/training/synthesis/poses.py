@@ -23,18 +23,20 @@ _LOOSENESS = {
 class PoseSampler:
     def __init__(self, corpus: Pose) -> None:
         self._corpus = corpus
-        _, places = Pose(0 * corpus.root, corpus.root_rotation, corpus.angles[:, : rig.BODY_BONES]).world(
+        _, positions = Pose(0 * corpus.root, corpus.root_rotation, corpus.angles[:, : rig.BODY_BONES]).world(
             surface().joints
         )
-        ends = places[:, rig.bones("Head", "Hand", "ForeArm", "Leg", "Foot")]
+        ends = positions[:, rig.bones("Head", "Hand", "ForeArm", "Leg", "Foot")]
         shape = np.c_[(ends @ corpus.root_rotation).reshape(len(ends), -1), ends[..., 2], corpus.root_rotation[:, 2]]
         _, cluster = kmeans2(shape, min(200, len(shape) // 8 + 1), iter=6, minit="points", seed=0)
         self._odds = np.cumsum(np.bincount(cluster)[cluster] ** -0.9)
 
-    def draw(self, rng: np.random.Generator, count: int) -> Pose:
-        """Poses at the origin, at any heading."""
+    def draw(self, rng: np.random.Generator, count: int, evenly: bool = False) -> Pose:
+        """Poses at the origin, at any heading. Drawn `evenly` from the corpus, most are of walking and standing."""
 
         def pick() -> Pose:
+            if evenly:
+                return self._corpus[rng.integers(len(self._corpus), size=count)]
             return self._corpus[np.searchsorted(self._odds, rng.uniform(0, self._odds[-1], count))]
 
         pose, other = pick(), pick()
