@@ -17,7 +17,7 @@ from takewright.body import rig
 from takewright.body.kinematics import Pose
 from takewright.body.surface import surface
 from takewright.demo.take import spoil
-from takewright.solving.body_prior import BodyPrior
+from takewright.solving.calibration.body_prior import BodyPrior
 from takewright.solving.marker_model import MarkerModel
 from takewright.solving.observations import Observations
 from takewright.training.synthesis.corpus import pose_from_world

@@ -29,8 +29,8 @@ def main() -> None:
         take = takewright.label(made.cloud, made.layout)
         motion = takewright.solve(take)
         assert motion.residuals is not None
-        turns = motion.world_rotations
-        degrees = np.degrees(np.arccos((((turns[1:] * turns[:-1]).sum((2, 3)) - 1) / 2).clip(-1, 1)))
+        rotations = motion.world_rotations
+        degrees = np.degrees(np.arccos((((rotations[1:] * rotations[:-1]).sum((2, 3)) - 1) / 2).clip(-1, 1)))
         bones = np.array([rig.INDEX[take.markers[take.names.index(name)].bone] for name in source.names])
         pops = 0
         for frame, bone in np.argwhere(degrees > LIMIT):

@@ -8,8 +8,8 @@ import takewright
 from takewright.body import rig
 from takewright.body.kinematics import Pose
 from takewright.maths.rotations import from_rotvec
-from takewright.solving.body_prior import BodyPrior
-from takewright.solving.calibration import _body_jacobian
+from takewright.solving.calibration.adjustment import _body_jacobian
+from takewright.solving.calibration.body_prior import BodyPrior
 from takewright.solving.frame_fit import interpolate
 from takewright.solving.twist_swing import twist_swing_ik
 
@@ -42,9 +42,9 @@ def test_the_body_jacobian_matches_finite_differences(model, pose, rng):
 
 
 def test_twist_swing_ik_recovers_a_pose_from_its_joints_and_axes(model, pose):
-    turns, places = pose.world(model.joints)
+    rotations, positions = pose.world(model.joints)
     body = slice(rig.BODY_BONES)
-    found = twist_swing_ik(places[:, body], (turns @ rig.AXES[..., :2]).swapaxes(2, 3)[:, body], model.joints)
+    found = twist_swing_ik(positions[:, body], (rotations @ rig.AXES[..., :2]).swapaxes(2, 3)[:, body], model.joints)
     assert_allclose(found.angles[:, body], pose.angles[:, body], atol=2e-3)
     assert_allclose(found.root_rotation, pose.root_rotation, atol=1e-5)
 

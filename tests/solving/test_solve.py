@@ -41,7 +41,10 @@ def test_knees_and_elbows_are_hinges_and_joints_keep_their_limits(demo_labelled)
     angles = np.stack([angles_of(bone, motion.rotations[:, bone]) for bone in range(1, rig.BODY_BONES)], axis=1)
     assert (angles > rig.LOWER[1 : rig.BODY_BONES] - 1e-3).all()
     assert (angles < rig.UPPER[1 : rig.BODY_BONES] + 1e-3).all()
-    assert not rig.FREE[rig.bones("ForeArm", "Leg"), 2].any()
+    hinges = np.degrees(angles[:, np.array(rig.bones("ForeArm", "Leg")) - 1])
+    assert np.ptp(hinges[..., 1], axis=0).min() > 15
+    assert np.abs(hinges[..., 2]).max() < 0.1
+    assert np.abs(hinges[:, 2:, 0]).max() < 0.1
 
 
 @pytest.mark.parametrize("name", ["cmu-41", "vicon-53", "optitrack-baseline-41"])

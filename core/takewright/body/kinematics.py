@@ -14,19 +14,16 @@ from takewright.runtime.threads import by_pieces
 class Pose:
     """The rig's first J bones over T frames."""
 
-    root: Array  # (T, 3)
+    root: Array  # (T, 3) the hips, in metres
     root_rotation: Array  # (T, 3, 3), the hips' rotation
-    angles: Array  # (T, J, 3) twist, flex and side; the hips' row is unused
+    angles: Array  # (T, J, 3) twist, flex and side in radians; the hips' row is unused
 
     def __getitem__(self, frames: Array | slice) -> "Pose":
         return Pose(self.root[frames], self.root_rotation[frames], self.angles[frames])
 
     def __setitem__(self, frames: Array | slice, other: "Pose") -> None:
-        self.root[frames], self.root_rotation[frames], self.angles[frames] = (
-            other.root,
-            other.root_rotation,
-            other.angles,
-        )
+        self.root[frames], self.root_rotation[frames] = other.root, other.root_rotation
+        self.angles[frames] = other.angles
 
     def __len__(self) -> int:
         return len(self.root)
@@ -49,13 +46,17 @@ class Pose:
 def forward(parents: Array, joints: Array, local: Array, root: Array) -> tuple[Array, Array]:
     """World rotations (T, J, 3, 3) and positions (T, J, 3) of a tree whose parents come before their children."""
     offsets = np.broadcast_to(joints - joints[..., parents[: joints.shape[-2]], :], (len(local), joints.shape[-2], 3))
-    turns, places = by_pieces(lambda span: _down_the_tree(parents, offsets[span], local[span], root[span]), len(local))
-    return turns, places
+    rotations, positions = by_pieces(
+        lambda span: _down_the_tree(parents, offsets[span], local[span], root[span]), len(local)
+    )
+    return rotations, positions
 
 
 def _down_the_tree(parents: Array, offsets: Array, local: Array, root: Array) -> tuple[Array, Array]:
     """Frames run along the last axis meanwhile, which numpy multiplies far faster than many 3 x 3 matrices."""
-    chain = np.empty((local.shape[1], 3, 4, len(local)), local.dtype)  # each bone's rotation, and its place beside it
+    chain = np.empty(
+        (local.shape[1], 3, 4, len(local)), local.dtype
+    )  # each bone's rotation, and its position beside it
     chain[:, :, :3], chain[:, :, 3] = np.moveaxis(local, 0, -1), np.moveaxis(offsets[:, : len(chain)], 0, -1)
     chain[0, :, 3] = root.T
     for bone, parent in enumerate(parents[1 : len(chain)].tolist(), 1):
@@ -70,10 +71,12 @@ def angles_of(bone: int, local: Array) -> Array:
 
 
 def rotation_of(bone: int, angles: Array) -> Array:
+    """The inverse of `angles_of`."""
     return from_twist_swing(angles, rig.AXES[bone])
 
 
 def mirrored(pose: Pose) -> Pose:
+    """With left and right exchanged."""
     count = pose.angles.shape[1]
     angles = pose.angles[:, rig.OPPOSITE[:count]]
     angles[:, rig.SIDE[:count] == 0] *= np.array([-1, 1, -1], np.float32)

@@ -13,12 +13,15 @@ from takewright.body.kinematics import Pose
 STATURE = 1.75  # of the template and of every build
 SURFACE_FILE = Path(__file__).with_name("surface.npz")
 
+_AT_JOINT = 0.0002  # metres: places are stored to a tenth of a millimetre
 # Share of a bone's twist that the skin at its near end does not follow.
 _TWIST_LAG = {"Arm": 0.7, "ForeArm": 1.0, "UpLeg": 0.6}
 
 
 @dataclass(frozen=True)
 class Surface:
+    """In metres, in the T-pose. The second half of the V vertices mirrors the first."""
+
     joints: Array  # (J, 3)
     skin: Array  # (V, 3)
     normals: Array  # (V, 3)
@@ -33,6 +36,11 @@ class Surface:
     def nearest(self, places: Array) -> Array:
         """The vertex nearest to each place, (N, 3)."""
         return squared_distances(places.astype(np.float32), self.skin).argmin(1)
+
+    def joint_at(self, places: Array) -> Array:
+        """The joint whose centre each place (N, 3) is, or -1."""
+        offsets = np.abs(places[:, None] - self.joints).max(2)
+        return np.where(offsets.min(1) < _AT_JOINT, offsets.argmin(1), -1)
 
     @cached_property
     def unfolded(self) -> Array:
@@ -53,13 +61,15 @@ class Surface:
 
     def carry(self, vertices: Array, rest: Array, joints: Array, pose: Pose) -> Array:
         """World positions (T, M, 3) of points at `rest` (M, 3) that move as `vertices` do, on rest `joints`."""
-        turns, places = pose.world(joints)
+        rotations, positions = pose.world(joints)
         bones = self.bones[vertices]
         local, axis = rest[:, None] - joints[bones], rig.AXES[bones, :, 0]
         lag = (-self.twist_lag[vertices] * pose.angles[:, bones, 0])[..., None]
         axial = axis * (axis * local).sum(-1, keepdims=True)
         local = axial + np.cos(lag) * (local - axial) + np.sin(lag) * np.cross(axis, local)
-        return np.einsum("mk,tmka->tma", self.weights[vertices], rotate(turns[:, bones], local) + places[:, bones])
+        return np.einsum(
+            "mk,tmka->tma", self.weights[vertices], rotate(rotations[:, bones], local) + positions[:, bones]
+        )
 
 
 @cache

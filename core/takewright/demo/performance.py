@@ -50,9 +50,9 @@ def perform(seconds: float, rate: float, fingers: bool = False) -> Pose:
 def _grounded(pose: Pose) -> Pose:
     """Move the hips so that whichever part of a sole is lowest stays put on the floor."""
     joints, feet = surface().joints, np.repeat(rig.bones("Foot"), 2)
-    turns, places = pose.world(joints)
-    soles = places[:, feet] + rotate(
-        turns[:, feet], (joints[feet] + np.tile([[0, 0.04, 0], [0, -0.13, 0]], (2, 1))) * [1, 1, 0] - joints[feet]
+    rotations, positions = pose.world(joints)
+    soles = positions[:, feet] + rotate(
+        rotations[:, feet], (joints[feet] + np.tile([[0, 0.04, 0], [0, -0.13, 0]], (2, 1))) * [1, 1, 0] - joints[feet]
     )
     lowest = soles[..., 2].min(1, keepdims=True)
     load = np.exp((lowest - soles[..., 2]) / 0.003)

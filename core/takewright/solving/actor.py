@@ -25,7 +25,7 @@ class Actor:
     name: str
     markers: tuple[str, ...]
     model: MarkerModel
-    residual_rms: Array  # (M,) metres by which each marker usually misses its spot
+    residual_rms: Array  # (M,) metres by which each marker usually misses the model
     # With palms down, few people's elbows bend straight forwards. The model's upper arms follow the hinges;
     # the skeleton's are rolled from them by these angles, left and right, so that a T-pose has no twist.
     elbow_rolls: tuple[float, float] = (0.0, 0.0)
@@ -63,8 +63,8 @@ class Actor:
         model = self.model
         joints = [{"name": name, "rest": _rounded(rest)} for name, rest in zip(rig.NAMES, model.joints, strict=False)]
         markers = [
-            {"name": name, "bone": rig.NAMES[bone], "rest": _rounded(spot), "spread": _rounded(spread)}
-            for name, bone, spot, spread in zip(
+            {"name": name, "bone": rig.NAMES[bone], "rest": _rounded(rest), "spread": _rounded(spread)}
+            for name, bone, rest, spread in zip(
                 self.markers, model.bones, model.rest_markers, self.residual_rms, strict=True
             )
         ]

@@ -29,35 +29,38 @@ def _owned_anchors() -> tuple[Array, Array]:
     return body.unfolded[body.body_anchors], np.where(owned.any(1), 0, 9).astype(np.float32)
 
 
-def _memberships(places: Array) -> Array:
-    """(M, bones): how much each place tells of each bone. A joint centre lies on both bones that meet there."""
-    body = surface()
+def _memberships(vertices: Array, joints: Array) -> Array:
+    """(M, bones): how much each marker tells of each bone. A joint centre lies on both bones that meet there."""
     anchors, elsewhere = _owned_anchors()
-    gaps = (squared_distances(body.unfolded[body.nearest(places)], anchors)[..., None] + elsewhere).min(1)
+    gaps = (squared_distances(surface().unfolded[vertices], anchors)[..., None] + elsewhere).min(1)
     memberships = (1 + gaps / _REACH**2) ** -2
-    centres, joints = np.nonzero((places[:, None] == body.joints).all(-1))
+    centres = np.flatnonzero(joints >= 0)
     memberships[centres] *= 0.25
-    memberships[centres, body_bone(joints)] = memberships[centres, body_bone(rig.PARENTS[joints].clip(0))] = 1
-    memberships[centres[np.isin(joints, rig.bones("Arm"))], rig.INDEX["Spine2"]] = 0.5
+    for bones in (joints[centres], rig.PARENTS[joints[centres]].clip(0)):
+        memberships[centres, body_bone(bones)] = 1
+    memberships[np.isin(joints, rig.bones("Arm")), rig.INDEX["Spine2"]] = 0.5
     return memberships
 
 
 def bone_features(points: Array, seen: Array, places: Array) -> tuple[Array, Array, Array]:
     """Features (T, FEATURES) of markers (T, M, 3), and the trunk's rotation and centre that they are relative to.
 
-    `places` (M, 3) are on the template: each is a vertex of its skin, or else one of its joints.
+    `places` (M, 3) are on the template: on its skin, or at one of its joints. The numbers here are part of the
+    trained network.
     """
     body, frames = surface(), len(points)
-    belongs, weights = _memberships(places), seen.astype(np.float32)
+    vertices, joints = body.nearest(places), body.joint_at(places)
+    places = np.where(joints[:, None] < 0, body.skin[vertices], body.joints[joints])
+    memberships, weights = _memberships(vertices, joints), seen.astype(np.float32)
     points = np.where(seen[..., None], points, 0).astype(np.float32)
-    turn, centre = kabsch(places - body.joints[2], points, weights * (belongs[:, _TRUNK].max(1) + 0.01))
-    points = (points - centre[:, None]) @ turn * weights[..., None]
+    rotation, centre = kabsch(places - body.joints[2], points, weights * (memberships[:, _TRUNK].max(1) + 0.01))
+    points = (points - centre[:, None]) @ rotation * weights[..., None]
 
     # A ridge regression of the markers' positions on their places, about each joint.
     offsets = np.concatenate(
-        [np.ones((*belongs.shape, 1), np.float32), places[:, None] - body.joints[: rig.BODY_BONES]], -1
+        [np.ones((*memberships.shape, 1), np.float32), places[:, None] - body.joints[: rig.BODY_BONES]], -1
     )
-    weighted = belongs[..., None] * offsets
+    weighted = memberships[..., None] * offsets
     shape = weights @ np.concatenate([weighted, weighted[..., 1:] * offsets[..., 1:]], -1).reshape(len(places), -1)
     shape = shape.reshape(frames, -1, 7)
     total = shape[..., :1] + 1e-9
@@ -65,5 +68,5 @@ def bone_features(points: Array, seen: Array, places: Array) -> tuple[Array, Arr
     spread = np.maximum(spread - mean**2, 0) + _RIDGE
     moments = (points.swapaxes(1, 2) @ weighted.reshape(len(places), -1)).reshape(frames, 3, -1, 4) / total[:, None]
     slopes = (moments[..., 1:] - moments[..., :1] * mean[:, None]) / spread[:, None]
-    parts = [4 * moments[..., 0], slopes, 12 * mean, 2 - 3 * _RIDGE / spread, np.log(total + 0.01) / 2, turn[:, 2]]
-    return np.concatenate([part.reshape(frames, -1) for part in parts], axis=1), turn, centre
+    parts = [4 * moments[..., 0], slopes, 12 * mean, 2 - 3 * _RIDGE / spread, np.log(total + 0.01) / 2, rotation[:, 2]]
+    return np.concatenate([part.reshape(frames, -1) for part in parts], axis=1), rotation, centre

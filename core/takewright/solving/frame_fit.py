@@ -8,23 +8,14 @@ from takewright.arrays import Array, rotate, unrotate
 from takewright.body.kinematics import Pose
 from takewright.maths.rotations import frame_from
 from takewright.runtime.threads import by_pieces, in_parallel, spans
-from takewright.solving.marker_model import ROOT, MarkerModel, add_diagonal, normal_equations, weighted_misses
+from takewright.solving.least_squares import add_diagonal, normal_equations, robust_residuals
+from takewright.solving.marker_model import ROOT, MarkerModel
 from takewright.solving.pose_prior import PosePrior
-
-SOFTNESS = 0.008
-_HOLD = 0.2**-2  # ties each angle to the smooth solution
-_FADE = 0.12  # seconds over which a hidden marker forgets how it last missed its spot
-_MOST_STEPS, _SMALL_STEP = 5, 0.07
-_LIMIT_STIFFNESS = 1e7
-
-
-def marker_weights(residual_rms: Array) -> Array:
-    """The say of markers that usually miss their spots by so many metres."""
-    return (1 / (0.0015**2 + 0.002 * residual_rms)).astype(np.float32)
+from takewright.solving.settings import SOLVE
 
 
 def interpolate(pose: Pose, known: Array, wanted: Array, smooth: bool = True) -> Pose:
-    """The pose at frames `wanted`, from that at frames `known`: along cubics, or else straight."""
+    """The pose at frames `wanted`, from that at frames `known`: along Hermite cubics, or else straight."""
     values = np.c_[pose.root, pose.root_rotation.reshape(-1, 9), pose.angles.reshape(len(pose), -1)]
     if len(known) == 1:
         return pose[np.zeros(len(wanted), int)]
@@ -50,59 +41,64 @@ def _between(values: Array, slopes: Array | None, known: Array, wanted: Array) -
     )
 
 
-def fit_frames(model: MarkerModel, smooth: Pose, points: Array, precision: Array, rate: float) -> Pose:
-    targets, say = _with_stand_ins(model, smooth, points, rate)
-    say *= precision
+def fit_frames(model: MarkerModel, smooth: Pose, points: Array, weights: Array, rate: float) -> Pose:
+    """The poses near `smooth` that best fit `points` (T, M, 3), whose inverse variances are `weights` (M,)."""
+    targets, sample_weights = _with_stand_ins(model, smooth, points, rate)
+    sample_weights *= weights
     pose, prior = smooth.copy(), PosePrior.anatomical(model, model.angles(smooth))
     pending = np.arange(len(pose))
-    for _ in range(_MOST_STEPS):
-        work = partial(_step, model, pose, targets, say, prior)
+    for _ in range(SOLVE.most_steps):
+        work = partial(_step, model, pose, targets, sample_weights, prior)
         sizes = np.concatenate(list(in_parallel(work, [pending[span] for span in spans(len(pending), 128)])))
-        if not len(pending := pending[sizes > _SMALL_STEP]):
+        if not len(pending := pending[sizes > SOLVE.converged_step]):
             break
     return pose
 
 
-def _step(model: MarkerModel, whole: Pose, targets: Array, precision: Array, prior: PosePrior, frames: Array) -> Array:
+def _step(model: MarkerModel, whole: Pose, targets: Array, weights: Array, prior: PosePrior, frames: Array) -> Array:
     """Moves these frames of `whole`, and says how far."""
     pose = whole[frames]
     state = model.linearise(pose)
-    matrices, descent = normal_equations(
-        state.jacobian, *weighted_misses(targets[frames], state.markers, precision[frames], SOFTNESS)
+    hessians, descent = normal_equations(
+        state.jacobian, *robust_residuals(targets[frames], state.markers, weights[frames], SOLVE.frame_loss_scale)
     )
-    hold = prior.precision + _HOLD * np.eye(len(prior.precision), dtype=np.float32)
-    PosePrior(prior.mean[frames], hold).add_to(matrices, descent, model.angles(pose))
-    add_diagonal(matrices, 1 + _LIMIT_STIFFNESS * model.at_limit(pose, descent))
-    step = np.linalg.solve(matrices, descent[..., None])[..., 0]
+    precision = prior.precision + SOLVE.frame_deviation**-2 * np.eye(len(prior.precision), dtype=np.float32)
+    PosePrior(prior.mean[frames], precision).add_to(hessians, descent, model.angles(pose))
+    add_diagonal(hessians, SOLVE.frame_damping + model.limit_damping(pose, descent))
+    step = np.linalg.solve(hessians, descent[..., None])[..., 0]
     whole[frames] = model.stepped(pose, step)
     return np.abs(step[:, ROOT:]).max(1, initial=0)
 
 
 def _with_stand_ins(model: MarkerModel, pose: Pose, points: Array, rate: float) -> tuple[Array, Array]:
-    """The markers with every gap filled from the smooth solution, and each sample's say.
+    """The markers with every gap filled from the smooth solution, and each sample's weight from 0 to 1.
 
     A stand-in starts and ends exactly where the real marker does, so that nothing jumps as it vanishes or returns.
     """
-    targets, say = points.copy(), np.ones(points.shape[:2], np.float32)
+    targets, sample_weights = points.copy(), np.ones(points.shape[:2], np.float32)
     seen = np.isfinite(points[..., 0])
     if seen.all():
-        return targets, say
+        return targets, sample_weights
 
     def posed(span: slice) -> tuple[Array, Array]:
-        turns, places = pose[span].world(model.joints)
-        return turns, model.place(turns, places)
+        rotations, positions = pose[span].world(model.joints)
+        return rotations, model.place(rotations, positions)
 
-    turns, markers = by_pieces(posed, len(pose))
+    rotations, markers = by_pieces(posed, len(pose))
     for marker in np.flatnonzero(~seen.all(0)):
         hidden, shown = np.flatnonzero(~seen[:, marker]), np.flatnonzero(seen[:, marker])
-        bone_turns, miss, memory = turns[:, model.bones[marker]], np.zeros((len(hidden), 3)), np.zeros(len(hidden))
+        bone_rotations, residual, memory = (
+            rotations[:, model.bones[marker]],
+            np.zeros((len(hidden), 3)),
+            np.zeros(len(hidden)),
+        )
         if len(shown):
             after = np.searchsorted(shown, hidden)
             edges = shown[np.stack([after - 1, after]).clip(0, len(shown) - 1)]
             apart = np.abs(edges - hidden)
-            shares = np.exp(-apart / (_FADE * rate)) * apart[::-1] / apart.sum(0)
-            misses = unrotate(bone_turns[edges], points[edges, marker] - markers[edges, marker])
-            miss, memory = (shares[..., None] * misses).sum(0), shares.sum(0)
-        targets[hidden, marker] = markers[hidden, marker] + rotate(bone_turns[hidden], miss)
-        say[hidden, marker] = 0.05 + 0.95 * memory**2
-    return targets, say
+            shares = np.exp(-apart / (SOLVE.stand_in_memory * rate)) * apart[::-1] / apart.sum(0)
+            residuals = unrotate(bone_rotations[edges], points[edges, marker] - markers[edges, marker])
+            residual, memory = (shares[..., None] * residuals).sum(0), shares.sum(0)
+        targets[hidden, marker] = markers[hidden, marker] + rotate(bone_rotations[hidden], residual)
+        sample_weights[hidden, marker] = SOLVE.stand_in_weight + (1 - SOLVE.stand_in_weight) * memory**2
+    return targets, sample_weights

@@ -5,26 +5,30 @@ from functools import cached_property
 
 import numpy as np
 
-from takewright.arrays import Array, length, rotate
+from takewright.arrays import Array, rotate
 from takewright.body import rig
 from takewright.body.kinematics import Pose
 from takewright.maths.rotations import from_rotvec
+from takewright.solving.settings import SOLVE
 
-ROOT = 6  # unknowns for the hips' shift and turn, which come before the joints' angles
-_LARGEST_STEP = 0.6  # radians
+ROOT = 6  # unknowns for the hips' translation and rotation, which come before the joints' angles
 
 
 @dataclass(frozen=True)
 class Linearised:
+    """The model at a pose, in the world, and how its markers move with the unknowns."""
+
     markers: Array  # (T, M, 3)
-    turns: Array  # (T, J, 3, 3)
+    rotations: Array  # (T, J, 3, 3)
     jacobian: Array  # (T, 3, M, unknowns)
 
 
 @dataclass(frozen=True)
 class MarkerModel:
+    """The first J bones of the rig, with M markers. Rest positions are in metres, in the T-pose."""
+
     joints: Array  # (J, 3) at rest
-    bones: Array  # (M,)
+    bones: Array  # (M,) the bone that carries each marker
     rest_markers: Array  # (M, 3) at rest
 
     @cached_property
@@ -37,31 +41,34 @@ class MarkerModel:
 
     @cached_property
     def _moved(self) -> Array:
-        """(M, unknowns)"""
+        """(M, unknowns): 1 where the unknown moves the marker."""
         return np.c_[np.ones((len(self.bones), ROOT)), rig.CARRIES[np.ix_(self.free[0], self.bones)].T].astype(
             np.float32
         )
 
     def angles(self, pose: Pose) -> Array:
+        """(T, angles): those of the pose that are `free`."""
         return pose.angles[:, *self.free]
 
-    def place(self, turns: Array, places: Array) -> Array:
+    def place(self, rotations: Array, positions: Array) -> Array:
         """The markers (T, M, 3) on bones with these world rotations and joint positions."""
-        return places[:, self.bones] + rotate(turns[:, self.bones], self.rest_markers - self.joints[self.bones])
+        return positions[:, self.bones] + rotate(rotations[:, self.bones], self.rest_markers - self.joints[self.bones])
 
     def markers(self, pose: Pose) -> Array:
+        """(T, M, 3) in the world."""
         return self.place(*pose.world(self.joints))
 
     def linearise(self, pose: Pose) -> Linearised:
-        turns, places = pose.world(self.joints)
-        markers = self.place(turns, places)
+        """The geometric Jacobian, in closed form."""
+        rotations, positions = pose.world(self.joints)
+        markers = self.place(rotations, positions)
         bones, _ = self.free
         # Each unknown is a screw motion: a point at p moves by spin x p + slide.
         screws = np.zeros((len(pose), 6, ROOT + len(bones)), np.float32)
         screws[:, :, :ROOT] = np.eye(6)
-        spins = self._spins(pose, turns)
+        spins = self._spins(pose, rotations)
         screws[:, 3:, ROOT:] = spins.swapaxes(1, 2)
-        screws[:, :3, ROOT:] = np.cross(places[:, bones] - pose.root[:, None], spins).swapaxes(1, 2)
+        screws[:, :3, ROOT:] = np.cross(positions[:, bones] - pose.root[:, None], spins).swapaxes(1, 2)
         x, y, z = np.moveaxis(markers - pose.root[:, None], -1, 0)
         levers = np.zeros((len(pose), 3, len(self.bones), 6), np.float32)
         levers[..., :3] = np.eye(3)[:, None]
@@ -69,9 +76,9 @@ class MarkerModel:
             levers[:, row, :, column] = value
         jacobian = (levers.reshape(len(pose), -1, 6) @ screws).reshape(*levers.shape[:3], -1)
         jacobian *= self._moved
-        return Linearised(markers, turns, jacobian)
+        return Linearised(markers, rotations, jacobian)
 
-    def _spins(self, pose: Pose, turns: Array) -> Array:
+    def _spins(self, pose: Pose, rotations: Array) -> Array:
         """(T, angles, 3): the world axis about which each angle turns its bone."""
         bones, axes = self.free
         twist, flex, side = np.moveaxis(pose.angles[:, bones], -1, 0)
@@ -84,39 +91,18 @@ class MarkerModel:
         cos, sin = np.cos(twist), np.sin(twist)
         local = np.stack([x, cos * y + sin * z, cos * z - sin * y], axis=-1)
         local[:, axes == 0] = 1, 0, 0
-        return rotate((turns @ rig.AXES[: len(self.joints)])[:, bones], local)
+        return rotate((rotations @ rig.AXES[: len(self.joints)])[:, bones], local)
 
     def stepped(self, pose: Pose, step: Array) -> Pose:
         """The pose after a step (T, unknowns), within the joints' limits."""
-        step = (step * np.minimum(1, _LARGEST_STEP / (np.abs(step).max(1, keepdims=True) + 1e-9))).astype(np.float32)
+        largest = np.abs(step).max(1, keepdims=True) + 1e-9
+        step = (step * np.minimum(1, SOLVE.largest_step / largest)).astype(np.float32)
         angles = pose.angles.copy()
         angles[:, *self.free] = np.clip(self.angles(pose) + step[:, ROOT:], rig.LOWER[self.free], rig.UPPER[self.free])
         return Pose(pose.root + step[:, :3], from_rotvec(step[:, 3:ROOT]) @ pose.root_rotation, angles)
 
-    def at_limit(self, pose: Pose, descent: Array) -> Array:
-        """(T, unknowns): the angles that sit on a limit which `descent` would take them past."""
+    def limit_damping(self, pose: Pose, descent: Array) -> Array:
+        """(T, unknowns) to add to the Hessians' diagonals: it holds each angle that `descent` pushes past its limit."""
         angles, push = self.angles(pose), descent[:, ROOT:]
-        stuck = np.where(push > 0, angles >= rig.UPPER[self.free], angles <= rig.LOWER[self.free])
-        return np.pad(stuck, ((0, 0), (ROOT, 0)))
-
-
-def weighted_misses(targets: Array, markers: Array, precision: Array | float, softness: float) -> tuple[Array, Array]:
-    """Square roots of the markers' robust weights (T, M), and their misses times those, as (T, 3, M).
-
-    Up to `softness` metres a miss counts by its square, then by its length, and a wild one ever less.
-    """
-    misses = targets - markers
-    size = length(misses) / softness
-    roots = np.nan_to_num(np.sqrt(precision / (np.sqrt(1 + size * size) * (1 + (size / 8) ** 2)))).astype(np.float32)
-    return roots, (np.nan_to_num(misses) * roots[..., None]).swapaxes(1, 2)
-
-
-def normal_equations(jacobian: Array, roots: Array, misses: Array) -> tuple[Array, Array]:
-    """The Gauss-Newton matrix and descent of each frame. The Jacobian is weighted in place."""
-    jacobian *= roots[:, None, :, None]
-    rows = jacobian.reshape(len(jacobian), -1, jacobian.shape[-1])
-    return rows.swapaxes(1, 2) @ rows, (misses.reshape(len(rows), 1, -1) @ rows)[:, 0]
-
-
-def add_diagonal(matrices: Array, values: Array | float) -> None:
-    np.einsum("...ii->...i", matrices)[...] += values
+        active = np.where(push > 0, angles >= rig.UPPER[self.free], angles <= rig.LOWER[self.free])
+        return SOLVE.limit_stiffness * np.pad(active, ((0, 0), (ROOT, 0)))

@@ -8,18 +8,17 @@ from scipy.optimize import linear_sum_assignment
 
 from takewright.arrays import length, spread_evenly
 from takewright.solving.actor import Actor
+from takewright.solving.settings import SOLVE
 from takewright.takes import LabelledTake
 from takewright.tracks import Labelled
-
-_SAME_WITHIN = 0.009  # metres
 
 
 def match_actors(takes: Sequence[Labelled], actors: Sequence[Actor]) -> list[Actor | None]:
     """For each one-actor take, the actor who wears those markers, if any does. No actor is used twice."""
     misfits = np.array([[_misfit(take, actor) for actor in actors] for take in takes])
     matched: list[Actor | None] = [None] * len(takes)
-    for row, column in zip(*linear_sum_assignment(np.minimum(misfits, _SAME_WITHIN)), strict=True):
-        if misfits[row, column] < _SAME_WITHIN:
+    for row, column in zip(*linear_sum_assignment(np.minimum(misfits, SOLVE.same_actor)), strict=True):
+        if misfits[row, column] < SOLVE.same_actor:
             matched[row] = actors[column]
     return matched
 
@@ -46,6 +45,6 @@ def _misfit(take: Labelled, actor: Actor) -> float:
         :, [columns[name] for name in actor.markers if name in columns]
     ]
     one, other = np.nonzero(np.triu(bones[:, None] == bones, 1))
-    misses = length(points[:, one] - points[:, other]) - length(rest_markers[one] - rest_markers[other])
-    misses = misses[:, np.isfinite(misses).any(0)]
-    return float(np.median(np.abs(np.nanmedian(misses, axis=0)))) if misses.shape[1] >= 3 else np.inf
+    errors = length(points[:, one] - points[:, other]) - length(rest_markers[one] - rest_markers[other])
+    errors = errors[:, np.isfinite(errors).any(0)]
+    return float(np.median(np.abs(np.nanmedian(errors, axis=0)))) if errors.shape[1] >= 3 else np.inf

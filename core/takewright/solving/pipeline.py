@@ -15,25 +15,24 @@ from takewright.motion import Motion
 from takewright.runtime.progress import Progress, part_of, silent
 from takewright.runtime.threads import by_pieces, single_threaded_blas
 from takewright.solving.actor import Actor, load_actor
-from takewright.solving.frame_fit import SOFTNESS, fit_frames, interpolate, marker_weights
+from takewright.solving.frame_fit import fit_frames, interpolate
+from takewright.solving.least_squares import marker_weights
 from takewright.solving.marker_model import MarkerModel
 from takewright.solving.matching import match_actors
 from takewright.solving.observations import Observations
 from takewright.solving.pose_prior import PosePrior
+from takewright.solving.settings import SOLVE
 from takewright.solving.trajectory import step_trajectory
 from takewright.tracks import Labelled
-
-_SMOOTH_RATE = 24  # frames a second, at least, of the fit that is tied together in time
-_SOFTNESS = (0.05, 0.025, 0.012, SOFTNESS, SOFTNESS)  # of each of its steps
 
 
 @single_threaded_blas()
 def calibrate(take: Labelled, name: str | None = None) -> Actor:
-    """The skeleton and marker spots of the take's actor. The best take starts in a T-pose and bends every joint."""
-    return _worn(take, None).calibrate(take.actors[0] if name is None else name, rate=take.rate)
+    """The skeleton and marker offsets of the take's actor. The best take starts in a T-pose and bends every joint."""
+    return _observed(take, None).calibrate(take.actors[0] if name is None else name, rate=take.rate)
 
 
-def _worn(take: Labelled, actor: Actor | None) -> Observations:
+def _observed(take: Labelled, actor: Actor | None) -> Observations:
     if len(take.actors) != 1:
         raise TakewrightError(f"the take has several actors: use solve_all, or take.only() with one of {take.actors}")
     if not take.markers:
@@ -49,15 +48,15 @@ def solve(take: Labelled, actor: Actor | str | Path | None = None, *, progress: 
     """The motion of the take's one actor, who is calibrated from the take itself unless `actor` is given."""
     progress("Calibrating", 0)
     given = actor if actor is None or isinstance(actor, Actor) else load_actor(actor)
-    markers = _worn(take, given)
+    markers = _observed(take, given)
     known = given or markers.calibrate(take.actors[0], rate=take.rate)
     rows = [known.markers.index(take.markers[index].name) for index in markers.indices]
     model = MarkerModel(known.model.joints, known.model.bones[rows], known.model.rest_markers[rows])
-    precision = marker_weights(known.residual_rms[rows])
+    weights = marker_weights(known.residual_rms[rows])
     progress("Solving", 0.15)
-    pose = _smooth_pose(model, markers, precision, take.rate, progress)
+    pose = _fit_trajectory(model, markers, weights, take.rate, progress)
     progress("Fitting each frame", 0.7)
-    pose = fit_frames(model, pose, markers.points, precision, take.rate)
+    pose = fit_frames(model, pose, markers.points, weights, take.rate)
 
     def measured(span: slice) -> tuple[Array, Array]:
         placed = np.full(take.points[span].shape, np.nan)
@@ -99,17 +98,23 @@ def _stilled(pose: Pose, model: MarkerModel) -> Pose:
     return pose
 
 
-def _smooth_pose(model: MarkerModel, markers: Observations, precision: Array, rate: float, progress: Progress) -> Pose:
+def _fit_trajectory(model: MarkerModel, markers: Observations, weights: Array, rate: float, progress: Progress) -> Pose:
     total = len(markers.points)
-    frames = spread_evenly(total, -(-(total - 1) // max(int(rate / _SMOOTH_RATE), 1)) + 1)
+    frames = spread_evenly(total, -(-(total - 1) // max(int(rate / SOLVE.trajectory_rate), 1)) + 1)
     estimated, guess = markers.estimate(frames)
     pose = interpolate(_stilled(guess.pose(model.joints), model), estimated, frames, smooth=False)
     thin_rate, points = rate * len(frames) / total, markers.points[frames]
     anatomy = PosePrior.anatomical(model, np.zeros(len(model.free[0])))
-    for index, softness in enumerate(_SOFTNESS):
-        progress("Solving", 0.2 + 0.5 * index / len(_SOFTNESS))
-        prior = anatomy.with_habits(model.angles(pose), 6 / thin_rate)
+    for index, loss_scale in enumerate(SOLVE.trajectory_loss_scales):
+        progress("Solving", 0.2 + 0.5 * index / len(SOLVE.trajectory_loss_scales))
+        prior = anatomy.with_statistics_of(model.angles(pose), SOLVE.prior_rate / thin_rate)
         pose = step_trajectory(
-            model, pose, points, precision * min(1, (0.016 / softness) ** 2), prior, thin_rate, softness
+            model,
+            pose,
+            points,
+            weights * min(1, (SOLVE.full_weight_scale / loss_scale) ** 2),
+            prior,
+            thin_rate,
+            loss_scale,
         )
     return interpolate(pose, frames, np.arange(total))

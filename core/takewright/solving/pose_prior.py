@@ -7,6 +7,7 @@ import numpy as np
 from takewright.arrays import Array
 from takewright.body import rig
 from takewright.solving.marker_model import ROOT, MarkerModel
+from takewright.solving.settings import SOLVE
 
 # Standard deviations of twist, flex and side, in radians.
 _USUAL = 0.9
@@ -22,7 +23,7 @@ _COUPLED = [("Spine1", "Spine", 0.8, 0.1), ("Spine2", "Spine1", 0.8, 0.1), ("Nec
     for finger in rig.FINGERS[1:]
     for joint, ratio, spread in ((3, 0.65, 0.15), (2, 1.0, 0.6))
 ]
-_UNSHOWN = rig.bones("Shoulder", "Hand")
+_UNOBSERVED_TWISTS = rig.bones("Shoulder", "Hand")
 
 
 @dataclass(frozen=True)
@@ -31,31 +32,35 @@ class PosePrior:
 
     mean: Array  # (angles,) or (T, angles)
     precision: Array  # (angles, angles)
-    slack: Array | bool = False  # twists that no marker shows, and that would drift if habit could move them
+    is_unobserved: Array | bool = False  # twists that no marker shows, whose mean stays at zero
 
     @classmethod
     def anatomical(cls, model: MarkerModel, mean: Array) -> "PosePrior":
+        """About `mean`, with the usual spread of each joint, and with joints that bend together coupled."""
         spreads = np.full((len(rig.NAMES), 3), _USUAL)
         spreads[rig.BODY_BONES :] = 0.25, 0.7, 0.25
         for name, spread in _SPREADS.items():
             spreads[rig.bones(name)] = spread
         precision = np.diag(spreads[model.free] ** -2.0)
         bones, axes = model.free
-        for one, other, ratio, slack in _COUPLED:
+        for one, other, ratio, deviation in _COUPLED:
             for axis in range(3):
                 first, second = ((bones == rig.INDEX[name]) & (axes == axis) for name in (one, other))
                 if first.any() and second.any():
-                    row = (first - ratio * second) / slack
+                    row = (first - ratio * second) / deviation
                     precision += np.outer(row, row)
-        return cls(mean.astype(np.float32), precision.astype(np.float32), np.isin(bones, _UNSHOWN) & (axes == 0))
+        return cls(
+            mean.astype(np.float32), precision.astype(np.float32), np.isin(bones, _UNOBSERVED_TWISTS) & (axes == 0)
+        )
 
-    def with_habits(self, angles: Array, weight: float) -> "PosePrior":
+    def with_statistics_of(self, angles: Array, weight: float) -> "PosePrior":
         """Add what this take shows of how the joints move together: in a walk, one leg tells much of the other."""
         mean = angles.mean(0)
-        covariance = (angles - mean).T @ (angles - mean) / len(angles) + 0.08**2 * np.eye(len(mean))
-        mean = np.where(self.slack, 0, mean).astype(np.float32)
+        covariance = (angles - mean).T @ (angles - mean) / len(angles) + SOLVE.least_variation**2 * np.eye(len(mean))
+        mean = np.where(self.is_unobserved, 0, mean).astype(np.float32)
         return PosePrior(mean, (weight * (self.precision + np.linalg.inv(covariance))).astype(np.float32))
 
-    def add_to(self, matrices: Array, descent: Array, angles: Array) -> None:
-        matrices[:, ROOT:, ROOT:] += self.precision
+    def add_to(self, hessians: Array, descent: Array, angles: Array) -> None:
+        """Adds its term at `angles` (T, angles) to the frames' normal equations, in place."""
+        hessians[:, ROOT:, ROOT:] += self.precision
         descent[:, ROOT:] += (self.mean - angles) @ self.precision

@@ -8,14 +8,16 @@ from takewright.arrays import Array
 from takewright.body.kinematics import Pose
 from takewright.runtime.threads import in_parallel, spans
 from takewright.solving.actor import Actor
-from takewright.solving.marker_model import add_diagonal, normal_equations, weighted_misses
+from takewright.solving.least_squares import add_diagonal, normal_equations, robust_residuals
 from takewright.solving.pose_prior import PosePrior
-
-_SOFTNESS = (0.04, 0.02, 0.012, 0.012)  # of each step
+from takewright.solving.settings import SOLVE
 
 
 def predict_markers(actor: Actor, points: Array, guess: Pose) -> tuple[Array, Array]:
-    """Positions (F, M, 3) and covariances (F, M, 3, 3) of all the markers, given those seen in `points`."""
+    """Positions (F, M, 3) and covariances (F, M, 3, 3) of all the markers, given those seen in `points`.
+
+    Each frame is fitted from its `guess`, and the posterior is by Laplace's approximation. Units are metres.
+    """
     pieces = in_parallel(partial(_predict, actor, points, guess), spans(len(points), 96))
     positions, covariances = zip(*pieces, strict=True)
     return np.concatenate(positions), np.concatenate(covariances)
@@ -24,17 +26,17 @@ def predict_markers(actor: Actor, points: Array, guess: Pose) -> tuple[Array, Ar
 def _predict(actor: Actor, points: Array, guess: Pose, span: slice) -> tuple[Array, Array]:
     model, pose = actor.model, guess[span]
     prior = PosePrior.anatomical(model, model.angles(pose))
-    variances = (0.003**2 + 0.5 * actor.residual_rms**2).astype(np.float32)
-    for softness in _SOFTNESS:
+    variances = (SOLVE.prediction_noise**2 + 0.5 * actor.residual_rms**2).astype(np.float32)
+    for loss_scale in SOLVE.prediction_loss_scales:
         state = model.linearise(pose)
         jacobian = state.jacobian.copy()
-        matrices, descent = normal_equations(
-            state.jacobian, *weighted_misses(points[span], state.markers, 1 / variances, softness)
+        hessians, descent = normal_equations(
+            state.jacobian, *robust_residuals(points[span], state.markers, 1 / variances, loss_scale)
         )
-        prior.add_to(matrices, descent, model.angles(pose))
-        add_diagonal(matrices, 2)
-        pose = model.stepped(pose, np.linalg.solve(matrices, descent[..., None])[..., 0])
-    spread = (jacobian.reshape(len(pose), -1, matrices.shape[-1]) @ np.linalg.inv(matrices)).reshape(jacobian.shape)
+        prior.add_to(hessians, descent, model.angles(pose))
+        add_diagonal(hessians, SOLVE.prediction_damping)
+        pose = model.stepped(pose, np.linalg.solve(hessians, descent[..., None])[..., 0])
+    spread = (jacobian.reshape(len(pose), -1, hessians.shape[-1]) @ np.linalg.inv(hessians)).reshape(jacobian.shape)
     covariances = spread.swapaxes(1, 2) @ jacobian.transpose(0, 2, 3, 1)
     add_diagonal(covariances, variances[:, None])
     return model.markers(pose), covariances

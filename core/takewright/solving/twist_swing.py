@@ -1,4 +1,4 @@
-"""Twist-swing inverse kinematics: from joint positions and twists to a pose. Its graph is in training/graph_ik.py."""
+"""Twist-swing inverse kinematics (RoMo; Pan et al., 2024). Its graph is in training/graphs/ik.py."""
 
 import numpy as np
 

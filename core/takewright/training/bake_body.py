@@ -100,13 +100,13 @@ def _t_posed(model: Any, weights: Array, build: dict[str, float], changes: dict[
     joints = np.zeros((len(rig.NAMES), 3))
     for name, sources in _JOINTS.items():
         joints[rig.INDEX[name]] = heads[[model.bone_labels.index(source) for source in sources]].mean(0)
-    turns, places = _straightening(joints, skin, weights), joints.copy()
+    rotations, positions = _straightening(joints, skin, weights), joints.copy()
     for bone, parent in list(enumerate(rig.PARENTS))[1:]:
-        places[bone] = places[parent] + turns[parent] @ (joints[bone] - joints[parent])
-    shifts = places - np.einsum("jab,jb->ja", turns, joints)
-    skin = np.einsum("vab,vb->va", (weights @ turns.reshape(-1, 9)).reshape(-1, 3, 3), skin) + weights @ shifts
+        positions[bone] = positions[parent] + rotations[parent] @ (joints[bone] - joints[parent])
+    shifts = positions - np.einsum("jab,jb->ja", rotations, joints)
+    skin = np.einsum("vab,vb->va", (weights @ rotations.reshape(-1, 9)).reshape(-1, 3, 3), skin) + weights @ shifts
     heights = skin[skin[:, 0] > 0, 2]
-    return (np.concatenate([places, skin]) - [0, places[0, 1], heights.min()]) * STATURE / np.ptp(heights)
+    return (np.concatenate([positions, skin]) - [0, positions[0, 1], heights.min()]) * STATURE / np.ptp(heights)
 
 
 def _straightening(joints: Array, skin: Array, weights: Array) -> Array:
@@ -119,15 +119,15 @@ def _straightening(joints: Array, skin: Array, weights: Array) -> Array:
         "LeftForeArm": frame_from(lower, unit(knuckles) + unit(np.cross(np.cross(lower, upper), lower))),
         "LeftHand": frame_from(at["HandMiddle1"] - at["Hand"], knuckles),
     }
-    turns = np.tile(np.eye(3), (len(rig.NAMES), 1, 1))
+    rotations = np.tile(np.eye(3), (len(rig.NAMES), 1, 1))
     for bone in np.flatnonzero(rig.SIDE > 0):
-        name, parent = rig.NAMES[bone], turns[rig.PARENTS[bone]]
+        name, parent = rig.NAMES[bone], rotations[rig.PARENTS[bone]]
         if name in frames:
-            turns[bone] = frames[name].T
+            rotations[bone] = frames[name].T
         elif name.endswith("Leg") or bone >= rig.BODY_BONES:
             end = joints[rig.CHILD[bone]] if rig.CHILD[bone] >= 0 else skin[weights[:, bone] > 0.8].mean(0)
-            turns[bone] = shortest_arc(parent @ (end - joints[bone]), rig.ALONG[bone]) @ parent
-    return turns
+            rotations[bone] = shortest_arc(parent @ (end - joints[bone]), rig.ALONG[bone]) @ parent
+    return rotations
 
 
 def _normals(skin: Array, faces: Array) -> Array:

@@ -74,7 +74,7 @@ def _examples(sampler: PoseSampler, rng: np.random.Generator) -> dict[str, Array
     performer = Performer.random(worn, draw_postures(sampler, rng, _FRAMES, is_whole, is_seated), rng)
     # A layout only says roughly where its markers are worn.
     believed = body.nearest(rng.normal(body.skin[worn.vertices], rng.uniform(0.003, 0.016)))
-    carried = rig.CARRIES[:_BONES, body.bones[believed, 0]].any(1)
+    carried: Array = np.any(rig.CARRIES[:_BONES, body.bones[believed, 0]], axis=1)
     centres = _joint_centres(coverage, carried, rng)
     points = np.concatenate([performer.markers, _measured(performer.joints[:, centres], rng)], axis=1)
     seen = rng.random(points.shape[:2]) > 0.1 * rng.random((_FRAMES, 1)) ** 4

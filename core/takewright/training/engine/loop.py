@@ -23,19 +23,19 @@ _SAVE_EVERY, _WARM_UP, _COOLING_SHARE = 500, 150, 0.5
 
 
 @dataclass
-class _Batches(IterableDataset[dict[str, Array]]):
+class _Batches(IterableDataset[dict[str, Tensor]]):
     """Each worker draws from its own seed, and they take turns, so a run repeats on as many cores."""
 
     batches: Callable[[Any, np.random.Generator], Iterator[dict[str, Array]]]
     source: object
     seed: list[int]
 
-    def __iter__(self) -> Iterator[dict[str, Array]]:
+    def __iter__(self) -> Iterator[dict[str, Tensor]]:
         if (worker := get_worker_info()) is None:
-            yield from self.batches(self.source, np.random.default_rng(self.seed))
+            yield from map(as_tensors, self.batches(self.source, np.random.default_rng(self.seed)))
         else:
             with single_threaded_blas():
-                yield from self.batches(self.source, np.random.default_rng([*self.seed, worker.id]))
+                yield from map(as_tensors, self.batches(self.source, np.random.default_rng([*self.seed, worker.id])))
 
 
 def fit(task: Task, source: object, checkpoint: Path, steps: int, seed: int, device: str) -> nn.Module:
@@ -53,7 +53,7 @@ def fit(task: Task, source: object, checkpoint: Path, steps: int, seed: int, dev
             part.load_state_dict(saved[name])
     stream = _Batches(task.batches, source, [seed, start])
     workers = (os.cpu_count() or 1) if task.is_parallel and CORES > 1 else 0
-    batches = iter(DataLoader(stream, batch_size=None, num_workers=workers, collate_fn=as_tensors))
+    batches = iter(DataLoader(stream, batch_size=None, num_workers=workers))
     recent = []
     with tqdm(range(start, steps), initial=start, total=steps, unit="step", mininterval=5, smoothing=0.02) as bar:
         for step in bar:

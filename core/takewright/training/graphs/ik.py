@@ -33,13 +33,13 @@ class TwistSwing(nn.Module):
         wanted = _frame(axes[:, :, :1], flexion)
         targets = aims * _pick(joints, children)[:, :, None] + _TRUST_IN_AXIS * along @ wanted
 
-        frames, places, angles = wanted[:, :1], joints[:, :1, None], [0 * joints[:, :1]]
+        frames, positions, angles = wanted[:, :1], joints[:, :1, None], [0 * joints[:, :1]]
         for above, bones in pairwise(_LEVELS):
             up = np.searchsorted(above, parents[bones])
             frames = _pick(frames, up)
-            places = _pick(places, up) + _pick(offsets, bones, 0) @ frames
+            positions = _pick(positions, up) + _pick(offsets, bones, 0) @ frames
             unturned = (own[bones].transpose(1, 2) @ own[parents[bones]]) @ frames
-            aimed = _frame(_pick(targets, bones) - _pick(aims, bones, 0) * places, _pick(flexion, bones))
+            aimed = _frame(_pick(targets, bones) - _pick(aims, bones, 0) * positions, _pick(flexion, bones))
             free = _twist_swing(_pick(to_rest, bones, 0) @ aimed @ unturned.transpose(-1, -2))
             angles.append(free.maximum(torch.tensor(rig.LOWER[bones])).minimum(torch.tensor(rig.UPPER[bones])))
             frames = _rows(angles[-1]) @ unturned
@@ -89,5 +89,5 @@ def _rows(angles: Tensor) -> Tensor:
     parts = (angles[..., None, :] * torch.tensor([[1.0, 0, 0], [0, 1, 1]]))[..., None, :]
     size = _length(parts)
     crossing = _skew(parts / size)
-    turns = torch.eye(3) + size.sin() * crossing + (1 - size.cos()) * (crossing @ crossing)
-    return turns[:, :, 0] @ turns[:, :, 1]
+    rotations = torch.eye(3) + size.sin() * crossing + (1 - size.cos()) * (crossing @ crossing)
+    return rotations[:, :, 0] @ rotations[:, :, 1]

@@ -4,7 +4,7 @@ import numpy as np
 
 from takewright.arrays import Array, length, unit
 from takewright.body import rig
-from takewright.maths.rotations import about_z
+from takewright.maths.rotations import about_z, heading_of
 from takewright.training.synthesis.coverage import LIMB_JOINTS
 from takewright.training.synthesis.performers import Performer
 
@@ -51,7 +51,7 @@ def chair(performer: Performer, rng: np.random.Generator) -> tuple[Array, Array]
     hips = performer.rotations[:, 0]
     left = rng.uniform([0.22, -0.55, -0.5], [0.38, 0.3, 0.08], (len(hips), 5, 3))
     local = np.concatenate([left, rng.normal(left * rig.MIRROR, 0.06)], axis=1)
-    heading = about_z(np.arctan2(hips[:, 1, 0], hips[:, 0, 0]))
+    heading = about_z(heading_of(hips))
     return _at_times(local @ heading.swapaxes(1, 2) + performer.joints[:, :1], 0.6, rng)
 
 

@@ -48,30 +48,30 @@ def _read_file(path: Path, per_second: float) -> Pose | None:
         step = max(round(float(np.median(file["fps"])) / per_second), 1)
         local = from_rotvec(file["rotvec"][::step].astype(np.float32) @ _Z_UP.T)
         root = file["root"][::step].astype(np.float32) @ _Z_UP.T
-        turns, _ = forward(file["parents"], np.zeros((len(names), 3), np.float32), local, root)
+        rotations, _ = forward(file["parents"], np.zeros((len(names), 3), np.float32), local, root)
     centre, limbs, (left, right) = _SKELETONS[names[0], names[1]]
     source = (
         centre | {f"Left{a}": left + b for a, b in limbs.items()} | {f"Right{a}": right + b for a, b in limbs.items()}
     )
-    return pose_from_world(root, turns[:, [names.index(source[name]) for name in rig.NAMES[: rig.BODY_BONES]]])
+    return pose_from_world(root, rotations[:, [names.index(source[name]) for name in rig.NAMES[: rig.BODY_BONES]]])
 
 
-def pose_from_world(root: Array, turns: Array) -> Pose:
+def pose_from_world(root: Array, rotations: Array) -> Pose:
     """The nearest pose of the rig to world rotations (T, 22, 3, 3) that are zero in a T-pose."""
-    turns = turns.copy()
+    rotations = rotations.copy()
     for hinge in rig.bones("ForeArm", "Leg"):
         # Other rigs bend these about an axis of their own: roll the bone above, so that it becomes ours.
         above = rig.PARENTS[hinge]
-        swing = angles_of(hinge, turns[:, above].swapaxes(1, 2) @ turns[:, hinge])
+        swing = angles_of(hinge, rotations[:, above].swapaxes(1, 2) @ rotations[:, hinge])
         roll = np.arctan2(swing[:, 2] @ np.abs(swing[:, 1]), swing[:, 1] @ np.abs(swing[:, 1]))
-        turns[:, above] = turns[:, above] @ rotation_of(above, np.array([roll, 0, 0], np.float32))
+        rotations[:, above] = rotations[:, above] @ rotation_of(above, np.array([roll, 0, 0], np.float32))
     angles = np.zeros((len(root), len(rig.NAMES), 3), np.float32)
     for bone in range(1, rig.BODY_BONES):
-        inverse = turns[:, rig.PARENTS[bone]].swapaxes(1, 2)
-        own = angles_of(bone, inverse @ turns[:, bone])
+        inverse = rotations[:, rig.PARENTS[bone]].swapaxes(1, 2)
+        own = angles_of(bone, inverse @ rotations[:, bone])
         if rig.NAMES[bone].endswith("ForeArm"):
             hand = rig.CHILD[bone]
-            own[:, 0] += angles_of(hand, turns[:, bone].swapaxes(1, 2) @ turns[:, hand])[:, 0]
+            own[:, 0] += angles_of(hand, rotations[:, bone].swapaxes(1, 2) @ rotations[:, hand])[:, 0]
         angles[:, bone] = np.clip(own, rig.LOWER[bone], rig.UPPER[bone])
-        turns[:, bone] = turns[:, rig.PARENTS[bone]] @ rotation_of(bone, angles[:, bone])
-    return Pose(root, turns[:, 0], angles)
+        rotations[:, bone] = rotations[:, rig.PARENTS[bone]] @ rotation_of(bone, angles[:, bone])
+    return Pose(root, rotations[:, 0], angles)

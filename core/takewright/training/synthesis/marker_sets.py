@@ -84,7 +84,9 @@ class MarkerSet:
 
     def __add__(self, other: "MarkerSet") -> "MarkerSet":
         return MarkerSet(
-            np.r_[self.vertices, other.vertices], np.r_[self.carriers, other.carriers], np.r_[self.offsets, other.offsets]
+            np.r_[self.vertices, other.vertices],
+            np.r_[self.carriers, other.carriers],
+            np.r_[self.offsets, other.offsets],
         )
 
 

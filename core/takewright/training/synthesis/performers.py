@@ -68,5 +68,7 @@ class Performer:
         depth = apart @ cameras.T
         blocked = (depth > 0) & (((apart**2).sum(-1) - radii**2)[..., None] < depth**2)
         body = surface()
-        facing = (self.rotations[:, body.bones[self.vertices, 0]] * body.normals[self.vertices, None]).sum(-1) @ cameras.T
+        facing = (self.rotations[:, body.bones[self.vertices, 0]] * body.normals[self.vertices, None]).sum(
+            -1
+        ) @ cameras.T
         return (~blocked.any(2) & (facing > -0.45)).sum(-1) >= 2

@@ -71,7 +71,10 @@ def _beside(first: Performer, second: Performer, rng: np.random.Generator) -> Pe
 
 
 def batches(
-    scene: Callable[[PoseSampler, np.random.Generator], Scene], size: int, sampler: PoseSampler, rng: np.random.Generator
+    scene: Callable[[PoseSampler, np.random.Generator], Scene],
+    size: int,
+    sampler: PoseSampler,
+    rng: np.random.Generator,
 ) -> Iterator[Scene]:
     """Endless batches of frames that hold about as many points as each other, so that little is padding."""
     pooled = size * max(_POOLED_FRAMES // size, 8)
@@ -81,7 +84,7 @@ def batches(
             made = scene(sampler, rng)
             kept = [(index, seen) for index, seen in enumerate(made["seen"]) if seen.sum() >= 3]
             frames += [{name: array[index, seen] for name, array in made.items()} for index, seen in kept]
-        order = np.argsort([len(frame["seen"]) for frame in frames[: pooled]])
+        order = np.argsort([len(frame["seen"]) for frame in frames[:pooled]])
         for group in rng.permutation(order.reshape(-1, size)):
             # Few distinct widths, because the CPU backend builds kernels for each.
             width = max(8, *(len(frames[index]["seen"]) for index in group))

@@ -5,23 +5,22 @@ import numpy as np
 from takewright.arrays import Array, rotate
 from takewright.body import rig
 from takewright.body.kinematics import Pose, angles_of, rotation_of
-from takewright.maths.rotations import about_z
+from takewright.maths.rotations import about_z, heading_of
 from takewright.solving.marker_model import MarkerModel
+from takewright.solving.settings import CALIBRATION
 
-_STRAIGHT = np.radians(25)  # limbs and trunk are within this of the rest pose
-_MOST = np.radians(28)  # a joint that is further from zero is left as it is
-_PALMS_DOWN = np.radians(50)  # palms that face forwards stay turned
-_STILL = 0.02  # metres that markers travel in the frames on either side
 _LIMBS = rig.bones("Arm", "ForeArm", "UpLeg", "Leg", "Spine1")
 
 
 def find_t_pose(pose: Pose, joints: Array, travel: Array) -> Array:
     """The best still T-pose among the frames, as an array of one index or none."""
-    turns, _ = pose.world(joints)
-    turns = _heading(pose.root_rotation).swapaxes(1, 2)[:, None] @ turns[:, _LIMBS]
-    straightness = (rotate(turns, rig.ALONG[_LIMBS]) * rig.ALONG[_LIMBS]).sum(-1)
-    unbent = pose.angles[:, rig.bones("ForeArm", "Leg"), 1].max(1) < _STRAIGHT
-    held = np.flatnonzero((straightness.min(1) > np.cos(_STRAIGHT)) & unbent & (travel < _STILL))
+    rotations, _ = pose.world(joints)
+    rotations = _heading(pose.root_rotation).swapaxes(1, 2)[:, None] @ rotations[:, _LIMBS]
+    straightness = (rotate(rotations, rig.ALONG[_LIMBS]) * rig.ALONG[_LIMBS]).sum(-1)
+    unbent = pose.angles[:, rig.bones("ForeArm", "Leg"), 1].max(1) < CALIBRATION.straight
+    held = np.flatnonzero(
+        (straightness.min(1) > np.cos(CALIBRATION.straight)) & unbent & (travel < CALIBRATION.still_travel)
+    )
     return held[np.argsort(-straightness[held].sum(1))[:1]]
 
 
@@ -33,9 +32,9 @@ def zeroed_at(model: MarkerModel, pose: Pose) -> tuple[MarkerModel, Array]:
     world = _heading(pose.root_rotation)[0].T @ pose.world(model.joints)[0][0]
     changes = np.tile(np.eye(3, dtype=np.float32), (len(model.joints), 1, 1))
 
-    def adopt(bone: int, turn: Array, most: float = _MOST) -> None:
-        if np.trace(turn) > 1 + 2 * np.cos(most):
-            changes[bone] = turn
+    def adopt(bone: int, rotation: Array, most: float = CALIBRATION.largest_correction) -> None:
+        if np.trace(rotation) > 1 + 2 * np.cos(most):
+            changes[bone] = rotation
 
     for bone in rig.bones("Hips", "Spine", "Spine1", "Spine2", "Neck", "Head"):
         adopt(bone, world[bone])
@@ -46,9 +45,9 @@ def zeroed_at(model: MarkerModel, pose: Pose) -> tuple[MarkerModel, Array]:
         changes[rig.CHILD[foot]] = changes[foot] @ rotation_of(rig.CHILD[foot], pose.angles[0, rig.CHILD[foot]])
     for forearm in rig.bones("ForeArm") if len(model.joints) == rig.BODY_BONES else []:
         hand = rig.CHILD[forearm]
-        adopt(forearm, rotation_of(forearm, angles_of(forearm, world[forearm]) * [1, 0, 0]), _PALMS_DOWN)
+        adopt(forearm, rotation_of(forearm, angles_of(forearm, world[forearm]) * [1, 0, 0]), CALIBRATION.palms_down)
         changes[hand] = changes[forearm]
-        adopt(hand, changes[forearm] @ rotation_of(hand, pose.angles[0, hand]), _PALMS_DOWN)
+        adopt(hand, changes[forearm] @ rotation_of(hand, pose.angles[0, hand]), CALIBRATION.palms_down)
     joints = model.joints.copy()
     for bone, parent in enumerate(rig.PARENTS[1 : len(joints)], 1):
         joints[bone] = joints[parent] + changes[parent] @ (model.joints[bone] - model.joints[parent])
@@ -58,5 +57,5 @@ def zeroed_at(model: MarkerModel, pose: Pose) -> tuple[MarkerModel, Array]:
     )
 
 
-def _heading(turns: Array) -> Array:
-    return about_z(np.arctan2(turns[..., 1, 0], turns[..., 0, 0]))
+def _heading(rotations: Array) -> Array:
+    return about_z(heading_of(rotations))

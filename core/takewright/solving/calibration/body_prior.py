@@ -10,9 +10,8 @@ from takewright.body import rig
 from takewright.body.layout import Marker
 from takewright.body.surface import surface
 from takewright.solving.marker_model import MarkerModel
+from takewright.solving.settings import CALIBRATION
 
-_STAND_OFF, _FINGER_STAND_OFF = 0.016, 0.006
-_HIP_INSET = 0.015  # the template's hip joints lie wider than a skeleton's
 _LONG_BONES = rig.bones("Arm", "ForeArm", "UpLeg", "Leg")
 
 
@@ -21,29 +20,35 @@ class BodyPrior:
     """A Gaussian over the rest positions of the joints and then the markers, flattened."""
 
     model: MarkerModel  # its mean
-    precision: Array
+    precision: Array  # (3 (J + M), 3 (J + M))
 
     @classmethod
     def for_markers(cls, markers: Sequence[Marker], size: float) -> "BodyPrior":
+        """For a body that is about `size` times the template."""
         body = surface()
         vertices = body.nearest(np.array([marker.place for marker in markers]))
         bones = _carrying_bones(vertices)
         count = len(rig.NAMES) if bones.max() >= rig.BODY_BONES else rig.BODY_BONES
         normals, joints = body.normals[vertices], body.joints[:count].copy()
-        joints[rig.bones("UpLeg", "Leg", "Foot", "ToeBase"), 0] -= np.tile([_HIP_INSET, -_HIP_INSET], 4)
+        joints[rig.bones("UpLeg", "Leg", "Foot", "ToeBase"), 0] -= CALIBRATION.hip_inset * np.tile([1, -1], 4)
         skin = body.skin[vertices].copy()
-        skin[:, 0] -= _HIP_INSET * (rig.CARRIES[rig.bones("UpLeg")].any(0) * rig.SIDE)[bones]
+        skin[:, 0] -= CALIBRATION.hip_inset * (rig.CARRIES[rig.bones("UpLeg")].any(0) * rig.SIDE)[bones]
         on_finger = bones >= rig.BODY_BONES
-        rest_markers = size * skin + np.where(on_finger, _FINGER_STAND_OFF, _STAND_OFF)[:, None] * normals
+        rest_markers = (
+            size * skin + np.where(on_finger, CALIBRATION.finger_stand_off, CALIBRATION.stand_off)[:, None] * normals
+        )
         model = MarkerModel((size * joints).astype(np.float32), bones, rest_markers.astype(np.float32))
 
         modes = size * np.concatenate([body.joint_modes[:, :count], body.skin_modes[:, vertices]], axis=1)
-        ways = np.concatenate([0.15 * np.r_[model.joints, model.rest_markers][None], modes, size * _proportions(model)])
-        ways = ways.reshape(len(ways), -1).astype(float)
-        covariance = ways.T @ ways + 0.0015**2 * np.eye(ways.shape[1])
+        factors = np.concatenate(
+            [CALIBRATION.size * np.r_[model.joints, model.rest_markers][None], modes, size * _proportions(model)]
+        )
+        factors = factors.reshape(len(factors), -1).astype(float)
+        covariance = factors.T @ factors + CALIBRATION.independent**2 * np.eye(factors.shape[1])
         for index, (marker, normal) in enumerate(zip(markers, normals, strict=True)):
-            along = 0.7 * marker.tolerance
-            outwards = along * (0.8 if marker.tolerance > 0.03 else 0.5)  # mid-limb markers may be on wands
+            along = CALIBRATION.along_skin * marker.tolerance
+            on_wand = marker.tolerance > CALIBRATION.wand_tolerance
+            outwards = along * (CALIBRATION.off_skin_on_wand if on_wand else CALIBRATION.off_skin)
             block = slice(3 * (count + index), 3 * (count + index + 1))
             covariance[block, block] += along**2 * np.eye(3) + (outwards**2 - along**2) * np.outer(normal, normal)
         return cls(model, np.linalg.inv(covariance))
@@ -67,14 +72,16 @@ def _carrying_bones(vertices: Array) -> Array:
 
 
 def _proportions(model: MarkerModel) -> Array:
-    """(ways, J + M, 3): one standard deviation of each joint's place, alike on both sides or, far less, unlike."""
-    count, ways = len(model.joints), []
+    """(factors, J + M, 3): a standard deviation of each joint's position, alike on both sides or, less, unlike."""
+    count, factors = len(model.joints), []
     carried = np.r_[np.arange(count), model.bones]
     for bone in np.flatnonzero(rig.SIDE[:count] >= 0)[1:]:
-        parent, is_finger = rig.PARENTS[bone], bone >= rig.BODY_BONES
-        along = np.abs(rig.ALONG[parent])
-        reach = 0.003 if is_finger else 0.004 + 0.01 * along if parent in _LONG_BONES else 0.005
-        pivot = 0.002 if is_finger else 0.009 if bone in rig.bones("UpLeg", "Head") else 0.004
+        reach: Array | float = CALIBRATION.short_bone
+        pivot = CALIBRATION.deep_pivot if bone in rig.bones("UpLeg", "Head") else CALIBRATION.pivot
+        if bone >= rig.BODY_BONES:
+            reach, pivot = CALIBRATION.finger_bone, CALIBRATION.finger_pivot
+        elif (parent := rig.PARENTS[bone]) in _LONG_BONES:
+            reach = CALIBRATION.long_bone[0] + CALIBRATION.long_bone[1] * np.abs(rig.ALONG[parent])
         # A joint may move with all that hangs from it, or by itself under the skin.
         for spread, moved in (
             (reach, rig.CARRIES[:, carried]),
@@ -82,5 +89,9 @@ def _proportions(model: MarkerModel) -> Array:
         ):
             for shift in np.eye(3) * spread:
                 own, other = np.outer(moved[bone], shift), np.outer(moved[rig.OPPOSITE[bone]], shift * rig.MIRROR)
-                ways += [own + other, 0.4 * (own - other)] if rig.SIDE[bone] else [own * [0.2, 1, 1]]
-    return np.array(ways)
+                factors += (
+                    [own + other, CALIBRATION.asymmetry * (own - other)]
+                    if rig.SIDE[bone]
+                    else [own * [CALIBRATION.off_midline, 1, 1]]
+                )
+    return np.array(factors)

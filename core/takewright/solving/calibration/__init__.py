@@ -1,0 +1,1 @@
+"""Finds an actor's skeleton and marker offsets from their takes."""

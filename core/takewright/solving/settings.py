@@ -1,0 +1,95 @@
+"""The numbers that tune solving and calibration. Lengths are in metres, times in seconds and angles in radians.
+
+A `loss_scale` is the residual at which the robust loss turns from quadratic to linear. A fit that has several takes
+one Gauss-Newton step at each, coarse to fine, which is graduated non-convexity.
+"""
+
+from dataclasses import dataclass
+from math import radians
+
+
+@dataclass(frozen=True)
+class SolveSettings:
+    least_markers: int = 6  # that a frame must show for the network to estimate its pose
+    least_share: float = 0.25  # and as a share of those in the fullest frame
+    same_actor: float = 0.009  # by which distances between markers on one bone may differ from the actor's
+
+    # Every fit.
+    marker_noise: float = 0.0015  # a marker's variance is the square of this,
+    skin_noise: float = 0.002  # plus this times its usual residual
+    outlier_scales: float = 8  # loss scales beyond which a residual pulls less and less
+    largest_step: float = 0.6  # of any unknown, in one Gauss-Newton step
+    limit_stiffness: float = 1e7  # holds an angle that is on its limit
+
+    # The trajectory fit, of thinned frames that are tied together in time.
+    trajectory_rate: float = 24  # Hz, at least
+    trajectory_loss_scales: tuple[float, ...] = (0.05, 0.025, 0.012, 0.008, 0.008)
+    full_weight_scale: float = 0.016  # at coarser loss scales the markers weigh less, so that the priors lead
+    trajectory_damping: float = 0.3
+    window: int = 256  # frames that are solved together
+    overlap: int = 24  # frames that a window looks into its neighbours
+    velocity_walk: tuple[float, float] = (6.0, 150.0)  # variance gained in a second, by position and by angles
+    value_walk: tuple[float, float] = (20.0, 3.0)
+    prior_rate: float = 6  # independent poses a second: what the pose prior is worth against the markers
+    least_variation: float = 0.08  # that the take's own pose prior allows any angle
+
+    # The fit of each frame by itself.
+    frame_loss_scale: float = 0.008
+    frame_damping: float = 1
+    frame_deviation: float = 0.2  # of each angle from the trajectory fit
+    most_steps: int = 5
+    converged_step: float = 0.07
+    stand_in_memory: float = 0.12  # over which a hidden marker's stand-in forgets its last residual
+    stand_in_weight: float = 0.05  # once it has forgotten
+
+    # Predicting markers in single frames, for the labeller.
+    prediction_loss_scales: tuple[float, ...] = (0.04, 0.02, 0.012, 0.012)
+    prediction_noise: float = 0.003
+    prediction_damping: float = 2
+
+
+@dataclass(frozen=True)
+class CalibrationSettings:
+    poses: int = 56  # that are fitted together with the body
+    candidates_per_pose: int = 6
+    fullest_percentile: float = 35  # frames that show fewer markers than this percentile are not chosen
+    loss_scales: tuple[float, ...] = (0.06, 0.04, 0.03, 0.02, 0.015, 0.012, 0.01, 0.01, 0.01)
+    noise: float = 0.005
+    damping: float = 2
+    independent_poses: float = 6  # what a take is worth against the body prior, since skin errs alike in like poses
+    largest_residual: float = 0.04  # that counts towards a marker's usual one
+
+    # Moving a marker to a neighbouring bone.
+    reattach_step: int = 5
+    reattach_ratio: float = 0.8  # its scatter there, over that on its own bone, must be under this
+    reattach_margin: float = 0.0005
+    elbow_reach: float = 0.08  # a marker this near the elbow stays on the upper arm
+
+    # The body prior, in standard deviations unless said otherwise.
+    size: float = 0.15  # as a share
+    independent: float = 0.0015  # of every coordinate
+    stand_off: float = 0.016  # the usual height of a marker's centre above the skin
+    finger_stand_off: float = 0.006
+    hip_inset: float = 0.015  # by which the template's hip joints lie wider than a skeleton's
+    along_skin: float = 0.7  # as a share of the marker's tolerance
+    off_skin: float = 0.5  # as a share of that
+    off_skin_on_wand: float = 0.8
+    wand_tolerance: float = 0.03  # a marker with a larger tolerance is mid-limb, and may be on a wand
+    long_bone: tuple[float, float] = (0.004, 0.01)  # of a joint with all that hangs from it; and more along the bone
+    short_bone: float = 0.005
+    finger_bone: float = 0.003
+    pivot: float = 0.004  # of a joint by itself, under the skin
+    deep_pivot: float = 0.009  # of the hips and the head
+    finger_pivot: float = 0.002
+    asymmetry: float = 0.4  # as a share of what both sides do alike
+    off_midline: float = 0.2  # as a share, for the spine's joints
+
+    # The T-pose.
+    straight: float = radians(25)  # limbs and trunk are within this of the rest pose
+    largest_correction: float = radians(28)  # a joint that is further from zero is left as it is
+    palms_down: float = radians(50)  # palms that face forwards stay turned
+    still_window: float = 0.25
+    still_travel: float = 0.02  # of the markers in that time, on average
+
+
+SOLVE, CALIBRATION = SolveSettings(), CalibrationSettings()
