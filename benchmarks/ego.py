@@ -19,20 +19,22 @@ from tables import print_head, print_row
 
 from takewright.arrays import Array
 from takewright.demo.ego import NOISE, DemoEgo
-from takewright.egocentric.features import Sightings
 from takewright.egocentric.fisheye import Detections, Fisheye
-from takewright.egocentric.grounding import ground
+from takewright.egocentric.grounding.placement import ground
+from takewright.egocentric.grounding.timing import sample
 from takewright.egocentric.pipeline import refine
+from takewright.egocentric.prior.features import Observations
 from takewright.egocentric.reading import read_lens
-from takewright.egocentric.timing import sample
 
 Method = Callable[[DemoEgo], Array]
 _HEATMAP_SPREAD = 32.0  # pixels: two cells of a map of 64 by 64
 
 
-def in_metres(take: DemoEgo) -> Sightings:
+def in_metres(take: DemoEgo) -> Observations:
     track, seen = take.track, np.isfinite(take.track.joints[..., 0])
-    return Sightings(track.joints, seen, track.confidence, track.camera.turns, take.scale * track.camera.places)
+    return Observations(
+        track.joints, seen, track.confidence, track.camera.rotations, take.scale * track.camera.positions
+    )
 
 
 def smoothed(frames: float, take: DemoEgo) -> Array:
@@ -47,7 +49,7 @@ def by_paper(paper: Paper, lens: Fisheye, take: DemoEgo) -> Array:
 
 def by_encoder(take: DemoEgo) -> Array:
     sampled = sample(take.track, take.track.camera.knowing(take.scale, None), 0)
-    return ground(sampled, None).belief.joints[: len(take.joints)]
+    return ground(sampled, None).posterior.joints[: len(take.joints)]
 
 
 def methods(data: Path, minutes: float, kept: Path | None) -> Iterator[tuple[str, Method]]:

@@ -13,11 +13,11 @@ from tables import print_head, print_row
 
 from takewright.arrays import Array, length
 from takewright.demo.ego import NOISE, DemoEgo
-from takewright.egocentric.features import RATE
+from takewright.egocentric.fitting.skeleton_fit import RIG_JOINTS
 from takewright.egocentric.joints import ANKLES, pair
 from takewright.egocentric.pipeline import refine
+from takewright.egocentric.prior.features import RATE
 from takewright.egocentric.result import EgoMotion
-from takewright.egocentric.skeleton_fit import RIG_JOINTS
 from takewright.feet.soles import Soles
 from takewright.humanoid.mapping import Humanoid
 

@@ -8,12 +8,12 @@ from ego_priors import FRAMES, NUMBERS, Prior
 from torch import Tensor
 
 from takewright.arrays import Array
-from takewright.egocentric.energy import TERMS, lens_terms
-from takewright.egocentric.features import Sightings
 from takewright.egocentric.fisheye import Detections
+from takewright.egocentric.fitting.energy import TERMS, lens_terms
+from takewright.egocentric.fitting.lbfgs import minimise
 from takewright.egocentric.joints import COUNT, bone_lengths
-from takewright.egocentric.lbfgs import minimise
-from takewright.egocentric.windows import blend, cover
+from takewright.egocentric.prior.features import Observations
+from takewright.egocentric.prior.windows import blend, cover
 from takewright.training.egocentric.energy import energy, time_differences
 
 _OVERLAP, _HEATMAP = 2, 1e-2
@@ -28,17 +28,19 @@ class Paper:
     is_direct: bool = False  # whether the poses are optimised, and the encoder serves only the penalty
     iterations: int = 30
 
-    def __call__(self, sightings: Sightings, detections: Detections) -> Array:
-        """The joints in the world of `sightings`, which must be in metres."""
-        windows = cover(len(sightings.local), FRAMES, _OVERLAP)
-        lengths = {"lengths": bone_lengths(sightings.local).mean(0)}
-        turns, places = sightings.turns[windows], sightings.places[windows, None]
-        at_rest = replace(sightings, turns=np.eye(3) + 0 * sightings.turns, places=0 * sightings.places)
+    def __call__(self, observations: Observations, detections: Detections) -> Array:
+        """The joints in the world of `observations`, which must be in metres."""
+        windows = cover(len(observations.local), FRAMES, _OVERLAP)
+        lengths = {"lengths": bone_lengths(observations.local).mean(0)}
+        rotations, positions = observations.rotations[windows], observations.positions[windows, None]
+        at_rest = replace(
+            observations, rotations=np.eye(3) + 0 * observations.rotations, positions=0 * observations.positions
+        )
         heatmaps = {name: values[windows] for name, values in lens_terms(at_rest, detections, _HEATMAP).items()}
-        local = self._stage(self.priors[0], sightings.local[windows], _LOCAL | lengths | heatmaps)
-        from_first = (local @ turns.swapaxes(2, 3) + places - places[:, :1]) @ turns[:, :1]
+        local = self._stage(self.priors[0], observations.local[windows], _LOCAL | lengths | heatmaps)
+        from_first = (local @ rotations.swapaxes(2, 3) + positions - positions[:, :1]) @ rotations[:, :1]
         refined = self._stage(self.priors[1], from_first, _GLOBAL | lengths)
-        return blend(refined @ turns[:, :1].swapaxes(2, 3) + places[:, :1], windows, _OVERLAP)
+        return blend(refined @ rotations[:, :1].swapaxes(2, 3) + positions[:, :1], windows, _OVERLAP)
 
     def _stage(self, prior: Prior, joints: Array, given: dict[str, float | Array]) -> Array:
         poses, differences = torch.tensor(joints).float().flatten(2), time_differences(FRAMES)

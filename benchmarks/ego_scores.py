@@ -8,8 +8,8 @@ import numpy as np
 
 from takewright.arrays import Array, length, unit
 from takewright.demo.ego import DemoEgo, filmed
-from takewright.egocentric.features import RATE
 from takewright.egocentric.joints import COUNT, PARENTS, bone_lengths, bone_vectors
+from takewright.egocentric.prior.features import RATE
 from takewright.maths.rotations import kabsch
 from takewright.training.egocentric.corpus import as_recorded, head_of, read_clips
 

@@ -12,13 +12,13 @@ from timing import best_of
 
 from takewright.arrays import Array, length
 from takewright.demo.ego import demo_ego
-from takewright.egocentric.energy import OVERLAP, WINDOW, Weights
-from takewright.egocentric.features import STRIDE
-from takewright.egocentric.grounding import ground
-from takewright.egocentric.latent_fit import HISTORY, ITERATIONS, fit_latent, window_problems
+from takewright.egocentric.fitting.energy import EnergySettings
+from takewright.egocentric.fitting.latent_fit import HISTORY, ITERATIONS, fit_latent, window_problems
+from takewright.egocentric.grounding.placement import ground
+from takewright.egocentric.grounding.timing import sample
 from takewright.egocentric.pipeline import latent_problem, refine
-from takewright.egocentric.timing import sample
-from takewright.egocentric.windows import blend, cover
+from takewright.egocentric.prior.features import STRIDE
+from takewright.egocentric.prior.windows import OVERLAP, WINDOW, blend, cover
 from takewright.runtime.networks import WEIGHTS
 from takewright.runtime.threads import CORES, single_threaded_blas
 from takewright.training.egocentric.energy import LatentEnergy
@@ -58,7 +58,7 @@ def main() -> None:
     with single_threaded_blas():
         sampled = sample(track, track.camera, 0)
         grounded = ground(sampled, None)
-        latent, terms = latent_problem(track, sampled, grounded, Weights())
+        latent, terms = latent_problem(track, sampled, grounded, EnergySettings())
         ours, joints = best_of(lambda: fit_latent(latent, terms)), fit_latent(latent, terms)
     peer = partial(with_torch, LatentEnergy(prior.decoder), latent, terms)
     others = peer(1)

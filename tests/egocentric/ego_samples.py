@@ -12,8 +12,8 @@ from takewright.egocentric.joints import NAMES
 
 _TRACK = demo_ego(seconds=2).track
 JOINTS, CONFIDENCE = _TRACK.joints[50:58].round(4), _TRACK.confidence[50:58].round(3)
-TIMES, PLACES = (np.arange(8) / 25).round(2), _TRACK.camera.places[50:58].round(4)
-TURNS = Rotation.from_matrix(_TRACK.camera.turns[50:58])
+TIMES, POSITIONS = (np.arange(8) / 25).round(2), _TRACK.camera.positions[50:58].round(4)
+ROTATIONS = Rotation.from_matrix(_TRACK.camera.rotations[50:58])
 
 
 def table(rows, separator=","):
@@ -42,12 +42,12 @@ def long_rows():
 
 
 def tum_rows(start=0.0):
-    return np.c_[start + TIMES, PLACES, TURNS.as_quat().round(7)].tolist()
+    return np.c_[start + TIMES, POSITIONS, ROTATIONS.as_quat().round(7)].tolist()
 
 
 def colmap_text(name="frame_{}.png", numbers=range(1, 9)):
-    to_camera = TURNS.inv()
-    poses = np.c_[to_camera.as_quat()[:, [3, 0, 1, 2]], -to_camera.apply(PLACES)].round(7)
+    to_camera = ROTATIONS.inv()
+    poses = np.c_[to_camera.as_quat()[:, [3, 0, 1, 2]], -to_camera.apply(POSITIONS)].round(7)
     images = [
         table([[index, *pose, 1, name.format(number)], [10.5, 20.5, -1] * (index % 3)], " ")
         for index, (pose, number) in enumerate(zip(poses, numbers, strict=True))

@@ -5,7 +5,7 @@ import zipfile
 import ego_samples as samples
 import numpy as np
 import pytest
-from ego_samples import CAMERAS, CONFIDENCE, JOINTS, LENSES, PLACES, POSES, TIMES, TURNS, npz, table
+from ego_samples import CAMERAS, CONFIDENCE, JOINTS, LENSES, POSES, POSITIONS, ROTATIONS, TIMES, npz, table
 from numpy.testing import assert_allclose
 
 from takewright.arrays import length, unit
@@ -57,7 +57,7 @@ def test_tables_may_be_saved_again(read, saved, change):
         assert_allclose(read(name, RESAVED[change](POSES[name].decode())).joints, JOINTS)
     for name in ("tum.txt", "aria.csv"):
         camera = read_camera(saved(name, RESAVED[change](CAMERAS[name].decode())))
-        assert_allclose(np.c_[camera.times, camera.places], np.c_[TIMES, PLACES])
+        assert_allclose(np.c_[camera.times, camera.positions], np.c_[TIMES, POSITIONS])
 
 
 @pytest.mark.parametrize("heading", ["{name}.{part}", "{part}_{name}", "{name} {part} (m)", "{name}{part}"])
@@ -141,15 +141,15 @@ def test_limits_are_stated(read, monkeypatch):
 @pytest.mark.parametrize("name", CAMERAS)
 def test_every_format_gives_the_same_camera(saved, name):
     camera = read_camera(saved(name, CAMERAS[name]), rate=25)
-    assert_allclose(np.c_[camera.times, camera.places], np.c_[TIMES, PLACES], atol=1e-5)
-    assert_allclose(camera.turns, TURNS.as_matrix(), atol=1e-5)
+    assert_allclose(np.c_[camera.times, camera.positions], np.c_[TIMES, POSITIONS], atol=1e-5)
+    assert_allclose(camera.rotations, ROTATIONS.as_matrix(), atol=1e-5)
     assert (camera.scale, camera.up is not None) == ((1, True) if name == "aria.csv" else (None, False))
 
 
 def test_colmap_images_are_timed_by_their_numbers_so_that_lost_ones_leave_a_gap(saved):
     numbers = np.array([3, 4, 5, 8, 9, 10, 11, 12])
     camera = read_camera(saved("images.txt", samples.colmap_text("take 2/{}.jpg", numbers)), rate=10)
-    assert_allclose(np.c_[camera.times, camera.places], np.c_[(numbers - 1) / 10, PLACES], atol=1e-5)
+    assert_allclose(np.c_[camera.times, camera.positions], np.c_[(numbers - 1) / 10, POSITIONS], atol=1e-5)
 
 
 def test_nanoseconds_since_1970_and_lost_poses_are_understood(saved):
@@ -201,7 +201,7 @@ def test_a_cut_or_corrupted_file_is_refused_or_valid(read, saved, name):
                 assert track.joints.shape == (len(track.times), 15, 3) and np.nanmax(length(track.joints)) <= 10
             elif name in CAMERAS:
                 camera = read_camera(saved(name, data.tobytes()))
-                assert (np.diff(camera.times) > 0).all() and np.isfinite(camera.places_at(camera.times)).all()
+                assert (np.diff(camera.times) > 0).all() and np.isfinite(camera.positions_at(camera.times)).all()
             else:
                 assert np.isfinite(read_lens(saved(name, data.tobytes())).project(JOINTS)).all()
         except TakewrightError as error:
@@ -216,6 +216,6 @@ def test_real_trackers_files_are_read(recordings):
     assert (len(aria.times), aria.times[0], aria.up.tolist()) == (1499, pytest.approx(149.20261), [0, 0, 1])
     assert len(colmap.times) == 5
     assert read_camera(folder / "orbslam_mono_keyframes.txt").times[0] == pytest.approx(1311868171.131477, abs=1e-5)
-    assert read_camera(folder / "openvslam_frame_trajectory.txt").places[1, 1] == 0.0332724005
+    assert read_camera(folder / "openvslam_frame_trajectory.txt").positions[1, 1] == 0.0332724005
     assert_allclose(read_lens(folder / "ocamcalib_results.txt").centre, [958.31491, 630.10294])
     assert_allclose(read_lens(folder / "fisheye.calibration.json").centre, [659.70871, 530.05566])

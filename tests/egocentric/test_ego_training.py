@@ -3,9 +3,10 @@ import pytest
 from numpy.testing import assert_allclose
 
 from takewright.demo.ego import demo_ego
-from takewright.egocentric.energy import LENS_TERMS, TERMS, WINDOW
-from takewright.egocentric.features import FEATURES, STRIDE
+from takewright.egocentric.fitting.energy import LENS_TERMS, TERMS
 from takewright.egocentric.joints import FEET, LIMB_BONES, bone_lengths, torso_frame
+from takewright.egocentric.prior.features import FEATURES, STRIDE
+from takewright.egocentric.prior.windows import WINDOW
 from takewright.runtime.networks import WEIGHTS, Network
 from takewright.training.egocentric.corpus import clips_of, random_take
 

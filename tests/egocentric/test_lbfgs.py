@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.optimize import rosen, rosen_der
 
-from takewright.egocentric.lbfgs import CURVATURE, DECREASE, line_search, minimise
+from takewright.egocentric.fitting.lbfgs import CURVATURE, DECREASE, line_search, minimise
 
 
 def rosenbrock(points, rows=None):

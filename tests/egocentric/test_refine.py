@@ -12,11 +12,11 @@ from takewright.cli import main
 from takewright.demo.ego import demo_ego, filmed, run_demo, write_take
 from takewright.egocentric.camera import CameraTrack
 from takewright.egocentric.fisheye import Detections
+from takewright.egocentric.fitting.skeleton_fit import RIG_JOINTS
+from takewright.egocentric.grounding.timing import resampled
 from takewright.egocentric.joints import LIMB_BONES, TOES, bone_lengths
 from takewright.egocentric.pipeline import refine
 from takewright.egocentric.reading import read_lens
-from takewright.egocentric.skeleton_fit import RIG_JOINTS
-from takewright.egocentric.timing import resampled
 from takewright.egocentric.track import EgoTrack
 from takewright.errors import TakewrightError
 
@@ -48,7 +48,8 @@ def lens(tmp_path_factory):
 def with_camera(track, rows=slice(None), delay=0.0):
     camera = track.camera
     return replace(
-        track, camera=CameraTrack.from_arrays(camera.times[rows] + delay, camera.turns[rows], camera.places[rows])
+        track,
+        camera=CameraTrack.from_arrays(camera.times[rows] + delay, camera.rotations[rows], camera.positions[rows]),
     )
 
 
@@ -89,11 +90,11 @@ def test_what_was_estimated_can_be_given(noisy, refined):
 
 
 def test_a_world_that_is_level_and_in_metres_is_kept(clean):
-    turns = Rotation.from_rotvec([0.3, 0.1, 2]).as_matrix() + np.zeros((len(clean.joints), 1, 1))
+    rotations = Rotation.from_rotvec([0.3, 0.1, 2]).as_matrix() + np.zeros((len(clean.joints), 1, 1))
     eyes = clean.joints[:, 0] + [0, 0, 0.25]
-    local = (clean.joints - eyes[:, None]) @ turns
+    local = (clean.joints - eyes[:, None]) @ rotations
     track = EgoTrack.from_arrays(
-        local, CameraTrack.from_arrays(clean.track.times, turns, eyes + np.array([50, 7, 3])), rate=30
+        local, CameraTrack.from_arrays(clean.track.times, rotations, eyes + np.array([50, 7, 3])), rate=30
     )
     assert length(refine(track, scale=1, up="Z", floor=3).points - [50, 7, 0] - clean.joints).mean() < 0.008
 
@@ -148,14 +149,14 @@ def test_every_frame_comes_out_at_any_rate_and_length(clean, rate, frames):
     times = 1 + np.arange(frames) / rate
     local, true = (resampled(joints, clean.track.times, times) for joints in (clean.track.joints, clean.joints))
     motion = refine(EgoTrack.from_arrays(local, clean.track.camera, times=times), scale=clean.scale)
-    assert (len(motion.root), len(motion.camera_turns), motion.rate) == (frames, frames, rate)
+    assert (len(motion.root), len(motion.camera_rotations), motion.rate) == (frames, frames, rate)
     assert replace(clean, joints=true).error(motion.joints[:, RIG_JOINTS]) < 0.015
 
 
 def test_the_camera_may_sit_elsewhere_on_the_tracked_device(noisy):
     camera, place, turn = noisy.track.camera, np.array([0.1, -0.05, 0.08]), Rotation.from_rotvec([1.2, 0.3, 0])
-    turns = camera.turns @ turn.inv().as_matrix()
-    device = replace(camera, turns=turns, places=camera.places - turns @ place / noisy.scale)
+    rotations = camera.rotations @ turn.inv().as_matrix()
+    device = replace(camera, turns=rotations, places=camera.positions - rotations @ place / noisy.scale)
     moved = refine(replace(noisy.track, camera=device), scale=noisy.scale, camera_offset=[*place, *turn.as_quat()])
     assert_allclose(moved.points, refine(noisy.track, scale=noisy.scale).points, atol=0.003)
 

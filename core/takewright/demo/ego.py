@@ -5,21 +5,21 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from takewright.arrays import Array, length
 from takewright.body import rig
 from takewright.body.surface import surface
 from takewright.demo.performance import perform
 from takewright.egocentric.camera import CameraTrack
-from takewright.egocentric.features import RATE
+from takewright.egocentric.fitting.skeleton_fit import RIG_JOINTS
 from takewright.egocentric.pipeline import refine
+from takewright.egocentric.prior.features import RATE
 from takewright.egocentric.reading import read_ego
 from takewright.egocentric.result import EgoMotion, summary
-from takewright.egocentric.simulation import head_cameras, observed
-from takewright.egocentric.skeleton_fit import RIG_JOINTS
+from takewright.egocentric.simulation.estimators import head_cameras, observed
 from takewright.egocentric.track import EgoTrack
 from takewright.formats.bvh.writer import encode_bvh
+from takewright.maths.quaternions import to_quaternions
 from takewright.maths.rotations import kabsch
 from takewright.runtime.progress import Progress, silent
 from takewright.storage.files import write_whole
@@ -51,17 +51,17 @@ class DemoEgo:
 
 def demo_ego(seconds: float = 10, seed: int = 0, noise: float = NOISE) -> DemoEgo:
     """A noisy take at 30 Hz, whose camera track has no true scale or vertical, and the truth about it."""
-    turns, places = perform(seconds, RATE).world(surface().joints)
+    rotations, positions = perform(seconds, RATE).world(surface().joints)
     head = rig.INDEX["Head"]
-    return filmed(places[:, RIG_JOINTS], turns[:, head], places[:, head], noise, np.random.default_rng(seed))
+    return filmed(positions[:, RIG_JOINTS], rotations[:, head], positions[:, head], noise, np.random.default_rng(seed))
 
 
 def filmed(joints: Array, head: Array, pivots: Array, noise: float, rng: np.random.Generator) -> DemoEgo:
-    """Any motion at 30 Hz, from its joints and its head's rotations and places. The first camera sets the axes."""
+    """Any motion at 30 Hz, from its joints and its head's rotations and positions. The first camera sets the axes."""
     seen = observed(joints[None], *head_cameras(head[None], pivots[None], rng), np.array([noise]), rng, True)[0]
-    scale, first = float(np.exp(rng.normal(0, 0.7))), seen.turns[0]
-    places = (seen.places - seen.places[0]) @ first / scale
-    camera = CameraTrack.from_arrays(np.arange(len(joints)) / RATE, first.T @ seen.turns, places)
+    scale, first = float(np.exp(rng.normal(0, 0.7))), seen.rotations[0]
+    positions = (seen.positions - seen.positions[0]) @ first / scale
+    camera = CameraTrack.from_arrays(np.arange(len(joints)) / RATE, first.T @ seen.rotations, positions)
     track = EgoTrack.from_arrays(seen.local, camera, rate=RATE, confidence=seen.confidence if noise else None)
     return DemoEgo(track, joints.astype(float), scale, first[2].astype(float))
 
@@ -70,7 +70,7 @@ def write_take(track: EgoTrack, poses: Path, camera: Path) -> None:
     """As an npz file and a TUM file."""
     arrays, rows, path = io.BytesIO(), io.BytesIO(), track.camera
     np.savez(arrays, joints=track.joints, confidence=track.confidence, fps=track.rate)
-    table = np.c_[path.times, path.places, Rotation.from_matrix(path.turns).as_quat()]
+    table = np.c_[path.times, path.positions, np.roll(to_quaternions(path.rotations), -1, -1)]
     np.savetxt(rows, table, "%.6f", header="timestamp tx ty tz qx qy qz qw")
     write_whole({poses: arrays.getvalue(), camera: rows.getvalue()})
 

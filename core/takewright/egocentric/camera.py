@@ -5,11 +5,12 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy.interpolate import PchipInterpolator
-from scipy.spatial.transform import Rotation, Slerp
 
 from takewright.arrays import Array, length, unit
 from takewright.errors import TakewrightError
 from takewright.formats.poses.pose_limits import MAX_CAMERA_POSES, numbers
+from takewright.maths.interpolation import interpolate_rotations
+from takewright.maths.quaternions import from_quaternions
 from takewright.storage.limits import check_count
 from takewright.takes import TO_Z_UP
 
@@ -29,14 +30,22 @@ class CameraTrack:
     scale: float | None = None  # metres to one of its units, where the tracker knows
     up: Array | None = None  # (3,) against gravity, likewise
     is_timed: bool = True  # False if its times were made from frame numbers, and so start with the poses
-    lever: Array = field(default_factory=lambda: np.zeros(3))  # metres from `places` to the camera, on its own axes
+    lever: Array = field(default_factory=lambda: np.zeros(3))  # metres from `positions` to the camera, on its own axes
+
+    @property
+    def rotations(self) -> Array:
+        return self.turns
+
+    @property
+    def positions(self) -> Array:
+        return self.places
 
     @classmethod
     def from_arrays(
         cls,
         times: Array,
-        turns: Array,
-        places: Array,
+        rotations: Array,
+        positions: Array,
         scale: float | None = None,
         up: Vector | None = None,
         is_timed: bool = True,
@@ -44,19 +53,19 @@ class CameraTrack:
         """Rows may come in any order. Those that hold NaN, where tracking was lost, are dropped."""
         times = numbers(times, "the camera's times", ("poses",))
         check_count(len(times), MAX_CAMERA_POSES, "camera poses")
-        turns = numbers(turns, "the camera's rotations", (len(times), 3, 3))
-        places = numbers(places, "the camera's positions", (len(times), 3))
-        kept = np.flatnonzero(np.isfinite(np.c_[times, turns.reshape(-1, 9), places]).all(1))
+        rotations = numbers(rotations, "the camera's rotations", (len(times), 3, 3))
+        positions = numbers(positions, "the camera's positions", (len(times), 3))
+        kept = np.flatnonzero(np.isfinite(np.c_[times, rotations.reshape(-1, 9), positions]).all(1))
         kept = kept[np.unique(times[kept], return_index=True)[1]]
         if len(kept) < 2:
             raise TakewrightError("the camera track has fewer than two poses with numbers in them, at different times")
-        times, turns, places = times[kept], turns[kept], places[kept]
-        turns = turns.clip(-2, 2)
-        if np.abs(turns @ turns.swapaxes(1, 2) - np.eye(3)).max() > 0.02 or np.linalg.det(turns).min() < 0:
+        times, rotations, positions = times[kept], rotations[kept], positions[kept]
+        rotations = rotations.clip(-2, 2)
+        if np.abs(rotations @ rotations.swapaxes(1, 2) - np.eye(3)).max() > 0.02 or np.linalg.det(rotations).min() < 0:
             raise TakewrightError("the camera's rotations are scaled, skewed or mirrored")
-        if np.abs(np.c_[times, places]).max() > _FARTHEST:
+        if np.abs(np.c_[times, positions]).max() > _FARTHEST:
             raise TakewrightError(f"a camera's position or time is over the limit of {_FARTHEST:g}")
-        return cls(times, turns, places, is_timed=is_timed).knowing(scale, up)
+        return cls(times, rotations, positions, is_timed=is_timed).knowing(scale, up)
 
     def knowing(self, scale: float | None, up: Vector | str | None) -> "CameraTrack":
         """With whichever of these is given. `up` may name an axis, as "Z" or "-Y" do."""
@@ -76,15 +85,17 @@ class CameraTrack:
             raise TakewrightError("the camera offset must be X Y Z, within a metre, and may go on with QX QY QZ QW")
         if len(offset) == 7 and abs(length(offset[3:]) - 1) > 0.05:
             raise TakewrightError("the camera offset's rotation is not a unit quaternion")
-        turn = Rotation.from_quat(offset[3:]).as_matrix() if len(offset) == 7 else np.eye(3)
-        return replace(self, turns=self.turns @ turn, lever=(self.lever + offset[:3]) @ turn)
+        rotation = from_quaternions(np.roll(offset[3:], 1)) if len(offset) == 7 else np.eye(3)
+        return replace(self, turns=self.rotations @ rotation, lever=(self.lever + offset[:3]) @ rotation)
 
-    def turns_at(self, times: Array) -> Array:
-        return turning(self.times, self.turns, times)
+    def rotations_at(self, times: Array) -> Array:
+        return interpolate_rotations(times, self.times, self.rotations)
 
-    def places_at(self, times: Array) -> Array:
+    def positions_at(self, times: Array) -> Array:
         """A smooth curve that does not overshoot in a gap. Outside the track the camera stands still."""
-        return PchipInterpolator(self.times, self.places)(times.clip(*self.times[[0, -1]]))
+        return PchipInterpolator(self.times, self.positions)(times.clip(*self.times[[0, -1]]))
+
+    turns_at, places_at = rotations_at, positions_at
 
     def staleness(self, times: Array) -> Array:
         """Seconds from each time to the nearest tracked pose."""
@@ -99,12 +110,3 @@ def _spelled(up: str) -> Vector:
         return [float(part) for part in up.split(",")]
     except ValueError:
         raise TakewrightError(f"up cannot be {up!r}: give X,Y,Z or one of {', '.join(TO_Z_UP)}") from None
-
-
-def turning(known: Array, turns: Array, wanted: Array) -> Array:
-    """Rotations at the times `wanted`, on the shortest way between those that are known."""
-    if len(known) == 1:
-        return np.repeat(turns, len(wanted), 0)
-    after = np.searchsorted(known, wanted).clip(1, len(known) - 1)
-    needed = np.union1d(after - 1, after)  # a tracker may report a thousand poses a second
-    return Slerp(known[needed], Rotation.from_matrix(turns[needed]))(wanted.clip(*known[[0, -1]])).as_matrix()

@@ -6,10 +6,10 @@ import numpy as np
 
 from takewright.arrays import Array, runs, unrotate
 from takewright.egocentric.camera import STALE
-from takewright.egocentric.features import RATE
-from takewright.egocentric.grounding import Grounded
+from takewright.egocentric.grounding.placement import Grounded
+from takewright.egocentric.grounding.timing import Sampled
 from takewright.egocentric.joints import ANKLES, HIPS, KNEES, SHOULDERS, TOES, torso_frame
-from takewright.egocentric.timing import Sampled
+from takewright.egocentric.prior.features import RATE
 from takewright.feet.contacts import contacts_of
 from takewright.motion import Motion
 
@@ -18,9 +18,9 @@ _SELDOM = 0.35  # share of the frames
 
 
 def notes_on(sampled: Sampled, grounded: Grounded, motion: Motion) -> Iterator[str]:
-    if _leaning(sampled.sightings.local) < 0:
+    if _leaning(sampled.observations.local) < 0:
         yield "the body faces away from its camera, knees and toes: are the poses mirrored, or left and right swapped?"
-    if np.median(torso_frame(grounded.belief.joints)[:, 2, 2]) < -0.5:
+    if np.median(torso_frame(grounded.posterior.joints)[:, 2, 2]) < -0.5:
         yield "the wearer is mostly upside down: is the up direction right?"
     if not grounded.is_scale_sure:
         yield f"the wearer hardly moves, so the scale cannot be told: give it if you know it. If they did move, {_AXES}"
@@ -28,7 +28,7 @@ def notes_on(sampled: Sampled, grounded: Grounded, motion: Motion) -> Iterator[s
     if len(motion.root) > 2 * motion.rate and planted < _SELDOM:
         yield f"a foot is planted in only {planted:.0%} of the frames: if that is wrong, {_AXES}"
     start, stop = sampled.track_times[[0, -1]]
-    unseen = runs(~sampled.sightings.seen.any(1) & (sampled.times <= stop))
+    unseen = runs(~sampled.observations.seen.any(1) & (sampled.times <= stop))
     lengths = {
         "camera track": np.diff(np.r_[start, sampled.camera.times.clip(start, stop), stop]),
         "poses": np.array([(last - first) / RATE for first, last in unseen]),

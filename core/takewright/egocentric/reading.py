@@ -68,7 +68,9 @@ def read_camera(path: str | Path, rate: float = 30) -> CameraTrack:
         record = read_camera_record(Path(path))
         times = record.times / checked_rate(rate) if record.counts_frames else record.times
         scale = 1.0 if record.is_metric else None
-        return CameraTrack.from_arrays(times, record.turns, record.places, scale, record.up, not record.counts_frames)
+        return CameraTrack.from_arrays(
+            times, record.rotations, record.positions, scale, record.up, not record.counts_frames
+        )
 
 
 def read_lens(path: str | Path) -> Fisheye:

@@ -16,14 +16,24 @@ class EgoMotion(Motion):
 
     points: Array  # (frames, 15, 3) the refined joints, which the skeleton was fitted to
     before: Array  # (frames, 15, 3) the estimator's joints; NaN where unseen
-    camera_turns: Array  # (frames, 3, 3) from the poses' frame to the world
-    camera_places: Array  # (frames, 3)
+    camera_rotations: Array  # (frames, 3, 3) from the poses' frame to the world
+    camera_positions: Array  # (frames, 3)
     scale: float  # this and the next three are as `refine` takes them
     up: Array
     floor: float
     time_offset: float
     is_scale_sure: bool  # False where the wearer hardly moves
     notes: tuple[str, ...]  # what the user should be told
+
+    @property
+    def camera_turns(self) -> Array:
+        """The first release's name for `camera_rotations`."""
+        return self.camera_rotations
+
+    @property
+    def camera_places(self) -> Array:
+        """The first release's name for `camera_positions`."""
+        return self.camera_positions
 
 
 def encode_joints(motion: EgoMotion) -> bytes:
@@ -34,8 +44,8 @@ def encode_joints(motion: EgoMotion) -> bytes:
         joints=motion.points,
         names=np.array(NAMES),
         fps=motion.rate,
-        camera_rotations=motion.camera_turns,
-        camera_positions=motion.camera_places,
+        camera_rotations=motion.camera_rotations,
+        camera_positions=motion.camera_positions,
     )
     return file.getvalue()
 

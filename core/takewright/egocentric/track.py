@@ -7,13 +7,13 @@ import numpy as np
 
 from takewright.arrays import Array, length
 from takewright.egocentric.camera import CameraTrack
-from takewright.egocentric.features import filled
 from takewright.egocentric.fisheye import Detections, Fisheye
 from takewright.egocentric.joint_sets import INFERRED, match_joints, names_for, picked, with_neck
 from takewright.egocentric.joints import HIPS, LIMB_BONES, NAMES, SHOULDERS, bone_lengths
 from takewright.errors import TakewrightError
 from takewright.formats.poses import pose_limits
 from takewright.formats.poses.pose_limits import check_shape, numbers
+from takewright.maths.interpolation import fill_linear
 from takewright.storage.limits import check_count
 from takewright.takes import METRES
 
@@ -130,7 +130,7 @@ def _in_metres(joints: Array, units: str | None) -> Array:
         raise TakewrightError(f"the units cannot be {units!r}: choose from {', '.join(METRES)}")
     if never := [name for joint, name in enumerate(NAMES) if not seen[:, joint].any() and joint not in INFERRED]:
         raise TakewrightError(f"the poses never show {', '.join(never)}")
-    whole = filled(joints, seen)
+    whole = fill_linear(joints, seen, -2)
     size = np.median(bone_lengths(whole)[:, LIMB_BONES].sum(1)) / _LIMBS
     fitting = [
         name for name in ([units] if units else ["m", "cm", "mm"]) if _SIZES[0] < size * METRES[name] < _SIZES[1]

@@ -26,8 +26,8 @@ _WIDEST_STEP = 100  # between the numbers in images' names, for them to be frame
 @dataclass(frozen=True, eq=False)
 class CameraRecord:
     times: Array  # (N,) seconds, or else frames
-    turns: Array  # (N, 3, 3) camera to world; NaN where tracking was lost
-    places: Array  # (N, 3)
+    rotations: Array  # (N, 3, 3) camera to world; NaN where tracking was lost
+    positions: Array  # (N, 3)
     counts_frames: bool = False
     is_metric: bool = False
     up: Array | None = None
@@ -68,10 +68,10 @@ def _with_headings(table: Table) -> CameraRecord:
 
 
 def _record(rows: Array, time_unit: float | None) -> CameraRecord:
-    return CameraRecord(in_seconds(rows[:, 0], time_unit), _turns(rows[:, [7, 4, 5, 6]]), rows[:, 1:4])
+    return CameraRecord(in_seconds(rows[:, 0], time_unit), _rotations(rows[:, [7, 4, 5, 6]]), rows[:, 1:4])
 
 
-def _turns(quaternions: Array) -> Array:
+def _rotations(quaternions: Array) -> Array:
     """From rows of w, x, y, z. Some trackers write zeros while they are lost."""
     sizes = length(quaternions.clip(-9, 9))
     if len(odd := np.flatnonzero((np.abs(sizes - 1) > 0.05) & (sizes > 0))):
@@ -90,10 +90,10 @@ def _colmap(lines: Iterator[Line]) -> CameraRecord:
             raise line.fault(f"it is neither an image nor the points of the one in line {last}")
     names = sorted(images, key=lambda name: re.sub(r"\d+", lambda digits: digits[0].zfill(30), name))
     rows = np.array([images[name] for name in names])
-    turns = _turns(rows[:, :4])
+    rotations = _rotations(rows[:, :4])
     times, counts_frames = _image_times(names)
     with np.errstate(all="ignore"):
-        return CameraRecord(times, turns.swapaxes(1, 2), -unrotate(turns, rows[:, 4:]), counts_frames)
+        return CameraRecord(times, rotations.swapaxes(1, 2), -unrotate(rotations, rows[:, 4:]), counts_frames)
 
 
 def _image_times(names: list[str]) -> tuple[Array, bool]:

@@ -11,9 +11,9 @@ from scipy.ndimage import gaussian_filter1d
 
 from takewright.arrays import Array, length, runs
 from takewright.body.kinematics import forward
-from takewright.egocentric.features import RATE
+from takewright.egocentric.grounding.scale import ROLL
 from takewright.egocentric.joints import COUNT, FEET, OPPOSITE, torso_frame
-from takewright.egocentric.scale import ROLL
+from takewright.egocentric.prior.features import RATE
 from takewright.errors import TakewrightError
 from takewright.maths.rotations import frame_from, from_rotvec, nearest_rotation
 from takewright.takes import TO_Z_UP
@@ -62,7 +62,7 @@ class Clip:
     names: list[str]
     parents: Array
     offsets: Array
-    turns: Array  # (frames, joints, 3, 3) in the world
+    rotations: Array  # (frames, joints, 3, 3) in the world
     root: Array
     rate: float
     title: str
@@ -83,13 +83,13 @@ def clips_of(path: Path) -> Iterator[Clip]:
     if tuple(names[:2]) not in (*_SKELETONS, _RETARGETED):
         return
     rotvec, root, offsets = (data[part].astype(np.float32) @ _Z_UP.T for part in ("rotvec", "root", "offsets"))
-    turns, _ = forward(data["parents"], offsets, from_rotvec(rotvec), root)
-    steady = np.einsum("tjab,tjab->tj", turns[1:], turns[:-1])[:, np.unique(data["parents"][1:])].min(1) > 0
+    rotations, _ = forward(data["parents"], offsets, from_rotvec(rotvec), root)
+    steady = np.einsum("tjab,tjab->tj", rotations[1:], rotations[:-1])[:, np.unique(data["parents"][1:])].min(1) > 0
     for (start, stop), rate, title in zip(pairwise(data["start"]), data["fps"], data["clips"], strict=True):
         for first, last in runs(steady[start : stop - 1]):
             if last - first >= _SHORTEST_SECONDS * rate:
                 span = slice(start + first, start + last + 1)
-                yield Clip(names, data["parents"], offsets, turns[span], root[span], float(rate), str(title))
+                yield Clip(names, data["parents"], offsets, rotations[span], root[span], float(rate), str(title))
 
 
 def as_recorded(clip: Clip) -> Array:
@@ -101,7 +101,7 @@ def as_recorded(clip: Clip) -> Array:
         extents[joint] = extents[parent]
         extents[joint, parent] = clip.offsets[joint]
     points = _placed(clip, extents[[clip.names.index(name) for name in wanted]]) + clip.root[:, None]
-    head = clip.turns[:, clip.names.index(centre[1])]
+    head = clip.rotations[:, clip.names.index(centre[1])]
     head = head @ nearest_rotation((head.swapaxes(1, 2) @ torso_frame(points)).mean(0))
     return np.concatenate([points, head.swapaxes(1, 2)], 1)
 
@@ -130,7 +130,7 @@ def head_of(takes: Array) -> tuple[Array, Array]:
 
 def _placed(clip: Clip, extents: Array) -> Array:
     """Points that lie `extents` (points, joints, 3) along each joint's axes from the root."""
-    return np.tensordot(clip.turns, extents, ([1, 3], [1, 2])).swapaxes(1, 2)
+    return np.tensordot(clip.rotations, extents, ([1, 3], [1, 2])).swapaxes(1, 2)
 
 
 def _rebuilt(clip: Clip, rng: np.random.Generator) -> Array:
@@ -152,11 +152,11 @@ def _rebuilt(clip: Clip, rng: np.random.Generator) -> Array:
             extents[first + depth : first + len(chain), joint] += extent
     points = _placed(clip, extents)
     for shoulder in (1, 4):  # the corpus's collar bones are stiff, and real ones follow the arm
-        reach = points[:, shoulder + 1] - points[:, shoulder] + 0.2 * clip.turns[:, clip.names.index("chest"), :, 2]
+        reach = points[:, shoulder + 1] - points[:, shoulder] + 0.2 * clip.rotations[:, clip.names.index("chest"), :, 2]
         points[:, shoulder : shoulder + 3] += anatomical * 0.1 * reach[:, None]
     leg = length(build[_LEG[1]]) + length(build[_LEG[2]])
     points += clip.root[:, None] * leg / _RETARGETED_LEG
-    return np.concatenate([points, clip.turns[:, clip.names.index("head")].swapaxes(1, 2)], 1)
+    return np.concatenate([points, clip.rotations[:, clip.names.index("head")].swapaxes(1, 2)], 1)
 
 
 def _slip(feet: Array, still: float) -> Array:

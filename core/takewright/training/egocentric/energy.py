@@ -11,9 +11,10 @@ from torch import Tensor, nn
 from torch.fx import GraphModule
 from torch.fx.experimental.proxy_tensor import make_fx
 
-from takewright.egocentric.energy import LENS_TERMS, TERMS, WINDOW
-from takewright.egocentric.features import STRIDE
+from takewright.egocentric.fitting.energy import LENS_TERMS, TERMS
 from takewright.egocentric.joints import COUNT, PARENTS
+from takewright.egocentric.prior.features import STRIDE
+from takewright.egocentric.prior.windows import WINDOW
 from takewright.training.egocentric.network import Decoder
 from takewright.training.engine.onnx_files import encode_onnx
 
@@ -26,7 +27,7 @@ _QUARTER_TURN = torch.kron(_JOINTS, torch.tensor([[0.0, 1, 0], [-1, 0, 0], [0, 0
 
 
 def energy(joints: Tensor, terms: Mapping[str, Tensor], differences: tuple[Tensor, Tensor]) -> Tensor:
-    """(windows,) for `joints` (windows, frames, 45). `takewright.egocentric.energy` says what the terms hold."""
+    """(windows,) for `joints` (windows, frames, 45). `egocentric/fitting/energy.py` says what the terms hold."""
     off = joints - terms["seen"]
     depth = (off * terms["rays"]) @ _PER_JOINT
     miss = _squared(off) @ _PER_JOINT - terms["looseness"] * _squared(depth)

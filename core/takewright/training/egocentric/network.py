@@ -4,8 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from takewright.egocentric.features import CENTRE, FEATURES, SPREAD, STRIDE
 from takewright.egocentric.joints import COUNT
+from takewright.egocentric.prior.features import CENTRE, FEATURES, SPREAD, STRIDE
 
 _HINTS = COUNT + 4 + 3 + 1
 
@@ -62,7 +62,7 @@ class Encoder(nn.Module):
         self.gauge = nn.Linear(width, 3)
 
     def forward(self, features: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """The latent's mean; per frame, the hints of `takewright.egocentric.prior`; per window, the scale's error."""
+        """The latent's mean; per frame, the hints of `prior/encoder.py`; per window, the scale's error."""
         steps = features.unflatten(1, (-1, STRIDE))
         fine = self.fine[0](self.embed(steps.flatten(2)).float())
         middle_in = _halved(fine)
@@ -74,8 +74,8 @@ class Encoder(nn.Module):
         fine = self.fine[2](self.fine[1](fine + _doubled(middle - middle_in)))
         normed = self.norm(fine)
         hints = self.hint(normed).float().unflatten(2, (STRIDE, _HINTS)).flatten(1, 2)
-        say, *gauges = self.gauge(normed).float().unbind(-1)
-        scale = torch.stack([(say.softmax(1) * gauge).sum(1) for gauge in gauges], -1)
+        weight, *gauges = self.gauge(normed).float().unbind(-1)
+        scale = torch.stack([(weight.softmax(1) * gauge).sum(1) for gauge in gauges], -1)
         return self.code(torch.cat([fine, steps[..., : 3 * COUNT].flatten(2)], -1)).float(), hints, scale
 
 

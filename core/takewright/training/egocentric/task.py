@@ -10,9 +10,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from takewright.arrays import Array, length
-from takewright.egocentric.features import RATE, Sightings, describe, following_frames
 from takewright.egocentric.joints import COUNT, FEET, PARENTS, torso_frame
-from takewright.egocentric.simulation import head_cameras, observed, random_levels
+from takewright.egocentric.prior.features import RATE, Observations, describe, heading_frames
+from takewright.egocentric.simulation.estimators import head_cameras, observed, random_levels
 from takewright.maths.rotations import from_rotvec
 from takewright.training.egocentric.corpus import Clip, head_of, random_take, read_clips
 from takewright.training.egocentric.energy import energy_graphs
@@ -21,7 +21,7 @@ from takewright.training.engine.task import Task
 
 _BATCH_FRAMES, _LENGTHS, _BATCHES_PER_POOL = 6144, (48, 96, 96, 144, 192, 192), 600
 # The least and the most doubt of the log of the scale, and of the vertical in radians.
-_SETTLED_DOUBTS, _EARLY_DOUBTS = [[[0.03, 0.015]], [[0.1, 0.06]]], [[[0.15, 0.04]], [[1.1, 0.4]]]
+_SETTLED_SIGMAS, _EARLY_SIGMAS = [[[0.03, 0.015]], [[0.1, 0.06]]], [[[0.15, 0.04]], [[1.1, 0.4]]]
 _STILL = 0.25  # metres a second, below which a foot's joint counts as planted
 
 
@@ -70,23 +70,25 @@ def examples(takes: Array, rng: np.random.Generator) -> dict[str, Array]:
     levels = random_levels(count, rng)
     true = observed(joints, *head_cameras(*head_of(takes), rng), levels, rng)
     settled = rng.random((count, 1)) < 0.6
-    doubts = np.exp(rng.uniform(*np.log(np.where(settled, _SETTLED_DOUBTS, _EARLY_DOUBTS))))
-    faults = (rng.normal(size=(count, 3)) * doubts[:, [0, 1, 1]]).astype(np.float32)
+    sigmas = np.exp(rng.uniform(*np.log(np.where(settled, _SETTLED_SIGMAS, _EARLY_SIGMAS))))
+    faults = (rng.normal(size=(count, 3)) * sigmas[:, [0, 1, 1]]).astype(np.float32)
     stretch, tilt = np.exp(faults[:, :1, None]), from_rotvec(np.pad(faults[:, 1:], [(0, 0), (0, 1)]))
-    places = true.places @ tilt.swapaxes(1, 2)
-    sightings = Sightings(true.local, true.seen, true.confidence, tilt[:, None] @ true.turns, places * stretch)
-    frames, origins = following_frames(sightings)
+    positions = true.positions @ tilt.swapaxes(1, 2)
+    observations = Observations(
+        true.local, true.seen, true.confidence, tilt[:, None] @ true.rotations, positions * stretch
+    )
+    frames, origins = heading_frames(observations)
     true_origins, to_frames = origins / stretch @ tilt, tilt.swapaxes(1, 2)[:, None] @ frames
     speeds = length(np.gradient(joints[:, :, FEET], axis=1)) * RATE
     return {
-        "features": describe(sightings, frames, origins, doubts),
+        "features": describe(observations, frames, origins, sigmas),
         "joints": (joints - true_origins[:, :, None]) @ to_frames,
         "heading": frames[..., :2, 0],
         "planted": 1 / (1 + (speeds / _STILL) ** 4),
         "up": to_frames[:, :, 2],
         "height": true_origins[..., 2],
         "scale": faults[:, 0],
-        "doubts": doubts,
+        "sigmas": sigmas,
         "weight": 0.11 / (levels + 0.05),
     }
 
@@ -104,17 +106,17 @@ def _loss(network: nn.Module, batch: dict[str, Tensor]) -> Tensor:
         poses = prior.decoder(mean + blur.exp() * torch.randn_like(mean))
         miss, fit = _pose_loss(poses.transpose(2, 3).contiguous(), batch)
     log_miss, planted, up, height = hints.split([COUNT, 4, 3, 1], -1)
-    scale_doubt, tilt_doubt = batch["doubts"].unbind(-1)
-    scale_miss = scale[:, 0] - batch["scale"] / scale_doubt
-    up = 0.5 * tilt_doubt[:, None, None].sqrt() * up + up.new_tensor([0, 0, 1])
+    scale_sigma, tilt_sigma = batch["sigmas"].unbind(-1)
+    scale_miss = scale[:, 0] - batch["scale"] / scale_sigma
+    up = 0.5 * tilt_sigma[:, None, None].sqrt() * up + up.new_tensor([0, 0, 1])
     return (
         fit
         + 0.004 * divergence
         + 0.03 * (log_miss + (miss.detach() + 0.002) / 0.05 * (-log_miss).exp()).mean()
         + 0.15 * functional.binary_cross_entropy_with_logits(planted, batch["planted"])
-        + 0.06 * (_norm(up - batch["up"]).mean(1) / (tilt_doubt + 0.03)).mean()
+        + 0.06 * (_norm(up - batch["up"]).mean(1) / (tilt_sigma + 0.03)).mean()
         + 0.6 * (1.4 + 0.3 * height[..., 0] - batch["height"]).abs().mean()
-        + 0.3 * (_norm(scale_miss[:, None], 1) * scale_doubt / (0.5 * scale_doubt + 0.12)).mean()
+        + 0.3 * (_norm(scale_miss[:, None], 1) * scale_sigma / (0.5 * scale_sigma + 0.12)).mean()
         + 0.02 * (0.5 * scale_miss.detach().square() * (-2 * scale[:, 1]).exp() + scale[:, 1]).mean()
     )
 

@@ -3,17 +3,16 @@
 import numpy as np
 
 from takewright.arrays import Array
-from takewright.egocentric.energy import OVERLAP, WINDOW
-from takewright.egocentric.features import STRIDE
+from takewright.egocentric.fitting.lbfgs import minimise
 from takewright.egocentric.joints import COUNT
-from takewright.egocentric.lbfgs import minimise
-from takewright.egocentric.windows import blend, cover
+from takewright.egocentric.prior.features import STRIDE
+from takewright.egocentric.prior.windows import OVERLAP, WINDOW, blend, cover
 from takewright.runtime.networks import Network, batch_size
 from takewright.runtime.progress import Progress, silent
 from takewright.runtime.threads import in_parallel, spans
 
 ITERATIONS, HISTORY = 30, 8
-_PLACES = ("origins", "seen", "anchor", "eyes")
+_POSITIONS = ("origins", "seen", "anchor", "eyes")
 
 
 def fit_latent(latent: Array, terms: dict[str, Array], progress: Progress = silent) -> Array:
@@ -46,6 +45,6 @@ def window_problems(latent: Array, terms: dict[str, Array], windows: Array) -> t
     """Each window's latent and terms, about a centre of its own so that float32 serves a long walk; the centres."""
     steps = windows[:, :1] // STRIDE + np.arange(WINDOW // STRIDE + 2)
     centres = terms["origins"][windows[:, :1]]
-    inputs = {name: values[windows] - (centres if name in _PLACES else 0) for name, values in terms.items()}
+    inputs = {name: values[windows] - (centres if name in _POSITIONS else 0) for name, values in terms.items()}
     start = np.pad(latent, [(1, 1), (0, 0)])[steps].astype(np.float32)
     return start, {name: values.astype(np.float32) for name, values in inputs.items()}, centres

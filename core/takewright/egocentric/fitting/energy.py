@@ -1,4 +1,4 @@
-"""What the optimiser asks of the motion, frame by frame. The energy itself is in `training/ego_energy.py`."""
+"""What the optimiser asks of the motion, frame by frame. The energy itself is in `training/egocentric/energy.py`."""
 
 from dataclasses import dataclass
 
@@ -6,12 +6,10 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from takewright.arrays import Array, length, unit
-from takewright.egocentric.features import Sightings
 from takewright.egocentric.fisheye import Detections
 from takewright.egocentric.joints import COUNT, FEET, LIMB_BONES, OPPOSITE, bone_lengths, bone_vectors
-from takewright.egocentric.prior import Belief
-
-WINDOW, OVERLAP = 32, 8  # frames
+from takewright.egocentric.prior.encoder import Posterior
+from takewright.egocentric.prior.features import Observations
 
 _ALL = 3 * COUNT
 # The inputs of the energy, and how many numbers each has in a frame.
@@ -39,13 +37,13 @@ LENS_TERMS = {
     "to_row": _ALL,
     "peaks": COUNT,
 }
-_MOST_SAY = 100
+_MOST_WEIGHT = 100
 _NEAR_FLOOR = 0.06  # metres: a planted foot further from the floor is on something else
 _LEG_AND_FOOT_BONES = [*LIMB_BONES, 9, 13]
 
 
 @dataclass(frozen=True)
-class Weights:
+class EnergySettings:
     """Lengths are in metres, and stand for the error that costs as much as missing the encoder by its own doubt."""
 
     clean: float = 0.024  # an estimator that is usually this near the encoder has as much say as the encoder
@@ -60,18 +58,18 @@ class Weights:
 
 
 def terms_for(
-    sightings: Sightings, belief: Belief, tracked: Array, heights: Array, weights: Weights
+    observations: Observations, posterior: Posterior, tracked: Array, heights: Array, weights: EnergySettings
 ) -> dict[str, Array]:
     """(frames, width) for each of `TERMS`. The floor is at zero, and flat feet are `heights` (4,) above it."""
-    misses, joints, frames = belief.misses, belief.joints, belief.frames
-    apart = np.median(length(sightings.world - joints)[sightings.seen]) if sightings.seen.any() else np.inf
-    say = min((weights.clean / max(apart, 1e-6)) ** 6, _MOST_SAY)
-    need = 1 / (1 + say)  # clean input is not to be smoothed
-    confidence = np.nan_to_num(sightings.confidence, nan=1)
-    trust = sightings.seen * confidence / max(confidence.mean(), 1e-3) * say
-    anchor, hold = joints.copy(), np.repeat(misses[..., None] ** -2, 3, -1)
+    errors, joints, frames = posterior.errors, posterior.joints, posterior.headings
+    apart = np.median(length(observations.world - joints)[observations.seen]) if observations.seen.any() else np.inf
+    data_weight = min((weights.clean / max(apart, 1e-6)) ** 6, _MOST_WEIGHT)
+    need = 1 / (1 + data_weight)  # clean input is not to be smoothed
+    confidence = np.nan_to_num(observations.confidence, nan=1)
+    trust = observations.seen * confidence / max(confidence.mean(), 1e-3) * data_weight
+    anchor, hold = joints.copy(), np.repeat(errors[..., None] ** -2, 3, -1)
 
-    planted = belief.planted**2 * tracked[:, None]
+    planted = posterior.planted**2 * tracked[:, None]
     above = joints[:, FEET, 2] - heights
     bearing = np.exp(-(((above - above.reshape(-1, 2, 2).min(2).repeat(2, 1)) / 0.02) ** 2))  # a heel may be raised
     pull = np.maximum(planted * bearing, above < 0) * np.exp(-((above / _NEAR_FLOOR) ** 4)) * need / weights.floor**2
@@ -86,16 +84,16 @@ def terms_for(
         len(joints),
         cosines=np.stack([frames[:, 0, 0], frames[:, 0, 0], frames[:, 2, 2]], -1)[:, None],
         sines=frames[:, 1:2, :1],
-        origins=belief.origins[:, None],
-        seen=sightings.world,
-        rays=unit(sightings.around),
+        origins=posterior.origins[:, None],
+        seen=observations.world,
+        rays=unit(observations.relative),
         looseness=np.array(1 - weights.along_ray**-2),
-        sharpness=(3 * misses) ** -2,
+        sharpness=(3 * errors) ** -2,
         trust=9 * trust,
         anchor=anchor,
         hold=hold,
         bones=bone_vectors(joints),
-        stiffness=need * (weights.stiffness * np.sqrt(usual) * misses[:, 1:]) ** -2,
+        stiffness=need * (weights.stiffness * np.sqrt(usual) * errors[:, 1:]) ** -2,
         lengths=(usual + usual[OPPOSITE[1:] - 1]) / 2,
         rigidity=need * rigid / weights.bone**2,
         grip=grip,
@@ -109,15 +107,15 @@ def _briskness(joints: Array) -> Array:
     return length(gaussian_filter1d(bends, 1.5, axis=0))
 
 
-def lens_terms(sightings: Sightings, detections: Detections, weight: float) -> dict[str, Array]:
+def lens_terms(observations: Observations, detections: Detections, weight: float) -> dict[str, Array]:
     """The fisheye's projection is linear in the direction of a joint, about the ray on which it was detected."""
     lens = detections.lens
     slopes = lens.slopes(lens.rays(detections.pixels)) / detections.spreads[..., None, None]
     peaks = np.where(np.isfinite(slopes).all((-1, -2)), np.nan_to_num(detections.peaks), 0)
-    slopes = np.nan_to_num(slopes) @ sightings.turns[:, None].swapaxes(-1, -2)
+    slopes = np.nan_to_num(slopes) @ observations.rotations[:, None].swapaxes(-1, -2)
     return _flat(
         len(peaks),
-        eyes=sightings.places[:, None],
+        eyes=observations.positions[:, None],
         to_column=slopes[:, :, 0],
         to_row=slopes[:, :, 1],
         peaks=weight * peaks,

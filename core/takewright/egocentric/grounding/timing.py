@@ -7,14 +7,15 @@ from scipy.interpolate import make_interp_spline
 from scipy.ndimage import gaussian_filter1d
 
 from takewright.arrays import Array
-from takewright.egocentric.camera import FRESH, STALE, CameraTrack, turning
-from takewright.egocentric.energy import WINDOW
-from takewright.egocentric.features import RATE, STRIDE, Sightings, filled
+from takewright.egocentric.camera import FRESH, STALE, CameraTrack
 from takewright.egocentric.joints import ANKLES, TOES, torso_frame
+from takewright.egocentric.prior.features import RATE, STRIDE, Observations
+from takewright.egocentric.prior.windows import WINDOW
+from takewright.egocentric.settings import CLOCK
 from takewright.egocentric.track import EgoTrack
 from takewright.errors import TakewrightError
+from takewright.maths.interpolation import fill_linear, interpolate_rotations
 
-SEARCH = 2.0  # seconds, each way, by which the two clocks may differ
 _EPOCH = 1e8  # later times count from 1970
 
 
@@ -25,10 +26,10 @@ class Sampled:
     camera: CameraTrack
     offset: float  # seconds that were added to the poses' times
     track_times: Array  # of the track's own frames, on the camera's clock
-    track_turns: Array  # the camera's rotations then
+    track_rotations: Array  # the camera's rotations then
     times: Array
     nearest: Array  # the track's frame at each time
-    sightings: Sightings
+    observations: Observations
     tracked: Array  # whether the camera's position is known then
 
 
@@ -39,7 +40,7 @@ def start_offset(track: EgoTrack) -> float:
         return 0 - poses
     if track.is_timed and (poses > _EPOCH) == (camera > _EPOCH):
         return 0.0
-    return (0 if -SEARCH <= camera < (track.times[-1] - poses) / 2 else camera) - poses
+    return (0 if -CLOCK.search <= camera < (track.times[-1] - poses) / 2 else camera) - poses
 
 
 def _check_overlap(times: Array, camera: CameraTrack) -> None:
@@ -54,23 +55,25 @@ def sample(track: EgoTrack, camera: CameraTrack, offset: float) -> Sampled:
     """`offset` is added to the poses' times to reach the camera's clock. Gaps in either track are bridged."""
     own_times, seen = track.times + offset, np.isfinite(track.joints[..., 0])
     _check_overlap(own_times, camera)
-    local = filled(track.joints, seen)
+    local = fill_linear(track.joints, seen, -2)
     for toe, ankle in zip(TOES, ANKLES, strict=True):
         if not seen[:, toe].any():
             local[:, toe] = local[:, ankle]
     count = max(int(np.ceil((own_times[-1] - own_times[0]) * RATE - 0.01)) + 1, 2)
     times = own_times[0] + np.arange(max(count + -count % STRIDE, WINDOW)) / RATE
     nearest = np.interp(times, own_times, np.arange(len(seen))).round().astype(int)
-    own_turns = _steadied(camera, own_times, local)
-    around = local @ own_turns.swapaxes(1, 2)
+    own_rotations = _steadied(camera, own_times, local)
+    relative = local @ own_rotations.swapaxes(1, 2)
     if track.rate > 1.5 * RATE:
-        around = gaussian_filter1d(around, 0.25 * track.rate / RATE, axis=0, mode="nearest")
-    turns = turning(own_times, own_turns, times)
-    local = resampled(around, own_times, times.clip(max=own_times[-1])) @ turns
-    places = np.pad(camera.places_at(times[:count]), [(0, len(times) - count), (0, 0)], "reflect", reflect_type="odd")
-    sightings = Sightings(local, seen[nearest], track.confidence[nearest], turns, places)
+        relative = gaussian_filter1d(relative, 0.25 * track.rate / RATE, axis=0, mode="nearest")
+    rotations = interpolate_rotations(times, own_times, own_rotations)
+    local = resampled(relative, own_times, times.clip(max=own_times[-1])) @ rotations
+    positions = np.pad(
+        camera.positions_at(times[:count]), [(0, len(times) - count), (0, 0)], "reflect", reflect_type="odd"
+    )
+    observations = Observations(local, seen[nearest], track.confidence[nearest], rotations, positions)
     tracked = (camera.staleness(times) < STALE) & (np.arange(len(times)) <= count)
-    return Sampled(camera, offset, own_times, own_turns, times, nearest, sightings, tracked)
+    return Sampled(camera, offset, own_times, own_rotations, times, nearest, observations, tracked)
 
 
 def resampled(values: Array, known: Array, wanted: Array) -> Array:
@@ -79,9 +82,11 @@ def resampled(values: Array, known: Array, wanted: Array) -> Array:
 
 def _steadied(camera: CameraTrack, times: Array, local: Array) -> Array:
     """The camera's rotations. Over a gap it is the torso that turns evenly, while the head may look about."""
-    turns, fresh = camera.turns_at(times), camera.staleness(times) <= FRESH
+    rotations, fresh = camera.rotations_at(times), camera.staleness(times) <= FRESH
     if fresh.all() or not fresh.any():
-        return turns
+        return rotations
     torso = torso_frame(gaussian_filter1d(local, 0.05 / np.diff(times).mean(), axis=0, mode="nearest"))
-    turns[~fresh] = turning(times[fresh], (turns @ torso)[fresh], times[~fresh]) @ torso[~fresh].swapaxes(1, 2)
-    return turns
+    rotations[~fresh] = interpolate_rotations(times[~fresh], times[fresh], (rotations @ torso)[fresh]) @ torso[
+        ~fresh
+    ].swapaxes(1, 2)
+    return rotations

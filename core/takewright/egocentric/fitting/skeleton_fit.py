@@ -9,10 +9,11 @@ from takewright.arrays import Array, length, rotate, unit, unrotate
 from takewright.body import rig
 from takewright.body.kinematics import Pose, angles_of, rotation_of
 from takewright.body.surface import surface
-from takewright.egocentric.features import RATE
-from takewright.egocentric.grounding import Grounded
+from takewright.egocentric.grounding.placement import Grounded
+from takewright.egocentric.grounding.timing import Sampled
 from takewright.egocentric.joints import COUNT, HIPS, NAMES, SHOULDERS, pair, torso_frame
-from takewright.egocentric.timing import Sampled
+from takewright.egocentric.prior.features import RATE
+from takewright.egocentric.settings import SKELETON
 from takewright.feet.contacts import find_contacts
 from takewright.maths.rotations import frame_from, nearest_rotation, shortest_arc
 from takewright.motion import Motion
@@ -31,15 +32,14 @@ RIG_JOINTS = np.full(COUNT, rig.INDEX["Neck"])
 for _part, _bone in _BONES.items():
     RIG_JOINTS[pair(_part)] = rig.bones(_bone)
 
-_SLACK = np.array([0.02, *[0.008, 0.004, 0.003] * 2, *[0.006, 0.004, 0.002, 0.002] * 2], np.float32)  # metres
-_SOFTNESS = 0.1, 0.05, 0.03  # of each step of the fit
+_SIGMAS = np.array([SKELETON.neck_sigma, *SKELETON.arm_sigmas * 2, *SKELETON.leg_sigmas * 2], np.float32)
 
 
 def solve_joints(joints: Array, grounded: Grounded, sampled: Sampled, rate: float, progress: Progress) -> Motion:
     """The motion at the track's own frames, with its contacts, from joints at `RATE`."""
-    model, pose = _fit(joints, grounded.heights, grounded.sightings.turns, progress)
+    model, pose = _fit(joints, grounded.heights, grounded.observations.rotations, progress)
     pose = interpolate(pose, np.arange(len(pose)), (sampled.track_times - sampled.times[0]) * RATE)
-    actor = Actor("", NAMES, model, _SLACK)
+    actor = Actor("", NAMES, model, _SIGMAS)
     motion = Motion(actor.skeleton(), pose.root, actor.rotations(pose), rate)
     return replace(motion, contacts=find_contacts(motion))
 
@@ -51,10 +51,10 @@ def _fit(joints: Array, heights: Array, head: Array, progress: Progress) -> tupl
     points = (joints - centre).astype(np.float32)
     pose = _first_pose(points, model.joints)
     prior = PosePrior.anatomical(model, np.zeros(len(model.free[0])))
-    prior = replace(prior, precision=4 * prior.precision)
-    for index, softness in enumerate(_SOFTNESS):
-        progress("Solving", index / len(_SOFTNESS))
-        pose = step_trajectory(model, pose, points, _SLACK**-2, prior, RATE, softness)
+    prior = replace(prior, precision=SKELETON.prior_weight * prior.precision)
+    for index, loss_scale in enumerate(SKELETON.loss_scales):
+        progress("Solving", index / len(SKELETON.loss_scales))
+        pose = step_trajectory(model, pose, points, _SIGMAS**-2, prior, RATE, loss_scale)
     pose.angles[:, rig.bones("Hand", "ToeBase")] = 0  # no joint shows them
     _turn_head(pose, model.joints, head)
     return model, Pose(pose.root + centre, pose.root_rotation, pose.angles)
@@ -70,7 +70,7 @@ def _body(joints: Array, heights: Array) -> MarkerModel:
     shoulders, hips = joints[:, SHOULDERS], joints[:, HIPS]
     ankle, toe = heights[:2]
     hip_height = ankle + span("ankle", "knee") + span("knee", "hip")
-    trunk = np.quantile(length(shoulders.mean(1) - hips.mean(1)), 0.8)  # bending shortens it
+    trunk = np.quantile(length(shoulders.mean(1) - hips.mean(1)), SKELETON.trunk_quantile)
     arm, leg = template[rig.bones("LeftArm", "LeftUpLeg")]
     rest = (template - leg * [0, 1, 1]) * trunk / (arm - leg)[2] + np.array([0, 0, hip_height])
     reach = np.median(length(shoulders[:, 0] - shoulders[:, 1])) / 2
@@ -82,32 +82,32 @@ def _body(joints: Array, heights: Array) -> MarkerModel:
     )
     rest[rig.bones("Leg"), 2], rest[rig.bones("Foot"), 2] = ankle + span("ankle", "knee"), ankle
     rest[rig.bones("ToeBase"), 1:] = -np.sqrt(max(span("ankle", "toe") ** 2 - (ankle - toe) ** 2, 1e-4)), toe
-    spots = rest[RIG_JOINTS]
+    markers = rest[RIG_JOINTS]
     neck = np.median(unrotate(torso_frame(joints), joints[:, 0] - shoulders.mean(1)), axis=0)
-    spots[0] = spots[SHOULDERS].mean(0) + neck * [0, 1, 1]
-    return MarkerModel(rest.astype(np.float32), rig.PARENTS[RIG_JOINTS], spots.astype(np.float32))
+    markers[0] = markers[SHOULDERS].mean(0) + neck * [0, 1, 1]
+    return MarkerModel(rest.astype(np.float32), rig.PARENTS[RIG_JOINTS], markers.astype(np.float32))
 
 
 def _first_pose(points: Array, rest: Array) -> Pose:
     """A straight back, and limbs that bend in the plane of their three joints."""
     torso, hips = torso_frame(points), points[:, HIPS]
     pelvis = frame_from(torso[..., 2], hips[:, 0] - hips[:, 1])[..., [1, 2, 0]]
-    turns = np.repeat(torso[:, None], rig.BODY_BONES, 1)
-    turns[:, 0] = pelvis
-    places = hips.mean(1)[:, None] + (rest - rest[RIG_JOINTS[HIPS]].mean(0)) @ torso.swapaxes(1, 2)
-    places[:, RIG_JOINTS[1:]] = points[:, 1:]
+    rotations = np.repeat(torso[:, None], rig.BODY_BONES, 1)
+    rotations[:, 0] = pelvis
+    positions = hips.mean(1)[:, None] + (rest - rest[RIG_JOINTS[HIPS]].mean(0)) @ torso.swapaxes(1, 2)
+    positions[:, RIG_JOINTS[1:]] = points[:, 1:]
     for lower in rig.bones("ForeArm", "Leg"):
         upper, end, axis = rig.PARENTS[lower], rig.CHILD[lower], rig.AXES[lower, :, 1]
-        first, second = unit(places[:, lower] - places[:, upper]), unit(places[:, end] - places[:, lower])
+        first, second = unit(positions[:, lower] - positions[:, upper]), unit(positions[:, end] - positions[:, lower])
         if rig.NAMES[lower].endswith("Leg"):
-            likely = np.cross(unit(places[:, rig.CHILD[end]] - places[:, end]), second)
+            likely = np.cross(unit(positions[:, rig.CHILD[end]] - positions[:, end]), second)
         else:
             likely = rotate(torso @ shortest_arc(rig.ALONG[upper], unrotate(torso, first)), axis)
-        hinge = gaussian_filter1d(np.cross(first, second) + 0.2 * likely, 2, axis=0)
+        hinge = gaussian_filter1d(np.cross(first, second) + SKELETON.hinge_prior * likely, 2, axis=0)
         for bone, direction in ((upper, first), (lower, second)):
-            turns[:, bone] = frame_from(direction, hinge) @ frame_from(rig.ALONG[bone], axis).T
-        turns[:, rig.CARRIES[end, : rig.BODY_BONES]] = turns[:, lower, None]
-    return twist_swing_ik(places, (turns @ rig.AXES[: rig.BODY_BONES, :, :2]).swapaxes(2, 3), rest)
+            rotations[:, bone] = frame_from(direction, hinge) @ frame_from(rig.ALONG[bone], axis).T
+        rotations[:, rig.CARRIES[end, : rig.BODY_BONES]] = rotations[:, lower, None]
+    return twist_swing_ik(positions, (rotations @ rig.AXES[: rig.BODY_BONES, :, :2]).swapaxes(2, 3), rest)
 
 
 def _turn_head(pose: Pose, rest: Array, head: Array) -> None:

@@ -5,6 +5,8 @@ import numpy as np
 from takewright.arrays import Array
 from takewright.maths.series import per_frame, smoothstep
 
+WINDOW, OVERLAP = 32, 8  # frames, of the windows that the optimiser works on
+
 
 def cover(count: int, size: int, overlap: int, stride: int = 1) -> Array:
     """(windows, size) the frames of windows that start on multiples of `stride` and leave none of `count` out."""

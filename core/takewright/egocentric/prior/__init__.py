@@ -1,0 +1,1 @@
+"""The motion prior: what its encoder sees, and what it answers."""

@@ -1,0 +1,1 @@
+"""Simulated head cameras, pose estimators and headsets, to train on and for the demo."""
