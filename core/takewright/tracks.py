@@ -42,6 +42,7 @@ class MarkerTracks:
     markers: tuple[Marker, ...] = ()  # where each is worn; solving needs them
     fill_weights: Array | None = None  # (frames, markers), read where `filled`; None gives them all `FILL_WEIGHT`
     gaps: tuple[Gap, ...] = ()  # those that the last fill was asked about
+    source: LabelledTake | None = None  # that they came from; the writers take its residuals and other points
 
     def __post_init__(self) -> None:
         positive(self.rate, "the frame rate")
@@ -125,4 +126,6 @@ def as_tracks(take: Labelled) -> MarkerTracks:
     if isinstance(take, MarkerTracks):
         return take
     cloud, measured = take.cloud, np.zeros(take.columns.shape, bool)
-    return MarkerTracks(take.names, take.points, take.rate, measured, cloud.convention, cloud.extras, take.markers)
+    return MarkerTracks(
+        take.names, take.points, take.rate, measured, cloud.convention, cloud.extras, take.markers, source=take
+    )

@@ -132,7 +132,7 @@ def test_a_resampled_motion_is_the_same_motion():
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda tracks: fill_gaps(tracks, "magic"), "choose from spline, rigid, skeleton"),
+        (lambda tracks: fill_gaps(tracks, "magic"), "choose from auto, spline, rigid, skeleton"),
         (lambda tracks: fill_gaps(tracks, "skeleton"), "needs `motion`"),
         (lambda tracks: fill_gaps(tracks, markers="Z"), "choose from A, B"),
         (lambda tracks: filter_markers(tracks, 60), "below 60 Hz"),

@@ -20,6 +20,22 @@ class RepairSettings:
     donor_candidates: int = 6
     donor_spread: float = 0.01  # that donors must stand out of a line, to show a rotation
 
+    # Automatic fill. Its errors are root mean squares, and are usually about twice the real ones.
+    tolerance: float = 0.02  # the expected error above which a gap is left
+    trusted_error: float = 0.003  # and above which a fill has no weight in the solve
+    donor_error: float = 0.006  # and above which it is no donor to other fills
+    good_enough: float = 0.0005  # a spline as good as this needs no rival
+    least_error: float = 0.0001
+    unwitnessed: float = 2.0  # scales a spline's error if no other marker shows what happened in the gap
+    trials: int = 64  # pretended gaps, on which each method is measured
+    fewest_trials: int = 5
+    trial_context: float = 6.0  # on each side of the gap, over which they are spread
+    regressors: int = 8  # donors whose positions correct a rigid fill
+    least_known: float = 0.5  # share of the frames in which those must all be present
+    ridge: float = 3e-4  # the regression's penalty, for each sample and each metre by which a donor moves
+    folds: int = 4  # of its cross-validation
+    fold_block: float = 0.3  # for which the frames stay in one fold, since neighbours are alike
+
     # Spikes.
     widest_spike: int = 3  # frames
     real_acceleration: float = 60.0  # m/s^2 of real motion, which at low rates looks like a jump

@@ -1,5 +1,7 @@
 """Finds samples that jump off a marker's path and back."""
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
@@ -39,9 +41,8 @@ def remove_spikes(
     tracks = as_tracks(tracks)
     cleared = tracks.without(find_spikes(tracks, frames, markers, threshold))
     beside_gap = run_totals(~cleared.present, ~tracks.present) > 0
-    return fill_gaps(cleared, "spline", frames, markers, longest=2 * SETTINGS.widest_spike / tracks.rate).without(
-        beside_gap
-    )
+    mended = fill_gaps(cleared, "spline", frames, markers, longest=2 * SETTINGS.widest_spike / tracks.rate)
+    return replace(mended.without(beside_gap), gaps=tracks.gaps)
 
 
 def _spikes(path: Array, limit: float) -> Array:

@@ -1,0 +1,103 @@
+"""Hides markers at random in real takes, and measures each fill, and what the default one does to the solve.
+
+TAKEWRIGHT_DATA=FOLDER python benchmarks/gap_filling.py [SEED]
+"""
+
+import sys
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+from real_data import data_folder, labelled_takes
+from tables import print_head, print_row
+
+import takewright
+from takewright import MarkerTracks
+from takewright.arrays import Array, length
+from takewright.repair.gaps import FILL_METHODS
+
+KINDS = ("marker", "patch", "hand", "foot")
+SHARES = (0.4, 0.2, 0.2, 0.2)
+SHORTEST, LONGEST = 0.05, 2.0  # seconds, drawn evenly on a log scale
+APART = (0.05, 0.5)  # seconds from the start of one gap to that of the next, so that many overlap
+MOST_FRAMES = 2000
+WRIST = 0.11  # metres from a hand's markers within which others count as the hand's
+
+
+@dataclass(frozen=True)
+class Hidden:
+    kind: str
+    span: slice
+    markers: Array
+
+
+def real_takes(data: Path) -> Iterator[tuple[str, MarkerTracks]]:
+    """With their publishers' labels."""
+    for row in labelled_takes(data, "body"):
+        cloud = takewright.read_markers(data / "takes" / f"{row['take']}.c3d", up=row["up"])
+        layout = takewright.load_layout(row["layout"])
+        markers = tuple(layout.markers[layout.names.index(name)] for name in cloud.names)
+        yield row["take"], replace(MarkerTracks.from_cloud(cloud.excerpt(slice(MOST_FRAMES))), markers=markers)
+
+
+def random_gaps(tracks: MarkerTracks, rng: np.random.Generator) -> tuple[list[Hidden], Array]:
+    """One marker, one with its two nearest, or all those of a hand or a foot; and the mask of them all."""
+    bones = [marker.bone for marker in tracks.markers]
+    distances = np.nanmedian(length(tracks.points[::20, :, None] - tracks.points[::20, None]), axis=0)
+    gaps, mask, start = [], np.zeros_like(tracks.present), 0
+    while (start := start + round(rng.uniform(*APART) * tracks.rate)) < len(mask) - 2:
+        kind, side = rng.choice(KINDS, p=SHARES), rng.choice(["Left", "Right"])
+        markers = np.argsort(distances[rng.integers(len(bones))])[: 3 if kind == "patch" else 1]
+        if kind == "hand":
+            markers = np.flatnonzero((distances[[bone.startswith(f"{side}Hand") for bone in bones]] < WRIST).any(0))
+        if kind == "foot":
+            markers = np.flatnonzero(np.isin(bones, [f"{side}Foot", f"{side}ToeBase"]))
+        span = slice(start, start + round(SHORTEST * (LONGEST / SHORTEST) ** rng.random() * tracks.rate))
+        wider = slice(max(span.start - 10, 0), span.stop + 10)
+        if len(markers) and (tracks.present & ~mask)[wider, markers].all():
+            mask[span, markers] = True
+            gaps.append(Hidden(str(kind), span, markers))
+    return gaps, mask
+
+
+def main() -> None:
+    rng = np.random.default_rng(int(sys.argv[1]) if sys.argv[1:] else 0)
+    errors, seconds, joints = defaultdict(list), defaultdict(float), defaultdict(list)
+    for name, whole in real_takes(data_folder()):
+        gaps, mask = random_gaps(whole, rng)
+        tracks, actor = whole.without(mask), takewright.calibrate(whole)
+        truth, unfilled = takewright.solve(whole, actor), takewright.solve(tracks, actor)
+        fills = {}
+        for method in FILL_METHODS:
+            start = time.process_time()
+            fills[method] = takewright.fill_gaps(tracks, method, motion=unfilled)
+            seconds[method] += time.process_time() - start
+            errors[method].append(1000 * length(fills[method].points - whole.points)[mask])
+        before = 1000 * length(unfilled.joints - truth.joints)
+        after = 1000 * length(takewright.solve(fills["auto"], actor).joints - truth.joints)
+        for gap in gaps:
+            filled = fills["auto"].filled[gap.span, gap.markers].mean()
+            harm = (after - before)[gap.span].max()
+            for kind in (gap.kind, "all"):
+                joints[kind].append((filled, before[gap.span].max(), after[gap.span].max(), harm))
+        print(f"{name}: {len(gaps)} gaps; worst harm in any frame {(after - before).max():.1f} mm", flush=True)
+
+    print_head("Hidden", "Gaps", "Filled", "Worst joint, unfilled", "Worst joint, filled", "Most harm to a joint")
+    for kind in (*KINDS, "all"):
+        filled, before, after, harm = np.transpose(joints[kind])
+        means = (f"{values.mean():.1f} mm" for values in (before, after))
+        print_row(kind, len(harm), f"{filled.mean():.0%}", *means, f"{harm.max():.1f} mm")
+    print_head("Fill", "Samples filled", "Mean error", "Where both fill: its error", "and auto's", "Worst", "CPU s")
+    auto = np.concatenate(errors["auto"])
+    for method in FILL_METHODS:
+        own = np.concatenate(errors[method])
+        both = np.isfinite(own + auto)
+        cells = (f"{value:.1f} mm" for value in (np.nanmean(own), own[both].mean(), auto[both].mean(), np.nanmax(own)))
+        print_row(method, f"{np.isfinite(own).mean():.0%}", *cells, f"{seconds[method]:.1f}")
+
+
+if __name__ == "__main__":
+    main()
