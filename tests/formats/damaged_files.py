@@ -2,6 +2,7 @@
 
 import warnings
 from contextlib import suppress
+from dataclasses import replace
 
 import handmade_files as made
 import numpy as np
@@ -66,7 +67,7 @@ def _check_recording(recording):
     assert (unseen.any(-1) == np.isnan(recording.points).all(-1)).all() and not unseen.all()
     assert recording.extras.frames == len(recording.points)
     assert dict(summary(recording))["Markers"]
-    assert encode_trc(recording).count(b"\n") == 6 + len(recording.points)
+    assert encode_trc(replace(recording, units="mm")).count(b"\n") == 6 + len(recording.points)
     with suppress(TakewrightError):  # a name may be too long for the format
         assert len(encode_c3d(recording)) > 16 * unseen[..., 0].size
 

@@ -49,11 +49,12 @@ def test_convert_changes_no_number(name, output):
     assert (result.names, result.rate, result.units) == (source.names, source.rate, "mm")
 
 
-@pytest.mark.parametrize(("option", "units"), [([], None), (["--units", "Metres"], "m")])
-def test_convert_guesses_no_units(option, units):
+def test_convert_guesses_no_units(capsys):
     Path("a.c3d").write_bytes(c3d_bytes(POINTS, extra={"POINT:UNITS": None}))
-    assert main(["convert", "a.c3d", "a.trc", *option]) == 0
-    assert read_recording("a.trc").units == units and np.array_equal(read_recording("a.trc").points, POINTS)
+    assert main(["convert", "a.c3d", "b.c3d"]) == 0 and read_recording("b.c3d").units is None
+    assert main(["convert", "a.c3d", "a.trc"]) == 1 and "--units" in capsys.readouterr().err
+    assert main(["convert", "a.c3d", "a.trc", "--units", "Metres"]) == 0
+    assert read_recording("a.trc").units == "m" and np.array_equal(read_recording("a.trc").points, POINTS)
 
 
 @pytest.mark.filterwarnings("always")

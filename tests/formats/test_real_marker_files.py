@@ -61,8 +61,10 @@ def test_a_converted_file_reads_alike_everywhere(row, tmp_path):
     assert (back.names, back.first_frame, back.units) == (source.names, source.first_frame, source.units)
     assert_allclose(*([event.frame for event in one.extras.events] for one in (back, source)), atol=1e-3)
     assert_array_equal(back.points, points)
-    assert_array_equal(theirs["data"]["points"][:3].T, points)
+    assert (back.left_out, back.extras.descriptions) == (source.left_out, source.extras.descriptions)
+    assert_array_equal(theirs["data"]["points"][:3].T[:, : len(back.names)], points)
     _, samples, analog = next(c3d.Reader(io.BytesIO(path.read_bytes())).read_frames())
+    samples = samples[: len(back.names)]
     assert_array_equal(np.where(samples[:, 3:4] < 0, np.nan, samples[:, :3]), points[0])
     if source.extras.analog is not None:
         assert_array_equal(back.extras.analog, source.extras.analog)

@@ -15,7 +15,7 @@ def read_back(folder, recording):
     return read_recording(folder / "take.trc")
 
 
-@pytest.mark.parametrize(("units", "size", "first"), [("mm", 900, 705), ("m", 0.9, 0), (None, 1e5, -3)])
+@pytest.mark.parametrize(("units", "size", "first"), [("mm", 900, 705), ("m", 0.9, 0), ("cm", 1e5, -3)])
 def test_it_reads_back(tmp_path, rng, units, size, first):
     points = rng.normal(0, size, (3400, 3, 3))
     points[2, 0] = points[-1, -1] = points[7] = np.nan
@@ -33,7 +33,7 @@ def test_the_cells_are_what_other_readers_expect():
         "\t\tX1\tY1\tZ1",
         "",
         "11\t0.2000\t1.5000\t-0.2500\t1234.000001",
-        "12\t0.2200\t\t\t",
+        "12\t0.2200\t\t\t\t",  # OpenSim does not count an empty last cell
         "",
     ]
 

@@ -40,5 +40,3 @@ def convert(options: Namespace) -> None:
     recording = read_and_warn(options.source)
     recording = replace(recording, units=units_named(options.units or "") or recording.units)
     outputs.write({options.output: encode_recording(recording, options.output)})
-    if recording.left_out:
-        print(f"Computed points are not markers, so {len(recording.left_out)} were left out")

@@ -1,46 +1,104 @@
 """Tells physical markers from the points that gait software computes and stores among them."""
 
 import re
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
+from enum import Enum, auto
 
 from takewright.names import split_name
 
-_MODEL_OUTPUT = re.compile(
+
+class Kind(Enum):
+    MARKER = auto()
+    CENTRE = auto()  # a joint centre, a segment's origin or a virtual marker: it lies on or in the body
+    AXIS = auto()  # any other position, such as the tip of a segment's axis
+    QUANTITY = auto()  # no position at all: angles, a force, a moment or a power
+
+
+_QUANTITY = re.compile(
+    r"(\w*[a-z_](Angles|Force|Moment|Power)|[LR]AbsAnkleAngle|[LR]Normali[sz]edGRF)(V|[\W_\d].*)?"
+    r"|(?i:.*[\W_](angles|moment|power))"  # a single angle may be the shoulder blade's
+)
+_WHOLE_BODY = re.compile(r"(?i:cent(re|er)[\W_]?of[\W_]?(mass|pressure)).*")
+_JOINT_CENTRE = re.compile(
     r"""
-    CentreOfMass(Floor)?
-    | [LR][A-Z]\w+(Angles|Force|Moment|Power) | [LR]AbsAnkleAngle | [LR]NormalisedGRF
-    | [LR][._]?[HKASEW]JC  # joint centres: hip, knee, ankle, shoulder, elbow, wrist
+    [LR][._]?[HKASEW]JC([\W_].*)?  # hip, knee, ankle, shoulder, elbow, wrist
+    | (?i: (l|r|left|right) [\W_]? (hip|knee|ankle|shoulder|elbow|wrist) [\W_]? (jc|(joint[\W_]?)?cent(er|re).*) )
     """,
     re.VERBOSE,
 )
 # Cortex starts its virtual markers with V_, but V_Sacral is a real one: a respelling of V.Sacral.
 _VIRTUAL = re.compile(r"V_(?!(?i:sacr))|Average between the markers ")
-_SEGMENT_AXIS = re.compile(r"(HED|TRX|PEL|[LR](CL|HU|RA|HN|FE|TI|FO|TO))[OALP]")
 _FOOT_MODEL_POINT = re.compile(r"[LR]((HDF|FOF|HLX|TIB)[0-3]|D1M0|HE1|PROXFF|ArchHeight)")
+_SEGMENT_POINT = (
+    re.compile(r"(?P<axis>(?i:[oxyz]))[\W_](?P<segment>.{3,})"),  # x_Trunk
+    re.compile(r"(?P<segment>.{3,})[\W_](?P<axis>[oxyzOXYZALP])"),  # Trunk_x
+    re.compile(r"(?P<segment>.{3,})(?P<axis>[OXYZALP])"),  # PELO
+)
+_FEWEST_MARKERS, _FEWEST_CENTRES = 8, 5  # from which a body can be solved
 
 
-def marker_columns(names: Sequence[str], descriptions: Sequence[str] = (), declared: Collection[str] = ()) -> list[int]:
-    """The columns that hold markers. `declared` names the points that the file itself calls computed."""
-    present = set(names)
-    described = {column for column, text in enumerate(descriptions) if _VIRTUAL.match(text)}
+def marker_columns(
+    names: Sequence[str],
+    descriptions: Sequence[str] = (),
+    declared: Collection[str] = (),
+    quantities: Collection[str] = (),
+    seen: Sequence[bool] | None = None,
+) -> list[int]:
+    """The columns to solve from: the markers, and also the centres if the take is mostly made of those.
+
+    `seen` says which columns ever hold a point. The other arguments are those of `kinds_of`.
+    """
+    kinds = kinds_of(names, descriptions, declared, quantities)
+    count = Counter(kind for column, kind in enumerate(kinds) if seen is None or seen[column])
+    # A gait model adds angles, axes or virtual markers, and may have more centres than the markers that it was given.
+    texts = (*descriptions, *(split_name(name)[1] for name in names))
+    is_model = count[Kind.QUANTITY] or count[Kind.AXIS] or any(map(_VIRTUAL.match, texts))
+    fewest = _FEWEST_MARKERS if is_model else max(count[Kind.CENTRE], _FEWEST_MARKERS)
+    uses_centres = count[Kind.MARKER] < fewest and count[Kind.CENTRE] >= _FEWEST_CENTRES
     return [
-        column
-        for column, name in enumerate(names)
-        if not (name in declared or column in described or _has_computed_name(name, present))
+        column for column, kind in enumerate(kinds) if kind is Kind.MARKER or (uses_centres and kind is Kind.CENTRE)
     ]
 
 
-def left_out(names: Sequence[str], kept: Sequence[int]) -> tuple[str, ...]:
-    return tuple(names[column] for column in sorted(set(range(len(names))) - set(kept)) if names[column])
+def kinds_of(
+    names: Sequence[str],
+    descriptions: Sequence[str] = (),
+    declared: Collection[str] = (),
+    quantities: Collection[str] = (),
+) -> list[Kind]:
+    """The file itself calls the `declared` names computed positions, and the `quantities` no positions."""
+    present, of_segments = set(names), _segment_points(names)
+    described = {column for column, text in enumerate(descriptions) if _VIRTUAL.match(text)}
 
-
-def _has_computed_name(label: str, present: set[str]) -> bool:
-    name = split_name(label)[1]
-    subject = label.removesuffix(name)
-    if _SEGMENT_AXIS.fullmatch(name):
-        # Plug-in Gait writes four points for a segment. Alone, LFOO or RTIP is somebody's marker.
-        return all(label[:-1] + axis in present for axis in "OALP")
-    if _FOOT_MODEL_POINT.fullmatch(name):
+    def kind(column: int, label: str) -> Kind:
+        name = split_name(label)[1]
+        if label in quantities or _QUANTITY.fullmatch(name):
+            return Kind.QUANTITY
+        if label in of_segments or _WHOLE_BODY.fullmatch(name):
+            return of_segments.get(label, Kind.AXIS)
         # LTIB1 is a cluster marker, unless the Oxford Foot Model has left its hindfoot origin too.
-        return f"{subject}{name[0]}HDF0" in present
-    return bool(_MODEL_OUTPUT.fullmatch(name) or _VIRTUAL.match(name))
+        if _FOOT_MODEL_POINT.fullmatch(name) and f"{label.removesuffix(name)}{name[0]}HDF0" in present:
+            return Kind.AXIS
+        is_centre = label in declared or column in described or _JOINT_CENTRE.fullmatch(name) or _VIRTUAL.match(name)
+        return Kind.CENTRE if is_centre else Kind.MARKER
+
+    return [kind(column, label) for column, label in enumerate(names)]
+
+
+def _segment_points(labels: Sequence[str]) -> dict[str, Kind]:
+    """Origins and axes, which come as whole sets. Alone, LFOO or RTIP is somebody's marker."""
+    segments: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
+    for label in labels:
+        subject, name = split_name(label)
+        for found in filter(None, (pattern.fullmatch(name) for pattern in _SEGMENT_POINT)):
+            segments[subject, found["segment"]][found["axis"].upper()] = label
+        segments[subject, name][""] = label  # the origin may bear the segment's bare name
+    kinds = {}
+    for points in segments.values():
+        origin, axes = points.get("O", points.get("")), [points[axis] for axis in "XYZ" if axis in points]
+        if points.keys() >= set("OALP"):  # Plug-in Gait: origin, anterior, lateral, proximal
+            axes = [points[axis] for axis in "ALP"]
+        if len(axes) + bool(origin) >= 3:
+            kinds |= dict.fromkeys(axes, Kind.AXIS) | ({origin: Kind.CENTRE} if origin else {})
+    return kinds

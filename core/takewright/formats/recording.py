@@ -1,13 +1,14 @@
 """What a marker file holds, in the file's own units and axes."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from takewright.arrays import Array
 from takewright.errors import TakewrightError
-from takewright.extras import Extras
+from takewright.extras import ComputedPoints, Extras
 from takewright.storage import limits
 
 # Some systems mark an unseen sample with 9999999 or -3.7e28. No capture volume comes near either.
@@ -32,8 +33,12 @@ class Recording:
     first_frame: int = 1
     missing_frames: int = 0  # how many more frames the header promised than the file holds
     extras: Extras = field(default_factory=Extras)
-    left_out: tuple[str, ...] = ()  # the names of computed points
     states_length: bool = True  # if not, `missing_frames` is only the least that a cut has cost
+
+    @property
+    def left_out(self) -> tuple[str, ...]:
+        """The names of the computed points, which `extras` holds."""
+        return self.extras.computed.names if self.extras.computed else ()
 
     @property
     def shortfall(self) -> str:
@@ -68,6 +73,14 @@ def units_named(text: str) -> str | None:
 
 def unnamed(column: int) -> str:
     return f"*{column}"
+
+
+def computed_points(points: Array, names: Sequence[str], markers: Sequence[int]) -> ComputedPoints | None:
+    """The named columns of `points` (frames, columns, 3) that are not among `markers`. Zero is a value there."""
+    columns = sorted({column for column, name in enumerate(names) if name} - set(markers))
+    values = points.take(columns, axis=1)
+    values[is_gap(values) & (values != 0).any(-1)] = np.nan
+    return ComputedPoints(tuple(names[column] for column in columns), values) if columns else None
 
 
 def is_gap(points: Array) -> Array:

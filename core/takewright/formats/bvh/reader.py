@@ -32,7 +32,13 @@ class _Joint:
 
 
 def read_bvh(path: str | Path, units: str = "cm", up: str = "Y") -> Motion:
-    """The skeleton's rest pose is the file's zero pose, which need not be a T-pose. BVH names no units or up axis."""
+    """Read a BVH file as motion, in metres with Z up. Its rest pose is the file's zero pose, T-pose or not.
+
+    Args:
+        path: The file.
+        units: Of its numbers, which BVH does not state: "mm", "cm", "dm", "m", "in" or "ft".
+        up: Its axis that points up, such as "Y" or "-Z".
+    """
     convention = Convention(units, up)
     with naming_faults(path):
         check_readable(Path(path))
@@ -45,6 +51,14 @@ def read_bvh(path: str | Path, units: str = "cm", up: str = "Y") -> Motion:
     if len(values) < stated:
         warnings.warn(f"{path} is {cut_short(len(values), stated)}", stacklevel=2)
     return motion
+
+
+def read_skeleton(path: str | Path, units: str = "cm", up: str = "Y") -> Skeleton:
+    """Only the hierarchy, so the file needs no frames. The arguments are those of `read_bvh`."""
+    with naming_faults(path):
+        check_readable(Path(path))
+        with opened_lines(Path(path)) as lines:
+            return _skeleton(_hierarchy(lines), Convention(units, up))
 
 
 def _hierarchy(lines: Iterator[Line]) -> list[_Joint]:

@@ -1,7 +1,8 @@
-"""Writes motion as a BVH file: centimetres, Y up, and only the root translates."""
+"""Writes motion as a BVH file: by default in centimetres with Y up. Only the root translates."""
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,46 +11,77 @@ from takewright.errors import TakewrightError
 from takewright.formats.text.printing import LARGEST, encode_rows
 from takewright.maths.euler import continuous_angles, safest_order
 from takewright.motion import Motion, Skeleton
+from takewright.takes import METRES, TO_Z_UP, Convention
 
-_CENTIMETRES = 100
 _CHUNK_FRAMES = 256
-_AXES, _SIGNS = np.array([0, 2, 1]), np.array([1, 1, -1], np.float32)  # (x, y, z) becomes (x, z, -y)
 
 
-def encode_bvh(motion: Motion) -> bytes:
-    _check(motion)
+@dataclass(frozen=True)
+class _FileAxes:
+    """Each of the file's axes is one of ours, with a sign: with Y up, (x, y, z) becomes (x, z, -y)."""
+
+    ours: Array
+    signs: Array
+    per_metre: float
+
+    @classmethod
+    def of(cls, convention: Convention) -> "_FileAxes":
+        matrix = TO_Z_UP[convention.up]
+        return cls(np.abs(matrix).argmax(0), matrix.sum(0).astype(np.float32), 1 / METRES[convention.units])
+
+    def positions(self, points: Array) -> Array:
+        return points[..., self.ours].astype(float) * self.signs * self.per_metre
+
+    def rotations(self, matrices: Array) -> Array:
+        """Of (3, 3, frames)."""
+        return matrices[self.ours[:, None], self.ours] * np.outer(self.signs, self.signs)[..., None]
+
+    def offset(self, vector: Array) -> str:
+        return "OFFSET " + " ".join(f"{value:z.5f}" for value in self.positions(vector).tolist())
+
+
+def encode_bvh(
+    motion: Motion, up: str = "Y", units: str = "cm", *, t_pose: bool = False, root_offset: bool = False
+) -> bytes:
+    """`t_pose` puts one frame of the rest pose before the motion.
+
+    `root_offset` is for a motion that must bind to an existing rig: the root's offset is then its rest position, not
+    zero, and the bones' names keep their spaces. The position channels are absolute either way.
+    """
+    axes = _FileAxes.of(Convention(units, up))
+    _check(motion, LARGEST / 1e4 / axes.per_metre)
+    if t_pose:
+        rest = np.broadcast_to(np.eye(3, dtype=motion.rotations.dtype), motion.rotations[:1].shape)
+        root, rotations = np.r_[motion.skeleton.heads[:1], motion.root], np.r_[rest, motion.rotations]
+        motion = Motion(motion.skeleton, root, rotations, motion.rate)
     bones = list(_depth_first(motion.skeleton, 0))
     channels = np.empty((1 + len(bones), 3, len(motion.root)))
-    channels[0] = _places(motion.root).T
+    channels[0] = axes.positions(motion.root).T
     orders, by_bone = {}, _frames_last(motion.rotations)
     for slot, bone in enumerate(bones, 1):
-        turns = _turns(by_bone[bone])
-        orders[bone] = safest_order(turns)
-        np.degrees(continuous_angles(turns, orders[bone]), out=channels[slot])
+        matrices = axes.rotations(by_bone[bone])
+        orders[bone] = safest_order(matrices)
+        np.degrees(continuous_angles(matrices, orders[bone]), out=channels[slot])
     lines = [
         "HIERARCHY",
-        *_hierarchy(motion.skeleton, orders, 0),
+        *_hierarchy(motion.skeleton, orders, axes, root_offset, 0),
         "MOTION",
         f"Frames: {len(motion.root)}",
         f"Frame Time: {1 / motion.rate:.12f}",
         "",
     ]
-    return b"".join(["\n".join(lines).encode(), *encode_rows(channels.reshape(-1, len(motion.root)).T)])
+    rows = encode_rows(channels.reshape(-1, len(motion.root)).T, is_fine=METRES[units] > METRES["in"])
+    return b"".join(["\n".join(lines).encode(), *rows])
 
 
-def _check(motion: Motion) -> None:
+def _check(motion: Motion, bound: float) -> None:
     if not len(motion.root):
         raise TakewrightError("the motion has no frames to write")
     if not 0 < motion.rate < np.inf:
         raise TakewrightError(f"the frame rate must be above zero, not {motion.rate}")
-    bound = LARGEST / _CENTIMETRES
     for values in (motion.root, motion.rotations, motion.skeleton.heads, motion.skeleton.tails):
         if not -bound < values.min() <= values.max() < bound:
             raise TakewrightError("the motion holds numbers that are not finite or far too large for a BVH file")
-
-
-def _places(points: Array) -> Array:
-    return points[..., _AXES].astype(float) * _SIGNS * _CENTIMETRES
 
 
 def _frames_last(rotations: Array) -> Array:
@@ -58,11 +90,6 @@ def _frames_last(rotations: Array) -> Array:
     for start in range(0, len(rotations), _CHUNK_FRAMES):
         moved[..., start : start + _CHUNK_FRAMES] = np.moveaxis(rotations[start : start + _CHUNK_FRAMES], 0, -1)
     return moved
-
-
-def _turns(rotations: Array) -> Array:
-    """(3, 3, frames) from our axes to the file's."""
-    return rotations[_AXES[:, None], _AXES] * np.outer(_SIGNS, _SIGNS)[..., None]
 
 
 def _children(skeleton: Skeleton, bone: int) -> list[int]:
@@ -75,23 +102,20 @@ def _depth_first(skeleton: Skeleton, bone: int) -> Iterator[int]:
         yield from _depth_first(skeleton, child)
 
 
-def _hierarchy(skeleton: Skeleton, orders: dict[int, str], bone: int) -> list[str]:
+def _hierarchy(skeleton: Skeleton, orders: dict[int, str], axes: _FileAxes, is_rig: bool, bone: int) -> list[str]:
     head, parent = skeleton.heads[bone], skeleton.parents[bone]
     rotations = " ".join(f"{axis}rotation" for axis in orders[bone])
     if parent < 0:
-        kind, body = "ROOT", ["OFFSET 0 0 0", f"CHANNELS 6 Xposition Yposition Zposition {rotations}"]
+        offset = axes.offset(head) if is_rig else "OFFSET 0 0 0"
+        kind, body = "ROOT", [offset, f"CHANNELS 6 Xposition Yposition Zposition {rotations}"]
     else:
-        kind, body = "JOINT", [_offset(head - skeleton.heads[parent]), f"CHANNELS 3 {rotations}"]
-    below = [line for child in _children(skeleton, bone) for line in _hierarchy(skeleton, orders, child)]
-    body += below or _block("End Site", [_offset(skeleton.tails[bone] - head)])
-    # Readers split on white space and count braces, so a name may hold neither.
-    name = re.sub(r"[^\w:.-]", "_", skeleton.names[bone]) or f"Bone{bone}"
+        kind, body = "JOINT", [axes.offset(head - skeleton.heads[parent]), f"CHANNELS 3 {rotations}"]
+    below = [line for child in _children(skeleton, bone) for line in _hierarchy(skeleton, orders, axes, is_rig, child)]
+    body += below or _block("End Site", [axes.offset(skeleton.tails[bone] - head)])
+    # Readers split on white space and count braces, so only a rig's own names may hold spaces.
+    name = re.sub(r"[{}]|[^\S ]" if is_rig else r"[^\w:.-]", "_", skeleton.names[bone]) or f"Bone{bone}"
     return _block(f"{kind} {name}", body)
 
 
 def _block(title: str, body: list[str]) -> list[str]:
     return [title, "{", *(f"\t{line}" for line in body), "}"]
-
-
-def _offset(vector: Array) -> str:
-    return "OFFSET " + " ".join(f"{value:z.5f}" for value in _places(vector).tolist())

@@ -14,7 +14,10 @@ from takewright.formats.c3d.parameters import Parameters
 EVENT_TEXTS = {"label": "LABELS", "context": "CONTEXTS", "subject": "SUBJECTS", "description": "DESCRIPTIONS"}
 
 # These describe the source's points, its frame numbers or its own storage, so the writer states them anew.
-_NOT_CARRIED = re.compile(r"POINT:(?![XY]_SCREEN)|TRIAL:ACTUAL_|(EVENT|MANUFACTURER|EZC3D|ROTATION):")
+_NOT_CARRIED = re.compile(
+    r"POINT:(USED|(LONG_)?FRAMES|DATA_START|SCALE|RATE|UNITS|LABELS|DESCRIPTIONS)\d*$"
+    r"|TRIAL:ACTUAL_|EVENT:(USED|TIMES|ICON_IDS|LABELS|CONTEXTS|SUBJECTS|DESCRIPTIONS|GENERIC_FLAGS)|(EZC3D|ROTATION):"
+)
 _PLAIN_KEY = re.compile(r"\w{1,127}:\w{1,127}", re.ASCII)
 _HEADER_EVENTS_KEY, _MOST_HEADER_EVENTS = 12345, 18
 

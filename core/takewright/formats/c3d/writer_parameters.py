@@ -9,52 +9,65 @@ from takewright.errors import TakewrightError
 from takewright.extras import Value, seconds_at
 from takewright.formats.c3d.extras import EVENT_TEXTS
 from takewright.formats.c3d.numbers import BLOCK, SIGNATURE, WORD_MAX, Processor
-from takewright.formats.c3d.parameters import part_keys
+from takewright.formats.c3d.parameters import Parameters, part_keys
+from takewright.formats.c3d.point_labels import VIRTUAL_GROUP, declared_points, subjects_by_prefix, with_prefix
+from takewright.formats.computed_points import Kind, kinds_of
 from takewright.formats.recording import Recording
 
-FLOAT_SCALE = -1.0
+SOFTWARE = "Takewright"
 
 Values = dict[str, Value]
 _BYTE_MAX = 255  # bounds the entries of a list, and the blocks of the parameter section
 _MOST_GROUPS = 127
 _LONGEST_TEXT = 128  # bytes; a full list of longer texts would overflow its record's signed 16-bit link
-_NEEDED = ("ANALOG:", "FORCE_PLATFORM:", "TIMECODE:")
+_NEEDED = ("POINT:", "SUBJECTS:", "ANALOG:", "FORCE_PLATFORM:", "TIMECODE:")
 
 
-def parameter_section(recording: Recording, first: int, data_block: int) -> bytes:
+def parameter_section(recording: Recording, first: int, scale: float, data_block: int) -> bytes:
     """The source's other parameters come along, as far as there is room."""
     frames, columns, _ = recording.points.shape
-    own = _point_values(recording, data_block) | _analog_layout(recording) | _event_values(recording, first)
+    own = _point_values(recording, scale, data_block) | _analog_layout(recording) | _event_values(recording, first)
     own |= {
         "TRIAL:ACTUAL_START_FIELD": _two_words(first),
         "TRIAL:ACTUAL_END_FIELD": _two_words(first + frames - 1),
-        "MANUFACTURER:SOFTWARE": Value.of_text("Takewright"),
+        "MANUFACTURER:EDITED": Value.of_text(SOFTWARE),
     }
     defaults = _analog_defaults(recording) | _timecode_values(recording.extras.timecode)
+    defaults["MANUFACTURER:SOFTWARE"] = Value.of_text(SOFTWARE)
     carried = recording.extras.parameters
-    for kept in (carried, {key: value for key, value in carried.items() if key.startswith(_NEEDED)}):
+    needed = {key: value for key, value in carried.items() if key.startswith(_NEEDED)}
+    blank = _lists("POINT:DESCRIPTIONS", [""] * (columns + len(recording.left_out)), Value.of_texts)
+    for kept, stated in ((carried, own), (needed, own), (needed, own | blank)):
         others = defaults | {key: value for key, value in kept.items() if value.data or key not in defaults}
-        if section := _section(own | {key: value for key, value in others.items() if key not in own}):
+        if section := _section(stated | {key: value for key, value in others.items() if key not in own}):
             return section
     events = f" and {len(recording.extras.events):,} events" * bool(recording.extras.events)
     raise TakewrightError(f"the names of {columns:,} points{events} do not fit in a C3D file: shorten the longest")
 
 
-def _point_values(recording: Recording, data_block: int) -> Values:
-    frames, columns, _ = recording.points.shape
-    for name in recording.names:
+def _point_values(recording: Recording, scale: float, data_block: int) -> Values:
+    frames, names = len(recording.points), recording.names + recording.left_out
+    source = Parameters(Processor.INTEL, recording.extras.parameters)
+    subjects = subjects_by_prefix(source)
+    labels = [with_prefix(name, subjects) for name in names]
+    descriptions = [_clipped(recording.extras.descriptions.get(name, "")) for name in names]
+    # Only its old file may have said that a point is computed, and it must not come back as a marker.
+    kinds = kinds_of(labels, descriptions, *declared_points(source))
+    virtual = [labels[column] for column in range(len(recording.names), len(names)) if kinds[column] is Kind.MARKER]
+    for name in labels:
         if len(name.encode("utf-8", "replace")) > _LONGEST_TEXT:
             raise TakewrightError(f"the name {name[:30]!r}... is over C3D's {_LONGEST_TEXT} bytes")
     return {
-        "POINT:USED": Value.of_words(columns),
+        "POINT:USED": Value.of_words(len(names)),
         "POINT:FRAMES": Value.of_words(min(frames, WORD_MAX)),
         "POINT:LONG_FRAMES": Value.of_floats(frames),
         "POINT:DATA_START": Value.of_words(data_block),
-        "POINT:SCALE": Value.of_floats(FLOAT_SCALE),
+        "POINT:SCALE": Value.of_floats(-scale),
         "POINT:RATE": Value.of_floats(recording.rate),
         "POINT:UNITS": Value.of_text(recording.units or ""),
-        **_lists("POINT:LABELS", recording.names, Value.of_texts),
-        **_lists("POINT:DESCRIPTIONS", [""] * columns, Value.of_texts),
+        **_lists("POINT:LABELS", labels, Value.of_texts),
+        **_lists("POINT:DESCRIPTIONS", descriptions, Value.of_texts),
+        **_lists(VIRTUAL_GROUP, virtual and source.texts(VIRTUAL_GROUP) + virtual, Value.of_texts),
     }
 
 

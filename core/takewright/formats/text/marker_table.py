@@ -11,8 +11,8 @@ import numpy as np
 from takewright.arrays import Array
 from takewright.errors import TakewrightError
 from takewright.extras import LATEST_EVENT, Event, Extras, frame_at
-from takewright.formats.computed_points import left_out, marker_columns
-from takewright.formats.recording import Recording, is_gap, no_frames, unnamed
+from takewright.formats.computed_points import marker_columns
+from takewright.formats.recording import Recording, computed_points, is_gap, no_frames, unnamed
 from takewright.formats.text.marker_rows import Columns, Rows, partial_points, read_rows
 from takewright.formats.text.table import Line, NumberReader
 from takewright.names import tidy_name
@@ -47,12 +47,13 @@ def read_table(lines: Iterator[Line], header: Header) -> Recording:
             f"line {rows.line_numbers[row]}: point {column + 1} has only some of its three coordinates"
         )
     gaps = is_gap(points)
-    points[gaps] = np.nan
 
     # Cortex puts unlabelled points after the named ones, in columns with no heading.
     names = header.names + [""] * (points.shape[1] - len(header.names))
     ever_seen = np.count_nonzero(gaps, axis=0) < len(points)
-    kept = [column for column in marker_columns(names, declared=header.computed) if names[column] or ever_seen[column]]
+    markers = marker_columns(names, declared=header.computed, seen=ever_seen)
+    computed, kept = computed_points(points, names, markers), [one for one in markers if names[one] or ever_seen[one]]
+    points[gaps] = np.nan
     return Recording(
         points if len(kept) == len(names) else points.take(kept, axis=1),
         header.rate,
@@ -60,8 +61,7 @@ def read_table(lines: Iterator[Line], header: Header) -> Recording:
         header.units,
         first_frame,
         missing_frames=max(stated - len(points), int(rows.is_cut)),
-        extras=Extras(len(points), rows.timecode),
-        left_out=left_out(names, kept),
+        extras=Extras(len(points), rows.timecode, computed=computed),
         states_length=stated > len(points) or not rows.is_cut,
     )
 

@@ -22,9 +22,11 @@ from takewright.formats.text.marker_table import (
 from takewright.formats.text.table import Line
 
 OPENING = re.compile(
-    r'[ "]*(trajectories|devices|events|joints|segments|model outputs|gait cycle parameters)[ "\t;,]*$', re.IGNORECASE
+    r'[ "]*(trajectories|devices|events|joints|segments|model outputs|gait cycle parameters|analysis|analog'
+    r'|force ?plates)[ "\t;,]*$',
+    re.IGNORECASE,
 )
-_AXES_ROW = re.compile(r'[ "]*frame[ "]*(?P<separator>[\t;,])', re.IGNORECASE)
+_AXES_ROW = re.compile(r'[ "]*(frame|field ?#)[ "]*(?P<separator>[\t;,])', re.IGNORECASE)
 _EVENTS_ROW = re.compile(r'[ "]*subject[ "]*(?P<separator>[\t;,])', re.IGNORECASE)
 
 
@@ -57,7 +59,7 @@ def _sections(lines: Iterator[Line]) -> Iterator[tuple[str, Iterator[Line]]]:
 
 
 def _trajectories(lines: Iterator[Line]) -> Recording:
-    above, axes_line, separator = lines_up_to(lines, _AXES_ROW, "Frame")
+    above, axes_line, separator = lines_up_to(lines, _AXES_ROW, "Frame or Field #")
     if len(above) != 3:
         raise axes_line.fault("a row with the rate and a row of names must stand between Trajectories and this one")
     _, rate_line, names_line = above
@@ -69,6 +71,8 @@ def _trajectories(lines: Iterator[Line]) -> Recording:
     if any(name and not axis for name, axis in headings) or any(name for name, _ in headings[: starts[0]]):
         raise names_line.fault("the names do not stand over their X columns")
     units, lines = _units(lines, separator, starts)
+    if not units and "hz" in rate_line.text.lower():  # Workstation and Nexus 1 state no units, and always write mm
+        units = "mm"
     columns = Columns(separator, starts, len(headings), clocks=(0,))
     return read_table(lines, Header(columns, [headings[start][0] for start in starts], rate, math.nan, units))
 
