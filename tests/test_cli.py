@@ -77,6 +77,43 @@ def test_each_actor_gets_a_file_whose_name_cannot_steer_the_path(short, rng):
     assert {name for name in files() if name.endswith(".bvh")} == {"out.___up.bvh", "out.B.bvh"}
 
 
+def test_known_people_give_their_names_to_files_labels_and_reports(short, rng):
+    people = [wear(short.layout, perform(2, 40), rng) * size for size in (1, 0.85)]
+    takewright.write_markers("two.c3d", MarkerCloud(np.concatenate([people[0], people[1] + [3, 0, 0]], axis=1), 40))
+    assert main(["calibrate", "two.c3d", "-o", "cast.json"]) == 0
+    Path("cast.Actor1.json").rename("Bob.json")
+    Path("cast.Actor2.json").rename("Anna.json")
+    Path("out.bvh").write_text("of an earlier run, which found one person")
+    words = ["--actor", "Anna.json", "--actor", "Bob.json", "--labelled", "out.c3d", "--report", "out.json"]
+    assert main(["solve", "two.c3d", "-o", "out.bvh", *words]) == 0
+    assert {name for name in files() if name.endswith(".bvh")} == {"out.Anna.bvh", "out.Bob.bvh"}
+    assert {"Anna:LFHD", "Bob:LFHD"} <= set(takewright.read_markers("out.c3d").names)
+    report = json.loads(Path("out.json").read_text())
+    assert report["fit_mm"].keys() == {"Anna", "Bob"} and report["markers"]["Anna:LFHD"]["residual_mm"] < 20
+
+
+def test_the_outputs_range_rate_axes_units_and_first_pose_can_be_chosen(short):
+    words = ["--frames", "21:101", "--out-rate", "20", "--out-up", "X", "--out-units", "m", "--t-pose"]
+    assert main(["solve", "raw.c3d", "-o", "a.bvh", "--labelled", "a.trc", "--report", "a.json", *words]) == 0
+    motion, markers = takewright.read_bvh("a.bvh", "m", "X"), takewright.read_markers("a.trc", up="X")
+    assert (motion.rate, len(motion.root), markers.rate, len(markers.points)) == (20, 42, 20, 41)
+    assert markers.convention.units == "m"
+    assert np.allclose(motion.rotations[0], np.eye(3))
+    hand = motion.joints[1:, motion.skeleton.names.index("LeftHand")]
+    assert length(hand - short.joints[20:101:2, 9]).mean() < 0.04
+    assert np.nanmean(length(hand - markers.points[:, markers.names.index("LWRA")])) < 0.1
+    report = json.loads(Path("a.json").read_text())
+    unseen = 81 * 41 - (short.truth[20:101] >= 0).sum()
+    assert sum(gap["stop"] - gap["start"] for gap in report["gaps"]) == pytest.approx(unseen, rel=0.2)
+    assert sum(marker["gaps"] for marker in report["markers"].values()) == len(report["gaps"])
+
+
+def test_running_out_of_memory_ends_in_one_line(capsys, monkeypatch):
+    monkeypatch.setattr("takewright.batch.settings.label", lambda *_, **__: np.empty(2**60, np.uint8))
+    assert main(["solve", "raw.c3d", "-o", "a.bvh"]) == 1
+    assert re.fullmatch("takewright: error: there is not enough memory.*\n", capsys.readouterr().err)
+
+
 def test_a_bad_take_among_several_does_not_stop_the_others(capsys):
     Path("bad.c3d").write_bytes(b"nonsense")
     assert main(["solve", "bad.c3d", "raw.c3d", "-o", "solved"]) == 1
@@ -97,6 +134,8 @@ def test_a_bad_take_among_several_does_not_stop_the_others(capsys):
         (["raw.c3d", "--actors", "2"], "only 1 found"),
         (["raw.c3d", "--labelled", "raw.c3d"], "it is an input"),
         (["raw.c3d", "--labelled", "nowhere/a.c3d"], "no folder"),
+        (["raw.c3d", "--labelled", "cut.c3d"], "may be a raw take"),
+        (["out.c3d", "-o", ".", "--labelled", "a.c3d"], "out.bvh is there already"),
         (["raw.c3d", "-o", "a.fbx"], r"must end in \.bvh"),
     ],
 )

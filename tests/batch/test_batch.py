@@ -1,16 +1,18 @@
 import json
 import os
+import pickle
 import shutil
 import subprocess
 import sys
 import time
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 import pytest
 
 import takewright
 from takewright import TakewrightError, solve_batch
+from takewright.batch.job import Job
 from takewright.batch.planning import named_takes
 from takewright.cli import main
 
@@ -68,7 +70,9 @@ def test_an_interrupted_batch_resumes_and_redoes_only_what_changed(shoot, tmp_pa
     assert (folder / "calm.bvh").read_text() == "edited by hand"
     assert {take["name"]: take["frames"] for take in report.takes} == {"calm": 60, "gappy": 30, "walk": 60}
     assert solve_batch([takes], folder).resumed == 3
-    assert solve_batch([takes / "walk.c3d"], folder, takewright.Settings(lock_feet=True)).resumed == 0
+    report = solve_batch([takes / "calm.c3d", takes / "walk.c3d"], folder, takewright.Settings(lock_feet=True))
+    assert (report.resumed, [take["name"] for take in report.failed]) == (0, ["calm"])
+    assert (folder / "calm.bvh").read_text() == "edited by hand"
 
 
 def test_a_failure_is_forgotten_once_its_take_is_left_out(shoot, solved, tmp_path):
@@ -117,6 +121,8 @@ def test_workers_end_when_the_batch_is_killed(shoot, tmp_path):
 def test_takes_of_one_name_get_results_of_their_own():
     names = named_takes(["a/walk.c3d", "a/Walk.trc", "b/walk.c3d", "a/run.c3d", "a/run.c3d"])
     assert list(names) == ["a.walk.c3d", "Walk.trc", "b.walk.c3d", "run"]
+    known = {"walk": str(Path("a/walk.c3d").absolute())}
+    assert list(named_takes(["a/walk.c3d", "b/walk.c3d", "a/walk.trc"], known)) == ["walk", "b.walk.c3d", "walk.trc"]
 
 
 def test_a_batch_never_lands_on_its_input_or_on_a_file_that_is_no_report(shoot, tmp_path):
@@ -152,3 +158,35 @@ def test_a_cluster_gives_the_same_files_though_a_worker_stops(shoot, solved, tmp
     assert not victims
     assert (tmp_path / "walk.bvh").exists()
     assert contents(tmp_path) == contents(solved[0])
+
+
+def test_a_cluster_with_no_workers_says_so_and_gives_up(shoot, tmp_path, monkeypatch):
+    distributed = pytest.importorskip("distributed")
+    monkeypatch.setattr("takewright.batch.workers._POLL_SECONDS", 0.1)
+    monkeypatch.setattr("takewright.batch.workers._WORKERLESS_SECONDS", 2)
+    quiet = {"dashboard_address": None, "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}
+    with (
+        distributed.LocalCluster(host="127.0.0.1", n_workers=0, **quiet) as cluster,
+        pytest.warns(UserWarning, match="has no workers"),
+        pytest.raises(TakewrightError, match="no workers for 2 s"),
+    ):
+        solve_batch([shoot], tmp_path, scheduler=cluster.scheduler_address)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs a system without drives")
+def test_a_job_made_on_windows_loads_elsewhere():
+    job = Job(PureWindowsPath(r"Z:\studio\a.c3d"), PureWindowsPath(r"solved\a.bvh"), None, takewright.Settings())
+    assert b"WindowsPath" not in (sent := pickle.dumps(job))
+    assert (pickle.loads(sent).source, pickle.loads(sent).bvh) == (Path("/studio/a.c3d"), Path("solved/a.bvh"))
+
+
+def test_a_batch_runs_where_its_packages_were_added_at_run_time_as_in_blenders_console(shoot, tmp_path):
+    script = f"""
+import io, sys, types
+sys.path[:] = {sys.path!r}
+sys.modules["__main__"], sys.stdin, sys.stdout = types.ModuleType("__main__"), None, io.StringIO()
+import takewright
+assert takewright.solve_batch([{str(shoot / "calm.c3d")!r}], {str(tmp_path)!r}).solved
+"""
+    bare = {key: value for key, value in os.environ.items() if key != "PYTHONPATH"}
+    subprocess.run([sys._base_executable, "-c", script], check=True, env=bare, cwd=tmp_path)

@@ -141,3 +141,13 @@ FAULTS = {
 def test_faults_are_named(read, cause):
     with pytest.raises(TakewrightError, match=f"take.csv: .*{re.escape(cause)}"):
         read(FAULTS[cause])
+
+
+@pytest.mark.parametrize("heading", ["Field #", "Frame"])
+def test_the_older_vicon_table_opens(tmp_path, heading):
+    rows = ["walk 2", "Date:,1/2/2003", "", "ANALYSIS", *["Ann,Left,Cadence,110"] * 60, "", "TRAJECTORIES", "50.0,Hz"]
+    rows += [",C7,,,T10,,", f"{heading},X,Y,Z,X,Y,Z", "7,1,2,3,4,5,6", "8,,,,4,5,7", ""]
+    (tmp_path / "old.csv").write_text("\n".join([*rows, "ANALOG", "1000,Hz", "Sample #,Fx", "1,0.5", ""]))
+    old = read_recording(tmp_path / "old.csv")
+    assert (old.names, old.rate, old.units, old.first_frame) == (("C7", "T10"), 50, "mm", 7)
+    assert_array_equal(old.points, [[[1, 2, 3], [4, 5, 6]], [[np.nan] * 3, [4, 5, 7]]])

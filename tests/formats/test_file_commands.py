@@ -1,11 +1,14 @@
+import os
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
 from damaged_files import POINTS, SAMPLES
 from handmade_files import c3d_bytes
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 
 from takewright.cli import main
 from takewright.formats.markers.reading import read_recording
@@ -74,7 +77,12 @@ def test_convert_says_what_is_missing_and_what_is_lost(capsys):
         (["convert", "take.trc", "out.csv"], "must end in .c3d or .trc"),
         (["convert", "take.trc", "nowhere/out.c3d"], "no folder"),
         (["convert", "take.trc", "out.c3d", "--units", "yd"], "unknown units 'yd'"),
-        (["convert", "take.bvh", "dec.c3d"], "unknown file type"),
+        (["convert", "take.bvh", "out.c3d"], "unknown file type"),
+        (["convert", "take.trc", "dec.c3d"], "may be a raw take"),
+        (["convert", "dec.c3d", "take.trc"], "may be a raw take"),
+        (["convert", "take.trc", "out.c3d", "--frames", "50:"], "numbered 1 to 12"),
+        (["convert", "take.trc", "out.c3d", "--out-up", "W"], "unknown up axis"),
+        (["convert", "take.trc", "out.c3d", "--out-rate", "0"], "frame rate is 0"),
         (["info", "missing.c3d"], "no such file"),
     ],
 )
@@ -82,3 +90,33 @@ def test_a_fault_ends_in_one_line_and_changes_no_file(words, cause, capsys):
     assert main(words) == 1
     assert re.fullmatch(f"takewright: error: .*{cause}.*\n", capsys.readouterr().err)
     assert {path.name: path.read_bytes() for path in Path().iterdir()} == SAMPLES
+
+
+@pytest.mark.filterwarnings("ignore:TRC has no place")
+@pytest.mark.parametrize("output", ["dec.c3d", "take.trc"])
+def test_convert_replaces_its_own_files_and_others_when_told(output):
+    assert main(["convert", "mips.c3d", output, "--overwrite"]) == 0
+    assert main(["convert", "vicon.csv", output]) == 0
+    assert read_recording(output).names == read_recording("vicon.csv").names
+
+
+def test_convert_changes_range_axes_and_units():
+    words = ["--frames", "3:7", "--up", "Z", "--out-up", "Y", "--out-units", "m"]
+    assert main(["convert", "take.trc", "a.trc", *words]) == 0
+    out = read_recording("a.trc")
+    assert (out.first_frame, out.units) == (3, "m")
+    assert_allclose(out.points, POINTS[2:7][..., [0, 2, 1]] * [0.001, 0.001, -0.001])
+
+
+@pytest.mark.parametrize("is_closed", [False, True])
+def test_neither_a_closed_pipe_nor_a_narrow_code_page_ends_a_command(is_closed):
+    reader, writer = os.pipe()
+    if is_closed:
+        os.close(reader)
+    words, narrow = ["convert", "take.trc", "太郎.c3d"], os.environ | {"PYTHONIOENCODING": "cp1252"}
+    done = subprocess.run([sys.executable, "-m", "takewright", *words], stdout=writer, stderr=-1, env=narrow)
+    os.close(writer)
+    assert (done.returncode, done.stderr, Path("太郎.c3d").exists()) == (0, b"", True)
+    if not is_closed:
+        with os.fdopen(reader, "rb") as said:
+            assert rb"\u592a" in said.read()

@@ -2,16 +2,15 @@
 
 import warnings
 from dataclasses import dataclass, field, replace
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from threading import Lock
 from typing import Any
 
 from takewright.batch.quality import quality
 from takewright.batch.settings import Settings
 from takewright.errors import TakewrightError
-from takewright.exporting import encode_labelled
+from takewright.exporting import encode_labelled, encode_motion
 from takewright.feet.locking import lock_feet
-from takewright.formats.bvh.writer import encode_bvh
 from takewright.motion import Motion
 from takewright.runtime.devices import use_device
 from takewright.runtime.progress import Progress, part_of, silent
@@ -20,11 +19,12 @@ from takewright.storage.output_paths import for_each_actor
 from takewright.takes import LabelledTake
 
 _one_at_a_time = Lock()  # warnings and the device belong to the process, and a Dask worker may have many threads
+_NO_MEMORY = "there is not enough memory: solve a part with --frames, or a batch with fewer --workers"
 
 
 @dataclass(frozen=True)
 class Outcome:
-    files: dict[Path, bytes] = field(default_factory=dict)
+    files: dict[str, bytes] = field(default_factory=dict)  # by path, as text, which any system can load
     facts: dict[str, Any] = field(default_factory=dict)  # the take's quality and warnings, or else its "error"
 
 
@@ -39,10 +39,17 @@ class Job:
         take = self.settings.labelled(self.source, part_of(progress, 0, 0.55))
         # On a copy, so that the points which solving caches are freed before the files are made.
         motions = solve_all(replace(take), self.settings.actors, progress=part_of(progress, 0.55, 1))
-        markers = {self.labelled: encode_labelled(take, self.labelled)} if self.labelled else {}
-        written = map(lock_feet, motions) if self.settings.lock_feet else motions
-        skeletons = dict(zip(for_each_actor(self.bvh, take.actors), map(encode_bvh, written), strict=True))
+        output = self.settings.output
+        markers = {self.labelled: encode_labelled(take, self.labelled, output)} if self.labelled else {}
+        finished = map(lock_feet, motions) if self.settings.lock_feet else motions
+        paths = for_each_actor(self.bvh, take.actors)
+        skeletons = {path: encode_motion(motion, output) for path, motion in zip(paths, finished, strict=True)}
         return take, motions, skeletons | markers
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A WindowsPath cannot be loaded on Linux, nor a PosixPath on Windows.
+        paths = (path and path.as_posix() for path in (self.source, self.bvh, self.labelled))
+        return _received, (*paths, self.settings)
 
     def outcome(self, device: str) -> Outcome:
         with _one_at_a_time, warnings.catch_warnings(record=True) as caught:
@@ -50,10 +57,20 @@ class Job:
             try:
                 use_device(device)
                 take, motions, files = self.solve()
+                facts = quality(take, motions)
+            except MemoryError:
+                return failure(_NO_MEMORY)
             except Exception as error:  # whatever is wrong with one take, the others go on
                 return failure(str(error) if isinstance(error, TakewrightError) else f"internal error: {error!r}")
         said = dict.fromkeys(str(warning.message) for warning in caught if warning.category is UserWarning)
-        return Outcome(files, quality(take, motions) | {"warnings": list(said)})
+        return Outcome({path.as_posix(): data for path, data in files.items()}, facts | {"warnings": list(said)})
+
+
+def _received(source: str, bvh: str, labelled: str | None, settings: Settings) -> Job:
+    """On a system without drives, Z:/studio/take.c3d is /studio/take.c3d."""
+    if not Path(source).is_absolute() and (drive := PureWindowsPath(source).drive).endswith(":"):
+        source = source.removeprefix(drive)
+    return Job(Path(source), Path(bvh), Path(labelled) if labelled else None, settings)
 
 
 def failure(cause: str) -> Outcome:

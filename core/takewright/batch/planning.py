@@ -3,8 +3,9 @@
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
+from itertools import count
 from pathlib import Path
 
 from takewright.batch.job import Job
@@ -14,17 +15,26 @@ from takewright.storage.files import naming_faults
 from takewright.version import __version__
 
 
-def named_takes(places: Sequence[str | Path]) -> dict[str, Path]:
-    """The files, and the marker files directly inside the folders, by a name for each one's results."""
-    takes = list(dict.fromkeys(take.absolute() for place in map(Path, places) for take in _takes_at(place)))
-    names = [take.stem for take in takes]
-    for longer in (lambda take: take.name, lambda take: f"{take.parent.name}.{take.name}", None):
-        counts = Counter(name.casefold() for name in names)
-        shared = [take for take, name in zip(takes, names, strict=True) if counts[name.casefold()] > 1]
-        if shared and longer is None:
+def named_takes(places: Sequence[str | Path], known: Mapping[str, str] | None = None) -> dict[str, Path]:
+    """The files, and the marker files directly inside the folders, by a name for each one's results.
+
+    `known` has the takes of earlier batches by name. Those keep their names, and no other take gets one of them.
+    """
+    found = (take.absolute() for place in map(Path, places) for take in _takes_at(place))
+    takes, known = {take.resolve(): take for take in found}, known or {}
+    earlier = {Path(take).resolve(): name for name, take in known.items()}
+    names = {take: earlier.get(real, take.stem) for real, take in takes.items()}
+    new = [take for real, take in takes.items() if real not in earlier]
+    for depth in count(1):
+        uses = Counter(name.casefold() for name in (*known, *map(names.__getitem__, new)))
+        if not (shared := [take for take in new if uses[names[take].casefold()] > 1]):
+            break
+        if all(depth >= len(take.parts) for take in shared):
             raise TakewrightError(f"the results of {shared[0]} and another take would share a name")
-        names = [longer(take) if longer and take in shared else name for take, name in zip(takes, names, strict=True)]
-    return dict(zip(names, takes, strict=True))
+        # An earlier take with the same file name is told apart by its folder, not by the suffix.
+        files = {Path(take).name.casefold() for take in known.values()}
+        names |= {take: ".".join(take.parts[1:][-depth - (take.name.casefold() in files) :]) for take in shared}
+    return {name: take for take, name in names.items()}
 
 
 def _takes_at(place: Path) -> list[Path]:

@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from takewright.arrays import Array, runs
+from takewright.formats.markers.relabelling import Relabelling
 from takewright.labelling.doubts import doubtful_ranges
 from takewright.motion import Motion
 from takewright.runtime.devices import device_used
@@ -15,20 +17,46 @@ from takewright.takes import LabelledTake
 def quality(take: LabelledTake, motions: Sequence[Motion] = ()) -> dict[str, Any]:
     """Frames count from 0, and `stop` is the frame after the last. Percentages are of the found markers' samples."""
     labelled, doubts = take.columns >= 0, doubtful_ranges(take)
-    samples = max(len(labelled) * labelled.any(0).sum(), 1)
+    # Python's integers, since numpy's may have only 32 bits.
+    seen = dict(zip(take.names, np.count_nonzero(labelled, axis=0).tolist(), strict=True))
+    samples = max(len(labelled) * sum(map(bool, seen.values())), 1)
+    gaps = {name: runs(~column) for name, column in zip(take.names, labelled.T, strict=True) if seen[name]}
+    residuals = {
+        name: column
+        for actor, motion in zip(take.actors, motions, strict=False)
+        if motion.residuals is not None
+        for name, column in zip(take.only(actor).names, motion.residuals.T, strict=True)
+    }
+    ranges = [{"marker": name, "start": start, "stop": stop} for name in gaps for start, stop in gaps[name]]
     return {
         "layout": take.layout.name,
         "device": device_used(),
         "frames": len(labelled),
         "first_frame": take.cloud.convention.first_frame,
         "fit_mm": {motion.actor: round(fit_mm(motion), 2) for motion in motions},
-        "missing_percent": round(float(100 - 100 * labelled.sum() / samples), 2),
-        "doubtful_percent": round(float(100 * sum(doubt.stop - doubt.start for doubt in doubts) / samples), 2),
+        "missing_percent": round(100 - 100 * sum(seen.values()) / samples, 2),
+        "doubtful_percent": round(100 * sum(int(doubt.stop - doubt.start) for doubt in doubts) / samples, 2),
         "doubtful": [asdict(doubt) | {"confidence": round(doubt.confidence, 3)} for doubt in doubts],
         "mended": [asdict(mend) for mend in take.mends],
+        "renamed": Relabelling.of(take).renamed(take.cloud.names),
+        "markers": {name: _marker(gaps[name], len(labelled), residuals.get(name)) for name in gaps},
+        "gaps": sorted(ranges, key=lambda gap: gap["start"] - gap["stop"]),  # type: ignore[operator]
+    }
+
+
+def _marker(gaps: list[tuple[int, int]], frames: int, residuals: Array | None) -> dict[str, Any]:
+    lengths = [stop - start for start, stop in gaps]
+    fitted = np.empty(0) if residuals is None else 1000 * residuals[np.isfinite(residuals)]
+    return {
+        "residual_mm": round(float(fitted.mean()), 2) if len(fitted) else None,
+        "worst_residual_mm": round(float(fitted.max()), 2) if len(fitted) else None,
+        "missing_percent": round(100 * sum(lengths) / frames, 2),
+        "gaps": len(gaps),
+        "longest_gap": max(lengths, default=0),
     }
 
 
 def fit_mm(motion: Motion) -> float:
+    """The mean residual of the seen markers."""
     assert motion.residuals is not None
     return 1000 * float(np.nanmean(motion.residuals))

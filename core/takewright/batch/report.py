@@ -1,15 +1,19 @@
-"""The one report of a batch. It is also the record by which an interrupted batch resumes."""
+"""The one report of an output folder. It also says which files a batch wrote, and so which it may replace."""
 
 import json
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from takewright.batch.ledger import Ledger
 from takewright.errors import TakewrightError
-from takewright.storage.files import write_whole
+from takewright.storage.files import patiently, write_whole
+from takewright.storage.locks import locked
 
-_FORMAT, _VERSION = "takewright-batch", 1
+_FORMAT, _VERSION = "takewright-batch", 2
 _MOST_RANGES = 10
 
 Entry = dict[str, Any]
@@ -17,27 +21,26 @@ Entry = dict[str, Any]
 
 @dataclass
 class Report:
-    path: Path
-    entries: dict[str, Entry] = field(default_factory=dict)  # by the name of the take's results
-    resumed: int = 0  # takes that an earlier run had finished
+    """What `solve_batch` returns. Its entries are plain data, with the fields that docs/command-line.md lists.
 
-    @classmethod
-    def earlier(cls, path: Path) -> "Report":
-        """The takes that an earlier run solved, if any did. Any other file is refused, so that it is not lost."""
-        if not path.exists():
-            return cls(path)
-        try:
-            data = json.loads(path.read_bytes())
-            if (data["format"], data["version"]) == (_FORMAT, _VERSION):
-                return cls(path, {entry["name"]: entry for entry in data["takes"] if "error" not in entry})
-        except (OSError, ValueError, KeyError, TypeError, RecursionError):
-            pass
-        raise TakewrightError(f"{path} is not a batch report of version {_VERSION}: move it, or choose another place")
+    Args:
+        path: The JSON file that holds it.
+        entries: Every take solved into the folder, and this run's failures, by the name of their results.
+        resumed: How many of this run's takes an earlier run had finished.
+    """
+
+    path: Path
+    entries: dict[str, Entry] = field(default_factory=dict)
+    resumed: int = 0
+    _own: dict[str, Entry] = field(default_factory=dict, repr=False)  # the entries that this run made
+    _own_files: dict[str, dict[str, str] | None] = field(default_factory=dict, repr=False)
+    _is_started: bool = field(default=False, repr=False)
+    fault: TakewrightError | None = field(default=None, repr=False)  # why the last save failed
 
     @property
     def takes(self) -> list[Entry]:
         """Worst first."""
-        return sorted(self.entries.values(), key=lambda entry: (-_concern(entry), entry["name"]))
+        return _worst_first(self.entries)
 
     @property
     def solved(self) -> list[Entry]:
@@ -48,17 +51,62 @@ class Report:
         return [entry for entry in self.takes if "error" in entry]
 
     def add(self, entry: Entry) -> None:
-        self.entries[entry["name"]] = entry | {
-            key: entry[key][:_MOST_RANGES] for key in ("doubtful", "mended") if key in entry
+        self._own[entry["name"]] = entry | {
+            key: entry[key][:_MOST_RANGES] for key in ("doubtful", "mended", "gaps") if key in entry
         }
 
-    def save(self) -> None:
-        document = {"format": _FORMAT, "version": _VERSION, "takes": self.takes}
-        write_whole({self.path: json.dumps(document, indent=1).encode()})
+    @contextmanager
+    def updating(self) -> Iterator[Ledger]:
+        """Reads the file, and then saves it with what was added. Other batches wait their turn, and lose nothing."""
+        with locked(self.path):
+            stored, files = _read(self.path)
+            solved = {name: entry for name, entry in stored.items() if "error" not in entry}
+            self.entries, ledger = solved | self._own, Ledger(self.path.parent, files, self._own_files)
+            yield ledger
+            self._save(stored if self._is_started else solved, solved, ledger)  # an earlier run's failures are dropped
+            self._is_started = True
+
+    def _save(self, stored: dict[str, Entry], solved: dict[str, Entry], ledger: Ledger) -> None:
+        self.entries, self.fault = solved | self._own, None
+        takes = _worst_first(stored | self._own)
+        document = {"format": _FORMAT, "version": _VERSION, "takes": takes, "written": ledger.files}
+        try:
+            write_whole({self.path: json.dumps(document, indent=1).encode()})
+        except TakewrightError as error:  # it may be open in a viewer, and the next save makes up for this one
+            self.fault = error
+
+
+def _read(path: Path) -> tuple[dict[str, Entry], dict[str, dict[str, str]]]:
+    """The entries and the written files. Any file that is no report is refused, so that it is not lost."""
+    try:
+        data = json.loads(patiently(path.read_bytes))
+        if data["format"] == _FORMAT and data["version"] in (1, _VERSION):
+            entries = {entry["name"]: entry for entry in _worst_first({one["name"]: one for one in data["takes"]})}
+            # Version 1 kept no digests.
+            listed = {
+                name: {"take": one["take"], "name": one["name"]}
+                for one in entries.values()
+                for name in one.get("files", [])
+            }
+            return entries, {
+                name: {"take": one["take"], "name": one["name"], **one}
+                for name, one in data.get("written", listed).items()
+            }
+    except FileNotFoundError:
+        return {}, {}
+    except OSError as error:
+        raise TakewrightError(f"cannot read {path}: {error.strerror}") from error
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+        pass
+    raise TakewrightError(f"{path} is not a batch report of version 1 or {_VERSION}: move it, or choose another place")
+
+
+def _worst_first(entries: dict[str, Entry]) -> list[Entry]:
+    return sorted(entries.values(), key=lambda entry: (-_concern(entry), entry["name"]))
 
 
 def _concern(entry: Entry) -> float:
-    """A millimetre of misfit weighs as much as one percent of doubtful samples, or five of missing ones."""
+    """A millimetre of residual weighs as much as one percent of doubtful samples, or five of missing ones."""
     if "error" in entry:
         return math.inf
     return max(entry["fit_mm"].values()) + entry["doubtful_percent"] + entry["missing_percent"] / 5

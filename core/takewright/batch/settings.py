@@ -1,11 +1,14 @@
 """What is asked of every take."""
 
+import re
+import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from takewright.body.layout import Layout
 from takewright.errors import TakewrightError
+from takewright.exporting import Output
 from takewright.formats.markers.reading import READERS
 from takewright.importing import read_markers
 from takewright.labelling.pipeline import label
@@ -13,23 +16,48 @@ from takewright.runtime.progress import Progress, silent
 from takewright.solving.actor import Actor, load_actor
 from takewright.solving.matching import name_actors
 from takewright.solving.pipeline import calibrate
-from takewright.takes import LabelledTake
+from takewright.takes import LabelledTake, MarkerCloud
 
 
 @dataclass(frozen=True)
 class Settings:
-    """Whatever is left out is worked out from each take."""
+    """What is asked of every take of a batch. Whatever is left out is worked out from each take.
+
+    Args:
+        layout: The marker set.
+        actors: Calibrated people. Each is used for whoever it fits, and gives their files and labels its name.
+        actor_count: How many people a take shows.
+        units: Of the takes, such as "mm".
+        up: The takes' up axis, such as "Y".
+        lock_feet: Whether planted feet are pinned to the ground.
+        frame_numbers: The first and last frame to use, as the file numbers them. None is the take's own end.
+        output: The results' rate, up axis and units, and whether a BVH starts with a T-pose.
+    """
 
     layout: Layout | None = None
-    actors: tuple[Actor, ...] = ()  # calibrated: each is used for whoever it fits
+    actors: tuple[Actor, ...] = ()
     actor_count: int | None = None
     units: str | None = None
     up: str | None = None
     lock_feet: bool = False
+    frame_numbers: tuple[int | None, int | None] = (None, None)
+    output: Output = field(default_factory=Output)
+
+    def read(self, source: Path) -> MarkerCloud:
+        cloud = read_markers(source, units=self.units, up=self.up)
+        (first, last), start = self.frame_numbers, cloud.convention.first_frame
+        end = start + len(cloud.points) - 1
+        first, last = start if first is None else max(first, start), end if last is None else min(last, end)
+        if first > last:
+            raise TakewrightError(f"{source} has none of the frames asked for: its own are numbered {start} to {end}")
+        part = cloud.excerpt(slice(first - start, last - start + 1))
+        if cloud.extras.timecode and not part.extras.timecode:
+            warnings.warn(f"the timecode of {source} is left out, since it is that of frame {start}", stacklevel=2)
+        return part
 
     def labelled(self, source: Path, progress: Progress = silent) -> LabelledTake:
         progress("Reading", 0)
-        cloud = read_markers(source, units=self.units, up=self.up)
+        cloud = self.read(source)
         try:
             take = label(cloud, self.layout, actors=self.actor_count, progress=progress)
         except TakewrightError as error:
@@ -37,12 +65,23 @@ class Settings:
         return name_actors(take, self.actors) if self.actors else take
 
     def with_actors(self, files: Sequence[Path]) -> "Settings":
-        """Each file is a saved actor, or a take from which everyone in it is calibrated."""
+        """Each file is a saved actor, or a take from which everyone in it is calibrated.
+
+        Someone who has no name of their own is called after the file.
+        """
         actors = list(self.actors)
         for file in files:
             if file.suffix.lower() in READERS:
-                take = replace(self, actor_count=None).labelled(file)
-                actors += [calibrate(take.only(name), name or file.stem) for name in take.actors]
+                take = replace(self, actor_count=None, frame_numbers=(None, None)).labelled(file)
+                for name in take.actors:
+                    own = ".".join(filter(None, (file.stem, name))) if _is_stock(name) else name
+                    actors.append(calibrate(take.only(name), own))
             else:
-                actors.append(load_actor(file))
+                actor = load_actor(file)
+                actors.append(replace(actor, name=file.stem) if _is_stock(actor.name) else actor)
         return replace(self, actors=tuple(actors))
+
+
+def _is_stock(name: str) -> bool:
+    """`Actor1` is another person in each take."""
+    return bool(re.fullmatch(r"(Actor\d+)?", name))

@@ -1,11 +1,16 @@
 """Runs jobs side by side, in processes on this computer or on a Dask cluster. Outcomes come as they are ready."""
 
 import os
-from collections.abc import Generator, Sequence
+import sys
+import time
+import warnings
+from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, as_completed
+from contextlib import contextmanager
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection
 from threading import Thread
+from typing import Any
 
 from takewright.batch.job import Job, Outcome, failure
 from takewright.errors import TakewrightError
@@ -16,6 +21,8 @@ Finished = Generator[tuple[int, Outcome], None, None]  # each with its job's ind
 
 _CRASHED = "its worker process died, perhaps for lack of memory"
 _CONNECT_SECONDS = 10
+_POLL_SECONDS = 2
+_WORKERLESS_SECONDS = 300  # long enough for a cluster that starts its workers on demand
 
 
 def run_here(jobs: Sequence[Job], workers: int | None = None) -> Finished:
@@ -37,17 +44,37 @@ def _in_pool(jobs: dict[int, Job], count: int) -> Finished:
     from loky import ProcessPoolExecutor
 
     lifeline, held = Pipe(duplex=False)
-    pool = ProcessPoolExecutor(count, initializer=_start_worker, initargs=(max(threads.CORES // count, 1), lifeline))
+    with _inherited_import_path():
+        cores = max(threads.CORES // count, 1)
+        pool = ProcessPoolExecutor(count, initializer=_start_worker, initargs=(cores, lifeline))
     try:
-        futures = {pool.submit(job.outcome, device_choice()): index for index, job in jobs.items()}
+        with _inherited_import_path():
+            futures = {pool.submit(job.outcome, device_choice()): index for index, job in jobs.items()}
         for future in as_completed(futures):
             yield futures.pop(future), future.result()
+        pool.shutdown()
     except BrokenExecutor:
         pass
     finally:
-        held.close()
-        pool.shutdown()
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Failed to kill")  # on Windows, loky tries to kill those that have ended
+            held.close()
+            pool.shutdown()
         lifeline.close()
+
+
+@contextmanager
+def _inherited_import_path() -> Iterator[None]:
+    """Blender adds an extension's packages to `sys.path` as it runs, so a fresh Python would not even find loky."""
+    before = os.environ.get("PYTHONPATH")
+    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, sys.path))
+    try:
+        yield
+    finally:
+        if before is None:
+            del os.environ["PYTHONPATH"]
+        else:
+            os.environ["PYTHONPATH"] = before
 
 
 def _start_worker(cores: int, lifeline: Connection) -> None:
@@ -73,7 +100,8 @@ def run_on_cluster(jobs: Sequence[Job], scheduler: str) -> Finished:
         raise TakewrightError(f"cannot reach the Dask scheduler at {scheduler}: {error}") from error
     with client:
         futures = {client.submit(job.outcome, device_choice(), pure=False): index for index, job in enumerate(jobs)}
-        for future in distributed.as_completed(futures, loop=client.loop):
+        while futures:
+            future = _next_done(client, list(futures), scheduler)
             try:
                 outcome = future.result()
             except distributed.KilledWorker:
@@ -81,3 +109,24 @@ def run_on_cluster(jobs: Sequence[Job], scheduler: str) -> Finished:
             except Exception as error:  # a lost scheduler, or a worker without Takewright
                 raise TakewrightError(f"the cluster at {scheduler} failed: {error!r}") from error
             yield futures.pop(future), outcome
+
+
+def _next_done(client: Any, futures: list[Any], scheduler: str) -> Any:
+    """Dask itself would wait for ever on a cluster with no workers."""
+    staffed = polled = time.monotonic()
+    while not (done := [future for future in futures if future.done()]):
+        time.sleep(0.05)
+        if (now := time.monotonic()) - polled < _POLL_SECONDS:
+            continue
+        try:
+            has_workers = bool(client.nthreads())
+        except OSError as error:
+            raise TakewrightError(f"the cluster at {scheduler} failed: {error!r}") from error
+        if has_workers:
+            staffed = now
+        elif now - staffed > _WORKERLESS_SECONDS:
+            raise TakewrightError(f"the cluster at {scheduler} has had no workers for {_WORKERLESS_SECONDS} s")
+        elif staffed == polled:
+            warnings.warn(f"the cluster at {scheduler} has no workers: waiting for one", stacklevel=2)
+        polled = now
+    return done[0]

@@ -5,10 +5,12 @@ import warnings
 from collections.abc import Sequence
 
 from takewright.cli.arguments import parse
+from takewright.cli.streams import forgiving_streams
 from takewright.errors import TakewrightError
 from takewright.runtime.devices import use_device
 
 
+@forgiving_streams()
 def main(arguments: Sequence[str] | None = None) -> int:
     options = parse(arguments)
     with warnings.catch_warnings():
@@ -18,6 +20,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
             options.run(options)
         except TakewrightError as error:
             complain("error", error)
+            return 1
+        except MemoryError:
+            complain("error", "there is not enough memory: close other programs, or work on a part with --frames")
             return 1
         except KeyboardInterrupt:
             return 130

@@ -1,10 +1,10 @@
-"""`takewright info` and `takewright convert`. Neither looks for a body, so both work on any marker file."""
+"""`takewright info` and `takewright convert`. Both work on any marker file, whether or not it shows a body."""
 
 from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
 
-from takewright.cli.grammar import MARKER_FILE, Commands, command
+from takewright.cli.grammar import MARKER_FILE, WRITING, Commands, command, output_of
 from takewright.errors import TakewrightError
 
 
@@ -12,10 +12,11 @@ def add_commands(commands: Commands) -> None:
     shown = command(commands, "info", info, "say what a marker file holds")
     shown.add_argument("file", type=Path, metavar="FILE", help=MARKER_FILE)
 
-    converted = command(commands, "convert", convert, "write a marker file as C3D or TRC, with its numbers unchanged")
+    converted = command(commands, "convert", convert, "write a marker file as C3D or TRC", WRITING)
     converted.add_argument("source", type=Path, metavar="IN", help=MARKER_FILE)
     converted.add_argument("output", type=Path, metavar="OUT", help="ends in .c3d or .trc")
     converted.add_argument("--units", help="what the numbers are in, if IN does not say or is wrong; nothing is scaled")
+    converted.add_argument("--up", metavar="AXIS", help="the up axis of IN, for --out-up (default: worked out)")
 
 
 def info(options: Namespace) -> None:
@@ -37,6 +38,25 @@ def convert(options: Namespace) -> None:
     output_paths.check([(options.output, written_suffix(options.output))], [options.source])
     if options.units and not units_named(options.units):
         raise TakewrightError(f"unknown units {options.units!r}: choose from {', '.join(UNITS)}")
+    if not options.overwrite:
+        outputs.spare_recording(options.output)
+    units = units_named(options.units or "")
+    if options.frames != (None, None) or options.out_rate is not None or options.out_up or options.out_units:
+        outputs.write({options.output: _changed(options, units)})
+        return
     recording = read_and_warn(options.source)
-    recording = replace(recording, units=units_named(options.units or "") or recording.units)
+    recording = replace(recording, units=units or recording.units)
     outputs.write({options.output: encode_recording(recording, options.output)})
+
+
+def _changed(options: Namespace, units: str | None) -> bytes:
+    from takewright.batch.settings import Settings
+    from takewright.exporting import encode_markers
+    from takewright.formats.markers.reading import read_recording
+
+    output = output_of(options)
+    if not (units := units or read_recording(options.source).units):
+        raise TakewrightError(f"{options.source} does not state its units: give --units")
+    up = options.up or (None if output.up else "Z")  # it matters only if it is to change
+    cloud = Settings(units=units, up=up, frame_numbers=options.frames).read(options.source)
+    return encode_markers(cloud, options.output, output)

@@ -1,9 +1,14 @@
 """The parts that commands share on the command line."""
 
 import argparse
+import re
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from takewright.runtime.devices import CHOICES
+
+if TYPE_CHECKING:
+    from takewright.exporting import Output
 
 Commands = argparse._SubParsersAction
 
@@ -17,8 +22,41 @@ READING.add_argument("--up", metavar="AXIS", help="X, Y or Z, or as in --up=-Y (
 READING.add_argument("--units", help="mm, cm, m, in or ft (default: worked out)")
 
 LABELLING = argparse.ArgumentParser(add_help=False, parents=[READING])
-LABELLING.add_argument("--layout", metavar="NAME|FILE", help="the marker set (default: recognised, or found)")
+LABELLING.add_argument(
+    "--layout", metavar="NAME|FILE", help="the marker set (default: recognised, or else made from the take)"
+)
 LABELLING.add_argument("--actors", type=int, metavar="N", help="how many people there are (default: counted)")
+
+
+def _frame_numbers(text: str) -> tuple[int | None, int | None]:
+    if not (found := re.fullmatch(r"(-?\d+)?:(-?\d+)?", text)):
+        raise argparse.ArgumentTypeError(f"write FIRST:LAST, as in 100:400 or 100:, not {text!r}")
+    first, last = (int(number) if number else None for number in found.groups())
+    return first, last
+
+
+RANGE = argparse.ArgumentParser(add_help=False)
+RANGE.add_argument(
+    "--frames",
+    type=_frame_numbers,
+    default=(None, None),
+    metavar="FIRST:LAST",
+    help="use only these, both included, as `info` numbers them",
+)
+
+WRITING = argparse.ArgumentParser(add_help=False, parents=[RANGE])
+_add = WRITING.add_argument_group("output").add_argument
+_add("--out-rate", type=float, metavar="FPS", help="resample to this rate (default: the take's)")
+_add("--out-up", metavar="AXIS", help="default: Y for BVH, and the take's for markers")
+_add("--out-units", metavar="UNITS", help="default: cm for BVH, and the take's for markers")
+_add("--overwrite", action="store_true", help="also replace files that may be someone's work; never an input")
+
+
+def output_of(options: argparse.Namespace) -> "Output":
+    from takewright.exporting import Output
+
+    given = vars(options)
+    return Output(given.get("out_rate"), given.get("out_up"), given.get("out_units"), given.get("t_pose", False))
 
 
 def command(

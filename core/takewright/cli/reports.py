@@ -75,5 +75,5 @@ def describe_batch(report: Report) -> None:
 
 
 def encode_report(take: LabelledTake, motions: Sequence[Motion] = ()) -> bytes:
-    report = {"format": "takewright-report", "version": 1} | quality(take, motions)
+    report = {"format": "takewright-report", "version": 2} | quality(take, motions)
     return json.dumps(report, indent=1, ensure_ascii=False).encode()

@@ -4,43 +4,42 @@ from argparse import Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from takewright.cli.grammar import LABELLING, MARKER_FILE, Commands, command
+from takewright.cli.grammar import LABELLING, MARKER_FILE, RANGE, WRITING, Commands, command, output_of
 from takewright.errors import TakewrightError
 
 if TYPE_CHECKING:
     from takewright.batch.settings import Settings
 
-_REPORT = "also write the quality, doubtful ranges and mended swaps"
+_REPORT = "also write the quality, each marker's residual and gaps, and the names that changed"
 
 
 def add_commands(commands: Commands) -> None:
-    solved = command(commands, "solve", solve, "label takes and solve their skeletons", LABELLING)
+    solved = command(commands, "solve", solve, "label takes and solve their skeletons", LABELLING, WRITING)
     solved.add_argument("takes", nargs="+", type=Path, metavar="TAKE", help=f"{MARKER_FILE}, or a folder of them")
     solved.add_argument("-o", "--output", type=Path, required=True, metavar="OUT.bvh", help="for a batch, a folder")
     solved.add_argument(
         "--labelled", type=Path, metavar="OUT.c3d", help="also write the markers; for a batch, a folder"
     )
     solved.add_argument("--report", type=Path, metavar="OUT.json", help=_REPORT)
-    solved.add_argument(
-        "--actor",
-        type=Path,
-        action="append",
-        default=[],
-        metavar="FILE",
-        help="from `calibrate`, or a take; repeatable",
-    )
     solved.add_argument("--lock-feet", action="store_true", help="pin planted feet to the ground")
+    solved.add_argument("--t-pose", action="store_true", help="start the BVH with one more frame, in its rest pose")
     solved.add_argument("--workers", type=int, metavar="N", help="takes of a batch at a time (default: one to a core)")
     solved.add_argument("--scheduler", metavar="ADDRESS", help="run a batch on this Dask cluster")
 
-    labelled = command(commands, "label", label, "name the markers of a take", LABELLING)
+    labelled = command(commands, "label", label, "name the markers of a take", LABELLING, WRITING)
     labelled.add_argument("take", type=Path, metavar="TAKE", help=MARKER_FILE)
     labelled.add_argument("-o", "--output", type=Path, required=True, metavar="OUT.c3d", help="or OUT.trc")
     labelled.add_argument("--report", type=Path, metavar="OUT.json", help=_REPORT)
 
-    measured = command(commands, "calibrate", calibrate, "measure an actor, for use in all their takes", LABELLING)
+    for parser in (solved, labelled):
+        about = "a known person, from `calibrate` or a take; repeatable"
+        parser.add_argument("--actor", type=Path, action="append", default=[], metavar="FILE", help=about)
+
+    measured = command(commands, "calibrate", calibrate, "measure an actor for all their takes", LABELLING, RANGE)
     measured.add_argument("take", type=Path, metavar="TAKE", help=MARKER_FILE)
     measured.add_argument("-o", "--output", type=Path, required=True, metavar="ACTOR.json")
+    about = "of each person, in the order of Actor1, Actor2 and so on (default: the take's, or the file's)"
+    measured.add_argument("--name", action="append", default=[], help=about)
 
 
 def solve(options: Namespace) -> None:
@@ -58,11 +57,18 @@ def solve(options: Namespace) -> None:
         for path, suffix in ((options.output, ".bvh"), (options.labelled, ".c3d"), (options.report, ".json"))
     )
     targets = [(bvh, ".bvh"), (labelled, labelled and written_suffix(labelled)), (report, ".json")]
-    output_paths.check([pair for pair in targets if pair[0]], _inputs(options, source, *options.actor))
+    output_paths.check([pair for pair in targets if pair[0]], inputs := _inputs(options, source, *options.actor))
+    if not options.overwrite:
+        outputs.spare_existing({bvh, labelled, report} - {options.output, options.labelled, options.report})
+        outputs.spare_recording(labelled)
     with reports.progress_bar() as progress:
         take, motions, files = Job(source, bvh, labelled, _settings(options)).solve(progress)
     reports.describe(take, motions)
+    output_paths.check([(path, path.suffix.lower()) for path in files], inputs)
+    if bvh != options.output and not options.overwrite:
+        outputs.spare_existing(path for path in files if path != labelled)
     outputs.write(files | ({report: reports.encode_report(take, motions)} if report else {}))
+    outputs.clear_stale(bvh, files)
 
 
 def _solve_batch(options: Namespace) -> None:
@@ -80,6 +86,7 @@ def _solve_batch(options: Namespace) -> None:
             labelled=options.labelled,
             report=options.report,
             inputs=_inputs(options, *options.actor),
+            overwrite=options.overwrite,
             workers=options.workers,
             scheduler=options.scheduler,
             progress=progress,
@@ -96,24 +103,35 @@ def label(options: Namespace) -> None:
     from takewright.storage import output_paths
 
     report = [(options.report, ".json")] if options.report else []
-    output_paths.check([(options.output, written_suffix(options.output)), *report], _inputs(options, options.take))
+    inputs = _inputs(options, options.take, *options.actor)
+    output_paths.check([(options.output, written_suffix(options.output)), *report], inputs)
+    if not options.overwrite:
+        outputs.spare_recording(options.output)
     with reports.progress_bar() as progress:
-        take = _settings(options).labelled(options.take, progress)
+        take = (settings := _settings(options)).labelled(options.take, progress)
     reports.describe(take)
     files = {path: reports.encode_report(take) for path, _ in report}
-    outputs.write({options.output: encode_labelled(take, options.output)} | files)
+    outputs.write({options.output: encode_labelled(take, options.output, settings.output)} | files)
 
 
 def calibrate(options: Namespace) -> None:
     from takewright.cli import printable, reports
+    from takewright.names import tidy_name
     from takewright.solving import pipeline
     from takewright.storage import output_paths
 
     output_paths.check([(options.output, ".json")], _inputs(options, options.take))
     with reports.progress_bar() as progress:
         take = _settings(options).labelled(options.take, progress)
+    if options.name:
+        names = [tidy_name(name).replace(":", "_") for name in options.name]
+        if len(set(filter(None, names))) != len(names) or len(names) != len(take.actors):
+            raise TakewrightError(f"give one --name for each of the take's {len(take.actors)} people, all different")
+        take = take.with_actor_names(dict(zip(take.actors, names, strict=True)))
     reports.describe(take)
-    for name, path in zip(take.actors, output_paths.for_each_actor(options.output, take.actors), strict=True):
+    paths = output_paths.for_each_actor(options.output, take.actors)
+    output_paths.check([(path, ".json") for path in paths], _inputs(options, options.take))
+    for name, path in zip(take.actors, paths, strict=True):
         pipeline.calibrate(take.only(name), name or path.stem).save(path)
         print(f"Wrote {printable(path)}")
 
@@ -127,5 +145,13 @@ def _settings(options: Namespace) -> "Settings":
     from takewright.body.layout import load_layout
 
     layout = load_layout(options.layout) if options.layout else None
-    settings = Settings(layout, (), options.actors, options.units, options.up, getattr(options, "lock_feet", False))
+    settings = Settings(
+        layout,
+        actor_count=options.actors,
+        units=options.units,
+        up=options.up,
+        lock_feet=getattr(options, "lock_feet", False),
+        frame_numbers=options.frames,
+        output=output_of(options),
+    )
     return settings.with_actors(getattr(options, "actor", []))

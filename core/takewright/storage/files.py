@@ -1,13 +1,20 @@
 """Opens inputs with care, and writes outputs whole or not at all."""
 
-import os
+import secrets
 import stat
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+import sys
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 from takewright.errors import TakewrightError
 from takewright.storage import limits
+
+Result = TypeVar("Result")
+_PAUSES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.4, 0.8)  # seconds
 
 
 @contextmanager
@@ -35,18 +42,39 @@ def check_readable(path: Path) -> None:
     limits.check_bytes(status.st_size)
 
 
+def patiently(action: Callable[[], Result]) -> Result:
+    """Windows refuses a file while it is open or being renamed, as by a virus scanner. That is usually soon over."""
+    for pause in _PAUSES:
+        with suppress(PermissionError):
+            return action()
+        time.sleep(pause)
+    return action()
+
+
 def write_whole(contents: Mapping[Path, bytes]) -> None:
     """Every file is written beside its place first, and moved there only when all have been."""
-    drafts = {path: path.with_name(f".{os.getpid()}-{index}.part") for index, path in enumerate(contents)}
+    drafts = {path: path.with_name(f".{secrets.token_hex(8)}.part") for path in contents}
     try:
         for path, draft in drafts.items():
             if path.is_dir():
                 raise TakewrightError(f"cannot write {path}: it is a folder")
             draft.write_bytes(contents[path])
+        # One file that is open or read-only must not leave the others half new and half old.
+        for path in filter(Path.exists, drafts if len(drafts) > 1 else ()):
+            patiently(partial(_probe, path))
         for path, draft in drafts.items():
-            draft.replace(path)
+            patiently(partial(draft.replace, path))
     except OSError as error:
-        raise TakewrightError(f"cannot write {path}: {error.strerror}") from error
+        hint = "; is it open in another program?" * (isinstance(error, PermissionError) and path.exists())
+        raise TakewrightError(f"cannot write {path}: {error.strerror}{hint}") from error
     finally:
-        for draft in filter(Path.exists, drafts.values()):
-            draft.unlink()
+        for draft in drafts.values():
+            with suppress(OSError):
+                draft.unlink()
+
+
+def _probe(path: Path) -> None:
+    """Fails, on Windows, if the file could not be replaced. It changes nothing."""
+    if sys.platform == "win32":
+        path.open("r+b").close()
+        path.rename(path)

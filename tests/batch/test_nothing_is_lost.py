@@ -1,0 +1,132 @@
+"""What a batch may replace. A take here is a list of its people, so that nothing need be solved."""
+
+import json
+import os
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from takewright import solve_batch
+from takewright.batch.job import Outcome, failure
+from takewright.storage.files import write_whole
+from takewright.storage.output_paths import for_each_actor
+
+FACTS = {"fit_mm": {"": 1}, "doubtful_percent": 0, "missing_percent": 0}
+
+
+def pretend(jobs, workers):
+    for index, job in enumerate(jobs):
+        people = tuple(job.source.read_text().split())
+        paths = filter(None, [*for_each_actor(job.bvh, people), job.labelled])
+        files = {str(path): f"{job.source} {people}".encode() for path in paths}
+        yield index, Outcome(files, FACTS) if people else failure("nobody")
+
+
+@pytest.fixture(autouse=True)
+def in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("takewright.batch.run.run_here", pretend)
+    monkeypatch.setattr("takewright.storage.files._PAUSES", (0, 0))
+
+
+def put(name, text="Ann"):
+    Path(name).parent.mkdir(exist_ok=True)
+    Path(name).write_text(text)
+    return name
+
+
+def results():
+    return sorted(path.name for path in Path("out").iterdir() if path.suffix != ".json")
+
+
+def reported():
+    return {take["name"]: take for take in json.loads(Path("out/batch-report.json").read_text())["takes"]}
+
+
+def test_two_days_with_one_take_name_are_both_kept_and_both_resume():
+    for day in ("day1", "day2"):
+        assert not solve_batch([put(f"{day}/take.c3d")], "out", labelled="out").failed
+    assert results() == ["day2.take.c3d.bvh", "day2.take.c3d.c3d", "take.bvh", "take.c3d"]
+    assert solve_batch(["day2", "day1"], "out", labelled="out").resumed == 2
+
+
+@pytest.mark.parametrize("name", ["take.c3d", "take.bvh", "take.Bob.bvh"])
+def test_a_file_that_no_batch_wrote_is_replaced_only_when_told(name):
+    takes = [put("in/take.trc", "Ann Bob" if "Bob" in name else "Ann"), put("in/other.trc")]
+    put(f"out/{name}", "raw")
+    assert [take["name"] for take in solve_batch(takes, "out", labelled="out").failed] == ["take"]
+    assert results() == ["other.bvh", "other.c3d", name] and Path("out", name).read_text() == "raw"
+    assert not solve_batch(takes, "out", labelled="out", overwrite=True).failed
+
+
+def test_results_that_are_superseded_go_unless_they_were_edited():
+    solve_batch([put("in/take.c3d")], "out", labelled="out")
+    assert solve_batch([put("in/take.c3d", "")], "out").failed
+    solve_batch([put("in/take.c3d", "Ann Bob")], "out")
+    assert results() == ["take.Ann.bvh", "take.Bob.bvh", "take.c3d"]
+    put("out/take.Bob.bvh", "edited")
+    with pytest.warns(UserWarning, match="take.Bob.bvh is out of date"):
+        solve_batch([put("in/take.c3d", "Cy")], "out")
+    assert results() == ["take.Bob.bvh", "take.bvh", "take.c3d"]
+
+
+def test_batches_at_once_lose_no_entry():
+    all_started = threading.Barrier(4)
+
+    def run(day):
+        takes = [put(f"{day}/{day}{number}.c3d", "Ann" * number) for number in range(5)]
+        return solve_batch(takes, "out", progress=lambda _, done: done or all_started.wait(30))
+
+    with ThreadPoolExecutor(4) as pool:
+        assert [len(report.failed) for report in pool.map(run, "abcd")] == [1] * 4
+    assert (len(reported()), len(results())) == (20, 16)
+
+
+def test_a_batch_that_loses_a_name_to_another_keeps_off_its_results():
+    def overtake(stage, done):
+        if not done:
+            solve_batch([put("day2/take.c3d")], "out")
+
+    assert len(solve_batch([put("day1/take.c3d")], "out", progress=overtake).failed) == 1
+    assert "day2" in Path("out/take.bvh").read_text() and "day2" in reported()["take"]["take"]
+    assert not solve_batch(["day1"], "out").failed
+
+
+def test_a_report_of_version_1_still_says_what_may_be_replaced():
+    entry = {"name": "take", "take": str(Path(put("in/take.c3d")).absolute()), "files": ["take.bvh"]} | FACTS
+    put("out/batch-report.json", json.dumps({"format": "takewright-batch", "version": 1, "takes": [entry]}))
+    put("out/take.bvh", "old")
+    assert not solve_batch(["in"], "out").failed
+    assert "Ann" in Path("out/take.bvh").read_text()
+
+
+def test_a_file_that_stays_open_costs_only_its_take_and_one_that_is_soon_closed_nothing(monkeypatch):
+    refusals, move = {"a.bvh": 99, "b.bvh": 2, "batch-report.json": 4}, Path.replace
+
+    def as_on_windows(draft, path):
+        refusals[path.name] -= 1
+        if refusals[path.name] >= 0:
+            raise PermissionError(13, "Access is denied")
+        move(draft, path)
+
+    monkeypatch.setattr(Path, "replace", as_on_windows)
+    solve_batch([put("in/a.c3d"), put("in/b.c3d")], "out")
+    assert results() == ["b.bvh"] and "Access is denied" in reported()["a"]["error"]
+
+
+def test_results_may_lie_on_another_drive(monkeypatch):
+    def no_way(*_):
+        raise ValueError("path is on mount 'D:', start on mount 'C:'")
+
+    monkeypatch.setattr(os.path, "relpath", no_way)
+    assert not solve_batch([put("in/a.c3d")], "out", labelled="far").failed
+    assert solve_batch(["in"], "out", labelled="far").resumed == 1
+
+
+def test_threads_that_write_to_one_folder_keep_their_own_drafts():
+    files = [{Path(f"{number}.bvh"): b"%d" % number * 50_000} for number in range(100)]
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(write_whole, files))
+    assert all(path.read_bytes() == data for one in files for path, data in one.items())
