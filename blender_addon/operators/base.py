@@ -1,22 +1,26 @@
 """What the operators share: the reason for being greyed out, and running in the worker while Blender goes on."""
 
+import sys
 import time
-from dataclasses import replace
 from typing import Any, ClassVar
 
 import bpy
 from bpy.types import Context, Event, Object, Operator
 
-from takewright.arrays import Array
 from takewright.errors import TakewrightError
-from takewright.worker.client import Client, Reply, Steps, Stored
+from takewright.worker.client import Client, Steps
+from takewright.worker.messages import NO_MEMORY, Reply, WorkerFault
+from takewright.worker.requests.base import Answer, Request
 
 from .. import preferences
-from ..scene import outputs, store
+from ..scene import store
 from ..scene.sources import READING
 
 WORKER = Client(preferences.device)
 _TICK, _SLICE, _NAP = 0.02, 0.05, 0.003  # seconds: between looks at the worker, of work in one go, of a script's wait
+_FAULT_TEXT = "Takewright Fault"
+WRITING = "Writing keys"
+_OWN_STAGES = (READING, WRITING)  # which Blender works through itself, a slice at a time
 
 
 class Status:
@@ -60,20 +64,28 @@ class TakeOperator(Operator):
     def execute(self, context: Context) -> set[str]:
         try:
             self.run(context, store.current_take(context))
-        except TakewrightError as error:
-            self.report({"ERROR"}, sentence(error))
-            return {"CANCELLED"}
+        except (TakewrightError, MemoryError) as error:
+            return self.refuse(error)
         redraw(context)
         return {"FINISHED"}
 
     def run(self, context: Context, take: Object) -> None:
         raise NotImplementedError
 
+    def refuse(self, error: TakewrightError | MemoryError) -> set[str]:
+        message = sentence(NO_MEMORY if isinstance(error, MemoryError) else error)
+        if isinstance(error, WorkerFault) and error.details:
+            print(error.details, file=sys.stderr)
+            (bpy.data.texts.get(_FAULT_TEXT) or bpy.data.texts.new(_FAULT_TEXT)).from_string(error.details)
+            message += f". The details are in the Text Editor, under {_FAULT_TEXT!r}"
+        self.report({"ERROR"}, message)
+        return {"CANCELLED"}
+
 
 class Job(TakeOperator):
     """From a button it runs in the background and Esc cancels it. From a script it blocks.
 
-    `steps` must change nothing in the scene before its last yield.
+    `steps` must change nothing in the scene before its last yield, but for yields of WRITING, which Esc cannot stop.
     """
 
     interactive = False
@@ -88,7 +100,7 @@ class Job(TakeOperator):
 
     def run(self, context: Context, take: Object) -> None:
         for stage, _ in self.steps(context, take):
-            if stage != READING:
+            if stage not in _OWN_STAGES:
                 time.sleep(_NAP)
 
     def invoke(self, context: Context, event: Event) -> set[str]:
@@ -108,14 +120,14 @@ class Job(TakeOperator):
         return {"RUNNING_MODAL"}
 
     def modal(self, context: Context, event: Event) -> set[str]:
-        if Status.job is None or (event.type == "ESC" and event.value == "PRESS"):
+        if Status.job is None or (event.type == "ESC" and event.value == "PRESS" and Status.stage != WRITING):
             self.cancel(context)
             self.report({"INFO"}, "Cancelled")
             return {"CANCELLED"}
         if event.type == "TIMER" and (outcome := self._advance(context)):
             return outcome
         # While we hold references to the selection, an undo or a deletion would leave them dangling.
-        return {"RUNNING_MODAL"} if Status.stage == READING else {"PASS_THROUGH"}
+        return {"RUNNING_MODAL"} if Status.stage in _OWN_STAGES else {"PASS_THROUGH"}
 
     def cancel(self, context: Context) -> None:
         if self._timer:
@@ -128,58 +140,31 @@ class Job(TakeOperator):
         shown, until = (Status.stage, round(Status.done, 2)), time.monotonic() + _SLICE
         try:
             Status.stage, Status.done = next(self._steps)
-            while Status.stage == READING and time.monotonic() < until:
+            while Status.stage in _OWN_STAGES and time.monotonic() < until:
                 Status.stage, Status.done = next(self._steps)
         except BaseException as error:
             self.cancel(context)
             if isinstance(error, StopIteration):
                 return {"FINISHED"}
-            if not isinstance(error, TakewrightError):
+            if not isinstance(error, TakewrightError | MemoryError):
                 raise
-            self.report({"ERROR"}, sentence(error))
-            return {"CANCELLED"}
+            return self.refuse(error)
         if shown != (Status.stage, round(Status.done, 2)):
             redraw(context, "UI")
         return None
 
-    def ask(
-        self, job: str, take: Object | None = None, arrays: dict[str, Array] | None = None, **arguments: Any
-    ) -> Steps[Reply]:
-        """A job that leaves the take as it is."""
-        reply = yield from WORKER.call(job, arguments, take and store.stored(take), arrays=arrays)
+    def ask(self, request: Request[Answer], take: Object | None = None) -> Steps[Reply[Answer]]:
+        """A request that leaves the take as it is."""
+        reply = yield from WORKER.call(request, take and store.stored(take))
         self.tell(reply)
         return reply
 
-    def edit(
-        self, context: Context, take: Object, job: str, *, afresh: bool = False, **arguments: Any
-    ) -> Steps[Object]:
-        """A job that changes the take, and its keys with it. Returns the take, which an undo may have moved."""
-        uid, before, keying = take.session_uid, store.stored(take), outputs.keying_for(context.scene, take)
-        reply = yield from WORKER.call(job, arguments, before, replace(keying, current=[]) if afresh else keying)
-        keys = reply.keys
-        while True:
-            take = store.find_take(uid)
-            if take is None or store.stored(take).stamps != before.stamps:
-                raise TakewrightError("the take was changed or deleted meanwhile, so the result was dropped")
-            asked, keying = keying, outputs.keying_for(context.scene, take)
-            if keying == asked:
-                break
-            after = _with_reply(store.stored(take), reply)  # the artist changed a setting or a rig meanwhile
-            keys = (yield from WORKER.call("solve.rekey", {}, after, replace(keying, current=[]))).keys
-        store.put(take, reply.parts, reply.stamps)
-        self.tell(reply, *outputs.write_keys(context, take, keys, keying))
-        return take
-
-    def tell(self, reply: Reply, *notes: str) -> None:
+    def tell(self, reply: Reply[Any], *notes: str) -> None:
         """Warnings come last, since the status bar shows only the latest message."""
         if reply.summary:
             self.report({"INFO"}, reply.summary)
         for note in (*reply.notes, *notes):
             self.report({"WARNING"}, sentence(note))
-
-
-def _with_reply(parts: Stored, reply: Reply) -> Stored:
-    return Stored(dict(parts.stamps) | reply.stamps, lambda name: reply.parts.get(name, parts.read(name)))
 
 
 def sentence(message: object) -> str:

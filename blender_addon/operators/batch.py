@@ -9,9 +9,10 @@ from bpy.props import BoolProperty, StringProperty
 from bpy.types import Context, Object
 
 from takewright.worker.client import Steps
+from takewright.worker.requests.solving import SolveBatch
 
 from .importing import MarkerFiles
-from .solving import solve_settings
+from .solving import subjects_of
 
 
 class TAKEWRIGHT_OT_solve_batch(MarkerFiles):
@@ -29,14 +30,9 @@ class TAKEWRIGHT_OT_solve_batch(MarkerFiles):
         takes = self.paths(or_folder=True)
         beside = takes[0] if takes[0].is_dir() else takes[0].parent
         folder = beside / Path(bpy.path.abspath(self.output)).expanduser()
+        files, subjects = [str(one) for one in takes], subjects_of(context.scene)
         yield from self.ask(
-            "batch.solve",
-            takes=[str(one) for one in takes],
-            folder=str(folder),
-            labelled=self.labelled,
-            lock_feet=self.lock_feet,
-            **solve_settings(context.scene),
-            **self.convention(),
+            SolveBatch(files, str(folder), subjects, self.labelled, self.lock_feet, **self.convention())
         )
 
 

@@ -1,35 +1,45 @@
 """Refine & Solve: from a head camera's poses and its path to a keyed armature and camera."""
 
 from pathlib import Path
-from typing import Any
 
 import bpy
 import numpy as np
 from bpy.types import Context, Object, PropertyGroup
 
-from takewright.arrays import Array
 from takewright.editing import archive
 from takewright.worker.client import Steps
+from takewright.worker.requests.ego import AdoptPoses, ReadEgo, Refine, SceneCamera
 
 from ..scene import ego_sources, playhead, sources, store
 from .base import WORKER, Job
-from .importing import add_solved_take
+from .landing import EditJob, add_solved_take
 
 
 def _file(path: str) -> str:
     return str(Path(bpy.path.abspath(path)).absolute())
 
 
-def _known(settings: PropertyGroup) -> dict[str, Any]:
-    """The arguments of `refine`. None has it estimated."""
+def _refine(settings: PropertyGroup) -> Refine:
     w, x, y, z = settings.mount_rotation.to_quaternion()
-    return {
-        "scale": settings.scale or None,
-        "up": None if settings.up == "AUTO" else settings.up,
-        "floor": settings.floor if settings.use_floor else None,
-        "time_offset": settings.time_offset if settings.use_time_offset else None,
-        "camera_offset": [*settings.mount_location, x, y, z, w],
-    }
+    return Refine(
+        scale=settings.scale or None,
+        up=None if settings.up == "AUTO" else settings.up,
+        floor=settings.floor if settings.use_floor else None,
+        time_offset=settings.time_offset if settings.use_time_offset else None,
+        camera_offset=[*settings.mount_location, x, y, z, w],
+    )
+
+
+def _read(settings: PropertyGroup, camera: str | SceneCamera) -> ReadEgo:
+    return ReadEgo(
+        _file(settings.poses_file),
+        camera,
+        camera_rate=settings.camera_rate or None,
+        calibration=_file(settings.calibration_file) if settings.calibration_file else None,
+        joint_set=None if settings.joint_set == "AUTO" else settings.joint_set,
+        units=None if settings.units == "AUTO" else settings.units,
+        rate=settings.rate or None,
+    )
 
 
 class TAKEWRIGHT_OT_refine_and_solve(Job):
@@ -54,37 +64,25 @@ class TAKEWRIGHT_OT_refine_and_solve(Job):
     def steps(self, context: Context, take: Object) -> Steps[None]:
         WORKER.start()
         scene, settings = context.scene, context.scene.takewright.ego
-        known, start, fps = _known(settings), float(scene.frame_start), playhead.frame_rate(scene)
-        arguments: dict[str, Any] = {"camera": None, "camera_rate": settings.camera_rate or None}
-        arrays: dict[str, Array] = {}
-        if settings.camera_from == "FILE":
-            arguments["camera"] = _file(settings.camera_file)
-        else:
-            arrays = yield from ego_sources.read_camera(scene, settings.camera)
-            start = float(arrays["camera_times"][0] * fps)
+        refine, start, fps = _refine(settings), float(scene.frame_start), playhead.frame_rate(scene)
+        camera: str | SceneCamera = _file(settings.camera_file)
+        if settings.camera_from == "OBJECT":
+            sampled = yield from ego_sources.read_camera(scene, settings.camera)
+            camera, start = sampled, float(sampled.times[0] * fps)
         if settings.poses_from == "FILE":
-            job, name = "ego.read", Path(settings.poses_file).stem
-            arguments |= self._reading(settings)
+            name, raw = Path(settings.poses_file).stem, (yield from self.ask(_read(settings, camera)))
         else:
             source = yield from sources.read(scene, ego_sources.selected_poses(context))
-            job, name, start = "ego.adopt", source.name, source.start
-            arguments |= {"names": source.names, "space": settings.space}
-            arrays |= {"points": source.points, "times": start / fps + np.arange(len(source.points)) / source.rate}
-        raw = yield from self.ask(job, None, arrays, **arguments)
-        rate = archive.decode_changes(raw.parts).cloud.rate
-        self.tell((yield from add_solved_take(context, name, raw, start, rate, "ego.refine", known)))
-
-    @staticmethod
-    def _reading(settings: PropertyGroup) -> dict[str, Any]:
-        choices = {name: getattr(settings, name) for name in ("joint_set", "units")}
-        return {name: None if choice == "AUTO" else choice for name, choice in choices.items()} | {
-            "poses": _file(settings.poses_file),
-            "calibration": _file(settings.calibration_file) if settings.calibration_file else None,
-            "rate": settings.rate or None,
-        }
+            name, start = source.name, source.start
+            times = start / fps + np.arange(len(source.points)) / source.rate
+            raw = yield from self.ask(
+                AdoptPoses(source.points, times, source.names, camera, settings.space, settings.camera_rate or None)
+            )
+        rate = archive.decode_changes(raw.parts).rate
+        self.tell((yield from add_solved_take(context, name, raw, start, rate, refine)))
 
 
-class TAKEWRIGHT_OT_refine_take(Job):
+class TAKEWRIGHT_OT_refine_take(EditJob):
     """Refine and solve this egocentric take from its raw poses, with the present options. Contacts and locks stay"""
 
     bl_idname, bl_label = "takewright.refine_take", "Refine & Solve Take"
@@ -96,7 +94,7 @@ class TAKEWRIGHT_OT_refine_take(Job):
         return "" if store.current_settings(context).session().ego else "This take holds markers: run Label & Solve"
 
     def steps(self, context: Context, take: Object) -> Steps[None]:
-        yield from self.edit(context, take, "ego.refine", afresh=True, **_known(context.scene.takewright.ego))
+        yield from self.edit(context, take, _refine(context.scene.takewright.ego), afresh=True)
 
 
 CLASSES = (TAKEWRIGHT_OT_refine_and_solve, TAKEWRIGHT_OT_refine_take)

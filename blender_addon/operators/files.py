@@ -1,5 +1,5 @@
 # mypy: disable-error-code="valid-type"
-"""Operators that ask for one file, and the exports."""
+"""Operators that ask for one file, and the export of markers."""
 
 from pathlib import Path
 from typing import ClassVar
@@ -10,6 +10,7 @@ from bpy.types import Context, Event, Object
 
 from takewright.errors import TakewrightError
 from takewright.worker.client import Steps
+from takewright.worker.requests.markers import ExportC3d
 
 from ..scene import store
 from .base import Job
@@ -63,19 +64,7 @@ class TAKEWRIGHT_OT_export_c3d(Saving):
     repaired: BoolProperty(name="With Repairs", description="Include the filled and smoothed samples", default=True)
 
     def steps(self, context: Context, take: Object) -> Steps[None]:
-        yield from self.ask("files.export_c3d", take, path=self.path(), repaired=self.repaired)
+        yield from self.ask(ExportC3d(self.path(), self.repaired), take)
 
 
-class TAKEWRIGHT_OT_export_bvh(Saving):
-    """Write the actor's solved motion to a BVH file, at the capture rate. Keys that you edited are not included"""
-
-    bl_idname, bl_label = "takewright.export_bvh", "Export BVH"
-    bl_options: ClassVar[set[str]] = set()
-    needs, suffix = "solve", ".bvh"
-    filter_glob: StringProperty(default="*.bvh", options={"HIDDEN"})
-
-    def steps(self, context: Context, take: Object) -> Steps[None]:
-        yield from self.ask("files.export_bvh", take, path=self.path(), actor=take.takewright.actor)
-
-
-CLASSES = (TAKEWRIGHT_OT_export_c3d, TAKEWRIGHT_OT_export_bvh)
+CLASSES = (TAKEWRIGHT_OT_export_c3d,)

@@ -1,23 +1,24 @@
 # mypy: disable-error-code="valid-type"
 """The ways in: a file, the selection, or the demo."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import bpy
-import numpy as np
 from bpy.props import BoolProperty, CollectionProperty, EnumProperty, FloatProperty, StringProperty
 from bpy.types import Context, Event, FileHandler, Object, OperatorFileListElement
 
-from takewright.baking.keys import Keying
 from takewright.errors import TakewrightError
 from takewright.formats.markers.reading import READERS
-from takewright.worker.client import Reply, Steps
+from takewright.worker.client import Steps
+from takewright.worker.messages import Reply
+from takewright.worker.requests.ego import MakeEgoDemo
+from takewright.worker.requests.markers import AdoptPoints, MakeDemo, ReadMarkers
 
 from ..properties.choices import UNITS, UP_AXES
-from ..scene import outputs, playhead, sources, store, viewports
+from ..scene import sources
 from .base import WORKER, Job
+from .landing import add_take
 
 
 class Importer(Job):
@@ -25,16 +26,13 @@ class Importer(Job):
     units: EnumProperty(name="Units", description="The unit of the points' numbers", items=UNITS)
     up: EnumProperty(name="Up", description="The axis that points up in the source", items=UP_AXES)
 
-    def convention(self) -> dict[str, Any]:
+    def convention(self) -> dict[str, str | None]:
         return {name: None if value == "AUTO" else value for name, value in (("units", self.units), ("up", self.up))}
 
-    def read_selection(self, context: Context) -> Steps[tuple[sources.Source, Reply]]:
+    def read_selection(self, context: Context) -> Steps[tuple[sources.Source, Reply[None]]]:
         WORKER.start()
         source = yield from sources.read(context.scene, sources.selected_objects(context))
-        points = {"points": source.points}
-        return source, (
-            yield from self.ask("files.adopt", None, points, rate=source.rate, names=source.names, **self.convention())
-        )
+        return source, (yield from self.ask(AdoptPoints(source.points, source.rate, source.names, **self.convention())))
 
 
 class OnTakeOrSelection(Importer):
@@ -43,30 +41,6 @@ class OnTakeOrSelection(Importer):
     @classmethod
     def obstacle(cls, context: Context) -> str:
         return Importer.obstacle(context) if sources.selected_objects(context) else super().obstacle(context)
-
-
-def add_take(context: Context, name: str, reply: Reply, start: float | None = None) -> Object:
-    take = store.new_take(context, name, reply.parts, reply.stamps)
-    playhead.place(context.scene, take, context.scene.frame_start if start is None else start)
-    session = store.session_of(take)
-    points = session.refined.after if session.refined else session.cloud.points
-    sample = playhead.Clock.of(context.scene, take).sample(context.scene.frame_current_final)
-    shown = points[np.clip(sample, 0, len(points) - 1)]
-    if np.isfinite(shown).any():
-        viewports.reveal(take, np.nanmedian(shown, axis=0))
-    return take
-
-
-def add_solved_take(
-    context: Context, name: str, raw: Reply, start: float, rate: float, job: str, arguments: dict[str, Any]
-) -> Steps[Reply]:
-    """Runs a job on a take that is added only at the end, so that cancelling leaves nothing behind."""
-    keying = Keying(start, playhead.frame_rate(context.scene) / rate, 1 / context.scene.unit_settings.scale_length)
-    solved = yield from WORKER.call(job, arguments, raw.stored, keying)
-    whole = replace(solved, parts=raw.parts | solved.parts, stamps=raw.stamps | solved.stamps)
-    take = add_take(context, name, whole, start)
-    outputs.write_keys(context, take, solved.keys, outputs.keying_for(context.scene, take))
-    return solved
 
 
 class MarkerFiles(Importer):
@@ -98,7 +72,7 @@ class TAKEWRIGHT_OT_import_markers(MarkerFiles):
     def steps(self, context: Context, take: Object) -> Steps[None]:
         replies = {}
         for path in self.paths():
-            replies[path] = yield from self.ask("files.read", path=str(path), **self.convention())
+            replies[path] = yield from self.ask(ReadMarkers(str(path), **self.convention()))
         for path, reply in replies.items():
             add_take(context, path.stem, reply).takewright.source = str(path)
 
@@ -133,8 +107,8 @@ class TAKEWRIGHT_OT_load_demo(Job):
         return other if properties.egocentric else str(cls.__doc__)
 
     def steps(self, context: Context, take: Object) -> Steps[None]:
-        job, name = ("ego.demo", "Egocentric Demo") if self.egocentric else ("solve.demo", "Demo")
-        add_take(context, name, (yield from self.ask(job, seconds=self.seconds)))
+        name, request = ("Egocentric Demo", MakeEgoDemo) if self.egocentric else ("Demo", MakeDemo)
+        add_take(context, name, (yield from self.ask(request(self.seconds))))
 
 
 class TAKEWRIGHT_FH_markers(FileHandler):

@@ -8,12 +8,14 @@ from bpy.types import Context, Event, Object, Scene
 from takewright.arrays import length
 from takewright.errors import TakewrightError
 from takewright.worker.client import Steps
+from takewright.worker.requests.labels import Assign, Swap, Unpin
 
 from ..overlays.canvas import Canvas
 from ..overlays.view import picked_column
 from ..scene import playhead, store
 from ..scene.viewports import take_matrix
-from .base import Job, TakeOperator
+from .base import TakeOperator
+from .landing import EditJob
 
 _REACH = 12  # pixels
 _label_items: list[tuple[str, str, str]] = []  # Blender needs the strings of a changing enum kept alive
@@ -60,7 +62,7 @@ class TAKEWRIGHT_OT_pick_point(TakeOperator):
             settings.marker, settings.other, settings.point = name, "", -1 if name else column
 
 
-class _LabelEdit(Job):
+class _LabelEdit(EditJob):
     needs = "labels"
 
     @classmethod
@@ -76,7 +78,7 @@ class _LabelEdit(Job):
         if column < 0:
             raise TakewrightError("the picked marker is not seen at this frame")
         span = _scope(context.scene, take)
-        take = yield from self.edit(context, take, "edits.assign", frame=sample, column=column, name=name, span=span)
+        take = yield from self.edit(context, take, Assign(sample, column, name, span))
         settings = take.takewright
         settings.marker, settings.point = name or "", -1 if name else column
 
@@ -150,19 +152,17 @@ class TAKEWRIGHT_OT_swap_labels(_LabelEdit):
         settings, scene = take.takewright, context.scene
         span = _scope(scene, take)
         sample = span.start if span else playhead.current_sample(scene, take)
-        yield from self.edit(
-            context, take, "edits.swap", frame=sample, first=settings.marker, second=settings.other, span=span
-        )
+        yield from self.edit(context, take, Swap(sample, settings.marker, settings.other, span))
 
 
-class TAKEWRIGHT_OT_clear_pins(Job):
+class TAKEWRIGHT_OT_clear_pins(EditJob):
     """Let Label & Solve decide again about the labels and ghosts that you gave in the range"""
 
     bl_idname, bl_label = "takewright.clear_pins", "Clear Pins"
     needs = "labels"
 
     def steps(self, context: Context, take: Object) -> Steps[None]:
-        yield from self.edit(context, take, "edits.unpin", span=playhead.cleanup_span(context.scene, take))
+        yield from self.edit(context, take, Unpin(playhead.cleanup_span(context.scene, take)))
 
 
 CLASSES = (

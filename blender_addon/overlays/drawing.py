@@ -13,9 +13,8 @@ from takewright.editing.session import Session
 
 from ..scene import playhead, store
 from ..scene.viewports import take_matrix
+from .bodies import paint_bodies
 from .canvas import Canvas
-from .feet import paint_feet
-from .joints import paint_joints
 from .markers import paint_layout, paint_markers
 from .strip import paint_strip
 
@@ -27,11 +26,8 @@ def paint_take(canvas: Canvas, scene: Scene, take: Object, session: Session) -> 
     clock, shown = playhead.Clock.of(scene, take), scene.takewright.overlays
     sample = clock.sample(scene.frame_current_final)
     if 0 <= sample < clock.count:
-        for solved in session.solves:
-            paint_feet(canvas, solved, sample, shown)
-        if session.ego:
-            paint_joints(canvas, session, sample, shown)
-        else:
+        paint_bodies(canvas, take, session, sample, shown)
+        if not session.ego:
             paint_markers(canvas, session, sample, shown, take.takewright)
 
 

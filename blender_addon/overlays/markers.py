@@ -9,8 +9,9 @@ from takewright.arrays import Array, length
 from takewright.editing.problems import MISFIT
 from takewright.editing.session import Session
 
+from .bodies import prop_columns
 from .canvas import BLUE, GREY, PURPLE, VERMILION, WHITE, YELLOW, Canvas, faded
-from .view import marker_points, side_colours, view_of
+from .view import side_colours, view_of
 
 _RADIUS = 4  # pixels
 _EDGE_ON = -0.35  # the cosine to the eye down to which a marker still stands out from the skin
@@ -26,30 +27,35 @@ def paint_markers(canvas: Canvas, session: Session, sample: int, shown: Property
             canvas.labels(cloud, list(session.cloud.names), WHITE)
         return
     view, columns = view_of(session), session.take.columns[sample]
-    points, colours = marker_points(session, np.array([sample]))[0], view.side_colours
+    points, colours = session.points(np.array([sample]))[0], view.side_colours
     if shown.colouring == "CONFIDENCE":
         doubt = np.clip(4 * (1 - session.take.confidence[sample, :, None]), 0, 1) * (columns[:, None] >= 0)
         colours = (1 - doubt) * BLUE + doubt * YELLOW
     picked = [view.names.index(name) for name in (take.marker, take.other) if name in view.names]
-    spots = session.body_spots(sample)
+    modelled = session.model_markers(sample)
     if shown.trails:
         _trails(canvas, session, sample, np.array(picked) if picked else np.arange(len(points)), colours)
     if shown.sticks:
         one, other = view.sticks.T
         canvas.lines(points[one], points[other], 1.3, faded((colours[one] + colours[other]) / 2, 0.65))
     if shown.ghosts or not (columns >= 0).any():
-        canvas.dots(np.delete(cloud, columns[columns >= 0], axis=0), _RADIUS, GREY, "cross")
+        canvas.dots(
+            np.delete(cloud, np.r_[columns[columns >= 0], prop_columns(session, sample)], axis=0),
+            _RADIUS,
+            GREY,
+            "cross",
+        )
     if shown.markers:
         canvas.outlined_dots(points, _RADIUS, colours)
     if shown.filled:
         canvas.dots(points[columns < 0], 2.2 * _RADIUS, PURPLE, "ring")
     if shown.residuals:
-        _residuals(canvas, points, spots)
+        _residuals(canvas, points, modelled)
     if shown.names:
         others = np.delete(np.arange(len(points)), picked)
         canvas.labels(points[others], [view.names[marker] for marker in others], WHITE)
     # A picked marker that is in a gap is shown where the body expects it.
-    places = np.where(np.isnan(points), spots, points)[picked]
+    places = np.where(np.isnan(points), modelled, points)[picked]
     canvas.dots(places, 3 * _RADIUS, WHITE, "ring")
     canvas.labels(places, [view.names[marker] for marker in picked], WHITE, rise=10)
     if not take.marker and 0 <= take.point < len(cloud):
@@ -65,15 +71,15 @@ def paint_layout(canvas: Canvas, body: PropertyGroup, towards_eye: Array) -> Non
     canvas.labels(places[near], list(compress(body.worn.keys(), near)), WHITE)
 
 
-def _residuals(canvas: Canvas, points: Array, spots: Array) -> None:
-    misses = length(points - spots)
-    visible, large = misses > MISFIT / 8, misses > MISFIT
-    canvas.lines(points[visible], spots[visible], 2.5, VERMILION)
-    canvas.labels(points[large], [f"{1000 * miss:.0f} mm" for miss in misses[large]], VERMILION, rise=-16)
+def _residuals(canvas: Canvas, points: Array, modelled: Array) -> None:
+    residuals = length(points - modelled)
+    visible, large = residuals > MISFIT / 8, residuals > MISFIT
+    canvas.lines(points[visible], modelled[visible], 2.5, VERMILION)
+    canvas.labels(points[large], [f"{1000 * one:.0f} mm" for one in residuals[large]], VERMILION, rise=-16)
 
 
 def _trails(canvas: Canvas, session: Session, sample: int, markers: Array, colours: Array) -> None:
     offsets = np.linspace(-_TRAIL, _TRAIL, 2 * _TRAIL_STEPS + 1) * session.cloud.rate
-    paths = marker_points(session, np.clip(sample + offsets.round().astype(int), 0, session.span.stop - 1), markers)
+    paths = session.points(np.clip(sample + offsets.round().astype(int), 0, session.span.stop - 1), markers)
     tints = np.tile(faded(colours[markers], 0.6), (len(paths) - 1, 1))
     canvas.lines(paths[:-1].reshape(-1, 3), paths[1:].reshape(-1, 3), 1.5, tints)

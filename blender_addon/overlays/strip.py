@@ -8,7 +8,8 @@ from takewright.arrays import Array
 from takewright.editing import problems
 from takewright.editing.session import Session
 
-from .canvas import BLACK, BLUE, ORANGE, PURPLE, WHITE, YELLOW, Canvas, Colour, faded
+from .bodies import contact_lanes
+from .canvas import BLACK, PURPLE, WHITE, YELLOW, Canvas, Colour, faded
 
 _LANE, _NAMED_LANE = 12, 10  # pixels: the tallest lane, and the lowest that still holds its name
 _SCROLL_BAR, _RULER = 14, 25
@@ -51,13 +52,13 @@ def _lanes_of(session: Session) -> list[Lane]:
 
     span = problems.reviewed_span(session)
     lanes: list[Lane] = [
-        (f"{solved.owner} {side} foot".strip(), colour, totals(solved.planted[:, soles], solved.span))
+        (name, colour, totals(marked, solved.span))
         for solved in session.solves
-        for side, colour, soles in (("Left", BLUE, slice(0, 2)), ("Right", ORANGE, slice(2, 4)))
+        for name, colour, marked in contact_lanes(solved)
     ]
     lanes.append(("Gaps", PURPLE, totals(problems.gaps(session)[span], span, _MISSING)))
     if session.labels:
-        misfits = (solved.misses > 1000 * problems.MISFIT for solved in session.solves)
+        misfits = (solved.residuals_mm > 1000 * problems.MISFIT for solved in session.solves)
         lanes.append(("Doubts", YELLOW, totals(np.hstack([problems.doubtful(session)[span], *misfits]), span)))
     return lanes
 

@@ -41,14 +41,3 @@ def side_colours(places: Array) -> Array:
 
 def picked_column(settings: PropertyGroup, session: Session, sample: int) -> int:
     return int(session.take.columns[sample, session.marker(settings.marker)]) if settings.marker else settings.point
-
-
-def marker_points(session: Session, samples: Array, markers: Array | slice = slice(None)) -> Array:
-    """(samples, markers, 3) with the repairs in place."""
-    columns = session.take.columns[samples][:, markers]
-    points = session.cloud.points[samples[:, None], columns]
-    points[columns < 0] = np.nan
-    if session.repairs is not None:
-        repairs = session.repairs[samples][:, markers]
-        points = np.where(np.isnan(repairs), points, repairs)
-    return points

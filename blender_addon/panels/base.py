@@ -3,7 +3,7 @@
 import textwrap
 from typing import ClassVar
 
-from bpy.types import Context, Panel, UILayout
+from bpy.types import Context, Panel, PropertyGroup, UILayout
 
 from ..operators.base import Status
 from ..scene import store
@@ -57,3 +57,8 @@ def paragraph(layout: UILayout, context: Context, text: str) -> None:
         text, max(int((context.region.width / context.preferences.system.ui_scale - 55) / _LETTER), 12)
     ):
         column.label(text=line)
+
+
+def draw_actor_choice(layout: UILayout, settings: PropertyGroup) -> None:
+    if len(settings.actors) > 1 or settings.actor:
+        form(layout).prop(settings, "actor", placeholder=settings.actors[0].name)

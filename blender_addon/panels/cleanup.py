@@ -4,7 +4,6 @@ from bpy.types import Context, PropertyGroup, UILayout, UIList
 
 from ..scene import store
 from .base import ClosedPanel, SidebarPanel, WhenLabelled, WhenSolved, form, paragraph
-from .take import draw_actor_choice
 
 _ICONS = {
     "MISFIT": "ERROR",
@@ -30,7 +29,7 @@ class TAKEWRIGHT_UL_problems(UIList):
 
 
 class TAKEWRIGHT_PT_cleanup(WhenSolved, SidebarPanel):
-    bl_label = "Clean Up"
+    bl_label, bl_order = "Clean Up", 10
 
     def draw(self, context: Context) -> None:
         layout, settings = self.layout, store.current_settings(context)
@@ -85,24 +84,8 @@ class TAKEWRIGHT_PT_repairs(WhenLabelled, ClosedPanel):
         layout.operator("takewright.revert_repairs", icon="LOOP_BACK")
 
 
-class TAKEWRIGHT_PT_feet(ClosedPanel):
-    bl_label, bl_parent_id = "Feet", "TAKEWRIGHT_PT_cleanup"
-
-    def draw(self, context: Context) -> None:
-        layout, settings = self.layout, store.current_settings(context)
-        draw_actor_choice(layout, settings)
-        layout.prop(settings, "feet", expand=True)
-        row = layout.row(align=True)
-        row.operator("takewright.lock_feet", icon="LOCKED")
-        row.operator("takewright.unlock_feet", icon="UNLOCKED")
-        form(layout).prop(settings, "sole_part")
-        row = layout.row(align=True)
-        row.operator("takewright.add_contact")
-        row.operator("takewright.remove_contact")
-
-
 class TAKEWRIGHT_PT_overlays(ClosedPanel):
-    bl_label = "Overlays"
+    bl_label, bl_order = "Overlays", 50
 
     def draw(self, context: Context) -> None:
         layout, shown = self.layout, context.scene.takewright.overlays
@@ -113,3 +96,12 @@ class TAKEWRIGHT_PT_overlays(ClosedPanel):
                 grid.prop(shown, toggle.identifier)
         if not context.space_data.overlay.show_overlays:
             paragraph(layout, context, "This viewport's overlays are turned off.")
+
+
+CLASSES = (
+    TAKEWRIGHT_UL_problems,
+    TAKEWRIGHT_PT_cleanup,
+    TAKEWRIGHT_PT_labels,
+    TAKEWRIGHT_PT_repairs,
+    TAKEWRIGHT_PT_overlays,
+)

@@ -7,7 +7,7 @@ from .base import ClosedPanel, form, main_button, paragraph
 
 
 class TAKEWRIGHT_PT_egocentric(ClosedPanel):
-    bl_label = "Egocentric"
+    bl_label, bl_order = "Egocentric", 60
 
     def draw(self, context: Context) -> None:
         layout, settings = self.layout, context.scene.takewright.ego
@@ -54,3 +54,6 @@ class TAKEWRIGHT_PT_ego_known(ClosedPanel):
             value.prop(settings, name, text="")
         column.prop(settings, "mount_location")
         column.prop(settings, "mount_rotation")
+
+
+CLASSES = (TAKEWRIGHT_PT_egocentric, TAKEWRIGHT_PT_ego_reading, TAKEWRIGHT_PT_ego_known)

@@ -16,7 +16,6 @@ def _draw_import(menu: Menu, context: Context) -> None:
 
 def _draw_export(menu: Menu, context: Context) -> None:
     menu.layout.operator("takewright.export_c3d", text="Takewright Markers (.c3d)")
-    menu.layout.operator("takewright.export_bvh", text="Takewright Motion (.bvh)")
 
 
 def _draw_status(header: Header, context: Context) -> None:

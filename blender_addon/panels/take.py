@@ -1,10 +1,9 @@
-"""The panels that lead from a file to keys."""
+"""The panels that lead from a file to a solve."""
 
-from bpy.types import Context, PropertyGroup, UILayout, UIList
+from bpy.types import Context, PropertyGroup
 
-from takewright.editing.timecode import hour_of
+from takewright.editing.figure import layout_title
 from takewright.errors import TakewrightError
-from takewright.names import split_name
 
 from ..operators.base import sentence
 from ..scene import outputs, sources, store
@@ -38,12 +37,13 @@ class TAKEWRIGHT_PT_take(SidebarPanel):
         except TakewrightError as error:
             paragraph(column, context, sentence(error))
             return
-        cloud = session.cloud
-        column.label(text=f"{take.name}: {len(cloud.points) / cloud.rate:.1f} s at {cloud.rate:g} Hz", translate=False)
+        column.label(
+            text=f"{take.name}: {session.span.stop / session.rate:.1f} s at {session.rate:g} Hz", translate=False
+        )
         if session.labels:
             actors = len(session.take.actors)
             who = f"{actors} actors" if actors > 1 else "1 actor"
-            column.label(text=f"{who}, layout {session.take.layout.name}", translate=False)
+            paragraph(column, context, f"{who}, {layout_title(session.take.layout)}")
         elif session.ego:
             column.label(text="Egocentric, refined" if session.refined else "Egocentric, not refined yet")
         else:
@@ -63,93 +63,24 @@ class TAKEWRIGHT_PT_options(ClosedPanel):
 
 
 class TAKEWRIGHT_PT_batch(ClosedPanel):
-    bl_label = "Batch"
+    bl_label, bl_order = "Batch", 70
 
     def draw(self, context: Context) -> None:
         paragraph(self.layout, context, "Marker files to BVH files, with the Options and the loaded actors.")
         main_button(self.layout, "takewright.solve_batch")
 
 
-class TAKEWRIGHT_UL_bone_map(UIList):
-    def draw_item(
-        self,
-        context: Context,
-        layout: UILayout,
-        actor: PropertyGroup,
-        pair: PropertyGroup,
-        icon: int,
-        owner: object,
-        active: str,
-    ) -> None:
-        row = layout.split(factor=0.5)
-        row.label(text=pair.name, translate=False)
-        row.label(text=split_name(pair.bone)[1], translate=False)  # a prefix would fill the narrow column
-
-
-class TAKEWRIGHT_PT_output(ClosedPanel):
-    bl_label = "Output"
-
-    @classmethod
-    def poll(cls, context: Context) -> bool:
-        return store.readable_session(store.current_take(context)) is not None
+class TAKEWRIGHT_PT_layouts(ClosedPanel):
+    bl_label, bl_order = "Layouts", 40
 
     def draw(self, context: Context) -> None:
-        layout, settings = self.layout, store.current_settings(context)
-        for index, actor in enumerate(settings.actors):
-            name = actor.name if len(settings.actors) > 1 else "Rig"
-            form(layout).prop(actor.rig, "object", text=name, placeholder="New Armature")
-            if actor.rig.object and actor.rig.object.type == "ARMATURE":
-                layout.operator("takewright.match_bones", icon="BONE_DATA").actor = index
-                _draw_bone_map(layout, actor, index)
-        column = form(layout)
-        row = column.row(align=True)
-        row.prop(settings, "start")
-        row.operator("takewright.place_at_timecode", text="", icon="TIME")
-        if timecode := settings.session().cloud.extras.timecode:
-            column.prop(context.scene.takewright, "timecode_origin", placeholder=hour_of(timecode))
-        column.prop(settings, "key_rate")
-        column.prop(settings, "reduce_keys")
-        if settings.reduce_keys:
-            column.prop(settings, "angle_tolerance")
-            column.prop(settings, "distance_tolerance")
-        layout.operator("takewright.update_keys", icon="KEY_HLT")
-        draw_actor_choice(layout, settings)
-        row = layout.row(align=True)
-        row.operator("takewright.export_c3d", text="C3D", icon="EXPORT")
-        row.operator("takewright.export_bvh", text="BVH", icon="EXPORT")
-
-
-class TAKEWRIGHT_PT_library(ClosedPanel):
-    bl_label = "Layouts & Actors"
-
-    def draw(self, context: Context) -> None:
-        layout, settings = self.layout, context.scene.takewright
-        form(layout).prop(settings, "layout", placeholder="Automatic")
-        column = layout.column(align=True)
+        form(self.layout).prop(context.scene.takewright, "layout", placeholder="Automatic")
+        column = self.layout.column(align=True)
         column.operator("takewright.learn_layout")
         column.operator("takewright.show_layout")
         row = column.row(align=True)
         row.operator("takewright.load_layout")
         row.operator("takewright.save_layout")
-        layout.separator()
-        if take := store.current_take(context):
-            draw_actor_choice(layout, take.takewright)
-        row = layout.row(align=True)
-        row.operator("takewright.load_actor")
-        row.operator("takewright.save_actor")
-        for actor in settings.cast:
-            row = layout.row()
-            row.label(text=actor.name, icon="USER", translate=False)
-            row.operator("takewright.forget_actor", text="", icon="X", emboss=False).actor = actor.name
 
 
-def _draw_bone_map(layout: UILayout, actor: PropertyGroup, index: int) -> None:
-    if actor.bone_map:
-        layout.template_list("TAKEWRIGHT_UL_bone_map", str(index), actor, "bone_map", actor, "bone_index", rows=4)
-    if 0 <= actor.bone_index < len(actor.bone_map):
-        layout.prop_search(actor.bone_map[actor.bone_index], "bone", actor.rig.object.data, "bones", text="")
-
-
-def draw_actor_choice(layout: UILayout, settings: PropertyGroup) -> None:
-    if len(settings.actors) > 1 or settings.actor:
-        form(layout).prop(settings, "actor", placeholder=settings.actors[0].name)
+CLASSES = (TAKEWRIGHT_PT_take, TAKEWRIGHT_PT_options, TAKEWRIGHT_PT_layouts, TAKEWRIGHT_PT_batch)

@@ -6,8 +6,8 @@ from bpy.types import PropertyGroup
 
 from takewright.body.layout import layout_names
 
+from .animation import BodyOverlays, SceneAnimation, TakewrightDocument
 from .choices import Items
-from .egocentric import TakewrightEgo
 
 _COLOURINGS: Items = [
     ("SIDE", "Side", "Left is blue, right is orange and the middle is white"),
@@ -15,7 +15,7 @@ _COLOURINGS: Items = [
 ]
 
 
-class TakewrightOverlays(PropertyGroup):
+class TakewrightOverlays(BodyOverlays, PropertyGroup):
     colouring: EnumProperty(name="Colour By", description="What a marker's colour shows", items=_COLOURINGS)
     markers: BoolProperty(name="Markers", description="Show the markers as dots", default=True)
     names: BoolProperty(name="Names", description="Show the markers' names")
@@ -24,20 +24,10 @@ class TakewrightOverlays(PropertyGroup):
     filled: BoolProperty(name="Filled", description="Ring the samples that were filled in", default=True)
     residuals: BoolProperty(name="Residuals", description="Tie each marker to its place on the body", default=True)
     trails: BoolProperty(name="Trails", description="Show the paths of the picked markers, or of all if none is picked")
-    contacts: BoolProperty(name="Contacts", description="Show a green disc under a planted heel or toe", default=True)
-    footprints: BoolProperty(name="Footprints", description="Show where the feet land in the seconds around now")
-    sliding: BoolProperty(name="Sliding", description="Show how far a planted foot has slid", default=True)
-    penetration: BoolProperty(name="Penetration", description="Show how deep a foot is in the floor", default=True)
-    before: BoolProperty(name="Before", description="Show an egocentric take's raw joints, in pink", default=True)
-    after: BoolProperty(name="After", description="Show an egocentric take's refined joints", default=True)
     strip: BoolProperty(name="Timeline", description="Show contacts, gaps and doubts along the timeline", default=True)
 
 
-class TakewrightDocument(PropertyGroup):
-    text: StringProperty()  # of a layout file or an actor file
-
-
-class TakewrightScene(PropertyGroup):
+class TakewrightScene(SceneAnimation, PropertyGroup):
     """`Scene.takewright`"""
 
     layout: StringProperty(
@@ -49,16 +39,11 @@ class TakewrightScene(PropertyGroup):
     scene_range: BoolProperty(
         name="Only the Scene's Range", description="Solve the preview range, or the scene's frames"
     )
-    find_props: BoolProperty(
-        name="Find Props", description="Key an empty for each rigid group of spare points", default=True
-    )
     timecode_origin: StringProperty(
         name="Frame 0", description="The timecode of frame 0. If empty, it becomes the hour of the first take placed"
     )
     layouts: CollectionProperty(type=TakewrightDocument)
-    cast: CollectionProperty(type=TakewrightDocument)  # saved actors, who are recognised in any take
     overlays: PointerProperty(type=TakewrightOverlays)
-    ego: PointerProperty(type=TakewrightEgo)
 
 
-CLASSES = (TakewrightDocument, TakewrightOverlays, TakewrightEgo, TakewrightScene)
+CLASSES = (TakewrightOverlays, TakewrightScene)

@@ -1,10 +1,8 @@
 # mypy: disable-error-code="valid-type"
 """What an object holds if it is a take."""
 
-from math import radians
 from typing import TYPE_CHECKING
 
-import bpy
 from bpy.props import (
     BoolProperty,
     CollectionProperty,
@@ -12,12 +10,12 @@ from bpy.props import (
     FloatProperty,
     FloatVectorProperty,
     IntProperty,
-    PointerProperty,
     StringProperty,
 )
 from bpy.types import Context, PropertyGroup
 
 from ..scene import playhead, store
+from .animation import TakeAnimation
 from .choices import Items
 
 if TYPE_CHECKING:
@@ -27,31 +25,6 @@ if TYPE_CHECKING:
 class TakewrightPart(PropertyGroup):
     stamp: StringProperty()
     data: StringProperty(subtype="BYTE_STRING")
-
-
-class TakewrightLink(PropertyGroup):
-    """An object that the take keys, and what is needed to tell our keys from the artist's."""
-
-    object: PointerProperty(
-        type=bpy.types.Object,
-        name="Rig",
-        description="Your own armature, to be keyed in place of a new one",
-        poll=lambda _, candidate: candidate.type == "ARMATURE" and not store.is_take(candidate.parent),
-    )
-    action: PointerProperty(type=bpy.types.Action)
-    fingerprint: StringProperty()  # of the keys as we left them
-    recipe: StringProperty()  # of everything that they were made from
-
-
-class TakewrightBonePair(PropertyGroup):
-    bone: StringProperty(name="Bone", description="The rig's bone that plays this part. Leave it empty to skip it")
-
-
-class TakewrightActor(PropertyGroup):
-    armature: PointerProperty(type=TakewrightLink)  # our own
-    rig: PointerProperty(type=TakewrightLink)  # the artist's
-    bone_map: CollectionProperty(type=TakewrightBonePair)
-    bone_index: IntProperty(name="Part")
 
 
 class TakewrightProblem(PropertyGroup):
@@ -77,10 +50,6 @@ def _show_problem(self: "TakewrightTake", context: Context) -> None:
         playhead.show_problem(context.scene, self.id_data, self.problems[self.problem_index])
 
 
-_KEY_RATES: Items = [
-    ("CAPTURE", "Capture", "A key for every sample, on fractional frames if need be"),
-    ("SCENE", "Scene", "A key on each whole frame of the scene"),
-]
 _SCOPES: Items = [
     ("TRACKLET", "This Tracklet", "For as long as the picked point is tracked without a break"),
     ("RANGE", "The Range", "In the range set under Clean Up, or else in the whole take"),
@@ -91,32 +60,20 @@ _FILLS: Items = [
     ("spline", "Spline", "Continue the marker's own curve. Best for short gaps"),
     ("skeleton", "Skeleton", "Follow the marker's place on the solved body. Fills any gap"),
 ]
-_SIDES: Items = [("BOTH", "Both", "Both feet"), ("Left", "Left", "The left foot"), ("Right", "Right", "The right foot")]
-_SOLE_PARTS: Items = [("BOTH", "Whole Foot", "Heel and toe"), ("Heel", "Heel", "The heel"), ("Toe", "Toe", "The ball")]
 
 
-class TakewrightTake(PropertyGroup):
+class TakewrightTake(TakeAnimation, PropertyGroup):
     """`Object.takewright`"""
 
     version: IntProperty()  # of the stored format; 0 on an object that is no take
     parts: CollectionProperty(type=TakewrightPart)
-    scale: FloatProperty(default=1)  # scene units in a metre
+    scale: FloatProperty(default=1)  # scene units in a metre, when it was last keyed
     source: StringProperty()  # the file that it was imported from, which an export must not replace
-    actors: CollectionProperty(type=TakewrightActor)
-    props: CollectionProperty(type=TakewrightLink)
     worn: CollectionProperty(type=TakewrightWornMarker)  # on the mesh that shows a layout, in metres
     problems: CollectionProperty(type=TakewrightProblem)
     problem_index: IntProperty(name="Problem", description="Jump to this problem", default=-1, update=_show_problem)
 
     start: FloatProperty(name="Start", description="The scene frame of the take's first sample", default=1, step=100)
-    key_rate: EnumProperty(name="Key Rate", description="How many keys are made", items=_KEY_RATES)
-    reduce_keys: BoolProperty(name="Reduce Keys", description="Drop keys that change less than the tolerances")
-    angle_tolerance: FloatProperty(
-        name="Angle", description="The most that a bone may turn", subtype="ANGLE", default=radians(0.25), min=1e-5
-    )
-    distance_tolerance: FloatProperty(
-        name="Millimetres", description="The most that the root may move", default=1, min=0.01
-    )
 
     marker: StringProperty(
         name="Marker", description="The picked marker. Click a point to pick it", search=_marker_names
@@ -133,13 +90,6 @@ class TakewrightTake(PropertyGroup):
     fill_method: EnumProperty(name="Method", description="How gaps are filled", items=_FILLS)
     spike_size: FloatProperty(name="mm", description="Millimetres off its path that make a spike", default=10, min=0.1)
     cutoff: FloatProperty(name="Hz", description="Motion faster than this is smoothed away", default=10, min=0.1)
-    actor: StringProperty(
-        name="Actor",
-        description="The actor to work on. Empty means the first",
-        search=lambda self, context, typed: [actor.name for actor in self.actors],
-    )
-    feet: EnumProperty(name="Feet", description="The feet to work on", items=_SIDES)
-    sole_part: EnumProperty(name="Part", description="The part of the foot that a contact is for", items=_SOLE_PARTS)
 
     def session(self) -> "Session":
         """For scripts: the take's points, labels and motion, to read."""
@@ -148,9 +98,6 @@ class TakewrightTake(PropertyGroup):
 
 CLASSES = (
     TakewrightPart,
-    TakewrightLink,
-    TakewrightBonePair,
-    TakewrightActor,
     TakewrightProblem,
     TakewrightWornMarker,
     TakewrightTake,

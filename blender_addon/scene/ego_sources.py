@@ -7,6 +7,7 @@ from bpy.types import Context, Object, Scene
 
 from takewright.arrays import Array
 from takewright.worker.client import Steps
+from takewright.worker.requests.ego import SceneCamera
 
 from . import sources, store
 from .key_times import Timing, influences
@@ -24,14 +25,14 @@ def selected_poses(context: Context) -> list[Object]:
     return markers or [one for one in selected if one.type == "ARMATURE" and one.animation_data][:1]
 
 
-def read_camera(scene: Scene, camera: Object) -> Steps[dict[str, Array]]:
+def read_camera(scene: Scene, camera: Object) -> Steps[SceneCamera]:
     """Its times in seconds, and its matrices in metres. Samples that lack a key between dense ones are left out."""
     timing = Timing.of(scene, [camera])
     matrices = yield from sources.played(scene, timing.frames, partial(_columns, camera))
     matrices[:, 3] *= scene.unit_settings.scale_length
     seen = timing.keyed(camera, ("location", "rotation"))
     kept = slice(None) if seen is None else seen
-    return {"camera_times": timing.frames[kept] / frame_rate(scene), "camera": matrices[kept].swapaxes(1, 2)}
+    return SceneCamera(timing.frames[kept] / frame_rate(scene), matrices[kept].swapaxes(1, 2))
 
 
 def _columns(camera: Object) -> Array:

@@ -20,12 +20,12 @@ def keying_for(scene: Scene, take: Object) -> Keying:
     for rig in chosen:
         if rig.type != "ARMATURE" or rig.library or chosen.count(rig) > 1:
             raise TakewrightError(f"{rig.name!r} cannot be keyed: each actor needs an editable armature of their own")
-    rigs = [_described(scene, actor, settings.scale) for actor in settings.actors]
+    rigs = [_described(scene, actor, plain.scale) for actor in settings.actors]
     solves, current = store.session_of(take).solves, []
     for actor, rig, solved in zip(settings.actors, rigs, solves, strict=False):
         link = actor.rig if rig else actor.armature
         playing = _in_scene(scene, link) and link.action and actions.action_of(link.object) == link.action
-        fits = playing and (rig or _is_ours(scene, take, link, Rig.from_skeleton(solved.skeleton, settings.scale)))
+        fits = playing and (rig or _is_ours(scene, take, link, Rig.from_skeleton(solved.skeleton, plain.scale)))
         current.append(bool(fits and link.recipe == _recipe(take, plain, rig)))
     return replace(plain, rigs=rigs, current=current)
 
@@ -43,6 +43,7 @@ def is_out_of_date(scene: Scene, take: Object) -> bool:
 def write_keys(context: Context, take: Object, changes: list[Keys], keying: Keying) -> list[str]:
     """Returns what the artist should be told."""
     settings, session, kept = take.takewright, store.session_of(take), []
+    settings.scale = keying.scale
     while len(settings.actors) < len(session.solves):
         settings.actors.add()
     rigs = dict(enumerate(keying.rigs))
@@ -55,15 +56,23 @@ def write_keys(context: Context, take: Object, changes: list[Keys], keying: Keyi
         elif keys.kind == "prop":
             kept.append(_write_prop(context, take, keys))
     for index, (actor, solved) in enumerate(zip(settings.actors, session.solves, strict=False)):
-        actor.name = solved.name or "Actor"
+        _name(actor, solved.name or "Actor")
         (actor.rig if rigs.get(index) else actor.armature).recipe = _recipe(take, keying, rigs.get(index))
     return [f"Keys that were edited or are in use are kept in the action {one.name!r}" for one in kept if one]
+
+
+def _name(actor: PropertyGroup, name: str) -> None:
+    """An armature that bears the actor's former name takes the new one."""
+    armature = actor.armature.object
+    if name != actor.name and armature and not armature.library and armature.name.rsplit(".", 1)[0] == actor.name:
+        armature.name = name
+    actor.name = name
 
 
 def _plain_keying(scene: Scene, take: Object) -> Keying:
     settings, clock = take.takewright, Clock.of(scene, take)
     tolerances = (settings.angle_tolerance, settings.distance_tolerance / 1000) if settings.reduce_keys else (0, 0)
-    return Keying(clock.start, clock.step, settings.scale, settings.key_rate == "SCENE", *tolerances)
+    return Keying(clock.start, clock.step, store.units_per_metre(scene), settings.key_rate == "SCENE", *tolerances)
 
 
 def _described(scene: Scene, actor: PropertyGroup, scale: float) -> Rig | None:

@@ -5,7 +5,7 @@ from math import ceil, floor
 
 from bpy.types import Object, PropertyGroup, Scene
 
-from takewright.editing.problems import place_of
+from takewright.editing.problems import position_of
 from takewright.editing.spans import is_empty, overlap
 from takewright.errors import TakewrightError
 from takewright.names import split_name
@@ -24,8 +24,8 @@ class Clock:
 
     @classmethod
     def of(cls, scene: Scene, take: Object) -> "Clock":
-        cloud = session_of(take).cloud
-        return cls(take.takewright.start, frame_rate(scene) / cloud.rate, len(cloud.points))
+        session = session_of(take)
+        return cls(take.takewright.start, frame_rate(scene) / session.rate, session.span.stop)
 
     def frame(self, sample: float) -> float:
         return self.start + self.step * sample
@@ -83,7 +83,7 @@ def show_problem(scene: Scene, take: Object, problem: PropertyGroup) -> None:
     """Go to its frame, pick and show its marker or foot, and make its frames the range."""
     clock, settings, session = Clock.of(scene, take), take.takewright, session_of(take)
     on_foot = problem.kind in ("SLIDING", "PENETRATION")
-    margin = round(_AROUND_FEET * session.cloud.rate) if on_foot else 0
+    margin = round(_AROUND_FEET * session.rate) if on_foot else 0
     if on_foot:
         owner, sole = split_name(problem.name)
         settings.actor, settings.feet = owner, "Left" if sole.startswith("Left") else "Right"
@@ -94,4 +94,4 @@ def show_problem(scene: Scene, take: Object, problem: PropertyGroup) -> None:
         clock.frame(problem.stop - 1 + margin),
     )
     go_to(scene, clock.frame(problem.sample))
-    reveal(take, place_of(session, problem.name, problem.sample))
+    reveal(take, position_of(session, problem.name, problem.sample))

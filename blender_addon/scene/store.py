@@ -3,13 +3,15 @@
 from collections.abc import Mapping
 
 import bpy
-from bpy.types import Context, Object, PropertyGroup
+import numpy as np
+from bpy.types import Context, Object, PropertyGroup, Scene
 
 from takewright.editing import archive
+from takewright.editing.documents import Document
 from takewright.editing.problems import find_problems
 from takewright.editing.session import Session
 from takewright.errors import TakewrightError
-from takewright.worker.client import Stored
+from takewright.worker.messages import Stored
 
 # Decoded sessions by their object's `session_uid`, with the stamps of the parts that they were decoded from.
 _decoded: dict[int, tuple[dict[str, str], Session]] = {}
@@ -73,7 +75,7 @@ def readable_session(take: Object | None) -> Session | None:
 def new_take(context: Context, name: str, parts: Mapping[str, bytes], stamps: Mapping[str, str]) -> Object:
     take = bpy.data.objects.new(name, None)
     settings, scene = take.takewright, context.scene
-    settings.version, settings.scale = archive.VERSION, 1 / scene.unit_settings.scale_length
+    settings.version, settings.scale = archive.VERSION, units_per_metre(scene)
     settings.actors.add()
     for part in archive.PARTS:
         settings.parts.add().name = part
@@ -96,6 +98,22 @@ def put(take: Object, parts: Mapping[str, bytes], stamps: Mapping[str, str]) -> 
         row.start, row.stop, row.sample = problem.start, problem.stop, problem.frame
     for gone in _decoded.keys() - {one.session_uid for one in bpy.data.objects}:
         del _decoded[gone]
+
+
+def keep_document(documents: bpy.types.bpy_prop_collection, new: Document) -> str:
+    """Another document of the same name is never replaced: the new one gets a number. Returns its name."""
+    name, number = new.name, 0
+    while name in documents and documents[name].text != new.text:
+        number += 1
+        name = f"{new.name}.{number:03}"
+    document = documents.get(name) or documents.add()
+    document.name, document.text = name, new.text
+    return name
+
+
+def units_per_metre(scene: Scene) -> float:
+    """Rounded as a property holds it."""
+    return float(np.float32(1 / scene.unit_settings.scale_length))
 
 
 def select_only(context: Context, chosen: Object) -> None:

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -10,51 +11,83 @@ from pathlib import Path
 
 import bpy_harness
 
-WIDTH, HEIGHT = 1280, 900
+WIDTH, HEIGHT = 1280, 800
+RECORDING = "takes/hdm_locomotion.c3d"  # in TAKEWRIGHT_DATA; without it, the demo stands in
+WALKS = ("window_walk",)
+_PACKAGES = "blender,python3-numpy,python3-requests,libgl1-mesa-dri,libglx-mesa0,libegl1,libegl-mesa0"
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("walks", nargs="*", default=WALKS, help="modules of scenarios/, or module.function")
     parser.add_argument("--blender", default="blender", help="the program")
-    parser.add_argument("--root", type=Path, help="a Linux root folder to run it in, if it is installed there")
+    parser.add_argument("--root", type=Path, help="a Linux root folder to run it in; mmdebstrap makes it if need be")
     parser.add_argument("--pictures", type=Path, help="a folder to put the screenshots in")
+    parser.add_argument("--scale", type=int, default=1, help="of the interface, and of the screen with it")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory(dir=options.root and options.root / "tmp") as scratch:
-        folder = Path(scratch)
-        inside = Path("/", folder.relative_to(options.root)) if options.root else folder
-        extension = inside / bpy_harness.build_zip(folder).name
-        shutil.copytree(bpy_harness.SCENARIOS, folder / "scenarios")
-        enter = ["unshare", "--mount-proc", f"--root={options.root}", f"--wd={inside}"] if options.root else []
-        blender = [*enter, "env", f"XAUTHORITY={inside}/xauth", "timeout", "900", options.blender]
+    root = options.root and made_root(options.root.resolve())
+    with tempfile.TemporaryDirectory(dir=root and root / "tmp") as scratch:
+        window = Window(Path(scratch), root, options.blender)
+        window.install()
+        if not window.walk(options.walks, options.pictures, options.scale):
+            sys.exit("The walk through the window failed")
+    print("The walk through the window passed")
+
+
+def made_root(root):
+    """Debian 13, whose Blender is new enough."""
+    if not (root / "usr/bin/blender").exists():
+        root.parent.mkdir(parents=True, exist_ok=True)
+        subprocess.run(
+            ["mmdebstrap", "--quiet", "--mode=root", "--variant=apt", f"--include={_PACKAGES}", "trixie", root],
+            check=True,
+        )
+    return root
+
+
+class Window:
+    def __init__(self, folder, root=None, program="blender"):
+        self.folder, self.inside = folder, Path("/", folder.relative_to(root)) if root else folder
+        enter = ["unshare", "--mount-proc", f"--root={root}", f"--wd={self.inside}"] if root else []
+        self._blender = [*enter, "env", f"XAUTHORITY={self.inside}/xauth", "timeout", "900", program]
+        self._environment = bpy_harness.environment(self.inside / "settings") | {"PATH": "/usr/bin:/bin"}
+
+    def install(self):
+        extension = self.inside / bpy_harness.build_zip(self.folder).name
+        command = [*self._blender, "-c", "extension", "install-file", "-r", "user_default", "-e", extension]
+        subprocess.run(command, cwd=self.folder, env=self._environment)
+
+    def walk(self, walks, pictures=None, scale=1):
+        folder, width, height = self.folder, WIDTH * scale, HEIGHT * scale
+        shutil.copytree(bpy_harness.SCENARIOS, folder / "scenarios", dirs_exist_ok=True)
+        if (recording := Path(os.environ.get("TAKEWRIGHT_DATA", "absent"), RECORDING)).is_file():
+            shutil.copyfile(recording, folder / "recording.c3d")
         screen = [
             "xvfb-run",
             "-a",
             "-f",
             folder / "xauth",
             "-s",
-            f"-screen 0 {WIDTH}x{HEIGHT}x24 -nocursor -fbdir {folder}",
+            f"-screen 0 {width}x{height}x24 -nocursor -fbdir {folder}",
         ]
-        window = ["-noaudio", "--enable-event-simulate", "--window-geometry", "0", "0", str(WIDTH), str(HEIGHT)]
-        place = {"cwd": folder, "env": bpy_harness.environment(inside / "settings") | {"PATH": "/usr/bin:/bin"}}
-        subprocess.run([*blender, "-c", "extension", "install-file", "-r", "user_default", "-e", extension], **place)
-        command = [*screen, *blender, *window, "--python", inside / "scenarios" / "window_walk.py"]
-        done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, **place)
+        window = ["-noaudio", "--enable-event-simulate", "--window-geometry", "0", "0", str(width), str(height)]
+        script = ["--python", self.inside / "scenarios" / "window_runner.py", "--", str(scale), *walks]
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+        done = subprocess.run([*screen, *self._blender, *window, *script], cwd=folder, env=self._environment, **pipes)
         print(done.stdout)
-        if options.pictures:
-            convert(folder, options.pictures)
+        if pictures:
+            convert(folder, pictures, height)
         # Blender prints a fault in a panel or an overlay, and carries on.
-        if done.returncode or "Traceback" in done.stdout or not (folder / "passed").exists():
-            sys.exit("The walk through the window failed")
-        print("The walk through the window passed")
+        return not done.returncode and "Traceback" not in done.stdout and (folder / "passed").exists()
 
 
-def convert(folder, pictures):
+def convert(folder, pictures, screen_height):
     pictures.mkdir(parents=True, exist_ok=True)
     for dump in folder.glob("*.xwd"):
         x, y, width, height = json.loads(dump.with_suffix(".json").read_text())
         crop = [
             "-crop",
-            f"{width}x{height}+{x}+{HEIGHT - y - height}",
+            f"{width}x{height}+{x}+{screen_height - y - height}",
             "+repage",
             "+dither",
             "-colors",

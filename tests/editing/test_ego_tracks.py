@@ -6,6 +6,8 @@ import pytest
 from takewright import TakewrightError
 from takewright.demo.ego import demo_ego
 from takewright.editing import archive, ego_tracks
+from takewright.editing.session import Session
+from takewright.egocentric.camera import CameraTrack
 from takewright.egocentric.fisheye import Detections, Fisheye
 from takewright.egocentric.joints import NAMES
 
@@ -19,20 +21,21 @@ def test_a_track_comes_back_from_storage_with_its_lens(track, rng):
     lens = Fisheye(rng.random(3), rng.random(4), np.array([5.0, 6]), np.array([10.0, 12]), np.eye(2))
     detections = Detections.from_points(lens, rng.random((len(track.joints), 15, 2)))
     for whole in (track, replace(track, camera=track.camera.knowing(2.5, "Y"), detections=detections)):
-        back = ego_tracks.track_of(archive.decode_changes(archive.encode_changes(ego_tracks.session_of(whole))))
+        back = archive.decode_changes(archive.encode_changes(Session(whole))).ego
         np.testing.assert_allclose(back.joints, whole.joints, atol=1e-6)
         np.testing.assert_equal(asdict(replace(back, joints=whole.joints)), asdict(whole))
 
 
 def test_the_stored_names_are_those_of_saved_files(track):
     stored = {"track": ("confidence", "times", "is_timed"), "camera": ("times", "turns", "places", "is_timed")}
-    assert ego_tracks.session_of(track).ego.keys() == {f"{one}/{name}" for one in stored for name in stored[one]}
+    arrays = archive.unpack(archive.encode_changes(Session(track))["ego"])[1]
+    assert arrays.keys() >= {f"{one}/{name}" for one in stored for name in stored[one]}
     assert [one.name for one in fields(Fisheye)] == ["to_ray", "to_radius", "centre", "size", "affine"]
 
 
 def test_points_are_known_to_be_in_the_world_or_in_the_cameras_frame(track):
-    camera = replace(track.camera, places=track.camera.places + 2)
-    in_world = track.joints @ camera.turns.swapaxes(1, 2) + camera.places[:, None]
+    camera = CameraTrack(track.camera.times, track.camera.rotations, track.camera.positions + 2)
+    in_world = track.joints @ camera.rotations.swapaxes(1, 2) + camera.positions[:, None]
     for points in (track.joints, in_world):
         found = ego_tracks.from_scene(points, track.times, NAMES, camera, "AUTO", None)
         np.testing.assert_allclose(found.joints, track.joints, atol=1e-4)

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from takewright.baking.reduction import interpolated, needed_keys
+from takewright.baking.reduction import needed_keys
+from takewright.maths.interpolation import interpolate
 
 
 @pytest.mark.parametrize("tolerance", [0.003, 0.05])
@@ -9,7 +10,7 @@ def test_no_dropped_key_is_further_off_than_the_tolerance(rng, tolerance):
     times = np.arange(3000) / 120
     values = np.sin(np.outer(times, (1, 2, 3))) + rng.normal(0, 2e-4, (3000, 3))
     kept = needed_keys(times, values, tolerance)
-    assert np.linalg.norm(interpolated(times, times[kept], values[kept]) - values, axis=1).max() <= tolerance
+    assert np.linalg.norm(interpolate(times, times[kept], values[kept]) - values, axis=1).max() <= tolerance
     assert len(kept) < len(times) / 3
 
 

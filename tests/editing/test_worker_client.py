@@ -1,13 +1,23 @@
+import os
+import signal
 import time
+from pathlib import Path
 
 import pytest
 
 from takewright import TakewrightError
 from takewright.editing import archive
+from takewright.editing.documents import Document
 from takewright.editing.session import Session
 from takewright.runtime import devices
 from takewright.runtime.progress import silent
-from takewright.worker.client import Client, Stored
+from takewright.worker.client import Client
+from takewright.worker.mailbox import Mailbox
+from takewright.worker.messages import Call, Stored, WorkerFault
+from takewright.worker.requests.base import Request
+from takewright.worker.requests.labels import Swap, Unpin
+from takewright.worker.requests.markers import MakeDemo, ReadMarkers
+from takewright.worker.requests.solving import LabelAndSolve, Subjects
 from takewright.worker.server import Worker
 
 
@@ -35,12 +45,10 @@ def watched(session, reads):
 def test_the_worker_holds_the_take_between_jobs(client, labelled_session):
     reads = []
     take = watched(labelled_session, reads)
-    swap = {"frame": 0, "first": "LKNE", "second": "RKNE", "span": slice(0, 10)}
-    assert list(finish(client.call("edits.swap", swap, take)).parts) == ["labels"] and set(reads) == set(archive.PARTS)
+    assert list(finish(client.call(Swap(0, "LKNE", "RKNE", slice(0, 10)), take)).parts) == ["labels"]
+    assert set(reads) == set(archive.PARTS)
     reads.clear()
-    reply = finish(
-        client.call("edits.unpin", {"span": slice(0, 1)}, take)
-    )  # as after an undo: the swap is not in `take`
+    reply = finish(client.call(Unpin(slice(0, 1)), take))  # as after an undo: the swap is not in `take`
     assert reads == ["labels"] and not archive.decode_changes(reply.parts, labelled_session).labels.pinned.any()
 
 
@@ -48,12 +56,12 @@ def test_an_error_is_one_line_and_the_worker_lives_on(client, tmp_path):
     client.start()
     process = client.process
     with pytest.raises(TakewrightError, match="no such file"):
-        finish(client.call("files.read", {"path": str(tmp_path / "absent.c3d"), "units": None, "up": None}))
-    assert "cloud" in finish(client.call("solve.demo", {"seconds": 1})).parts and client.process is process
+        finish(client.call(ReadMarkers(str(tmp_path / "absent.c3d"))))
+    assert "cloud" in finish(client.call(MakeDemo(1))).parts and client.process is process
 
 
 def test_closing_the_steps_ends_the_worker(client):
-    steps = client.call("solve.demo", {"seconds": 60})
+    steps = client.call(MakeDemo(60))
     next(steps)
     process = client.process
     steps.close()
@@ -69,7 +77,7 @@ def test_the_worker_ends_with_its_client(client):
 def test_a_worker_that_cannot_start_gives_a_message(monkeypatch, tmp_path):
     monkeypatch.setattr("sys.executable", str(tmp_path / "no-python"))
     with pytest.raises(TakewrightError, match="could not be reached"):
-        finish(Client().call("solve.demo", {"seconds": 1}))
+        finish(Client().call(MakeDemo(1)))
 
 
 def test_a_gpu_that_fails_is_reported_and_the_summary_names_the_cpu(labelled_session, monkeypatch):
@@ -78,18 +86,55 @@ def test_a_gpu_that_fails_is_reported_and_the_summary_names_the_cpu(labelled_ses
 
     monkeypatch.setattr(devices, "find_gpu", broken)
     monkeypatch.setattr(devices, "_state", type(devices._state)())
-    arguments = {
-        "layout": {"name": "cmu-41", "text": ""},
-        "actors": 1,
-        "cast": [],
-        "recalibrate": False,
-        "props": False,
-    }
-    request = {"job": "solve.label_and_solve", "on_take": True, "keying": None}
+    request = LabelAndSolve(slice(0, 60), Subjects(Document("cmu-41"), 1, []))
     parts = archive.encode_changes(Session(labelled_session.cloud))
-    refused, handed_over = (
-        Worker(silent).reply_to(request | {"device": device, "arguments": arguments | {"span": (0, 60)}}, parts)[0]
-        for device in ("gpu", "auto")
-    )
-    assert "no driver" in refused["error"] and "no driver" in " ".join(handed_over["notes"])
-    assert "on the CPU, after" in handed_over["summary"]
+    refused, handed_over = (Worker(silent).reply_to(Call(request, parts, device=one)) for one in ("gpu", "auto"))
+    assert "no driver" in str(refused) and "no driver" in " ".join(handed_over.notes)
+    assert "on the CPU, after" in handed_over.summary
+
+
+def test_a_faults_traceback_reaches_the_client(client):
+    with pytest.raises(WorkerFault, match="a fault in Takewright") as fault:
+        finish(client.call(MakeDemo("long")))
+    assert "Traceback" in fault.value.details and "demo_take" in fault.value.details
+
+
+@pytest.mark.skipif(os.name == "nt", reason="it sends signals")
+@pytest.mark.parametrize(("name", "words", "details"), [("SIGABRT", "try again", "Fatal"), ("SIGKILL", "memory", "")])
+def test_a_worker_that_dies_leaves_its_last_words(client, name, words, details):
+    finish(client.call(MakeDemo(1)))
+    steps = client.call(MakeDemo(60))
+    next(steps)
+    client.process.send_signal(getattr(signal, name))
+    with pytest.raises(WorkerFault, match=words) as fault:
+        finish(steps)
+    assert details in fault.value.details
+
+
+def test_running_out_of_memory_is_one_line():
+    class Greedy(Request):
+        def run(self, task):
+            return bytearray(2**62)
+
+    error = Worker(silent).reply_to(Call(Greedy()))
+    assert type(error) is TakewrightError and "not enough memory" in str(error)
+
+
+def test_the_worker_does_not_see_the_users_own_packages(client):
+    client.start()
+    assert "-s" in client.process.args
+
+
+def test_a_locked_message_is_collected_later_and_only_once(tmp_path, monkeypatch):
+    def locked(*_, **__):
+        raise PermissionError
+
+    sender, receiver = Mailbox(tmp_path), Mailbox(tmp_path)
+    sender.post("first")
+    with monkeypatch.context() as scanner:
+        scanner.setattr(Path, "open", locked)
+        assert receiver.collect() is None
+    monkeypatch.setattr(Path, "unlink", locked)
+    assert [receiver.collect(), receiver.collect()] == ["first", None]
+    sender.post("second")
+    assert receiver.collect() == "second"

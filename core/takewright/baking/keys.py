@@ -1,20 +1,20 @@
 """Turns solved motion into the keys of an armature's bones, or of a prop."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 import numpy as np
 
 from takewright.arrays import Array, length, unit
-from takewright.baking.reduction import interpolated, needed_keys
+from takewright.baking.reduction import needed_keys
 from takewright.baking.rigs import Bone, Rig
-from takewright.editing.archive import pack, unpack
-from takewright.editing.session import PropPath, Session
+from takewright.editing.props import PropPath
+from takewright.editing.session import Session
 from takewright.editing.solved import Solved
 from takewright.editing.spans import is_empty, widened
 from takewright.errors import TakewrightError
 from takewright.humanoid.mapping import Humanoid
 from takewright.maths.euler import continuous_angles
+from takewright.maths.interpolation import interpolate
 from takewright.maths.quaternions import continuous_quaternions, from_quaternions
 from takewright.retargeting.pipeline import retarget
 
@@ -29,11 +29,6 @@ class Keying:
     distance: float = 0.0  # metres by which it may move the root
     rigs: list[Rig | None] = field(default_factory=list)  # for each actor; None for an armature of our own
     current: list[bool] = field(default_factory=list)  # for each actor, whether their keys show the earlier session
-
-    @classmethod
-    def from_dict(cls, data: dict[str, Any]) -> "Keying":
-        rigs = [rig and Rig(**rig | {"bones": [Bone(**bone) for bone in rig["bones"]]}) for rig in data["rigs"]]
-        return replace(cls(**data), rigs=rigs)
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,23 +69,6 @@ def changed_keys(session: Session, earlier: Session | None, keying: Keying) -> l
     return changes
 
 
-def encode_keys(changes: list[Keys]) -> bytes:
-    header = [(keys.kind, keys.index, [(track.bone, track.path) for track in keys.tracks]) for keys in changes]
-    tracks = [track for keys in changes for track in keys.tracks]
-    return pack(header, {str(n): np.vstack([t.frames, t.values.T], dtype=np.float32) for n, t in enumerate(tracks)})
-
-
-def decode_keys(data: bytes) -> list[Keys]:
-    header, arrays = unpack(data)
-    rows = (arrays[str(number)] for number in range(len(arrays)))
-    return [
-        Keys(
-            kind, index, [Track(bone, path, row[0], row[1:].T) for (bone, path), row in zip(names, rows, strict=False)]
-        )
-        for kind, index, names in header
-    ]
-
-
 def _own(solved: Solved, span: slice, keying: Keying) -> list[Track]:
     rig, turns = Rig.from_skeleton(solved.skeleton, keying.scale), solved.quaternions(span)
     return _tracks(rig, solved.root[solved.rows(span)], dict(enumerate(turns.swapaxes(0, 1))), span.start, keying)
@@ -115,7 +93,7 @@ def _retargeted(solved: Solved, whole: Rig, keying: Keying) -> list[Track]:
 
 def _prop(prop: PropPath, keying: Keying) -> list[Track]:
     rig = Rig(prop.name, [Bone("", -1, [0, 0, 0], [0, 1, 0], np.eye(3).tolist())], keying.scale, {})
-    return _tracks(rig, prop.places, {0: prop.turns}, prop.start, keying)
+    return _tracks(rig, prop.positions, {0: prop.quaternions}, prop.start, keying)
 
 
 def _tracks(rig: Rig, root: Array, turns: dict[int, Array], first: int, keying: Keying) -> list[Track]:
@@ -125,11 +103,11 @@ def _tracks(rig: Rig, root: Array, turns: dict[int, Array], first: int, keying: 
     frames = frames if len(frames) else np.round(times[:1])
 
     def sampled(values: Array) -> Array:
-        return interpolated(frames, times, values) if keying.whole_frames else values
+        return interpolate(frames, times, values) if keying.whole_frames else values
 
     def track(bone: Bone, path: str, values: Array, tolerance: float) -> Track:
         kept = needed_keys(frames, values, tolerance) if keying.angle else slice(None)
-        return Track(bone.name, path, frames[kept], values[kept])
+        return Track(bone.name, path, frames[kept].astype(np.float32), values[kept].astype(np.float32))
 
     top = rig.bones[0]
     tracks = [track(top, "location", sampled(root - top.head) @ top.axes * rig.scale, keying.distance * rig.scale)]

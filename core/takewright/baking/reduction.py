@@ -1,8 +1,9 @@
-"""Drops the keys that straight lines between their neighbours can stand in for."""
+"""Drops the keys that straight lines between their neighbours can stand in for (Douglas-Peucker)."""
 
 import numpy as np
 
 from takewright.arrays import Array, length
+from takewright.maths.interpolation import interpolate
 
 _LONG = 128  # keys; a longer stretch is halved, since splitting a repeating motion at its worst key takes many rounds
 
@@ -13,17 +14,13 @@ def needed_keys(times: Array, values: Array, tolerance: float) -> Array:
     kept[[0, -1]] = True
     while True:
         keys = np.flatnonzero(kept)
-        misses = length(interpolated(times, times[keys], values[keys]) - values)
-        worst = np.maximum.reduceat(misses, keys)
+        errors = length(interpolate(times, times[keys], values[keys]) - values)
+        worst = np.maximum.reduceat(errors, keys)
         failing, long = worst > tolerance, np.diff(keys, append=keys[-1]) > _LONG
         if not failing.any():
             return keys
         stretch = np.cumsum(kept) - 1
-        peaks = np.flatnonzero((failing & ~long)[stretch] & (misses == worst[stretch]))
+        peaks = np.flatnonzero((failing & ~long)[stretch] & (errors == worst[stretch]))
         kept[peaks[np.unique(stretch[peaks], return_index=True)[1]]] = True
         halved = np.flatnonzero(failing & long)
         kept[(keys[halved] + keys[halved + 1]) // 2] = True
-
-
-def interpolated(wanted: Array, times: Array, values: Array) -> Array:
-    return np.stack([np.interp(wanted, times, column) for column in values.T], axis=1)

@@ -2,16 +2,19 @@
 
 import tempfile
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from takewright.body.layout import Layout, load_layout
-from takewright.solving.actor import Actor
+
+if TYPE_CHECKING:
+    from takewright.solving.actor import Actor
 
 Loaded = TypeVar("Loaded")
 
 
-def to_text(document: Actor | Layout) -> str:
+def to_text(document: "Actor | Layout") -> str:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "stored.json"
         document.save(path)
@@ -25,8 +28,18 @@ def from_text(text: str, load: Callable[[Path], Loaded]) -> Loaded:
         return load(path)
 
 
-def chosen_layout(choice: dict[str, str]) -> Layout | None:
+@dataclass(frozen=True)
+class Document:
+    name: str
+    text: str = ""  # of its file
+
+
+def document_of(kept: "Actor | Layout") -> Document:
+    return Document(kept.name, to_text(kept))
+
+
+def chosen_layout(choice: Document) -> Layout | None:
     """A layout comes as the text of its file, or by the name of a built-in one, or not at all."""
-    if choice["text"]:
-        return from_text(choice["text"], load_layout)
-    return load_layout(choice["name"]) if choice["name"] else None
+    if choice.text:
+        return from_text(choice.text, load_layout)
+    return load_layout(choice.name) if choice.name else None

@@ -1,29 +1,28 @@
-"""An `EgoTrack` from any mix of files and a scene's objects, and as a session holds it."""
+"""An `EgoTrack` from any mix of files and a scene's objects."""
 
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from takewright.arrays import Array, length
+from takewright.editing.ego_refined import Refined
+from takewright.editing.feet import with_earlier_edits
+from takewright.editing.props import PropPath
 from takewright.editing.session import Session
+from takewright.editing.solved import Solved
 from takewright.egocentric.camera import CameraTrack
-from takewright.egocentric.fisheye import Detections, Fisheye
 from takewright.egocentric.joint_sets import match_joints
-from takewright.egocentric.joints import NAMES, SHOULDERS
+from takewright.egocentric.joints import SHOULDERS
 from takewright.egocentric.reading import read_camera, read_ego
+from takewright.egocentric.result import EgoMotion
 from takewright.egocentric.track import EgoTrack
 from takewright.errors import TakewrightError
-from takewright.takes import Convention, MarkerCloud
+from takewright.maths.quaternions import continuous_quaternions
 
 # A camera in a scene looks along -Z with Y up, and one in computer vision along Z with Y down.
 SCENE_CAMERA = np.diag([1.0, -1, -1])
 _WORN = 0.7  # metres from the shoulders within which a camera stays, if it is on their head
-
-# The names under which a session stores these fields.
-_TRACK = ("confidence", "times", "is_timed")
-_CAMERA = ("times", "turns", "places", "scale", "up", "is_timed")
-_DETECTIONS = ("pixels", "spreads", "peaks")
 
 
 def from_file(poses: str, camera: str | CameraTrack, calibration: str | None, **reading: Any) -> EgoTrack:
@@ -42,7 +41,7 @@ def from_scene(
         rate = 1 / np.diff(times).mean()
         path = read_camera(camera, camera_rate or rate)
         return EgoTrack.from_arrays(points, path, rate=rate, names=names)
-    local = (points - camera.places_at(times)[:, None]) @ camera.turns_at(times)
+    local = (points - camera.positions_at(times)[:, None]) @ camera.rotations_at(times)
     if space == "WORLD" or (space == "AUTO" and _is_worn(local[:, match_joints(names)[SHOULDERS]])):
         points = np.where(camera.staleness(times)[:, None, None] <= np.median(np.diff(camera.times)), local, np.nan)
     return EgoTrack.from_arrays(points, camera, times=times, names=names)
@@ -51,8 +50,8 @@ def from_scene(
 def scene_camera(times: Array, matrices: Array) -> CameraTrack:
     """From an object's matrices (samples, 3, 4), whose scale does not count."""
     axes = matrices[..., :3]
-    turns = axes / np.maximum(np.linalg.norm(axes, axis=1, keepdims=True), 1e-30)
-    return CameraTrack.from_arrays(times, turns @ SCENE_CAMERA, matrices[..., 3])
+    rotations = axes / np.maximum(np.linalg.norm(axes, axis=1, keepdims=True), 1e-30)
+    return CameraTrack.from_arrays(times, rotations @ SCENE_CAMERA, matrices[..., 3])
 
 
 def _is_worn(shoulders: Array) -> bool:
@@ -60,24 +59,14 @@ def _is_worn(shoulders: Array) -> bool:
     return bool((away < _WORN).sum() > 0.95 * np.isfinite(away).sum())
 
 
-def session_of(track: EgoTrack) -> Session:
-    groups = {"track": (track, _TRACK), "camera": (track.camera, _CAMERA)}
-    fields = {}
-    if track.detections:
-        groups["detections"] = track.detections, _DETECTIONS
-        fields = {f"lens/{name}": value for name, value in asdict(track.detections.lens).items()}
-    fields |= {f"{group}/{name}": getattr(owner, name) for group, (owner, names) in groups.items() for name in names}
-    arrays = {name: np.asarray(value) for name, value in fields.items() if value is not None}
-    return Session(MarkerCloud(track.joints, track.rate, NAMES, Convention("m")), ego=arrays)
-
-
-def track_of(session: Session) -> EgoTrack:
-    if session.ego is None:
-        raise TakewrightError("the take holds markers, not egocentric poses: run Label & Solve")
-    groups: dict[str, dict[str, Any]] = {}
-    for path, array in session.ego.items():
-        group, name = path.split("/")
-        groups.setdefault(group, {})[name] = array if array.ndim else array.item()
-    detections = Detections(Fisheye(**groups["lens"]), **groups["detections"]) if "lens" in groups else None
-    camera = CameraTrack(**groups["camera"])
-    return EgoTrack(session.cloud.points.astype(float), camera=camera, detections=detections, **groups["track"])
+def with_refinement(session: Session, motion: EgoMotion) -> Session:
+    """The artist's contacts and locks carry over from an earlier one."""
+    no_markers = np.empty((len(motion.root), 0, 3))
+    free = Solved.from_motion(replace(motion, markers=no_markers, residuals=no_markers[..., 0]), "", "", 0)
+    quaternions = continuous_quaternions(motion.camera_rotations @ SCENE_CAMERA)
+    return replace(
+        session,
+        refined=Refined(motion.before, motion.points, free),
+        solves=(with_earlier_edits(free, session.solves[0]) if session.solves else free,),
+        props=(PropPath("Camera", 0, motion.camera_positions, quaternions),),
+    )

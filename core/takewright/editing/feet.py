@@ -23,22 +23,22 @@ def with_contact(solved: Solved, points: Names, planted: bool, span: slice) -> S
 
 
 def with_lock(solved: Solved, feet: Names, locked: bool, span: slice) -> Solved:
-    """Only notes the wish: `honoured` carries it out."""
+    """Only sets the flag: `with_foot_edits` moves the feet."""
     edited = replace(solved, locked=solved.locked.copy())
     edited.locked[solved.rows(solved_part(solved, span)), chosen(feet, SIDES, "foot")] = locked
     return edited
 
 
-def inherited(solved: Solved, earlier: Solved) -> Solved:
-    """A new solve of the same actor, with the artist's wishes from the one before."""
+def with_earlier_edits(solved: Solved, earlier: Solved) -> Solved:
+    """A new solve of the same actor, with the artist's contacts and locks from the one before."""
     shared, forced, locked = overlap(solved.span, earlier.span), solved.forced.copy(), solved.locked.copy()
     if not is_empty(shared):
         rows, earlier_rows = solved.rows(shared), earlier.rows(shared)
         forced[rows], locked[rows] = earlier.forced[earlier_rows], earlier.locked[earlier_rows]
-    return honoured(replace(solved, forced=forced, locked=locked), solved.span)
+    return with_foot_edits(replace(solved, forced=forced, locked=locked), solved.span)
 
 
-def honoured(solved: Solved, span: slice) -> Solved:
+def with_foot_edits(solved: Solved, span: slice) -> Solved:
     """With the artist's contacts in force, and the feet held wherever they are locked in `span`."""
     solved = replace(solved, planted=np.where(solved.forced == 0, solved.planted, solved.forced > 0))
     span = overlap(span, solved.span)
@@ -47,9 +47,9 @@ def honoured(solved: Solved, span: slice) -> Solved:
         return solved
     window = widened(span, frames_in(0.5, solved.rate), solved.span)
     motion, offset = solved.motion(window), within(span, window).start
-    wishes = [(run, side) for index, side in enumerate(SIDES) for run in runs(locked[:, index])]
-    for start, stop in dict.fromkeys(run for run, _ in wishes):
-        feet = [side for run, side in wishes if run == (start, stop)]
+    locks = [(run, side) for index, side in enumerate(SIDES) for run in runs(locked[:, index])]
+    for start, stop in dict.fromkeys(run for run, _ in locks):
+        feet = [side for run, side in locks if run == (start, stop)]
         motion = lock_feet(motion, (offset + start, offset + stop), feet)
     return solved.patched(window, motion, span)
 

@@ -1,5 +1,7 @@
 """What it takes to show a layout: the sticks between its markers, and a body to put them on."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from takewright.arrays import Array, squared_distances, unit
@@ -10,6 +12,11 @@ from takewright.maths.rotations import frame_from
 
 _STANDOFF = 0.012  # metres from the skin to a marker's centre
 _NEIGHBOURS = 16
+
+
+def layout_title(layout: Layout) -> str:
+    """The labeller calls a layout "found" when it recognised none, and made the names up."""
+    return "markers named by body part" if layout.name == "found" else f"layout {layout.name}"
 
 
 def sticks(places: Array) -> Array:
@@ -29,8 +36,17 @@ def sticks(places: Array) -> Array:
     return np.unique(np.sort(np.array(list(pairs), int).reshape(-1, 2)), axis=0)
 
 
-def mannequin(layout: Layout) -> dict[str, Array]:
-    """The template's skin as `vertices` and `triangles`, and the layout's `markers` on it with their `normals`.
+@dataclass(frozen=True, eq=False)
+class Mannequin:
+    layout: Layout
+    vertices: Array  # (vertices, 3) of the template's skin
+    triangles: Array
+    markers: Array  # (markers, 3) standing off the skin
+    normals: Array  # (markers, 3)
+
+
+def mannequin(layout: Layout) -> Mannequin:
+    """The template body, wearing the layout.
 
     The skin is stored as points alone, so each is joined to its neighbours as they lie in its tangent plane.
     """
@@ -48,4 +64,4 @@ def mannequin(layout: Layout) -> dict[str, Array]:
     triangles = triangles[np.unique(np.sort(triangles), axis=0, return_index=True)[1]]
     normals = unit(body.normals[body.nearest(layout.places)])
     markers = layout.places + _STANDOFF * normals
-    return {"vertices": body.skin, "triangles": triangles, "markers": markers, "normals": normals}
+    return Mannequin(layout, body.skin, triangles, markers, normals)

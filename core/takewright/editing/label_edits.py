@@ -18,14 +18,14 @@ _FIRST_REACH = 120  # frames each way in which a tracklet's ends are first looke
 
 
 @dataclass(frozen=True, eq=False)
-class Trail:
+class PointRun:
     """The points that an edit is about: one column of the cloud for each of some frames."""
 
     frames: Array
     columns: Array
 
 
-def tracklet_at(cloud: MarkerCloud, frame: int, column: int) -> Trail:
+def tracklet_at(cloud: MarkerCloud, frame: int, column: int) -> PointRun:
     """The unbroken run of points through one point, whichever columns it passes through."""
     whole, reach = slice(0, len(cloud.points)), _FIRST_REACH
     if not (0 <= frame < whole.stop and 0 <= column < cloud.points.shape[1]) or np.isnan(
@@ -40,38 +40,38 @@ def tracklet_at(cloud: MarkerCloud, frame: int, column: int) -> Trail:
         rows, indices = np.nonzero(ids == ids[row, points.columns[row] == column])
         frames = rows + window.start
         if not (frames[0] == window.start > 0 or frames[-1] + 1 == window.stop < whole.stop):
-            return Trail(frames, points.columns[rows, indices])
+            return PointRun(frames, points.columns[rows, indices])
         reach *= 4
 
 
-def trail_of(session: Session, frame: int, column: int, span: slice | None) -> Trail:
+def run_of(session: Session, frame: int, column: int, span: slice | None) -> PointRun:
     """A point's tracklet, or its part in `span`. A labelled point is followed through `span` by its label."""
     wearer = np.flatnonzero(session.take.columns[frame] == column)
     if span is not None and column >= 0 and len(wearer):
-        return trail_of_marker(session, wearer[0], span)
-    trail, span = tracklet_at(session.cloud, frame, column), span or session.span
-    kept = (trail.frames >= span.start) & (trail.frames < span.stop)
-    return Trail(trail.frames[kept], trail.columns[kept])
+        return run_of_marker(session, wearer[0], span)
+    run, span = tracklet_at(session.cloud, frame, column), span or session.span
+    kept = (run.frames >= span.start) & (run.frames < span.stop)
+    return PointRun(run.frames[kept], run.columns[kept])
 
 
-def trail_of_marker(session: Session, marker: int, span: slice) -> Trail:
+def run_of_marker(session: Session, marker: int, span: slice) -> PointRun:
     frames = span.start + np.flatnonzero(session.take.columns[span, marker] >= 0)
-    return Trail(frames, session.take.columns[frames, marker])
+    return PointRun(frames, session.take.columns[frames, marker])
 
 
-def assign(session: Session, trail: Trail, name: str | None) -> Session:
+def assign(session: Session, run: PointRun, name: str | None) -> Session:
     """Give the points a label, or with None make them ghosts. Points that had the label are left without one."""
-    if not len(trail.frames):
+    if not len(run.frames):
         raise TakewrightError("the picked point is not seen in that range")
     labels = _copied(session.labelled)
     take = labels.take
-    rows, losers = np.nonzero(take.columns[trail.frames] == trail.columns[:, None])
-    lost = trail.frames[rows], losers
+    rows, losers = np.nonzero(take.columns[run.frames] == run.columns[:, None])
+    lost = run.frames[rows], losers
     take.columns[lost], take.confidence[lost], labels.pinned[lost] = -1, 0, False
-    labels.ghosts[trail.frames, trail.columns] = name is None
+    labels.ghosts[run.frames, run.columns] = name is None
     if name is not None:
-        given = trail.frames, session.marker(name)
-        take.columns[given], take.confidence[given], labels.pinned[given] = trail.columns, 1, True
+        given = run.frames, session.marker(name)
+        take.columns[given], take.confidence[given], labels.pinned[given] = run.columns, 1, True
     return with_labels(session, labels)
 
 
@@ -94,27 +94,24 @@ def unpin(session: Session, span: slice) -> Session:
 
 def with_labels(session: Session, labels: Labels) -> Session:
     """A repair was made for the point that its marker had then, so it goes when the label moves."""
-    repairs = session.repairs
-    if repairs is not None and labels.take.names == session.take.names:
-        stale = (labels.take.columns != session.take.columns) & np.isfinite(repairs[..., 0])
-        return replace(
-            session, labels=labels, repairs=np.where(stale[..., None], np.nan, repairs) if stale.any() else repairs
-        )
-    return replace(session, labels=labels, repairs=None)
+    repairs = session.repairs if session.labels and labels.take.names == session.take.names else None
+    return replace(
+        session, labels=labels, repairs=repairs and repairs.without(labels.take.columns != session.take.columns)
+    )
 
 
 def pins_in(labels: Labels, span: slice) -> list[Pin]:
     """For the labeller, with frames counted from the start of `span`."""
-    take, pins = labels.take, []
+    take, pins = labels.take.with_actor_names(labels.aliases), []
     for marker in np.flatnonzero(labels.pinned[span].any(0)):
         columns = np.where(labels.pinned[span, marker], take.columns[span, marker], -1)
         for column in np.unique(columns[columns >= 0]).tolist():
-            pins += [Pin(take.names[marker], column, *run) for run in runs(columns == column)]
+            pins += [Pin(take.names[marker], column, *ends) for ends in runs(columns == column)]
     for column in np.flatnonzero(labels.ghosts[span].any(0)).tolist():
-        pins += [Pin(None, column, *run) for run in runs(labels.ghosts[span, column])]
+        pins += [Pin(None, column, *ends) for ends in runs(labels.ghosts[span, column])]
     return pins
 
 
 def _copied(labels: Labels) -> Labels:
     take = replace(labels.take, columns=labels.take.columns.copy(), confidence=labels.take.confidence.copy())
-    return Labels(take, labels.pinned.copy(), labels.ghosts.copy())
+    return replace(labels, take=take, pinned=labels.pinned.copy(), ghosts=labels.ghosts.copy())

@@ -6,14 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from takewright.arrays import Array
+from takewright.editing.contact_faults import contact_faults, contact_position
 from takewright.editing.session import Session
-from takewright.editing.solved import WORST_MISS, Solved
+from takewright.editing.solved import LARGEST_RESIDUAL
 from takewright.labelling.doubts import DOUBTFUL
-from takewright.motion import CONTACT_NAMES
-from takewright.names import join_name
 
 MISFIT = 0.04  # metres from its place on the body, at which a marker may have the wrong label
-FOOT_ERROR = 0.01  # metres of sliding or of depth that a viewer notices
 
 # What a fault of size 1 (a metre, or a whole share) costs for each second that it lasts. The solver bridges a gap,
 # while a wrong label pulls the body out of shape.
@@ -40,14 +38,11 @@ class Problem:
 
 
 def find_problems(session: Session, most: int = 200) -> list[Problem]:
-    span, rate = reviewed_span(session), session.cloud.rate
+    span, rate = reviewed_span(session), session.rate
     sources = _marker_faults(session, span) if session.labels else []
-    for solved in session.solves:
-        soles, drift, depth = _sole_names(solved), solved.feet.drift, solved.feet.penetration
-        sources += [
-            ("SLIDING", soles, drift * (drift > FOOT_ERROR), 1.0, _BREAK),
-            ("PENETRATION", soles, depth * (depth > FOOT_ERROR), 1.0, _BREAK),
-        ]
+    sources += [
+        (one.kind, one.names, one.sizes, 1.0, _BREAK) for solved in session.solves for one in contact_faults(solved)
+    ]
     found = [
         problem
         for kind, names, sizes, unit, pause in sources
@@ -56,14 +51,14 @@ def find_problems(session: Session, most: int = 200) -> list[Problem]:
     return sorted(found, key=lambda problem: -problem.cost)[:most]
 
 
-def place_of(session: Session, subject: str, frame: int) -> Array:
+def position_of(session: Session, subject: str, frame: int) -> Array:
     """Where a problem's marker, heel or toe is. A marker in a gap is where the body expects it."""
     for solved in session.solves:
-        if subject in (soles := _sole_names(solved)):
-            return solved.soles[frame - solved.start, soles.index(subject)]
+        if (position := contact_position(solved, subject, frame)) is not None:
+            return position
     marker = session.marker(subject)
     column = session.take.columns[frame, marker]
-    return session.cloud.points[frame, column] if column >= 0 else session.body_spots(frame)[marker]
+    return session.cloud.points[frame, column] if column >= 0 else session.model_markers(frame)[marker]
 
 
 def reviewed_span(session: Session) -> slice:
@@ -72,9 +67,10 @@ def reviewed_span(session: Session) -> slice:
 
 def gaps(session: Session) -> Array:
     """(frames, markers): unseen and not filled. A marker that is never seen was not worn, and has no gaps."""
-    unseen = ~session.cloud.seen if session.ego else session.take.columns < 0
+    unseen = np.isnan(session.ego.joints[..., 0]) if session.ego else session.take.columns < 0
     unseen &= ~unseen.all(0)
-    return unseen if session.repairs is None else unseen & np.isnan(session.repairs[..., 0])
+    repairs = session.repairs
+    return unseen if repairs is None else (unseen | repairs.filled) & np.isnan(repairs.points[..., 0])
 
 
 def doubtful(session: Session) -> Array:
@@ -87,7 +83,10 @@ def _marker_faults(session: Session, span: slice) -> list[tuple[str, Sequence[st
     take = session.take
     doubts = doubtful(session)[span] * (1 - take.confidence[span])
     misfits = [
-        ([take.names[marker] for marker in session.markers_of(one.owner)], one.misses * (one.misses > 1000 * MISFIT))
+        (
+            [take.names[marker] for marker in session.markers_of(one.owner)],
+            one.residuals_mm * (one.residuals_mm > 1000 * MISFIT),
+        )
         for one in session.solves
     ]
     return [
@@ -95,10 +94,6 @@ def _marker_faults(session: Session, span: slice) -> list[tuple[str, Sequence[st
         ("DOUBT", take.names, doubts, 1.0, _BREAK),
         *(("MISFIT", names, sizes, 0.001, _BREAK) for names, sizes in misfits),
     ]
-
-
-def _sole_names(solved: Solved) -> tuple[str, ...]:
-    return tuple(join_name(solved.owner, name) for name in CONTACT_NAMES)
 
 
 def _stretches(
@@ -112,12 +107,12 @@ def _stretches(
     frames, subjects = frames[order], subjects[order]
     values = sizes[frames, subjects] * unit
     starts = np.flatnonzero(np.r_[True, (np.diff(subjects) != 0) | (np.diff(frames) > pause + 1)])
-    stops, costs = np.r_[starts[1:], len(frames)], np.add.reduceat(values, starts) * _COSTS[kind] / rate
+    stops, costs = np.r_[starts[1:], len(frames)], np.add.reduceat(values, starts) * _COSTS.get(kind, 0.3) / rate
     for run in np.argsort(-costs, kind="stable")[:most]:
         at, own = first + frames[starts[run] : stops[run]], values[starts[run] : stops[run]]
         mm = 1000 * own.max()
-        text = _WORDS[kind].format(
-            mm=mm, over="+" * (round(mm) == WORST_MISS), sure=1 - own.mean(), seconds=len(at) / rate
+        text = _WORDS.get(kind, "is {mm:.0f} mm off").format(
+            mm=mm, over="+" * (round(mm) == LARGEST_RESIDUAL), sure=1 - own.mean(), seconds=len(at) / rate
         )
         name = names[subjects[starts[run]]]
         yield Problem(kind, name, int(at[0]), int(at[-1]) + 1, int(at[own.argmax()]), text, float(costs[run]))

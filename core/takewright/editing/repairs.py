@@ -7,7 +7,7 @@ import numpy as np
 
 from takewright.arrays import runs
 from takewright.editing.feet import solved_part
-from takewright.editing.session import Session
+from takewright.editing.session import Repairs, Session
 from takewright.editing.spans import widened, within
 from takewright.maths.series import frames_in
 from takewright.repair.filters import filter_markers
@@ -43,26 +43,24 @@ def smoothed(session: Session, span: slice, markers: Names, cutoff: float) -> Se
 
 
 def reverted(session: Session, span: slice, markers: Names) -> Session:
-    if session.repairs is None:
-        return session
-    repairs = session.repairs.copy()
-    repairs[span, chosen(markers, session.take.names, "marker")] = np.nan
-    return replace(session, repairs=repairs if np.isfinite(repairs).any() else None)
+    samples = np.zeros(session.take.columns.shape, bool)
+    samples[span, chosen(markers, session.take.names, "marker")] = True
+    return replace(session, repairs=session.repairs and session.repairs.without(samples))
 
 
 def _repaired(
     session: Session, span: slice, repair: Callable[[MarkerTracks, Frames, slice], MarkerTracks], markers: Names
 ) -> Session:
     window = _window(session, span, chosen(markers, session.take.names, "marker"))
-    tracks, inner = MarkerTracks.from_take(session.repaired(window)), within(span, window)
-    points = repair(tracks, (inner.start, inner.stop), window).points
-    changed = np.isfinite(points[..., 0]) & (points != tracks.points).any(2)
+    before, inner = session.tracks(window), within(span, window)
+    after = repair(before, (inner.start, inner.stop), window)
+    changed = (after.present != before.present) | (after.present & (after.points != before.points).any(2))
     if not changed.any():
         return session
-    shape = (*session.take.columns.shape, 3)
-    repairs = np.full(shape, np.nan, np.float32) if session.repairs is None else session.repairs.copy()
-    repairs[window][changed] = points[changed]
-    return replace(session, repairs=repairs)
+    repairs = session.repairs or Repairs.none(session.take.columns.shape)
+    points, filled = repairs.points.copy(), repairs.filled.copy()
+    points[window][changed], filled[window][changed] = after.points[changed], (after.filled | ~after.present)[changed]
+    return replace(session, repairs=Repairs(points, filled))
 
 
 def _window(session: Session, span: slice, markers: list[int]) -> slice:

@@ -1,13 +1,20 @@
 """Everything that is known about one take. An edit makes a new session, which shares whatever did not change."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from takewright.arrays import Array
+from takewright.arrays import Array, take_rows
+from takewright.editing.ego_refined import Refined
+from takewright.editing.props import PropPath
 from takewright.editing.solved import Solved
 from takewright.errors import TakewrightError
 from takewright.takes import LabelledTake, MarkerCloud
+from takewright.tracks import MarkerTracks, as_tracks
+
+if TYPE_CHECKING:  # it brings in SciPy, which Blender should not wait for as it starts
+    from takewright.egocentric.track import EgoTrack
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,36 +22,61 @@ class Labels:
     take: LabelledTake
     pinned: Array  # (frames, markers): the artist gave this label
     ghosts: Array  # (frames, columns): the artist said that this point is no marker
+    aliases: dict[str, str] = field(default_factory=dict)  # the labeller's name for each subject who bears another
 
 
 @dataclass(frozen=True, eq=False)
-class PropPath:
-    name: str
-    start: int
-    places: Array  # (frames, 3)
-    turns: Array  # (frames, 4) quaternions
+class Repairs:
+    """What lies over the raw samples of the labelled markers."""
 
+    points: Array  # (frames, markers, 3) filled or smoothed; NaN where the raw sample stands
+    filled: Array  # (frames, markers): the raw sample, if there is one, does not count. With no point, it is a gap
 
-@dataclass(frozen=True, eq=False)
-class Refined:
-    before: Array  # (frames, 15, 3) an egocentric take's raw joints, carried into the solve's world
-    after: Array
-    free: Solved  # with no foot locked, for an unlock to go back to
+    @classmethod
+    def none(cls, shape: tuple[int, ...]) -> "Repairs":
+        return cls(np.full((*shape, 3), np.nan, np.float32), np.zeros(shape, bool))
+
+    @property
+    def touched(self) -> Array:
+        """(frames, markers)"""
+        return self.filled | np.isfinite(self.points[..., 0])
+
+    def without(self, samples: Array) -> "Repairs | None":
+        """With the raw data back in the mask (frames, markers). None if nothing is left."""
+        touched = self.touched
+        if not (touched & ~samples).any():
+            return None
+        if not (touched & samples).any():
+            return self
+        return Repairs(np.where(samples[..., None], np.nan, self.points), self.filled & ~samples)
 
 
 @dataclass(frozen=True, eq=False)
 class Session:
-    cloud: MarkerCloud  # never altered
+    source: "MarkerCloud | EgoTrack"  # never altered
     labels: Labels | None = None
-    repairs: Array | None = None  # (frames, markers, 3) filled or smoothed samples; NaN where the raw one stands
+    repairs: Repairs | None = None
     solves: tuple[Solved, ...] = ()
     props: tuple[PropPath, ...] = ()
-    ego: dict[str, Array] | None = None  # the rest of an egocentric track, whose joints are the cloud's points
     refined: Refined | None = None
 
     @property
+    def cloud(self) -> MarkerCloud:
+        if not isinstance(self.source, MarkerCloud):
+            raise TakewrightError("the take is egocentric, and has no markers")
+        return self.source
+
+    @property
+    def ego(self) -> "EgoTrack | None":
+        return None if isinstance(self.source, MarkerCloud) else self.source
+
+    @property
+    def rate(self) -> float:
+        return self.source.rate
+
+    @property
     def span(self) -> slice:
-        return slice(0, len(self.cloud.points))
+        return slice(0, len(self.source.points if isinstance(self.source, MarkerCloud) else self.source.times))
 
     @property
     def labelled(self) -> Labels:
@@ -72,13 +104,13 @@ class Session:
         known = ", ".join(repr(solved.name) for solved in self.solves) or "none, as the take is not solved"
         raise TakewrightError(f"unknown actor {actor!r}: choose from {known}")
 
-    def body_spots(self, frame: int) -> Array:
+    def model_markers(self, frame: int) -> Array:
         """(markers, 3): where the solved bodies put the markers. NaN in a frame that is not solved."""
-        spots = np.full((len(self.take.markers), 3), np.nan)
+        positions = np.full((len(self.take.markers), 3), np.nan)
         for solved in self.solves:
             if solved.span.start <= frame < solved.span.stop:
-                spots[self.markers_of(solved.owner)] = solved.markers(slice(frame, frame + 1))[0]
-        return spots
+                positions[self.markers_of(solved.owner)] = solved.markers(slice(frame, frame + 1))[0]
+        return positions
 
     def with_solved(self, solved: Solved) -> "Session":
         return replace(self, solves=tuple(solved if one.owner == solved.owner else one for one in self.solves))
@@ -89,13 +121,28 @@ class Session:
         columns = take.columns[span].astype(int)
         return replace(take, cloud=cloud, columns=columns, confidence=take.confidence[span], mends=())
 
-    def repaired(self, span: slice) -> LabelledTake:
-        """Some frames of the take with the repairs in place. They join the cloud as further columns."""
-        take = self.excerpt(span)
+    def points(self, frames: Array | slice, markers: Array | slice = slice(None)) -> Array:
+        """(frames, markers, 3) with the repairs in place; NaN in the gaps."""
+        points = take_rows(self.cloud.points[frames], self.take.columns[frames][:, markers].astype(int))
         if self.repairs is None:
-            return take
-        cloud, repairs = take.cloud, self.repairs[span]
-        names = (*cloud.names, *[""] * repairs.shape[1]) if cloud.names else ()
-        joined = replace(cloud, points=np.concatenate([cloud.points, repairs], axis=1), names=names)
-        mended, added = np.isfinite(repairs[..., 0]), cloud.points.shape[1] + np.arange(repairs.shape[1])
-        return replace(take, cloud=joined, columns=np.where(mended, added, take.columns))
+            return points
+        repaired, filled = self.repairs.points[frames][:, markers], self.repairs.filled[frames][:, markers]
+        return np.where(filled[..., None] | np.isfinite(repaired), repaired, points)
+
+    def tracks(self, span: slice) -> MarkerTracks:
+        """Some frames of the labelled markers, with the repairs in place."""
+        raw = as_tracks(self.excerpt(span))
+        if self.repairs is None:
+            return raw
+        points = self.points(span)
+        filled = np.isfinite(points[..., 0]) & (self.repairs.filled[span] | ~raw.present)
+        return replace(raw, points=points, filled=filled)
+
+    def changed_since(self, earlier: "Session") -> Array:
+        """(frames, markers): where the label or the repair differs."""
+        changed = self.take.columns != earlier.take.columns
+        if self.repairs is not earlier.repairs:
+            now, before = (one or Repairs.none(changed.shape) for one in (self.repairs, earlier.repairs))
+            differs = (now.points != before.points) & ~(np.isnan(now.points) & np.isnan(before.points))
+            changed |= differs[..., 0] | differs[..., 1] | differs[..., 2] | (now.filled != before.filled)
+        return changed

@@ -6,40 +6,52 @@ from functools import cached_property
 import numpy as np
 
 from takewright.arrays import Array
-from takewright.editing.spans import covering, within
+from takewright.editing.spans import covering, shifted, within
 from takewright.feet.errors import FootErrors, measure_feet
+from takewright.findings import Finding
 from takewright.maths.quaternions import continuous_quaternions, from_quaternions
 from takewright.motion import Contacts, Motion, Skeleton
 
-SERIES = ("root", "turns", "spots", "misses", "planted", "soles", "forced", "locked")
-WORST_MISS = 250  # millimetres; a larger residual is stored as this
-_WHOLE_TURN, _SPOT_STEP, _NO_SPOT = 32767, 1e-4, -32768
+SERIES = ("root", "rotations", "model_markers", "residuals_mm", "planted", "soles", "forced", "locked")
+LARGEST_RESIDUAL = 250  # millimetres; a larger residual is stored as this
+_UNIT, _MARKER_STEP, _NO_MARKER = 32767, 1e-4, -32768  # a quaternion's 1, metres, and NaN, in 16 bits
 
 
 @dataclass(frozen=True, eq=False)
 class Solved:
     owner: str  # as in `LabelledTake.actors`
-    name: str  # of the calibrated actor
+    name: str  # the owner, or for a lone subject with no name, their calibration's
     calibration: str  # the text of an actor file
     skeleton: Skeleton
     rate: float
     start: int  # the take's frame at which the series below begin
     floor: float
     root: Array  # (frames, 3)
-    turns: Array  # (frames, J, 4) int16 quaternions, each near the one before
-    spots: Array  # (frames, markers, 3) int16: where the body puts each marker, from the root
-    misses: Array  # (frames, markers) uint8: residuals in millimetres
+    rotations: Array  # (frames, J, 4) int16 quaternions, each near the one before
+    model_markers: Array  # (frames, markers, 3) int16: where the body puts each marker, from the root
+    residuals_mm: Array  # (frames, markers) uint8
     planted: Array  # (frames, 4)
     soles: Array  # (frames, 4, 3)
     forced: Array  # (frames, 4) int8: 1 where the artist added a contact, -1 where they removed one
     locked: Array  # (frames, 2): where the artist locked the left and the right foot
+    findings: tuple[Finding, ...] = ()  # of the whole solve, with the take's frames
 
     @classmethod
     def from_motion(cls, motion: Motion, owner: str, calibration: str, start: int) -> "Solved":
         assert motion.contacts is not None
         count, floor = len(motion.root), float(motion.contacts.floor)
         series = _packed(motion) | {"forced": np.zeros((count, 4), np.int8), "locked": np.zeros((count, 2), bool)}
-        return cls(owner, motion.actor, calibration, motion.skeleton, motion.rate, start, floor, **series)
+        return cls(
+            owner,
+            motion.actor,
+            calibration,
+            motion.skeleton,
+            motion.rate,
+            start,
+            floor,
+            **series,
+            findings=shifted(motion.findings, start),
+        )
 
     @property
     def span(self) -> slice:
@@ -53,15 +65,18 @@ class Solved:
         span = span or self.span
         rows, rotations = self.rows(span), from_quaternions(self.quaternions(span))
         contacts = Contacts(self.planted[rows], self.soles[rows].astype(float), self.floor)
-        root, residuals = self.root[rows].astype(float), self.misses[rows] / np.float32(1000)
+        root, residuals = self.root[rows].astype(float), self.residuals_mm[rows] / np.float32(1000)
         return Motion(self.skeleton, root, rotations, self.rate, contacts, self.name, residuals, self.markers(span))
 
     def quaternions(self, span: slice) -> Array:
-        return self.turns[self.rows(span)] / np.float32(_WHOLE_TURN)
+        return self.rotations[self.rows(span)] / np.float32(_UNIT)
 
     def markers(self, span: slice) -> Array:
-        spots = self.spots[self.rows(span)]
-        return np.where(spots == _NO_SPOT, np.nan, spots * np.float32(_SPOT_STEP)) + self.root[self.rows(span), None]
+        offsets = self.model_markers[self.rows(span)]
+        return (
+            np.where(offsets == _NO_MARKER, np.nan, offsets * np.float32(_MARKER_STEP))
+            + self.root[self.rows(span), None]
+        )
 
     @cached_property
     def feet(self) -> FootErrors:
@@ -74,26 +89,26 @@ class Solved:
         for name, values in _packed(motion).items():
             series[name] = getattr(self, name).copy()
             series[name][rows] = values[within(part, span)]
-        turns = series["turns"]
-        for seam, stop in ((rows.start, rows.stop), (rows.stop, len(turns))):
-            if 0 < seam < len(turns):
-                turns[seam:stop, (turns[seam - 1].astype(float) * turns[seam]).sum(1) < 0] *= -1
+        quaternions = series["rotations"]
+        for seam, stop in ((rows.start, rows.stop), (rows.stop, len(quaternions))):
+            if 0 < seam < len(quaternions):
+                quaternions[seam:stop, (quaternions[seam - 1].astype(float) * quaternions[seam]).sum(1) < 0] *= -1
         return replace(self, **series)
 
     def moved_since(self, earlier: "Solved") -> slice:
         """The frames in which the pose differs from that of an earlier state of the same solve."""
-        turned = (self.turns != earlier.turns).reshape(len(self.root), -1).any(1)
-        return covering(turned | (self.root != earlier.root).any(1), self.start)
+        rotated = (self.rotations != earlier.rotations).reshape(len(self.root), -1).any(1)
+        return covering(rotated | (self.root != earlier.root).any(1), self.start)
 
 
 def _packed(motion: Motion) -> dict[str, Array]:
     assert motion.contacts is not None and motion.markers is not None and motion.residuals is not None
-    spots = np.clip((motion.markers - motion.root[:, None]) / _SPOT_STEP, _NO_SPOT + 1, -_NO_SPOT - 1)
+    offsets = np.clip((motion.markers - motion.root[:, None]) / _MARKER_STEP, _NO_MARKER + 1, -_NO_MARKER - 1)
     return {
         "root": motion.root.astype(np.float32),
-        "turns": np.round(continuous_quaternions(motion.rotations) * _WHOLE_TURN).astype(np.int16),
-        "spots": np.nan_to_num(spots.round(), nan=_NO_SPOT).astype(np.int16),
-        "misses": np.minimum(np.nan_to_num(motion.residuals) * 1000, WORST_MISS).round().astype(np.uint8),
+        "rotations": np.round(continuous_quaternions(motion.rotations) * _UNIT).astype(np.int16),
+        "model_markers": np.nan_to_num(offsets.round(), nan=_NO_MARKER).astype(np.int16),
+        "residuals_mm": np.minimum(np.nan_to_num(motion.residuals) * 1000, LARGEST_RESIDUAL).round().astype(np.uint8),
         "planted": motion.contacts.planted,
         "soles": motion.contacts.points.astype(np.float32),
     }

@@ -1,22 +1,18 @@
-"""Labels and solves a session, and solves again only the frames that an edit touched."""
+"""Solves a session, and solves again only the frames that an edit touched."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
-
-from takewright.body.layout import Layout
 from takewright.editing.documents import from_text, to_text
-from takewright.editing.feet import honoured, inherited
-from takewright.editing.label_edits import pins_in, with_labels
-from takewright.editing.session import Labels, PropPath, Session
+from takewright.editing.feet import with_earlier_edits, with_foot_edits
+from takewright.editing.props import PropPath
+from takewright.editing.session import Session
 from takewright.editing.solved import Solved
 from takewright.editing.spans import covering, is_empty, overlap, widened, within
 from takewright.feet.contacts import find_contacts
 from takewright.feet.soles import Soles
 from takewright.feet.splicing import excerpt, spliced, with_moved_contacts
 from takewright.humanoid.mapping import Humanoid
-from takewright.labelling.pipeline import label
 from takewright.maths.quaternions import continuous_quaternions
 from takewright.maths.series import frames_in
 from takewright.motion import Motion
@@ -33,59 +29,33 @@ _RELOCK = 1.0  # seconds around a change in which locked feet are held anew
 _CONTEXT = 3.0  # seconds around it from which the contacts are judged
 
 
-def labelled(
-    session: Session, span: slice, layout: Layout | None = None, actors: int | None = None, progress: Progress = silent
+def solved_whole(
+    session: Session, span: slice, known: Sequence[Actor] = (), recalibrate: bool = False, progress: Progress = silent
 ) -> Session:
-    """With new labels in `span`. The pins hold, and earlier labels stay in the frames outside it."""
-    cloud, earlier = session.cloud, session.labels
-    pins = pins_in(earlier, span) if earlier else []
-    part = label(cloud.excerpt(span), layout, actors=actors, pins=pins, progress=progress)
-    shape = (len(cloud.points), len(part.markers))
-    columns, confidence, pinned = np.full(shape, -1, np.int32), np.zeros(shape, np.float32), np.zeros(shape, bool)
-    if earlier:
-        kept = [index for index, name in enumerate(part.names) if name in earlier.take.names]
-        were = [earlier.take.names.index(part.names[index]) for index in kept]
-        columns[:, kept], confidence[:, kept] = earlier.take.columns[:, were], earlier.take.confidence[:, were]
-        pinned[:, kept] = earlier.pinned[:, were]
-    columns[span], confidence[span] = part.columns, part.confidence
-    mends = tuple(replace(mend, start=mend.start + span.start, stop=mend.stop + span.start) for mend in part.mends)
-    take = replace(part, cloud=cloud, columns=columns, confidence=confidence, mends=mends)
-    ghosts = earlier.ghosts if earlier else np.zeros(cloud.points.shape[:2], bool)
-    return with_labels(session, Labels(take, pinned, ghosts))
-
-
-def solved_anew(
-    session: Session, span: slice, cast: Sequence[Actor] = (), recalibrate: bool = False, progress: Progress = silent
-) -> Session:
-    """Each actor is one of the `cast` if their markers agree, or else stays as calibrated before, or is calibrated."""
-    take, solves = session.repaired(span), []
-    singles = [take.only(owner) for owner in take.actors]
+    """Each actor is one of the `known` if their markers agree, or else stays as calibrated before, or is calibrated."""
+    take, solves = session.tracks(span), []
     earlier = {one.owner: one for one in session.solves}
-    matched = match_actors(singles, cast) if cast else [None] * len(singles)
-    for index, (owner, single, actor) in enumerate(zip(take.actors, singles, matched, strict=True)):
+    # Each person keeps their place among the solves, and with it their armature and their rig.
+    owners = [one for one in dict.fromkeys([*earlier, *take.actors]) if one in take.actors]
+    singles = [take.only(owner) for owner in owners]
+    matched = match_actors(singles, known) if known else [None] * len(singles)
+    for index, (owner, single, actor) in enumerate(zip(owners, singles, matched, strict=True)):
         share = part_of(progress, index / len(singles), (index + 1) / len(singles))
         share("Calibrating", 0)
         if actor is None and owner in earlier and not recalibrate:
             before = from_text(earlier[owner].calibration, load_actor)
-            seen = {
-                marker.name for marker, shown in zip(single.markers, single.columns.T, strict=True) if shown.max() >= 0
-            }
+            seen = {marker.name for marker, shown in zip(single.markers, single.present.T, strict=True) if shown.any()}
             actor = match_actors([single], [before])[0] if seen <= set(before.markers) else None
         calibration = to_text(actor or calibrate(single))
         motion = solve(single, from_text(calibration, load_actor), progress=share)
         solved = Solved.from_motion(motion, owner, calibration, span.start)
-        solves.append(inherited(solved, earlier[owner]) if owner in earlier else solved)
+        solves.append(with_earlier_edits(solved, earlier[owner]) if owner in earlier else solved)
     return replace(session, solves=tuple(solves))
 
 
-def caught_up(session: Session, earlier: Session, progress: Progress = silent) -> Session:
+def resolved_where_changed(session: Session, earlier: Session, progress: Progress = silent) -> Session:
     """Solved again wherever the labels or the repairs differ from those of `earlier`."""
-    changed = session.take.columns != earlier.take.columns
-    if session.repairs is not earlier.repairs:
-        now, before = (
-            np.inf if one is None else np.nan_to_num(one, nan=np.inf) for one in (session.repairs, earlier.repairs)
-        )
-        changed |= np.not_equal(now, before).any(2)
+    changed = session.changed_since(earlier)
     for solved in session.solves:
         session = resolved(session, solved, covering(changed[:, session.markers_of(solved.owner)]), progress)
     return session
@@ -104,9 +74,9 @@ def resolved(session: Session, solved: Solved, span: slice, progress: Progress =
         fresh = session.refined.free.motion(outer)
     else:
         actor = from_text(solved.calibration, load_actor)
-        fresh = solve(session.repaired(outer).only(solved.owner), actor, progress=progress)
+        fresh = solve(session.tracks(outer).only(solved.owner), actor, progress=progress)
     motion = _joined(solved.motion(window), within(inner, window), fresh, within(inner, outer), blend)
-    return session.with_solved(honoured(solved.patched(window, motion, inner), relock))
+    return session.with_solved(with_foot_edits(solved.patched(window, motion, inner), relock))
 
 
 def _joined(old: Motion, span: slice, fresh: Motion, fresh_span: slice, blend: int) -> Motion:

@@ -1,8 +1,11 @@
 """Arithmetic on ranges of frames, which are slices with both ends given."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from takewright.arrays import Array
+from takewright.findings import Finding
 
 
 def overlap(one: slice, other: slice) -> slice:
@@ -27,3 +30,11 @@ def covering(mask: Array, start: int = 0) -> slice:
     """From the first to the last frame in which anything is True. The mask's first row is frame `start`."""
     frames = np.flatnonzero(mask.reshape(len(mask), -1).any(1))
     return slice(start + int(frames[0]), start + int(frames[-1]) + 1) if len(frames) else slice(start, start)
+
+
+def shifted(findings: tuple[Finding, ...], frames: int) -> tuple[Finding, ...]:
+    """The findings of an excerpt that starts at `frames`, with the whole take's frames."""
+    return tuple(
+        one if one.start is None or one.stop is None else replace(one, start=one.start + frames, stop=one.stop + frames)
+        for one in findings
+    )

@@ -1,1 +1,1 @@
-"""The process that holds a session and runs jobs on it, and the client that talks to it."""
+"""The process that holds a session and runs requests on it, and the client that talks to it."""

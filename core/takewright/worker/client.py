@@ -4,45 +4,25 @@ import os
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Generator, Mapping
+from collections.abc import Callable, Generator
 from contextlib import suppress
-from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
-from takewright.arrays import Array
-from takewright.baking.keys import Keying, Keys, decode_keys
+from takewright.baking.keys import Keying
 from takewright.editing import archive
 from takewright.errors import TakewrightError
-from takewright.worker.mailbox import mailboxes, new_stamp
+from takewright.worker.mailbox import mailboxes
+from takewright.worker.messages import NO_MEMORY, Call, Reply, Stored, WorkerFault
+from takewright.worker.requests.base import Answer, Request
 
 Result = TypeVar("Result")
 # Work that yields its stage and the share that is done. Closing it cancels it.
 Steps: TypeAlias = Generator[tuple[str, float], None, Result]
 
-
-@dataclass(frozen=True)
-class Stored:
-    """A session's parts where they are kept. Only those that the worker lacks are read."""
-
-    stamps: Mapping[str, str]
-    read: Callable[[str], bytes]
-
-
-@dataclass(frozen=True)
-class Reply:
-    answer: Any
-    summary: str
-    notes: list[str]
-    parts: dict[str, bytes]  # those that changed
-    stamps: dict[str, str]  # for those parts
-    keys: list[Keys]
-    arrays: dict[str, Array]
-
-    @property
-    def stored(self) -> Stored:
-        """The take that this job made, while it is not kept anywhere else."""
-        return Stored(self.stamps, self.parts.__getitem__)
+_LOG_TAIL = 8000  # characters of a dead worker's output that are shown
+# How a process ends when memory runs out: SIGKILL, or Windows' STATUS_NO_MEMORY or STATUS_COMMITMENT_LIMIT.
+_OUT_OF_MEMORY = (-9, 0xC0000017, 0xC000012D)
 
 
 class Client:
@@ -58,14 +38,30 @@ class Client:
         self.stop()
         self._folder = tempfile.TemporaryDirectory(prefix="takewright-", ignore_cleanup_errors=True)
         self._requests, self._replies = mailboxes(Path(self._folder.name))
-        # Blender's Python does not know where an extension's wheels are, and -P keeps the current folder out.
-        self.process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "takewright.worker.server", self._folder.name],
-            stdin=subprocess.PIPE,
-            bufsize=0,
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
-            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-        )
+        self._log = Path(self._folder.name, "log.txt")  # on Windows the worker's own console is hidden
+        # Blender's Python does not know where an extension's wheels are. -P keeps the current folder out, and -s the
+        # user's own packages.
+        with self._log.open("wb") as log:
+            self.process = subprocess.Popen(
+                [
+                    sys.executable,
+                    "-P",
+                    "-s",
+                    "-X",
+                    "utf8",
+                    "-X",
+                    "faulthandler",
+                    "-m",
+                    "takewright.worker.server",
+                    self._folder.name,
+                ],
+                stdin=subprocess.PIPE,
+                stdout=log,
+                stderr=log,
+                bufsize=0,
+                env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+            )
 
     def stop(self) -> None:
         if self.process:
@@ -75,50 +71,48 @@ class Client:
         self.process, self._held = None, {}
 
     def call(
-        self,
-        job: str,
-        arguments: Mapping[str, Any],
-        take: Stored | None = None,
-        keying: Keying | None = None,
-        arrays: dict[str, Array] | None = None,
-    ) -> Steps[Reply]:
-        """Runs one of `jobs`. If it is cancelled or the worker dies, the next call starts a new worker."""
-        plain = {key: (int(v.start), int(v.stop)) if isinstance(v, slice) else v for key, v in arguments.items()}
-        request = {"job": job, "arguments": plain, "on_take": take is not None, "keying": keying and asdict(keying)}
-        request["device"] = self._device()
+        self, request: Request[Answer], take: Stored | None = None, keying: Keying | None = None
+    ) -> Steps[Reply[Answer]]:
+        """Runs a request, on `take` if it needs one. With `keying`, the reply holds the keys that have to change.
+
+        If it is cancelled or the worker dies, the next call starts a new worker.
+        """
         try:
             self.start()
-            enclosures = {"arrays": archive.pack(None, arrays)} if arrays else {}
-            if take:
-                enclosures |= {
-                    name: take.read(name) for name in archive.PARTS if self._held.get(name) != take.stamps[name]
-                }
-            message, results = yield from self._exchange(request, enclosures)
+            parts = None if take is None else self._lacking(take)
+            reply = yield from self._exchange(Call(request, parts, keying, self._device()))
         except BaseException as error:
             self.stop()
+            if isinstance(error, MemoryError):
+                raise TakewrightError(NO_MEMORY) from error
             if isinstance(error, OSError):  # such as a full disk
                 raise TakewrightError(f"the worker could not be reached: {error}") from error
             raise
-        if "error" in message:
+        if isinstance(reply, TakewrightError):
             self._held = {}
-            raise TakewrightError(message["error"])
-        parts = {name: results[name] for name in archive.PARTS if name in results}
-        stamps = {name: new_stamp() for name in parts}
-        self._held |= dict(take.stamps if take else {}) | stamps
-        keys = decode_keys(results["keys"]) if "keys" in results else []
-        answered = archive.unpack(results["arrays"])[1] if "arrays" in results else {}
-        return Reply(message["answer"], message["summary"], message["notes"], parts, stamps, keys, answered)
+            raise reply
+        self._held |= dict(take.stamps if take else {}) | reply.stamps
+        return reply
 
-    def _exchange(self, request: Any, enclosures: dict[str, bytes]) -> Steps[tuple[Any, dict[str, bytes]]]:
+    def _lacking(self, take: Stored) -> dict[str, bytes]:
+        return {name: take.read(name) for name in archive.PARTS if self._held.get(name) != take.stamps[name]}
+
+    def _exchange(self, call: Call) -> Steps[Reply[Any] | TakewrightError]:
         process, progress = self.process, ("Starting", 0.0)
         assert process and process.stdin
         self._replies.report(*progress)
-        self._requests.post(request, enclosures)
+        self._requests.post(call)
         with suppress(OSError):  # a worker that has died is reported below
             process.stdin.write(b"\n")
         while (reply := self._replies.collect()) is None:
             if (code := process.poll()) is not None:
-                raise TakewrightError(f"the worker process ended with code {code}; nothing was changed, so try again")
+                raise self._death(code)
             progress = self._replies.progress() or progress
             yield progress
         return reply
+
+    def _death(self, code: int) -> WorkerFault:
+        output = self._log.read_text("utf-8", "replace")[-_LOG_TAIL:]
+        starved = code in _OUT_OF_MEMORY or "MemoryError" in output
+        advice = "memory may have run out, so try a range of the take" if starved else "try again"
+        return WorkerFault(f"the worker process ended with code {code} and nothing was changed: {advice}", output)

@@ -1,29 +1,52 @@
-"""The folder through which a worker and its client pass messages. With files, neither ever blocks on a full pipe."""
+"""The folder through which a worker and its client pass messages. With files, neither ever blocks on a full pipe.
+
+Windows refuses to open a file that is being renamed, or that a virus scanner holds. So nothing is renamed, each message
+has a name of its own, and a refusal is waited out. The folder is private to the user, and only we write the pickles.
+"""
 
 import json
-import os
+import pickle
+import time
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+_PATIENCE = 10.0  # seconds for which a message may stay locked
+
 
 class Mailbox:
+    """One side posts, and the other collects."""
+
     def __init__(self, folder: Path) -> None:
-        self._folder = folder
+        self._folder, self._count = folder, 0
+        self._locked_since: float | None = None
 
-    def post(self, message: Any, enclosures: dict[str, bytes]) -> None:
-        """The message appears last and at once, so that whoever finds it finds everything."""
-        for name, data in enclosures.items():
-            (self._folder / f"{name}.bin").write_bytes(data)
-        draft = self._folder / "draft"
-        draft.write_text(json.dumps([message, list(enclosures)]), "utf-8")
-        draft.replace(self._folder / "message")
+    def post(self, message: object) -> None:
+        body, flag = self._next()
+        with body.open("wb") as file:
+            pickle.dump(message, file, pickle.HIGHEST_PROTOCOL)
+        flag.touch()  # which nobody opens: that it exists says that the body is whole and closed
+        self._count += 1
 
-    def collect(self) -> tuple[Any, dict[str, bytes]] | None:
-        if not (self._folder / "message").exists():
+    def collect(self) -> Any:
+        """The next message, or None if it cannot be had yet."""
+        body, flag = self._next()
+        try:
+            flag.stat()
+            with body.open("rb") as file:
+                message = pickle.load(file)
+        except FileNotFoundError:
             return None
-        message, names = json.loads(self._taken("message"))
-        return message, {name: self._taken(f"{name}.bin") for name in names}
+        except PermissionError:
+            self._locked_since = self._locked_since or time.monotonic()
+            if time.monotonic() > self._locked_since + _PATIENCE:
+                raise
+            return None
+        self._count, self._locked_since = self._count + 1, None
+        for path in (body, flag):
+            with suppress(OSError):  # it goes with the folder
+                path.unlink()
+        return message
 
     def report(self, stage: str, done: float) -> None:
         with suppress(OSError):
@@ -35,11 +58,8 @@ class Mailbox:
             return stage, done
         return None
 
-    def _taken(self, name: str) -> bytes:
-        path = self._folder / name
-        data = path.read_bytes()
-        path.unlink()
-        return data
+    def _next(self) -> tuple[Path, Path]:
+        return self._folder / f"{self._count}.message", self._folder / f"{self._count}.ready"
 
 
 def mailboxes(folder: Path) -> tuple[Mailbox, Mailbox]:
@@ -47,8 +67,3 @@ def mailboxes(folder: Path) -> tuple[Mailbox, Mailbox]:
     for name in ("requests", "replies"):
         (folder / name).mkdir(exist_ok=True)
     return Mailbox(folder / "requests"), Mailbox(folder / "replies")
-
-
-def new_stamp() -> str:
-    """Names one state of a part, so that nobody has to compare megabytes to know whether they hold it."""
-    return os.urandom(12).hex()

@@ -1,20 +1,23 @@
-"""The worker process. It holds one session, and runs a job on it for each line on its standard input."""
+"""The worker process. It holds one session, and answers a call for each line on its standard input."""
 
 import sys
+import time
 import traceback
 import warnings
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from takewright.baking.keys import Keying, changed_keys, encode_keys
+from takewright.baking.keys import changed_keys
 from takewright.editing import archive
 from takewright.editing.session import Session
 from takewright.errors import TakewrightError
 from takewright.runtime.devices import use_device
 from takewright.runtime.progress import Progress
-from takewright.worker.jobs.task import Task
 from takewright.worker.mailbox import mailboxes
+from takewright.worker.messages import NO_MEMORY, Call, Reply, WorkerFault, new_stamp
+from takewright.worker.requests.base import Task
+
+_NAP = 0.01  # seconds between tries at a locked message
 
 
 class Worker:
@@ -22,51 +25,44 @@ class Worker:
         self._progress = progress
         self._session: Session | None = None
 
-    def reply_to(
-        self, request: dict[str, Any], enclosures: dict[str, bytes]
-    ) -> tuple[dict[str, Any], dict[str, bytes]]:
+    def reply_to(self, call: Call) -> Reply[Any] | TakewrightError:
         try:
             with warnings.catch_warnings(record=True) as caught:
                 warnings.simplefilter("always", UserWarning)
-                message, results = self._run(request, enclosures)
-            return message | {"notes": [str(w.message) for w in caught if w.category is UserWarning]}, results
+                reply = self._run(call)
+            reply.notes.extend(str(one.message) for one in caught if issubclass(one.category, UserWarning))
+            return reply
         except TakewrightError as error:
-            return {"error": str(error)}, {}
+            return TakewrightError(str(error))
         except MemoryError:
-            return {"error": "there is not enough memory for this take: try a range of it"}, {}
+            return TakewrightError(NO_MEMORY)
         except Exception as error:
-            traceback.print_exc()
-            return {"error": f"a fault in Takewright ({error!r}): the system console has the details"}, {}
+            return WorkerFault(f"a fault in Takewright ({error!r})", traceback.format_exc())
 
-    def _run(self, request: dict[str, Any], enclosures: dict[str, bytes]) -> tuple[Any, dict[str, bytes]]:
-        use_device(request["device"])
-        if parts := {name: enclosures[name] for name in archive.PARTS if name in enclosures}:
-            self._session = archive.decode_changes(parts, self._session)
-        earlier, arguments = self._session if request["on_take"] else None, request["arguments"]
-        task = Task(earlier, self._progress, archive.unpack(enclosures["arrays"])[1] if "arrays" in enclosures else {})
-        if arguments.get("span"):
-            arguments["span"] = slice(*arguments["span"])
-        module, job = request["job"].split(".")
-        outcome = getattr(import_module(f"takewright.worker.jobs.{module}"), job)(task, **arguments)
-        session, answer = (outcome, None) if isinstance(outcome, Session) else (earlier, outcome)
-        results = archive.encode_changes(session, earlier) if session else {}
+    def _run(self, call: Call) -> Reply[Any]:
+        use_device(call.device)
+        if call.parts:
+            self._session = archive.decode_changes(call.parts, self._session)
+        earlier = None if call.parts is None else self._session
+        task = Task(earlier, self._progress)
+        answer = call.request.run(task)
+        parts = archive.encode_changes(task.held, earlier) if task.held else {}
         # Going on from what was stored makes the next result the same, whether or not the worker is restarted.
-        stored = archive.decode_changes(results, earlier) if results else self._session
-        if session and request["keying"]:
+        stored, keys = archive.decode_changes(parts, earlier) if parts else self._session, []
+        if task.held and call.keying:
             self._progress("Making keys", 0.95)
-            results["keys"] = encode_keys(changed_keys(session, earlier, Keying.from_dict(request["keying"])))
-        if task.arrays:
-            results["arrays"] = archive.pack(None, task.arrays)
+            keys = changed_keys(task.held, earlier, call.keying)
         self._session = stored
-        return {"answer": answer, "summary": task.summary}, results
+        return Reply(answer, task.summary, [], parts, {name: new_stamp() for name in parts}, keys)
 
 
 def main() -> None:
-    requests, replies = mailboxes(Path(sys.argv[1]))
+    calls, replies = mailboxes(Path(sys.argv[1]))
     worker = Worker(replies.report)
     for _ in sys.stdin:  # which ends when the client does, however it ends
-        if request := requests.collect():
-            replies.post(*worker.reply_to(*request))
+        while (call := calls.collect()) is None:
+            time.sleep(_NAP)
+        replies.post(worker.reply_to(call))
 
 
 if __name__ == "__main__":

@@ -84,6 +84,15 @@ def check_gaps_are_filled_and_repairs_can_be_reverted():
         ops.smooth()
 
 
+def check_smoothed_markers_are_exported_once():
+    take = stage.solved()
+    assert ops.export_c3d(filepath=stage.path("raw.c3d")) == ops.smooth() == {"FINISHED"}
+    assert ops.export_c3d(filepath=stage.path("smooth.c3d")) == {"FINISHED"}
+    raw, smooth = (stage.takewright.read_markers(f"{name}.c3d", up="Z") for name in ("raw", "smooth"))
+    assert smooth.names == raw.names and np.array_equal(smooth.seen, raw.seen)
+    np.testing.assert_allclose(smooth.points[:, :41], take.takewright.session().points(slice(None)), atol=1e-5)
+
+
 def check_locked_feet_stand_still_in_blender_and_stay_locked():
     take = stage.solved()
     free = take.takewright.session().solves[0].feet.drift.max()

@@ -63,10 +63,10 @@ def joint_empties(points, parent=None):
 
 def assert_read_as_the_demo(take):
     session, track = take.takewright.session(), demo().track
-    np.testing.assert_allclose(session.cloud.points, track.joints, atol=1e-4)
-    np.testing.assert_allclose(session.ego["camera/turns"], track.camera.turns, atol=1e-4)
-    np.testing.assert_allclose(session.ego["camera/places"], track.camera.places, atol=1e-4)
-    assert session.cloud.rate == 30 and demo().error(session.refined.after) < demo().error(session.refined.before)
+    np.testing.assert_allclose(session.ego.joints, track.joints, atol=1e-4)
+    np.testing.assert_allclose(session.ego.camera.rotations, track.camera.rotations, atol=1e-4)
+    np.testing.assert_allclose(session.ego.camera.positions, track.camera.positions, atol=1e-4)
+    assert session.rate == 30 and demo().error(session.refined.after) < demo().error(session.refined.before)
 
 
 def check_files_give_the_cores_motion_and_a_camera_on_the_head():
@@ -84,7 +84,7 @@ def check_files_give_the_cores_motion_and_a_camera_on_the_head():
 
 def check_a_scenes_camera_goes_with_a_file_of_poses():
     path = demo().track.camera
-    settings(camera_from="OBJECT", camera=head_camera(path.turns, path.places))
+    settings(camera_from="OBJECT", camera=head_camera(path.rotations, path.positions))
     assert_read_as_the_demo(refined())
 
 
@@ -94,7 +94,7 @@ def check_empties_are_read_in_the_cameras_frame_or_as_its_children():
     ego = settings(poses_from="SELECTION")
     assert_read_as_the_demo(refined())
     bpy.data.batch_remove(list(bpy.data.objects))
-    ego.camera_from, ego.camera = "OBJECT", head_camera(track.camera.turns, track.camera.places)
+    ego.camera_from, ego.camera = "OBJECT", head_camera(track.camera.rotations, track.camera.positions)
     joint_empties(track.joints @ FLIP, ego.camera)
     assert_read_as_the_demo(refined())
 

@@ -1,4 +1,4 @@
-"""Tooltips, reasons, overlays, and the examples in the docs. The panels are drawn by real_window.py."""
+"""Tooltips, reasons, overlays, and the examples in the docs."""
 
 import re
 from dataclasses import replace

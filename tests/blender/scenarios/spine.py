@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import patch
 
 import bpy
 import numpy as np
@@ -11,6 +12,8 @@ import stage
 from stage import ops
 
 import takewright
+from takewright.worker.requests.markers import MakeDemo
+from takewright.worker.requests.solving import SolveAgain
 
 
 def check_posed_bones_agree_with_the_cores_joints():
@@ -86,7 +89,7 @@ def check_a_take_that_cannot_be_solved_stays_as_it_was():
 
 def check_a_worker_that_dies_gives_a_message_and_is_replaced():
     take, worker = stage.solved(), stage.addon("operators.base").WORKER
-    steps = worker.call("solve.again", {"span": slice(0, 300)}, stage.addon("scene.store").stored(take))
+    steps = worker.call(SolveAgain(slice(0, 300)), stage.addon("scene.store").stored(take))
     next(steps)
     worker.process.kill()
     try:
@@ -96,6 +99,26 @@ def check_a_worker_that_dies_gives_a_message_and_is_replaced():
     else:
         raise AssertionError("the death went unnoticed")
     assert ops.resolve() == {"FINISHED"} and stage.pose_error(take) < 0.001
+
+
+def check_a_fault_in_the_worker_leaves_its_traceback_in_a_text():
+    base = stage.addon("operators.base")
+    with (
+        patch.object(stage.addon("operators.importing"), "MakeDemo", lambda _: MakeDemo("long")),
+        stage.refused("Text Editor"),
+    ):
+        ops.load_demo()
+    assert "Traceback" in bpy.data.texts["Takewright Fault"].as_string() and base.Status.job is None
+
+
+def check_a_change_of_the_unit_scale_is_followed():
+    take = stage.imported()
+    bpy.context.scene.unit_settings.scale_length = 0.01
+    assert np.allclose(stage.addon("scene.viewports").take_matrix(take).diagonal()[:3], 100)
+    assert ops.label_and_solve() == {"FINISHED"} and stage.pose_error(take, scale=100) < 0.001
+    bpy.context.scene.unit_settings.scale_length = 1
+    assert stage.addon("scene.outputs").is_out_of_date(bpy.context.scene, take)
+    assert ops.update_keys() == {"FINISHED"} and stage.pose_error(take) < 0.001
 
 
 def check_the_demo_loads_and_the_extension_can_be_turned_off_and_on():

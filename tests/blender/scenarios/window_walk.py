@@ -1,13 +1,9 @@
-"""What an artist does in the real window, with screenshots on the way. real_window.py starts it."""
+"""What an artist does in the real window, with screenshots on the way."""
 
-import sys
-import traceback
 from pathlib import Path
 
 import bpy
 import numpy as np
-
-sys.path.insert(0, str(Path(__file__).parent))
 import rigs
 import stage
 import window as ui
@@ -129,7 +125,7 @@ def lock_feet_and_undo():
 
 def look_around():
     shown = bpy.context.scene.takewright.overlays
-    yield from open_panels("Out", "output", "library")
+    yield from open_panels("Out", "output", "layouts", "actors")
     with ui.inside():
         take().takewright.use_range, take().takewright.marker, take().takewright.other = False, "", ""
         assert ops.fill_gaps() == {"FINISHED"}
@@ -171,28 +167,14 @@ def save_and_reopen():
     assert stage.stamps(take()) == before and stage.pose_error(take(), every=97) < 0.001
 
 
-def walk():
-    ways_in = (try_the_demo, import_from_the_file_browser, drop_cancel_and_solve)
-    cleaning = (mend_a_swap, lock_feet_and_undo, look_around, key_a_rig, save_and_reopen)
-    for part in (*ways_in, *cleaning, *window_extras.PARTS):
-        print(part.__name__, flush=True)
-        yield from part()
-    Path("passed").touch()
-
-
-def tick(steps=walk()):  # noqa: B008
-    try:
-        next(steps)
-        return 0.01
-    except StopIteration:
-        pass
-    except Exception:
-        traceback.print_exc()
-        next(ui.picture("failure", wait=0), None)
-    bpy.context.preferences.view.use_save_prompt = False
-    bpy.ops.wm.quit_blender()
-    return None
-
-
-bpy.context.preferences.view.show_splash = bpy.context.preferences.view.show_tooltips = False
-bpy.app.timers.register(tick, first_interval=1, persistent=True)
+PARTS = (
+    try_the_demo,
+    import_from_the_file_browser,
+    drop_cancel_and_solve,
+    mend_a_swap,
+    lock_feet_and_undo,
+    look_around,
+    key_a_rig,
+    save_and_reopen,
+    *window_extras.PARTS,
+)

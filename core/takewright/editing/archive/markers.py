@@ -1,0 +1,76 @@
+"""The parts that hold a cloud, its labels and its repairs."""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from takewright.body.layout import Layout, Marker
+from takewright.editing.archive.packing import (
+    Arrays,
+    read_findings,
+    read_mask,
+    read_points,
+    write_findings,
+    write_points,
+)
+from takewright.editing.session import Labels, Repairs
+from takewright.extras import Extras
+from takewright.takes import Convention, LabelledTake, MarkerCloud, Mend
+
+
+def write_cloud(cloud: MarkerCloud) -> tuple[Any, Arrays]:
+    """In the source's own units and axes, so that a C3D's numbers come back to the bit."""
+    extras, analog = cloud.extras.to_plain()
+    header = {"rate": cloud.rate, "names": cloud.names, "convention": asdict(cloud.convention), "extras": extras}
+    return header | write_findings(cloud.findings), write_points(cloud.convention.outward(cloud.points)) | analog
+
+
+def read_cloud(header: Any, arrays: Arrays) -> MarkerCloud:
+    convention, extras = Convention(**header["convention"]), Extras.from_plain(header["extras"], arrays)
+    points = convention.inward(read_points(arrays))
+    return MarkerCloud(points, header["rate"], tuple(header["names"]), convention, extras, read_findings(header))
+
+
+def write_labels(labels: Labels) -> tuple[Any, Arrays]:
+    take = labels.take
+    header = {
+        "layout": take.layout.name,
+        "layout_markers": [(one.name, one.place, one.tolerance) for one in take.layout.markers],
+        "markers": [(one.name, one.place, one.tolerance) for one in take.markers],
+        "rigid": take.layout.rigid,
+        "owners": take.owners,
+        "aliases": labels.aliases,
+        "mends": [(mend.was, mend.now, mend.start, mend.stop) for mend in take.mends],
+    }
+    return header | write_findings(take.findings), {
+        "columns": take.columns.astype(np.int16 if labels.ghosts.shape[1] < 2**15 else np.int32),
+        "confidence": (take.confidence * 250 + 0.5).astype(np.uint8),
+        "pinned": np.packbits(labels.pinned),
+        "ghosts": np.packbits(labels.ghosts),
+    }
+
+
+def read_labels(header: Any, arrays: Arrays, cloud: MarkerCloud) -> Labels:
+    worn, markers = (
+        tuple(Marker(name, tuple(place), tolerance) for name, place, tolerance in header[key])
+        for key in ("layout_markers", "markers")
+    )
+    columns, confidence = arrays["columns"], arrays["confidence"] / np.float32(250)
+    mends = tuple(Mend(*mend) for mend in header["mends"])
+    layout = Layout(header["layout"], worn, tuple(map(tuple, header.get("rigid", ()))))
+    take = LabelledTake(
+        cloud, layout, markers, tuple(header["owners"]), columns, confidence, mends, read_findings(header)
+    )
+    ghosts = read_mask(arrays["ghosts"], cloud.points.shape[:2])
+    return Labels(take, read_mask(arrays["pinned"], columns.shape), ghosts, header.get("aliases", {}))
+
+
+def write_repairs(repairs: Repairs) -> tuple[Any, Arrays]:
+    return None, write_points(repairs.points) | {"filled": np.packbits(repairs.filled)}
+
+
+def read_repairs(_: Any, arrays: Arrays) -> Repairs:
+    points = read_points(arrays)
+    filled = read_mask(arrays["filled"], points.shape[:2]) if "filled" in arrays else np.zeros(points.shape[:2], bool)
+    return Repairs(points, filled)

@@ -1,0 +1,38 @@
+"""The artist's contacts and foot locks."""
+
+from dataclasses import dataclass
+
+from takewright.editing.session import Session
+from takewright.editing.spans import overlap
+from takewright.worker.requests.base import Edit, Task
+
+
+@dataclass(frozen=True)
+class SetContact(Edit):
+    actor: str
+    span: slice
+    points: list[str]
+    planted: bool
+
+    def edited(self, task: Task) -> Session:
+        from takewright.editing import feet, solving
+
+        solved = feet.with_contact(task.session.solved(self.actor), self.points, self.planted, self.span)
+        session, span = task.session.with_solved(solved), overlap(self.span, solved.span)
+        return solving.resolved(session, solved, span) if solved.locked[solved.rows(span)].any() else session
+
+
+@dataclass(frozen=True)
+class LockFeet(Edit):
+    actor: str
+    span: slice
+    sides: list[str]
+    locked: bool
+
+    def edited(self, task: Task) -> Session:
+        from takewright.editing import feet, solving
+
+        solved = feet.with_lock(task.session.solved(self.actor), self.sides, self.locked, self.span)
+        if self.locked:
+            return task.session.with_solved(feet.with_foot_edits(solved, self.span))
+        return solving.resolved(task.session.with_solved(solved), solved, self.span, task.progress)

@@ -1,0 +1,43 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import takewright
+from takewright.editing import archive, feet, label_edits, relabelling, solving
+from takewright.editing.documents import from_text
+from takewright.editing.session import Session
+
+
+@pytest.fixture(scope="module")
+def pair():
+    one, other = (takewright.demo_take(2, 60, seed=seed).cloud for seed in (0, 1))
+    session = Session(
+        replace(one, points=np.concatenate([one.points, other.points + np.array([2.5, 0, 0])], axis=1), names=())
+    )
+    return solving.solved_whole(relabelling.labelled(session, session.span), session.span)
+
+
+def test_a_known_actors_name_goes_to_their_labels_pins_and_locks(pair):
+    anna = replace(from_text(pair.solved("Actor2").calibration, takewright.load_actor), name="Anna")
+    session = pair.with_solved(feet.with_lock(pair.solved("Actor2"), "Left", True, pair.span))
+    session = label_edits.swap(session, "Actor2:LFHD", "Actor2:RFHD", slice(10, 20))
+    pinned = session.take.columns[10:20, session.marker("Actor2:LFHD")]
+    for _ in range(2):  # the second time, the pins bear a name that the labeller does not know
+        session = solving.solved_whole(relabelling.labelled(session, session.span, known=[anna]), session.span, [anna])
+        session = archive.decode_changes(archive.encode_changes(session))
+        assert [(one.owner, one.name, one.locked.any()) for one in session.solves] == [
+            ("Actor1", "Actor1", False),
+            ("Anna", "Anna", True),
+        ]
+        assert np.array_equal(
+            session.take.columns[10:20, session.marker("Anna:LFHD")][pinned >= 0], pinned[pinned >= 0]
+        )
+    assert np.abs(session.solved("Anna").root - pair.solved("Actor2").root).max() < 0.05
+
+
+def test_people_keep_their_names_when_the_labeller_numbers_them_otherwise(pair):
+    crossed = {"Actor1": "Actor2", "Actor2": "Actor1"}
+    before = replace(pair, labels=replace(pair.labels, take=pair.take.with_actor_names(crossed)), solves=())
+    after = relabelling.labelled(before, before.span)
+    assert np.array_equal(after.take.only("Actor1").columns, before.take.only("Actor1").columns)
