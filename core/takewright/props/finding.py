@@ -1,5 +1,9 @@
 """Finds props among the points that belong to no actor."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import count
+
 import numpy as np
 
 from takewright.arrays import Array, length, spread_evenly
@@ -7,7 +11,7 @@ from takewright.labelling.tracking.tracklets import Tracklets
 from takewright.maths.series import frames_in
 from takewright.props.prop import MOST_MARKERS, Prop, collinear, mean_shape
 from takewright.props.settings import SETTINGS
-from takewright.props.tracking import PropTrack, tracked, tracklets_of, unlabelled_points
+from takewright.props.tracking import PropTrack, prop_of_points, tracked, tracklets_of, unlabelled_points
 from takewright.takes import LabelledTake, MarkerCloud
 
 
@@ -40,9 +44,26 @@ def find_props(source: LabelledTake | MarkerCloud) -> list[PropTrack]:
         track = tracked(Prop(f"Prop{len(tracks) + 1}", markers, shape), cloud, tracklets)
         if track is not None and track.seen[seed]:
             tracks.append(track)
-            rows, slots = np.nonzero(track.columns >= 0)
-            taken[rows, track.columns[rows, slots]] = True
+            taken |= prop_of_points([track], cloud) == 0
     return tracks
+
+
+def track_props(source: LabelledTake | MarkerCloud, props: Sequence[Prop] = (), find: bool = True) -> list[PropTrack]:
+    """The tracks of the defined props that are in the take, in their order, and then of any others.
+
+    Args:
+        source: A take, of which only the unlabelled points are searched, or a cloud, of which all are.
+        props: Those with more markers choose their points first, and a point that one has is hidden from the rest.
+        find: Whether to look for other props among the points that are left. They are named Prop1, Prop2 and so on.
+    """
+    cloud, defined = unlabelled_points(source), {}
+    for index, prop in sorted(enumerate(props), key=lambda pair: -len(pair[1].markers)):
+        if cloud.seen.any() and (track := tracked(prop, cloud, tracklets_of(cloud))):
+            defined[index], taken = track, prop_of_points([track], cloud) == 0
+            cloud = MarkerCloud(np.where(taken[..., None], np.nan, cloud.points), cloud.rate)
+    names = (name for name in map("Prop{}".format, count(1)) if all(name != prop.name for prop in props))
+    found = [replace(track, prop=track.prop.renamed(next(names))) for track in (find_props(cloud) if find else [])]
+    return [defined[index] for index in sorted(defined)] + found
 
 
 def _frames_together(tracklets: Tracklets, group: Array) -> Array:

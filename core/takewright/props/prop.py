@@ -1,7 +1,7 @@
 """A prop is three or more markers that move as one rigid body. It is stored as versioned JSON."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +10,7 @@ import numpy as np
 from takewright.arrays import Array, length, spread_evenly, unrotate
 from takewright.errors import TakewrightError
 from takewright.maths.rotations import kabsch
+from takewright.names import tidy_name
 from takewright.props.settings import SETTINGS
 from takewright.selection import chosen
 from takewright.storage.documents import read_document, write_document
@@ -21,11 +22,11 @@ MOST_MARKERS = 40
 
 @dataclass(frozen=True, eq=False)
 class Prop:
-    """A rigid body, known by where its markers sit on it."""
+    """A rigid body, known by where its markers sit on it. Its origin is its pivot."""
 
     name: str
     markers: tuple[str, ...]
-    offsets: Array  # (markers, 3) in the prop's own frame, in metres
+    offsets: Array  # (markers, 3) from the pivot, along the prop's own axes, in metres
 
     def __post_init__(self) -> None:
         count = len(self.markers)
@@ -43,22 +44,41 @@ class Prop:
         """Another name for `offsets`."""
         return self.offsets
 
+    @property
+    def pivot(self) -> Array:
+        """(3,) where the origin is, from the markers' centre."""
+        return -self.offsets.mean(0)
+
+    def renamed(self, name: str) -> "Prop":
+        return replace(self, name=tidy_name(name))
+
+    def with_pivot(self, pivot: str | Sequence[float] | Array) -> "Prop":
+        """With its origin at the marker of this name, or this many metres from the markers' centre along its axes."""
+        if isinstance(pivot, str):
+            return replace(self, offsets=self.offsets - self.offsets[chosen(pivot, self.markers, "marker")])
+        if np.shape(pivot) != (3,) or not np.isfinite(pivot).all():
+            raise TakewrightError(f"a pivot is a marker's name or three numbers, in metres, not {pivot}")
+        return replace(self, offsets=self.offsets + self.pivot - np.asarray(pivot))
+
+    def to_plain(self) -> dict[str, Any]:
+        """What JSON can hold."""
+        pairs = zip(self.markers, self.offsets.round(5).tolist(), strict=True)
+        return {"name": self.name, "markers": [{"name": name, "place": offset} for name, offset in pairs]}
+
+    @classmethod
+    def from_plain(cls, data: dict[str, Any]) -> "Prop":
+        rows = data["markers"]
+        offsets = np.array([row["place"] for row in rows], float)
+        return cls(str(data["name"]), tuple(str(row["name"]) for row in rows), offsets)
+
     def save(self, path: str | Path) -> None:
         """Write it as JSON, for `load_prop`."""
-        pairs = zip(self.markers, self.offsets.round(5).tolist(), strict=True)
-        markers = [{"name": name, "place": place} for name, place in pairs]
-        write_document(path, FORMAT, VERSION, {"name": self.name, "markers": markers})
+        write_document(path, FORMAT, VERSION, self.to_plain())
 
 
 def load_prop(path: str | Path) -> Prop:
     """The prop in a file that `Prop.save` wrote."""
-    return read_document(path, FORMAT, VERSION, _parse)
-
-
-def _parse(data: dict[str, Any]) -> Prop:
-    rows = data["markers"]
-    offsets = np.array([row["place"] for row in rows], float)
-    return Prop(str(data["name"]), tuple(str(row["name"]) for row in rows), offsets)
+    return read_document(path, FORMAT, VERSION, Prop.from_plain)
 
 
 def define_prop(name: str, cloud: MarkerCloud, columns: Sequence[str | int], frame: int | None = None) -> Prop:

@@ -1,10 +1,11 @@
 """Follows a prop through a take whose columns may be shuffled or broken."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from takewright.arrays import Array, take_rows
+from takewright.arrays import Array, take_rows, unrotate
 from takewright.errors import TakewrightError
 from takewright.labelling.tracking.linking import link_frames
 from takewright.labelling.tracking.points import Points
@@ -15,6 +16,7 @@ from takewright.maths.series import run_totals
 from takewright.props.matching import Matches, match_shape
 from takewright.props.prop import Prop
 from takewright.props.settings import SETTINGS
+from takewright.selection import frame_range
 from takewright.takes import LabelledTake, MarkerCloud
 
 
@@ -23,7 +25,7 @@ class PropTrack:
     """A prop's pose in each frame. A marker is at `positions + rotations @ prop.offsets[marker]`."""
 
     prop: Prop
-    positions: Array  # (frames, 3) in metres
+    positions: Array  # (frames, 3) of the pivot, in metres
     rotations: Array  # (frames, 3, 3)
     seen: Array  # (frames,) False where the pose is interpolated, or held at an end of the take
     columns: Array  # (frames, markers) each marker's column in the cloud, or -1
@@ -32,6 +34,28 @@ class PropTrack:
     def places(self) -> Array:
         """Another name for `positions`."""
         return self.positions
+
+    def with_pivot_at(self, frame: int, position: Array, rotation: Array | None = None) -> "PropTrack":
+        """The same track, of a prop whose pivot is at this world `position` (3,) in that frame.
+
+        Given a `rotation` (3, 3), the prop's axes are changed so that it has that rotation then.
+        """
+        frame_range((frame, frame + 1), len(self.seen))
+        pivot = unrotate(self.rotations[frame], np.asarray(position) - self.positions[frame])
+        axes = np.eye(3) if rotation is None else self.rotations[frame].T @ np.asarray(rotation)
+        prop = replace(self.prop, offsets=(self.prop.offsets - pivot) @ axes)
+        return replace(
+            self, prop=prop, positions=self.positions + self.rotations @ pivot, rotations=self.rotations @ axes
+        )
+
+
+def prop_of_points(tracks: Sequence[PropTrack], cloud: MarkerCloud) -> Array:
+    """(frames, columns): for each of the cloud's points, the index of the track that it belongs to, or -1."""
+    owners = np.full(cloud.points.shape[:2], -1)
+    for index, track in enumerate(tracks):
+        frames, markers = np.nonzero(track.columns >= 0)
+        owners[frames, track.columns[frames, markers]] = index
+    return owners
 
 
 def unlabelled_points(source: LabelledTake | MarkerCloud) -> MarkerCloud:
@@ -72,8 +96,10 @@ def tracked(prop: Prop, cloud: MarkerCloud, tracklets: Tracklets) -> PropTrack |
     rotations, positions = _poses(prop, cloud.points[seen], columns[seen])
 
     frames = np.arange(count)
-    positions = interpolate(frames, frames[seen], positions)
-    return PropTrack(prop, positions, interpolate_rotations(frames, frames[seen], rotations), seen, columns)
+    # The markers' centre goes straight across a gap, so that the pivot does not change the motion.
+    centres = interpolate(frames, frames[seen], positions - rotations @ prop.pivot)
+    rotations = interpolate_rotations(frames, frames[seen], rotations)
+    return PropTrack(prop, centres + rotations @ prop.pivot, rotations, seen, columns)
 
 
 def _poses(prop: Prop, points: Array, columns: Array) -> tuple[Array, Array]:
