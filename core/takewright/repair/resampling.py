@@ -6,11 +6,13 @@ import numpy as np
 
 from takewright.arrays import Array, runs
 from takewright.errors import TakewrightError
+from takewright.extras import Extras
 from takewright.feet.soles import Soles
 from takewright.humanoid.mapping import BoneMap, Humanoid
 from takewright.maths.quaternions import continuous_quaternions, from_quaternions
 from takewright.motion import Contacts, Motion
 from takewright.repair.filters import low_pass
+from takewright.repair.resampled_extras import resampled_extras
 from takewright.repair.settings import SETTINGS
 from takewright.selection import Frames, Names, chosen, frame_range, positive
 from takewright.tracks import Labelled, MarkerTracks, as_tracks
@@ -21,30 +23,29 @@ _MOST_FRAMES = 10_000_000
 def resample_markers(tracks: Labelled, rate: float, frames: Frames = None, markers: Names = None) -> MarkerTracks:
     """The markers at another rate, along cubic splines. A new sample needs both of the old ones beside it.
 
+    Events, analog data and timecode keep their times.
+
     Args:
         tracks: A labelled take, or the result of another repair.
         rate: In Hz. Going down, the markers are low-passed first.
         frames: (start, stop) in the old frames, or None for all. Only these are returned.
         markers: One name or several, or None for all. Only these are returned.
     """
-    tracks = as_tracks(tracks)
-    times, picked = _times(frames, len(tracks.points), tracks.rate, rate), chosen(markers, tracks.names, "marker")
-    points = np.full((len(times), len(picked), 3), np.nan)
-    for column, marker in enumerate(picked):
-        for start, stop in runs(tracks.present[:, marker]):
-            inside = slice(np.searchsorted(times, start), np.searchsorted(times, stop - 1, "right"))
-            if inside.stop > inside.start:
-                points[inside, column] = _interpolated(
-                    tracks.points[start:stop, marker], times[inside] - start, tracks.rate, rate
-                )
-    before, after = _beside(tracks.filled[:, picked], times)
+    whole = as_tracks(tracks)
+    tracks, count = whole.subset(chosen(markers, whole.names, "marker")), len(whole.points)
+    times, span = _times(frames, count, tracks.rate, rate), frame_range(frames, count)
+    points = tracks.points[span] if rate == tracks.rate else _resampled_points(tracks, times, rate)
+    extras = tracks.extras if tracks.extras.frames == count else Extras(count)
     first_frame = 1 + round((tracks.convention.first_frame - 1 + times[0]) * rate / tracks.rate)
     return replace(
-        tracks.subset(picked),
+        tracks,
         points=points,
         rate=rate,
-        filled=(before | after) & np.isfinite(points[..., 0]),
+        filled=np.logical_or(*_beside(tracks.filled, times)) & np.isfinite(points[..., 0]),
+        fill_weights=np.minimum(*_beside(tracks.weights, times)),
         convention=replace(tracks.convention, first_frame=first_frame),
+        extras=resampled_extras(extras, span, times, tracks.rate, rate),
+        gaps=(),
     )
 
 
@@ -66,6 +67,17 @@ def resample_motion(motion: Motion, rate: float, frames: Frames = None, bone_map
     soles = Soles.from_body(Humanoid.from_skeleton(motion.skeleton, bone_map)).levelled(motion, motion.contacts.points)
     before, after = _beside(motion.contacts.planted, times)
     return replace(result, contacts=Contacts(before & after, soles.points(result), motion.contacts.floor))
+
+
+def _resampled_points(tracks: MarkerTracks, times: Array, rate: float) -> Array:
+    points = np.full((len(times), len(tracks.names), 3), np.nan)
+    for marker, present in enumerate(tracks.present.T):
+        for start, stop in runs(present):
+            inside = slice(np.searchsorted(times, start), np.searchsorted(times, stop - 1, "right"))
+            if inside.stop > inside.start:
+                path = tracks.points[start:stop, marker]
+                points[inside, marker] = _interpolated(path, times[inside] - start, tracks.rate, rate)
+    return points
 
 
 def _times(frames: Frames, count: int, old_rate: float, rate: float) -> Array:
