@@ -65,7 +65,7 @@ def random_gaps(tracks: MarkerTracks, rng: np.random.Generator) -> tuple[list[Hi
 
 def main() -> None:
     rng = np.random.default_rng(int(sys.argv[1]) if sys.argv[1:] else 0)
-    errors, seconds, joints = defaultdict(list), defaultdict(float), defaultdict(list)
+    errors, joints, seconds = defaultdict(list), defaultdict(list), dict.fromkeys(FILL_METHODS, 0.0)
     for name, whole in real_takes(data_folder()):
         gaps, mask = random_gaps(whole, rng)
         tracks, actor = whole.without(mask), takewright.calibrate(whole)

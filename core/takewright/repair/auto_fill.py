@@ -48,6 +48,7 @@ class AutoFiller:
         path, points = self._tracks.points[trials.frames, marker].astype(float), self._donors[trials.frames]
         donors = points[:, ranked_donors(points, path, trials)].astype(float)
         spline, error = trials.bridged(path)
+        error *= trials.stretch  # a free path strays by the square of the time
         if donors.shape[1]:  # the nearest donor shows what the body did meanwhile, and how a spline would miss that
             error = max(error, rms(trials.bridged(donors[:, 0])[0] - donors[trials.inside, 0]))
         else:

@@ -102,6 +102,7 @@ def _filler(
     motions = [motion] if isinstance(motion, Motion) else motion or []
     if method == "auto":
         return AutoFiller(tracks, allowed, _body_markers(tracks, motions) if motions else None)
+    path_of: Callable[[int, slice], Array | None]
     path_of = partial(spline_fill, tracks) if method == "spline" else partial(rigid_fill, tracks, allowed)
     if method == "skeleton":
         path_of = partial(skeleton_fill, tracks, _body_markers(tracks, motions))
@@ -111,11 +112,13 @@ def _filler(
 def _body_markers(tracks: MarkerTracks, motions: Sequence[Motion]) -> Array:
     """(frames, markers, 3): where the solved bodies put the markers; NaN for those of other actors."""
     guide = np.full(tracks.points.shape, np.nan, np.float32)
-    for motion in motions or [None]:
-        if motion is None or motion.markers is None:
-            raise TakewrightError("a fill from the skeleton needs `motion`, the solve of the same take")
+    if not motions:
+        raise TakewrightError("a fill from the skeleton needs `motion`, the solve of the same take")
+    for motion in motions:
+        if motion.markers is None:
+            raise TakewrightError("a fill needs `motion` as `solve` gives it: this one has no markers")
         # A motion of no one in particular may cover all the markers. One of another person must not be used.
-        covers_all = motion.actor not in tracks.actors and (len(tracks.actors) == 1 or not motion.actor)
+        covers_all = tracks.actors == ("",) or not (motion.actor or "" in tracks.actors)
         own = list(range(len(tracks.names))) if covers_all else tracks.indices_of(motion.actor)
         if motion.markers.shape[:2] != (len(tracks.points), len(own)):
             raise TakewrightError(

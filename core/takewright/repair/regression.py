@@ -32,11 +32,11 @@ def regression_fill(donors: Array, path: Array, trials: Trials, rate: float) -> 
     triple = _steadiest_triple(donors, path, trials)
     axes, centres = _axes(donors[:, triple]), donors[:, triple].mean(1)
     targets, features = unrotate(axes, path - centres), (donors - centres[:, None]) @ axes
-    known = np.isfinite(targets[:, 0])
-    # A donor that is often hidden would cost more frames than it is worth.
-    often = np.logical_and.accumulate(np.isfinite(features[known, :, 0]), axis=1).mean(0) >= SETTINGS.least_known
+    # A donor that is often hidden would cost more trials than it is worth.
+    usable = np.logical_and.accumulate(np.isfinite(features[trials.pretended, :, 0]).all(1), axis=1).sum(0)
+    often = usable >= max(SETTINGS.least_known * usable[0], 2 * SETTINGS.fewest_trials)
     features = features[:, np.union1d(np.flatnonzero(often), triple)]
-    known &= np.isfinite(features.sum((1, 2)))
+    known = np.isfinite(features.sum((1, 2)) + targets[:, 0])
     features, mean = features - features[known].mean(0), targets[known].mean(0)
     travel = np.sqrt((features[known] ** 2).sum(2).mean(0)).repeat(3) + SETTINGS.least_error
     features = features.reshape(len(path), -1)
@@ -62,7 +62,7 @@ def _steadiest_triple(donors: Array, path: Array, trials: Trials) -> Array:
     offsets = unrotate(_axes(corners), path[rows, None] - corners.mean(2))
     inside = inside[spread_evenly(len(inside), SETTINGS.context_samples // 2)][:, triples]
     strain = np.abs(_sides(inside) - _mean(_sides(corners))).mean((0, 2))
-    shown = np.isfinite(offsets[..., 0]).mean(0)
+    shown = np.isfinite(donors[trials.pretended, :, 0].sum(1)[:, triples].sum(2)).mean(0) + 0.01
     return triples[np.argmin((_mean(length(offsets - _mean(offsets))) + strain) / shown**2)]
 
 

@@ -31,7 +31,7 @@ class RepairSettings:
     fewest_trials: int = 5
     trial_context: float = 6.0  # on each side of the gap, over which they are spread
     regressors: int = 8  # donors whose positions correct a rigid fill
-    least_known: float = 0.5  # share of the frames in which those must all be present
+    least_known: float = 0.5  # share of the trials in which those must all be present
     ridge: float = 3e-4  # the regression's penalty, for each sample and each metre by which a donor moves
     folds: int = 4  # of its cross-validation
     fold_block: float = 0.3  # for which the frames stay in one fold, since neighbours are alike
@@ -39,10 +39,20 @@ class RepairSettings:
     # Spikes.
     widest_spike: int = 3  # frames
     real_acceleration: float = 60.0  # m/s^2 of real motion, which at low rates looks like a jump
+    spike_witnesses: int = 4  # nearest markers, whose distances tell a spike from fast motion
+    spike_strain: float = 0.5  # share of the change in those distances that may remain once a spike is mended
 
     # Filters.
     settling_periods: int = 3  # of the cutoff, after which the filter has forgotten where it started
     anti_alias_cutoff: float = 0.4  # as a share of the lower rate
+
+    # Automatic clean-up.
+    denoise_cutoff: float = 12  # Hz
+    denoise_reach: float = 0.04  # each way, over which the power above the cutoff is compared with the noise's
+    least_noise: float = 0.0007  # capture software filters noise out of the fourth difference, but leaves a wobble
+    noise_margin: float = 2.0  # up to this many times the noise's power, all of it is taken out
+    largest_denoise: float = 0.004  # that a sample may move
+    real_slide: float = 0.05  # a contact that travels further is not locked
 
 
 SETTINGS = RepairSettings()

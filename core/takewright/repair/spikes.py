@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from takewright.arrays import Array, length
+from takewright.arrays import Array, length, runs
 from takewright.maths.series import neighbours, run_totals
 from takewright.repair.gaps import fill_gaps
 from takewright.repair.settings import SETTINGS
@@ -43,6 +43,28 @@ def remove_spikes(
     beside_gap = run_totals(~cleared.present, ~tracks.present) > 0
     mended = fill_gaps(cleared, "spline", frames, markers, longest=2 * SETTINGS.widest_spike / tracks.rate)
     return replace(mended.without(beside_gap), gaps=tracks.gaps)
+
+
+def remove_sure_spikes(tracks: Labelled) -> MarkerTracks:
+    """As `remove_spikes`, but a jump stays unless the spline fits the nearest markers better than it does.
+
+    A whip or an impact can look like a spike, but it keeps the distances between markers.
+    """
+    raw = as_tracks(tracks)
+    mended, reach = remove_spikes(raw), SETTINGS.widest_spike
+    real = mended.filled & ~raw.filled
+    for marker in np.flatnonzero(real.any(0)):
+        for start, stop in runs(real[:, marker]):
+            around = mended.points[np.r_[max(start - reach, 0) : start, stop : min(stop + reach, len(real))]]
+            distances = np.ma.masked_invalid(length(around - around[:, marker, None])).mean(0).filled(np.inf)
+            witnesses = np.flatnonzero(raw.present[start:stop].all(0) & (distances > 0) & (distances < np.inf))
+            witnesses = witnesses[np.argsort(distances[witnesses])[: SETTINGS.spike_witnesses]]
+            before, after = (
+                np.abs(length(points[:, witnesses] - points[:, marker, None]) - distances[witnesses]).sum()
+                for points in (raw.points[start:stop], mended.points[start:stop])
+            )
+            real[start:stop, marker] = after > SETTINGS.spike_strain * before
+    return replace(mended, points=np.where(real[..., None], raw.points, mended.points), filled=mended.filled & ~real)
 
 
 def _spikes(path: Array, limit: float) -> Array:

@@ -59,7 +59,7 @@ class Trials:
         if len(tried) < SETTINGS.fewest_trials or not len(self.edges) or np.isnan(values[self.edges]).any():
             return values[self.inside], np.inf
         near, far = (tried[:, 1] + tried[:, 3]) / 2, (tried[:, 0] + tried[:, 4]) / 2
-        error = rms((near if len(self.edges) == 2 else tried[:, 1]) - tried[:, 2]) * self.stretch**0.5
+        error = rms((near if len(self.edges) == 2 else tried[:, 1]) - tried[:, 2]) * self.stretch
         if len(self.knots) and self.stretch == 1 and np.isfinite(values[self.knots]).all():
             _, _, middle, *after = self.frames[self.pretended[0]]
             inner, outer = (after - middle) ** 2

@@ -2,35 +2,19 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from sample_tracks import hidden, noisy, tumbling
 from walkers import X, standing, turned, walk
 
-from takewright.arrays import length, rotate
+from takewright.arrays import length
 from takewright.body import rig
 from takewright.errors import TakewrightError
 from takewright.feet.contacts import find_contacts
 from takewright.maths.quaternions import to_rotvec
-from takewright.maths.rotations import from_rotvec
+from takewright.repair.denoising import denoise_markers
 from takewright.repair.filters import filter_markers, filter_motion, low_pass
 from takewright.repair.gaps import fill_gaps
 from takewright.repair.resampling import resample_markers, resample_motion
-from takewright.repair.spikes import find_spikes, remove_spikes
-from takewright.tracks import MarkerTracks
-
-
-def tumbling(rate=120.0, seconds=2.0):
-    """Markers A to D on one body, and E on its own."""
-    time = np.arange(round(seconds * rate))[:, None] / rate
-    body = rotate(from_rotvec(np.sin(time * [3, 2, 5]))[:, None], np.r_[0.1 * np.eye(3), [[-0.05, -0.05, 0]]])
-    points = np.concatenate([body + np.sin(time * [2, 4, 1])[:, None], np.cos(time * [1, 2, 3])[:, None]], axis=1)
-    return MarkerTracks(tuple("ABCDE"), points, rate, np.zeros(points.shape[:2], bool))
-
-
-def hidden(tracks, *gaps):
-    return tracks.without(np.any([tracks.selected(frames, marker) for marker, frames in gaps], axis=0))
-
-
-def noisy(tracks, metres=0.001):
-    return replace(tracks, points=tracks.points + np.random.default_rng(0).normal(0, metres, tracks.points.shape))
+from takewright.repair.spikes import find_spikes, remove_spikes, remove_sure_spikes
 
 
 @pytest.mark.parametrize(
@@ -53,7 +37,7 @@ def test_only_the_chosen_gaps_are_filled():
 
 
 def test_what_cannot_be_filled_stays_a_gap():
-    assert not fill_gaps(hidden(tumbling(), ("A", (0, 20)), ("B", None))).filled.any()
+    assert not fill_gaps(hidden(tumbling(), ("A", (0, 20)), ("B", None)), "spline").filled.any()
     assert not fill_gaps(hidden(tumbling(), ("E", (100, 120)), ("B", None)), "rigid").filled.any()
 
 
@@ -62,6 +46,15 @@ def test_a_skeleton_fills_only_its_own_actor():
     motion = replace(standing(240), markers=whole.points[:, [0, 4]], actor="Ann")
     result = fill_gaps(hidden(whole, (None, (10, 20))), "skeleton", motion=motion)
     assert result.filled[15].tolist() == [True, False, False, False, True]
+    other = replace(motion, markers=whole.points[:, 1:4], actor="Bo")
+    result = fill_gaps(hidden(whole, (None, (10, 20))), "skeleton", motion=[other, motion])
+    assert np.allclose(result.points, whole.points, atol=1e-5)
+
+
+def test_another_persons_skeleton_is_refused_even_with_the_same_markers():
+    bo = hidden(replace(tumbling(), names=tuple(f"Bo:{name}" for name in "ABCDE")), ("Bo:A", (10, 20)))
+    with pytest.raises(TakewrightError, match="unknown actor 'Ann': choose from Bo"):
+        fill_gaps(bo, "skeleton", motion=replace(standing(240), markers=tumbling().points, actor="Ann"))
 
 
 @pytest.mark.parametrize("rate", [60, 120, 360])
@@ -76,6 +69,16 @@ def test_spikes_are_found_and_mended_and_honest_motion_is_not(rate):
     mended = remove_spikes(tracks)
     assert np.array_equal(mended.filled, spikes) and np.array_equal(mended.present, whole.present & ~beside_gap)
     assert np.nanmax(length(mended.points - whole.points)) < 0.004
+
+
+def test_a_jolt_of_a_whole_body_is_no_sure_spike():
+    whole = noisy(tumbling(), 0.0003).subset([0, 1, 2, 3])
+    whole.points[100:102] += 0.04
+    spike = whole.selected((50, 51), "A")
+    tracks = replace(whole, points=whole.points + 0.04 * spike[..., None])
+    assert find_spikes(tracks)[100:102].all()
+    result = remove_sure_spikes(tracks)
+    assert np.array_equal(result.filled, spike) and length(result.points - whole.points).max() < 0.003
 
 
 @pytest.mark.parametrize(("cutoff", "rate"), [(6, 120), (10, 24), (10, 360)])
@@ -109,6 +112,17 @@ def test_resampled_markers_keep_their_paths_gaps_and_marks(rate):
     assert resample_markers(tracks, 60, (20, 41), ["C", "A"]).points.shape == (11, 2, 3)
 
 
+def test_denoising_takes_out_noise_and_leaves_an_impact():
+    whole = tumbling()
+    bounce = 0.03 * np.exp(-np.arange(120) / 8) * np.sin(2 * np.pi * 20 * np.arange(120) / 120)
+    whole.points[120:, 0, 2] += bounce
+    tracks = hidden(noisy(whole, 0.0005), ("B", (50, 60)), ("C", None))
+    result = denoise_markers(tracks)
+    before, after, blunt = (length(t.points - whole.points) for t in (tracks, result, filter_markers(tracks, 12)))
+    assert np.array_equal(result.present, tracks.present) and np.nanmean(after) < 0.6 * np.nanmean(before)
+    assert after[120:140, 0].max() < 0.002 < 0.01 < blunt[120:140, 0].max()
+
+
 def test_a_filtered_motion_keeps_its_hinges_and_has_no_seam():
     shaking = 0.5 + np.random.default_rng(0).normal(0, 0.03, 240)
     motion = turned(standing(240, 120), LeftLeg=np.outer(shaking, X), Head=np.outer(shaking, X))
@@ -135,6 +149,7 @@ def test_a_resampled_motion_is_the_same_motion():
         (lambda tracks: fill_gaps(tracks, "magic"), "choose from auto, spline, rigid, skeleton"),
         (lambda tracks: fill_gaps(tracks, "skeleton"), "needs `motion`"),
         (lambda tracks: fill_gaps(tracks, markers="Z"), "choose from A, B"),
+        (lambda tracks: fill_gaps(tracks, donors=["B", "C"]), "three or more donors"),
         (lambda tracks: filter_markers(tracks, 60), "below 60 Hz"),
         (lambda tracks: find_spikes(tracks, (5, 5)), "start < stop"),
         (lambda tracks: resample_markers(tracks, 0), "above zero"),

@@ -1,0 +1,54 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from walkers import standing
+
+import takewright
+from takewright.arrays import length
+from takewright.auto_clean import CleanSettings, clean_markers, clean_take, lock_still_feet
+from takewright.tracks import MarkerTracks
+
+HAND = ["LFIN", "LWRA", "LWRB"]
+
+
+@pytest.fixture(scope="module")
+def spoiled(demo_labelled):
+    tracks = MarkerTracks.from_take(demo_labelled)
+    tracks = tracks.without(tracks.selected((200, 290), [*HAND, "LFRM", "LELB"]))
+    spike = tracks.selected((100, 110), "C7") & tracks.present
+    spike[spike.any(1).argmax() + 1 :] = False
+    return replace(tracks, points=tracks.points + 0.08 * spike[..., None]), spike
+
+
+def test_a_take_is_despiked_filled_smoothed_and_locked(spoiled):
+    tracks, spike = spoiled
+    raw, (plain,) = tracks.points.copy(), takewright.solve_all(tracks)
+    clean = clean_take(tracks)
+    (motion,) = clean.motions
+    assert np.array_equal(tracks.points, raw, equal_nan=True) and clean.spikes[spike].all()
+    assert 0 < length(clean.tracks.points - raw)[tracks.present & ~clean.spikes].max() <= 0.0041
+    assert {gap.marker for gap in clean.tracks.unfilled} >= set(HAND) and clean.tracks.filled.any()
+    assert sum(gap.stop - gap.start for gap in clean.tracks.unfilled) == (~clean.tracks.present).sum()
+    assert "spike" in clean.summary and f"Left {len(clean.tracks.unfilled)} " in clean.summary
+    assert takewright.measure_feet(motion).drift.max() < 0.001 < takewright.measure_feet(plain).drift.max()
+    jitter = [np.median(length(np.diff(one.joints, 3, axis=0))) for one in (motion, plain)]
+    assert jitter[0] < 0.7 * jitter[1]
+
+
+def test_each_step_can_be_turned_off(spoiled):
+    tracks, _ = spoiled
+    clean = clean_take(tracks, settings=CleanSettings(despike=False, fill=False, smooth=False, lock=False))
+    assert clean.tracks is tracks and np.array_equal(clean.motions[0].joints, takewright.solve(tracks).joints)
+    short = clean_markers(tracks, clean.motions, CleanSettings(despike=False, longest=0.1)).tracks
+    assert short.filled.any() and all(gap.stop - gap.start <= 6 for gap in short.gaps if gap.method)
+
+
+def test_a_real_slide_is_not_locked():
+    still = standing(240, 120)
+    contacts = takewright.find_contacts(still)
+    travel = np.linspace(0, 1, 240)[:, None] * [0.3, 0, 0]
+    gliding = replace(contacts, points=contacts.points + travel[:, None])
+    motion = replace(still, root=still.root + travel, contacts=gliding)
+    assert length(takewright.lock_feet(motion).joints - motion.joints).max() > 0.1
+    assert length(lock_still_feet(motion).joints - motion.joints).max() < 0.005
