@@ -135,7 +135,12 @@ def _resampled(cloud: MarkerCloud, rate: float | None) -> MarkerCloud | MarkerTr
     if rate is None or rate == cloud.rate:
         return cloud
     numbered = replace(MarkerTracks.from_cloud(cloud), names=tuple(map(str, range(len(cloud.names)))))  # names repeat
-    return replace(resample_markers(numbered, rate), names=cloud.names)
+    tracks = replace(resample_markers(numbered, rate), names=cloud.names)
+    # An unlabelled column may hop from point to point, and nothing lies between those. It gets its nearest samples.
+    nearest = np.rint(np.arange(len(tracks.points)) * cloud.rate / rate).astype(int)
+    unlabelled = np.flatnonzero([name.startswith("*") for name in cloud.names])
+    tracks.points[:, unlabelled] = cloud.points[nearest[:, None], unlabelled]
+    return tracks
 
 
 def _of_take(take: LabelledTake, relabelling: Relabelling | None = None) -> _Columns:
@@ -154,7 +159,7 @@ def _of_tracks(tracks: MarkerTracks, with_others: bool) -> _Columns:
     """`with_others` adds the points of the tracks' source that got no label, if it still has the same frames."""
     cloud, take = (
         MarkerCloud(tracks.points, tracks.rate, tracks.names, tracks.convention, tracks.extras),
-        getattr(tracks, "source", None),
+        tracks.source,
     )
     if not (
         take

@@ -90,7 +90,6 @@ def test_measured_samples_of_a_file_without_residuals_do_not_pass_for_made_up(la
     assert residuals.step == pytest.approx(np.nanmax(take.cloud.points) * 1000 / 32000)
 
 
-@pytest.mark.xfail(not hasattr(MarkerTracks, "source"), reason="tracks do not know their source yet")
 def test_repaired_tracks_keep_it_all_and_mark_what_was_made_up(labelled, written):
     take = labelled()
     tracks = MarkerTracks.from_take(take)
@@ -136,3 +135,11 @@ def test_computed_points_never_come_back_as_markers(labelled, written):
     assert written(replace(take, cloud=undeclared)).left_out == ("Twist", "LHJC")
     with pytest.warns(UserWarning, match="1 computed points"):
         assert written(take, name="out.trc").left_out == ("LHJC",)
+
+
+def test_another_rate_keeps_the_computed_points_and_invents_no_unlabelled_one(labelled, written):
+    out = written(labelled(), Output(rate=240))
+    assert (out.rate, len(out.points), out.left_out) == (240, 19, ("Twist", "LHJC"))
+    assert_allclose(out.extras.computed.values[::2], POINTS[:, 7:])
+    assert_allclose(out.points[::2, 0], POINTS[:, 0], atol=1e-3)
+    assert np.isin(out.points[:, out.names.index("*Track 7")], POINTS[:, 3]).all()

@@ -40,7 +40,7 @@ def quality(take: LabelledTake, motions: Sequence[Motion] = ()) -> dict[str, Any
         "mended": [asdict(mend) for mend in take.mends],
         "renamed": Relabelling.of(take).renamed(take.cloud.names),
         "markers": {name: _marker(gaps[name], len(labelled), residuals.get(name)) for name in gaps},
-        "gaps": sorted(ranges, key=lambda gap: gap["start"] - gap["stop"]),  # type: ignore[operator]
+        "gaps": sorted(ranges, key=lambda gap: gap["start"] - gap["stop"]),
     }
 
 

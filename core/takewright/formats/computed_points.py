@@ -94,7 +94,7 @@ def _segment_points(labels: Sequence[str]) -> dict[str, Kind]:
         for found in filter(None, (pattern.fullmatch(name) for pattern in _SEGMENT_POINT)):
             segments[subject, found["segment"]][found["axis"].upper()] = label
         segments[subject, name][""] = label  # the origin may bear the segment's bare name
-    kinds = {}
+    kinds: dict[str, Kind] = {}
     for points in segments.values():
         origin, axes = points.get("O", points.get("")), [points[axis] for axis in "XYZ" if axis in points]
         if points.keys() >= set("OALP"):  # Plug-in Gait: origin, anterior, lateral, proximal

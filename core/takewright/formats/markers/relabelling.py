@@ -28,9 +28,9 @@ class Relabelling:
         cloud, spare = take.cloud, take.unlabelled
         old = cloud.names or ("",) * spare.shape[1]
         place = {name: column for column, name in enumerate(old) if not is_anonymous(name)}
-        wanted = [name in markers for name in take.names] if markers is not None else (take.columns >= 0).any(0)
-        new = {name: take.columns[:, index] for index, name in enumerate(take.names) if wanted[index]}
-        worn, has_spare, is_seen = set(new), spare.any(0), cloud.seen.any(0)
+        pairs = zip(take.names, take.columns.T, strict=True)
+        new = {name: column for name, column in pairs if (column.max() >= 0 if markers is None else name in markers)}
+        worn, has_spare, is_seen = set(new), np.array(spare.any(0)), np.array(cloud.seen.any(0))
         for column, name in enumerate(old):
             is_own = name in place and name not in worn
             if not has_spare[column] and (is_seen[column] or not is_own or name in new):
