@@ -44,6 +44,8 @@ def _solve_markers(folder: Path) -> None:
     from takewright.exporting import encode_markers
 
     made, job = demo_take(), Job(folder / "raw.c3d", folder / "solved.bvh", folder / "labelled.c3d", Settings())
+    for path in (job.source, job.labelled):
+        outputs.spare_recording(path)
     outputs.write({job.source: encode_markers(made.cloud)})
     start = time.perf_counter()
     with reports.progress_bar() as progress:
