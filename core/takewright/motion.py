@@ -8,6 +8,9 @@ from takewright.body.kinematics import forward
 from takewright.findings import Finding
 
 CONTACT_NAMES = ("LeftHeel", "LeftToe", "RightHeel", "RightToe")
+BODY_CONTACT_NAMES = (
+    "LeftHand", "RightHand", "LeftElbow", "RightElbow", "LeftKnee", "RightKnee", "Seat", "Back", "Head",
+)  # fmt: skip
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,11 +29,18 @@ class Skeleton:
 
 @dataclass(frozen=True, eq=False)
 class Contacts:
-    """When and where the feet touch the ground, in the order of `CONTACT_NAMES`."""
+    """When the body rests on the floor, a step or a treadmill. The feet are in the order of `CONTACT_NAMES`."""
 
     planted: Array  # (frames, 4) bool
     points: Array  # (frames, 4, 3) on the soles
     floor: float  # its height in metres
+    body: Array | None = None  # (frames, 9) bool, in the order of `BODY_CONTACT_NAMES`; None to have them found
+
+    def at(self, frames: slice | Array, others: slice | Array | None = None) -> "Contacts":
+        """Those of some frames. With `others`, as for times between frames, a contact must hold at both."""
+        others = frames if others is None else others
+        body = None if self.body is None else self.body[frames] & self.body[others]
+        return Contacts(self.planted[frames] & self.planted[others], self.points[frames], self.floor, body)
 
 
 @dataclass(frozen=True, eq=False)

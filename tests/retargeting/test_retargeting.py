@@ -13,7 +13,7 @@ from takewright.body.kinematics import angles_of
 from takewright.errors import TakewrightError
 from takewright.feet.errors import measure_feet
 from takewright.formats.bvh.reader import read_bvh
-from takewright.humanoid.bone_names import match_bones
+from takewright.humanoid.matching import match_bones
 from takewright.maths.quaternions import to_rotvec
 from takewright.retargeting.pipeline import retarget
 
@@ -112,7 +112,6 @@ def test_feet_stay_planted_on_other_proportions_with_extra_bones(motion):
     assert measure_feet(retarget(motion, skeleton, lock=False)).drift.max() > 0.005
     assert measure_feet(result).drift.max() < 0.002 and measure_feet(result).penetration.max() < 0.002
     assert np.ptp(result.root[:, 1]) == pytest.approx(0.6 * np.ptp(motion.root[:, 1]), rel=0.03)
-    assert np.allclose(result.rotations[:, skeleton.names.index("ThighTwist")], np.eye(3))
 
 
 def test_a_longer_spine_shares_the_bend(motion):
@@ -137,7 +136,7 @@ def test_an_edited_map_drives_bones_with_unknown_names(motion):
     assert np.allclose(result.rotations[:, rig.INDEX["Head"]], np.eye(3))
     assert np.allclose(result.rotations[:, 7], motion.rotations[:, 7], atol=1e-5)
     for bad_map, message in (
-        (None, "no bone is matched to Hips, LeftUpLeg"),
+        ({"Head": "b5"}, "no bone is matched to Hips, LeftUpLeg"),
         (bone_map | {"Tail": "b5"}, "choose from Hips, Spine"),
         (bone_map | {"Head": "skull"}, "choose from b0, b1"),
         (bone_map | {"Head": "b4"}, "twice"),

@@ -1,1 +1,1 @@
-"""Foot contacts: finding, measuring and locking them."""
+"""Contacts with the ground: finding those of the whole body, and measuring and locking the feet's."""

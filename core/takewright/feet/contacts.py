@@ -1,4 +1,4 @@
-"""Finds when the heels and toes are planted."""
+"""Finds when the heels and toes are planted, and edits contacts."""
 
 from dataclasses import replace
 
@@ -6,29 +6,37 @@ import numpy as np
 
 from takewright.arrays import Array, length, rotate
 from takewright.errors import TakewrightError
+from takewright.feet.body_contacts import find_body_contacts
 from takewright.feet.floor import find_floor
 from takewright.feet.settings import CONTACTS
 from takewright.feet.soles import Soles
+from takewright.feet.treadmill import belt_travel
 from takewright.humanoid.mapping import SIDES, BoneMap, Humanoid
 from takewright.humanoid.t_pose import UP
 from takewright.maths.series import bridged, frames_in, lasting, neighbours, run_totals, velocity
-from takewright.motion import CONTACT_NAMES, Contacts, Motion
+from takewright.motion import BODY_CONTACT_NAMES, CONTACT_NAMES, Contacts, Motion
 from takewright.selection import Frames, Names, chosen, frame_range
 
 
 def find_contacts(motion: Motion, bone_map: BoneMap = None) -> Contacts:
-    """The floor, and the frames in which each heel and toe is planted on it or on a step.
+    """The floor, and the frames in which each heel, toe and other part rests on it, on a step or on a treadmill.
 
     The points returned are corrected for the error in the skeleton's `soles`, so that they rest on the floor.
     """
     soles = Soles.from_body(Humanoid.from_skeleton(motion.skeleton, bone_map))
     points, size, rate = soles.points(motion), soles.body.size, motion.rate
     hips = motion.joints[:, soles.body.both("UpLeg")].mean(1)
-    travel = length(velocity(hips[:, :2], rate, frames_in(CONTACTS.travel_window, rate)))
+    belt = belt_travel(points, rate)
+    on_ground = points - belt[:, None]
+    travel = length(velocity((hips - belt)[:, :2], rate, frames_in(CONTACTS.travel_window, rate)))
     limit = CONTACTS.still_speed * np.sqrt(size) + CONTACTS.still_per_travel * travel
-    speed = length(velocity(points, rate, frames_in(CONTACTS.speed_window, rate))) / limit[:, None]
+    speed = length(velocity(on_ground, rate, frames_in(CONTACTS.speed_window, rate))) / limit[:, None]
     still = speed < CONTACTS.entry_share
-    floor, bias = find_floor(points[..., 2], still, size, min(frames_in(0.1, rate), len(points)))
+    tilt, least = _tilt(motion, soles), min(frames_in(0.1, rate), len(points))
+    level = still & (tilt < CONTACTS.level_angle).repeat(2, 1)
+    floor, bias = find_floor(points[..., 2], level if level.sum() >= least else still, size, least)
+    if abs(floor) < CONTACTS.zero_floor * size:  # capture volumes are calibrated so
+        floor, bias = 0.0, bias + floor
     points = points - np.outer(bias, UP)
 
     heights = (points[..., 2] - floor) / size
@@ -36,10 +44,11 @@ def find_contacts(motion: Motion, bone_map: BoneMap = None) -> Contacts:
     brief = frames_in(CONTACTS.flicker_time, rate)
     resting = bridged((speed < 1) & (heights - lowest.repeat(2, 1) < CONTACTS.tipped), brief)
     resting = run_totals(resting, still) > 0
-    standing = _upright(motion, soles) & (hips[:, 2:] - floor - lowest * size > 0.3 * soles.body.leg_length)
+    standing = (tilt < CONTACTS.upright_angle) & (hips[:, 2:] - floor - lowest * size > 0.3 * soles.body.leg_length)
     planted = resting & _supported(resting[:, ::2] | resting[:, 1::2], lowest, standing, rate).repeat(2, 1)
-    planted &= ~_creeping(planted, points / size, frames_in(CONTACTS.creep_time / 2, rate))
-    return Contacts(lasting(bridged(planted, brief), brief), points, floor)
+    planted &= ~_creeping(planted, on_ground / size, frames_in(CONTACTS.creep_time / 2, rate))
+    feet = Contacts(lasting(bridged(planted, brief), brief), points, floor)
+    return replace(feet, body=find_body_contacts(motion, soles.body, feet))
 
 
 def contacts_of(motion: Motion, bone_map: BoneMap = None) -> Contacts:
@@ -51,22 +60,33 @@ def contacts_of(motion: Motion, bone_map: BoneMap = None) -> Contacts:
     return motion.contacts
 
 
+def body_contacts_of(motion: Motion, bone_map: BoneMap = None) -> Array:
+    """(frames, 9) in the order of `BODY_CONTACT_NAMES`: those that the motion carries, or else those found in it."""
+    contacts = contacts_of(motion, bone_map)
+    if contacts.body is None:
+        return find_body_contacts(motion, Humanoid.from_skeleton(motion.skeleton, bone_map), contacts)
+    return contacts.body
+
+
 def set_contact(
     motion: Motion, points: Names, planted: bool, frames: Frames = None, bone_map: BoneMap = None
 ) -> Motion:
-    """The motion with a contact added or removed. `points` are among `CONTACT_NAMES`."""
+    """The motion with a contact added or removed over `frames`.
+
+    `points` are one or more of `CONTACT_NAMES` and `BODY_CONTACT_NAMES`; None is all four of the feet's.
+    """
     contacts = contacts_of(motion, bone_map)
-    edited = contacts.planted.copy()
-    edited[frame_range(frames, len(edited)), chosen(points, CONTACT_NAMES, "contact")] = planted
-    return replace(motion, contacts=replace(contacts, planted=edited))
+    edited = np.c_[contacts.planted, body_contacts_of(replace(motion, contacts=contacts), bone_map)]
+    columns = chosen(CONTACT_NAMES if points is None else points, CONTACT_NAMES + BODY_CONTACT_NAMES, "contact")
+    edited[frame_range(frames, len(edited)), columns] = planted
+    feet, body = np.split(edited, [len(CONTACT_NAMES)], axis=1)
+    return replace(motion, contacts=replace(contacts, planted=feet, body=body))
 
 
-def _upright(motion: Motion, soles: Soles) -> Array:
-    """(frames, 2): whether each sole faces down."""
+def _tilt(motion: Motion, soles: Soles) -> Array:
+    """(frames, 2): degrees by which each sole is from facing down."""
     ups = np.array([UP @ soles.t_pose[side + "Foot"] for side in SIDES])
-    return rotate(motion.world_rotations[:, soles.body.both("Foot")], ups)[..., 2] > np.cos(
-        np.radians(CONTACTS.upright_angle)
-    )
+    return np.degrees(np.arccos(rotate(motion.world_rotations[:, soles.body.both("Foot")], ups)[..., 2].clip(-1, 1)))
 
 
 def _supported(resting: Array, heights: Array, standing: Array, rate: float) -> Array:

@@ -10,6 +10,7 @@ import numpy as np
 
 from takewright.arrays import Array, length
 from takewright.feet.contacts import contacts_of
+from takewright.feet.treadmill import belt_travel
 from takewright.humanoid.mapping import BoneMap
 from takewright.maths.series import neighbours, velocity
 from takewright.motion import Motion
@@ -37,11 +38,13 @@ class FootErrors:
 def measure_feet(motion: Motion, height: float = 0.025, bone_map: BoneMap = None) -> FootErrors:
     """The sliding, penetration and drift of the heels and toes in each frame of `motion`.
 
-    A point counts as sliding while it is less than `height` metres above the floor, planted or not.
+    A point counts as sliding while it is less than `height` metres above the floor, planted or not. On a treadmill,
+    sliding and drift are measured against the belt.
     """
     positive(height, "the height")
     contacts = contacts_of(motion, bone_map)
-    points, planted = contacts.points, contacts.planted
+    belt = belt_travel(contacts.points, motion.rate)
+    points, planted = contacts.points - belt[:, None], contacts.planted
     above = points[..., 2] - contacts.floor
     landed = np.minimum(neighbours(~planted)[0] + 1, len(points) - 1)
     return FootErrors(

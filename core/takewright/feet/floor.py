@@ -9,7 +9,7 @@ from takewright.feet.settings import CONTACTS
 def find_floor(heights: Array, still: Array, size: float, least: int) -> tuple[float, Array]:
     """The lowest level at which feet rest for `least` frames, and the height above it at which each sole does."""
     error = CONTACTS.sole_error * max(size, 1)
-    if still.sum() < least:  # as on a treadmill
+    if still.sum() < least:  # as in a glide
         return float(np.quantile(heights.min(1), 0.1)), np.zeros(4)
     heel_above_toe = np.array([_tilt(heights[:, foot], still[:, foot], error) for foot in ([0, 1], [2, 3])])
     bias = np.outer(heel_above_toe, [0.5, -0.5]).ravel()

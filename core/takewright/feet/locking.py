@@ -4,11 +4,12 @@ The steps are those of Kovar, Schreiner and Gleicher, "Footskate cleanup for mot
 the footprints, move the root, solve each leg, and blend out. No bone is stretched.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from takewright.arrays import Array, length, unit
+from takewright.arrays import Array, length, runs, unit
 from takewright.feet.contacts import contacts_of
 from takewright.feet.footprints import footprints
 from takewright.feet.leg_ik import Leg
@@ -17,12 +18,13 @@ from takewright.feet.settings import LOCK
 from takewright.feet.soles import Soles
 from takewright.feet.splicing import excerpt, spliced, with_moved_contacts
 from takewright.feet.toes import bent_toes
+from takewright.feet.treadmill import belt_travel
 from takewright.humanoid.bone_names import ancestors
 from takewright.humanoid.mapping import SIDES, BoneMap, Humanoid
 from takewright.humanoid.t_pose import LEFT, UP
 from takewright.maths.easing import blurred, envelope, nearness
 from takewright.maths.series import frames_in
-from takewright.motion import Contacts, Motion
+from takewright.motion import Motion
 from takewright.selection import Frames, Names, chosen, fade, frame_range, positive
 
 _UNMOVED = 1e-5  # metres
@@ -41,17 +43,28 @@ def lock_feet(
     contacts = contacts_of(motion, bone_map)
     soles = Soles.from_body(Humanoid.from_skeleton(motion.skeleton, bone_map)).levelled(motion, contacts.points)
     width = frames_in(ease, motion.rate)
-    part = Contacts(contacts.planted[span], contacts.points[span], contacts.floor)
-    held = hold_feet(excerpt(motion, span), soles, part, sides, width)
+    part = replace(excerpt(motion, span), contacts=contacts.at(span))
+    belt = belt_travel(contacts.points, motion.rate)[span]
+    held = hold_feet(part, soles, [float(side in sides) for side in range(2)], width, belt)
     bones = [bone for side in SIDES for bone in _leg_bones(soles.body, side)]
     locked = spliced(replace(motion, contacts=contacts), held, span, bones, fade(span, len(motion.root), width))
     return with_moved_contacts(locked, soles)
 
 
-def hold_feet(motion: Motion, soles: Soles, contacts: Contacts, sides: list[int], width: int) -> Motion:
-    """Of the contacts' points only the heights count: they say which contacts are on the floor and which on a step."""
-    body, count = soles.body, len(motion.root)
-    joints, world = motion.joints - contacts.floor * UP, motion.world_rotations.astype(float)
+def hold_feet(
+    motion: Motion, soles: Soles, strengths: Sequence[float], width: int, belt: Array, fixed: Array | None = None
+) -> Motion:
+    """The motion with each foot held by its strength, from 0 to 1, on ground that moves by `belt`.
+
+    Of its contacts' points only the heights count: they say which contacts are on the floor and which on a step.
+    `fixed` (frames, 4, 3) gives positions that are settled already, and is NaN elsewhere.
+    """
+    body, count, contacts = soles.body, len(motion.root), motion.contacts
+    assert contacts is not None
+    ground, sides = belt + contacts.floor * UP, np.flatnonzero(strengths)
+    used = {0, *(one for side in SIDES for bone in _leg_bones(body, side) for one in _with_parent(body, bone))}
+    joints = {bone: motion.joints[:, bone] - ground for bone in used}
+    world = {bone: motion.world_rotations[:, bone].astype(float) for bone in used}
     planted, heights = contacts.planted.reshape(count, 2, 2), contacts.points[..., 2].reshape(count, 2, 2)
     down = (planted[..., 0] | planted[..., 1]).T
     weights = [nearness(foot, width) for foot in down]
@@ -59,15 +72,17 @@ def hold_feet(motion: Motion, soles: Soles, contacts: Contacts, sides: list[int]
     legs, paths = [], []
     for index, side in enumerate(SIDES):
         hip, knee, ankle = _leg_bones(body, side)[:3]
-        hinge = world[:, hip] @ (LEFT @ soles.t_pose[side + "UpLeg"])
-        legs.append(Leg.from_joints(joints[:, hip], joints[:, knee], joints[:, ankle], unit(hinge)))
+        hinge = world[hip] @ (LEFT @ soles.t_pose[side + "UpLeg"])
+        legs.append(Leg.from_joints(joints[hip], joints[knee], joints[ankle], unit(hinge)))
         rows = slice(2 * index, 2 * index + 2)
-        path = FootPath(joints[:, ankle], world[:, ankle], soles.offsets[rows], soles.radii[rows])
+        path = FootPath(joints[ankle], world[ankle], soles.offsets[rows], soles.radii[rows])
         if index in sides:
-            path = path.smoothed(weights[index], 2 * jitter)
+            smooth = path.smoothed(weights[index], 2 * jitter)
             levels = heights[:, index] - contacts.floor
-            targets = footprints(path.points, planted[:, index], levels, path.radii, LOCK.snap_height * body.size)
-            path = path.held(planted[:, index], targets, width)
+            targets = footprints(smooth.points, planted[:, index], levels, path.radii, LOCK.snap_height * body.size)
+            if fixed is not None:
+                _settle(targets, planted[:, index], fixed[:, rows] - ground[:, None])
+            path = path.towards(smooth.held(planted[:, index], targets, width), strengths[index])
         paths.append(path)
 
     shift = _hip_shift(legs, [path.ankle for path in paths], weights, frames_in(LOCK.hip_time, motion.rate), jitter)
@@ -75,22 +90,35 @@ def hold_feet(motion: Motion, soles: Soles, contacts: Contacts, sides: list[int]
     for index, (side, leg, path) in enumerate(zip(SIDES, legs, paths, strict=True)):
         path = path.moved((1 - weights[index])[:, None] * shift)  # a foot in the air rides with the hips
         bones, toe_bend = _leg_bones(body, side), np.eye(3)
-        foot_change = path.rotation @ world[:, bones[2]].swapaxes(1, 2)
+        foot_change = path.rotation @ world[bones[2]].swapaxes(1, 2)
         if index in sides:
             path = path.above_floor(path.points[..., 2].min(1), down[index], brief)
         if index in sides and len(bones) > 3:
-            toes = foot_change @ world[:, bones[3]]
+            toes = foot_change @ world[bones[3]]
             toe_bend, tip_height = bent_toes(soles, side + "ToeBase", toes, path.points[:, 1, 2], brief)
             path = path.above_floor(tip_height, down[index], brief)
         changes = [*_reach_for(leg, path.ankle - shift, width), foot_change, toe_bend @ foot_change]
         for bone, change, above in zip(bones, changes, [np.eye(3), *changes], strict=False):
-            parent = above @ world[:, next(ancestors(motion.skeleton, bone), 0)]
-            rotations[:, bone] = parent.swapaxes(1, 2) @ change @ world[:, bone]
+            parent = above @ world[_with_parent(body, bone)[1]]
+            rotations[:, bone] = parent.swapaxes(1, 2) @ change @ world[bone]
     return replace(motion, root=(motion.root + shift).astype(motion.root.dtype), rotations=rotations)
 
 
 def _leg_bones(body: Humanoid, side: str) -> list[int]:
     return [body.bones[name] for part in ("UpLeg", "Leg", "Foot", "ToeBase") if (name := side + part) in body.bones]
+
+
+def _with_parent(body: Humanoid, bone: int) -> tuple[int, int]:
+    return bone, next(ancestors(body.skeleton, bone), 0)
+
+
+def _settle(targets: Array, planted: Array, fixed: Array) -> None:
+    """A contact that is fixed in any of its frames is there in all of them."""
+    for point in range(2):
+        for start, stop in runs(planted[:, point]):
+            known = start + np.flatnonzero(np.isfinite(fixed[start:stop, point, 0]))
+            if len(known):
+                targets[start:stop, point, :2] = np.median(fixed[known, point, :2], axis=0)
 
 
 def _correction(leg: Leg, ankle: Array) -> Array:

@@ -50,6 +50,12 @@ class FootPath:
         turned = replace(self, rotation=from_rotvec(eased(to_rotvec(change), down, width)) @ self.rotation)
         return turned.moved(eased((targets - turned.points)[pivot], down, width))
 
+    def towards(self, other: "FootPath", share: float) -> "FootPath":
+        if share == 1:
+            return other
+        rotation = slerp(self.rotation, other.rotation, share)
+        return replace(self, ankle=self.ankle + share * (other.ankle - self.ankle), rotation=rotation)
+
     def moved(self, shift: Array) -> "FootPath":
         return replace(self, ankle=self.ankle + shift)
 

@@ -18,6 +18,32 @@ class ContactSettings:
     creep_time: float = 0.5
     speed_window: float = 0.02  # seconds, each way, over which a point's speed is measured
     travel_window: float = 0.1  # and that of the hips
+    level_angle: float = 60.0  # degrees: a foot that is tipped further, as in kneeling, says little of the floor
+    zero_floor: float = 0.025  # metres: a floor this near zero is at zero, and the rest is the error of the soles
+
+
+@dataclass(frozen=True)
+class BodyContactSettings:
+    near_floor: float = 0.05  # metres between the floor, or a step, and the skin of a part that rests on it
+    still_speed: float = 0.2  # m/s under which a part is at rest
+    entry_share: float = 0.5  # hysteresis, as for the feet
+    shortest: float = 0.12  # seconds
+    step_reach: float = 0.8  # metres from a footprint on a step within which the step is taken to extend
+    braced_speed: float = 0.06  # m/s: a hand this still, while its shoulder moves, holds on to something
+    braced_travel: float = 0.1  # metres that the shoulder must move meanwhile, and
+    braced_ratio: float = 5.0  # times as far as the hand
+    seated_offset: float = 0.17  # metres by which the trunk is behind the ankles, so that they cannot bear it
+    seated_time: float = 0.3  # seconds
+
+
+@dataclass(frozen=True)
+class BeltSettings:
+    window: float = 1.5  # seconds over which a treadmill's speed is measured
+    slowest: float = 0.25  # m/s
+    stance_height: float = 0.03  # metres above its lowest in the window at which a foot may be on the belt
+    tolerance: float = 0.25  # share of the belt's speed by which a foot on it may differ
+    agreement: float = 0.6  # share of the frames in stance that must be within that
+    travel_share: float = 0.4  # share of the belt's speed under which the feet count as staying in place
 
 
 @dataclass(frozen=True)
@@ -29,4 +55,4 @@ class LockSettings:
     knee_slack: float = 0.005  # share of its length that a corrected leg keeps in hand: about 11 degrees at the knee
 
 
-CONTACTS, LOCK = ContactSettings(), LockSettings()
+CONTACTS, BODY_CONTACTS, BELT, LOCK = ContactSettings(), BodyContactSettings(), BeltSettings(), LockSettings()

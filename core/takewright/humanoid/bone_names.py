@@ -1,4 +1,4 @@
-"""Recognises the bones of other rigs by name: HumanIK and Mixamo, Rigify, Unreal and Biped."""
+"""Recognises the bones of the usual families of rigs by name."""
 
 import re
 from collections.abc import Iterator
@@ -24,54 +24,115 @@ def _digits(fingers: str, joints: tuple[str, ...] = ("01", "02", "03")) -> list[
     return [finger + joint for finger in fingers.split() for joint in joints]
 
 
+_NUMBERS = ("1", "2", "3")
 _RIGIFY_DIGITS = _digits("thumb f_index f_middle f_ring f_pinky")
 _RIGIFY = _family(
-    "spine spine.004 spine.006",
+    "hips|spine neck|spine.004 head|spine.006",
     "shoulder upper_arm forearm hand thigh shin foot toe",
     "{bone}.{side}",
     "L R",
     _RIGIFY_DIGITS,
 )
-# A generated Rigify rig answers to three of these. The first of equals wins, and the controls are what artists key.
-_FAMILIES = (
-    _family(
+_VRM_LIMBS = "Shoulder UpperArm LowerArm Hand UpperLeg LowerLeg Foot Toes|ToeBase|Toe"
+# VRM 1.0 names the thumb's bones one joint further in than VRM 0 and Unity do.
+_VRM_DIGITS = [
+    *("ThumbMetacarpal|ThumbProximal", "ThumbIntermediate|ThumbProximal", "ThumbDistal"),
+    *_digits("Index Middle Ring Little", ("Proximal", "Intermediate", "Distal")),
+]
+_DAZ_DIGITS = _digits("Thumb Index Mid Ring Pinky", _NUMBERS)
+_AUTO_RIG_DIGITS = [f"c_{name}|{name}" for name in _digits("thumb index middle ring pinky", _NUMBERS)]
+# A control rig answers to several of these. The first of equals wins, and the controls are what artists key.
+_FAMILIES = {
+    "Rigify controls": _family(
         "torso neck head",
         "shoulder upper_arm_fk forearm_fk hand_fk thigh_fk shin_fk foot_fk toe_fk|toe",
         "{bone}.{side}",
         "L R",
         _RIGIFY_DIGITS,
     ),
-    {ours: [f"DEF-{name}" for name in theirs] for ours, theirs in _RIGIFY.items()},
-    _RIGIFY,
-    _family(
+    "Rigify deform bones": {ours: [f"DEF-{name}" for name in theirs] for ours, theirs in _RIGIFY.items()},
+    "Rigify metarig": _RIGIFY,
+    "HumanIK, Mixamo": _family(
         "Hips Neck Head",
         " ".join(_LIMBS) + "|Toe",
         "{side}{bone}",
         "Left Right",
-        _digits("HandThumb HandIndex HandMiddle HandRing HandPinky", ("1", "2", "3")),
+        _digits("HandThumb HandIndex HandMiddle HandRing HandPinky", _NUMBERS),
     ),
-    _family(
+    "Unreal": _family(
         "pelvis neck_01 head",
         "clavicle upperarm lowerarm hand thigh calf foot ball",
         "{bone}_{side}",
         "l r",
         _digits("thumb index middle ring pinky"),
     ),
-    _family(
+    "Biped": _family(
         "Pelvis Neck Head",
         "Clavicle UpperArm Forearm Hand Thigh Calf Foot Toe0",
         "{side} {bone}",
         "L R",
         _digits("Finger0 Finger1 Finger2 Finger3 Finger4", ("", "1", "2")),
     ),
-)
+    "VRM, Unity": _family("Hips Neck Head", _VRM_LIMBS, "{side}{bone}", "Left Right", _VRM_DIGITS),
+    "VRM in Blender": _family("Hips Neck Head", _VRM_LIMBS, "{bone}.{side}", "L R", _VRM_DIGITS),
+    "VRoid": _family(
+        "J_Bip_C_Hips J_Bip_C_Neck J_Bip_C_Head",
+        _VRM_LIMBS,
+        "J_Bip_{side}_{bone}",
+        "L R",
+        _digits("Thumb Index Middle Ring Little", _NUMBERS),
+    ),
+    "Character Creator": _family(
+        "CC_Base_Hip CC_Base_NeckTwist01 CC_Base_Head",
+        "Clavicle Upperarm Forearm Hand Thigh Calf Foot ToeBase",
+        "CC_Base_{side}_{bone}",
+        "L R",
+        _DAZ_DIGITS,
+    ),
+    "Daz Genesis": _family(
+        "hip neckLower|neck1|neck head",
+        "Collar|shoulder ShldrBend|Shldr|upperarm ForearmBend|Forearm Hand ThighBend|Thigh Shin Foot Toe|toes",
+        "{side}{bone}",
+        "l r",
+        _DAZ_DIGITS,
+    ),
+    "Auto-Rig Pro controls": _family(
+        "c_root_master.x c_neck.x c_head.x",
+        "c_shoulder c_arm_fk c_forearm_fk c_hand_fk c_thigh_fk c_leg_fk c_foot_fk c_toes_fk",
+        "{bone}.{side}",
+        "l r",
+        _AUTO_RIG_DIGITS,
+    ),
+    "Auto-Rig Pro export": _family(
+        "root.x neck.x head.x",
+        "shoulder arm_stretch|c_arm_stretch forearm_stretch hand thigh_stretch|c_thigh_stretch "
+        "leg_stretch foot toes_01",
+        "{bone}.{side}",
+        "l r",
+        _AUTO_RIG_DIGITS,
+    ),
+    "MakeHuman": _family(
+        "root neck01 head",
+        "clavicle upperarm01 lowerarm01 wrist upperleg01 lowerleg01 foot toe2-1|toe1-1",
+        "{bone}.{side}",
+        "L R",
+        _digits("finger1- finger2- finger3- finger4- finger5-", _NUMBERS),
+    ),
+}
+# Auto-Rig Pro's neck follows the chest through a constraint, so its spine cannot be read from the hierarchy.
+_LOOSE_SPINE = re.compile(r"c_spine_\d+\.x")
+
+
+def named_bones(skeleton: Skeleton) -> dict[str, int]:
+    """By our names, the bones of the family that the skeleton's names fit best, without the spine's."""
+    known = _by_spelling(skeleton.names)
+    return max((_matches(family, known) for family in _FAMILIES.values()), key=len)
 
 
 def match_bones(skeleton: Skeleton) -> dict[str, str]:
-    """Our bone names, each with the skeleton's bone that plays its part. Bones with no match are left out."""
-    known = _by_spelling(skeleton.names)
-    found = max((_matches(family, known) for family in _FAMILIES), key=len)
-    found |= _spine(skeleton, found)
+    """By name alone."""
+    found = named_bones(skeleton)
+    found |= spine_bones(skeleton, found)
     return {ours: skeleton.names[found[ours]] for ours in rig.NAMES if ours in found}
 
 
@@ -92,7 +153,12 @@ def _plain(name: str) -> str:
 
 
 def _by_spelling(names: tuple[str, ...]) -> dict[str, int]:
-    """Bones by their plain names, with and without the prefix that most of them share, such as `mixamorig:`."""
+    """Bones by their plain names, with and without the prefix that most of them share, such as `mixamorig:`.
+
+    Some glTF converters number every node, so a number that ends all of the names is dropped too.
+    """
+    if all(re.search(r"_\d+$|rootJoint$", name) for name in names):
+        names = tuple(re.sub(r"_\d+$", "", name) for name in names)
     prefixes = [found.group() for name in names if (found := re.match(r".*[:|]|[^ _]+[ _]", name))]
     shared = max(dict.fromkeys(prefixes), key=prefixes.count, default="")
     if 2 * prefixes.count(shared) <= len(names):
@@ -105,14 +171,13 @@ def _matches(family: dict[str, list[str]], known: dict[str, int]) -> dict[str, i
     return {ours: known[key] for ours, theirs in family.items() for key in map(_plain, theirs[::-1]) if key in known}
 
 
-def _spine(skeleton: Skeleton, found: dict[str, int]) -> dict[str, int]:
+def spine_bones(skeleton: Skeleton, found: dict[str, int]) -> dict[str, int]:
     """The spine is whatever leads from the hips to the neck, so its bones may have any names and number."""
     top = next((found[name] for name in ("Neck", "Head", "LeftShoulder", "LeftArm") if name in found), None)
     above = [] if top is None else list(ancestors(skeleton, top))
-    if found.get("Hips") not in above:
-        return {}
-    between = above[: above.index(found["Hips"])][::-1]
-    chain = [bone for bone in between if not is_machinery(skeleton.names[bone])]
+    between = above[: above.index(found["Hips"])][::-1] if found.get("Hips") in above else []
+    loose = [bone for bone, name in enumerate(skeleton.names) if _LOOSE_SPINE.fullmatch(name)]
+    chain = [bone for bone in loose or between if not is_machinery(skeleton.names[bone]) and bone not in found.values()]
     if len(chain) > 3:
         chain = [chain[0], chain[(len(chain) - 1) // 2], chain[-1]]
     return dict(zip(_SPINE.get(len(chain), ()), chain, strict=True))

@@ -1,13 +1,15 @@
-"""Gives a control rig the plain tree of bones that a motion needs.
+"""Gives a rig the plain tree of bones that a motion needs.
 
-Such a rig has many bones with no parent, and ties its parts together with constraints: Rigify's fingers do not
+A control rig has many bones with no parent, and ties its parts together with constraints: Rigify's fingers do not
 descend from the hand control that moves them.
 """
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
 
+from takewright.arrays import Array
 from takewright.body import rig
 from takewright.errors import TakewrightError
 from takewright.humanoid.bone_names import ancestors
@@ -27,8 +29,19 @@ def connected(body: Humanoid) -> Humanoid:
             parents[bone] = body.bones[carrier]
     if np.array_equal(parents, skeleton.parents):
         return body
-    order = _parents_first(parents.tolist())
-    new_index = np.argsort(order)
+    return _reordered(body, parents, _parents_first(parents.tolist()))
+
+
+def pruned(body: Humanoid, bones: Iterable[int]) -> tuple[Humanoid, list[int]]:
+    """Only these bones of a tree and those that carry them, and where each was in the whole."""
+    kept = sorted({one for bone in bones for one in (bone, *ancestors(body.skeleton, bone))})
+    return _reordered(body, body.skeleton.parents, kept), kept
+
+
+def _reordered(body: Humanoid, parents: Array, order: list[int]) -> Humanoid:
+    skeleton = body.skeleton
+    new_index = np.full(len(parents), -1)
+    new_index[order] = range(len(order))
     tree = replace(
         skeleton,
         names=tuple(skeleton.names[bone] for bone in order),
@@ -36,7 +49,7 @@ def connected(body: Humanoid) -> Humanoid:
         heads=skeleton.heads[order],
         tails=skeleton.tails[order],
     )
-    return Humanoid(tree, {name: int(new_index[bone]) for name, bone in body.bones.items()})
+    return Humanoid(tree, {name: int(new_index[bone]) for name, bone in body.bones.items() if bone in order})
 
 
 def _parents_first(parents: list[int]) -> list[int]:

@@ -11,11 +11,12 @@ import numpy as np
 from takewright.arrays import Array, length, unit
 from takewright.body import rig
 from takewright.errors import TakewrightError
-from takewright.humanoid.bone_names import ancestors, match_bones
+from takewright.humanoid.bone_names import ancestors
+from takewright.humanoid.matching import REQUIRED, match_bones
 from takewright.motion import Skeleton
 from takewright.selection import chosen
 
-BoneMap: TypeAlias = Mapping[str, str] | None  # our bone names to the skeleton's; None to match them by name
+BoneMap: TypeAlias = Mapping[str, str] | None  # our bone names to the skeleton's; None to match them
 
 SIDES = ("Left", "Right")
 _LEG = ("UpLeg", "Leg", "Foot")
@@ -35,7 +36,7 @@ class Humanoid:
         bones = {ours: chosen(name, skeleton.names, "bone")[0] for ours, name in pairs.items()}
         if twice := [name for name in pairs.values() if list(pairs.values()).count(name) > 1]:
             raise TakewrightError(f"the bone map uses {twice[0]!r} twice")
-        if missing := [name for name in ("Hips", *(s + part for s in SIDES for part in _LEG)) if name not in bones]:
+        if missing := [name for name in REQUIRED if name not in bones]:
             raise TakewrightError(f"no bone is matched to {', '.join(missing)}: add them to the bone map")
         body = cls(skeleton, bones)
         body._check_legs()

@@ -1,5 +1,7 @@
 """Spreads corrections over time, so that they start and stop gently."""
 
+from functools import reduce
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
@@ -39,5 +41,10 @@ def blurred(values: Array, reach: int) -> Array:
 
 def envelope(values: Array, reach: int) -> Array:
     """A smooth curve that is nowhere below the values."""
-    highest = sliding_window_view(np.pad(values, reach, "edge"), 2 * reach + 1).max(-1)
-    return np.maximum(blurred(highest, reach), values)
+    return np.maximum(blurred(dilated(values, reach), reach), values)
+
+
+def dilated(values: Array, reach: int) -> Array:
+    """The greatest value within `reach` frames each way."""
+    padded = np.pad(values, [(reach, reach)] + [(0, 0)] * (values.ndim - 1), "edge")
+    return reduce(np.maximum, (padded[shift : shift + len(values)] for shift in range(2 * reach + 1)))

@@ -1,4 +1,4 @@
-"""Linear interpolation between samples and across gaps, of vectors and of rotations. Ends are held."""
+"""Interpolation between samples and across gaps, of vectors and of rotations. Ends are held."""
 
 import numpy as np
 
@@ -18,6 +18,17 @@ def interpolate(wanted: Array, times: Array, values: Array) -> Array:
     """(W, ...) at the `wanted` times, from `values` (N, ...) at `times`."""
     before, after, share = bracket(wanted, times)
     return values[before] + per_frame(share, values) * (values[after] - values[before])
+
+
+def upsample(values: Array, stride: int) -> Array:
+    """With `stride` rows for each step between rows of `values`, along a Catmull-Rom spline through them."""
+    if stride == 1 or len(values) == 1:
+        return values
+    slopes, share = np.gradient(values, axis=0)[:, None], per_frame(np.arange(stride) / stride, values)
+    share, rise = share.astype(values.dtype), np.diff(values, axis=0)[:, None]
+    bulge = (1 - share) * (slopes[:-1] - rise) - share * (slopes[1:] - rise)
+    between = values[:-1, None] + share * (rise + (1 - share) * bulge)
+    return np.concatenate([between.reshape(-1, *values.shape[1:]), values[-1:]])
 
 
 def interpolate_rotations(wanted: Array, times: Array, rotations: Array) -> Array:

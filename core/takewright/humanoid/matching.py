@@ -1,0 +1,71 @@
+"""Bone maps: which of a rig's bones plays each part of our skeleton."""
+
+from collections.abc import Iterator, Mapping
+
+from takewright.body import rig
+from takewright.humanoid.bone_names import named_bones, spine_bones
+from takewright.humanoid.shape import bones_by_shape, finger_bones, mirror_images
+from takewright.motion import Skeleton
+from takewright.selection import chosen
+
+REQUIRED = ("Hips", *(side + part for side in ("Left", "Right") for part in ("UpLeg", "Leg", "Foot")))
+
+_LIMB_JOINTS = [rig.NAMES[bone] for bone in rig.bones("Hips", "Head", "Arm", "ForeArm", "Hand", "UpLeg", "Leg", "Foot")]
+
+
+def match_bones(skeleton: Skeleton, manual: Mapping[str, str] | None = None) -> dict[str, str]:
+    """Our bone names, each with the skeleton's bone that plays its part: by name, and by shape where names say nothing.
+
+    Bones with no match are left out. The `manual` pairs are kept, and one whose value is "" stays unmatched.
+    """
+    manual = manual or {}
+    chosen(manual, rig.NAMES, "key in the bone map")
+    kept = {ours: chosen(theirs, skeleton.names, "bone")[0] for ours, theirs in manual.items() if theirs}
+    found = _merged(kept, named_bones(skeleton))
+    if not all(name in found for name in _LIMB_JOINTS):
+        shaped = bones_by_shape(skeleton)
+        if any(shaped.get(_opposite(ours)) == bone != shaped.get(ours) for ours, bone in found.items()):
+            shaped = {_opposite(ours): bone for ours, bone in shaped.items()}  # it faces the other way
+        # A few names may fit by chance, and mean something else.
+        found = _merged(found, shaped) if all(name in found for name in REQUIRED) else _merged(kept, shaped, found)
+    found = _merged(found, spine_bones(skeleton, found), finger_bones(skeleton, found))
+    return {ours: skeleton.names[found[ours]] for ours in rig.NAMES if ours in found and manual.get(ours) != ""}
+
+
+def mirror_bones(skeleton: Skeleton, bone_map: Mapping[str, str], source: str = "Left") -> dict[str, str]:
+    """The map with the pairs of the `source` side, "Left" or "Right", repeated on the other side of the skeleton."""
+    chosen(source, ("Left", "Right"), "side")
+    chosen(bone_map, rig.NAMES, "key in the bone map")
+    images, mirrored = mirror_images(skeleton), {}
+    for ours, theirs in bone_map.items():
+        if ours.startswith(source) and theirs:
+            bone = chosen(theirs, skeleton.names, "bone")[0]
+            twin = next(_respelled(theirs, skeleton.names), skeleton.names[images[bone]])
+            if twin != theirs:
+                mirrored[_opposite(ours)] = twin
+    return {ours: theirs for ours, theirs in bone_map.items() if theirs not in mirrored.values()} | mirrored
+
+
+def unmatched_bones(bone_map: Mapping[str, str], fingers: bool = False) -> list[str]:
+    """Our bones that have no match. Retargeting needs those in `REQUIRED`: the hips, and both legs down to the feet."""
+    return [name for name in rig.NAMES[: None if fingers else rig.BODY_BONES] if not bone_map.get(name)]
+
+
+def _opposite(name: str) -> str:
+    return rig.NAMES[rig.OPPOSITE[rig.INDEX[name]]]
+
+
+def _merged(*maps: Mapping[str, int]) -> dict[str, int]:
+    """Earlier pairs win, and no bone is used twice."""
+    merged: dict[str, int] = {}
+    for pairs in maps:
+        merged |= {ours: bone for ours, bone in pairs.items() if ours not in merged and bone not in merged.values()}
+    return merged
+
+
+def _respelled(name: str, names: tuple[str, ...]) -> Iterator[str]:
+    """The names that differ from this one only in a word or letter for the side."""
+    for pair in (("Left", "Right"), ("left", "right"), ("LEFT", "RIGHT"), ("L", "R"), ("l", "r")):
+        for old, new in (pair, pair[::-1]):
+            swaps = (name[:at] + new + name[at + len(old) :] for at in range(len(name)) if name.startswith(old, at))
+            yield from (swap for swap in swaps if swap in names)

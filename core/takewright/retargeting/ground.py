@@ -1,0 +1,122 @@
+"""Goals from the ground: heights near the floor are kept, nothing sinks into it, and what rests does not slide."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from takewright.arrays import Array, runs
+from takewright.feet.body_contacts import CONTACT_LANDMARKS
+from takewright.feet.settings import BODY_CONTACTS, LOCK
+from takewright.humanoid import landmarks
+from takewright.humanoid.mapping import SIDES
+from takewright.humanoid.t_pose import UP
+from takewright.maths.easing import eased, envelope, nearness
+from takewright.maths.series import frames_in
+from takewright.retargeting.flesh import Flesh
+from takewright.retargeting.kinematics import Posed
+from takewright.retargeting.performer import Performer, closeness
+from takewright.retargeting.settings import GOALS
+from takewright.retargeting.solver import Goal
+
+_ANKLES = landmarks.both("Ankle")
+_KINDS = [name.removeprefix(SIDES[0]).removeprefix(SIDES[1]) for name in landmarks.NAMES]
+_GUARDED = np.array([kind not in ("Neck", "Hip", "Toe") for kind in _KINDS])  # those go with their neighbours
+
+
+@dataclass(frozen=True, eq=False)
+class Ground:
+    """Goals for the heights of one character's landmarks. Arrays are (frames, L)."""
+
+    floor: float
+    flesh: Flesh | None
+    clearances: Array  # from each landmark down to its lowest skin, where there is no mesh to say
+    undersides: Array  # the heights that that skin should have, by
+    amounts: Array  # this much, from
+    copied: Array  # the landmarks' heights before any correction
+    precisions: Array
+    guarded: Array  # (L,) those that are kept out of the floor
+
+    @classmethod
+    def from_performer(cls, performer: Performer, pinned: Array) -> "Ground":
+        """`pinned` (frames, L) is how much a pin takes the place of the other goals."""
+        pairing, floor, size = performer.pairing, performer.contacts.floor, performer.size
+        heights, copied = performer.actor[..., 2] - floor, performer.model.points[..., 2]
+        # A part that is lower than an adult's thickness allows shows how thick it is.
+        thickness = np.minimum(heights, size * landmarks.RADII)
+        gaps, resting = heights - thickness, np.zeros(heights.shape, bool)
+        resting[:, CONTACT_LANDMARKS] = performer.contacts.body
+        nearest = gaps.copy()
+        nearest[:, landmarks.both("Hand")] = np.minimum(
+            *(gaps[:, landmarks.both(part)] for part in ("Hand", "Fingers"))
+        )
+        amounts = envelope(np.maximum(closeness(nearest / size, GOALS.near_floor), resting), performer.ease)
+        amounts *= [performer.reach_of(point) * (kind in GOALS.heights) for point, kind in enumerate(_KINDS)]
+        if performer.flesh:  # the mesh is brought down to rest, whatever the actor's thickness was
+            on_floor = resting & (gaps < BODY_CONTACTS.near_floor * size)
+            gaps = gaps * (1 - envelope(on_floor.astype(float), performer.ease))
+        precisions = (amounts / [GOALS.heights.get(kind, 1) for kind in _KINDS]) ** 2
+
+        clearances = pairing.girth * thickness
+        soles = performer.soles[..., 2].reshape(-1, 2, 2).min(2)
+        sunk = np.minimum(performer.contacts.points[..., 2].reshape(-1, 2, 2).min(2) - floor, 0)
+        clearances[:, _ANKLES] = copied[:, _ANKLES] - soles + sunk * (np.array(pairing.foot_strengths) == 0)
+        low = np.maximum(
+            closeness((soles - floor) / size, (GOALS.floor_margin, GOALS.near_floor[0])), _planted(performer)
+        )
+        precisions[:, _ANKLES] = (low / np.where(pairing.foot_strengths, GOALS.foot, GOALS.touch)) ** 2
+        precisions *= performer.present * (1 - pinned)
+        undersides = floor + pairing.scale * gaps
+        return cls(
+            floor, performer.flesh, clearances, undersides, amounts, copied, precisions, _GUARDED & performer.present
+        )
+
+    @property
+    def skinned(self) -> bool:
+        return self.flesh is not None
+
+    def goals(self, frames: Array, posed: Posed) -> tuple[Array, Array]:
+        heights, (wanted, least) = posed.points[..., 2], self._bounds(frames, posed)
+        barrier = self.guarded * (closeness(heights - least, (0, GOALS.floor_margin)) / GOALS.floor) ** 2
+        pulls = self.precisions[frames] * (wanted - heights) + barrier * np.maximum(least - heights, 0)
+        precisions = self.precisions[frames] + barrier
+        return pulls / np.maximum(precisions, 1e-9), precisions
+
+    def misses(self, frames: Array, posed: Posed) -> Array:
+        heights, (wanted, least) = posed.points[..., 2], self._bounds(frames, posed)
+        kept = self.amounts[frames] * (self.precisions[frames] > 0)
+        return np.maximum(kept * np.abs(wanted - heights), self.guarded * (least - heights))
+
+    def _bounds(self, frames: Array, posed: Posed) -> tuple[Array, Array]:
+        """The height that each landmark should have, and the least that it may."""
+        clearances, copied = self.clearances[frames], self.copied[frames]
+        if self.flesh:
+            assert posed.up_rows is not None and posed.joint_heights is not None
+            lowest = self.flesh.lowest(posed.up_rows, posed.joint_heights)
+            clearances[:, self.flesh.parts] = posed.points[:, self.flesh.parts, 2] - lowest - GOALS.give
+        least = self.floor + clearances
+        return np.maximum(copied + self.amounts[frames] * (self.undersides[frames] + clearances - copied), least), least
+
+
+def holds(performer: Performer, pinned: Array) -> list[Goal]:
+    """Locked feet stay where they were put, and any other part that rests stays in one place."""
+    points, width, goals = performer.model.points, frames_in(LOCK.ease, performer.rate), []
+    for ankle, weight, strength in zip(_ANKLES, _planted(performer).T, performer.pairing.foot_strengths, strict=True):
+        goals.append(
+            performer.holding(ankle, points[:, ankle], strength * weight * (1 - pinned[:, ankle]), GOALS.foot, 1 - UP)
+        )
+    assert performer.contacts.body is not None
+    for point, resting in zip(CONTACT_LANDMARKS, performer.contacts.body.T, strict=True):
+        if _KINDS[point] in GOALS.holds and performer.present[point] and resting.any():
+            shifts, reach = np.zeros((len(resting), 3)), performer.reach_of(point)
+            for start, stop in runs(resting):
+                shifts[start:stop] = np.median(points[start:stop, point], axis=0) - points[start:stop, point]
+            target = points[:, point] + reach * eased(shifts, resting, width)
+            weight = reach * nearness(resting, width) * (1 - pinned[:, point])
+            goals.append(performer.holding(point, target, weight, GOALS.holds[_KINDS[point]], 1 - UP))
+    return goals
+
+
+def _planted(performer: Performer) -> Array:
+    """(frames, 2): 1 while each foot is down, and fading around that."""
+    down = performer.contacts.planted.reshape(-1, 2, 2).any(2)
+    return envelope(down.astype(float), performer.ease)

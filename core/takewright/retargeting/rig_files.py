@@ -1,0 +1,59 @@
+"""A character that is given as a BVH file, and motion written back on it in the file's own units and axes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from takewright.formats.bvh.reader import read_skeleton
+from takewright.formats.bvh.writer import encode_bvh
+from takewright.humanoid.mapping import Humanoid
+from takewright.humanoid.matching import REQUIRED, match_bones
+from takewright.motion import Motion, Skeleton
+from takewright.retargeting.character import Character
+from takewright.retargeting.pipeline import retarget_take
+from takewright.storage.files import naming_faults
+
+_UNITS = (1, 100, 0.1)  # centimetres in a unit, if it is a centimetre, a metre or a millimetre
+_SIZES = 0.25, 2.5  # of an adult: a rig that is no such size in any of those has a unit of its own, and is an adult
+
+
+@dataclass(frozen=True, eq=False)
+class BvhCharacter:
+    skeleton: Skeleton  # in metres, with Z up
+    bone_map: dict[str, str]
+    unit: float  # centimetres in one of the file's units
+    up: str
+
+    @classmethod
+    def from_file(cls, path: str | Path) -> "BvhCharacter":
+        """BVH names neither units nor an up axis, so both are judged from the skeleton."""
+        readings = {up: read_skeleton(path, "cm", up) for up in "YZ"}
+        up = "Z" if _stands(readings["Z"]) and not _stands(readings["Y"]) else "Y"
+        with naming_faults(path):
+            bone_map = match_bones(readings[up])
+            size = Humanoid.from_skeleton(readings[up], bone_map).size
+        unit = next((unit for unit in _UNITS if _SIZES[0] < unit * size < _SIZES[1]), 1 / size)
+        return cls(_scaled(readings[up], unit), bone_map, unit, up)
+
+    def encode(self, motions: Sequence[Motion]) -> list[bytes]:
+        """A BVH file for each actor of a take, all on this rig."""
+        moved = retarget_take(motions, [Character(self.skeleton, self.bone_map)] * len(motions)).motions
+        in_units = (
+            replace(one, skeleton=_scaled(one.skeleton, 1 / self.unit), root=one.root / self.unit) for one in moved
+        )
+        return [encode_bvh(motion, self.up, root_offset=True) for motion in in_units]
+
+
+def _stands(skeleton: Skeleton) -> bool:
+    """Whether it has legs that hang straight down."""
+    pairs = match_bones(skeleton)
+    if not all(name in pairs for name in REQUIRED):
+        return False
+    hip, ankle = (skeleton.heads[skeleton.names.index(pairs[name])] for name in ("LeftUpLeg", "LeftFoot"))
+    return bool(hip[2] - ankle[2] > 0.7 * np.linalg.norm(hip - ankle))
+
+
+def _scaled(skeleton: Skeleton, factor: float) -> Skeleton:
+    return replace(skeleton, heads=factor * skeleton.heads, tails=factor * skeleton.tails)

@@ -1,0 +1,71 @@
+"""The numbers that tune retargeting. Lengths are metres on an adult, and a pair is where a weight is 1 and where 0."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class SolveSettings:
+    rate: float = 24.0  # corrections are solved about this often a second, and interpolated between
+    iterations: int = 6
+    negligible: float = 0.0005  # metres: frames whose goals are all met within this are left alone
+    context: float = 1.5  # seconds, each way, that are looked at when a range is redone
+    # Standard deviations of the corrections: the larger, the more readily a part gives way.
+    travel: float = 0.05  # metres
+    prop_travel: float = 1.0
+    pelvis: float = 0.08  # radians
+    spine: float = 0.08
+    neck: float = 0.15
+    clavicle: float = 0.12
+    limb: float = 0.25
+    hinge: float = 0.4
+    hand: float = 0.6
+    straightest: float = 3.0  # degrees beyond which no knee or elbow is opened, and
+    tightest: float = 155.0  # closed
+
+
+@dataclass(frozen=True)
+class GoalSettings:
+    ease: float = 0.12  # seconds, each way, over which a goal's weight is spread
+    alike: tuple[float, float] = (1.25, 1.6)  # ratios of size: below the first, bodies have like hands and thickness
+    near_floor: tuple[float, float] = (0.1, 0.25)  # from a part's skin to the floor, within which its height is kept
+    floor_margin: float = 0.02  # above the floor, within which a part starts to be held out of it
+    give: float = 0.003  # by which a mesh may sink, as flesh and soles do
+    hands_apart: tuple[float, float] = (0.24, 0.42)  # between two wrists
+    touching: tuple[float, float] = (0.04, 0.14)  # between a palm and the skin of a body
+    brushing: tuple[float, float] = (0.4, 0.9)  # m/s of a hand past its own body
+    hanging: tuple[float, float] = (0.8, 0.95)  # of an arm's length, by which its wrist is below its shoulder
+    holding: tuple[float, float] = (0.15, 0.3)  # between a palm and the lines that join a prop's markers
+    carried: tuple[float, float] = (0.25, 0.5)  # a hand's speed on a prop, as a share of the prop's own
+    prop_length: float = 0.9  # furthest from its markers that a prop may be held
+    prop_still: tuple[float, float] = (0.03, 0.12)  # m/s
+    # Standard deviations of the goals: the smaller, the more exactly one is met.
+    pin: float = 0.0005
+    foot: float = 0.001
+    floor: float = 0.002
+    hands: float = 0.004
+    touch: float = 0.008
+    heights: dict[str, float] = field(
+        default_factory=lambda: {
+            "Hand": 0.004,
+            "Elbow": 0.005,
+            "Knee": 0.004,
+            "Seat": 0.015,
+            "Back": 0.03,
+            "Head": 0.02,
+        }
+    )
+    holds: dict[str, float] = field(default_factory=lambda: {"Hand": 0.002, "Elbow": 0.015, "Knee": 0.01, "Seat": 0.02})
+
+
+@dataclass(frozen=True)
+class ClipSettings:
+    path_time: float = 0.35  # seconds, each way, over which the hips' path is smoothed to give the root's
+    heading_time: float = 0.5  # and their heading
+    seam_time: float = 0.15  # seconds, each way, over which a loop's speeds are brought to agree
+    lock_context: float = 1.0  # seconds of the neighbouring cycles among which a loop is locked
+    velocity_time: float = 0.1  # seconds: in choosing a loop, speeds count as the distances covered in this time
+    search_rate: float = 30.0  # poses compared in a second at first, and
+    search_poses: int = 1500  # in all
+
+
+SOLVE, GOALS, CLIPS = SolveSettings(), GoalSettings(), ClipSettings()
