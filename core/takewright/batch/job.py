@@ -62,8 +62,8 @@ class Job:
                 return failure(_NO_MEMORY)
             except Exception as error:  # whatever is wrong with one take, the others go on
                 return failure(str(error) if isinstance(error, TakewrightError) else f"internal error: {error!r}")
-        said = dict.fromkeys(str(warning.message) for warning in caught if warning.category is UserWarning)
-        return Outcome({path.as_posix(): data for path, data in files.items()}, facts | {"warnings": list(said)})
+        messages = dict.fromkeys(str(warning.message) for warning in caught if warning.category is UserWarning)
+        return Outcome({path.as_posix(): data for path, data in files.items()}, facts | {"warnings": list(messages)})
 
 
 def _received(source: str, bvh: str, labelled: str | None, settings: Settings) -> Job:

@@ -15,12 +15,12 @@ from takewright.storage.files import naming_faults
 from takewright.version import __version__
 
 
-def named_takes(places: Sequence[str | Path], known: Mapping[str, str] | None = None) -> dict[str, Path]:
+def named_takes(paths: Sequence[str | Path], known: Mapping[str, str] | None = None) -> dict[str, Path]:
     """The files, and the marker files directly inside the folders, by a name for each one's results.
 
     `known` has the takes of earlier batches by name. Those keep their names, and no other take gets one of them.
     """
-    found = (take.absolute() for place in map(Path, places) for take in _takes_at(place))
+    found = (take.absolute() for path in map(Path, paths) for take in _takes_at(path))
     takes, known = {take.resolve(): take for take in found}, known or {}
     earlier = {Path(take).resolve(): name for name, take in known.items()}
     names = {take: earlier.get(real, take.stem) for real, take in takes.items()}
@@ -37,11 +37,11 @@ def named_takes(places: Sequence[str | Path], known: Mapping[str, str] | None = 
     return {name: take for take, name in names.items()}
 
 
-def _takes_at(place: Path) -> list[Path]:
-    if not place.is_dir():
-        return [place]
-    with naming_faults(place):
-        inside = sorted(file for file in place.iterdir() if file.suffix.lower() in READERS and file.name[0] != ".")
+def _takes_at(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    with naming_faults(path):
+        inside = sorted(file for file in path.iterdir() if file.suffix.lower() in READERS and file.name[0] != ".")
         if not inside:
             raise TakewrightError(f"it holds no file that ends in {', '.join(READERS)}")
     return inside

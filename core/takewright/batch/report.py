@@ -15,6 +15,7 @@ from takewright.storage.locks import locked
 
 _FORMAT, _VERSION = "takewright-batch", 2
 _MOST_RANGES = 10
+_MISSING_PER_MM = 5  # percent of missing samples that rank a take as low as a millimetre of residual does
 
 Entry = dict[str, Any]
 
@@ -102,11 +103,11 @@ def _read(path: Path) -> tuple[dict[str, Entry], dict[str, dict[str, str]]]:
 
 
 def _worst_first(entries: dict[str, Entry]) -> list[Entry]:
-    return sorted(entries.values(), key=lambda entry: (-_concern(entry), entry["name"]))
+    return sorted(entries.values(), key=lambda entry: (-_badness(entry), entry["name"]))
 
 
-def _concern(entry: Entry) -> float:
-    """A millimetre of residual weighs as much as one percent of doubtful samples, or five of missing ones."""
+def _badness(entry: Entry) -> float:
+    """A millimetre of residual weighs as much as one percent of doubtful samples."""
     if "error" in entry:
         return math.inf
-    return max(entry["fit_mm"].values()) + entry["doubtful_percent"] + entry["missing_percent"] / 5
+    return max(entry["fit_mm"].values()) + entry["doubtful_percent"] + entry["missing_percent"] / _MISSING_PER_MM

@@ -48,8 +48,8 @@ def solve_batch(
         raise TakewrightError(f"the number of workers must be at least 1, not {workers}")
     folder, labelled = Path(folder), Path(labelled) if labelled else None
     named_takes(takes)  # a fault in the takes is named before any folder is made
-    for place in filter(None, (folder, labelled)):
-        make_folder(place)
+    for one in filter(None, (folder, labelled)):
+        make_folder(one)
     record = Report(Path(report or folder / REPORT_NAME))
     check([(record.path, ".json")], inputs)
 
@@ -61,9 +61,9 @@ def solve_batch(
         ]
         targets = [(path, path.suffix) for job in jobs for path in (job.bvh, job.labelled) if path]
         check(targets, [*inputs, *(job.source for job in jobs)])
-        planned = [(job, mark) for job in jobs if not _is_done(job, mark := fingerprint(job), record)]
+        planned = [(job, stamp) for job in jobs if not _is_done(job, stamp := fingerprint(job), record)]
         record.resumed = len(jobs) - len(planned)
-        planned = [(job, mark) for job, mark in planned if overwrite or _has_room(job, ledger, record)]
+        planned = [(job, stamp) for job, stamp in planned if overwrite or _has_room(job, ledger, record)]
 
     progress("Solving takes", 1 - len(planned) / len(jobs) if jobs else 0)
     if pending := [job for job, _ in planned]:
@@ -77,11 +77,11 @@ def solve_batch(
     return record
 
 
-def _is_done(job: Job, mark: str, record: Report) -> bool:
+def _is_done(job: Job, stamp: str, record: Report) -> bool:
     entry, beside = record.entries.get(job.bvh.stem, {}), record.path.parent
     files = [(beside / name).resolve() for name in entry.get("files", [])]
     return (
-        entry.get("fingerprint") == mark
+        entry.get("fingerprint") == stamp
         and any(file.parent == job.bvh.parent.resolve() for file in files)
         and (job.labelled is None or job.labelled.resolve() in files)
         and all(map(Path.exists, files))
@@ -98,16 +98,16 @@ def _has_room(job: Job, ledger: Ledger, record: Report) -> bool:
     return True
 
 
-def _store(job: Job, mark: str, outcome: Outcome, ledger: Ledger, record: Report, overwrite: bool) -> None:
+def _store(job: Job, stamp: str, outcome: Outcome, ledger: Ledger, record: Report, overwrite: bool) -> None:
     name, facts = job.bvh.stem, outcome.facts
     if "error" not in facts:
         try:
             files = ledger.write(
                 {Path(path): data for path, data in outcome.files.items()}, job.source, name, overwrite
             )
-            facts = {"files": files, "fingerprint": mark} | facts
+            facts = {"files": files, "fingerprint": stamp} | facts
         except TakewrightError as error:  # such as a file that is open in another program; the other takes go on
             facts = {"error": str(error)}
-    if (rival := record.entries.get(name)) and not is_same_take(rival["take"], job.source) and "error" in facts:
+    if (holder := record.entries.get(name)) and not is_same_take(holder["take"], job.source) and "error" in facts:
         name = str(job.source)  # a batch that ran meanwhile has taken the name, and keeps its entry
     record.add({"name": name, "take": str(job.source)} | facts)

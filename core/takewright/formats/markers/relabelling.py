@@ -27,19 +27,19 @@ class Relabelling:
         """
         cloud, spare = take.cloud, take.unlabelled
         old = cloud.names or ("",) * spare.shape[1]
-        place = {name: column for column, name in enumerate(old) if not is_anonymous(name)}
+        old_order = {name: column for column, name in enumerate(old) if not is_anonymous(name)}
         pairs = zip(take.names, take.columns.T, strict=True)
         new = {name: column for name, column in pairs if (column.max() >= 0 if markers is None else name in markers)}
         worn, has_spare, is_seen = set(new), np.array(spare.any(0)), np.array(cloud.seen.any(0))
         for column, name in enumerate(old):
-            is_own = name in place and name not in worn
+            is_own = name in old_order and name not in worn
             if not has_spare[column] and (is_seen[column] or not is_own or name in new):
                 continue
             stem = name if is_own else "*" + name.lstrip("*").encode()[:_LONGEST_SPARE_NAME].decode(errors="ignore")
             numbered = (f"{stem}#{number}" for number in count(column))
             free = next(one for one in chain([stem], numbered) if one not in new and one != "*")
             new[free] = np.where(spare[:, column], np.int16(column), np.int16(-1))
-        names = sorted(new, key=lambda name: place.get(name, len(old)))
+        names = sorted(new, key=lambda name: old_order.get(name, len(old)))
         return cls(tuple(names), np.stack([new[name] for name in names], 1) if new else take.columns[:, :0])
 
     def renamed(self, old: tuple[str, ...]) -> dict[str, str]:
