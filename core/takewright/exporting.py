@@ -45,7 +45,8 @@ class Output:
             limits.check_rate(self.rate)
 
     def convention(self, default: Convention) -> Convention:
-        return replace(default, units=(self.units or default.units).lower(), up=(self.up or default.up).upper())
+        units, up = self.units or default.units, self.up or default.up
+        return replace(default, units=units.lower(), up=up.upper().lstrip("+"))
 
 
 _DEFAULT = Output()
@@ -146,7 +147,9 @@ def _resampled(cloud: MarkerCloud, rate: float | None) -> MarkerCloud | MarkerTr
 def _of_take(take: LabelledTake, relabelling: Relabelling | None = None) -> _Columns:
     cloud, extras, new = take.cloud, take.cloud.extras, relabelling or Relabelling.of(take)
     if extras.residuals and cloud.names:
-        extras = _with_residuals(extras, new.names, take_rows(extras.residuals.of(cloud.names), new.sources, 0))
+        old = extras.residuals.of(cloud.names)
+        (words,) = by_pieces(lambda span: [take_rows(old[span], new.sources[span], 0)], len(old))
+        extras = _with_residuals(extras, new.names, words)
     if described := extras.descriptions:
         # A description follows its point to a new name, unless it only repeats the old one.
         pairs = new.renamed(cloud.names).items()

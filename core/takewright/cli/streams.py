@@ -9,6 +9,8 @@ from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from pathlib import Path
 from typing import Any, TextIO
 
+from takewright.errors import TakewrightError
+
 
 class _Forgiving:
     """Goes on in silence once the reader has gone, as after `| head`."""
@@ -23,10 +25,10 @@ class _Forgiving:
             self._stream.write(text)
             self._stream.flush()
         except OSError as error:
-            if error.errno not in (errno.EPIPE, errno.EINVAL):  # the second is Windows's word for it
-                raise
             with Path(os.devnull).open("wb") as nowhere:  # also takes what Python flushes when it exits
                 os.dup2(nowhere.fileno(), self._stream.fileno())
+            if error.errno not in (errno.EPIPE, errno.EINVAL):  # the second is Windows's word for a closed pipe
+                raise TakewrightError(f"cannot print: {error.strerror}") from error
         return len(text)
 
     def __getattr__(self, name: str) -> Any:
