@@ -3,6 +3,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from marked_takes import VICON, degrees_between
 from numpy.testing import assert_allclose
 
 import takewright
@@ -14,17 +15,11 @@ from takewright.body.surface import surface
 from takewright.demo.performance import perform
 from takewright.demo.take import wear
 
-VICON = takewright.load_layout("vicon-53")
-
 
 def labelled(markers, layout=VICON, rate=60):
     cloud = MarkerCloud(markers, rate)
     columns = np.where(cloud.seen, np.arange(markers.shape[1]), -1)
     return LabelledTake(cloud, layout, layout.markers, ("",) * len(layout.markers), columns, cloud.seen * 1.0)
-
-
-def degrees_between(one, other):
-    return np.degrees(np.arccos(np.clip(((one * other).sum((-2, -1)) - 1) / 2, -1, 1)))
 
 
 def test_the_demo_is_solved_close_to_its_truth(demo, demo_labelled):

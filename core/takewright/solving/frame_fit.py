@@ -41,9 +41,18 @@ def _between(values: Array, slopes: Array | None, known: Array, wanted: Array) -
     )
 
 
-def fit_frames(model: MarkerModel, smooth: Pose, points: Array, weights: Array, rate: float) -> Pose:
-    """The poses near `smooth` that best fit `points` (T, M, 3), whose inverse variances are `weights` (M,)."""
+def fit_frames(
+    model: MarkerModel, smooth: Pose, points: Array, weights: Array, rate: float, trust: Array | None = None
+) -> Pose:
+    """The poses near `smooth` that best fit `points` (T, M, 3), whose inverse variances are `weights` (M,).
+
+    `trust` (T, M) scales those, from 1 for a measured sample down to 0.
+    """
     targets, sample_weights = _with_stand_ins(model, smooth, points, rate)
+    if trust is not None:
+        sample_weights = np.where(
+            (trust > 0) & np.isfinite(points[..., 0]), np.maximum(trust, SOLVE.stand_in_weight), sample_weights
+        )
     sample_weights *= weights
     pose, prior = smooth.copy(), PosePrior.anatomical(model, model.angles(smooth))
     pending = np.arange(len(pose))

@@ -10,7 +10,7 @@ from takewright.body.layout import Marker
 from takewright.errors import TakewrightError
 from takewright.runtime.threads import by_pieces
 from takewright.solving.actor import Actor
-from takewright.solving.calibration.pipeline import calibrate_actor
+from takewright.solving.calibration.pipeline import Sketch, calibrate_actor, sketch_actor
 from takewright.solving.estimate import Estimate, estimate
 from takewright.solving.settings import CALIBRATION, SOLVE
 
@@ -40,6 +40,10 @@ class Observations:
     def estimate(self, frames: Array) -> tuple[Array, Estimate]:
         """For those of the frames that show enough, or else for the frame that shows most."""
         return estimate(self.points, self.markers, frames)
+
+    def sketch(self, poses: int) -> Sketch:
+        """A quick calibration from about `poses` varied frames, with those poses."""
+        return sketch_actor(self.markers, self.points, self.origin, poses)
 
     def calibrate(self, name: str, poses: int = CALIBRATION.poses, rate: float | None = None) -> Actor:
         """From about `poses` varied frames. Given the take's `rate`, it is also searched for a T-pose."""

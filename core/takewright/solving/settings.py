@@ -58,11 +58,14 @@ class CalibrationSettings:
     damping: float = 2
     independent_poses: float = 6  # what a take is worth against the body prior, since skin errs alike in like poses
     largest_residual: float = 0.04  # that counts towards a marker's usual one
+    unfitted: float = 0.032  # a marker whose usual residual is larger is left out,
+    most_unfitted: float = 0.25  # unless this share of them is, when the fault is not theirs
 
     # Moving a marker to a neighbouring bone.
     reattach_step: int = 5
     reattach_ratio: float = 0.8  # its scatter there, over that on its own bone, must be under this
     reattach_margin: float = 0.0005
+    girdle_reach: float = 0.08  # a limb whose markers are all this near its first joint is bare
     elbow_reach: float = 0.08  # a marker this near the elbow stays on the upper arm
 
     # The body prior, in standard deviations unless said otherwise.
@@ -83,6 +86,8 @@ class CalibrationSettings:
     finger_pivot: float = 0.002
     asymmetry: float = 0.4  # as a share of what both sides do alike
     off_midline: float = 0.2  # as a share, for the spine's joints
+    centre_error: float = 0.003  # of a computed point from the centre of its limb's joint
+    trunk_centre_error: float = 0.03  # systems differ on where the spine's joints are
 
     # The T-pose.
     straight: float = radians(25)  # limbs and trunk are within this of the rest pose
@@ -92,4 +97,48 @@ class CalibrationSettings:
     still_travel: float = 0.02  # of the markers in that time, on average
 
 
-SOLVE, CALIBRATION = SolveSettings(), CalibrationSettings()
+@dataclass(frozen=True)
+class UnseenSettings:
+    # Bare limbs.
+    arm_drop: float = radians(78)  # from the T-pose
+    elbow_bend: float = radians(12)
+    largest_pelvic_tilt: float = radians(40)  # that a bare spine makes up for, to stand upright
+    largest_lean: float = radians(75)  # of the hips, up to which bare legs point at the floor
+    seat_heights: tuple[float, float] = (0.35, 0.78)  # of the hips, as shares of their height when standing
+
+    # Frames that show little. Shares are of the number of markers that is usually seen.
+    clear_share: float = 0.65  # a frame with this many is solved from its markers alone
+    trunk_markers: int = 4  # and so is one with this many on the trunk, or all three,
+    trunk_share: float = 0.35  # and this many in all
+    blind_markers: int = 4  # with fewer than these, the markers are ignored
+    blind_share: float = 0.15
+    coasting: float = 0.3  # for which the motion carries on by itself, before it is held
+    harmless_hold: float = 1.0  # a longer one in mid-take needs a look
+    held_height: float = 0.02  # standard deviations about the held pose
+    held_tilt: float = 0.03
+    held_spine: float = 0.05
+    held_limb: float = 0.4
+
+
+@dataclass(frozen=True)
+class SlipSettings:
+    most: int = 12  # that are looked for in one take
+    samples: int = 400  # frames that are searched at a time, at most
+    sample_rate: float = 20
+    rigidity_samples: int = 60
+    neighbours: int = 5  # from which a marker's triad is chosen
+    reach: float = 0.45  # to the furthest of them
+    distance_cost: float = 0.01  # when little moves everything seems rigid, and the nearest are the best bet
+    least_height: float = 0.025  # of a triad's triangle
+    least_time: float = 0.5  # on each side of a slip
+    least_distance: float = 0.018
+    spreads: float = 3  # a slip is this many times the marker's usual wander,
+    sharpness: float = 0.5  # and this much of it, beyond any steady slide,
+    abrupt: float = 0.03  # happens in this time
+    firm_spreads: float = 8  # or else it is this many, and is on the skull,
+    hidden: float = 0.4  # or happens in a gap of this long
+    lasting: float = 2.0  # with this long on each side
+    warp_share: float = 0.3  # by which the triad may change shape, as a share of the slip
+
+
+SOLVE, CALIBRATION, UNSEEN, SLIPS = SolveSettings(), CalibrationSettings(), UnseenSettings(), SlipSettings()

@@ -20,7 +20,7 @@ def adjust(prior: BodyPrior, points: Array, pose: Pose) -> tuple[MarkerModel, Ar
     frame_weight = min(CALIBRATION.independent_poses / len(points), 1)
     for step, loss_scale in enumerate(CALIBRATION.loss_scales):
         if step == CALIBRATION.reattach_step:
-            model = _reattached(model, points, pose)
+            model = _reattached(model, points, pose, ~prior.is_centre)
         state = model.linearise(pose)
         noise = max(CALIBRATION.noise, loss_scale / 2)
         sqrt_weights, residuals = robust_residuals(points, state.markers, noise**-2, loss_scale)
@@ -61,7 +61,7 @@ def _body_jacobian(model: MarkerModel, state: Linearised) -> Array:
     return jacobian.reshape(*jacobian.shape[:3], -1)
 
 
-def _reattached(model: MarkerModel, points: Array, pose: Pose) -> MarkerModel:
+def _reattached(model: MarkerModel, points: Array, pose: Pose, may_move: Array) -> MarkerModel:
     """A marker moves to the bone above or below if that one plainly carries it better."""
     rotations, positions = pose.world(model.joints)
     local = unrotate(rotations[:, None], points[:, :, None] - positions[:, None])  # (F, M, J, 3)
@@ -73,11 +73,10 @@ def _reattached(model: MarkerModel, points: Array, pose: Pose) -> MarkerModel:
     # On the forearm, an elbow's marker would twist with the wrist, and leave the upper arm's twist open.
     elbows = rig.bones("ForeArm")
     neighbour[:, elbows] &= length(model.rest_markers[:, None] - model.joints[elbows]) > CALIBRATION.elbow_reach
+    neighbour[:, np.setdiff1d(rig.bones("Arm", "UpLeg"), model.free[0])] = False  # a bare limb stays bare
     markers = np.arange(len(own))
-    best = np.where(neighbour, scatter, np.inf).argmin(1)
-    better = (
-        scatter[markers, best]
-        < CALIBRATION.reattach_ratio * scatter[markers, model.bones] - CALIBRATION.reattach_margin
-    )
+    best = np.where(neighbour | (own == np.arange(len(parents))), scatter, np.inf).argmin(1)
+    needed = CALIBRATION.reattach_ratio * scatter[markers, model.bones] - CALIBRATION.reattach_margin
+    better = may_move & (scatter[markers, best] < needed)
     rest_markers = np.where(better[:, None], centres[markers, best] + model.joints[best], model.rest_markers)
     return MarkerModel(model.joints, np.where(better, best, model.bones), rest_markers.astype(np.float32))

@@ -21,37 +21,47 @@ class BodyPrior:
 
     model: MarkerModel  # its mean
     precision: Array  # (3 (J + M), 3 (J + M))
+    is_centre: Array  # (M,) the markers that are computed joint centres
 
     @classmethod
     def for_markers(cls, markers: Sequence[Marker], size: float) -> "BodyPrior":
         """For a body that is about `size` times the template."""
         body = surface()
-        vertices = body.nearest(np.array([marker.place for marker in markers]))
-        bones = _carrying_bones(vertices)
-        count = len(rig.NAMES) if bones.max() >= rig.BODY_BONES else rig.BODY_BONES
+        places = np.array([marker.place for marker in markers])
+        vertices, centres = body.nearest(places), body.joint_at(places)
+        is_centre, at_head = centres >= 0, centres == rig.INDEX["Head"]
+        bones = np.select([at_head, is_centre], [centres, rig.PARENTS[centres].clip(0)], _carrying_bones(vertices))
+        count = len(rig.NAMES) if max(bones.max(), centres.max()) >= rig.BODY_BONES else rig.BODY_BONES
         normals, joints = body.normals[vertices], body.joints[:count].copy()
         joints[rig.bones("UpLeg", "Leg", "Foot", "ToeBase"), 0] -= CALIBRATION.hip_inset * np.tile([1, -1], 4)
         skin = body.skin[vertices].copy()
         skin[:, 0] -= CALIBRATION.hip_inset * (rig.CARRIES[rig.bones("UpLeg")].any(0) * rig.SIDE)[bones]
-        on_finger = bones >= rig.BODY_BONES
-        rest_markers = (
-            size * skin + np.where(on_finger, CALIBRATION.finger_stand_off, CALIBRATION.stand_off)[:, None] * normals
+        stand_off = np.where(bones >= rig.BODY_BONES, CALIBRATION.finger_stand_off, CALIBRATION.stand_off)
+        rest_markers = np.where(
+            is_centre[:, None], size * joints[centres.clip(0)], size * skin + stand_off[:, None] * normals
         )
         model = MarkerModel((size * joints).astype(np.float32), bones, rest_markers.astype(np.float32))
 
         modes = size * np.concatenate([body.joint_modes[:, :count], body.skin_modes[:, vertices]], axis=1)
-        factors = np.concatenate(
-            [CALIBRATION.size * np.r_[model.joints, model.rest_markers][None], modes, size * _proportions(model)]
-        )
+        scaling = CALIBRATION.size * np.r_[model.joints, model.rest_markers]
+        factors = np.concatenate([scaling[None], modes, size * _proportions(model)])
+        factors[:, count + np.flatnonzero(is_centre)] = factors[:, centres[is_centre]]
         factors = factors.reshape(len(factors), -1).astype(float)
         covariance = factors.T @ factors + CALIBRATION.independent**2 * np.eye(factors.shape[1])
-        for index, (marker, normal) in enumerate(zip(markers, normals, strict=True)):
-            along = CALIBRATION.along_skin * marker.tolerance
-            on_wand = marker.tolerance > CALIBRATION.wand_tolerance
-            outwards = along * (CALIBRATION.off_skin_on_wand if on_wand else CALIBRATION.off_skin)
+        for index, (marker, normal, centre) in enumerate(zip(markers, normals, centres, strict=True)):
             block = slice(3 * (count + index), 3 * (count + index + 1))
-            covariance[block, block] += along**2 * np.eye(3) + (outwards**2 - along**2) * np.outer(normal, normal)
-        return cls(model, np.linalg.inv(covariance))
+            covariance[block, block] += _placement(marker, normal, centre)
+        return cls(model, np.linalg.inv(covariance), is_centre)
+
+
+def _placement(marker: Marker, normal: Array, centre: int) -> Array:
+    """(3, 3): the covariance of where a marker is put, or of a computed point about the joint `centre`."""
+    if centre >= 0:
+        in_limb = rig.SIDE[centre] and centre not in rig.bones("Shoulder")
+        return (CALIBRATION.centre_error if in_limb else CALIBRATION.trunk_centre_error) ** 2 * np.eye(3)
+    along, on_wand = CALIBRATION.along_skin * marker.tolerance, marker.tolerance > CALIBRATION.wand_tolerance
+    outwards = along * (CALIBRATION.off_skin_on_wand if on_wand else CALIBRATION.off_skin)
+    return along**2 * np.eye(3) + (outwards**2 - along**2) * np.outer(normal, normal)
 
 
 def _carrying_bones(vertices: Array) -> Array:
@@ -68,7 +78,12 @@ def _carrying_bones(vertices: Array) -> Array:
     bones = np.where((past_joint < margin[bones]) | on_ankle, rig.PARENTS[bones], bones)
     on_pelvis = np.isin(bones, rig.bones("Spine", "UpLeg")) & (np.abs(skin[:, 2] - 1.0) < 0.08)
     on_ribs = np.isin(bones, rig.bones("Neck", "Spine1")) & (np.abs(skin[:, 2] - 1.38) < 0.16)
-    return np.select([on_pelvis, on_ribs], [rig.INDEX["Hips"], rig.INDEX["Spine2"]], bones)
+    bones = np.select([on_pelvis, on_ribs], [rig.INDEX["Hips"], rig.INDEX["Spine2"]], bones)
+    for limb in rig.bones("Arm", "UpLeg"):
+        on_limb = rig.CARRIES[limb, bones]
+        if (bones[on_limb] == limb).all() and (past_joint[on_limb] < CALIBRATION.girdle_reach).all():
+            bones[on_limb] = rig.PARENTS[limb]  # markers on the shoulder or hip of a bare limb
+    return bones
 
 
 def _proportions(model: MarkerModel) -> Array:

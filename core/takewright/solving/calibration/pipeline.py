@@ -1,7 +1,7 @@
 """Calibration from start to end: pick varied frames, fit the body to them, and take a T-pose as zero."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -16,20 +16,56 @@ from takewright.solving.calibration.t_pose import find_t_pose, zeroed_at
 from takewright.solving.estimate import estimate
 from takewright.solving.frame_fit import fit_frames
 from takewright.solving.least_squares import marker_weights
-from takewright.solving.settings import CALIBRATION
+from takewright.solving.settings import CALIBRATION, UNSEEN
 
 _SIZED_BY = rig.bones("Leg", "Foot", "ForeArm", "Hand", "Neck")
 
 
-def calibrate_actor(name: str, markers: Sequence[Marker], points: Array, poses: int, rate: float | None) -> Actor:
-    """From `points` (T, M, 3), of which about `poses` frames are fitted. Given their `rate`, a T-pose is looked for."""
+@dataclass(frozen=True)
+class Sketch:
+    """A calibration with no search for a T-pose, and the F poses that it solved."""
+
+    actor: Actor
+    frames: Array  # (F,)
+    rotations: Array  # (F, J, 3, 3) in the world
+    joints: Array  # (F, J, 3) in the world
+
+
+def sketch_actor(markers: Sequence[Marker], points: Array, origin: Array, poses: int) -> Sketch:
+    """From `points` (T, M, 3) about `origin`, of which about `poses` frames are fitted."""
+    prior, frames, pose = _first_guess(markers, points, poses)
+    chosen = _varied_frames(pose, np.isfinite(points[frames, :, 0]), poses)
+    model, residual_rms, solved = adjust(prior, points[frames[chosen]], pose[chosen])
+    rotations, joints = solved.world(model.joints)
+    actor = Actor("", tuple(marker.name for marker in markers), model, residual_rms)
+    return Sketch(actor, frames[chosen], rotations, joints + origin)
+
+
+def _first_guess(markers: Sequence[Marker], points: Array, poses: int) -> tuple[BodyPrior, Array, Pose]:
+    """The body prior at the network's size, and candidate frames with the network's poses."""
     seen = np.isfinite(points[..., 0])
-    candidates = np.union1d(spread_evenly(len(points), CALIBRATION.candidates_per_pose * poses), seen.argmax(0))
+    shown = seen.sum(1)
+    full = np.flatnonzero(shown >= UNSEEN.clear_share * np.percentile(shown[shown > 0], 90))
+    candidates = np.union1d(full[spread_evenly(len(full), CALIBRATION.candidates_per_pose * poses)], seen.argmax(0))
     frames, guess = estimate(points, markers, candidates)
     prior = BodyPrior.for_markers(markers, float(np.mean(guess.stretch[_SIZED_BY])))
-    pose = guess.pose(prior.model.joints)
+    return prior, frames, guess.pose(prior.model.joints)
+
+
+def calibrate_actor(name: str, markers: Sequence[Marker], points: Array, poses: int, rate: float | None) -> Actor:
+    """From `points` (T, M, 3), of which about `poses` frames are fitted. Given their `rate`, a T-pose is looked for."""
+    actor = _calibrated(name, markers, points, poses, rate)
+    unfitted = actor.residual_rms >= CALIBRATION.unfitted
+    if not 0 < unfitted.mean() < CALIBRATION.most_unfitted:
+        return actor
+    again = _calibrated(name, markers, np.where(unfitted[:, None], np.nan, points), poses, rate)
+    return replace(again, residual_rms=np.where(unfitted, actor.residual_rms, again.residual_rms))
+
+
+def _calibrated(name: str, markers: Sequence[Marker], points: Array, poses: int, rate: float | None) -> Actor:
+    prior, frames, pose = _first_guess(markers, points, poses)
     t_pose = find_t_pose(pose, prior.model.joints, _travel(points, frames, rate)) if rate else np.zeros(0, int)
-    chosen = np.r_[_varied_frames(pose, seen[frames], poses), t_pose]
+    chosen = np.r_[_varied_frames(pose, np.isfinite(points[frames, :, 0]), poses), t_pose]
     model, residual_rms, solved = adjust(prior, points[frames[chosen]], pose[chosen])
     rolls = np.zeros(2)
     if rate and len(t_pose) and len(find_t_pose(solved[-1:], model.joints, np.zeros(1))):
