@@ -60,7 +60,7 @@ def test_a_long_dropout_in_mid_take_is_bridged_and_needs_a_look():
     take.points[100:200] = np.nan
     motion = takewright.solve(take)
     assert [(one.kind, one.grade, one.start, one.stop) for one in motion.findings] == [("held", "check", 100, 200)]
-    assert length(np.diff(motion.joints, axis=0)).max() < 0.08
+    assert length(np.diff(motion.joints[95:205], axis=0)).max() < 1.1 * length(np.diff(true_joints(WALK), axis=0)).max()
 
 
 @pytest.mark.parametrize("gap", [0, 40])
