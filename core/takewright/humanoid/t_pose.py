@@ -4,6 +4,8 @@ Only joint positions are relied on, so bone axes and rolls do not matter. Limbs 
 clavicles keep the shape that they have at rest, which is the character's own posture.
 """
 
+from functools import lru_cache
+
 import numpy as np
 
 from takewright.arrays import Array, length, unit
@@ -17,6 +19,7 @@ _CLEAR_BEND = np.sin(np.radians(15))  # an elbow bent this far shows which way i
 _ASTRAY = np.cos(np.radians(50))  # a clavicle or toe this far from its usual direction is not a matter of posture
 
 
+@lru_cache(maxsize=16)
 def t_pose(body: Humanoid) -> dict[str, Array]:
     """For each matched bone, by our name, the world rotation that takes it from rest to the T-pose."""
     trunk = _trunk(body)

@@ -11,19 +11,20 @@ from takewright.maths.series import neighbours, per_frame, smoothstep
 
 def eased(values: Array, known: Array, width: int) -> Array:
     """`values` where they are `known`. Elsewhere they die away over `width` frames, with no kink where they stop."""
-    frames, count = np.arange(len(known)), len(known)
-    before, after = neighbours(known)
+    count, (before, after) = len(known), neighbours(known)
     span = np.where((before >= 0) & (after < count), np.clip(after - before, 1, width), width)
-    result = np.zeros(values.shape)
-    for edge, inward in ((before, -1), (after, 1)):
-        exists, away = (edge >= 0) & (edge < count), np.abs(frames - edge)
-        last = np.clip(edge + inward * np.arange(6)[:, None], 0, count - 1)
+    result = np.where(per_frame(known, values), values, 0.0)
+    for edges, inward in ((before, -1), (after, 1)):
+        away = np.abs(np.arange(count) - edges)
+        frames = np.flatnonzero(~known & (edges >= 0) & (edges < count) & (away < width))
+        (edges, nearest), away = np.unique(edges[frames], return_inverse=True), away[frames]
+        last = np.clip(edges + inward * np.arange(6)[:, None], 0, count - 1)
         steps = -np.diff(values[last], axis=0) * per_frame(np.minimum.accumulate(known[last])[1:], values[last])
         slope = np.sort(steps, axis=0)[2]  # the median, so that one bad frame does not throw the curve
-        hold = exists * (1 - smoothstep(away / span))
-        coast = exists * away * np.maximum(1 - away / np.minimum(span, width / 2), 0) ** 2
-        result += per_frame(hold, values) * values[last[0]] + per_frame(coast, values) * slope
-    return np.where(per_frame(known, values), values, result)
+        hold = 1 - smoothstep(away / span[frames])
+        coast = away * np.maximum(1 - away / np.minimum(span[frames], width / 2), 0) ** 2
+        result[frames] += per_frame(hold, values) * values[edges][nearest] + per_frame(coast, values) * slope[nearest]
+    return result
 
 
 def nearness(mask: Array, width: int) -> Array:

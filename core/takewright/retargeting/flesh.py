@@ -28,10 +28,10 @@ CAPSULE_RADII = np.array([radius for *_, radius in _CAPSULES])
 # The landmarks that may answer for the skin of a bone. The nearest does.
 _PARTS = {
     "Hips": "Seat", "Spine": "Seat Back", "Spine1": "Seat Back", "Spine2": "Back", "Neck": "Back Head", "Head": "Head",
-    "Shoulder": "Back {}Shoulder", "Arm": "{}Shoulder {}Elbow", "ForeArm": "{}Elbow {}Hand", "Hand": "{}Hand {}Fingers",
+    "Shoulder": "Back {}Shoulder", "Arm": "{}Shoulder {}Elbow", "ForeArm": "{}Elbow {}Hand", "Hand": "{}Hand",
     "UpLeg": "Seat {}Knee", "Leg": "{}Knee {}Ankle", "Foot": "{}Ankle", "ToeBase": "{}Ankle",
 }  # fmt: skip
-_APPENDAGE = 0.1  # metres outside the capsules, at which a bone is a tail, hair or a cape, and would not bear weight
+_APPENDAGE = 0.12  # metres outside the body at which a bone is a tail, hair or a cape, and would not bear weight
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,13 +48,14 @@ class Flesh:
         skin, marks = skin.thinned(), Landmarks.from_body(body)
         points = body.skeleton.heads[marks.bones] + marks.offsets
         gaps = _distances(whole.heads, points) - body.size * CAPSULE_RADII
-        moving = np.isin(whole.names, body.skeleton.names)
-        skin = skin[(moving | (gaps.min(1) < _APPENDAGE * body.size))[skin.main_bones]]
-        skin = replace(skin, bones=_carriers(whole, body)[skin.bones])
+        fingers = length(whole.heads[:, None] - points[landmarks.both("Fingers")])
+        near = np.c_[gaps, fingers].min(1) < _APPENDAGE * body.size
+        skin = skin[(near | np.isin(whole.names, body.skeleton.names))[skin.main_bones]]
+        radii = CAPSULE_RADII * np.nan_to_num(_thickness(skin.vertices, points) / _adult_thickness(), nan=body.size)
+        skin = replace(skin, bones=_carriers(whole, body)[skin.bones]).thinned()
         allowed = _allowed(body)[skin.main_bones] & marks.present
         parts = np.where(allowed, length(skin.vertices[:, None] - points), np.inf).argmin(1)
         order = np.argsort(parts, kind="stable")
-        radii = CAPSULE_RADII * np.nan_to_num(_thickness(skin.vertices, points) / _adult_thickness(), nan=body.size)
         return cls(skin[order].height_matrix(body.skeleton), *np.unique(parts[order], return_index=True), radii)
 
     def lowest(self, up_rows: Array, joint_heights: Array) -> Array:

@@ -13,14 +13,16 @@ from takewright.humanoid.t_pose import UP
 from takewright.maths.easing import eased, envelope, nearness
 from takewright.maths.series import frames_in
 from takewright.retargeting.flesh import Flesh
-from takewright.retargeting.kinematics import Posed
+from takewright.retargeting.kinematics import BodyModel
 from takewright.retargeting.performer import Performer, closeness
 from takewright.retargeting.settings import GOALS
 from takewright.retargeting.solver import Goal
 
-_ANKLES = landmarks.both("Ankle")
+_HANDS, _ANKLES = landmarks.both("Hand"), landmarks.both("Ankle")
 _KINDS = [name.removeprefix(SIDES[0]).removeprefix(SIDES[1]) for name in landmarks.NAMES]
-_GUARDED = np.array([kind not in ("Neck", "Hip", "Toe") for kind in _KINDS])  # those go with their neighbours
+_GUARDED = np.array(
+    [kind not in ("Neck", "Fingers", "Hip", "Toe") for kind in _KINDS]
+)  # those go with their neighbours
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,11 +30,11 @@ class Ground:
     """Goals for the heights of one character's landmarks. Arrays are (frames, L)."""
 
     floor: float
+    model: BodyModel
     flesh: Flesh | None
-    clearances: Array  # from each landmark down to its lowest skin, where there is no mesh to say
+    clearances: Array  # from each landmark down to its lowest skin
     undersides: Array  # the heights that that skin should have, by
-    amounts: Array  # this much, from
-    copied: Array  # the landmarks' heights before any correction
+    amounts: Array  # this share of the way from where it was
     precisions: Array
     guarded: Array  # (L,) those that are kept out of the floor
 
@@ -43,13 +45,12 @@ class Ground:
         heights, copied = performer.actor[..., 2] - floor, performer.model.points[..., 2]
         # A part that is lower than an adult's thickness allows shows how thick it is.
         thickness = np.minimum(heights, size * landmarks.RADII)
+        # A hand is one piece: what counts is its lowest point, at the wrist or at the fingertips.
+        tips = heights[:, landmarks.both("Fingers")] - size * landmarks.RADII[landmarks.both("Fingers")]
+        thickness[:, _HANDS] = np.maximum(thickness[:, _HANDS], heights[:, _HANDS] - np.maximum(tips, 0))
         gaps, resting = heights - thickness, np.zeros(heights.shape, bool)
         resting[:, CONTACT_LANDMARKS] = performer.contacts.body
-        nearest = gaps.copy()
-        nearest[:, landmarks.both("Hand")] = np.minimum(
-            *(gaps[:, landmarks.both(part)] for part in ("Hand", "Fingers"))
-        )
-        amounts = envelope(np.maximum(closeness(nearest / size, GOALS.near_floor), resting), performer.ease)
+        amounts = envelope(np.maximum(closeness(gaps / size, GOALS.near_floor), resting), performer.ease)
         amounts *= [performer.reach_of(point) * (kind in GOALS.heights) for point, kind in enumerate(_KINDS)]
         if performer.flesh:  # the mesh is brought down to rest, whatever the actor's thickness was
             on_floor = resting & (gaps < BODY_CONTACTS.near_floor * size)
@@ -67,32 +68,38 @@ class Ground:
         precisions *= performer.present * (1 - pinned)
         undersides = floor + pairing.scale * gaps
         return cls(
-            floor, performer.flesh, clearances, undersides, amounts, copied, precisions, _GUARDED & performer.present
+            floor,
+            performer.model,
+            performer.flesh,
+            clearances,
+            undersides,
+            amounts,
+            precisions,
+            _GUARDED & performer.present,
         )
 
-    @property
-    def skinned(self) -> bool:
-        return self.flesh is not None
+    def measure_skin(self, frames: Array, unknowns: Array) -> None:
+        if self.flesh:
+            lowest = self.flesh.lowest(*self.model.bone_heights(frames, unknowns))
+            points = self.model.pose(frames, unknowns).points if unknowns.any() else self.model.points[frames]
+            self.clearances[frames[:, None], self.flesh.parts] = points[:, self.flesh.parts, 2] - lowest - GOALS.give
 
-    def goals(self, frames: Array, posed: Posed) -> tuple[Array, Array]:
-        heights, (wanted, least) = posed.points[..., 2], self._bounds(frames, posed)
+    def goals(self, frames: Array, heights: Array) -> tuple[Array, Array]:
+        wanted, least = self._bounds(frames)
         barrier = self.guarded * (closeness(heights - least, (0, GOALS.floor_margin)) / GOALS.floor) ** 2
         pulls = self.precisions[frames] * (wanted - heights) + barrier * np.maximum(least - heights, 0)
         precisions = self.precisions[frames] + barrier
         return pulls / np.maximum(precisions, 1e-9), precisions
 
-    def misses(self, frames: Array, posed: Posed) -> Array:
-        heights, (wanted, least) = posed.points[..., 2], self._bounds(frames, posed)
-        kept = self.amounts[frames] * (self.precisions[frames] > 0)
-        return np.maximum(kept * np.abs(wanted - heights), self.guarded * (least - heights))
+    def misses(self, heights: Array) -> Array:
+        wanted, least = self._bounds(slice(None))
+        return np.maximum(
+            self.amounts * (self.precisions > 0) * np.abs(wanted - heights), self.guarded * (least - heights)
+        )
 
-    def _bounds(self, frames: Array, posed: Posed) -> tuple[Array, Array]:
+    def _bounds(self, frames: Array | slice) -> tuple[Array, Array]:
         """The height that each landmark should have, and the least that it may."""
-        clearances, copied = self.clearances[frames], self.copied[frames]
-        if self.flesh:
-            assert posed.up_rows is not None and posed.joint_heights is not None
-            lowest = self.flesh.lowest(posed.up_rows, posed.joint_heights)
-            clearances[:, self.flesh.parts] = posed.points[:, self.flesh.parts, 2] - lowest - GOALS.give
+        clearances, copied = self.clearances[frames], self.model.points[frames, :, 2]
         least = self.floor + clearances
         return np.maximum(copied + self.amounts[frames] * (self.undersides[frames] + clearances - copied), least), least
 

@@ -1,7 +1,7 @@
 """A pose with small corrections, and how its landmarks move with them.
 
-The unknowns are a translation, a rotation vector in the world for each group of bones, and an angle for each hinge.
-Groups do not inherit corrections: when the trunk leans, the head, hands and feet keep their aim.
+The unknowns are a translation, then the x, the y and the z of a rotation vector in the world for each group of bones,
+then an angle for each hinge. Groups do not inherit corrections, and hands and feet keep their aim whatever moves.
 """
 
 from dataclasses import dataclass
@@ -19,15 +19,9 @@ from takewright.maths.rotations import from_rotvec
 from takewright.motion import Motion
 from takewright.retargeting.settings import SOLVE
 
+_SIDED = {"Shoulder": SOLVE.clavicle, "Arm": SOLVE.limb, "UpLeg": SOLVE.limb}
 _GROUPS = {"Hips": SOLVE.pelvis, "Spine": SOLVE.spine, "Neck": SOLVE.neck} | {
-    side + part: deviation
-    for side in SIDES
-    for part, deviation in (
-        ("Shoulder", SOLVE.clavicle),
-        ("Arm", SOLVE.limb),
-        ("Hand", SOLVE.hand),
-        ("UpLeg", SOLVE.limb),
-    )
+    side + part: deviation for side in SIDES for part, deviation in _SIDED.items()
 }
 # Three joints, and the axis in the T-pose about which the middle one bends.
 _HINGES = (
@@ -40,9 +34,8 @@ _HINGE_PRIOR = 0.02  # mean sine of a joint's bend, below which the T-pose says 
 @dataclass(frozen=True, eq=False)
 class Posed:
     points: Array  # (frames, L, 3) the landmarks
-    jacobian: Array | None  # (frames, L, 3, U)
-    up_rows: Array | None = None  # (frames, J, 3) of the bones' world rotations, and
-    joint_heights: Array | None = None  # (frames, J), for a skin
+    levers: Array  # (frames, 3, L, groups + hinges) the part of each landmark's position that each of those turns
+    axes: Array  # (frames, 3, hinges)
 
 
 class PropModel:
@@ -53,9 +46,9 @@ class PropModel:
     def __init__(self, positions: Array) -> None:
         self.points = positions[:, None].astype(np.float32)
 
-    def pose(self, frames: Array, unknowns: Array, skinned: bool, jacobian: bool) -> Posed:
-        identity = np.broadcast_to(np.eye(3, dtype=np.float32), (len(frames), 1, 3, 3))
-        return Posed(self.points[frames] + unknowns[:, None], identity)
+    def pose(self, frames: Array, unknowns: Array) -> Posed:
+        nothing = np.zeros((len(frames), 3, 1, 0), np.float32)
+        return Posed(self.points[frames] + unknowns[:, None], nothing, nothing[:, :, 0])
 
     def limited(self, frames: Array, unknowns: Array) -> Array:
         return unknowns
@@ -65,29 +58,29 @@ class BodyModel:
     """Every joint and landmark is the root plus a sum of segments, each of which turns with one bone."""
 
     def __init__(self, motion: Motion, body: Humanoid) -> None:
-        self.body, self.marks, skeleton = body, Landmarks.from_body(body), body.skeleton
-        self.root, self.world = motion.root.astype(np.float32), motion.world_rotations.astype(np.float32)
+        self.body, self.marks, joints = body, Landmarks.from_body(body), motion.joints
+        self.root, self.world = motion.root.astype(np.float32), motion.world_rotations.astype(np.float32, copy=False)
         self.points = self.marks.positions(motion).astype(np.float32)
-        count, parents = len(skeleton.names), np.maximum(skeleton.parents, 0)
-        self._segments = np.concatenate(
-            [motion.joints - motion.joints[:, parents], self.points - motion.joints[:, self.marks.bones]],
-            axis=1,
-            dtype=np.float32,
-        )
-        self._paths = np.eye(count + len(self.marks.bones), dtype=np.float32)  # the joints', then the landmarks'
-        self._owners = np.r_[parents, self.marks.bones]
-        for row in range(1, len(self._paths)):
-            self._paths[row] += self._paths[self._owners[row]]
         self._find_hinges(motion)
-        # Bones that turn alike are worked out once.
+        # Bones that turn alike are of one kind, and their segments are summed beforehand.
         self._shares, kinds = np.unique(_shares(body, self._hinges), axis=0, return_inverse=True)
-        self._kinds = kinds.ravel()
-        moves = self._paths[count:, None] * self._shares[self._kinds[self._owners]].T
-        self._levers = moves.reshape(-1, len(self._paths))
-        self.deviations = np.repeat(
-            np.array([SOLVE.travel, *_GROUPS.values(), *[SOLVE.hinge] * len(self._hinges)], np.float32),
-            [3] * (1 + len(_GROUPS)) + [1] * len(self._hinges),
+        self._kinds, parents = kinds.ravel(), np.maximum(body.skeleton.parents, 0)
+        owners = np.r_[parents, self.marks.bones]
+        paths = np.eye(len(owners), dtype=np.float32)  # the segments that lead to each joint, then to each landmark
+        for row in range(1, len(paths)):
+            paths[row] += paths[owners[row]]
+        segments = np.concatenate([joints, self.points], axis=1, dtype=np.float32) - joints[:, owners].astype(
+            np.float32
         )
+        self._joint_paths, self._bone_segments = paths[: len(parents), : len(parents)].T, segments[:, : len(parents)]
+        uses = np.r_[paths[len(parents) :], self._kinds[owners][None]]
+        uses, sums = np.unique(uses[:, uses[:-1].any(0)], axis=1, return_inverse=True)
+        summing = np.eye(uses.shape[1], dtype=np.float32)[:, sums.ravel()]
+        self._segments = summing @ segments[:, paths[len(parents) :].any(0)]
+        self._paths, self._segment_kinds = uses[:-1].T.astype(np.float32), uses[-1].astype(int)
+        self._levers = (self._paths[..., None] * self._shares[self._segment_kinds, None]).reshape(len(self._paths), -1)
+        deviations = [SOLVE.travel] * 3 + [*_GROUPS.values()] * 3 + [SOLVE.hinge] * len(self._hinges)
+        self.deviations = np.array(deviations, np.float32)
 
     def _find_hinges(self, motion: Motion) -> None:
         """Their axes in the world, and how far each may open and close."""
@@ -112,27 +105,20 @@ class BodyModel:
         np.clip(hinges, self._least[frames], self._most[frames], out=hinges)
         return unknowns
 
-    def pose(self, frames: Array, unknowns: Array, skinned: bool, jacobian: bool) -> Posed:
-        bones, corrections = self.world.shape[1], self._corrections(frames, unknowns)
-        segments = rotate(corrections[:, self._kinds[self._owners]], self._segments[frames])
-        positions = (self.root[frames] + unknowns[:, :3])[:, None] + self._paths @ segments
-        return Posed(
-            positions[:, bones:],
-            self._jacobian(frames, corrections, segments) if jacobian else None,
-            unrotate(self.world[frames], corrections[:, self._kinds, 2]) if skinned else None,
-            positions[:, :bones, 2],
-        )
-
-    def _jacobian(self, frames: Array, corrections: Array, segments: Array) -> Array:
-        groups, levers = len(_GROUPS), (self._levers @ segments).reshape(len(frames), len(self.marks.bones), -1, 3)
-        jacobian = np.zeros((*levers.shape[:2], 3, len(self.deviations)), np.float32)
-        jacobian[..., :3] = np.eye(3)
-        for row, (second, third) in enumerate(((1, 2), (2, 0), (0, 1))):  # the cross product of an axis and a lever
-            jacobian[:, :, row, 3 + second : 3 + 3 * groups : 3] = levers[:, :, :groups, third]
-            jacobian[:, :, row, 3 + third : 3 + 3 * groups : 3] = -levers[:, :, :groups, second]
+    def pose(self, frames: Array, unknowns: Array) -> Posed:
+        count, corrections = len(frames), self._corrections(frames, unknowns)
+        segments = np.einsum("tsab,tsb->tas", corrections[:, self._segment_kinds], self._segments[frames])
+        segments = segments.reshape(3 * count, -1)
+        points = (self.root[frames] + unknowns[:, :3])[..., None] + (segments @ self._paths).reshape(count, 3, -1)
         axes = rotate(corrections[:, self._kinds[[top for top, _ in self._hinges]]], self._axes[frames])
-        jacobian[..., 3 + 3 * groups :] = np.cross(axes[:, None], levers[:, :, groups:]).swapaxes(2, 3)
-        return jacobian
+        levers = (segments @ self._levers).reshape(count, 3, len(self.marks.bones), -1)
+        return Posed(points.swapaxes(1, 2), levers, axes.swapaxes(1, 2))
+
+    def bone_heights(self, frames: Array, unknowns: Array) -> tuple[Array, Array]:
+        """The last row of each bone's world rotation (frames, J, 3), and the height of its joint (frames, J)."""
+        ups = self._corrections(frames, unknowns)[:, self._kinds, 2]
+        rises = np.einsum("tja,tja->tj", ups[:, np.maximum(self.body.skeleton.parents, 0)], self._bone_segments[frames])
+        return unrotate(self.world[frames], ups), self.root[frames, 2:] + unknowns[:, 2:3] + rises @ self._joint_paths
 
     @cached_property
     def corrected_bones(self) -> Array:
@@ -151,7 +137,8 @@ class BodyModel:
     def _corrections(self, frames: Array, unknowns: Array) -> Array:
         """(frames, kinds, 3, 3) in the world."""
         groups = len(_GROUPS)
-        corrections = from_rotvec(self._shares[:, :groups] @ unknowns[:, 3 : 3 + 3 * groups].reshape(-1, groups, 3))
+        rotvecs = unknowns[:, 3 : 3 + 3 * groups].reshape(-1, groups)
+        corrections = from_rotvec((rotvecs @ self._shares[:, :groups].T).reshape(len(frames), 3, -1).swapaxes(1, 2))
         bends = from_rotvec(self._axes[frames] * unknowns[:, 3 + 3 * groups :, None])
         kinds, hinges = np.nonzero(self._shares[:, groups:])
         corrections[:, kinds] = corrections[:, kinds] @ bends[:, hinges]
@@ -163,7 +150,7 @@ def _shares(body: Humanoid, hinges: list[tuple[int, int]]) -> Array:
     skeleton, bones = body.skeleton, body.bones
     columns = np.eye(len(_GROUPS) + len(hinges), dtype=np.float32)
     own = {bones[name]: row for name, row in zip(_GROUPS, columns, strict=False) if name in bones and name != "Spine"}
-    own |= dict.fromkeys(body.both("Foot"), 0 * columns[0])
+    own |= {bones[side + end]: 0 * columns[0] for side in SIDES for end in ("Hand", "Foot") if side + end in bones}
     own |= {middle: own[top] + row for (top, middle), row in zip(hinges, columns[len(_GROUPS) :], strict=True)}
     if "Head" in bones and "Neck" not in bones:
         own[bones["Head"]] = columns[2]

@@ -73,7 +73,7 @@ class Pairing:
     def copied(self, travel_scale: float, fixed: Array | None) -> tuple[Motion, list[int]]:
         """With its feet locked, and the bones that are driven. `fixed` is as `hold_feet` takes it."""
         motion, (legs, kept), ground = self.motion, self._legs, self.contacts.floor * UP
-        rotations, driven = copied_rotations(motion, self.source, self.target)
+        rotations, driven = copied_rotations(motion, self.source, self.target, self.contacts.floor)
         scale = np.array([travel_scale, travel_scale, self.scale])
         at_origin = Motion(legs.body.skeleton, np.zeros((len(rotations), 3)), rotations[:, kept], motion.rate)
         root = ground + scale * (_hips(motion, self.source.body) - ground) - _hips(at_origin, legs.body)

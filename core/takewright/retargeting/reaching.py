@@ -50,26 +50,27 @@ def reach(
     copied = np.concatenate([model.points for model in models], axis=1)
     sampled = [replace(prop, positions=prop.positions[keys], rotations=prop.rotations[keys]) for prop in props]
 
-    def solved(pins: Sequence[Goal], pinned: Sequence[Array]) -> tuple[list[Goal], list[Array], Array, Array]:
+    def solved(pins: Sequence[Goal], pinned: Sequence[Array]) -> Problem:
         each = list(zip(performers, pinned, strict=True))
         goals = [*pins, *(goal for pair in each for goal in holds(*pair))]
         goals += touch_goals(performers, pinned, sampled, copied)
-        heights = [*(Ground.from_performer(*pair) for pair in each), *[None] * len(props)]
-        return goals, *Problem(models, heights, goals).solve(performers[0].ease)
+        problem = Problem(models, [Ground.from_performer(*pair) for pair in each], goals)
+        problem.solve(performers[0].ease)
+        return problem
 
-    goals, unknowns, points, misses = solved([], [np.zeros(one.actor.shape[:2]) for one in performers])
+    problem = solved([], [np.zeros(one.actor.shape[:2]) for one in performers])
     if any(pairing.character.pins for pairing in pairings):  # a pin starts from where the limb would have been
-        own = [points[:, one.first : one.first + len(landmarks.NAMES)] for one in performers]
+        own = [problem.points[:, one.first : one.first + len(landmarks.NAMES)] for one in performers]
         pins = [pin_goals(one, start + numbers, stride, path) for one, path in zip(performers, own, strict=True)]
-        goals, unknowns, points, misses = solved([goal for one, _ in pins for goal in one], [one for _, one in pins])
+        problem = solved([goal for one, _ in pins for goal in one], [one for _, one in pins])
 
-    for performer, (copy, _), own_unknowns in zip(performers, copies, unknowns, strict=False):
+    for performer, (copy, _), own_unknowns in zip(performers, copies, problem.unknowns, strict=False):
         _apply(performer, copy, own_unknowns, stride)
     moved = [
         replace(prop, positions=path + upsample(shift, stride)[:count])
-        for prop, path, shift in zip(props, placed, unknowns[len(performers) :], strict=True)
+        for prop, path, shift in zip(props, placed, problem.unknowns[len(performers) :], strict=True)
     ]
-    return moved, [_limb_misses(one, goals, points, misses)[np.arange(count) // stride] for one in performers]
+    return moved, [_limb_misses(one, problem)[np.arange(count) // stride] for one in performers]
 
 
 def _scaled(prop: PropMotion, scale: float, floor: float) -> Array:
@@ -90,12 +91,12 @@ def _apply(performer: Performer, copy: Motion, unknowns: Array, stride: int) -> 
         rotations[:] = from_rotvec(upsample(series, stride)[:count]) @ rotations
 
 
-def _limb_misses(performer: Performer, goals: Sequence[Goal], points: Array, heights: Array) -> Array:
-    ends = performer.first + np.array(LIMB_ENDS)
+def _limb_misses(performer: Performer, problem: Problem) -> Array:
+    ends, heights = performer.first + np.array(LIMB_ENDS), problem.height_misses()
     misses = np.maximum(heights[:, ends], heights[:, performer.first + np.array(_MIDDLES)])
-    for goal in goals:
+    for goal in problem.goals:
         for limb, end in enumerate(ends):
             if end in goal.points:
                 involved = np.abs(goal.coefficients[:, list(goal.points).index(end)]) > 0.9
-                misses[:, limb] = np.maximum(misses[:, limb], involved * goal.miss(points))
+                misses[:, limb] = np.maximum(misses[:, limb], involved * goal.miss(problem.points))
     return misses

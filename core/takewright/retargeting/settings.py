@@ -5,8 +5,11 @@ from dataclasses import dataclass, field
 
 @dataclass(frozen=True)
 class SolveSettings:
-    rate: float = 24.0  # corrections are solved about this often a second, and interpolated between
-    iterations: int = 6
+    rate: float = 22.0  # corrections are solved about this often a second, and interpolated between
+    smoothed_iterations: int = 2
+    iterations: int = 5  # more, for the frames that need them
+    converged: float = 0.01  # radians or metres: a frame whose last step was smaller is done
+    damping: float = 0.5  # times the torque that the goals could exert on a joint
     negligible: float = 0.0005  # metres: frames whose goals are all met within this are left alone
     context: float = 1.5  # seconds, each way, that are looked at when a range is redone
     # Standard deviations of the corrections: the larger, the more readily a part gives way.
@@ -18,7 +21,6 @@ class SolveSettings:
     clavicle: float = 0.12
     limb: float = 0.25
     hinge: float = 0.4
-    hand: float = 0.6
     straightest: float = 3.0  # degrees beyond which no knee or elbow is opened, and
     tightest: float = 155.0  # closed
 
@@ -30,6 +32,7 @@ class GoalSettings:
     near_floor: tuple[float, float] = (0.1, 0.25)  # from a part's skin to the floor, within which its height is kept
     floor_margin: float = 0.02  # above the floor, within which a part starts to be held out of it
     give: float = 0.003  # by which a mesh may sink, as flesh and soles do
+    thumb_roll: float = 25.0  # degrees by which a flat hand may roll to keep its thumb out of the floor
     hands_apart: tuple[float, float] = (0.24, 0.42)  # between two wrists
     touching: tuple[float, float] = (0.04, 0.14)  # between a palm and the skin of a body
     brushing: tuple[float, float] = (0.4, 0.9)  # m/s of a hand past its own body

@@ -4,8 +4,9 @@ Each frame is a weighted least-squares problem, solved by Levenberg-Marquardt. T
 joint, after Sugihara (2011), so a goal out of reach straightens a limb without making it shake.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Protocol
 
 import numpy as np
@@ -14,10 +15,9 @@ from takewright.arrays import Array, length
 from takewright.maths.easing import blurred, dilated
 from takewright.retargeting.kinematics import BodyModel, Posed, PropModel
 from takewright.retargeting.settings import SOLVE
-from takewright.runtime.threads import in_parallel, single_threaded_blas, spans
+from takewright.runtime.threads import Result, in_parallel, single_threaded_blas, spans
 
 _PIECE = 192  # frames: goals that none of a piece's frames has cost it nothing
-_UNSMOOTHED = 3  # the last iterations, after which the corrections are not smoothed over time
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,73 +39,61 @@ class Goal:
 
 
 class Heights(Protocol):
-    """Goals for the heights of a model's points, which depend on its pose."""
+    """Goals for the heights of a model's points, whose precision depends on where they are."""
 
-    @property
-    def skinned(self) -> bool: ...
+    def measure_skin(self, frames: Array, unknowns: Array) -> None:
+        """Takes note of how far the skin reaches below each point, which changes only slowly with the pose."""
 
-    def goals(self, frames: Array, posed: Posed) -> tuple[Array, Array]:
-        """Each point's error and precision, both (frames, L)."""
+    def goals(self, frames: Array, heights: Array) -> tuple[Array, Array]:
+        """Each point's error and precision, both (frames, L) as the `heights` are."""
 
-    def misses(self, frames: Array, posed: Posed) -> Array:
+    def misses(self, heights: Array) -> Array:
         """(frames, L) metres."""
 
 
-@dataclass(frozen=True, eq=False)
 class Problem:
-    models: Sequence[BodyModel | PropModel]
-    heights: Sequence[Heights | None]  # for each model
-    goals: Sequence[Goal]
+    """The `heights` are those of the first models. Once it is solved, `points` are where the corrections put them."""
 
-    def solve(self, ease: int) -> tuple[list[Array], Array, Array]:
-        """Each model's unknowns (frames, U); then all points (frames, P, 3), and their misses in height (frames, P)."""
-        count = len(self.models[0].points)
-        unknowns = np.zeros((count, sum(len(model.deviations) for model in self.models)), np.float32)
-        points = np.concatenate([model.points for model in self.models], axis=1)
-        misses = np.zeros(points.shape[:2], np.float32)
+    def __init__(
+        self, models: Sequence[BodyModel | PropModel], heights: Sequence[Heights], goals: Sequence[Goal]
+    ) -> None:
+        self.models, self.heights, self.goals = models, heights, goals
+        self.points = np.concatenate([model.points for model in models], axis=1)
+        self.unknowns = [np.zeros((len(self.points), len(model.deviations)), np.float32) for model in models]
+        ends = np.cumsum([0, *(model.points.shape[1] for model in models)])
+        self._spans = [slice(start, stop) for start, stop in pairwise(ends)]
 
-        def measure(frames: Array) -> None:
-            poses = self._poses(frames, unknowns[frames], jacobian=False)
-            points[frames] = np.concatenate([posed.points for posed in poses], axis=1)
-            misses[frames] = np.hstack(
-                [
-                    heights.misses(frames, posed) if heights else np.zeros(posed.points.shape[:2])
-                    for heights, posed in zip(self.heights, poses, strict=True)
-                ]
-            )
-
-        def step(frames: Array) -> None:
-            unknowns[frames] = self._step(frames, unknowns[frames])
-
-        with single_threaded_blas():
-            list(in_parallel(measure, _pieces(np.ones(count, bool))))
-            worst = np.max([misses.max(1), *(goal.miss(points) for goal in self.goals)], axis=0)
-            active = dilated(worst > SOLVE.negligible, ease)
-            for remaining in range(SOLVE.iterations, 0, -1):
-                list(in_parallel(step, _pieces(active)))
-                if remaining > _UNSMOOTHED:  # so that neighbouring frames settle on like solutions
-                    unknowns[active] = blurred(unknowns, 1)[active]
-            list(in_parallel(measure, _pieces(active)))
-        return self._split(unknowns), points, misses
-
-    def _split(self, unknowns: Array) -> list[Array]:
-        return np.split(unknowns, np.cumsum([len(model.deviations) for model in self.models[:-1]], dtype=int), axis=1)
-
-    def _poses(self, frames: Array, unknowns: Array, jacobian: bool = True) -> list[Posed]:
-        parts = zip(self.models, self.heights, self._split(unknowns), strict=True)
-        return [model.pose(frames, own, bool(heights and heights.skinned), jacobian) for model, heights, own in parts]
-
-    def _rows(self, frames: Array, poses: list[Posed]) -> tuple[Array, Array, Array]:
-        """Of the G goals in force: coefficients (frames, G, P), errors (frames, G, 3) and precisions (frames, G, 3)."""
-        points = np.concatenate([posed.points for posed in poses], axis=1)
-        goals = [goal for goal in self.goals if goal.weight[frames].any()]
-        vertical = np.concatenate(
-            [
-                heights.goals(frames, posed) if heights else np.zeros((2, *posed.points.shape[:2]))
-                for heights, posed in zip(self.heights, poses, strict=True)
-            ],
-            axis=2,
+    def height_misses(self) -> Array:
+        """(frames, points of the bodies) metres."""
+        return np.hstack(
+            [one.misses(self.points[:, span, 2]) for one, span in zip(self.heights, self._spans, strict=False)]
         )
+
+    def solve(self, ease: int) -> None:
+        """Frames within `ease` of one that misses a goal are corrected."""
+        with single_threaded_blas():
+            _over(np.ones(len(self.points), bool), self._measure_skin)
+            worst = np.max([self.height_misses().max(1), *(goal.miss(self.points) for goal in self.goals)], axis=0)
+            active = dilated(worst > SOLVE.negligible, ease)
+            for _ in range(SOLVE.smoothed_iterations):  # so that neighbouring frames settle on like solutions
+                _over(active, self._step)
+                for unknowns in self.unknowns:
+                    unknowns[active] = blurred(unknowns, 1)[active]
+            moving = active.copy()
+            for iteration in range(SOLVE.iterations):
+                if iteration % 2 == 0:
+                    _over(moving, self._measure_skin)
+                moving[moving] = np.concatenate([[], *_over(moving, self._step)]) > SOLVE.converged
+
+    def _measure_skin(self, frames: Array) -> None:
+        for heights, unknowns in zip(self.heights, self.unknowns, strict=False):
+            heights.measure_skin(frames, unknowns[frames])
+
+    def _rows(self, frames: Array, points: Array) -> tuple[Array, Array, Array]:
+        """Of the G goals in force: coefficients (frames, G, P), errors (frames, G, 3) and precisions (frames, G, 3)."""
+        goals = [goal for goal in self.goals if goal.weight[frames].any()]
+        pairs = zip(self.heights, self._spans, strict=False)
+        vertical = np.concatenate([heights.goals(frames, points[:, span, 2]) for heights, span in pairs], axis=2)
         held = np.flatnonzero(vertical[1].any(0))
         coefficients = np.zeros((len(frames), len(goals) + len(held), points.shape[1]), np.float32)
         errors, precisions = np.zeros((2, *coefficients.shape[:2], 3), np.float32)
@@ -116,35 +104,73 @@ class Problem:
         errors[:, len(goals) :, 2], precisions[:, len(goals) :, 2] = vertical[..., held]
         return coefficients, errors, precisions
 
-    def _step(self, frames: Array, unknowns: Array) -> Array:
-        count, poses = len(frames), self._poses(frames, unknowns)
-        coefficients, errors, precisions = self._rows(frames, poses)
-        blocks, first = [], 0
-        for posed in poses:
-            assert posed.jacobian is not None
-            own = coefficients[:, :, first : (first := first + posed.points.shape[1])]
-            block = own @ posed.jacobian.reshape(count, own.shape[2], -1)
-            blocks.append(block.reshape(count, -1, 3, posed.jacobian.shape[3]))
-        jacobian = np.concatenate(blocks, axis=3)
-
-        levers = np.sqrt(np.einsum("tgau,tgau->tgu", jacobian, jacobian))
-        turning = np.concatenate([np.arange(len(model.deviations)) >= 3 for model in self.models])
-        damping = 0.5 * turning.astype(np.float32) * (length(errors * precisions)[:, None] @ levers)[:, 0]
+    def _step(self, frames: Array) -> Array:
+        """Gives the most by which any unknown changed in each frame."""
+        before = [unknowns[frames] for unknowns in self.unknowns]
+        poses = [model.pose(frames, own) for model, own in zip(self.models, before, strict=True)]
+        coefficients, errors, precisions = self._rows(frames, np.concatenate([posed.points for posed in poses], axis=1))
+        axes, goals = np.nonzero(precisions.any(0).T)
+        forces = length(errors * precisions)
+        linear = [
+            _linearised(posed, coefficients[..., span], forces, axes, goals)
+            for posed, span in zip(poses, self._spans, strict=True)
+        ]
+        jacobian, damping = (np.concatenate(parts, axis=-1) for parts in zip(*linear, strict=True))
         prior = np.concatenate([model.deviations for model in self.models]) ** -2
         variances = 1 / (prior + damping)
-        relaxed = -prior * variances * unknowns  # the step that would be taken with no goals
+        relaxed = -prior * variances * np.hstack(before)  # the step that would be taken with no goals
 
         # There are fewer rows than unknowns, so the dual system is the smaller.
-        rows = np.flatnonzero(precisions.reshape(count, -1).any(0))
-        scales = np.sqrt(precisions.reshape(count, -1)[:, rows])
-        jacobian = jacobian.reshape(count, -1, unknowns.shape[1])[:, rows] * scales[..., None]
-        gains = np.ascontiguousarray(jacobian.swapaxes(1, 2)) * variances[..., None]
-        residuals = (errors.reshape(count, -1)[:, rows] * scales)[..., None] - jacobian @ relaxed[..., None]
-        forces = np.linalg.solve(jacobian @ gains + np.eye(len(rows), dtype=np.float32), residuals)
-        parts = self._split(unknowns + relaxed + (gains @ forces)[..., 0])
-        return np.hstack([model.limited(frames, own) for model, own in zip(self.models, parts, strict=True)])
+        scales, spreads = np.sqrt(precisions[:, goals, axes]), np.sqrt(variances)
+        residuals = scales[..., None] * (errors[:, goals, axes, None] - jacobian @ relaxed[..., None])
+        jacobian *= scales[..., None] * spreads[:, None]
+        transposed = np.ascontiguousarray(jacobian.swapaxes(1, 2))
+        multipliers = np.linalg.solve(jacobian @ transposed + np.eye(len(axes), dtype=np.float32), residuals)
+        steps = relaxed + spreads * (transposed @ multipliers)[..., 0]
+
+        changes = []
+        for model, unknowns, old, posed, span in zip(
+            self.models, self.unknowns, before, poses, self._spans, strict=True
+        ):
+            step, steps = np.split(steps, [old.shape[1]], axis=1)
+            unknowns[frames] = new = model.limited(frames, old + step)
+            self.points[frames, span] = posed.points + _moved(posed, new - old)
+            changes.append(np.abs(new - old).max(1))
+        return np.max(changes, axis=0)
 
 
-def _pieces(mask: Array) -> list[Array]:
+def _linearised(posed: Posed, coefficients: Array, forces: Array, axes: Array, goals: Array) -> tuple[Array, Array]:
+    """One model's Jacobian (frames, rows, U), with a row for each of the `axes` of the `goals`, and its damping."""
+    levers, hinges = np.ascontiguousarray(coefficients)[:, None] @ posed.levers, posed.axes.shape[2]
+    groups = levers.shape[3] - hinges
+    jacobian = np.zeros((len(levers), len(axes), 3 + 3 * groups + hinges), np.float32)
+    for axis, (second, third) in enumerate(((1, 2), (2, 0), (0, 1))):  # the cross product of a rotation and a lever
+        rows = slice(*np.searchsorted(axes, [axis, axis + 1]))
+        block, own = jacobian[:, rows], goals[rows]
+        plus, minus = levers[:, third, own], levers[:, second, own]
+        block[..., axis] = coefficients[:, own].sum(2)
+        block[..., 3 + second * groups : 3 + (second + 1) * groups] = plus[..., :groups]
+        block[..., 3 + third * groups : 3 + (third + 1) * groups] = -minus[..., :groups]
+        block[..., 3 + 3 * groups :] = (
+            posed.axes[:, second, None] * plus[..., groups:] - posed.axes[:, third, None] * minus[..., groups:]
+        )
+    torques = SOLVE.damping * (forces[:, None] @ np.sqrt((levers * levers).sum(1)))[:, 0]
+    return jacobian, np.hstack(
+        [np.zeros((len(levers), 3), np.float32), *[torques[:, :groups]] * 3, torques[:, groups:]]
+    )
+
+
+def _moved(posed: Posed, step: Array) -> Array:
+    """(frames, L, 3) by which a small step moves the points."""
+    hinges = posed.axes.shape[2]
+    groups = posed.levers.shape[3] - hinges
+    turns = step[:, 3 : 3 + 3 * groups].reshape(len(step), 3, groups), posed.axes * step[:, None, 3 + 3 * groups :]
+    outer = posed.levers @ np.concatenate(turns, axis=2).swapaxes(1, 2)[:, None]  # by lever's axis, point, turn's axis
+    return step[:, None, :3] + (outer[:, [2, 0, 1], :, [1, 2, 0]] - outer[:, [1, 2, 0], :, [2, 0, 1]]).transpose(
+        1, 2, 0
+    )
+
+
+def _over(mask: Array, work: Callable[[Array], Result]) -> list[Result]:
     frames = np.flatnonzero(mask)
-    return [frames[span] for span in spans(len(frames), _PIECE)]
+    return list(in_parallel(work, [frames[span] for span in spans(len(frames), _PIECE)]))

@@ -8,6 +8,7 @@ from takewright.feet.soles import Soles
 from takewright.humanoid.bone_names import ancestors, is_machinery
 from takewright.maths.quaternions import slerp
 from takewright.motion import Motion, Skeleton
+from takewright.retargeting.hands import lay_hands
 
 # These may be far from a T-pose at rest, so they follow their parents when the source lacks them.
 _STAND_INS = {
@@ -18,9 +19,10 @@ _STAND_INS = {
 }
 
 
-def copied_rotations(motion: Motion, source: Soles, target: Soles) -> tuple[Array, list[int]]:
+def copied_rotations(motion: Motion, source: Soles, target: Soles, floor: float) -> tuple[Array, list[int]]:
     """(frames, J, 3, 3) for the target's bones, and those that are driven. The others stay at rest."""
     skeleton, world = target.body.skeleton, _world_rotations(motion, source, target)
+    lay_hands(world, motion, source, target, floor)
     rotations = np.empty((len(motion.root), len(skeleton.names), 3, 3), np.float32)
     rotations[:] = np.eye(3)
     for bone, rotation in world.items():
