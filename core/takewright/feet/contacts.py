@@ -34,8 +34,9 @@ def find_contacts(motion: Motion, bone_map: BoneMap = None) -> Contacts:
     still = speed < CONTACTS.entry_share
     tilt, least = _tilt(motion, soles), min(frames_in(0.1, rate), len(points))
     level = still & (tilt < CONTACTS.level_angle).repeat(2, 1)
-    floor, bias = find_floor(points[..., 2], level if level.sum() >= least else still, size, least)
-    if abs(floor) < CONTACTS.zero_floor * size:  # capture volumes are calibrated so
+    is_seen = level.sum() >= least
+    floor, bias = find_floor(points[..., 2], level if is_seen else still, size, least)
+    if abs(floor) < size * (CONTACTS.zero_floor if is_seen else CONTACTS.zero_floor_unseen):
         floor, bias = 0.0, bias + floor
     points = points - np.outer(bias, UP)
 

@@ -19,7 +19,8 @@ class ContactSettings:
     speed_window: float = 0.02  # seconds, each way, over which a point's speed is measured
     travel_window: float = 0.1  # and that of the hips
     level_angle: float = 60.0  # degrees: a foot that is tipped further, as in kneeling, says little of the floor
-    zero_floor: float = 0.025  # metres: a floor this near zero is at zero, and the rest is the error of the soles
+    zero_floor: float = 0.025  # metres: a floor this near zero is at zero, as capture volumes are calibrated
+    zero_floor_unseen: float = 0.06  # the same, if no foot ever stands level on it
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,8 @@ class BeltSettings:
     stance_height: float = 0.03  # metres above its lowest in the window at which a foot may be on the belt
     tolerance: float = 0.25  # share of the belt's speed by which a foot on it may differ
     agreement: float = 0.6  # share of the frames in stance that must be within that
+    each_foot: float = 0.1  # share of the window for which each foot must ride on it
+    least_windows: int = 4  # in a row, of three to a window's length, unless the take is shorter
     travel_share: float = 0.4  # share of the belt's speed under which the feet count as staying in place
 
 

@@ -6,7 +6,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from takewright.arrays import Array, length, spread_evenly
 from takewright.feet.settings import BELT, CONTACTS
 from takewright.maths.interpolation import interpolate
-from takewright.maths.series import frames_in, velocity
+from takewright.maths.series import frames_in, lasting, velocity
 
 
 def belt_travel(points: Array, rate: float) -> Array:
@@ -28,8 +28,12 @@ def belt_travel(points: Array, rate: float) -> Array:
     speed = length(belt)
     riding = stance & (length(velocities.swapaxes(1, 2) - belt[:, None]) < BELT.tolerance * speed[:, None])
     travel = length((points[starts + width - 1] - points[starts]).mean(1)[:, :2]) * rate / width
+    on_left = (riding & (sliding_window_view(lowest[1], width)[starts] < 2)).sum(1)
     running = (speed > BELT.slowest) & (riding.sum(1) > BELT.agreement * stance.sum(1))
-    running &= travel < BELT.travel_share * speed
+    running &= (travel < BELT.travel_share * speed) & (
+        np.minimum(on_left, riding.sum(1) - on_left) > BELT.each_foot * width
+    )
+    running = lasting(running, BELT.least_windows)
     if not running.any():
         return np.zeros((count, 3))
     steps = interpolate(np.arange(count), starts + width / 2, belt * running[:, None]) / rate

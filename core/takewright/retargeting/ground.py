@@ -42,7 +42,7 @@ class Ground:
     def from_performer(cls, performer: Performer, pinned: Array) -> "Ground":
         """`pinned` (frames, L) is how much a pin takes the place of the other goals."""
         pairing, floor, size = performer.pairing, performer.contacts.floor, performer.size
-        heights, copied = performer.actor[..., 2] - floor, performer.model.points[..., 2]
+        heights, copied = np.maximum(performer.actor[..., 2] - floor, 0), performer.model.points[..., 2]
         # A part that is lower than an adult's thickness allows shows how thick it is.
         thickness = np.minimum(heights, size * landmarks.RADII)
         # A hand is one piece: what counts is its lowest point, at the wrist or at the fingertips.

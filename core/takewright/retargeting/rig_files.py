@@ -1,4 +1,4 @@
-"""A character that is given as a BVH file, and motion written back on it in the file's own units and axes."""
+"""A character that is given as a BVH file, and motion on it in the file's own units."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 
 from takewright.formats.bvh.reader import read_skeleton
-from takewright.formats.bvh.writer import encode_bvh
 from takewright.humanoid.mapping import Humanoid
 from takewright.humanoid.matching import REQUIRED, match_bones
 from takewright.motion import Motion, Skeleton
@@ -37,13 +36,11 @@ class BvhCharacter:
         unit = next((unit for unit in _UNITS if _SIZES[0] < unit * size < _SIZES[1]), 1 / size)
         return cls(_scaled(readings[up], unit), bone_map, unit, up)
 
-    def encode(self, motions: Sequence[Motion]) -> list[bytes]:
-        """A BVH file for each actor of a take, all on this rig."""
+    def retargeted(self, motions: Sequence[Motion], own_units: bool = True) -> list[Motion]:
+        """Each actor of a take on this rig. With `own_units`, scaled so that a centimetre is the file's unit."""
         moved = retarget_take(motions, [Character(self.skeleton, self.bone_map)] * len(motions)).motions
-        in_units = (
-            replace(one, skeleton=_scaled(one.skeleton, 1 / self.unit), root=one.root / self.unit) for one in moved
-        )
-        return [encode_bvh(motion, self.up, root_offset=True) for motion in in_units]
+        factor = 1 / self.unit if own_units else 1
+        return [Motion(_scaled(one.skeleton, factor), factor * one.root, one.rotations, one.rate) for one in moved]
 
 
 def _stands(skeleton: Skeleton) -> bool:
