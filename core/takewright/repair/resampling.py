@@ -10,7 +10,7 @@ from takewright.extras import Extras
 from takewright.feet.soles import Soles
 from takewright.humanoid.mapping import BoneMap, Humanoid
 from takewright.maths.quaternions import continuous_quaternions, from_quaternions
-from takewright.motion import Contacts, Motion
+from takewright.motion import Motion
 from takewright.repair.filters import low_pass
 from takewright.repair.resampled_extras import resampled_extras
 from takewright.repair.settings import SETTINGS
@@ -65,8 +65,8 @@ def resample_motion(motion: Motion, rate: float, frames: Frames = None, bone_map
     if motion.contacts is None:
         return result
     soles = Soles.from_body(Humanoid.from_skeleton(motion.skeleton, bone_map)).levelled(motion, motion.contacts.points)
-    before, after = _beside(motion.contacts.planted, times)
-    return replace(result, contacts=Contacts(before & after, soles.points(result), motion.contacts.floor))
+    contacts = motion.contacts.at(*_beside(np.arange(len(motion.root)), times))
+    return replace(result, contacts=replace(contacts, points=soles.points(result)))
 
 
 def _resampled_points(tracks: MarkerTracks, times: Array, rate: float) -> Array:
