@@ -56,7 +56,7 @@ def clean_take(
     settings: CleanSettings = _ALL_STEPS,
     progress: Progress = silent,
 ) -> CleanTake:
-    """Despike, smooth and fill the markers, solve them once, and lock the feet. The take is not altered.
+    """Despike and smooth the markers, solve them, fill their gaps, and lock the feet. The take is not altered.
 
     Args:
         take: A labelled take, or the result of a repair.
@@ -66,16 +66,10 @@ def clean_take(
     """
     progress("Cleaning markers", 0)
     tracks, spikes = _despiked_and_smoothed(as_tracks(take), settings)
-    sure = tracks
-    if settings.fill:
-        sure = fill_gaps(tracks, longest=settings.longest, tolerance=SETTINGS.trusted_error)
-    motions = solve_all(sure, actors, progress=part_of(progress, 0.25, 0.85))
-    progress("Filling gaps", 0.85)
-    if settings.fill:
-        # These come after the solve, and have no weight in a later one, which therefore gives the same motion.
-        rest = fill_gaps(sure, longest=settings.longest, motion=motions)
-        gaps = sorted([*(gap for gap in sure.gaps if gap.method), *rest.gaps], key=lambda gap: gap.start)
-        tracks = replace(rest, fill_weights=sure.weights, gaps=tuple(gaps))
+    motions = solve_all(tracks, actors, progress=part_of(progress, 0.15, 0.75))
+    progress("Filling gaps", 0.75)
+    if settings.fill:  # these fills have no weight in a solve, so none need follow
+        tracks = fill_gaps(tracks, longest=settings.longest, motion=motions)
     progress("Locking feet", 0.95)
     motions = [lock_still_feet(motion) if settings.lock else motion for motion in motions]
     progress("Locking feet", 1)

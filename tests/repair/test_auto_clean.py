@@ -52,3 +52,11 @@ def test_a_real_slide_is_not_locked():
     motion = replace(still, root=still.root + travel, contacts=gliding)
     assert length(takewright.lock_feet(motion).joints - motion.joints).max() > 0.1
     assert length(lock_still_feet(motion).joints - motion.joints).max() < 0.005
+
+
+def test_the_default_fill_of_a_hidden_hand_does_not_move_the_solve(demo_labelled):
+    whole = MarkerTracks.from_take(demo_labelled)
+    tracks = whole.without(whole.selected((200, 260), HAND) | whole.selected((300, 306), HAND))
+    before = takewright.solve(tracks)
+    filled = takewright.fill_gaps(tracks, motion=before, tolerance=1)
+    assert filled.filled[200:260].any() and length(takewright.solve(filled).joints - before.joints).max() < 1e-4

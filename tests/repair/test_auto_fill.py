@@ -45,9 +45,10 @@ def test_the_skeleton_guides_only_what_the_markers_bear_out_and_has_no_weight_of
     whole = tumbling(seconds=4)
     tracks = hidden(whole, (None, (100, 220)), ("A", (300, 304)))
     result = fill_gaps(tracks, motion=replace(standing(480), markers=whole.points))
-    assert len(result.unfilled) == 5 and (result.weights[300:304, 0] > 0).all() and result.weights[302, 0] < 0.5
+    assert len(result.unfilled) == 5 and result.filled[300:304, 0].all()
     forced = fill_gaps(tracks, "skeleton", motion=replace(standing(480), markers=whole.points))
     assert forced.present.all() and np.array_equal(forced.weights, tracks.present)
+    assert np.array_equal(result.weights, tracks.present) and 0 < fill_gaps(tracks, "spline").weights[302, 0] < 1
 
 
 @pytest.mark.parametrize("method", ["auto", "rigid"])

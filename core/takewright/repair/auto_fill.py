@@ -8,7 +8,7 @@ from takewright.arrays import Array
 from takewright.repair.regression import ranked_donors, regression_fill
 from takewright.repair.settings import SETTINGS
 from takewright.repair.trials import Trials, rms
-from takewright.tracks import FILL_WEIGHT, MarkerTracks
+from takewright.tracks import MarkerTracks
 
 
 @dataclass(frozen=True)
@@ -16,13 +16,6 @@ class Fill:
     method: str
     path: Array  # (frames of the gap, 3)
     error: float = np.nan  # expected, in metres
-
-    @property
-    def weight(self) -> float:
-        """In the solve. What came from a solve can tell it nothing, and an unsure fill would only mislead it."""
-        if self.method == "skeleton" or self.error > SETTINGS.trusted_error:
-            return 0
-        return FILL_WEIGHT
 
 
 class AutoFiller:

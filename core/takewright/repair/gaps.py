@@ -14,7 +14,7 @@ from takewright.repair.auto_fill import AutoFiller, Fill
 from takewright.repair.fills import rigid_fill, skeleton_fill, spline_fill
 from takewright.repair.settings import SETTINGS
 from takewright.selection import Frames, Names, chosen, frame_range, positive
-from takewright.tracks import Gap, Labelled, MarkerTracks, as_tracks
+from takewright.tracks import FILL_WEIGHT, Gap, Labelled, MarkerTracks, as_tracks
 
 _WHY_LEFT = {
     "auto": "the marker is seen too little around it",
@@ -43,6 +43,7 @@ def fill_gaps(
         tracks: A labelled take, or the result of another repair.
         method: "spline" continues the marker's own curve, "rigid" follows three markers that move with it, and
             "skeleton" follows the solved body. "auto" measures each around the gap, and weighs them by their errors.
+            A later solve follows spline and rigid fills loosely, and the others not at all.
         frames: (start, stop), or None for all.
         markers: One name or several, or None for all.
         longest: In seconds. Longer gaps are left.
@@ -62,6 +63,9 @@ def fill_gaps(
         for start, stop in runs(~tracks.present[:, marker])
         if start < span.stop and stop > span.start
     ]
+    # What came from a solve can tell it nothing. Nor can a default risk harm: where markers are hidden the pose is
+    # loosely held, and even a fill that is right to 3 mm sometimes takes a joint centimetres the wrong way.
+    weight = 0 if method in ("auto", "skeleton") else FILL_WEIGHT
     points, filled, weights, gaps = tracks.points.copy(), tracks.filled.copy(), tracks.weights.copy(), []
     for marker, gap in sorted(wanted, key=lambda one: one[1].stop - one[1].start):
         start, stop = max(gap.start, span.start), min(gap.stop, span.stop)
@@ -74,7 +78,7 @@ def fill_gaps(
             gaps.append(account(error=fill.error, reason=f"no method is sure to within {1000 * tolerance:g} mm"))
         else:
             path = points[start:stop, marker] = fill.path[start - gap.start : stop - gap.start]
-            filled[start:stop, marker], weights[start:stop, marker] = np.isfinite(path[:, 0]), fill.weight
+            filled[start:stop, marker], weights[start:stop, marker] = np.isfinite(path[:, 0]), weight
             gaps.append(account(fill.method, fill.error))
     gaps.sort(key=lambda gap: gap.start)
     return replace(tracks, points=points, filled=filled, fill_weights=weights, gaps=tuple(gaps))

@@ -22,7 +22,6 @@ class RepairSettings:
 
     # Automatic fill. Its errors are root mean squares, and are usually about twice the real ones.
     tolerance: float = 0.02  # the expected error above which a gap is left
-    trusted_error: float = 0.003  # and above which a fill has no weight in the solve
     donor_error: float = 0.006  # and above which it is no donor to other fills
     good_enough: float = 0.0005  # a spline as good as this needs no rival
     least_error: float = 0.0001
