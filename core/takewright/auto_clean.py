@@ -84,11 +84,15 @@ def clean_markers(take: Labelled, motions: Sequence[Motion] = (), settings: Clea
     return CleanTake(tracks, list(motions), spikes, _summary(tracks, spikes, settings))
 
 
+def real_slides(motion: Motion) -> Array:
+    """(frames, 4): the contacts that travel further than noise explains, in the order of `CONTACT_NAMES`."""
+    return run_totals(contacts_of(motion, None).planted, measure_feet(motion).drift > SETTINGS.real_slide) > 0
+
+
 def lock_still_feet(motion: Motion) -> Motion:
-    """As `lock_feet`, but a contact that travels further than noise explains is a real slide, and is freed."""
+    """As `lock_feet`, but the `real_slides` are freed."""
     contacts = contacts_of(motion, None)
-    slides = run_totals(contacts.planted, measure_feet(motion).drift > SETTINGS.real_slide) > 0
-    return lock_feet(replace(motion, contacts=replace(contacts, planted=contacts.planted & ~slides)))
+    return lock_feet(replace(motion, contacts=replace(contacts, planted=contacts.planted & ~real_slides(motion))))
 
 
 def _despiked_and_smoothed(raw: MarkerTracks, settings: CleanSettings) -> tuple[MarkerTracks, Array]:
