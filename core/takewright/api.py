@@ -1,5 +1,6 @@
 """The public names, which the package hands out as `takewright.NAME`."""
 
+from takewright.auto_clean import CleanSettings, CleanTake, clean_markers, clean_take
 from takewright.batch.report import Report
 from takewright.batch.run import solve_batch
 from takewright.batch.settings import Settings
@@ -12,24 +13,26 @@ from takewright.egocentric.reading import read_ego
 from takewright.egocentric.result import EgoMotion
 from takewright.egocentric.track import EgoTrack
 from takewright.errors import TakewrightError
-from takewright.exporting import write_bvh, write_labelled, write_markers
-from takewright.extras import Event, Extras
+from takewright.exporting import Output, write_bvh, write_labelled, write_markers
+from takewright.extras import ComputedPoints, Event, Extras, Residuals
 from takewright.feet.contacts import find_contacts, set_contact
 from takewright.feet.errors import FootErrors, measure_feet
 from takewright.feet.locking import lock_feet
+from takewright.findings import Finding
 from takewright.formats.bvh.reader import read_bvh
 from takewright.humanoid.bone_names import match_bones
 from takewright.importing import cloud_from_points, read_markers
 from takewright.labelling.doubts import Doubt, doubtful_ranges
+from takewright.labelling.learning import learn_layout
 from takewright.labelling.naming.hints import Pin
-from takewright.labelling.naming.learning import learn_layout
 from takewright.labelling.pipeline import label
 from takewright.motion import Contacts, Motion, Skeleton
-from takewright.props.finding import find_props
+from takewright.props.finding import find_props, track_props
 from takewright.props.prop import Prop, define_prop, load_prop
-from takewright.props.tracking import PropTrack, track_prop
+from takewright.props.tracking import PropTrack, prop_of_points, track_prop
+from takewright.repair.denoising import denoise_markers
 from takewright.repair.filters import filter_markers, filter_motion
-from takewright.repair.gaps import fill_gaps
+from takewright.repair.gaps import describe_gaps, fill_gaps
 from takewright.repair.resampling import resample_markers, resample_motion
 from takewright.repair.spikes import find_spikes, remove_spikes
 from takewright.retargeting.pipeline import retarget
@@ -38,36 +41,50 @@ from takewright.solving.actor import Actor, load_actor
 from takewright.solving.matching import name_actors
 from takewright.solving.pipeline import calibrate, solve, solve_all
 from takewright.takes import LabelledTake, MarkerCloud
-from takewright.tracks import MarkerTracks
+from takewright.tracks import Gap, MarkerTracks
+from takewright.verdict import Verdict, assess
 
 __all__ = [
     "Actor",
     "CameraTrack",
+    "CleanSettings",
+    "CleanTake",
+    "ComputedPoints",
     "Contacts",
     "Doubt",
     "EgoMotion",
     "EgoTrack",
     "Event",
     "Extras",
+    "Finding",
     "FootErrors",
+    "Gap",
     "LabelledTake",
     "Layout",
     "Marker",
     "MarkerCloud",
     "MarkerTracks",
     "Motion",
+    "Output",
     "Pin",
     "Prop",
     "PropTrack",
     "Report",
+    "Residuals",
     "Settings",
     "Skeleton",
     "TakewrightError",
+    "Verdict",
+    "assess",
     "calibrate",
+    "clean_markers",
+    "clean_take",
     "cloud_from_points",
     "define_prop",
     "demo_ego",
     "demo_take",
+    "denoise_markers",
+    "describe_gaps",
     "device_used",
     "doubtful_ranges",
     "fill_gaps",
@@ -86,6 +103,7 @@ __all__ = [
     "match_bones",
     "measure_feet",
     "name_actors",
+    "prop_of_points",
     "read_bvh",
     "read_ego",
     "read_markers",
@@ -99,6 +117,7 @@ __all__ = [
     "solve_all",
     "solve_batch",
     "track_prop",
+    "track_props",
     "use_device",
     "write_bvh",
     "write_labelled",

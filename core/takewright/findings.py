@@ -16,3 +16,9 @@ class Finding:
     start: int | None = None  # None for the whole take
     stop: int | None = None
     marker: str = ""  # as in `LabelledTake.names`
+
+    def sentence(self, first_frame: int = 1) -> str:
+        """The text with its frames, numbered from `first_frame` and with both ends included."""
+        if self.start is None or self.stop is None:
+            return self.text
+        return f"{self.text} (frames {first_frame + self.start} to {first_frame + self.stop - 1})"

@@ -1,6 +1,7 @@
-"""Marker data in. Units and the up axis are converted here, once; finding them runs the body network."""
+"""Marker data in. Units and axes are converted here, once; working them out runs the body network."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -8,32 +9,49 @@ import numpy as np
 from takewright.arrays import Array
 from takewright.formats.markers.reading import read_and_warn
 from takewright.formats.recording import Recording
-from takewright.labelling.orientation.conventions import find_units, find_up, sample_frames
+from takewright.labelling.orientation.pipeline import find_convention
 from takewright.runtime.threads import single_threaded_blas
-from takewright.takes import METRES, Convention, MarkerCloud
+from takewright.takes import Convention, MarkerCloud
 
 
-def read_markers(path: str | Path, *, units: str | None = None, up: str | None = None) -> MarkerCloud:
-    """Read a C3D, TRC, Motive CSV, Vicon CSV or Qualisys TSV file.
+def read_markers(
+    path: str | Path, *, units: str | None = None, up: str | None = None, mirrored: bool | None = None
+) -> MarkerCloud:
+    """Read a C3D, TRC, Motive CSV, Vicon CSV or Qualisys TSV file, into metres with Z up.
 
-    Its units ("mm", "m", ...) and up axis ("Z", "-Y", ...) are worked out unless given.
+    Args:
+        path: The file, which is never changed.
+        units: Of the file's numbers: "mm", "cm", "dm", "m", "in" or "ft".
+        up: The file's axis that points up: "X", "Y", "Z", "-X", "-Y" or "-Z".
+        mirrored: Whether the file's axes are left-handed.
+
+    Whichever of the last three is left out is worked out from the body, and any doubt is in the cloud's `findings`.
     """
-    return _cloud_of(read_and_warn(path), units, up)
+    return _cloud_of(read_and_warn(path), units, up, mirrored)
 
 
 def cloud_from_points(
-    points: Array, rate: float, names: Sequence[str] = (), *, units: str | None = None, up: str | None = None
+    points: Array,
+    rate: float,
+    names: Sequence[str] = (),
+    *,
+    units: str | None = None,
+    up: str | None = None,
+    mirrored: bool | None = None,
 ) -> MarkerCloud:
-    """From an array (frames, columns, 3) with NaN where unseen. Units and up axis are worked out unless given."""
+    """A cloud from an array (frames, columns, 3) with NaN where unseen, at `rate` frames a second.
+
+    `names` has one for each column, if they have any. The other arguments are those of `read_markers`.
+    """
     unchanged = MarkerCloud(np.asarray(points, float), rate, tuple(names))
-    return _cloud_of(Recording(unchanged.points, rate, unchanged.names, None), units, up)
+    return _cloud_of(Recording(unchanged.points, rate, unchanged.names, None), units, up, mirrored)
 
 
 @single_threaded_blas()
-def _cloud_of(recording: Recording, units: str | None, up: str | None) -> MarkerCloud:
-    given = Convention(units.lower() if units else "m", up.upper().lstrip("+") if up else "Z")
-    sample = sample_frames(recording.points)
-    units = given.units if units else find_units(sample, recording.units)
-    convention = Convention(units, given.up if up else find_up(sample * METRES[units]), recording.first_frame)
-    points = convention.inward(recording.points)
-    return MarkerCloud(points, recording.rate, recording.names, convention, recording.extras)
+def _cloud_of(recording: Recording, units: str | None, up: str | None, mirrored: bool | None) -> MarkerCloud:
+    units, up = units and units.lower(), up and up.upper().lstrip("+")
+    Convention(units or "m", up or "Z")  # refuses unknown ones before any work is done
+    raw = MarkerCloud(recording.points, recording.rate, recording.names)
+    convention, findings = find_convention(raw, recording.units, units, up, mirrored)
+    convention = replace(convention, first_frame=recording.first_frame)
+    return MarkerCloud(convention.inward(raw.points), raw.rate, raw.names, convention, recording.extras, findings)

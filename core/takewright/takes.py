@@ -13,6 +13,7 @@ from takewright.extras import Extras
 from takewright.findings import Finding
 from takewright.names import join_name, split_name
 from takewright.runtime.threads import by_pieces
+from takewright.timecodes import timecode_after
 
 METRES = {"mm": 0.001, "cm": 0.01, "dm": 0.1, "m": 1.0, "in": 0.0254, "ft": 0.3048}
 
@@ -34,6 +35,7 @@ class Convention:
     units: str = "mm"
     up: str = "Z"
     first_frame: int = 1
+    mirrored: bool = False  # whether its axes are left-handed; what becomes our X is then reversed
 
     def __post_init__(self) -> None:
         for what, value, valid in (("units", self.units, METRES), ("up axis", self.up, TO_Z_UP)):
@@ -41,10 +43,13 @@ class Convention:
                 raise TakewrightError(f"unknown {what} {value!r}: choose from {', '.join(valid)}")
 
     def inward(self, points: Array) -> Array:
-        return points @ (METRES[self.units] * TO_Z_UP[self.up].T)
+        return points @ (METRES[self.units] * self._axes().T)
 
     def outward(self, points: Array) -> Array:
-        return points @ (TO_Z_UP[self.up] / METRES[self.units])
+        return points @ (self._axes() / METRES[self.units])
+
+    def _axes(self) -> Array:
+        return TO_Z_UP[self.up] * [[-1 if self.mirrored else 1], [1], [1]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +80,8 @@ class MarkerCloud:
         if step != 1:
             raise TakewrightError(f"an excerpt is a run of frames, so its step must be 1, not {step}")
         convention = replace(self.convention, first_frame=self.convention.first_frame + start)
-        extras = self.extras.excerpt(start, max(start, stop))
+        timecode = timecode_after(self.extras.timecode, start, self.rate)
+        extras = replace(self.extras.excerpt(start, max(start, stop)), timecode=timecode)
         return replace(self, points=self.points[span], convention=convention, extras=extras)
 
     @cached_property

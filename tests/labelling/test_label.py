@@ -68,7 +68,7 @@ def test_an_unknown_set_is_named_by_body_part_and_can_be_learned(rng):
     markers = wear(worn, perform(8, 60), rng)
     made = spoiled(markers, worn, rng)
     found = takewright.label(made.cloud)
-    assert found.layout.name == "found"
+    assert found.layout.name == "invented"
     assert len(found.markers) == len(worn.markers)
     assert {name.rpartition("_")[0] for name in found.names} <= set(rig.NAMES)
     assert np.nanmean(takewright.solve(found).residuals) < 0.006

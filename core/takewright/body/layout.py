@@ -15,7 +15,6 @@ from takewright.storage.documents import read_document, write_document
 
 FORMAT, VERSION = "takewright-layout", 1
 MOST_MARKERS = 200
-_AT_JOINT = 0.0002  # metres: places are stored to a tenth of a millimetre
 _BUILT_IN = Path(__file__).with_name("layouts")
 
 
@@ -28,8 +27,8 @@ class Marker:
     @property
     def joint(self) -> str:
         """The joint whose centre this is, for a computed point. It is empty for a marker on the skin."""
-        offsets = np.abs(surface().joints - self.place).max(1)
-        return rig.NAMES[offsets.argmin()] if offsets.min() < _AT_JOINT else ""
+        (joint,) = surface().joint_at(np.array([self.place]))
+        return rig.NAMES[joint] if joint >= 0 else ""
 
     @property
     def bone(self) -> str:

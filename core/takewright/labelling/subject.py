@@ -8,33 +8,20 @@ from scipy.special import expit
 from takewright.arrays import Array, length
 from takewright.body.layout import MOST_MARKERS, Layout, Marker
 from takewright.errors import NoBodyError, TakewrightError
-from takewright.labelling.assignment.distances import Distances
 from takewright.labelling.assignment.fitting import TrackletFit
-from takewright.labelling.assignment.plates import plate_scores
-from takewright.labelling.assignment.skeleton_check import skeleton_scores
-from takewright.labelling.assignment.slots import Slots
-from takewright.labelling.assignment.vetting import relocated, riding_on_skeleton
-from takewright.labelling.assignment.voting import labelled_positions
-from takewright.labelling.naming.constraints import Constraints, constrained
-from takewright.labelling.naming.matching import (
-    by_body_part,
-    last_resort_odds,
-    match_names,
-    name_confidence,
-    name_odds,
-    odds_by_distances,
-    recognise,
-)
-from takewright.labelling.perception.anchors import ELSEWHERE, SURE, concentration, marker_at, signatures_of
+from takewright.labelling.found_markers import FoundMarkers
+from takewright.labelling.naming.constraints import Constraints
+from takewright.labelling.naming.given_names import built_in_for, respelled
+from takewright.labelling.naming.invention import INVENTED, OWN_NAMES, by_body_part
+from takewright.labelling.naming.matching import layout_odds, match_names, name_confidence
+from takewright.labelling.naming.recognition import recognise
+from takewright.labelling.naming.settings import NAMING
+from takewright.labelling.perception.anchors import ELSEWHERE, marker_at
 from takewright.labelling.perception.views import LEAST_POINTS
-
-_EVEN = 7.0  # the score at which a label earns half the confidence of its vote
-_LEAST_PRESENCE = 0.15  # share of the take, for a marker that no layout vouches for
-_PLAINLY_WORN = 0.9  # the network's mean belief that a marker is on the body
 
 
 @dataclass(frozen=True)
-class ActorLabels:
+class SubjectLabels:
     layout: Layout
     markers: tuple[Marker, ...]  # the layout's, at the places where this actor wears them
     labels: Array  # (K,) index into the layout, or -1
@@ -42,75 +29,61 @@ class ActorLabels:
     scores: Array  # (K,) log odds of the label, to settle a point that two actors want
 
 
-@dataclass(frozen=True)
-class FoundMarkers:
-    """The markers that the actor was found to wear, as yet unnamed."""
-
-    slots: Slots
-    places: Array
-    distances: Distances
-    usable: Array  # False for those that turned out not to be on the body
-
-    @classmethod
-    def find(cls, fit: TrackletFit, first_guess: Slots) -> "FoundMarkers":
-        slots = fit.settle(first_guess)
-        if len(slots) >= LEAST_POINTS and (skeleton := skeleton_scores(fit, slots)) is not None:
-            slots = fit.improved(slots, skeleton=skeleton)
-        if len(slots) < LEAST_POINTS:
-            raise NoBodyError
-        points = labelled_positions(fit.tracklets, slots.votes.labels, len(slots))[fit.keyframes]
-        distances = Distances.learn(points, np.zeros((len(slots), 3)))
-        places = relocated(fit.places(slots), distances)
-        sure = concentration(slots.signatures).mean() > SURE
-        if not (usable := sure & (slots.signatures.sum(1) > _PLAINLY_WORN)).all():
-            usable |= riding_on_skeleton(points, places, sure)
-        if usable.sum() < max(LEAST_POINTS, 0.6 * len(slots)):
-            raise NoBodyError("no skeleton fits the points; they may cover too little of a person")
-        return cls(slots, places, distances, usable)
-
-
-def label_actor(fit: TrackletFit, layout: Layout | None, known: Constraints) -> ActorLabels:
-    if layout is None:
-        worn = FoundMarkers.find(fit, fit.discover())
-        seen_for = worn.usable * worn.slots.presence(fit.tracklets)
+def label_subject(
+    fit: TrackletFit, chosen: Layout | None, constraints: Constraints, may_recognise: bool = True
+) -> SubjectLabels:
+    """A marker that the `chosen` layout lacks gets no label, unless it came with a name. With none chosen, all do."""
+    given = constraints.names
+    layout = chosen or (built_in_for(given) if given and may_recognise else None)
+    layout = respelled(layout, given) if layout and given else layout
+    found = FoundMarkers.find(fit, layout, constraints)
+    if may_recognise and not layout and not given:
         # Near twins differ by a marker or two, so one that may be a run of ghosts must not count.
-        if (layout := recognise(worn.places[seen_for > 2 * _LEAST_PRESENCE])) is None:
-            steady = seen_for > _LEAST_PRESENCE
-            named = steady & (np.cumsum(steady) <= MOST_MARKERS)
-            names = np.where(named, np.cumsum(named) - 1, -1)
-            return _finish(fit, by_body_part(worn.places[named]), worn, names, named.astype(float), known)
-    expected = signatures_of(layout.places, np.array([marker.tolerance for marker in layout.markers]))
-    plates = plate_scores(fit.tracklets, layout, fit.network_scores(expected))
-    worn = FoundMarkers.find(fit, fit.first_guess(expected, plates + known.first_odds(fit.tracklets, layout)))
+        layout = recognise(found.places[found.is_worn & (found.presence > 2 * NAMING.min_presence)])
+        found = FoundMarkers.find(fit, layout, constraints) if layout else found
 
-    odds = name_odds(worn.places, layout)
-    names = match_names(odds)
-    if (names < 0).any() and (names >= 0).sum() < len(layout.markers):
-        odds = np.maximum(odds, odds_by_distances(worn.distances, worn.places, names, layout))
-    filling, presence = worn.slots.filling(fit.tracklets), worn.slots.presence(fit.tracklets).clip(0.01, 1)[:, None]
-    odds += filling @ plates + 2 * np.log(presence)
-    odds = np.maximum(odds, last_resort_odds(worn.places, layout) + np.log(presence))
-    odds = known.naming_odds(odds, filling, fit.tracklets, layout)
-    odds[~worn.usable] = -1
-    names = match_names(odds * presence)  # a wrong name costs by the samples that bear it
-    if (names >= 0).sum() < LEAST_POINTS:
-        raise TakewrightError(f"fewer than {LEAST_POINTS} of the markers found fit the layout {layout.name}")
-    return _finish(fit, layout, worn, names, name_confidence(odds, names), known)
-
-
-def _finish(
-    fit: TrackletFit, layout: Layout, worn: FoundMarkers, names: Array, sure: Array, known: Constraints
-) -> ActorLabels:
-    """`names` gives each slot's index in the layout, and `sure` the confidence in that."""
+    layout, names, sureness = _named(fit, found, layout, constraints, is_chosen=chosen is not None)
     markers = list(layout.markers)
-    for name, place in zip(names.tolist(), worn.places, strict=True):
-        if name >= 0 and length(place - markers[name].place) < ELSEWHERE:
+    for name, place in zip(names.tolist(), found.places, strict=True):
+        if name >= 0 and (markers[name].name in given or length(place - markers[name].place) < ELSEWHERE):
             markers[name] = marker_at(markers[name].name, place)
-    slots = worn.slots
-    if known.columns or known.pinned:
-        slots, names = constrained(fit, layout, slots, names, known)
+    slots = found.slots
+    if given or constraints.pinned:
+        slots, names = constraints.enforced(fit, layout, slots, names)
     votes = slots.votes
-    sure = np.r_[sure, np.full(len(names) - len(sure), 0.5), 0]
+    sureness = np.r_[sureness, np.full(len(names) - len(sureness), 0.5), 0]
     # Winning the vote is not enough: a ghost wins it whenever the true marker is hidden, but with a poor score.
-    confidence = votes.confidence**1.5 * sure[votes.labels] * expit((votes.scores - _EVEN) / 3)
-    return ActorLabels(layout, tuple(markers), np.r_[names, -1][votes.labels], confidence, votes.scores)
+    fitting = expit((votes.scores - NAMING.even_score) / NAMING.score_scale)
+    confidence = votes.confidence**NAMING.vote_exponent * sureness[votes.labels] * fitting
+    return SubjectLabels(layout, tuple(markers), np.r_[names, -1][votes.labels], confidence, votes.scores)
+
+
+def _named(
+    fit: TrackletFit, found: FoundMarkers, base: Layout | None, constraints: Constraints, is_chosen: bool
+) -> tuple[Layout, Array, Array]:
+    """The layout with every name that is given out, each slot's index in it or -1, and the confidence in that."""
+    markers, known = list(base.markers if base else ()), base.names if base else ()
+    worn = {name: slot for slot, name in enumerate(found.given) if found.is_worn[slot]}
+    markers += [marker_at(name, found.places[slot]) for name, slot in worn.items() if name not in known]
+    del markers[MOST_MARKERS:]
+    names, sureness = np.full(len(found.slots), -1), np.ones(len(found.slots))
+    title = base.name if base else OWN_NAMES if worn else INVENTED
+    if markers:
+        layout = Layout(title, tuple(markers), base.rigid if base else ())
+        odds = layout_odds(found.places, found.distances, found.presence, layout, found.plate_odds, is_chosen)
+        odds[: len(found.given)] = odds[:, np.isin(layout.names, found.given)] = -NAMING.likely
+        for name, slot in worn.items():
+            odds[slot, np.array(layout.names) == name] = NAMING.likely
+        odds[~found.is_worn] = -NAMING.likely
+        odds += constraints.pin_odds(found.slots.filling(fit.tracklets), layout)
+        names = match_names(odds * found.presence.clip(0.01, 1)[:, None])  # a wrong name costs by its samples
+        sureness = np.where(names >= 0, name_confidence(odds, names), 1)
+        if is_chosen and (names >= 0).sum() < LEAST_POINTS:
+            raise TakewrightError(f"fewer than {LEAST_POINTS} of the markers found fit the layout {title}")
+    spare = (names < 0) & found.is_worn & (found.presence > NAMING.min_presence * (1 + bool(markers))) & (not is_chosen)
+    spare = np.flatnonzero(spare[len(found.given) :])[: MOST_MARKERS - len(markers)] + len(found.given)
+    names[spare] = len(markers) + np.arange(len(spare))
+    markers += by_body_part(found.places[spare], {*found.given, *known})
+    if len(markers) < LEAST_POINTS:
+        raise NoBodyError
+    return Layout(title, tuple(markers), base.rigid if base else ()), names, sureness

@@ -1,113 +1,153 @@
 """Shares a take's tracklets out among its actors, and has each actor labelled."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from takewright.arrays import Array
-from takewright.body.layout import Layout
-from takewright.errors import TakewrightError
+from takewright.body.layout import MOST_MARKERS, Layout
+from takewright.errors import NoBodyError, TakewrightError
 from takewright.labelling.assignment.distances import Distances
 from takewright.labelling.assignment.fitting import TrackletFit
 from takewright.labelling.assignment.slots import lasting
 from takewright.labelling.assignment.voting import labelled_positions
+from takewright.labelling.naming.columns import Columns, distinct, flat
 from takewright.labelling.naming.constraints import Constraints
-from takewright.labelling.naming.given_names import layout_for_names
-from takewright.labelling.naming.hints import Columns, Pinned, column_shares
+from takewright.labelling.naming.given_names import shares_names
+from takewright.labelling.naming.hints import Pinned
 from takewright.labelling.perception.evidence import Evidence
 from takewright.labelling.perception.hands import with_hands
 from takewright.labelling.perception.keyframes import infer_at_keyframes
+from takewright.labelling.perception.views import LEAST_POINTS
 from takewright.labelling.segmentation.appearances import Appearance
 from takewright.labelling.segmentation.identity import group_appearances, together_at_once
-from takewright.labelling.subject import ActorLabels, label_actor
+from takewright.labelling.segmentation.settings import SEGMENTATION
+from takewright.labelling.subject import SubjectLabels, label_subject
 from takewright.labelling.tracking.tracklets import Tracklets
 from takewright.takes import MarkerCloud
-
-_REMATCHES = 2
-_FIRMLY_HELD = 5.0  # log odds
 
 
 @dataclass(frozen=True)
 class Subject:
     name: str
-    offered: Array  # (K,) which of the take's tracklets were this actor's to choose from
+    appearances: list[Appearance]
     columns: Columns  # that came with this actor's marker names
-    result: ActorLabels
+    offered: Array  # (K,) which of the take's tracklets were this actor's to choose from
+    result: SubjectLabels
 
 
 @dataclass(frozen=True)
 class SubjectLabeller:
     cloud: MarkerCloud
     layout: Layout | None
-    tracklets: Tracklets
+    may_recognise: bool
+    tracklets: Tracklets  # none of which passes from a named column into another
     evidence: Evidence
     named: dict[str, Columns]
     pinned: Sequence[Pinned]
 
-    def cast(self, appearances: list[Appearance], count: int | None) -> list[Subject]:
+    @cached_property
+    def _columns(self) -> Array:
+        """(K,) the cloud's column in which each tracklet starts."""
+        starts = self.tracklets.starts
+        return self.tracklets.points.columns[starts, self.tracklets.index_at(np.arange(len(starts)), starts)]
+
+    def label(self, appearances: list[Appearance], count: int | None) -> list[Subject]:
+        """`count` is the number of actors, if the user gave it."""
         groups = [[appearances[index] for index in group] for group in self._identities(appearances, count)]
-        if count is not None and len(groups) < count:
-            raise TakewrightError(f"{count} actors were asked for, but only {len(groups)} found")
-        cast: list[Subject] = []
-        for number, group in enumerate(groups, 1):
-            given, columns = self._came_as(group)
-            if not given or given in [member.name for member in cast]:
-                given = f"Actor{number}" * (len(groups) > 1)
-            offered = np.any([appearance.candidates | (len(appearances) == 1) for appearance in group], axis=0)
-            cast.append(self._label(given, offered, columns))
-        for _ in range(_REMATCHES if len(cast) > 1 else 0):
-            for index, member in enumerate(cast):
-                if (second := self._second_offer(cast, index, groups[index])) is not None:
-                    cast[index] = self._label(member.name, second, member.columns)
-        return cast
+        claims = np.array([sum(one.claims for one in group) * self.tracklets.lengths for group in groups])
+        given = [self._came_as(claims, index) for index in range(len(groups))]
+        # The points of a named thing that is no actor, such as a prop, are nobody's to take.
+        actors = {name for name, columns in given if columns}
+        barred = np.isin(self._columns, [c for name in self.named.keys() - actors for c in flat(self.named[name])])
+        barred &= bool(actors)
+        subjects, refusals = [], []
+        for group, (name, columns) in zip(groups, given, strict=True):
+            offers = [one.candidates if len(groups) > 1 else ~one.out_of_reach for one in group]
+            offered = (np.any if len(groups) > 1 else np.all)(offers, axis=0) & ~barred
+            prefix = name if name and name not in [other.name for other in subjects] else ""
+            prefix = prefix or f"Actor{len(subjects) + 1}" * (len(groups) > 1)
+            try:
+                subjects.append(self._label(prefix, group, columns, offered, is_alone=len(groups) == 1))
+            except NoBodyError as error:  # something that only looked like a second person
+                refusals.append(error)
+        if not subjects:
+            raise refusals[0]
+        if count is not None and len(subjects) < count:
+            raise TakewrightError(f"{count} actors were asked for, but only {len(subjects)} found")
+        if len(subjects) == 1 and subjects[0].name not in self.named:
+            return [replace(subjects[0], name="")]
+        for _ in range(SEGMENTATION.rematches if len(subjects) > 1 else 0):
+            for index, subject in enumerate(subjects):
+                if (second := self._second_offer(subjects, index)) is not None:
+                    subjects[index] = self._label(subject.name, subject.appearances, subject.columns, second & ~barred)
+        return subjects
 
     def _identities(self, appearances: list[Appearance], count: int | None) -> list[list[int]]:
-        if len(appearances) == 1 or (
-            together_at_once(appearances, self.cloud.rate) and count in (None, len(appearances))
-        ):
+        rate = self.cloud.rate
+        if len(appearances) == 1 or (together_at_once(appearances, rate) and count in (None, len(appearances))):
             return [[index] for index in range(len(appearances))]
-        layout, distances = self.layout, []
-        for appearance in appearances:
-            fit = self._fit(appearance.candidates)
-            result = label_actor(fit, layout, Constraints())
+        layout, distances = self.layout, {}
+        for index in sorted(range(len(appearances)), key=lambda index: -appearances[index].weight):
+            fit = self._fit(appearances[index].candidates, is_alone=True)
+            try:
+                result = label_subject(fit, layout, Constraints((), np.full(len(fit.tracklets), -1)))
+            except TakewrightError:  # too little of them is seen to tell who they are
+                continue
             layout = result.layout
             markers = labelled_positions(fit.tracklets, result.labels, len(layout.markers))
-            distances.append(Distances.learn(markers[fit.keyframes], layout.places))
-        return group_appearances(appearances, distances, count, self.cloud.rate)
+            distances[index] = Distances.learn(markers[fit.keyframes], layout.places)
+        return group_appearances(appearances, distances, count, rate)
 
-    def _came_as(self, appearances: list[Appearance]) -> tuple[str, Columns]:
-        """The named actor, if any, whose columns this body's points are in."""
-        if self.named:
-            columns = [[column for same in markers.values() for column in same] for markers in self.named.values()]
-            claimed = sum(appearance.claims for appearance in appearances) * self.tracklets.lengths
-            shares = claimed @ column_shares(self.tracklets, columns)
-            if shares.max() > 0.2 * claimed.sum():
-                return list(self.named.items())[shares.argmax()]
-        return "", {}
+    def _came_as(self, claims: Array, index: int) -> tuple[str, Columns]:
+        """The named subject, if any, whose columns this body's points are in; and those that are this body's.
 
-    def _second_offer(self, cast: list[Subject], index: int, appearances: list[Appearance]) -> Array | None:
+        `claims` (bodies, K) is in samples. Two people may share one subject's name, or have none.
+        """
+        by_column = np.array([np.bincount(self._columns, row, self.cloud.points.shape[1]) for row in claims])
+        shares = {name: by_column[:, flat(columns)].sum(1) for name, columns in self.named.items()}
+        name = max(shares, key=lambda name: shares[name][index], default="")
+        if not shares or shares[name][index] <= 0.5 * sum(share[index] for share in shares.values()):
+            return "", {}
+        columns = self.named[name]
+        if shares[name][index] < 0.8 * shares[name].sum():
+            mine = by_column[index] > np.where(by_column.argmax(0) == index, 0, 0.25 * by_column.sum(0))
+            columns = {marker: own for marker, same in columns.items() if (own := [c for c in same if mine[c]])}
+        if self.layout and len(columns) >= LEAST_POINTS and not shares_names(self.layout, columns):
+            return name, {}  # the user wants the take renamed
+        return name, dict(list(distinct(self.cloud, columns).items())[: 2 * MOST_MARKERS])
+
+    def _second_offer(self, subjects: list[Subject], index: int) -> Array | None:
         """Where bodies touch, a marker may have gone to one who had no use for it. Offer it to this one."""
-        held = np.zeros((len(cast), len(self.tracklets)))
-        for row, member in zip(held, cast, strict=True):
-            row[member.offered] = np.where(member.result.labels >= 0, member.result.scores.clip(0.1), 0)
-        offered = np.any([appearance.reachable for appearance in appearances], axis=0)
-        offered &= np.delete(held, index, axis=0).max(0) <= np.maximum(held[index], _FIRMLY_HELD)
+        held, subject = np.zeros((len(subjects), len(self.tracklets))), subjects[index]
+        for row, other in zip(held, subjects, strict=True):
+            row[other.offered] = np.where(other.result.labels >= 0, other.result.scores.clip(0.1), 0)
+        offered = np.any([appearance.reachable for appearance in subject.appearances], axis=0)
+        offered &= np.delete(held, index, axis=0).max(0) <= np.maximum(held[index], SEGMENTATION.firmly_held)
         long = lasting(self.tracklets)
-        unplaced = long & ~held.any(0) & (sum(appearance.claims for appearance in appearances) > 0.02)
-        return offered if (offered & unplaced).any() and (long & (offered != cast[index].offered)).any() else None
+        unplaced = long & ~held.any(0) & (sum(appearance.claims for appearance in subject.appearances) > 0.02)
+        return offered if (offered & unplaced).any() and (long & (offered != subject.offered)).any() else None
 
-    def _fit(self, offered: Array) -> TrackletFit:
+    def _fit(self, offered: Array, is_alone: bool) -> TrackletFit:
         """Among several actors, the network looks again, at one's points alone."""
         tracklets = self.tracklets if offered.all() else self.tracklets.only(offered)
-        evidence = self.evidence if offered.all() else infer_at_keyframes(tracklets)
+        evidence = self.evidence.among(self.tracklets, offered) if is_alone else infer_at_keyframes(tracklets)
         return TrackletFit(tracklets, with_hands(evidence, tracklets.points.xyz))
 
-    def _label(self, name: str, offered: Array, columns: Columns) -> Subject:
-        layout = layout_for_names(self.cloud, columns, self.layout) if columns else self.layout
-        pins, offered = [pin.as_seen_by(name) for pin in self.pinned], offered.copy()
+    def _label(
+        self, name: str, appearances: list[Appearance], columns: Columns, offered: Array, is_alone: bool = False
+    ) -> Subject:
+        given = np.full(self.cloud.points.shape[1], -1)
+        for index, same in enumerate(columns.values()):
+            given[same] = index
+        given, pins = given[self._columns], [pin.as_seen_by(name) for pin in self.pinned]
+        offered = offered | ((given >= 0) & np.any([one.reachable for one in appearances], axis=0))
         for pin in pins:
             offered[np.r_[pin.tracklets, pin.continued]] |= pin.name is not None
-        usable = columns if layout and columns.keys() & set(layout.names) else {}
-        known = Constraints(usable, [pin.among(offered) for pin in pins])
-        return Subject(name, offered, columns, label_actor(self._fit(offered), layout, known))
+        shown, given = np.unique(np.r_[-1, given[offered]], return_inverse=True)
+        names = tuple(list(columns)[index] for index in shown[1:])
+        constraints = Constraints(names, given[1:] - 1, [pin.among(offered) for pin in pins])
+        result = label_subject(self._fit(offered, is_alone), self.layout, constraints, self.may_recognise)
+        return Subject(name, appearances, columns, offered, result)

@@ -42,6 +42,7 @@ class Meaning:
     is_inner: bool = False  # medial, or on the thumb's side of the wrist
     is_centre: bool = False  # it calls itself a joint centre
     is_object: bool = False  # it names a thing, such as a club or a chair
+    strays: int = 0  # letters beside the site's word that the reading leaves unexplained
 
     @property
     def landmark(self) -> str:
@@ -97,13 +98,18 @@ def read_name(name: str) -> Meaning:
     before, _, after = flat.partition(found["word"])
     is_inner = re.search(_INNER, f"{before} {after}") or {found["lead"][1:], after} & {"m", "i"}
     is_inner = is_inner or re.search(_INNER_CODES, flat)
-    return Meaning(site, _side(tokens, found["lead"]), bool(is_inner), bool(re.search(_CENTRE, flat)))
+    side, is_centre = _side(tokens, found["lead"]), bool(re.search(_CENTRE, flat))
+    return Meaning(site, side, bool(is_inner), is_centre, strays=_strays(found))
+
+
+def _strays(found: re.Match[str]) -> int:
+    return len(found["lead"]) + len(found["tail"]) - found["lead"].startswith(("l", "r"))
 
 
 def _explained(found: re.Match[str]) -> float:
     """About how many letters a reading accounts for; none if it rests on a short word among stray letters."""
     word, strays = found["word"], len(found["lead"]) + len(found["tail"])
-    if strays - found["lead"].startswith(("l", "r")) > len(word.encode()):
+    if _strays(found) > len(word.encode()):
         return 0
     # A qualifier such as `back` names a site only when nothing else does.
     return len(found.string) - 0.8 * strays + (0 if re.fullmatch(_AFFIX, word) else 0.1 * len(word))

@@ -6,7 +6,7 @@ import numpy as np
 
 from takewright.arrays import Array, length, spread_evenly, squared_distances
 from takewright.labelling.assignment.settings import ASSIGNMENT
-from takewright.runtime.threads import in_parallel, spans
+from takewright.runtime.threads import by_pieces, in_parallel, spans
 
 UNKNOWN = 1.0  # the scale of a pair that was hardly ever seen together
 
@@ -72,8 +72,12 @@ class Distances:
 
     def dissimilarity(self) -> Array:
         """(labels, labels): by how much two labels differ in their distances to those that hold them both."""
-        weights = (self.scale[:, None] ** 2 + self.scale**2 + 0.01**2) ** -2
-        return np.sqrt((weights * (self.median[:, None] - self.median) ** 2).sum(-1) / weights.sum(-1))
+
+        def rows(span: slice) -> list[Array]:
+            weights = (self.scale[span, None] ** 2 + self.scale**2 + ASSIGNMENT.twin_difference**2) ** -2
+            return [np.sqrt((weights * (self.median[span, None] - self.median) ** 2).sum(-1) / weights.sum(-1))]
+
+        return by_pieces(rows, len(self.scale), 64)[0]
 
 
 def _quantile(ordered: Array, counts: Array, share: float) -> Array:

@@ -4,7 +4,7 @@ The labels here are slots, one for each marker that the actor wears. Naming them
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -111,17 +111,17 @@ class TrackletFit:
         """With no layout to go by: a slot for each point on the body, in the frame that shows the most for longest."""
         worth = np.r_[np.where(self.posteriors.sum(1) > 0.5, np.log1p(self.tracklets.lengths), 0), 0]
         best = self.tracklets.ids[self.keyframes[worth[self.tracklets.ids[self.keyframes]].sum(1).argmax()]]
-        places = places_of(self.posteriors[best[worth[best] > 0]].toarray())
+        places = places_of(self.posteriors[best[worth[best] > 0][: ASSIGNMENT.max_slots]].toarray())
         if len(places) < LEAST_POINTS:
             raise NoBodyError
         return self.first_guess(signatures_of(places, np.full(len(places), ASSIGNMENT.discovery_tolerance)))
 
-    def settle(self, slots: Slots) -> Slots:
+    def settle(self, slots: Slots, adjust: Callable[[Array], Array] = np.asarray) -> Slots:
         changed = total = self.tracklets.lengths.sum()
         for round_ in range(ASSIGNMENT.max_rounds):
             before = slots.votes.labels
             slots = self.improved(
-                slots, early=round_ < 2 or (round_ == 3 and changed > ASSIGNMENT.unsettled_change * total)
+                slots, adjust, early=round_ < 2 or (round_ == 3 and changed > ASSIGNMENT.unsettled_change * total)
             )
             changed = self.tracklets.lengths @ (before != slots.votes.labels)
             before = slots.votes.labels
@@ -165,7 +165,7 @@ class TrackletFit:
         geometry = geometry - np.minimum(geometry.max(1, keepdims=True), 0) * benefit / (1 + benefit)
         scores = (ASSIGNMENT.network_weight * network + geometry) * self.weights
         scores += self.joins @ slots.votes.shares + self.lifetime_scores(slots, markers)[:, None]
-        return Slots(signatures, vote(self.tracklets, adjust(scores), self.voting_frames), slots.expected)
+        return replace(slots, signatures=signatures, votes=vote(self.tracklets, adjust(scores), self.voting_frames))
 
     def own_signatures(self, slots: Slots) -> Array:
         labels = slots.votes.labels[self.owners]
@@ -175,9 +175,9 @@ class TrackletFit:
         prior = ASSIGNMENT.signature_prior
         return ((counts * means + prior * slots.signatures) / (counts + prior)).astype(np.float32)
 
-    def places(self, slots: Slots) -> Array:
-        """Where on the body each slot's marker is worn."""
-        return places_of(self.evidence.pooled(slots.votes.labels[self.owners], len(slots)) + 0.01 * slots.signatures)
+    def pooled(self, slots: Slots) -> Array:
+        """(slots, anchors): each slot's mean posterior, within the one region that suits all its samples."""
+        return self.evidence.pooled(slots.votes.labels[self.owners], len(slots)) + 0.01 * slots.signatures
 
     def distance_scores(self, distances: Distances, markers: Array) -> Array:
         owners, frames = self.samples

@@ -56,6 +56,8 @@ class AssignmentSettings:
     # Adding, merging and dropping slots. Presence is the share of the actor's time in which a slot is filled.
     lasting_time: float = 0.5  # longer than a ghost usually lives
     lasting_share: float = 0.3  # or this share of a short take
+    max_slots: int = 220
+    spare_on_body: float = 0.02  # the network's probability, for a lasting tracklet to be given a new slot
     spare_presence: float = 0.1  # for a new slot
     same_place: float = 0.05  # on the template
     near_place: float = 0.1

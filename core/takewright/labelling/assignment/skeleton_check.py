@@ -7,7 +7,7 @@ from takewright.labelling.assignment.fitting import TrackletFit
 from takewright.labelling.assignment.settings import ASSIGNMENT
 from takewright.labelling.assignment.slots import Slots, lasting
 from takewright.labelling.assignment.voting import labelled_positions
-from takewright.labelling.perception.anchors import marker_at
+from takewright.labelling.perception.anchors import marker_at, places_of
 from takewright.labelling.tracking.tracklets import averaging
 from takewright.solving.observations import LEAST_MARKERS, Observations
 from takewright.solving.prediction import predict_markers
@@ -26,7 +26,7 @@ def skeleton_scores(fit: TrackletFit, slots: Slots) -> Array | None:
     ):
         return None
     observations = Observations.from_points(
-        points, [marker_at(str(i), place) for i, place in enumerate(fit.places(slots))]
+        points, [marker_at(str(i), place) for i, place in enumerate(places_of(fit.pooled(slots)))]
     )
     actor = observations.calibrate("", ASSIGNMENT.skeleton_poses)
     _, spaced = tracklets.samples(doubtful[lasting(tracklets)[doubtful]], ASSIGNMENT.skeleton_spacing)

@@ -18,13 +18,16 @@ class Slots:
     signatures: Array  # (slots, anchors) the mean posterior of each
     votes: Votes
     expected: int  # so many of the first slots were there from the start; the rest are spares
+    anchored: int = 0  # and so many stand for names that the take came with, and are never dropped
 
     def __len__(self) -> int:
         return len(self.signatures)
 
     def extended(self, signatures: Array) -> "Slots":
         shares = np.pad(self.votes.shares, ((0, 0), (0, len(signatures))))
-        return Slots(np.vstack([self.signatures, signatures]), replace(self.votes, shares=shares), self.expected)
+        return replace(
+            self, signatures=np.vstack([self.signatures, signatures]), votes=replace(self.votes, shares=shares)
+        )
 
     def filling(self, tracklets: Tracklets) -> Array:
         """(slots, K): each tracklet's share of the time for which a slot is filled."""
@@ -45,7 +48,9 @@ def lasting(tracklets: Tracklets) -> Array:
 
 def with_spares(slots: Slots, tracklets: Tracklets, posteriors: sparse.csr_array) -> Slots:
     """A new slot for each marker that keeps turning up on the body and fits none of the others."""
-    spare = np.flatnonzero((slots.votes.labels < 0) & lasting(tracklets) & (posteriors.sum(1) > 0.5))
+    spare = np.flatnonzero(
+        (slots.votes.labels < 0) & lasting(tracklets) & (posteriors.sum(1) > ASSIGNMENT.spare_on_body)
+    )
     if not len(spare):
         return slots
     spare_posteriors, lengths = posteriors[spare].toarray(), tracklets.lengths[spare]
@@ -54,7 +59,7 @@ def with_spares(slots: Slots, tracklets: Tracklets, posteriors: sparse.csr_array
     labels, free = slots.votes.labels.copy(), np.ones(len(spare), bool)
     added: list[Array] = []
     for seed in np.argsort(-lengths):
-        if not free[seed]:
+        if not free[seed] or len(slots) + len(added) >= ASSIGNMENT.max_slots:
             continue
         apart = squared_distances(places[seed : seed + 1], places)[0]
         members: list[int] = []
@@ -102,7 +107,11 @@ def without_doubles(slots: Slots, tracklets: Tracklets, keyframes: Array) -> Slo
     kept |= held & (presence > ASSIGNMENT.hidden_presence) & (on_body > ASSIGNMENT.hidden_on_body)
     on_wand = held & (presence > ASSIGNMENT.wand_presence)
     kept &= (on_body > ASSIGNMENT.min_on_body / (1 + 2 * on_wand)) & (tightest < ASSIGNMENT.loosest_scale)
-    for slot in np.argsort(presence):
+    # The network takes a marker in a dense or odd place for a ghost, but ghosts do not keep their place.
+    is_steady = (presence > ASSIGNMENT.wand_presence) & (steadiness > ASSIGNMENT.wand_presence)
+    kept |= is_steady & (tightest < ASSIGNMENT.rigid_scale)
+    kept[: slots.anchored], presence[: slots.anchored] = True, np.inf
+    for slot in np.argsort(presence)[: len(slots) - slots.anchored]:
         hosts = kept & (presence > presence[slot]) & (together[slot] < ASSIGNMENT.twin_overlap) & alike[slot]
         if hosts.any():
             host = np.where(hosts, apart[slot] + 0.02 * together[slot], np.inf).argmin()
@@ -117,4 +126,5 @@ def without_doubles(slots: Slots, tracklets: Tracklets, keyframes: Array) -> Slo
         slots.signatures[kept],
         replace(slots.votes, labels=labels, shares=shares[:, kept]),
         kept[: slots.expected].sum(),
+        slots.anchored,
     )

@@ -1,7 +1,7 @@
 """How given names and pins bear on the labelling of one actor."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,77 +10,74 @@ from takewright.body.layout import Layout
 from takewright.errors import TakewrightError
 from takewright.labelling.assignment.fitting import TrackletFit
 from takewright.labelling.assignment.slots import Slots
-from takewright.labelling.naming.hints import Columns, Pinned, column_shares
+from takewright.labelling.naming.hints import Pinned
+from takewright.labelling.naming.settings import NAMING
 from takewright.labelling.perception.anchors import signatures_of
-from takewright.labelling.tracking.tracklets import Tracklets
-
-# Log odds.
-_KEEP_NAME, _LIKELY, _CERTAIN = 4.0, 15.0, 100.0
 
 
 @dataclass(frozen=True)
 class Constraints:
-    columns: Columns = field(default_factory=dict)
+    """Each given name has a slot of its own, and those slots come first."""
+
+    names: tuple[str, ...]
+    given: Array  # (K,) the index of the name that each tracklet came with, or -1
     pinned: Sequence[Pinned] = ()
 
-    def came_as(self, tracklets: Tracklets, layout: Layout) -> Array:
-        """(K, markers): how much of each tracklet lies in the columns of each name."""
-        if not self.columns:
-            return np.zeros((len(tracklets), len(layout.markers)), np.float32)
-        return column_shares(tracklets, [self.columns.get(name, ()) for name in layout.names])
+    def with_names_kept(self, scores: Array) -> Array:
+        """Scores (K, slots) under which a named tracklet keeps its slot unless it is plainly another named marker."""
+        if not self.names:
+            return scores
+        named, scores = np.flatnonzero(self.given >= 0), scores.copy()
+        scores[self.given < 0, : len(self.names)] -= NAMING.gap_penalty
+        scores[named, len(self.names) :] = -NAMING.certain
+        own = named, self.given[named]
+        scores[own] = np.maximum(scores[own] + NAMING.keep_name, NAMING.least_own_score)
+        return scores
 
-    def first_odds(self, tracklets: Tracklets, layout: Layout) -> Array:
-        return _LIKELY * self.came_as(tracklets, layout)
-
-    def naming_odds(self, odds: Array, filling: Array, tracklets: Tracklets, layout: Layout) -> Array:
-        """Named markers may trade names, but never take one that the take lacks. A long pinned run renames its slot."""
-        came_as = filling @ self.came_as(tracklets, layout)
-        odds = np.where(came_as > 0.5, np.maximum(odds, 0), odds) + _KEEP_NAME * came_as
-        odds[np.ix_(came_as.sum(1) > 0.5, came_as.sum(0) == 0)] = -1
+    def pin_odds(self, filling: Array, layout: Layout) -> Array:
+        """Log odds (slots, names): a long pinned run renames its slot."""
+        odds = np.zeros((len(filling), len(layout.markers)))
         for pin in self.pinned:
             if pin.name is not None:
-                odds[:, _index(layout, pin.name)] += (
-                    3 * _LIKELY * filling[:, np.r_[pin.tracklets, pin.continued]].sum(1)
-                )
+                share = filling[:, np.r_[pin.tracklets, pin.continued]].sum(1)
+                odds[:, _index(layout, pin.name)] += NAMING.certain * share
         return odds
 
+    def enforced(self, fit: TrackletFit, layout: Layout, slots: Slots, names: Array) -> tuple[Slots, Array]:
+        """Label once more, obeying the pins, and with no trade between named markers that are worn and those not.
 
-def constrained(
-    fit: TrackletFit, layout: Layout, slots: Slots, names: Array, known: Constraints
-) -> tuple[Slots, Array]:
-    """Label once more, with the pins as constraints, and with a given name kept unless the point is plainly another.
+        `names` is each slot's index in the layout. The names that had no slot get one, so it comes back longer.
+        """
+        tracklets, unused = fit.tracklets, np.setdiff1d(np.arange(len(layout.markers)), names)
+        lowest = np.full((len(tracklets), len(names) + len(unused)), -np.inf)
+        highest, bias = np.full_like(lowest, NAMING.certain / 2), np.zeros_like(lowest)
+        highest[:, len(names) :] = -NAMING.certain
+        slots = slots.extended(
+            signatures_of(layout.places, np.full(len(layout.markers), NAMING.usual_tolerance))[unused]
+        )
+        names = np.r_[names, unused]
+        highest[(self.given[:, None] >= 0) & ((names[self.given, None] >= 0) != (names >= 0))] = -NAMING.certain
+        for pin in self.pinned:
+            bias[pin.continued] -= 2 * NAMING.likely
+            if pin.name is not None:
+                slot = np.flatnonzero(names == _index(layout, pin.name))[0]
+                bias[pin.continued, slot] += 3 * NAMING.likely
+                highest[pin.continued, slot] = NAMING.certain / 2
+        for pin in self.pinned:  # after the above, since one pin may continue another
+            highest[pin.tracklets] = -NAMING.certain
+            if pin.name is not None:
+                slot = np.flatnonzero(names == _index(layout, pin.name))[0]
+                starts, stops = tracklets.starts[:, None], tracklets.stops[:, None]
+                rivals = ((starts < tracklets.stops[pin.tracklets]) & (stops > tracklets.starts[pin.tracklets])).any(1)
+                highest[rivals, slot] = -NAMING.certain
+                highest[pin.tracklets, slot] = lowest[pin.tracklets, slot] = NAMING.certain
 
-    The names that had no slot get one, so the slots' `names` come back longer.
-    """
-    tracklets, unused = fit.tracklets, np.setdiff1d(np.arange(len(layout.markers)), names)
-    lowest = np.full((len(tracklets), len(names) + len(unused)), -np.inf)
-    highest, bias = np.full_like(lowest, _CERTAIN / 4), np.zeros_like(lowest)
-    highest[:, len(names) :] = -_CERTAIN
-    slots, names = (
-        slots.extended(signatures_of(layout.places, np.full(len(layout.markers), 0.03))[unused]),
-        np.r_[names, unused],
-    )
+        def adjust(scores: Array) -> Array:
+            return np.minimum(np.maximum(self.with_names_kept(scores) + bias, lowest), highest)
 
-    own = (known.came_as(tracklets, layout)[:, names] > 0.5) & (names >= 0)
-    lowest[own], highest[own], bias[own] = 3, _CERTAIN / 4, _KEEP_NAME
-    highest[np.ix_(own.any(1), names < 0)] = -_CERTAIN
-    for pin in known.pinned:
-        bias[pin.continued] -= _LIKELY
-        if pin.name is not None:
-            slot = np.flatnonzero(names == _index(layout, pin.name))[0]
-            bias[pin.continued, slot] += 2 * _LIKELY
-            highest[pin.continued, slot] = _CERTAIN / 4
-    for pin in known.pinned:  # after the above, since one pin may continue another
-        highest[pin.tracklets] = -_CERTAIN
-        if pin.name is not None:
-            slot = np.flatnonzero(names == _index(layout, pin.name))[0]
-            starts, stops = tracklets.starts[:, None], tracklets.stops[:, None]
-            rivals = ((starts < tracklets.stops[pin.tracklets]) & (stops > tracklets.starts[pin.tracklets])).any(1)
-            highest[rivals, slot] = -_CERTAIN
-            highest[pin.tracklets, slot] = lowest[pin.tracklets, slot] = _CERTAIN
-    for _ in range(3 if known.pinned else 1):
-        slots = fit.improved(slots, lambda scores: np.minimum(np.maximum(scores + bias, lowest), highest))
-    return slots, names
+        for _ in range(3 if self.pinned else 1):
+            slots = fit.improved(slots, adjust)
+        return slots, names
 
 
 def _index(layout: Layout, name: str) -> int:

@@ -1,33 +1,29 @@
-"""The layout of a take that comes with names."""
+"""The layout that a take's own names belong to."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
-from takewright.body.layout import MOST_MARKERS, Layout, layout_names, load_layout
-from takewright.labelling.naming.hints import Columns
-from takewright.labelling.naming.learning import measure_places
-from takewright.labelling.perception.anchors import marker_at
-from takewright.labelling.perception.views import LEAST_POINTS
-from takewright.takes import MarkerCloud
+from takewright.body.layout import Layout, layout_names, load_layout
+from takewright.labelling.naming.settings import NAMING
 
 
-def layout_for_names(cloud: MarkerCloud, columns: Columns, chosen: Layout | None) -> Layout | None:
-    """`chosen`, or the built-in layout that shares most names, spelled as the take does and with its further markers.
+def shares_names(layout: Layout, names: Collection[str], share: float = 0.5) -> bool:
+    return _shared(layout, names) >= max(share * min(len(names), len(layout.markers)), 1)
 
-    A chosen layout with other names than the take's stays as it is: the user wants the take renamed.
-    """
-    spelling = {name.lower(): name for name in columns}
 
-    def shared(layout: Layout) -> int:
-        return sum(name.lower() in spelling for name in layout.names)
+def built_in_for(names: Collection[str]) -> Layout | None:
+    """The built-in layout that has most of the names, if one does."""
+    layout = max(map(load_layout, layout_names()), key=lambda one: 3 * _shared(one, names) - len(one.markers))
+    return layout if shares_names(layout, names, NAMING.shared_names) else None
 
-    layout = chosen or max(map(load_layout, layout_names()), key=lambda one: 3 * shared(one) - len(one.markers))
-    if shared(layout) >= (0.5 if chosen else 0.75) * min(len(columns), len(layout.markers)):
-        name = layout.name
-        markers = [replace(marker, name=spelling.get(marker.name.lower(), marker.name)) for marker in layout.markers]
-    elif chosen:
-        return chosen
-    else:
-        name, markers = "own names", []
-    if further := columns.keys() - {marker.name for marker in markers}:
-        markers += [marker_at(one, place) for one, place in measure_places(cloud, columns).items() if one in further]
-    return Layout(name, tuple(markers[:MOST_MARKERS])) if len(markers) >= LEAST_POINTS else None
+
+def respelled(layout: Layout, names: Collection[str]) -> Layout:
+    """With its names in the take's upper and lower case."""
+    spelling = {name.lower(): name for name in names if name not in layout.names}
+    spelled = {name: name if name in names else spelling.pop(name.lower(), name) for name in layout.names}
+    markers = tuple(replace(marker, name=spelled[marker.name]) for marker in layout.markers)
+    return Layout(layout.name, markers, tuple((spelled[a], spelled[b], metres) for a, b, metres in layout.rigid))
+
+
+def _shared(layout: Layout, names: Collection[str]) -> int:
+    return len({name.lower() for name in names} & {name.lower() for name in layout.names})

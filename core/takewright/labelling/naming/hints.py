@@ -1,5 +1,6 @@
 """What is known before labelling starts: the names that a take came with, and the labels that the user pins."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -7,11 +8,10 @@ import numpy as np
 
 from takewright.arrays import Array, runs, take_rows
 from takewright.errors import TakewrightError
+from takewright.labelling.naming.columns import Columns, flat
 from takewright.labelling.tracking.tracklets import Tracklets
 from takewright.names import join_name, split_name
 from takewright.takes import LabelledTake, MarkerCloud, Mend
-
-Columns = dict[str, list[int]]  # one actor's columns of the cloud, by marker name
 
 
 @dataclass(frozen=True)
@@ -77,6 +77,19 @@ def pin_table(cloud: MarkerCloud, pins: Sequence[Pin]) -> Array:
     return table
 
 
+def with_pins(take: LabelledTake, pins: Sequence[Pin]) -> LabelledTake:
+    """The take, changed in place so that every pin holds with full confidence."""
+    for pin in pins:
+        if pin.name is not None and pin.name not in take.names:
+            raise TakewrightError(f"cannot pin {pin.name!r}: the actors are {', '.join(map(repr, take.actors))}")
+        columns, confidence = take.columns[pin.frames], take.confidence[pin.frames]
+        confidence[columns == pin.column], columns[columns == pin.column] = 0, -1
+        if pin.name is not None:
+            at = take.cloud.seen[pin.frames, pin.column], take.names.index(pin.name)
+            columns[at], confidence[at] = pin.column, 1
+    return take
+
+
 def cut_where_changed(tracklets: Tracklets, values: Array) -> Tracklets:
     """Break every link between points whose `values` (frames, columns of the cloud) differ."""
     packed = take_rows(values, tracklets.points.columns, -1)
@@ -84,29 +97,19 @@ def cut_where_changed(tracklets: Tracklets, values: Array) -> Tracklets:
     return Tracklets.from_links(tracklets.points, np.where(same, tracklets.ahead, -1))
 
 
-def column_shares(tracklets: Tracklets, columns: Sequence[Sequence[int]]) -> Array:
-    """(K, len(columns)): how much of each tracklet lies in each group of the cloud's columns."""
-    points = tracklets.points
-    group = np.full(max(points.columns.max(), *(max(one, default=0) for one in columns)) + 1, len(columns))
-    for index, members in enumerate(columns):
-        group[list(members)] = index
-    cells = tracklets.ids[points.seen].astype(int) * (len(columns) + 1) + group[points.columns[points.seen]]
-    counts = np.bincount(cells, minlength=len(tracklets) * (len(columns) + 1)).reshape(len(tracklets), -1)
-    return counts[:, :-1] / tracklets.lengths[:, None]
-
-
-def find_mends(named: dict[str, Columns], take: LabelledTake) -> tuple[Mend, ...]:
-    """Where the columns that came with one of the take's names ended up under another."""
+def find_mends(take: LabelledTake, named: dict[str, Columns]) -> tuple[Mend, ...]:
+    """Where the columns that came with one of the take's names ended up under another. `named` is by actor."""
     given: dict[int, str] = {}
     for actor, markers in named.items():
         for name, columns in markers.items():
             if (full := join_name(actor, name)) in take.names:
                 given |= dict.fromkeys(columns, full)
+    shared = {column for column, count in Counter(c for one in named.values() for c in flat(one)).items() if count > 1}
     mends = []
     for name, sources in zip(take.names, take.columns.T, strict=True):
         frames = np.flatnonzero(sources >= 0)
         for column in np.unique(sources).tolist() if given else ():
-            if given.get(column, name) != name:
+            if given.get(column, name) != name and column not in shared:
                 spans = runs(sources[frames] == column)
                 mends += [Mend(given[column], name, int(frames[a]), int(frames[b - 1]) + 1) for a, b in spans]
     return tuple(sorted(mends, key=lambda mend: mend.start))

@@ -12,7 +12,6 @@ from takewright.body.surface import surface
 from takewright.labelling.perception.settings import PERCEPTION
 
 ELSEWHERE = 0.35  # metres on the template, past which two places are on different limbs
-SURE = 0.62  # the mean `concentration` that only a human body gets
 
 
 @cache
@@ -33,14 +32,17 @@ def _spacing() -> Array:
 
 
 @cache
+def region_centres() -> Array:
+    """(regions, 3), unfolded. Anchors come in order of falling spacing, so the first few on each side cover it."""
+    half, count = len(surface().body_anchors) // 2, PERCEPTION.region_count
+    return surface().unfolded[anchor_vertices()[np.r_[:count, half : half + count]], :3]
+
+
+@cache
 def region_weights() -> Array:
     """(anchors, regions): broad, overlapping patches of the body."""
-    unfolded = surface().unfolded[anchor_vertices(), :3]
-    half = len(surface().body_anchors) // 2
-    centres = unfolded[
-        np.r_[: PERCEPTION.region_count, half : half + PERCEPTION.region_count]
-    ]  # anchors come in order of falling spacing
-    return np.exp(-squared_distances(unfolded, centres) / (2 * PERCEPTION.region_radius**2))
+    apart = squared_distances(surface().unfolded[anchor_vertices(), :3], region_centres())
+    return np.exp(-apart / (2 * PERCEPTION.region_radius**2))
 
 
 def concentration(posteriors: Array | sparse.csr_array) -> Array:
@@ -92,7 +94,7 @@ def marker_at(name: str, place: Array, scatter: float = 0.0) -> Marker:
     """Bony landmarks are found again within a finger's width; a spot along a limb or on the back is not."""
     body = surface()
     bone = body.bones[body.nearest(place[None])[0], 0]
-    if bone >= rig.BODY_BONES:
+    if bone >= rig.BODY_BONES or body.joint_at(place[None])[0] >= 0:
         tolerance = PERCEPTION.finger_tolerance
     elif bone in rig.bones("Arm", "ForeArm", "UpLeg", "Leg"):
         from_joint = np.abs((place - body.joints[[bone, rig.CHILD[bone]]]) @ rig.ALONG[bone]).min()

@@ -1,17 +1,17 @@
 """Asks the body network where on a body each point of chosen frames sits."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
 
 from takewright.arrays import Array, rotate, take_rows
 from takewright.labelling.perception.alignment import align
-from takewright.labelling.perception.anchors import anchor_vertices, region_weights
+from takewright.labelling.perception.anchors import anchor_vertices, region_centres, region_weights
 from takewright.labelling.perception.settings import PERCEPTION
 from takewright.labelling.perception.views import LEAST_POINTS, choose_views
 from takewright.labelling.tracking.points import pack
-from takewright.labelling.tracking.tracklets import averaging
+from takewright.labelling.tracking.tracklets import Tracklets, averaging
 from takewright.runtime.networks import Network, batch_size
 from takewright.runtime.progress import Progress, silent
 from takewright.runtime.threads import in_parallel, spans
@@ -33,21 +33,30 @@ class Evidence:
     def on_body(self) -> Array:
         return self.posteriors @ np.ones(self.posteriors.shape[1], np.float32)
 
-    def pooled(self, groups: Array, count: int) -> Array:
+    def pooled(self, groups: Array, count: int, region_odds: Array | float = 0) -> Array:
         """The mean posterior (count, anchors) for each group of rows, around the one region that suits all its rows.
 
         A thigh marker looks like a finger's for as long as the hand rests on it, so rows that stand clear count most.
         Legs alone may be read as facing either way, so frames that agree with the rest count most too.
+        `region_odds` (count, regions) are log odds from elsewhere.
         """
         regions, clear = region_weights(), self.clearance.clip(*PERCEPTION.clearance_range) ** 2
         odds, weights = np.log(self.posteriors @ regions + 1e-3), np.ones(len(groups))
         agrees = averaging(np.where(groups >= 0, self.frames, -1), self.frames.max() + 1)
         for _ in range(PERCEPTION.pooling_rounds):
-            best = (averaging(groups, count, clear * weights) @ odds).argmax(1)
+            best = _best_regions(averaging(groups, count, clear * weights) @ odds + region_odds)
             weights = np.exp(2 * (agrees @ odds[np.arange(len(groups)), best[groups]]))[self.frames]
         mean = (averaging(groups, count) @ self.posteriors).toarray()
         near = mean * np.minimum(8 * regions.T[best], 1)
         return near * (mean.sum(1) / (near.sum(1) + 1e-9))[:, None]
+
+    def among(self, tracklets: Tracklets, kept: Array) -> "Evidence":
+        """For `tracklets.only(kept)`."""
+        if kept.all():
+            return self
+        mask = tracklets.points.seen & kept[tracklets.ids]
+        indices = (np.cumsum(mask, axis=1, dtype=np.int32) - 1)[self.frames, self.indices]
+        return replace(self, indices=indices).rows(mask[self.frames, self.indices])
 
     def rows(self, chosen: Array) -> "Evidence":
         return Evidence(
@@ -57,6 +66,16 @@ class Evidence:
             self.centres[chosen],
             self.clearance[chosen],
         )
+
+
+def _best_regions(odds: Array) -> Array:
+    """For each row of log odds (markers, regions). A hand is seldom marked when its arm is not."""
+    best, outwards = odds.argmax(1), region_centres()[:, 0]
+    for side in (1, -1):
+        on_hand = side * outwards > PERCEPTION.elbow_reach[1]
+        if not ((side * outwards > PERCEPTION.elbow_reach[0]) & ~on_hand)[best].any():
+            odds = odds - PERCEPTION.lone_hand_penalty * on_hand
+    return odds.argmax(1)
 
 
 def infer_places(xyz: Array, frames: Array, shown: Array, progress: Progress = silent) -> Evidence:

@@ -1,47 +1,48 @@
 """Works out which appearances to the stage are by the same actor."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from takewright.arrays import Array
 from takewright.labelling.assignment.distances import Distances
 from takewright.labelling.segmentation.appearances import Appearance
-
-_OVERLAP = 0.2  # seconds
-_SAME_WITHIN = 0.008  # metres: markers are never put on two people that much alike
+from takewright.labelling.segmentation.settings import SEGMENTATION
 
 
 def together_at_once(appearances: Sequence[Appearance], rate: float) -> bool:
-    return max(appearance.start for appearance in appearances) + _OVERLAP * rate < min(
+    return max(appearance.start for appearance in appearances) + SEGMENTATION.overlap * rate < min(
         appearance.stop for appearance in appearances
     )
 
 
 def group_appearances(
-    appearances: Sequence[Appearance], distances: Sequence[Distances], most: int | None, rate: float
+    appearances: Sequence[Appearance], distances: Mapping[int, Distances], most: int | None, rate: float
 ) -> list[list[int]]:
-    """The appearances of each actor, in order of first appearance. `most` limits the number of actors."""
+    """The appearances of each actor, in order of first appearance. `most` limits the number of actors.
+
+    `distances` lacks the appearances that could not be labelled.
+    """
     groups: list[list[int]] = []
     for index, appearance in enumerate(appearances):
         free = [
             group
             for group in groups
-            if all(appearances[other].stop <= appearance.start + _OVERLAP * rate for other in group)
+            if all(appearances[other].stop <= appearance.start + SEGMENTATION.overlap * rate for other in group)
         ]
-        gaps = [min(_difference(distances[index], distances[other]) for other in group) for group in free]
-        if free and (min(gaps) < _SAME_WITHIN or (most is not None and len(groups) >= most)):
+        gaps = [min(_difference(distances.get(index), distances.get(other)) for other in group) for group in free]
+        if free and (min(gaps) < SEGMENTATION.same_within or (most is not None and len(groups) >= most)):
             free[int(np.argmin(gaps))].append(index)
         else:
             groups.append([index])
-    weights = [
-        sum(appearances[index].claims.sum() * (appearances[index].stop - appearances[index].start) for index in group)
-        for group in groups
-    ]
+    weights = [sum(appearances[index].weight for index in group) for group in groups]
     return [groups[index] for index in sorted(np.argsort(weights)[::-1][:most])]
 
 
-def _difference(one: Distances, other: Distances) -> float:
+def _difference(one: Distances | None, other: Distances | None) -> float:
     """How far apart the two are in the distances that both hold rigid. With too few to tell, they pass as the same."""
-    rigid: Array = np.maximum(one.scale, other.scale) < 0.01
-    return float(np.median(np.abs(one.median - other.median)[rigid])) if rigid.sum() >= 30 else 0.99 * _SAME_WITHIN
+    if one and other:
+        rigid: Array = np.triu(np.maximum(one.scale, other.scale) < SEGMENTATION.rigid_scale)
+        if rigid.sum() >= SEGMENTATION.min_rigid_pairs:
+            return float(np.median(np.abs(one.median - other.median)[rigid]))
+    return 0.99 * SEGMENTATION.same_within

@@ -28,5 +28,12 @@ class TrackingSettings:
     chance_scale: float = 0.12  # at which a join says no more than chance
     max_join_odds: float = 6.0  # log odds
 
+    # A marker that drops off.
+    rest_time: float = 0.3
+    rest_radius: float = 0.004
+    fall_height: float = 0.15
+    fall_speed: float = 0.6  # m/s downwards, at that height over where it lands
+    release_speed: float = 0.15
+
 
 TRACKING = TrackingSettings()

@@ -77,8 +77,12 @@ class Tracklets:
 
     def only(self, kept: Array) -> "Tracklets":
         """The tracklets of the mask `kept`, in the same order, with the other points left out."""
-        mask = self.points.seen & kept[self.ids]
-        packed, renumbered = pack(mask), np.cumsum(mask, axis=1, dtype=np.int32) - 1
+        return self.without(~kept[self.ids])
+
+    def without(self, dropped: Array) -> "Tracklets":
+        """Without the points of the mask `dropped` (frames, width)."""
+        mask = self.points.seen & ~dropped
+        packed, renumbered = pack(mask), np.where(mask, np.cumsum(mask, axis=1, dtype=np.int32) - 1, -1)
         points = Points(
             take_rows(self.points.xyz, packed), take_rows(self.points.columns, packed, -1), self.points.rate
         )

@@ -1,0 +1,55 @@
+"""The numbers that tune the search for a recording's units, up axis and handedness. Metres."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class OrientationSettings:
+    sample_frames: int = 60
+    frames_per_axis: int = 3  # that the network is shown each way up
+    body_frames: int = 14  # that it is then shown the best way up
+    same_body: float = 0.35  # between two points' estimates of the chest
+    min_concentration: float = 0.5  # of the posteriors, for there to be a body
+
+    # Units.
+    usual_reach: float = 0.4  # from a marker to its twelfth neighbour, give or take a factor of two
+    absurd_factor: float = 6.0  # on that, past which the stated units are not even tried
+    pair_range: tuple[float, float] = (0.12, 0.6)  # on the template, of the pairs that give a body's size
+    pair_percentile: float = 38  # below the middle, as markers stand off the skin
+    trained_statures: tuple[float, float] = (1.05, 2.15)  # outside which the network is asked again, rescaled
+    possible_statures: tuple[float, float] = (0.6, 2.6)
+    likely_statures: tuple[float, float] = (0.82, 2.25)
+    usual_stature: float = 1.4  # midway between a toddler and a giant, by ratio
+    # Added to the log ratio from that, for units that the file does not state.
+    unit_penalties: dict[str, float] = field(default_factory=lambda: {"mm": 0, "cm": 0, "m": 0, "in": 0.05, "ft": 0.3})
+
+    # The up axis. Each cue adds up to its weight to an axis's score.
+    axis_priors: dict[str, float] = field(default_factory=lambda: {"Z": 0.9, "Y": 0.9, "X": 0.3})
+    upright_weight: float = 2.0
+    footless_upright: float = 0.45  # share of that weight for a body whose feet never stand
+    stance_weight: float = 2.0
+    level_weight: float = 0.6
+    lying_weight: float = 1.2
+    zero_floor_weight: float = 1.3
+    above_zero_weight: float = 0.6
+    level_tolerance: float = 0.08  # within which the lowest point stays on a floor
+    flat_foot: float = 0.3  # the sine of a standing foot's pitch
+    shortest_foot: float = 0.07  # that its markers must span to show that
+    balance_radius: float = 0.3  # from the feet, within which a standing body's middle lies
+    lying_height: float = 0.6
+    zero_floor: tuple[float, float] = (-0.06, 0.2)  # the lowest marker's height, over a floor at zero
+    lying_margin: float = 0.7  # that an axis needs in addition if the body never stands along it
+    doubtful_margin: float = 0.6  # between the best two axes
+
+    # Handedness.
+    sided_distance: float = 0.035  # from the body's middle, for a marker to be on a side
+    min_sided_names: int = 4
+    mirrored_share: float = 0.8  # of them on the wrong side
+    clear_bend: float = 0.35  # the sine of an angle that no knee has backwards
+
+    # Reflections in the floor.
+    reflection_tolerance: float = 0.012
+    reflected_share: float = 0.7  # of the points under the floor; the others' originals may be hidden
+
+
+ORIENTATION = OrientationSettings()
