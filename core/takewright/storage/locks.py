@@ -37,7 +37,7 @@ if sys.platform == "win32":
 
     def _acquired(lock: Path) -> int | None:
         handle = patiently(lambda: os.open(lock, os.O_RDWR | os.O_CREAT))  # its last holder may be deleting it
-        with suppress(PermissionError):
+        with suppress(OSError):  # held by another; Wine gives that no errno
             msvcrt.locking(handle, msvcrt.LK_NBLCK, 1)
             return handle
         os.close(handle)
