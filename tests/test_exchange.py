@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import takewright
 from takewright.extras import Event, Extras
 from takewright.formats.markers.reading import read_recording
+from takewright.maths.rotations import about_z
 from takewright.takes import TO_Z_UP, Convention
 
 
@@ -22,7 +23,7 @@ def test_units_and_up_axis_are_worked_out(demo, units, up):
 @pytest.mark.parametrize("up", ["Z", "Y"])
 def test_someone_who_lies_on_the_floor_is_not_stood_up(demo, up):
     upright = demo.cloud.points[:1, demo.truth[0] >= 0].repeat(30, axis=0)
-    lying = (upright - upright.mean(1, keepdims=True)) @ TO_Z_UP["Y"].T
+    lying = (upright - upright.mean(1, keepdims=True)) @ TO_Z_UP["Y"].T @ about_z(np.array(0.5))
     lying[..., 2] += 0.02 - lying[..., 2].min()
     assert takewright.cloud_from_points(Convention("m", up).outward(lying), 30).convention.up == up
 

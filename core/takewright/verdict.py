@@ -77,7 +77,7 @@ def _doubted_labels(confidence: Array, labelled: Array, who: str) -> Iterator[Fi
     doubted = labelled & (confidence < 0.5)
     share = doubted.sum() / max(labelled.sum(), 1)
     if (grade := _grade(share, VERDICT.doubted)) != "good":
-        yield Finding("doubted", grade, f"{share:.0%} of the labels{who} are in doubt", *_extent(doubted.any(1)))
+        yield Finding("doubted", grade, f"{share:.0%} of the labels{who} are in doubt", *_extent(doubted.sum(1)))
 
 
 def _poor_fit(residuals: Array, slack: float, who: str) -> Iterator[Finding]:

@@ -80,8 +80,9 @@ def _named(
         sureness = np.where(names >= 0, name_confidence(odds, names), 1)
         if is_chosen and (names >= 0).sum() < LEAST_POINTS:
             raise TakewrightError(f"fewer than {LEAST_POINTS} of the markers found fit the layout {title}")
-    spare = (names < 0) & found.is_worn & (found.presence > NAMING.min_presence * (1 + bool(markers))) & (not is_chosen)
-    spare = np.flatnonzero(spare[len(found.given) :])[: MOST_MARKERS - len(markers)] + len(found.given)
+    is_spare = (names < 0) & found.is_worn & (found.presence > NAMING.min_presence * (1 + bool(markers)))
+    room = 0 if is_chosen else MOST_MARKERS - len(markers)
+    spare = np.flatnonzero(is_spare[len(found.given) :])[:room] + len(found.given)
     names[spare] = len(markers) + np.arange(len(spare))
     markers += by_body_part(found.places[spare], {*found.given, *known})
     if len(markers) < LEAST_POINTS:

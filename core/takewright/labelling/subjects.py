@@ -63,7 +63,8 @@ class SubjectLabeller:
         actors = {name for name, columns in given if columns}
         barred = np.isin(self._columns, [c for name in self.named.keys() - actors for c in flat(self.named[name])])
         barred &= bool(actors)
-        subjects, refusals = [], []
+        subjects: list[Subject] = []
+        refusals = []
         for group, (name, columns) in zip(groups, given, strict=True):
             offers = [one.candidates if len(groups) > 1 else ~one.out_of_reach for one in group]
             offered = (np.any if len(groups) > 1 else np.all)(offers, axis=0) & ~barred

@@ -96,10 +96,10 @@ def read_name(name: str) -> Meaning:
     if found is None or not _explained(found):
         return Meaning(side=_side(tokens, ""))
     before, _, after = flat.partition(found["word"])
-    is_inner = re.search(_INNER, f"{before} {after}") or {found["lead"][1:], after} & {"m", "i"}
-    is_inner = is_inner or re.search(_INNER_CODES, flat)
+    is_inner = bool(re.search(_INNER, f"{before} {after}") or re.search(_INNER_CODES, flat))
+    is_inner |= bool({found["lead"][1:], after} & {"m", "i"})
     side, is_centre = _side(tokens, found["lead"]), bool(re.search(_CENTRE, flat))
-    return Meaning(site, side, bool(is_inner), is_centre, strays=_strays(found))
+    return Meaning(site, side, is_inner, is_centre, strays=_strays(found))
 
 
 def _strays(found: re.Match[str]) -> int:

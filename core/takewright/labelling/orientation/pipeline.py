@@ -37,7 +37,8 @@ def find_convention(
     if body is None:
         return Convention(guesses[0], up or "Z", mirrored=bool(mirrored)), ()
 
-    stature, findings = stature_of(body), []
+    stature = stature_of(body)
+    findings: list[Finding] = []
     if not units:
         units, findings = choose_units(stature, stated_units)
     if not up:

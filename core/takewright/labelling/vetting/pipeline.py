@@ -101,7 +101,7 @@ def _worn(riding: Riding, beliefs: _Beliefs, places: Array, ranges: Array) -> tu
     is_proven = (riding.travels > VETTING.travelled) | ((riding.stand_offs < VETTING.on_skin) & ~_FEET)
     costs[left_behind | np.isnan(costs) | (beliefs.ghostly[:, None] & ~is_proven)] = np.inf
     costs[:, ~np.any(_ADJACENT[bones[stays & beliefs.trusted]], axis=0)] = np.inf  # those of a bare limb are guesses
-    as_named = (beliefs.named_bones & (costs < 1)).any(1)
+    as_named: Array = (beliefs.named_bones & (costs < 1)).sum(1) > 0
     best = np.where(as_named[:, None] & ~beliefs.named_bones, np.inf, costs).argmin(1)
     moves = as_named | (~stays & (costs[rows, best] < 1))
     loose = beliefs.trusted & is_near & (slide < VETTING.loosest_slide) & ~left_behind[rows, bones]
@@ -150,4 +150,4 @@ def _on_props(distances: Distances, is_worn: Array, beliefs: _Beliefs, places: A
 def _on_phantom_limbs(bones: Array, is_worn: Array, trusted: Array) -> Array:
     """A limb that no trusted marker is on is bare: whatever seems to be there is a chair, a stand or a prop."""
     bare = ~_LIMBS[:, bones[is_worn & trusted]].any(1)
-    return _LIMBS[bare][:, bones].any(0)
+    return _LIMBS[bare][:, bones].sum(0) > 0
