@@ -1,0 +1,25 @@
+"""Many short exchanges with the worker, looking for each reply without a pause. Windows locks a file during a rename."""
+
+from dataclasses import replace
+
+import takewright
+from takewright.worker.client import Client
+from takewright.worker.requests.layouts import OpenLayout
+
+EXCHANGES = 2000
+
+layout = takewright.load_layout("cmu-41")
+names = ["first", "second"]
+for name in names:
+    replace(layout, name=name).save(f"{name}.json")
+client, workers = Client(), set()
+for name in names * (EXCHANGES // 2):
+    steps = client.call(OpenLayout(f"{name}.json"))
+    try:
+        while True:
+            next(steps)
+    except StopIteration as end:
+        assert end.value.answer.name == name, "the reply is to another request"
+    workers.add(client.process.pid)
+client.stop()
+assert len(workers) == 1, "the worker was restarted"
