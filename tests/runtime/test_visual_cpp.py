@@ -13,11 +13,11 @@ def resource(major, minor):
     return bytes(40) + struct.pack("<IIII", 0xFEEF04BD, 0x10000, major << 16 | minor, 30139 << 16)
 
 
-def test_only_a_runtime_before_14_40_is_refused():
-    for accepted in (resource(14, 40), resource(15, 0), b""):
+def test_only_a_runtime_before_14_38_is_refused():
+    for accepted in (resource(14, 38), resource(15, 0), b""):
         check_version(accepted, "new.dll")
-    with pytest.raises(TakewrightError, match=r"old\.dll is 14\.38, and 14\.40 is needed"):
-        check_version(resource(14, 38), "old.dll")
+    with pytest.raises(TakewrightError, match=r"old\.dll is 14\.36, and 14\.38 is needed"):
+        check_version(resource(14, 36), "old.dll")
 
 
 @pytest.mark.filterwarnings("error")

@@ -1,4 +1,4 @@
-"""Many short exchanges with the worker, looking for each reply without a pause. Windows locks a file during a rename."""
+"""Many short exchanges with the worker, polled without a pause, to meet the moments at which Windows locks a file."""
 
 from dataclasses import replace
 

@@ -36,7 +36,12 @@ _state, _searching = _State(), Lock()
 
 
 def use_device(choice: str) -> None:
-    """With "auto", a GPU is used if there is one, and the CPU takes over if it fails. With "gpu", that is an error."""
+    """Chooses where the networks run, for the whole process.
+
+    Args:
+        choice: "auto" uses a GPU if there is one, and the CPU if it fails. With "gpu", no GPU or a failure is an
+            error. "cpu" never looks for one.
+    """
     if choice not in CHOICES:
         raise TakewrightError(f"unknown device {choice!r}: choose from {', '.join(CHOICES)}")
     if choice != _state.choice:
@@ -48,7 +53,7 @@ def device_choice() -> str:
 
 
 def device_used() -> str:
-    """The device that the work so far has really run on."""
+    """The device that the work so far has really run on, such as "CPU" or "GPU (CUDA)"."""
     return f"CPU, after {_state.handed_over} failed" if _state.handed_over else current().name
 
 

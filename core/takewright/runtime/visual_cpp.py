@@ -7,7 +7,7 @@ import sys
 from takewright.errors import TakewrightError
 
 LIBRARY = "msvcp140.dll"
-OLDEST = (14, 40)  # which changed the layout of std::mutex
+OLDEST = (14, 38)  # the oldest that is known to work; 14.29 crashes
 _REMEDY = "install the latest Visual C++ Redistributable from Microsoft, then start again"
 
 
