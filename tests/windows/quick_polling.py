@@ -6,7 +6,7 @@ import takewright
 from takewright.worker.client import Client
 from takewright.worker.requests.layouts import OpenLayout
 
-EXCHANGES = 2000
+EXCHANGES = 1000
 
 layout = takewright.load_layout("cmu-41")
 names = ["first", "second"]

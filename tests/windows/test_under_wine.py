@@ -81,7 +81,9 @@ def test_a_batch_with_non_latin_names_two_drives_and_an_open_output(wine, python
         code, output = python("-m", "takewright", *arguments, cwd=tmp_path)
         assert code == 0 and "Traceback" not in output, output
         assert sorted(path.stem for path in Path(on_c).glob("*.c3d")) == sorted(TAKES)
-        on_linux = takewright.solve(takewright.label(takewright.read_markers(tmp_path / "open.c3d")))
+        motion = takewright.solve(takewright.label(takewright.read_markers(tmp_path / "open.c3d")))
+        takewright.write_bvh(tmp_path / "linux.bvh", motion)
+        on_linux = takewright.read_bvh(tmp_path / "linux.bvh")
         for name in TAKES:
             joints = takewright.read_bvh(tmp_path / "solved" / f"{name}.bvh").joints
             assert np.linalg.norm(joints - on_linux.joints, axis=2).max() < 0.005
@@ -96,6 +98,12 @@ def test_a_batch_with_non_latin_names_two_drives_and_an_open_output(wine, python
     assert {entry["name"]: "error" in entry for entry in entries} == {"прыжок": False, "歩く": False, "open": True}
     frames = {name: len(takewright.read_bvh(tmp_path / "solved" / f"{name}.bvh").root) for name in TAKES}
     assert frames == {"прыжок": 60, "歩く": 30, "open": 60}
+
+
+def test_writers_that_share_a_file_lose_nothing(python, tmp_path):
+    code, output = python(Path(__file__).with_name("shared_counter.py"), cwd=tmp_path)
+    assert code == 0, output
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"counter.txt": "60"}
 
 
 def test_the_worker_under_quick_polling(python, tmp_path):
