@@ -19,7 +19,7 @@ _built = {}
 
 
 class NoBpy(Exception):
-    """There is no bpy for this platform, or no Python that it runs on."""
+    """There is no bpy for this platform, or no Python or libraries that it runs on."""
 
 
 def wanted():
@@ -42,6 +42,10 @@ def python_with_bpy(choice):
         if "No matching distribution found for bpy" in done.stderr and "Retrying" not in done.stderr:
             raise NoBpy(f"bpy {choice} is not published for this platform")
         assert done.returncode == 0, done.stderr
+        loading = [python, "-c", "import bpy, os; os._exit(0)"]
+        done = subprocess.run(loading, capture_output=True, text=True, env=environment(folder))
+        if done.returncode:
+            raise NoBpy(f"bpy {choice} does not load; .ci/run lists the libraries that it needs: {done.stderr[-200:]}")
         (folder / "ready").touch()
     return python
 
