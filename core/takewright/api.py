@@ -15,18 +15,19 @@ from takewright.egocentric.track import EgoTrack
 from takewright.errors import TakewrightError
 from takewright.exporting import Output, write_bvh, write_labelled, write_markers
 from takewright.extras import ComputedPoints, Event, Extras, Residuals
+from takewright.feet.body_contacts import body_points
 from takewright.feet.contacts import find_contacts, set_contact
 from takewright.feet.errors import FootErrors, measure_feet
 from takewright.feet.locking import lock_feet
 from takewright.findings import Finding
 from takewright.formats.bvh.reader import read_bvh
-from takewright.humanoid.bone_names import match_bones
+from takewright.humanoid.matching import match_bones, mirror_bones, unmatched_bones
 from takewright.importing import cloud_from_points, read_markers
 from takewright.labelling.doubts import Doubt, doubtful_ranges
 from takewright.labelling.learning import learn_layout
 from takewright.labelling.naming.hints import Pin
 from takewright.labelling.pipeline import label
-from takewright.motion import Contacts, Motion, Skeleton
+from takewright.motion import BODY_CONTACT_NAMES, CONTACT_NAMES, Contacts, Motion, Skeleton
 from takewright.props.finding import find_props, track_props
 from takewright.props.prop import Prop, define_prop, load_prop
 from takewright.props.tracking import PropTrack, prop_of_points, track_prop
@@ -35,7 +36,12 @@ from takewright.repair.filters import filter_markers, filter_motion
 from takewright.repair.gaps import describe_gaps, fill_gaps
 from takewright.repair.resampling import resample_markers, resample_motion
 from takewright.repair.spikes import find_spikes, remove_spikes
-from takewright.retargeting.pipeline import retarget
+from takewright.retargeting.character import Character, LimbPin, PropMotion, Retargeted
+from takewright.retargeting.clips import cut_clip, find_loop
+from takewright.retargeting.pipeline import retarget, retarget_take
+from takewright.retargeting.rig_files import BvhCharacter
+from takewright.retargeting.root_motion import RootMotion, split_root_motion
+from takewright.retargeting.skin import Skin, floor_depth
 from takewright.runtime.devices import device_used, use_device
 from takewright.solving.actor import Actor, load_actor
 from takewright.solving.matching import name_actors
@@ -45,8 +51,12 @@ from takewright.tracks import Gap, MarkerTracks
 from takewright.verdict import Verdict, assess
 
 __all__ = [
+    "BODY_CONTACT_NAMES",
+    "CONTACT_NAMES",
     "Actor",
+    "BvhCharacter",
     "CameraTrack",
+    "Character",
     "CleanSettings",
     "CleanTake",
     "ComputedPoints",
@@ -61,6 +71,7 @@ __all__ = [
     "Gap",
     "LabelledTake",
     "Layout",
+    "LimbPin",
     "Marker",
     "MarkerCloud",
     "MarkerTracks",
@@ -68,18 +79,24 @@ __all__ = [
     "Output",
     "Pin",
     "Prop",
+    "PropMotion",
     "PropTrack",
     "Report",
     "Residuals",
+    "Retargeted",
+    "RootMotion",
     "Settings",
     "Skeleton",
+    "Skin",
     "TakewrightError",
     "Verdict",
     "assess",
+    "body_points",
     "calibrate",
     "clean_markers",
     "clean_take",
     "cloud_from_points",
+    "cut_clip",
     "define_prop",
     "demo_ego",
     "demo_take",
@@ -91,8 +108,10 @@ __all__ = [
     "filter_markers",
     "filter_motion",
     "find_contacts",
+    "find_loop",
     "find_props",
     "find_spikes",
+    "floor_depth",
     "label",
     "layout_names",
     "learn_layout",
@@ -102,6 +121,7 @@ __all__ = [
     "lock_feet",
     "match_bones",
     "measure_feet",
+    "mirror_bones",
     "name_actors",
     "prop_of_points",
     "read_bvh",
@@ -112,12 +132,15 @@ __all__ = [
     "resample_markers",
     "resample_motion",
     "retarget",
+    "retarget_take",
     "set_contact",
     "solve",
     "solve_all",
     "solve_batch",
+    "split_root_motion",
     "track_prop",
     "track_props",
+    "unmatched_bones",
     "use_device",
     "write_bvh",
     "write_labelled",
