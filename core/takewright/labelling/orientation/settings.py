@@ -35,7 +35,7 @@ class OrientationSettings:
     level_tolerance: float = 0.08  # within which the lowest point stays on a floor
     flat_foot: float = 0.3  # the sine of a standing foot's pitch
     shortest_foot: float = 0.07  # that its markers must span to show that
-    balance_radius: float = 0.3  # from the feet, within which a standing body's middle lies
+    balance_radius: float = 0.22  # from the feet, within which a standing body's middle lies
     lying_height: float = 0.6
     zero_floor: tuple[float, float] = (-0.06, 0.2)  # the lowest marker's height, over a floor at zero
     lying_margin: float = 0.7  # that an axis needs in addition if the body never stands along it
