@@ -45,7 +45,7 @@ def test_a_folder_is_solved_past_a_bad_file_and_reported_worst_first(solved):
     assert takes == report.takes
     assert "broken.c3d" in takes[0]["error"]
     assert takes[1]["files"] == ["gappy.bvh", "markers/gappy.c3d"]
-    assert len(contents(folder)) == 7
+    assert len(contents(folder)) == 8
 
 
 def test_a_batch_writes_what_a_single_solve_does(shoot, solved, tmp_path):

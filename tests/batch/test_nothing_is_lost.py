@@ -13,7 +13,7 @@ from takewright.batch.job import Outcome, failure
 from takewright.storage.files import write_whole
 from takewright.storage.output_paths import for_each_actor
 
-FACTS = {"fit_mm": {"": 1}, "doubtful_percent": 0, "missing_percent": 0}
+FACTS = {"fit_mm": {"": 1}, "doubtful_percent": 0, "missing_percent": 0, "frames": 1, "layout": "any"}
 
 
 def pretend(jobs, workers):
@@ -38,7 +38,7 @@ def put(name, text="Ann"):
 
 
 def results():
-    return sorted(path.name for path in Path("out").iterdir() if path.suffix != ".json")
+    return sorted(path.name for path in Path("out").iterdir() if path.stem != "batch-report")
 
 
 def reported():

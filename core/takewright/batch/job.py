@@ -6,6 +6,8 @@ from pathlib import Path, PureWindowsPath
 from threading import Lock
 from typing import Any
 
+from takewright.auto_clean import CleanTake, clean_take
+from takewright.batch.picture import picture
 from takewright.batch.quality import quality
 from takewright.batch.settings import Settings
 from takewright.errors import TakewrightError
@@ -17,6 +19,7 @@ from takewright.runtime.progress import Progress, part_of, silent
 from takewright.solving.pipeline import solve_all
 from takewright.storage.output_paths import for_each_actor
 from takewright.takes import LabelledTake
+from takewright.tracks import as_tracks
 
 _one_at_a_time = Lock()  # warnings and the device belong to the process, and a Dask worker may have many threads
 _NO_MEMORY = "there is not enough memory: solve a part with --frames, or a batch with fewer --workers"
@@ -28,6 +31,14 @@ class Outcome:
     facts: dict[str, Any] = field(default_factory=dict)  # the take's quality and warnings, or else its "error"
 
 
+@dataclass(frozen=True, eq=False)
+class Solved:
+    take: LabelledTake
+    motions: list[Motion]
+    files: dict[Path, bytes]
+    clean: CleanTake | None
+
+
 @dataclass(frozen=True)
 class Job:
     source: Path
@@ -35,16 +46,18 @@ class Job:
     labelled: Path | None
     settings: Settings
 
-    def solve(self, progress: Progress = silent) -> tuple[LabelledTake, list[Motion], dict[Path, bytes]]:
-        take = self.settings.labelled(self.source, part_of(progress, 0, 0.55))
+    def solve(self, progress: Progress = silent) -> Solved:
+        settings, output = self.settings, self.settings.output
+        take, solving = settings.labelled(self.source, part_of(progress, 0, 0.55)), part_of(progress, 0.55, 1)
         # On a copy, so that the points which solving caches are freed before the files are made.
-        motions = solve_all(replace(take), self.settings.actors, progress=part_of(progress, 0.55, 1))
-        output = self.settings.output
-        markers = {self.labelled: encode_labelled(take, self.labelled, output)} if self.labelled else {}
-        finished = map(lock_feet, motions) if self.settings.lock_feet else motions
+        clean = settings.clean and clean_take(replace(take), settings.actors, settings=settings.clean, progress=solving)
+        motions = clean.motions if clean else solve_all(replace(take), settings.actors, progress=solving)
+        markers = clean.tracks if clean else take
+        labelled = {self.labelled: encode_labelled(markers, self.labelled, output)} if self.labelled else {}
+        finished = map(lock_feet, motions) if settings.lock_feet else motions
         paths = for_each_actor(self.bvh, take.actors)
         skeletons = {path: encode_motion(motion, output) for path, motion in zip(paths, finished, strict=True)}
-        return take, motions, skeletons | markers
+        return Solved(take, motions, skeletons | labelled, clean)
 
     def __reduce__(self) -> tuple[Any, ...]:
         # A WindowsPath cannot be loaded on Linux, nor a PosixPath on Windows.
@@ -56,14 +69,17 @@ class Job:
             warnings.simplefilter("always", UserWarning)
             try:
                 use_device(device)
-                take, motions, files = self.solve()
-                facts = quality(take, motions)
+                solved = self.solve()
+                facts = quality(solved.take, solved.motions, solved.clean)
+                tracks = solved.clean.tracks if solved.clean else as_tracks(solved.take)
+                facts["picture"] = picture(tracks, solved.motions)
             except MemoryError:
                 return failure(_NO_MEMORY)
             except Exception as error:  # whatever is wrong with one take, the others go on
                 return failure(str(error) if isinstance(error, TakewrightError) else f"internal error: {error!r}")
         messages = dict.fromkeys(str(warning.message) for warning in caught if warning.category is UserWarning)
-        return Outcome({path.as_posix(): data for path, data in files.items()}, facts | {"warnings": list(messages)})
+        files = {path.as_posix(): data for path, data in solved.files.items()}
+        return Outcome(files, facts | {"warnings": list(messages)})
 
 
 def _received(source: str, bvh: str, labelled: str | None, settings: Settings) -> Job:

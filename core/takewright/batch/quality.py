@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from takewright.arrays import Array, runs
+from takewright.auto_clean import CleanTake
 from takewright.formats.markers.relabelling import Relabelling
 from takewright.labelling.doubts import doubtful_ranges
 from takewright.motion import Motion
@@ -14,7 +15,7 @@ from takewright.runtime.devices import device_used
 from takewright.takes import LabelledTake
 
 
-def quality(take: LabelledTake, motions: Sequence[Motion] = ()) -> dict[str, Any]:
+def quality(take: LabelledTake, motions: Sequence[Motion] = (), clean: CleanTake | None = None) -> dict[str, Any]:
     """Frames count from 0, and `stop` is the frame after the last. Percentages are of the found markers' samples."""
     labelled, doubts = take.columns >= 0, doubtful_ranges(take)
     # Python's integers, since numpy's may have only 32 bits.
@@ -41,6 +42,16 @@ def quality(take: LabelledTake, motions: Sequence[Motion] = ()) -> dict[str, Any
         "renamed": Relabelling.of(take).renamed(take.cloud.names),
         "markers": {name: _marker(gaps[name], len(labelled), residuals.get(name)) for name in gaps},
         "gaps": sorted(ranges, key=lambda gap: gap["start"] - gap["stop"]),
+    } | (_cleaning(clean) if clean else {})
+
+
+def _cleaning(clean: CleanTake) -> dict[str, Any]:
+    left = sorted(clean.tracks.unfilled, key=lambda gap: gap.start - gap.stop)
+    return {
+        "cleaned": clean.summary,
+        "unfilled": [
+            {"marker": one.marker, "start": one.start, "stop": one.stop, "reason": one.reason} for one in left
+        ],
     }
 
 

@@ -2,13 +2,14 @@
 
 import json
 import math
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from takewright.batch.ledger import Ledger
+from takewright.batch.page import GRADES, Entry, grade_of, write_page
 from takewright.errors import TakewrightError
 from takewright.storage.files import patiently, write_whole
 from takewright.storage.locks import locked
@@ -16,8 +17,6 @@ from takewright.storage.locks import locked
 _FORMAT, _VERSION = "takewright-batch", 2
 _MOST_RANGES = 10
 _MISSING_PER_MM = 5  # percent of missing samples that rank a take as low as a millimetre of residual does
-
-Entry = dict[str, Any]
 
 
 @dataclass
@@ -39,6 +38,11 @@ class Report:
     fault: TakewrightError | None = field(default=None, repr=False)  # why the last save failed
 
     @property
+    def page(self) -> Path:
+        """The HTML file beside it, which shows the same to a reader."""
+        return self.path.with_suffix(".html")
+
+    @property
     def takes(self) -> list[Entry]:
         """Worst first."""
         return _worst_first(self.entries)
@@ -53,7 +57,7 @@ class Report:
 
     def add(self, entry: Entry) -> None:
         self._own[entry["name"]] = entry | {
-            key: entry[key][:_MOST_RANGES] for key in ("doubtful", "mended", "gaps") if key in entry
+            key: entry[key][:_MOST_RANGES] for key in ("doubtful", "mended", "gaps", "unfilled") if key in entry
         }
 
     @contextmanager
@@ -66,6 +70,16 @@ class Report:
             yield ledger
             self._save(stored if self._is_started else solved, solved, ledger)  # an earlier run's failures are dropped
             self._is_started = True
+
+    def write_page(self) -> None:
+        """From the file, so that it also shows what other batches added. No take is lost if that fails."""
+        try:
+            with locked(self.path):
+                write_page(
+                    self.page, f"Batch report: {self.path.resolve().parent.name}", list(_read(self.path)[0].values())
+                )
+        except TakewrightError as error:
+            warnings.warn(str(error), stacklevel=2)
 
     def _save(self, stored: dict[str, Entry], solved: dict[str, Entry], ledger: Ledger) -> None:
         self.entries, self.fault = solved | self._own, None
@@ -103,7 +117,7 @@ def _read(path: Path) -> tuple[dict[str, Entry], dict[str, dict[str, str]]]:
 
 
 def _worst_first(entries: dict[str, Entry]) -> list[Entry]:
-    return sorted(entries.values(), key=lambda entry: (-_badness(entry), entry["name"]))
+    return sorted(entries.values(), key=lambda entry: (GRADES.index(grade_of(entry)), -_badness(entry), entry["name"]))
 
 
 def _badness(entry: Entry) -> float:

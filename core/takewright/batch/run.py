@@ -6,6 +6,7 @@ from pathlib import Path
 
 from takewright.batch.job import Job, Outcome
 from takewright.batch.ledger import Ledger, is_same_take
+from takewright.batch.page import check_page
 from takewright.batch.planning import fingerprint, named_takes
 from takewright.batch.report import Report
 from takewright.batch.settings import Settings
@@ -37,7 +38,7 @@ def solve_batch(
         folder: Gets a BVH for each person in each take.
         settings: What is asked of every take.
         labelled: A folder that gets a labelled C3D for each take.
-        report: By default batch-report.json in `folder`.
+        report: By default batch-report.json in `folder`. A page for people goes beside it, ending in .html.
         inputs: Files that the settings were read from. No result may land on these, or on a take.
         overwrite: Whether to replace files that no batch wrote for the same take, or that were changed since.
         workers: How many processes; by default one to a core.
@@ -51,7 +52,9 @@ def solve_batch(
     for one in filter(None, (folder, labelled)):
         make_folder(one)
     record = Report(Path(report or folder / REPORT_NAME))
-    check([(record.path, ".json")], inputs)
+    check([(record.path, ".json"), (record.page, ".html")], inputs)
+    if not overwrite:
+        check_page(record.page)
 
     with record.updating() as ledger:
         known = {one["name"]: one["take"] for one in (*ledger.files.values(), *record.entries.values())}
@@ -66,12 +69,15 @@ def solve_batch(
         planned = [(job, stamp) for job, stamp in planned if overwrite or _has_room(job, ledger, record)]
 
     progress("Solving takes", 1 - len(planned) / len(jobs) if jobs else 0)
-    if pending := [job for job, _ in planned]:
-        with closing(run_on_cluster(pending, scheduler) if scheduler else run_here(pending, workers)) as finished:
-            for count, (index, outcome) in enumerate(finished, len(jobs) - len(pending) + 1):
-                with record.updating() as ledger:
-                    _store(*planned[index], outcome, ledger, record, overwrite)
-                progress("Solving takes", count / len(jobs))
+    try:
+        if pending := [job for job, _ in planned]:
+            with closing(run_on_cluster(pending, scheduler) if scheduler else run_here(pending, workers)) as finished:
+                for count, (index, outcome) in enumerate(finished, len(jobs) - len(pending) + 1):
+                    with record.updating() as ledger:
+                        _store(*planned[index], outcome, ledger, record, overwrite)
+                    progress("Solving takes", count / len(jobs))
+    finally:  # also of a batch that is cancelled
+        record.write_page()
     if record.fault:
         raise record.fault
     return record

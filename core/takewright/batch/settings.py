@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from takewright.auto_clean import CleanSettings
 from takewright.body.layout import Layout
 from takewright.errors import TakewrightError
 from takewright.exporting import Output
@@ -32,6 +33,7 @@ class Settings:
         lock_feet: Whether planted feet are pinned to the ground.
         frame_numbers: The first and last frame to use, as the file numbers them. None is the take's own end.
         output: The results' rate, up axis and units, and whether a BVH starts with a T-pose.
+        clean: Turns auto clean on, for the skeletons and the labelled files: `CleanSettings()` takes all its steps.
     """
 
     layout: Layout | None = None
@@ -42,6 +44,7 @@ class Settings:
     lock_feet: bool = False
     frame_numbers: tuple[int | None, int | None] = (None, None)
     output: Output = field(default_factory=Output)
+    clean: CleanSettings | None = None
 
     def read(self, source: Path) -> MarkerCloud:
         cloud = read_markers(source, units=self.units, up=self.up)

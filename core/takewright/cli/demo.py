@@ -49,11 +49,11 @@ def _solve_markers(folder: Path) -> None:
     outputs.write({job.source: encode_markers(made.cloud)})
     start = time.perf_counter()
     with reports.progress_bar() as progress:
-        take, motions, files = job.solve(progress)
+        solved = job.solve(progress)
     seconds = time.perf_counter() - start
-    reports.describe(take, motions)
-    right, wrong = made.score(take)
-    error = length(motions[0].joints[:, : rig.BODY_BONES] - made.joints[:, : rig.BODY_BONES]).mean()
+    reports.describe(solved.take, solved.motions)
+    right, wrong = made.score(solved.take)
+    error = length(solved.motions[0].joints[:, : rig.BODY_BONES] - made.joints[:, : rig.BODY_BONES]).mean()
     print(f"Against the truth: {right:.2%} of the markers labelled right, {wrong:.2%} of the labels wrong,")
     print(f"joints within {1000 * error:.0f} mm on average. That took {seconds:.1f} s.")
-    outputs.write(files)
+    outputs.write(solved.files)

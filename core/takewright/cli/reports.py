@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 from tqdm import tqdm
 
+from takewright.auto_clean import CleanTake
 from takewright.batch.quality import fit_mm, quality
 from takewright.batch.report import Report
 from takewright.cli import complain, printable
@@ -30,7 +31,7 @@ def progress_bar() -> Iterator[Progress]:
         yield show
 
 
-def describe(take: LabelledTake, motions: Sequence[Motion] = ()) -> None:
+def describe(take: LabelledTake, motions: Sequence[Motion] = (), clean: CleanTake | None = None) -> None:
     cloud, labelled, doubts = take.cloud, take.columns >= 0, doubtful_ranges(take)
     source, first = cloud.convention, cloud.convention.first_frame
     lines = [
@@ -50,6 +51,7 @@ def describe(take: LabelledTake, motions: Sequence[Motion] = ()) -> None:
             f"{motion.actor or 'The skeleton'} fits the markers within {fit_mm(motion):.1f} mm on average"
             for motion in motions
         ),
+        *([f"Auto clean: {clean.summary}"] if clean and clean.summary else []),
         f"Device: {device_used()}",
     ]
     print(*map(printable, lines), sep="\n")
@@ -71,9 +73,9 @@ def describe_batch(report: Report) -> None:
     if solved:
         earlier = f", {report.resumed} of them earlier" * bool(report.resumed)
         print(f"Solved {len(solved)}{earlier}. Device: {'; '.join(sorted({entry['device'] for entry in solved}))}")
-    print(f"The report is {printable(report.path)}")
+    print(f"The report is {printable(report.path)}, and as a page {printable(report.page)}")
 
 
-def encode_report(take: LabelledTake, motions: Sequence[Motion] = ()) -> bytes:
-    report = {"format": "takewright-report", "version": 2} | quality(take, motions)
+def encode_report(take: LabelledTake, motions: Sequence[Motion] = (), clean: CleanTake | None = None) -> bytes:
+    report = {"format": "takewright-report", "version": 2} | quality(take, motions, clean)
     return json.dumps(report, indent=1, ensure_ascii=False).encode()

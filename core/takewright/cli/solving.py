@@ -8,8 +8,10 @@ from takewright.cli.grammar import LABELLING, MARKER_FILE, RANGE, WRITING, Comma
 from takewright.errors import TakewrightError
 
 if TYPE_CHECKING:
+    from takewright.auto_clean import CleanSettings
     from takewright.batch.settings import Settings
 
+_CLEAN_STEPS = ("despike", "smooth", "fill", "lock")
 _REPORT = "also write the quality, each marker's residual and gaps, and the names that changed"
 
 
@@ -25,6 +27,10 @@ def add_commands(commands: Commands) -> None:
     solved.add_argument("--t-pose", action="store_true", help="start the BVH with one more frame, in its rest pose")
     solved.add_argument("--workers", type=int, metavar="N", help="takes of a batch at a time (default: one to a core)")
     solved.add_argument("--scheduler", metavar="ADDRESS", help="run a batch on this Dask cluster")
+    add = solved.add_argument_group("auto clean").add_argument
+    add("--clean", action="store_true", help="despike, smooth, fill and lock where that is safe; also in --labelled")
+    add("--skip", choices=_CLEAN_STEPS, action="append", default=[], help="a step to leave out; repeatable")
+    add("--longest-gap", type=float, metavar="SECONDS", help="leave longer gaps unfilled")
 
     labelled = command(commands, "label", label, "name the markers of a take", LABELLING, WRITING)
     labelled.add_argument("take", type=Path, metavar="TAKE", help=MARKER_FILE)
@@ -62,12 +68,13 @@ def solve(options: Namespace) -> None:
         outputs.spare_existing({bvh, labelled, report} - {options.output, options.labelled, options.report})
         outputs.spare_recording(labelled)
     with reports.progress_bar() as progress:
-        take, motions, files = Job(source, bvh, labelled, _settings(options)).solve(progress)
-    reports.describe(take, motions)
+        solved = Job(source, bvh, labelled, _settings(options)).solve(progress)
+    facts, files = (solved.take, solved.motions, solved.clean), solved.files
+    reports.describe(*facts)
     output_paths.check([(path, path.suffix.lower()) for path in files], inputs)
     if bvh != options.output and not options.overwrite:
         outputs.spare_existing(path for path in files if path != labelled)
-    outputs.write(files | ({report: reports.encode_report(take, motions)} if report else {}))
+    outputs.write(files | ({report: reports.encode_report(*facts)} if report else {}))
     outputs.clear_stale(bvh, files)
 
 
@@ -140,6 +147,16 @@ def _inputs(options: Namespace, *paths: Path) -> list[Path]:
     return [*paths, Path(options.layout)] if options.layout else list(paths)
 
 
+def _clean_settings(options: Namespace) -> "CleanSettings | None":
+    from takewright.auto_clean import CleanSettings
+
+    if options.clean:
+        return CleanSettings(**dict.fromkeys(options.skip, False), longest=options.longest_gap)
+    if options.skip or options.longest_gap is not None:
+        raise TakewrightError("--skip and --longest-gap are options of --clean")
+    return None
+
+
 def _settings(options: Namespace) -> "Settings":
     from takewright.batch.settings import Settings
     from takewright.body.layout import load_layout
@@ -153,5 +170,6 @@ def _settings(options: Namespace) -> "Settings":
         lock_feet=getattr(options, "lock_feet", False),
         frame_numbers=options.frames,
         output=output_of(options),
+        clean=_clean_settings(options) if "clean" in options else None,
     )
     return settings.with_actors(getattr(options, "actor", []))
