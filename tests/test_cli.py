@@ -117,7 +117,7 @@ def test_running_out_of_memory_ends_in_one_line(capsys, monkeypatch):
 def test_a_bad_take_among_several_does_not_stop_the_others(capsys):
     Path("bad.c3d").write_bytes(b"nonsense")
     assert main(["solve", "bad.c3d", "raw.c3d", "-o", "solved"]) == 1
-    assert {path.name for path in Path("solved").iterdir()} == {"raw.bvh", "batch-report.json"}
+    assert {path.name for path in Path("solved").iterdir()} == {"raw.bvh", "batch-report.json", "batch-report.html"}
     assert "1 of 2 takes" in capsys.readouterr().err
 
 

@@ -83,13 +83,14 @@ def write_labelled(path: str | Path, take: Labelled, output: Output = _DEFAULT, 
     write_whole({Path(path): encode_labelled(take, path, output, frames)})
 
 
-def encode_motion(motion: Motion, output: Output = _DEFAULT, frames: Frames = None) -> bytes:
+def encode_motion(motion: Motion, output: Output = _DEFAULT, frames: Frames = None, on_rig: bool = False) -> bytes:
+    """`on_rig` keeps the names and the root's offset exactly, so that the motion binds to an existing rig."""
     span = frame_range(frames, len(motion.root))
     motion = Motion(motion.skeleton, motion.root[span], motion.rotations[span], motion.rate)
     if output.rate not in (None, motion.rate):
         motion = resample_motion(motion, output.rate or 0)
     target = output.convention(Convention("cm", "Y"))
-    return encode_bvh(motion, up=target.up, units=target.units, t_pose=output.t_pose)
+    return encode_bvh(motion, up=target.up, units=target.units, t_pose=output.t_pose, root_offset=on_rig)
 
 
 def encode_markers(

@@ -120,7 +120,7 @@ class Extras:
         )
         if not start:
             return part
-        # Files seldom give the timecode's own rate, without which it cannot be moved on.
+        # Moving the timecode on needs the take's rate, so that is left to the caller.
         parameters = {key: value for key, value in self.parameters.items() if not key.startswith("TIMECODE:")}
         if _BASELINE in parameters:
             parameters[_BASELINE] = Value.of_words([0, 0])

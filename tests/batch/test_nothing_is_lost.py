@@ -103,7 +103,7 @@ def test_a_report_of_version_1_still_says_what_may_be_replaced():
 
 
 def test_a_file_that_stays_open_costs_only_its_take_and_one_that_is_soon_closed_nothing(monkeypatch):
-    refusals, move = {"a.bvh": 99, "b.bvh": 2, "batch-report.json": 4}, Path.replace
+    refusals, move = {"a.bvh": 99, "b.bvh": 2, "batch-report.json": 4, "batch-report.html": 0}, Path.replace
 
     def as_on_windows(draft, path):
         refusals[path.name] -= 1

@@ -67,7 +67,7 @@ def test_every_text_stays_text(cleaned, tmp_path):
 
     entries = marked(cleaned[1])
     entries[1] |= {"fit_mm": {MARKUP: 1}, "warnings": [MARKUP, "\udcff"]}
-    write_page(tmp_path / "page.html", MARKUP, entries)
+    write_page(tmp_path / "page.html", entries)
     page = Page(tmp_path / "page.html")
     assert page.text.count(MARKUP) > 15 and "i" not in dict(page.tags)
 

@@ -81,7 +81,7 @@ def test_unsigned_samples_keep_their_size(cloud_of):
 def test_an_excerpt_keeps_them_in_step(cloud_of, rewritten):
     back = rewritten(cloud_of().excerpt(slice(4, 9)))
     assert_array_equal(back.extras.analog, ANALOG[4:9])
-    assert (back.first_frame, back.extras.timecode) == (FIRST + 4, "")
+    assert (back.first_frame, back.extras.timecode) == (FIRST + 4, "10:02:03;05")
     assert back.extras.events == (replace(EVENTS[0], frame=3.5),)
     assert back.extras.parameters["FORCE_PLATFORM:ZERO"] == Value.of_words([0, 0])
 

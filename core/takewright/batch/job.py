@@ -54,10 +54,15 @@ class Job:
         motions = clean.motions if clean else solve_all(replace(take), settings.actors, progress=solving)
         markers = clean.tracks if clean else take
         labelled = {self.labelled: encode_labelled(markers, self.labelled, output)} if self.labelled else {}
-        finished = map(lock_feet, motions) if settings.lock_feet else motions
-        paths = for_each_actor(self.bvh, take.actors)
-        skeletons = {path: encode_motion(motion, output) for path, motion in zip(paths, finished, strict=True)}
+        skeletons = dict(zip(for_each_actor(self.bvh, take.actors), self._encoded(motions), strict=True))
         return Solved(take, motions, skeletons | labelled, clean)
+
+    def _encoded(self, motions: list[Motion]) -> list[bytes]:
+        output, character = self.settings.output, self.settings.character
+        if character is None:
+            return [encode_motion(lock_feet(one) if self.settings.lock_feet else one, output) for one in motions]
+        moved = character.retargeted(motions, own_units=output.units is None)
+        return [encode_motion(one, replace(output, up=output.up or character.up), on_rig=True) for one in moved]
 
     def __reduce__(self) -> tuple[Any, ...]:
         # A WindowsPath cannot be loaded on Linux, nor a PosixPath on Windows.

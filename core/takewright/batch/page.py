@@ -47,12 +47,12 @@ def check_page(path: Path) -> None:
             raise TakewrightError(f"{path} is kept, as no batch wrote it: move it, or give --overwrite")
 
 
-def write_page(path: Path, title: str, takes: Sequence[Entry]) -> None:
+def write_page(path: Path, takes: Sequence[Entry]) -> None:
     """`takes` are a report's entries, worst first."""
     counts = Counter(map(grade_of, takes))
     tally = " ".join(f"<b class={grade}>{counts[grade]} {grade}</b>" for grade in GRADES if counts[grade])
-    page = f"""{_SIGNATURE}{_HEAD}<title>{_text(title)}</title>
-<h1>{_text(title)}</h1>
+    page = f"""{_SIGNATURE}{_HEAD}<title>Batch report</title>
+<h1>Batch report</h1>
 <p>{tally} <small>Worst first. Frames are numbered as in each take's file.</small></p>
 <nav><table><tr><th>Verdict<th>Take<th>Fit<th>Missing<th>Why</tr>
 {"".join(_row(number, entry) for number, entry in enumerate(takes))}</table></nav>

@@ -8,16 +8,18 @@ import numpy as np
 
 from takewright.arrays import Array, runs
 from takewright.auto_clean import CleanTake
+from takewright.findings import Finding
 from takewright.formats.markers.relabelling import Relabelling
 from takewright.labelling.doubts import doubtful_ranges
 from takewright.motion import Motion
 from takewright.runtime.devices import device_used
 from takewright.takes import LabelledTake
+from takewright.verdict import assess
 
 
 def quality(take: LabelledTake, motions: Sequence[Motion] = (), clean: CleanTake | None = None) -> dict[str, Any]:
     """Frames count from 0, and `stop` is the frame after the last. Percentages are of the found markers' samples."""
-    labelled, doubts = take.columns >= 0, doubtful_ranges(take)
+    labelled, doubts = take.columns >= 0, doubtful_ranges(take, motions=motions)
     # Python's integers, since numpy's may have only 32 bits.
     seen = dict(zip(take.names, np.count_nonzero(labelled, axis=0).tolist(), strict=True))
     samples = max(len(labelled) * sum(map(bool, seen.values())), 1)
@@ -29,7 +31,10 @@ def quality(take: LabelledTake, motions: Sequence[Motion] = (), clean: CleanTake
         for name, column in zip(take.only(actor).names, motion.residuals.T, strict=True)
     }
     ranges = [{"marker": name, "start": start, "stop": stop} for name in gaps for start, stop in gaps[name]]
+    verdict = assess(take, motions)
     return {
+        "verdict": verdict.grade,
+        "findings": [_plain(finding) for finding in verdict.findings],
         "layout": take.layout.name,
         "device": device_used(),
         "frames": len(labelled),
@@ -43,6 +48,11 @@ def quality(take: LabelledTake, motions: Sequence[Motion] = (), clean: CleanTake
         "markers": {name: _marker(gaps[name], len(labelled), residuals.get(name)) for name in gaps},
         "gaps": sorted(ranges, key=lambda gap: gap["start"] - gap["stop"]),
     } | (_cleaning(clean) if clean else {})
+
+
+def _plain(finding: Finding) -> dict[str, Any]:
+    """JSON cannot hold numpy's integers."""
+    return {key: value.item() if isinstance(value, np.generic) else value for key, value in asdict(finding).items()}
 
 
 def _cleaning(clean: CleanTake) -> dict[str, Any]:

@@ -75,9 +75,7 @@ class Report:
         """From the file, so that it also shows what other batches added. No take is lost if that fails."""
         try:
             with locked(self.path):
-                write_page(
-                    self.page, f"Batch report: {self.path.resolve().parent.name}", list(_read(self.path)[0].values())
-                )
+                write_page(self.page, list(_read(self.path)[0].values()))
         except TakewrightError as error:
             warnings.warn(str(error), stacklevel=2)
 

@@ -1,7 +1,6 @@
 """What is asked of every take."""
 
 import re
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -13,6 +12,7 @@ from takewright.exporting import Output
 from takewright.formats.markers.reading import READERS
 from takewright.importing import read_markers
 from takewright.labelling.pipeline import label
+from takewright.retargeting.rig_files import BvhCharacter
 from takewright.runtime.progress import Progress, silent
 from takewright.solving.actor import Actor, load_actor
 from takewright.solving.matching import name_actors
@@ -34,6 +34,10 @@ class Settings:
         frame_numbers: The first and last frame to use, as the file numbers them. None is the take's own end.
         output: The results' rate, up axis and units, and whether a BVH starts with a T-pose.
         clean: Turns auto clean on, for the skeletons and the labelled files: `CleanSettings()` takes all its steps.
+        character: A rig to write everyone's motion on, from `BvhCharacter.from_file`.
+        mirrored: Whether the takes' axes are left-handed.
+        trust_labels: Whether the files' own labels are taken as they are.
+        recognise: Whether a built-in layout may be recognised.
     """
 
     layout: Layout | None = None
@@ -45,24 +49,32 @@ class Settings:
     frame_numbers: tuple[int | None, int | None] = (None, None)
     output: Output = field(default_factory=Output)
     clean: CleanSettings | None = None
+    character: BvhCharacter | None = None
+    mirrored: bool | None = None
+    trust_labels: bool = False
+    recognise: bool = True
 
     def read(self, source: Path) -> MarkerCloud:
-        cloud = read_markers(source, units=self.units, up=self.up)
+        cloud = read_markers(source, units=self.units, up=self.up, mirrored=self.mirrored)
         (first, last), start = self.frame_numbers, cloud.convention.first_frame
         end = start + len(cloud.points) - 1
         first, last = start if first is None else max(first, start), end if last is None else min(last, end)
         if first > last:
             raise TakewrightError(f"{source} has none of the frames asked for: its own are numbered {start} to {end}")
-        part = cloud.excerpt(slice(first - start, last - start + 1))
-        if cloud.extras.timecode and not part.extras.timecode:
-            warnings.warn(f"the timecode of {source} is left out, since it is that of frame {start}", stacklevel=2)
-        return part
+        return cloud.excerpt(slice(first - start, last - start + 1))
 
     def labelled(self, source: Path, progress: Progress = silent) -> LabelledTake:
         progress("Reading", 0)
         cloud = self.read(source)
         try:
-            take = label(cloud, self.layout, actors=self.actor_count, progress=progress)
+            take = label(
+                cloud,
+                self.layout,
+                actors=self.actor_count,
+                trust_labels=self.trust_labels,
+                recognise=self.recognise,
+                progress=progress,
+            )
         except TakewrightError as error:
             raise TakewrightError(f"{source}: {error}") from error
         return name_actors(take, self.actors) if self.actors else take

@@ -58,5 +58,5 @@ def _changed(options: Namespace, units: str | None) -> bytes:
     if not (units := units or read_recording(options.source).units):
         raise TakewrightError(f"{options.source} does not state its units: give --units")
     up = options.up or (None if output.up else "Z")  # it matters only if it is to change
-    cloud = Settings(units=units, up=up, frame_numbers=options.frames).read(options.source)
+    cloud = Settings(units=units, up=up, frame_numbers=options.frames, mirrored=False).read(options.source)
     return encode_markers(cloud, options.output, output)

@@ -20,12 +20,19 @@ DEVICE.add_argument("--device", choices=CHOICES, default="auto", help="auto, the
 READING = argparse.ArgumentParser(add_help=False, parents=[DEVICE])
 READING.add_argument("--up", metavar="AXIS", help="X, Y or Z, or as in --up=-Y (default: worked out)")
 READING.add_argument("--units", help="mm, cm, m, in or ft (default: worked out)")
+READING.add_argument("--handed", choices=("left", "right"), help="of the file's axes (default: worked out)")
 
 LABELLING = argparse.ArgumentParser(add_help=False, parents=[READING])
 LABELLING.add_argument(
     "--layout", metavar="NAME|FILE", help="the marker set (default: recognised, or else made from the take)"
 )
 LABELLING.add_argument("--actors", type=int, metavar="N", help="how many people there are (default: counted)")
+LABELLING.add_argument("--trust-labels", action="store_true", help="take the file's own labels as they are")
+LABELLING.add_argument("--no-recognise", action="store_true", help="do not look for a built-in layout")
+
+
+def mirrored_of(options: argparse.Namespace) -> bool | None:
+    return options.handed == "left" if options.handed else None
 
 
 def _frame_numbers(text: str) -> tuple[int | None, int | None]:

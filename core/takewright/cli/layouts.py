@@ -3,7 +3,7 @@
 from argparse import Namespace
 from pathlib import Path
 
-from takewright.cli.grammar import READING, Commands, command
+from takewright.cli.grammar import READING, Commands, command, mirrored_of
 
 
 def add_commands(commands: Commands) -> None:
@@ -24,13 +24,17 @@ def show(options: Namespace) -> None:
 
 
 def learn(options: Namespace) -> None:
-    from takewright.cli import printable
+    from takewright.cli import printable, reports
     from takewright.importing import read_markers
-    from takewright.labelling.naming.learning import learn_layout
+    from takewright.labelling.learning import learn_layout
     from takewright.storage import output_paths
 
     output_paths.check([(options.output, ".json")], options.takes)
-    clouds = [read_markers(path, units=options.units, up=options.up) for path in options.takes]
+    clouds = [
+        read_markers(path, units=options.units, up=options.up, mirrored=mirrored_of(options)) for path in options.takes
+    ]
+    for path, cloud in zip(options.takes, clouds, strict=True):
+        reports.warn_of(cloud.findings, cloud.convention.first_frame, path)
     layout = learn_layout(clouds, options.output.stem)
     layout.save(options.output)
     print(f"Wrote {printable(options.output)}, with {len(layout.markers)} markers")

@@ -1,20 +1,23 @@
 """What the command line tells the user."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 from tqdm import tqdm
 
 from takewright.auto_clean import CleanTake
+from takewright.batch.page import grade_of
 from takewright.batch.quality import fit_mm, quality
 from takewright.batch.report import Report
 from takewright.cli import complain, printable
+from takewright.findings import Finding
 from takewright.labelling.doubts import doubtful_ranges
 from takewright.motion import Motion
 from takewright.runtime.devices import device_used
 from takewright.runtime.progress import Progress
 from takewright.takes import LabelledTake
+from takewright.verdict import assess
 
 _MOST_LISTED = 5
 
@@ -32,8 +35,8 @@ def progress_bar() -> Iterator[Progress]:
 
 
 def describe(take: LabelledTake, motions: Sequence[Motion] = (), clean: CleanTake | None = None) -> None:
-    cloud, labelled, doubts = take.cloud, take.columns >= 0, doubtful_ranges(take)
-    source, first = cloud.convention, cloud.convention.first_frame
+    cloud, labelled, doubts = take.cloud, take.columns >= 0, doubtful_ranges(take, motions=motions)
+    source, first, verdict = cloud.convention, cloud.convention.first_frame, assess(take, motions)
     lines = [
         f"{len(labelled)} frames at {cloud.rate:g} Hz, in {source.units}, {source.up} up",
         f"Layout {take.layout.name}: {labelled.any(0).sum()} of {len(take.markers)} markers found"
@@ -52,9 +55,19 @@ def describe(take: LabelledTake, motions: Sequence[Motion] = (), clean: CleanTak
             for motion in motions
         ),
         *([f"Auto clean: {clean.summary}"] if clean and clean.summary else []),
+        *(f"Note: {finding.sentence(first)}" for finding in verdict.findings if finding.grade == "good"),
         f"Device: {device_used()}",
+        f"Verdict: {verdict.grade}",
     ]
     print(*map(printable, lines), sep="\n")
+    warn_of(verdict.findings, first)
+
+
+def warn_of(findings: Iterable[Finding], first_frame: int, take: object = "") -> None:
+    """A line on stderr for each finding that needs a look."""
+    for finding in findings:
+        if finding.grade != "good":
+            complain("warning", f"{take}: " * bool(take) + f"{finding.grade}: {finding.sentence(first_frame)}")
 
 
 def describe_batch(report: Report) -> None:
@@ -62,12 +75,13 @@ def describe_batch(report: Report) -> None:
     for entry in report.failed:
         complain("error", entry["error"] if entry["take"] in entry["error"] else f"{entry['take']}: {entry['error']}")
     if solved:
-        print("fit, mm  doubtful, %  missing, %  take, worst first")
+        print("verdict  fit, mm  doubtful, %  missing, %  take, worst first")
     for entry in solved:
         figures = (
             f"{max(entry['fit_mm'].values()):7.1f}{entry['doubtful_percent']:13.1f}{entry['missing_percent']:12.1f}"
         )
-        print(f"{figures}  {printable(entry['name'])}")
+        print(f"{grade_of(entry):9}{figures}  {printable(entry['name'])}")
+        warn_of((Finding(**finding) for finding in entry.get("findings", [])), entry["first_frame"], entry["name"])
         for warning in entry["warnings"]:
             complain("warning", warning)
     if solved:

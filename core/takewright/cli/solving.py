@@ -4,7 +4,7 @@ from argparse import Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from takewright.cli.grammar import LABELLING, MARKER_FILE, RANGE, WRITING, Commands, command, output_of
+from takewright.cli.grammar import LABELLING, MARKER_FILE, RANGE, WRITING, Commands, command, mirrored_of, output_of
 from takewright.errors import TakewrightError
 
 if TYPE_CHECKING:
@@ -23,6 +23,7 @@ def add_commands(commands: Commands) -> None:
         "--labelled", type=Path, metavar="OUT.c3d", help="also write the markers; for a batch, a folder"
     )
     solved.add_argument("--report", type=Path, metavar="OUT.json", help=_REPORT)
+    solved.add_argument("--character", type=Path, metavar="RIG.bvh", help="write the motion on this rig")
     solved.add_argument("--lock-feet", action="store_true", help="pin planted feet to the ground")
     solved.add_argument("--t-pose", action="store_true", help="start the BVH with one more frame, in its rest pose")
     solved.add_argument("--workers", type=int, metavar="N", help="takes of a batch at a time (default: one to a core)")
@@ -144,7 +145,7 @@ def calibrate(options: Namespace) -> None:
 
 
 def _inputs(options: Namespace, *paths: Path) -> list[Path]:
-    return [*paths, Path(options.layout)] if options.layout else list(paths)
+    return [*paths, *map(Path, filter(None, (options.layout, getattr(options, "character", None))))]
 
 
 def _clean_settings(options: Namespace) -> "CleanSettings | None":
@@ -160,6 +161,7 @@ def _clean_settings(options: Namespace) -> "CleanSettings | None":
 def _settings(options: Namespace) -> "Settings":
     from takewright.batch.settings import Settings
     from takewright.body.layout import load_layout
+    from takewright.retargeting.rig_files import BvhCharacter
 
     layout = load_layout(options.layout) if options.layout else None
     settings = Settings(
@@ -171,5 +173,9 @@ def _settings(options: Namespace) -> "Settings":
         frame_numbers=options.frames,
         output=output_of(options),
         clean=_clean_settings(options) if "clean" in options else None,
+        character=BvhCharacter.from_file(rig) if (rig := getattr(options, "character", None)) else None,
+        mirrored=mirrored_of(options),
+        trust_labels=options.trust_labels,
+        recognise=not options.no_recognise,
     )
     return settings.with_actors(getattr(options, "actor", []))
