@@ -26,15 +26,25 @@ def write_document(path: str | Path, format_name: str, version: int, fields: dic
 
 
 def read_document(
-    path: str | Path, format_name: str, version: int, parse: Callable[[dict[str, Any]], Parsed]
+    path: str | Path,
+    format_name: str,
+    version: int,
+    parse: Callable[[dict[str, Any]], Parsed],
+    migrations: dict[int, Callable[[dict[str, Any]], dict[str, Any]]] | None = None,
 ) -> Parsed:
-    """`parse` may raise ValueError with the cause, or simply fail on a missing or ill-typed field."""
+    """`parse` may raise ValueError with the cause, or simply fail on a missing or ill-typed field.
+
+    `migrations` holds, for each earlier version, what turns its fields into those of the next.
+    """
     try:
         if Path(path).stat().st_size > _MOST_BYTES:
             raise ValueError(f"it is larger than {_MOST_BYTES // 1_000_000} MB")
         data = _tidied(json.loads(Path(path).read_bytes()))
         if not isinstance(data, dict) or data.get("format") != format_name:
             raise ValueError(f'its "format" is not "{format_name}"')
+        for old, migrate in sorted((migrations or {}).items()):
+            if str(data["version"]) in (f"{old}", f"{old}.0"):
+                data = migrate(data) | {"version": old + 1}
         if str(data["version"]) not in (f"{version}", f"{version}.0"):
             raise ValueError(f"it has format version {data['version']!r}, and this release reads version {version}")
         return parse(data)
