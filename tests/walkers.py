@@ -9,6 +9,7 @@ from takewright.body import rig
 from takewright.body.kinematics import forward
 from takewright.body.surface import surface
 from takewright.maths.easing import blurred
+from takewright.maths.quaternions import to_rotvec
 from takewright.maths.rotations import from_rotvec
 from takewright.maths.series import smoothstep
 from takewright.motion import Motion, Skeleton
@@ -72,6 +73,35 @@ def reposed(skeleton, **rotvecs):
     heads += (skeleton.heads - heads)[rig.INDEX["LeftFoot"]] * Z
     tails = heads + rotate(turns, skeleton.tails - skeleton.heads)
     return Skeleton(skeleton.names, skeleton.parents, heads, tails), turns
+
+
+def stretched(size=1.0, bones=22, **factors):
+    """Our skeleton on the floor, with the distance from each named joint to its parent multiplied, on both sides."""
+    skeleton = our_skeleton(size, bones)
+    heads = skeleton.heads.copy()
+    for part, factor in factors.items():
+        for bone in rig.bones(part):
+            heads[rig.CARRIES[bone, :bones]] += (factor - 1) * (heads[bone] - heads[rig.PARENTS[bone]])
+    heads += (skeleton.heads - heads)[rig.INDEX["LeftFoot"]] * Z
+    return Skeleton(skeleton.names, skeleton.parents, heads, skeleton.tails + heads - skeleton.heads)
+
+
+def on_all_fours(seconds=2.0, rate=60.0):
+    """Stands, then sinks until knees, wrists and toes are on the floor for the last third."""
+    count = round(seconds * rate)
+    share = smoothstep(np.linspace(-0.3, 1.7, count))[:, None]
+    pose = {"Hips": 1.42 * X}
+    for side, sign in (("Left", 1), ("Right", -1)):
+        arm = to_rotvec(from_rotvec(-1.42 * X) @ from_rotvec(sign * 1.5 * Y))
+        pose |= {side + "UpLeg": -1.42 * X, side + "Leg": 1.8 * X, side + "Arm": arm, side + "Foot": -0.3 * X}
+    motion = turned(standing(count, rate, our_skeleton(bones=22)), **{name: share * one for name, one in pose.items()})
+    lowest = motion.joints[:, rig.bones("Leg", "ToeBase", "Hand"), 2].min(1)
+    return replace(motion, root=motion.root + np.outer(0.04 - lowest, Z))
+
+
+def with_leaf(skeleton, name, parent, head):
+    rows = ((skeleton.parents, skeleton.names.index(parent)), (skeleton.heads, head), (skeleton.tails, head))
+    return Skeleton((*skeleton.names, name), *(np.concatenate([values, [row]]) for values, row in rows))
 
 
 def with_bone(skeleton, name, child):

@@ -1,5 +1,6 @@
 import os
 import re
+import runpy
 from dataclasses import replace
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import numpy as np
 import pytest
 from walkers import X, Y, Z, our_skeleton, reposed, standing, turned, walk, with_bone
 
+import takewright
 from takewright.arrays import length, unit
 from takewright.body import rig
 from takewright.body.kinematics import angles_of
@@ -16,43 +18,7 @@ from takewright.formats.bvh.reader import read_bvh
 from takewright.humanoid.matching import match_bones
 from takewright.maths.quaternions import to_rotvec
 from takewright.retargeting.pipeline import retarget
-
-RIGIFY = "shoulder upper_arm forearm hand thigh shin foot toe"
-RIGIFY_FK = "shoulder upper_arm_fk forearm_fk hand_fk thigh_fk shin_fk foot_fk toe_fk"
-RIGIFY_TRUNK = "spine spine.001 spine.002 spine.003 spine.004 spine.006"
-RIGIFY_FINGERS = [f"{f}.0{n}" for f in ("thumb", "f_index", "f_middle", "f_ring", "f_pinky") for n in (1, 2, 3)]
-
-
-def named(trunk, limbs, fingers, pattern, sides, prefix=""):
-    sided = [pattern.format(bone, side) for bones in (limbs.split(), fingers) for side in sides for bone in bones]
-    return tuple(prefix + name for name in trunk.split() + sided)
-
-
-STYLES = {
-    "humanik": rig.NAMES,
-    "mixamo": tuple(f"mixamorig:{name}" for name in rig.NAMES),
-    "character": tuple(f"Character1_{name}" for name in rig.NAMES),
-    "metarig": named(RIGIFY_TRUNK, RIGIFY, RIGIFY_FINGERS, "{}.{}", "LR"),
-    "deform": named(RIGIFY_TRUNK, RIGIFY, RIGIFY_FINGERS, "{}.{}", "LR", "DEF-"),
-    "controls": named(
-        "torso spine_fk.001 spine_fk.002 spine_fk.003 neck head", RIGIFY_FK, RIGIFY_FINGERS, "{}.{}", "LR"
-    ),
-    "unreal": named(
-        "pelvis spine_01 spine_02 spine_03 neck_01 head",
-        "clavicle upperarm lowerarm hand thigh calf foot ball",
-        [f"{finger.lower()}_0{n}" for finger in rig.FINGERS for n in (1, 2, 3)],
-        "{}_{}",
-        "lr",
-    ),
-    "biped": named(
-        "Pelvis Spine Spine1 Spine2 Neck Head",
-        "Clavicle UpperArm Forearm Hand Thigh Calf Foot Toe0",
-        [f"Finger{finger}{n}" for finger in range(5) for n in ("", 1, 2)],
-        "{1} {0}",
-        "LR",
-        "Bip001 ",
-    ),
-}
+from takewright.retargeting.skin import floor_depth
 
 
 @pytest.fixture(scope="module")
@@ -66,11 +32,6 @@ def motion():
         RightHand=-0.6 * Y,
         LeftHandIndex2=0.8 * Y,
     )
-
-
-@pytest.mark.parametrize("style", STYLES)
-def test_every_bone_is_matched_by_name(style):
-    assert match_bones(replace(our_skeleton(), names=STYLES[style])) == dict(zip(rig.NAMES, STYLES[style], strict=True))
 
 
 @pytest.mark.parametrize(
@@ -175,3 +136,12 @@ def test_the_knees_of_real_rigs_bend_about_our_hinge(real_rig):
     for knee in rig.bones("Leg"):
         angles = np.degrees(angles_of(knee, result.rotations[:, knee]))
         assert angles[:, 1].min() > -1 and np.abs(angles[:, ::2]).max() < 3
+
+
+def test_the_mannequins_mesh_stays_out_of_the_floor_in_floor_work(recordings):
+    read_mannequin = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "mannequin.py"))["read_mannequin"]
+    skeleton, skin = read_mannequin(recordings)
+    cloud = takewright.read_markers(recordings / "files" / "raw" / "auto_S01_Pronetokneel01_mksrem.c3d")
+    result = retarget(takewright.solve(takewright.label(cloud)), skeleton, skin=skin)
+    assert len(match_bones(skeleton)) == 52 and abs(result.contacts.floor) < 0.005
+    assert (floor_depth(result, skin) > 0.02).mean() < 0.01 and floor_depth(result, skin).min() > 0

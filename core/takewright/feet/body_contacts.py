@@ -6,13 +6,15 @@ from takewright.arrays import Array, length, runs, unit
 from takewright.feet.settings import BODY_CONTACTS, CONTACTS
 from takewright.humanoid import landmarks
 from takewright.humanoid.landmarks import Landmarks
-from takewright.humanoid.mapping import BoneMap, Humanoid
+from takewright.humanoid.mapping import SIDES, BoneMap, Humanoid
 from takewright.humanoid.t_pose import UP
 from takewright.maths.series import bridged, frames_in, lasting, run_totals, velocity
 from takewright.motion import BODY_CONTACT_NAMES, Contacts, Motion
 
 CONTACT_LANDMARKS = [landmarks.INDEX[name] for name in BODY_CONTACT_NAMES]
 _SEAT, _BACK = BODY_CONTACT_NAMES.index("Seat"), BODY_CONTACT_NAMES.index("Back")
+_KNEES = [BODY_CONTACT_NAMES.index(side + "Knee") for side in SIDES]
+_LEVEL = 0.6  # sine of the slope under which a segment counts as level, not upright
 
 
 def body_points(motion: Motion, bone_map: BoneMap = None) -> Array:
@@ -29,9 +31,8 @@ def find_body_contacts(motion: Motion, body: Humanoid, feet: Contacts) -> Array:
     heights = centres[..., 2] - landmarks.RADII[CONTACT_LANDMARKS]
     speed = length(velocity(centres, rate, frames_in(2 * CONTACTS.speed_window, rate)))
     still = speed < BODY_CONTACTS.still_speed
-    supported = (heights < feet.floor / size + BODY_CONTACTS.near_floor) | _on_steps(
-        centres, heights, feet, size, still
-    )
+    supported = heights < feet.floor / size + BODY_CONTACTS.near_floor
+    supported |= _on_steps(centres, heights, feet, size, still & _lowered(motion, body, centres))
     supported[:, _SEAT] |= lasting(
         still[:, _SEAT] & _seated(motion, body, centres, feet), frames_in(BODY_CONTACTS.seated_time, rate)
     )
@@ -43,6 +44,16 @@ def find_body_contacts(motion: Motion, body: Humanoid, feet: Contacts) -> Array:
     resting = bridged(still & supported, brief)
     resting = run_totals(resting, speed < BODY_CONTACTS.entry_share * BODY_CONTACTS.still_speed) > 0
     return lasting(resting, brief) & marks.present[CONTACT_LANDMARKS]
+
+
+def _lowered(motion: Motion, body: Humanoid, centres: Array) -> Array:
+    """(frames, 9). Someone who merely stands beside a step has parts level with it, on upright legs and trunk."""
+    hips, knees, ankles = (motion.joints[:, body.both(part)] for part in ("UpLeg", "Leg", "Foot"))
+    sitting = (unit(hips - knees)[..., 2] < _LEVEL).all(1)
+    stooping = unit(centres[:, _BACK] - centres[:, _SEAT])[:, 2] < _LEVEL
+    lowered = np.repeat((sitting | stooping)[:, None], len(BODY_CONTACT_NAMES), axis=1)
+    lowered[:, _KNEES], lowered[:, _SEAT] = unit(knees - ankles)[..., 2] < _LEVEL, sitting
+    return lowered
 
 
 def _on_steps(centres: Array, heights: Array, feet: Contacts, size: float, still: Array) -> Array:
@@ -66,7 +77,7 @@ def _seated(motion: Motion, body: Humanoid, centres: Array, feet: Contacts) -> A
     forward = unit(thighs.sum(1) * (1 - UP))
     behind = ((ankles - (centres[:, _SEAT] + trunk / 2)[:, None]) * forward[:, None]).sum(-1)
     unborne = (behind.min(1) > BODY_CONTACTS.seated_offset) | ~feet.planted.any(1)
-    return unborne & (np.abs(thighs[..., 2]).max(1) < 0.6) & (unit(trunk)[:, 2] > 0.6)
+    return unborne & (np.abs(thighs[..., 2]).max(1) < _LEVEL) & (unit(trunk)[:, 2] > _LEVEL)
 
 
 def _braced(hand: Array, shoulder: Array, speed: Array) -> Array:

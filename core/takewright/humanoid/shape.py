@@ -18,7 +18,7 @@ _MIRRORED = 0.06  # and a joint's image may be this far from its twin
 _LONGEST_CHAIN = 16
 _WORST_FIT = 25.0  # sum of squared deviations beyond which a chain is no limb
 # Means and standard deviations.
-_LEG = np.array([(0.5, 0.07), (0.1, 0.05), (0.1, 0.1), (0, 0.35)])  # knee along the leg, ankle height, hip out, splay
+_LEG = np.array([(0.5, 0.07), (0.1, 0.05), (0.1, 0.1), (0, 0.45)])  # knee along the leg, ankle height, hip out, splay
 _ARM = np.array([(0.53, 0.06), (0.58, 0.15), (0.19, 0.08), (0.5, 0.2)])  # elbow along the arm, length, shoulder out, up
 _TOE, _NECK = 0.15, 0.11  # from the ankle to the ball of the foot, and from the neck's base to the head's
 
@@ -152,11 +152,12 @@ def _misfit(measures: list[Array], model: Array) -> float:
 
 def _legs(heads: Array, out: Array, chains: list[list[int]], ground: float) -> Iterator[_Candidate]:
     stature = heads[:, 2].max() - ground
-    for triple, _ in _triples(chains):
+    for triple, chain in _triples(chains):
         hip, knee, ankle = heads[list(triple)]
         height, thigh, shin = hip[2] - ground, length(knee - hip), length(ankle - knee)
         if min(thigh, shin, height) > 0:
-            splay = length(unit(knee - hip)[:2]) + length(unit(ankle - knee)[:2])
+            last_link = ankle - heads[chain[chain.index(triple[2]) - 1]]  # a toe is reached by a level one
+            splay = sum(length(unit(link)[:2]) for link in (knee - hip, ankle - knee, last_link))
             measures = [thigh / (thigh + shin), (ankle[2] - ground) / height, out[triple[0]] / height, splay]
             # Of two like fits, the longer leg: the other starts at a twist bone, or is a toe.
             yield _misfit(measures, _LEG) + 12 * max(0.6 - height / stature, 0), triple

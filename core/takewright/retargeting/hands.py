@@ -45,7 +45,7 @@ def lay_hands(world: dict[int, Array], motion: Motion, source: Soles, target: So
             lift = from_rotvec(axes * (roll * smoothstep(2 * rotate(lift, backs)[:, 2] - 1))[:, None]) @ lift
         rotvecs = np.zeros((len(heights), 3), np.float32)
         rotvecs[low] = to_rotvec(lift)
-        ease = frames_in(GOALS.ease / 2, motion.rate)  # the hand is flat by the time that it lands
+        ease = frames_in(GOALS.ease, motion.rate)  # the hand is flat by the time that it lands
         rotvecs = unit(blurred(rotvecs, 2 * ease)) * envelope(length(rotvecs), ease)[:, None]
         changed = rotvecs.any(1)
         lift = from_rotvec(rotvecs[changed]).astype(np.float32)

@@ -19,11 +19,11 @@ from takewright.maths.rotations import from_rotvec
 from takewright.motion import Motion
 from takewright.retargeting.settings import SOLVE
 
-_SIDED = {"Shoulder": SOLVE.clavicle, "Arm": SOLVE.limb, "UpLeg": SOLVE.limb}
+_SIDED = {"Shoulder": SOLVE.clavicle, "Arm": SOLVE.arm, "UpLeg": SOLVE.leg}
 _GROUPS = {"Hips": SOLVE.pelvis, "Spine": SOLVE.spine, "Neck": SOLVE.neck} | {
     side + part: deviation for side in SIDES for part, deviation in _SIDED.items()
 }
-# Three joints, and the axis in the T-pose about which the middle one bends.
+# In the order of `LIMBS`: three joints, and the axis in the T-pose about which the middle one bends.
 _HINGES = (
     ("LeftArm LeftForeArm LeftHand", -UP), ("RightArm RightForeArm RightHand", UP),
     ("LeftUpLeg LeftLeg LeftFoot", LEFT), ("RightUpLeg RightLeg RightFoot", LEFT),
@@ -50,8 +50,8 @@ class PropModel:
         nothing = np.zeros((len(frames), 3, 1, 0), np.float32)
         return Posed(self.points[frames] + unknowns[:, None], nothing, nothing[:, :, 0])
 
-    def limited(self, frames: Array, unknowns: Array) -> Array:
-        return unknowns
+    def bounds(self, frames: Array) -> Array:
+        return np.broadcast_to(np.array([-np.inf, np.inf], np.float32)[:, None, None], (2, len(frames), 3))
 
 
 class BodyModel:
@@ -83,9 +83,9 @@ class BodyModel:
         self.deviations = np.array(deviations, np.float32)
 
     def _find_hinges(self, motion: Motion) -> None:
-        """Their axes in the world, and how far each may open and close."""
-        self._hinges, axes, bends, to_t_pose = [], [], [], t_pose(self.body)
-        for joints, nominal in _HINGES:
+        """Their axes in the world, and how far each is bent."""
+        self._hinges, self._hinged_limbs, axes, bends, to_t_pose = [], [], [], [], t_pose(self.body)
+        for limb, (joints, nominal) in enumerate(_HINGES):
             if set(names := joints.split()) <= self.body.bones.keys():
                 top, middle, end = (self.body.bones[name] for name in names)
                 upper, lower = (
@@ -94,16 +94,24 @@ class BodyModel:
                 normals, frames = np.cross(upper, lower), self.world[:, top]
                 axis = unit(unrotate(frames, normals).mean(0) + _HINGE_PRIOR * nominal @ to_t_pose[names[0]])
                 self._hinges.append((top, middle))
+                self._hinged_limbs.append(limb)
                 axes.append(frames @ axis.astype(np.float32))
                 bends.append(np.arctan2((normals * axes[-1]).sum(1), (upper * lower).sum(1)))
-        self._axes, bend = np.stack(axes, 1), np.stack(bends, 1).astype(np.float32)
-        self._least = np.minimum(np.radians(SOLVE.straightest) - bend, 0)
-        self._most = np.maximum(np.radians(SOLVE.tightest) - bend, 0)
+        self._axes, self._bends = np.stack(axes, 1), np.stack(bends, 1).astype(np.float32)
 
-    def limited(self, frames: Array, unknowns: Array) -> Array:
-        hinges = unknowns[:, -len(self._hinges) :]
-        np.clip(hinges, self._least[frames], self._most[frames], out=hinges)
-        return unknowns
+    def bounds(self, frames: Array) -> Array:
+        """(2, frames, U): the least and the most of each unknown."""
+        bounds = np.full((2, len(frames), len(self.deviations)), np.inf, np.float32)
+        bounds[0, :, : -len(self._hinges)] = -np.inf
+        bounds[0, :, -len(self._hinges) :] = np.minimum(np.radians(SOLVE.straightest) - self._bends[frames], 0)
+        bounds[1, :, -len(self._hinges) :] = np.maximum(np.radians(SOLVE.tightest) - self._bends[frames], 0)
+        return bounds
+
+    def unlock(self, unknowns: Array, weights: Array) -> None:
+        """Bends straight limbs by `weights` (frames, 4), as a start: a straight one cannot tell how to shorten."""
+        unknowns[:, -len(self._hinges) :] = weights[:, self._hinged_limbs] * (
+            np.radians(SOLVE.unlocked) - self._bends
+        ).clip(0)
 
     def pose(self, frames: Array, unknowns: Array) -> Posed:
         count, corrections = len(frames), self._corrections(frames, unknowns)

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from takewright.arrays import Array
+from takewright.arrays import Array, length
 from takewright.feet.settings import LOCK
 from takewright.maths.easing import eased, nearness
 from takewright.maths.interpolation import interpolate
 from takewright.maths.series import frames_in
 from takewright.retargeting.character import LIMBS
 from takewright.retargeting.performer import LIMB_ENDS, Performer
-from takewright.retargeting.settings import GOALS
+from takewright.retargeting.settings import GOALS, SOLVE
 from takewright.retargeting.solver import Goal
 
 
@@ -19,7 +19,7 @@ def pin_goals(performer: Performer, frames: Array, stride: int, unpinned: Array)
     `frames` are the take's numbers for the performer's, `stride` apart. `unpinned` (frames, L, 3) is where the
     landmarks would be without pins.
     """
-    width, goals, pinned = frames_in(LOCK.ease, performer.rate), [], np.zeros(unpinned.shape[:2])
+    goals, pinned = [], np.zeros(unpinned.shape[:2])
     for limb, point in zip(LIMBS, LIMB_ENDS, strict=True):
         shifts, held = np.zeros((len(frames), 3)), np.zeros(len(frames), bool)
         for pin in performer.pairing.character.pins:
@@ -29,6 +29,8 @@ def pin_goals(performer: Performer, frames: Array, stride: int, unpinned: Array)
                 shifts[inside] = (start if pin.position is None else np.array(pin.position)) - unpinned[inside, point]
                 held |= inside
         if held.any():
+            travel_time = min(length(shifts).max() / GOALS.pin_speed, SOLVE.context / 2)
+            width = frames_in(max(LOCK.ease, travel_time), performer.rate)
             pinned[:, point] = nearness(held, width)
             target = unpinned[:, point] + eased(shifts, held, width)
             goals.append(performer.holding(point, target, pinned[:, point], GOALS.pin))

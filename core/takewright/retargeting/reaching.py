@@ -55,7 +55,9 @@ def reach(
         goals = [*pins, *(goal for pair in each for goal in holds(*pair))]
         goals += touch_goals(performers, pinned, sampled, copied)
         problem = Problem(models, [Ground.from_performer(*pair) for pair in each], goals)
-        problem.solve(performers[0].ease)
+        for (performer, weights), unknowns in zip(each, problem.unknowns, strict=False):
+            performer.model.unlock(unknowns, weights[:, LIMB_ENDS])
+        problem.solve(performers[0].ease, SOLVE.pinned_iterations if pins else SOLVE.iterations)
         return problem
 
     problem = solved([], [np.zeros(one.actor.shape[:2]) for one in performers])

@@ -6,8 +6,11 @@ from dataclasses import dataclass, field
 @dataclass(frozen=True)
 class SolveSettings:
     rate: float = 22.0  # corrections are solved about this often a second, and interpolated between
-    smoothed_iterations: int = 2
-    iterations: int = 5  # more, for the frames that need them
+    iterations: int = 8  # at most, and
+    pinned_iterations: int = 30  # where there are pins, which may ask for much
+    skin_iterations: tuple[int, ...] = (2, 5)  # before which a mesh is measured again
+    smoothness: float = 4.0  # how much more it costs to differ from the neighbouring corrections than from none
+    outlier: float = 2.0  # standard deviations of a goal beyond which it pulls no harder
     converged: float = 0.01  # radians or metres: a frame whose last step was smaller is done
     damping: float = 0.5  # times the torque that the goals could exert on a joint
     negligible: float = 0.0005  # metres: frames whose goals are all met within this are left alone
@@ -19,10 +22,12 @@ class SolveSettings:
     spine: float = 0.08
     neck: float = 0.15
     clavicle: float = 0.12
-    limb: float = 0.25
-    hinge: float = 0.4
+    arm: float = 0.25
+    leg: float = 0.12
+    hinge: float = 0.3
     straightest: float = 3.0  # degrees beyond which no knee or elbow is opened, and
     tightest: float = 155.0  # closed
+    unlocked: float = 25.0  # degrees of bend from which a pinned limb starts
 
 
 @dataclass(frozen=True)
@@ -32,6 +37,7 @@ class GoalSettings:
     near_floor: tuple[float, float] = (0.1, 0.25)  # from a part's skin to the floor, within which its height is kept
     floor_margin: float = 0.02  # above the floor, within which a part starts to be held out of it
     give: float = 0.003  # by which a mesh may sink, as flesh and soles do
+    pin_speed: float = 0.7  # m/s at which a limb goes to a pin and leaves it, on average
     thumb_roll: float = 25.0  # degrees by which a flat hand may roll to keep its thumb out of the floor
     hands_apart: tuple[float, float] = (0.24, 0.42)  # between two wrists
     touching: tuple[float, float] = (0.04, 0.14)  # between a palm and the skin of a body

@@ -1,11 +1,13 @@
 """Whole-body inverse kinematics for everyone in a take at once: the least corrections that meet the goals.
 
-Each frame is a weighted least-squares problem, solved by Levenberg-Marquardt. The damping grows with the force on each
-joint, after Sugihara (2011), so a goal out of reach straightens a limb without making it shake.
+Each frame is a least-squares problem under a pseudo-Huber loss, solved by Levenberg-Marquardt, and tied to its
+neighbours by Jacobi iteration. The damping grows with the force on each joint, after Sugihara (2011),
+so a goal out of reach straightens a limb without making it shake.
 """
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 from typing import Protocol
 
@@ -69,21 +71,20 @@ class Problem:
             [one.misses(self.points[:, span, 2]) for one, span in zip(self.heights, self._spans, strict=False)]
         )
 
-    def solve(self, ease: int) -> None:
+    def solve(self, ease: int, iterations: int) -> None:
         """Frames within `ease` of one that misses a goal are corrected."""
         with single_threaded_blas():
             _over(np.ones(len(self.points), bool), self._measure_skin)
             worst = np.max([self.height_misses().max(1), *(goal.miss(self.points) for goal in self.goals)], axis=0)
             active = dilated(worst > SOLVE.negligible, ease)
-            for _ in range(SOLVE.smoothed_iterations):  # so that neighbouring frames settle on like solutions
-                _over(active, self._step)
-                for unknowns in self.unknowns:
-                    unknowns[active] = blurred(unknowns, 1)[active]
             moving = active.copy()
-            for iteration in range(SOLVE.iterations):
-                if iteration % 2 == 0:
+            for iteration in range(iterations):
+                if iteration in SOLVE.skin_iterations:
                     _over(moving, self._measure_skin)
-                moving[moving] = np.concatenate([[], *_over(moving, self._step)]) > SOLVE.converged
+                around = blurred(np.hstack(self.unknowns), 2)
+                changes = np.concatenate([[], *_over(moving, partial(self._step, around))])
+                moving[moving] = changes > SOLVE.converged
+                moving = active & dilated(moving, 1)
 
     def _measure_skin(self, frames: Array) -> None:
         for heights, unknowns in zip(self.heights, self.unknowns, strict=False):
@@ -104,12 +105,13 @@ class Problem:
         errors[:, len(goals) :, 2], precisions[:, len(goals) :, 2] = vertical[..., held]
         return coefficients, errors, precisions
 
-    def _step(self, frames: Array) -> Array:
-        """Gives the most by which any unknown changed in each frame."""
+    def _step(self, around: Array, frames: Array) -> Array:
+        """Gives each frame's largest change. The unknowns are drawn to their means in the frames `around`."""
         before = [unknowns[frames] for unknowns in self.unknowns]
         poses = [model.pose(frames, own) for model, own in zip(self.models, before, strict=True)]
         coefficients, errors, precisions = self._rows(frames, np.concatenate([posed.points for posed in poses], axis=1))
         axes, goals = np.nonzero(precisions.any(0).T)
+        precisions /= np.sqrt(1 + (errors * errors * precisions).sum(2, keepdims=True) / SOLVE.outlier**2)
         forces = length(errors * precisions)
         linear = [
             _linearised(posed, coefficients[..., span], forces, axes, goals)
@@ -117,8 +119,15 @@ class Problem:
         ]
         jacobian, damping = (np.concatenate(parts, axis=-1) for parts in zip(*linear, strict=True))
         prior = np.concatenate([model.deviations for model in self.models]) ** -2
-        variances = 1 / (prior + damping)
-        relaxed = -prior * variances * np.hstack(before)  # the step that would be taken with no goals
+        start, (least, most) = (
+            np.hstack(before),
+            np.concatenate([model.bounds(frames) for model in self.models], axis=2),
+        )
+        pull = prior * (SOLVE.smoothness * around[frames] - (1 + SOLVE.smoothness) * start)
+        descent = pull + ((errors * precisions)[:, None, goals, axes] @ jacobian)[:, 0]
+        free = np.where(descent < 0, start > least + 1e-5, start < most - 1e-5)  # not pressed against a limit
+        variances = free / (prior * (1 + SOLVE.smoothness) + damping)
+        relaxed = variances * pull  # the step that would be taken with no goals
 
         # There are fewer rows than unknowns, so the dual system is the smaller.
         scales, spreads = np.sqrt(precisions[:, goals, axes]), np.sqrt(variances)
@@ -126,17 +135,13 @@ class Problem:
         jacobian *= scales[..., None] * spreads[:, None]
         transposed = np.ascontiguousarray(jacobian.swapaxes(1, 2))
         multipliers = np.linalg.solve(jacobian @ transposed + np.eye(len(axes), dtype=np.float32), residuals)
-        steps = relaxed + spreads * (transposed @ multipliers)[..., 0]
+        steps = np.clip(start + relaxed + spreads * (transposed @ multipliers)[..., 0], least, most) - start
 
-        changes = []
-        for model, unknowns, old, posed, span in zip(
-            self.models, self.unknowns, before, poses, self._spans, strict=True
-        ):
-            step, steps = np.split(steps, [old.shape[1]], axis=1)
-            unknowns[frames] = new = model.limited(frames, old + step)
-            self.points[frames, span] = posed.points + _moved(posed, new - old)
-            changes.append(np.abs(new - old).max(1))
-        return np.max(changes, axis=0)
+        parts = np.split(steps, np.cumsum([own.shape[1] for own in before]), axis=1)
+        for unknowns, step, posed, span in zip(self.unknowns, parts, poses, self._spans, strict=False):
+            unknowns[frames] += step
+            self.points[frames, span] = posed.points + _moved(posed, step)
+        return np.abs(steps).max(1)
 
 
 def _linearised(posed: Posed, coefficients: Array, forces: Array, axes: Array, goals: Array) -> tuple[Array, Array]:

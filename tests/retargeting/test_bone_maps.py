@@ -1,0 +1,156 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from walkers import X, Y, Z, our_skeleton, reposed, stretched, with_bone, with_leaf
+
+from takewright.body import rig
+from takewright.errors import TakewrightError
+from takewright.humanoid.bone_names import named_bones
+from takewright.humanoid.matching import match_bones, mirror_bones, unmatched_bones
+from takewright.maths.rotations import about_z
+from takewright.motion import Skeleton
+
+RIGIFY = "shoulder upper_arm forearm hand thigh shin foot toe"
+RIGIFY_FK = "shoulder upper_arm_fk forearm_fk hand_fk thigh_fk shin_fk foot_fk toe_fk"
+RIGIFY_TRUNK = "spine spine.001 spine.002 spine.003 spine.004 spine.006"
+VRM = "Shoulder UpperArm LowerArm Hand UpperLeg LowerLeg Foot Toes"
+VRM_TRUNK = "Hips Spine Chest UpperChest Neck Head"
+
+
+def digits(fingers, joints=(1, 2, 3)):
+    return [f"{finger}{joint}" for finger in fingers.split() for joint in joints]
+
+
+def named(trunk, limbs, fingers, pattern, sides, prefix=""):
+    sided = [pattern.format(bone, side) for bones in (limbs.split(), fingers) for side in sides for bone in bones]
+    return tuple(prefix + name for name in trunk.split() + sided)
+
+
+RIGIFY_FINGERS = digits("thumb.0 f_index.0 f_middle.0 f_ring.0 f_pinky.0")
+DAZ_FINGERS = digits("Thumb Index Mid Ring Pinky")
+VRM_FINGERS = digits("Thumb Index Middle Ring Little", ("Proximal", "Intermediate", "Distal"))
+AUTO_RIG_FINGERS = digits("c_thumb c_index c_middle c_ring c_pinky")
+STYLES = {
+    "humanik": rig.NAMES,
+    "mixamo": tuple(f"mixamorig:{name}" for name in rig.NAMES),
+    "numbered by a converter": tuple(f"mixamorig:{name}_{number:02}" for number, name in enumerate(rig.NAMES)),
+    "character": tuple(f"Character1_{name}" for name in rig.NAMES),
+    "metarig": named(RIGIFY_TRUNK, RIGIFY, RIGIFY_FINGERS, "{}.{}", "LR"),
+    "deform": named(RIGIFY_TRUNK, RIGIFY, RIGIFY_FINGERS, "{}.{}", "LR", "DEF-"),
+    "game deform": named("hips spine.001 spine.002 spine.003 neck head", RIGIFY, RIGIFY_FINGERS, "{}.{}", "LR", "DEF-"),
+    "controls": named(
+        "torso spine_fk.001 spine_fk.002 spine_fk.003 neck head", RIGIFY_FK, RIGIFY_FINGERS, "{}.{}", "LR",
+    ),
+    "unreal": named(
+        "pelvis spine_01 spine_02 spine_03 neck_01 head", "clavicle upperarm lowerarm hand thigh calf foot ball",
+        digits("thumb_0 index_0 middle_0 ring_0 pinky_0"), "{}_{}", "lr",
+    ),
+    "biped": named(
+        "Pelvis Spine Spine1 Spine2 Neck Head", "Clavicle UpperArm Forearm Hand Thigh Calf Foot Toe0",
+        digits("Finger0 Finger1 Finger2 Finger3 Finger4", ("", 1, 2)), "{1} {0}", "LR", "Bip001 ",
+    ),
+    "unity": named(VRM_TRUNK, VRM, VRM_FINGERS, "{1}{0}", ("Left", "Right")),
+    "vrm 1": named(VRM_TRUNK, VRM, ["ThumbMetacarpal", "ThumbProximal", *VRM_FINGERS[2:]], "{1}{0}", ("left", "right")),
+    "vroid": named(
+        "C_Hips C_Spine C_Chest C_UpperChest C_Neck C_Head", VRM.replace("Toes", "ToeBase"),
+        digits("Thumb Index Middle Ring Little"), "{1}_{0}", "LR", "J_Bip_",
+    ),
+    "creator": named(
+        "Hip Waist Spine01 Spine02 NeckTwist01 Head", "Clavicle Upperarm Forearm Hand Thigh Calf Foot ToeBase",
+        DAZ_FINGERS, "{1}_{0}", "LR", "CC_Base_",
+    ),
+    "genesis 8": named(
+        "hip abdomenLower abdomenUpper chestLower neckLower head",
+        "Collar ShldrBend ForearmBend Hand ThighBend Shin Foot Toe", DAZ_FINGERS, "{1}{0}", "lr",
+    ),
+    "genesis 9": named(
+        "hip spine1 spine2 spine3 neck1 head", "shoulder upperarm forearm hand thigh shin foot toes", DAZ_FINGERS,
+        "{1}_{0}", "lr",
+    ),
+    "auto-rig controls": named(
+        "c_root_master.x c_spine_01.x c_spine_02.x c_spine_03.x c_neck.x c_head.x",
+        "c_shoulder c_arm_fk c_forearm_fk c_hand_fk c_thigh_fk c_leg_fk c_foot_fk c_toes_fk", AUTO_RIG_FINGERS,
+        "{}.{}", "lr",
+    ),
+    "auto-rig export": named(
+        "root.x spine_01.x spine_02.x spine_03.x neck.x head.x",
+        "shoulder arm_stretch forearm_stretch hand thigh_stretch leg_stretch foot toes_01", AUTO_RIG_FINGERS,
+        "{}.{}", "lr",
+    ),
+}  # fmt: skip
+
+
+def nameless(skeleton):
+    return replace(skeleton, names=tuple(f"Bone.{bone:03}" for bone in range(len(skeleton.names))))
+
+
+def by_shape(skeleton):
+    """With the bones' names hidden."""
+    return {ours: skeleton.names[int(theirs[5:])] for ours, theirs in match_bones(nameless(skeleton)).items()}
+
+
+def cluttered(skeleton):
+    """With twist bones, end bones, eyes, pigtails, a skirt, a tail, IK targets and a root."""
+    for side, mirror in (("Left", 1), ("Right", rig.MIRROR)):
+        for child in ("ForeArm", "Hand", "Leg"):
+            skeleton = with_bone(skeleton, f"{side}{child}Twist", side + child)
+        for name, parent, first, step, count in (
+            ("Eye", "Head", [0.03, -0.1, 1.65], Z, 1),
+            ("Hair", "Head", [0.1, 0.05, 1.65], 0.04 * X - 0.2 * Z, 5),
+            ("Skirt", "Hips", [0.17, 0, 0.95], 0.03 * X - 0.17 * Z, 4),
+            ("ToeEnd", side + "ToeBase", [0.11, -0.19, 0.03], Z, 1),
+            ("Target", "Hips", [0.11, 0.01, 0.08], Z, 1),
+        ):
+            for link in range(count):
+                skeleton = with_leaf(skeleton, f"{side}{name}{link}", parent, (first + link * step) * mirror)
+                parent = skeleton.names[-1]
+    skeleton = with_leaf(with_leaf(skeleton, "Top", "Head", [0, 0, 1.75]), "Tail", "Hips", [0, 0.2, 0.9])
+    heads, tails = (np.r_[[0 * Z], points] for points in (skeleton.heads, skeleton.tails))
+    return Skeleton(("Root", *skeleton.names), np.r_[-1, skeleton.parents + 1], heads, tails)
+
+
+@pytest.mark.parametrize("style", STYLES)
+def test_every_bone_is_matched_by_name(style):
+    skeleton = replace(our_skeleton(), names=STYLES[style])
+    assert len(named_bones(skeleton)) == 49  # all but the spine
+    assert match_bones(skeleton) == dict(zip(rig.NAMES, STYLES[style], strict=True))
+
+
+@pytest.mark.parametrize("heading", [0, np.pi, np.pi / 2, 0.6])
+@pytest.mark.parametrize("droop", [0, 0.8, 1.35])
+def test_a_cluttered_rig_is_matched_by_shape_whichever_way_it_faces(heading, droop):
+    skeleton = cluttered(reposed(our_skeleton(), LeftArm=droop * Y, RightArm=-droop * Y)[0])
+    move = 100 * about_z(np.array(heading))
+    skeleton = replace(skeleton, heads=skeleton.heads @ move + 30 * X, tails=skeleton.tails @ move + 30 * X)
+    assert by_shape(skeleton) == {name: name for name in rig.NAMES}
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_odd_proportions_are_matched_by_shape(seed):
+    parts = ("Spine1", "Spine2", "Neck", "Head", "Arm", "ForeArm", "Hand", "UpLeg", "Leg", "Foot", "ToeBase")
+    skeleton = stretched(**dict(zip(parts, np.random.default_rng(seed).uniform(0.7, 1.4, len(parts)), strict=True)))
+    assert by_shape(skeleton) == {name: name for name in skeleton.names}
+
+
+def test_what_is_no_humanoid_matches_nothing():
+    for count in (1, 12):
+        heads = np.outer(np.arange(count), Z)
+        assert match_bones(Skeleton(tuple("abcdefghijkl"[:count]), np.arange(count) - 1, heads, heads + Z)) == {}
+
+
+def test_manual_pairs_are_kept_and_decide_the_sides():
+    skeleton = nameless(our_skeleton(bones=22))
+    found = match_bones(skeleton, {"LeftArm": skeleton.names[rig.INDEX["RightArm"]], "Head": "", "Spine": "Bone.002"})
+    assert found["LeftFoot"] == skeleton.names[rig.INDEX["RightFoot"]] and found["Spine"] == "Bone.002"
+    assert "Head" in unmatched_bones(found) and len(set(found.values())) == len(found)
+    with pytest.raises(TakewrightError, match="unknown bone 'Skull'"):
+        match_bones(skeleton, {"Head": "Skull"})
+
+
+@pytest.mark.parametrize("names", [STYLES["genesis 8"], STYLES["unreal"], nameless(our_skeleton()).names])
+def test_one_side_is_mirrored_by_name_or_by_place(names):
+    skeleton, whole = replace(our_skeleton(), names=names), dict(zip(rig.NAMES, names, strict=True))
+    assert (
+        mirror_bones(skeleton, {ours: theirs for ours, theirs in whole.items() if "Left" not in ours}, "Right") == whole
+    )
