@@ -14,6 +14,7 @@ from takewright.body.kinematics import angles_of
 from takewright.body.surface import surface
 from takewright.demo.performance import perform
 from takewright.demo.take import wear
+from takewright.solving.actor import body_mesh
 
 
 def labelled(markers, layout=VICON, rate=60):
@@ -153,7 +154,9 @@ def test_version_1_of_the_actor_file_opens_and_a_newer_one_is_refused(tmp_path):
     assert (actor.name, actor.markers, actor.model.bones.tolist()) == ("A", ("LFHD",), [rig.INDEX["Head"]])
     assert_allclose(actor.model.joints, surface().joints[:22])
     assert actor.elbow_rolls == (0.1, -0.2)
-    for change, cause in (({"version": 2}, "version 2"), ({"joints": joints[:-1]}, "RightToeBase")):
+    assert not actor.is_static
+    assert body_mesh(actor).vertices[:, 2].max() == pytest.approx(1.75, abs=0.04)
+    for change, cause in (({"version": 3}, "version 3"), ({"joints": joints[:-1]}, "RightToeBase")):
         (tmp_path / "a.json").write_text(json.dumps(document | change))
         with pytest.raises(TakewrightError, match=cause):
             takewright.load_actor(tmp_path / "a.json")

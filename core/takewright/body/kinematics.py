@@ -1,5 +1,6 @@
 """Poses of the rig, and forward kinematics."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -41,6 +42,11 @@ class Pose:
     def world(self, joints: Array) -> tuple[Array, Array]:
         """World rotations and joint positions, given the rest joints, (J, 3) or (T, J, 3)."""
         return forward(rig.PARENTS, joints, self.local_rotations(), self.root)
+
+
+def concatenated(poses: Sequence[Pose]) -> Pose:
+    parts = zip(*((pose.root, pose.root_rotation, pose.angles) for pose in poses), strict=True)
+    return Pose(*map(np.concatenate, parts))
 
 
 def forward(parents: Array, joints: Array, local: Array, root: Array) -> tuple[Array, Array]:

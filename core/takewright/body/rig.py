@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from takewright.arrays import Array
 from takewright.maths.rotations import frame_from
 
 FINGERS = ("Thumb", "Index", "Middle", "Ring", "Pinky")
@@ -95,6 +96,7 @@ ALONG = AXES[..., 0] * np.where(SIDE < 0, -1, 1).astype(np.float32)[:, None]  # 
 # The child that a bone points at; -1 where the chain ends.
 CHILD = np.array([next(iter(np.flatnonzero(bone == PARENTS)), -1) for bone in range(len(NAMES))])
 CHILD[[INDEX["LeftHand"], INDEX["RightHand"]]] = INDEX["LeftHandMiddle1"], INDEX["RightHandMiddle1"]
+END = np.where(CHILD < 0, np.arange(len(NAMES)), CHILD)  # the child, or else the bone itself
 
 # CARRIES[a, b]: moving bone a moves bone b.
 CARRIES = np.eye(len(NAMES), dtype=bool)
@@ -105,3 +107,8 @@ for _bone in range(1, len(NAMES)):
 def bones(*names: str) -> list[int]:
     """Indices of the named bones; a limb's name without a side gives left, then right."""
     return [INDEX[full] for name in names for full in (name, f"Left{name}", f"Right{name}") if full in INDEX]
+
+
+def within(indices: Array, count: int) -> Array:
+    """These bones on a skeleton of only the first `count`: if it has no fingers, they count as their hand."""
+    return np.where(indices < count, indices, np.where(SIDE[indices] > 0, INDEX["LeftHand"], INDEX["RightHand"]))

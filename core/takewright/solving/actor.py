@@ -1,6 +1,8 @@
-"""A calibrated actor: their skeleton, and where each marker sits on it. It is stored as versioned JSON."""
+"""A calibrated actor: their skeleton, build and markers, and the artist's set-up. It is stored as versioned JSON."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -8,41 +10,60 @@ import numpy as np
 
 from takewright.arrays import Array, length
 from takewright.body import rig
+from takewright.body.build_fit import fit_build
 from takewright.body.kinematics import Pose, rotation_of
+from takewright.body.mesh import BodyMesh, Build, skinned_mesh
 from takewright.body.surface import surface
+from takewright.errors import TakewrightError
+from takewright.maths.rotations import from_rotvec
 from takewright.motion import Skeleton
 from takewright.solving.marker_model import MarkerModel
+from takewright.solving.set_up import MOST_NUDGE, MOST_OFFSET, MarkerEdit, MarkerRow, SetUp, Vector, bone_index, vector
 from takewright.storage.documents import read_document, write_document
 
-FORMAT, VERSION = "takewright-actor", 1
+FORMAT, VERSION = "takewright-actor", 2
 # How far each bone with no child reaches on the template.
 _TIPS = {"Head": 0.17, "Hand": 0.1, "ToeBase": 0.07}
 _FINGER_TIP = 0.024
+_HEEL_Y = 0.05  # on the template
+_STATIC_RESIDUAL = 0.0013  # metres: version 1 does not say if the trial was static, but only then is the fit so close
 
 
 @dataclass(frozen=True, eq=False)
 class Actor:
+    """What `calibrate` returns. It never changes: each `with_` method returns an edited copy, which `solve` obeys."""
+
     name: str
-    markers: tuple[str, ...]
-    model: MarkerModel
+    markers: tuple[str, ...]  # their names when they were calibrated
+    model: MarkerModel  # as calibrated
     residual_rms: Array  # (M,) metres by which each marker usually misses the model
     # With palms down, few people's elbows bend straight forwards. The model's upper arms follow the hinges;
     # the skeleton's are rolled from them by these angles, left and right, so that a T-pose has no twist.
     elbow_rolls: tuple[float, float] = (0.0, 0.0)
+    is_static: bool = False  # they stood still to be calibrated, so the markers' offsets adapt to each moving take
+    set_up: SetUp = field(default_factory=SetUp)
+    stored_build: Build | None = None
 
-    def rotations(self, pose: Pose) -> Array:
-        """Each bone of the skeleton in its parent's frame, for a pose of the model."""
-        local = pose.local_rotations()
-        for arm, roll in self._rolls():
-            local[:, arm], local[:, rig.CHILD[arm]] = local[:, arm] @ roll.T, roll @ local[:, rig.CHILD[arm]]
-        return local
+    @cached_property
+    def build(self) -> Build:
+        """Their height and shape, fitted to the joints and markers."""
+        return self.stored_build or fit_build(self.model.joints, self.model.rest_markers, self.model.bones)
 
-    def _rolls(self) -> list[tuple[int, Array]]:
-        pairs = zip(rig.bones("Arm"), self.elbow_rolls, strict=True)
-        return [(arm, rotation_of(arm, np.array([roll, 0, 0]))) for arm, roll in pairs]
+    @cached_property
+    def edited_model(self) -> MarkerModel:
+        """The model with the set-up's nudges, bones and offsets."""
+        joints, bones, rest_markers = self.model.joints.copy(), self.model.bones.copy(), self.model.rest_markers.copy()
+        for name, edit in self.set_up.markers.items():
+            row = self.markers.index(name)
+            bones[row] = rig.INDEX[edit.bone] if edit.bone else bones[row]
+            rest_markers[row] = joints[bones[row]] + edit.offset if edit.offset else rest_markers[row]
+        for name, nudge in self.nudges.items():
+            joints[rig.INDEX[name]] += nudge
+        return MarkerModel(joints, bones, rest_markers)
 
     def skeleton(self) -> Skeleton:
-        heads = self.model.joints.astype(float)
+        """Their bones in the T-pose."""
+        heads = self.edited_model.joints.astype(float)
         count, template = len(heads), surface().joints
         for arm, roll in self._rolls():
             upper = heads[rig.CHILD[arm]] - heads[arm]
@@ -54,12 +75,115 @@ class Actor:
         children = np.where(rig.CHILD[:count] < count, rig.CHILD[:count], -1)
         tips = heads + scale * (reach[:, None] * rig.ALONG)[:count]
         feet, toes = rig.bones("Foot"), rig.bones("ToeBase")
-        heels = heads[feet] + scale * np.array([0, 0.05 - template[feet[0], 1], 0])
+        heels = heads[feet] + scale * np.array([0, _HEEL_Y - template[feet[0], 1], 0])
         soles = np.stack([heels, heads[toes]], axis=1).reshape(4, 3) * [1, 1, 0]
         tails = np.where(children[:, None] >= 0, heads[children], tips)
         return Skeleton(rig.NAMES[:count], rig.PARENTS[:count], heads, tails, soles)
 
+    def rotations(self, pose: Pose) -> Array:
+        """(T, J, 3, 3) each bone of the skeleton in its parent's frame, for a pose of the model."""
+        local = pose.local_rotations()
+        for arm, roll in self._rolls():
+            local[:, arm], local[:, rig.CHILD[arm]] = local[:, arm] @ roll.T, roll @ local[:, rig.CHILD[arm]]
+        for name, turn in self.turns.items():
+            local[:, rig.INDEX[name]] = local[:, rig.INDEX[name]] @ from_rotvec(np.array(turn))
+        return local
+
+    def _rolls(self) -> list[tuple[int, Array]]:
+        pairs = zip(rig.bones("Arm"), self.elbow_rolls, strict=True)
+        return [(arm, rotation_of(arm, np.array([roll, 0, 0]))) for arm, roll in pairs]
+
+    @cached_property
+    def rows(self) -> dict[str, int]:
+        """The index of each marker, by its calibrated name and by any new one."""
+        renamed = {edit.name: self.markers.index(name) for name, edit in self.set_up.markers.items() if edit.name}
+        return {name: row for row, name in enumerate(self.markers)} | renamed
+
+    def marker_rows(self) -> list[MarkerRow]:
+        """The marker table, as a solve will use it."""
+        bones, table = self.edited_model.bones, []
+        offsets = (self.edited_model.rest_markers - self.model.joints[bones]).tolist()
+        for name, bone, (x, y, z), residual in zip(self.markers, bones, offsets, self.residual_rms, strict=True):
+            edit = self.set_up.markers.get(name, MarkerEdit())
+            weight = 1.0 if edit.weight is None else edit.weight
+            table.append(MarkerRow(edit.name or name, rig.NAMES[bone], weight, (x, y, z), float(residual)))
+        return table
+
+    @property
+    def nudges(self) -> Mapping[str, Vector]:
+        return self.set_up.nudges
+
+    @property
+    def turns(self) -> Mapping[str, Vector]:
+        return self.set_up.turns
+
+    def with_marker(
+        self, name: str, bone: str | None = None, weight: float | None = None, offset: Sequence[float] | None = None
+    ) -> "Actor":
+        """With a line of the marker table changed. What is not given stays as it is.
+
+        Args:
+            name: the marker's.
+            bone: that carries it. Unless an offset is given too, the solve finds it.
+            weight: from 0, which leaves the marker out, to 100. It is 1 at first.
+            offset: metres from the bone's calibrated joint, on the axes of the rest pose.
+        """
+        changes: dict[str, Any] = {} if weight is None else {"weight": float(weight)}
+        if bone is not None and bone_index(bone, len(self.model.joints)) != self.edited_model.bones[self._row(name)]:
+            changes |= {"bone": bone, "offset": None}
+        if offset is not None:
+            carrier = bone or rig.NAMES[self.edited_model.bones[self._row(name)]]
+            changes |= {"bone": carrier, "offset": vector(offset, "an offset, in metres,", MOST_OFFSET)}
+        return self._with_edit(name, changes)
+
+    def with_marker_renamed(self, old: str, new: str) -> "Actor":
+        """The marker then answers to both names in a take, and `name_actors` gives it the new one."""
+        if self.rows.get(new, row := self._row(old)) != row:
+            raise TakewrightError(f"the name {new!r} belongs to another marker")
+        return self._with_edit(old, {"name": None if new == self.markers[row] else new})
+
+    def with_nudge(self, joint: str, metres: Sequence[float]) -> "Actor":
+        """With a bone's joint this far (x, y, z) from where it was calibrated. Other joints and the markers stay."""
+        nudges = self._with_entry(self.nudges, joint, vector(metres, "a nudge, in metres,", MOST_NUDGE))
+        return replace(self, set_up=replace(self.set_up, nudges=nudges))
+
+    def with_turn(self, bone: str, radians: Sequence[float]) -> "Actor":
+        """With this rotation vector, about the rest pose's axes, added to a bone in every frame. Children follow."""
+        turns = self._with_entry(self.turns, bone, vector(radians, "a turn, in radians,", 2 * np.pi))
+        return replace(self, set_up=replace(self.set_up, turns=turns))
+
+    def with_set_up(self, set_up: SetUp) -> "Actor":
+        """With this set-up in place of their own, such as an earlier calibration's, less what they do not have."""
+        actor, bones = replace(self, set_up=SetUp()), rig.NAMES[: len(self.model.joints)]
+        for old, edit in set_up.markers.items():
+            name = old if old in self.markers else edit.name
+            if name in self.markers and (edit.bone or "Hips") in bones:
+                actor = actor.with_marker(name, edit.bone, edit.weight, edit.offset)
+                actor = actor._with_edit(name, {"bone": edit.bone})
+                actor = (
+                    actor.with_marker_renamed(name, edit.name) if edit.name and edit.name not in actor.rows else actor
+                )
+        for bone in bones:
+            actor = actor.with_nudge(bone, set_up.nudges[bone]) if bone in set_up.nudges else actor
+            actor = actor.with_turn(bone, set_up.turns[bone]) if bone in set_up.turns else actor
+        return actor
+
+    def _row(self, name: str) -> int:
+        if name not in self.rows:
+            raise TakewrightError(f"unknown marker {name!r}: choose from {', '.join(self.rows)}")
+        return self.rows[name]
+
+    def _with_edit(self, name: str, changes: dict[str, Any]) -> "Actor":
+        key = self.markers[self._row(name)]
+        edit = replace(self.set_up.markers.get(key, MarkerEdit()), **changes)
+        return replace(self, set_up=replace(self.set_up, markers={**self.set_up.markers, key: edit}))
+
+    def _with_entry(self, entries: Mapping[str, Vector], bone: str, value: Vector) -> dict[str, Vector]:
+        bone_index(bone, len(self.model.joints))
+        return {name: one for name, one in {**entries, bone: value}.items() if any(one)}
+
     def save(self, path: str | Path) -> None:
+        """Writes the actor file, with the build and the set-up."""
         model = self.model
         joints = [{"name": name, "rest": _rounded(rest)} for name, rest in zip(rig.NAMES, model.joints, strict=False)]
         markers = [
@@ -68,12 +192,28 @@ class Actor:
                 self.markers, model.bones, model.rest_markers, self.residual_rms, strict=True
             )
         ]
+        build = {"size": round(self.build.size, 6), "modes": _rounded(self.build.modes)}
+        fields = {"name": self.name, "static": self.is_static, "elbow_rolls": self.elbow_rolls, "build": build}
         write_document(
-            path,
-            FORMAT,
-            VERSION,
-            {"name": self.name, "elbow_rolls": self.elbow_rolls, "joints": joints, "markers": markers},
+            path, FORMAT, VERSION, fields | {"joints": joints, "markers": markers, "set_up": self.set_up.to_json()}
         )
+
+
+def body_mesh(body: Actor | Skeleton) -> BodyMesh:
+    """The skinned body of an actor, in the rest pose of their skeleton.
+
+    A solved skeleton by itself, such as an egocentric take's, gets the build that its bone lengths suggest.
+    """
+    if isinstance(body, Actor):
+        return skinned_mesh(body.build, body.skeleton().heads)
+    if body.names not in (rig.NAMES, rig.NAMES[: rig.BODY_BONES]):
+        raise TakewrightError("only a skeleton that Takewright solved can wear its body")
+    return skinned_mesh(fit_build(body.heads), body.heads)
+
+
+def load_actor(path: str | Path) -> Actor:
+    """From a file that `Actor.save` wrote, in this release or an earlier one."""
+    return read_document(path, FORMAT, VERSION, _parse, {1: _from_version_1})
 
 
 def size_of(joints: Array) -> float:
@@ -84,12 +224,15 @@ def size_of(joints: Array) -> float:
     return float(own / usual)
 
 
-def load_actor(path: str | Path) -> Actor:
-    return read_document(path, FORMAT, VERSION, _parse)
-
-
 def _rounded(values: Array) -> Any:
     return np.round(values.astype(float), 6).tolist()
+
+
+def _from_version_1(data: dict[str, Any]) -> dict[str, Any]:
+    """It has no set-up, and its build is fitted when it is first needed."""
+    spreads = [float(row["spread"]) for row in data["markers"]]
+    is_static = bool(spreads) and bool(np.median(spreads) < _STATIC_RESIDUAL)
+    return data | {"static": is_static, "set_up": SetUp().to_json()}
 
 
 def _parse(data: dict[str, Any]) -> Actor:
@@ -110,8 +253,25 @@ def _parse(data: dict[str, Any]) -> Actor:
     markers = tuple(str(row["name"]) for row in rows)
     if len(set(markers)) < len(markers):
         raise ValueError("a marker name is used twice")
-    bones = np.array([rig.INDEX[row["bone"]] for row in rows])
+    model = MarkerModel(joints, np.array([rig.INDEX[row["bone"]] for row in rows]), rest_markers)
     left, right = map(float, data["elbow_rolls"])
     if not abs(left) + abs(right) < 7:
         raise ValueError("the elbow rolls must be in radians")
-    return Actor(str(data["name"]), markers, MarkerModel(joints, bones, rest_markers), residual_rms, (left, right))
+    build = _parse_build(data["build"]) if "build" in data else None
+    actor = Actor(str(data["name"]), markers, model, residual_rms, (left, right), bool(data["static"]), SetUp(), build)
+    edits, nudges, turns = (dict(data["set_up"][part]) for part in ("markers", "nudges", "turns"))
+    set_up = SetUp({name: MarkerEdit(**edit) for name, edit in edits.items()}, nudges, turns)
+    if unknown := {*edits} - {*markers} | {
+        *nudges,
+        *turns,
+        *(edit.bone or "Hips" for edit in set_up.markers.values()),
+    } - {*names}:
+        raise ValueError(f"its set-up names {unknown.pop()!r}, which it does not have")
+    return actor.with_set_up(set_up)
+
+
+def _parse_build(data: dict[str, Any]) -> Build:
+    size, modes = float(data["size"]), np.array(data["modes"], np.float32)
+    if not 0 < size < 5 or modes.shape != surface().builds.shape[1:] or not np.abs(modes).max() < 100:
+        raise ValueError(f"its build must be a size and {surface().builds.shape[1]} amounts of the shape modes")
+    return Build(size, modes)

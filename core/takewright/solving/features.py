@@ -15,16 +15,10 @@ _REACH = 0.035  # metres from a bone's skin, beyond which a marker tells little 
 _TRUNK = rig.bones("Hips", "Spine", "Spine1", "Spine2")
 
 
-def body_bone(bones: Array) -> Array:
-    """Fingers count as their hand."""
-    left, right = rig.bones("Hand")
-    return np.where(bones < rig.BODY_BONES, bones, np.where(rig.SIDE[bones] > 0, left, right))
-
-
 @cache
 def _owned_anchors() -> tuple[Array, Array]:
     body = surface()
-    owners = body_bone(body.bones[body.body_anchors])
+    owners = rig.within(body.bones[body.body_anchors], rig.BODY_BONES)
     owned = (owners[..., None] == np.arange(rig.BODY_BONES)) & (body.weights[body.body_anchors, :, None] > 0.3)
     return body.unfolded[body.body_anchors], np.where(owned.any(1), 0, 9).astype(np.float32)
 
@@ -37,7 +31,7 @@ def _memberships(vertices: Array, joints: Array) -> Array:
     centres = np.flatnonzero(joints >= 0)
     memberships[centres] *= 0.25
     for bones in (joints[centres], rig.PARENTS[joints[centres]].clip(0)):
-        memberships[centres, body_bone(bones)] = 1
+        memberships[centres, rig.within(bones, rig.BODY_BONES)] = 1
     memberships[np.isin(joints, rig.bones("Arm")), rig.INDEX["Spine2"]] = 0.5
     return memberships
 

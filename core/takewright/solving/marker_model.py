@@ -1,5 +1,6 @@
 """Markers fixed to the bones of a skeleton: where a pose puts them, and how they move as it changes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -45,6 +46,9 @@ class MarkerModel:
         return np.c_[np.ones((len(self.bones), ROOT)), rig.CARRIES[np.ix_(self.free[0], self.bones)].T].astype(
             np.float32
         )
+
+    def of_markers(self, rows: Sequence[int]) -> "MarkerModel":
+        return MarkerModel(self.joints, self.bones[rows], self.rest_markers[rows])
 
     def angles(self, pose: Pose) -> Array:
         """(T, angles): those of the pose that are `free`."""

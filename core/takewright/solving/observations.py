@@ -10,7 +10,7 @@ from takewright.body.layout import Marker
 from takewright.errors import TakewrightError
 from takewright.runtime.threads import by_pieces
 from takewright.solving.actor import Actor
-from takewright.solving.calibration.pipeline import Sketch, calibrate_actor, sketch_actor
+from takewright.solving.calibration.pipeline import Sketch, Trial, calibrate_actor, sketch_actor
 from takewright.solving.estimate import Estimate, estimate
 from takewright.solving.settings import CALIBRATION, SOLVE
 
@@ -47,4 +47,4 @@ class Observations:
 
     def calibrate(self, name: str, poses: int = CALIBRATION.poses, rate: float | None = None) -> Actor:
         """From about `poses` varied frames. Given the take's `rate`, it is also searched for a T-pose."""
-        return calibrate_actor(name, self.markers, self.points, poses, rate)
+        return calibrate_actor(name, self.markers, [Trial(self.points, rate)], poses)

@@ -6,8 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from takewright.arrays import Array, length, rotate, unrotate
-from takewright.body.kinematics import Pose
+from takewright.arrays import Array, length
 from takewright.errors import TakewrightError
 from takewright.feet.contacts import find_contacts
 from takewright.findings import Finding
@@ -15,13 +14,14 @@ from takewright.motion import Motion
 from takewright.runtime.progress import Progress, part_of, silent
 from takewright.runtime.threads import by_pieces, single_threaded_blas
 from takewright.solving.actor import Actor, load_actor
+from takewright.solving.calibration.adaptation import adapt_actor
+from takewright.solving.calibration.pipeline import Trial, calibrate_actor
 from takewright.solving.frame_fit import fit_frames
 from takewright.solving.least_squares import marker_weights
-from takewright.solving.marker_model import MarkerModel
 from takewright.solving.matching import match_actors
 from takewright.solving.observations import Observations
 from takewright.solving.settings import CALIBRATION
-from takewright.solving.slips import Slip, find_slips
+from takewright.solving.slips import Slip, before_slips, find_slips, slip_shifts
 from takewright.solving.smoothing import fit_trajectory
 from takewright.solving.unseen.holding import Visibility, held
 from takewright.solving.unseen.limbs import rest_bare_bones
@@ -29,11 +29,44 @@ from takewright.tracks import Labelled, MarkerTracks
 
 
 @single_threaded_blas()
-def calibrate(take: Labelled, name: str | None = None) -> Actor:
-    """The skeleton and marker offsets of the take's actor. The best take starts in a T-pose and bends every joint."""
-    observed = _observed(take, None)
+def calibrate(take: Labelled | Sequence[Labelled], name: str | None = None) -> Actor:
+    """The skeleton, build and marker offsets of one actor. The best take starts in a T-pose and bends every joint.
+
+    Args:
+        take: one take of the actor, or several in which the markers stay where they are. Some may lack markers.
+        name: by default, the subject's in the first take.
+    """
+    takes = take if isinstance(take, Sequence) else [take]
+    if not takes:
+        raise TakewrightError("calibration needs a take")
+    observed = [_observed(single, None) for single in takes]
+    markers = {marker.name: marker for one in observed for marker in one.markers}
+    trials = []
+    for single, one in zip(takes, observed, strict=True):
+        points = np.full((len(one.points), len(markers), 3), np.nan, np.float32)
+        columns = [list(markers).index(marker.name) for marker in one.markers]
+        points[:, columns] = before_slips(one.points, find_slips(one.points, one.markers, single.rate))
+        trials.append(Trial(points, single.rate))
+    name = takes[0].actors[0] if name is None else name
+    actor = calibrate_actor(
+        name, list(markers.values()), trials, max(CALIBRATION.poses // len(takes), CALIBRATION.least_poses)
+    )
+    for number, single in enumerate(takes if len(takes) > 1 else [], 1):
+        if not match_actors([single], [actor])[0]:
+            raise TakewrightError(f"the markers in take {number} are not where they are in the others")
+    return actor
+
+
+@single_threaded_blas()
+def adapt(actor: Actor, take: Labelled) -> Actor:
+    """The actor as `solve` uses them on this take, with the same skeleton.
+
+    Marker offsets from a static trial are fitted to a moving take, and so is that of a marker put on another bone.
+    Parts of the take that are solved with the result agree with each other.
+    """
+    observed = _observed(take, actor)
     slips = find_slips(observed.points, observed.markers, take.rate)
-    return _before(observed, slips).calibrate(take.actors[0] if name is None else name, rate=take.rate)
+    return adapt_actor(actor, observed.markers, before_slips(observed.points, slips))
 
 
 @single_threaded_blas()
@@ -52,28 +85,30 @@ def solve(take: Labelled, actor: Actor | str | Path | None = None, *, progress: 
     given = actor if actor is None or isinstance(actor, Actor) else load_actor(actor)
     observed = _observed(take, given)
     slips = find_slips(observed.points, observed.markers, take.rate)
-    known = given or _before(observed, slips).calibrate(take.actors[0], rate=take.rate)
-    rows = [known.markers.index(marker.name) for marker in observed.markers]
-    model = MarkerModel(known.model.joints, known.model.bones[rows], known.model.rest_markers[rows])
-    is_fitted = known.residual_rms[rows] < CALIBRATION.unfitted
-    is_fitted |= 1 - is_fitted.mean() >= CALIBRATION.most_unfitted
-    weights = marker_weights(known.residual_rms[rows])
+    if given:
+        known = adapt_actor(given, observed.markers, before_slips(observed.points, slips))
+    else:
+        known = replace(observed, points=before_slips(observed.points, slips)).calibrate(take.actors[0], rate=take.rate)
+    rows = [known.rows[marker.name] for marker in observed.markers]
+    model, (weights, is_unfitted) = known.edited_model.of_markers(rows), _weights(known, rows)
 
     progress("Solving", 0.15)
     points, trust = _targets(take, observed)
-    points[:, ~is_fitted] = np.nan
+    points[:, weights == 0] = np.nan
+    if not np.isfinite(points).any():
+        raise TakewrightError("every marker has a weight of 0, so there is nothing to solve")
     view = Visibility.of(np.isfinite(points[..., 0]), model.bones, take.rate)
     points[view.is_blind] = np.nan
     steady = weights * ~np.isin(np.arange(len(rows)), [slip.marker for slip in slips])
     pose = fit_trajectory(
         model, observed.markers, points, steady if trust is None else steady * trust, view, part_of(progress, 0.2, 0.7)
     )
-    shifts = _shifts(model, pose, observed.points, slips)
+    shifts = slip_shifts(model, pose, observed.points, slips)
     for marker, shift in shifts.items():
         points[:, marker] -= shift
     progress("Fitting each frame", 0.7)
     pose = held(fit_frames(model, pose, points, weights, take.rate, trust), ~view.is_blind)
-    rest_bare_bones(model, pose, observed.origin[2])
+    rest_bare_bones(model.of_markers(np.flatnonzero(weights).tolist()), pose, observed.origin[2])
 
     def measured(span: slice) -> tuple[Array, Array]:
         markers = model.markers(pose[span])
@@ -89,7 +124,7 @@ def solve(take: Labelled, actor: Actor | str | Path | None = None, *, progress: 
     progress("Finding foot contacts", 0.95)
     subject, (placed, residuals) = take.actors[0] or known.name, by_pieces(measured, len(pose))
     names = [take.names[index] for index in observed.indices]
-    findings = (*view.findings(), *_marker_findings(names, slips, is_fitted, len(pose)))
+    findings = (*view.findings(), *_marker_findings(names, slips, is_unfitted, len(pose)))
     root, rotations = pose.root + observed.origin, known.rotations(pose)
     motion = Motion(known.skeleton(), root, rotations, take.rate, None, subject, residuals, placed, findings)
     motion = replace(motion, contacts=find_contacts(motion))
@@ -125,7 +160,7 @@ def _observed(take: Labelled, actor: Actor | None) -> Observations:
         take = take.without(take.filled)
     if actor and not match_actors([take], [actor])[0]:
         raise TakewrightError(f"the markers in this take are not where they were on {actor.name!r}")
-    wanted = np.array([actor is None or marker.name in actor.markers for marker in take.markers])
+    wanted = np.array([actor is None or marker.name in actor.rows for marker in take.markers])
     return Observations.from_points(take.points, take.markers, wanted)
 
 
@@ -137,36 +172,21 @@ def _targets(take: Labelled, observed: Observations) -> tuple[Array, Array | Non
     return np.where(trust[..., None] > 0, points, np.nan).astype(np.float32), trust
 
 
-def _before(observed: Observations, slips: Sequence[Slip]) -> Observations:
-    """With each marker only until it first slips."""
-    points = observed.points.copy() if slips else observed.points
-    for slip in slips:
-        points[slip.frame :, slip.marker] = np.nan
-    return replace(observed, points=points)
+def _weights(actor: Actor, rows: Sequence[int]) -> tuple[Array, Array]:
+    """The inverse variances of these markers, and which of them are left out because they fit no bone."""
+    chosen = np.array([row.weight for row in actor.marker_rows()], np.float32)[rows]
+    is_unfitted = (actor.residual_rms[rows] >= CALIBRATION.unfitted) & (chosen > 0)
+    is_unfitted &= is_unfitted.mean() < CALIBRATION.most_unfitted
+    return marker_weights(actor.residual_rms[rows]) * chosen * ~is_unfitted, is_unfitted
 
 
-def _shifts(model: MarkerModel, pose: Pose, points: Array, slips: Sequence[Slip]) -> dict[int, Array]:
-    """For each marker that slips, its way (T, 3) from the model's, which is fixed to its bone between the slips."""
-    if not slips:
-        return {}
-    rotations, joints = pose.world(model.joints)
-    residuals, shifts = points - model.place(rotations, joints), {}
-    for marker in {slip.marker for slip in slips}:
-        bone = rotations[:, model.bones[marker]]
-        parts = np.split(unrotate(bone, residuals[:, marker]), [one.frame for one in slips if one.marker == marker])
-        shifts[marker] = rotate(
-            bone, np.concatenate([np.tile(np.nanmedian(part, axis=0), (len(part), 1)) for part in parts])
-        )
-    return shifts
-
-
-def _marker_findings(names: Sequence[str], slips: Sequence[Slip], is_fitted: Array, frames: int) -> list[Finding]:
+def _marker_findings(names: Sequence[str], slips: Sequence[Slip], is_unfitted: Array, frames: int) -> list[Finding]:
     findings = []
     for slip in slips:
         name = names[slip.marker]
         text = f"{name} slipped by {1000 * slip.distance:.0f} mm, and has a new offset from there on"
         findings.append(Finding("slipped", "check", text, slip.frame, frames, name))
-    for name in np.array(names)[~is_fitted].tolist():
+    for name in np.array(names)[is_unfitted].tolist():
         findings.append(
             Finding("unfitted", "check", f"{name} does not move with any bone, and is left out", marker=name)
         )

@@ -51,6 +51,7 @@ class SolveSettings:
 @dataclass(frozen=True)
 class CalibrationSettings:
     poses: int = 56  # that are fitted together with the body
+    least_poses: int = 24  # of each of several takes
     candidates_per_pose: int = 6
     fullest_percentile: float = 35  # frames that show fewer markers than this percentile are not chosen
     loss_scales: tuple[float, ...] = (0.06, 0.04, 0.03, 0.02, 0.015, 0.012, 0.01, 0.01, 0.01)
@@ -88,6 +89,11 @@ class CalibrationSettings:
     off_midline: float = 0.2  # as a share, for the spine's joints
     centre_error: float = 0.003  # of a computed point from the centre of its limb's joint
     trunk_centre_error: float = 0.03  # systems differ on where the spine's joints are
+
+    # Adapting to a take.
+    static_range: float = radians(20)  # a trial in which the knees bend by less is static
+    adapted_marker: float = 0.02  # standard deviation of an offset from a static trial
+    moved_marker: float = 0.1  # and of one whose bone the artist has changed
 
     # The T-pose.
     straight: float = radians(25)  # limbs and trunk are within this of the rest pose

@@ -6,10 +6,12 @@ from itertools import combinations
 
 import numpy as np
 
-from takewright.arrays import Array, length, spread_evenly, unrotate
+from takewright.arrays import Array, length, rotate, spread_evenly, unrotate
+from takewright.body.kinematics import Pose
 from takewright.body.layout import Marker
 from takewright.maths.rotations import frame_from
 from takewright.maths.series import frames_in
+from takewright.solving.marker_model import MarkerModel
 from takewright.solving.settings import SLIPS
 
 
@@ -38,6 +40,28 @@ def find_slips(points: Array, markers: Sequence[Marker], rate: float) -> list[Sl
             slips.append(Slip(slip.marker, start + slip.frame, slip.distance, slip.doubt))
             spans += [(start, start + slip.frame), (start + slip.frame, stop)]
     return sorted(slips, key=lambda slip: slip.frame)
+
+
+def before_slips(points: Array, slips: Sequence[Slip]) -> Array:
+    """With each marker only until it first slips."""
+    points = points.copy() if slips else points
+    for slip in slips:
+        points[slip.frame :, slip.marker] = np.nan
+    return points
+
+
+def slip_shifts(model: MarkerModel, pose: Pose, points: Array, slips: Sequence[Slip]) -> dict[int, Array]:
+    """For each marker that slips, its way (T, 3) from the model's, which is fixed to its bone between the slips."""
+    if not slips:
+        return {}
+    rotations, joints = pose.world(model.joints)
+    residuals, shifts = points - model.place(rotations, joints), {}
+    for marker in {slip.marker for slip in slips}:
+        bone = rotations[:, model.bones[marker]]
+        parts = np.split(unrotate(bone, residuals[:, marker]), [one.frame for one in slips if one.marker == marker])
+        offsets = np.repeat([np.nanmedian(part, axis=0) for part in parts], list(map(len, parts)), axis=0)
+        shifts[marker] = rotate(bone, offsets)
+    return shifts
 
 
 def _steps(points: Array, is_worn: Array, on_skull: Array, rate: float) -> list[Slip]:

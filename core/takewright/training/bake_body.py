@@ -1,4 +1,4 @@
-"""Bakes `body/surface.npz` from the anny body model (CC0 geometry): T-posed skin, shape modes and weights."""
+"""Bakes `body/surface.npz` and `body/mesh.npz` from the anny body model (CC0 geometry)."""
 
 from pathlib import Path
 from typing import Any
@@ -9,10 +9,12 @@ from scipy.spatial import KDTree
 
 from takewright.arrays import Array, length, unit
 from takewright.body import rig
-from takewright.body.surface import STATURE
+from takewright.body.mesh import MESH_FILE
+from takewright.body.surface import STATURE, SURFACE_FILE
 from takewright.maths.rotations import frame_from, shortest_arc
 
 _BODIES, _MODES = 400, 20
+_MESH_BONES = 4  # that move a vertex, as game engines allow
 _BODY_ANCHORS, _HAND_ANCHORS = 320, 192  # on one side
 _PROPORTIONS = (
     "measure-upperarm-length-incr", "measure-lowerarm-length-incr", "measure-upperleg-height-incr",
@@ -40,7 +42,7 @@ _SKIN = {
 } | {f"finger{n}-{k}": [f"Hand{name}{k}"] for n, name in enumerate(rig.FINGERS, 1) for k in (1, 2, 3)}  # fmt: skip
 
 
-def bake_body(path: Path, seed: int = 0) -> None:
+def bake_body(folder: Path, seed: int = 0) -> None:
     import anny
 
     model = anny.Anny(local_changes="default").to(dtype=torch.float32)
@@ -50,7 +52,7 @@ def bake_body(path: Path, seed: int = 0) -> None:
     normals = _normals(adult[len(rig.NAMES) :], model.faces.numpy())
     # Midpoints of edges join the vertices, because the mesh is coarse along the limbs.
     ends = np.concatenate([np.arange(len(normals))[:, None].repeat(2, 1), model.faces.numpy()[:, :2]])
-    normals, weights = unit(normals[ends].mean(1)), weights[ends].mean(1)
+    mesh_weights, normals, weights = weights, unit(normals[ends].mean(1)), weights[ends].mean(1)
     left = _left_skin(adult[len(rig.NAMES) + ends].mean(1), adult[rig.INDEX["Head"]], normals, weights)
 
     def symmetric(rows: Array) -> Array:
@@ -65,7 +67,7 @@ def bake_body(path: Path, seed: int = 0) -> None:
     weights = np.take_along_axis(weights, bones, axis=1)
     body_anchors, hand_anchors = _anchors(template[len(rig.NAMES) :][: len(left)], normals[left], bones[: len(left), 0])
     np.savez_compressed(
-        path,
+        folder / SURFACE_FILE.name,
         template=template.astype(np.float32),
         modes=(modes * spread[:, None] / _BODIES**0.5)[:_MODES].reshape(_MODES, -1, 3).astype(np.float16),
         builds=(builds[:, :_MODES] * _BODIES**0.5).astype(np.float16),
@@ -74,6 +76,26 @@ def bake_body(path: Path, seed: int = 0) -> None:
         weights=(weights / weights.sum(1, keepdims=True)).astype(np.float16),
         body_anchors=np.concatenate([body_anchors, body_anchors + len(left)]),
         hand_anchors=hand_anchors,
+    )
+    differences = np.tensordot(builds[:, :_MODES].T, bodies - adult, 1) / _BODIES**0.5
+    _write_mesh(folder / MESH_FILE.name, model, np.r_[adult[None], differences][:, len(rig.NAMES) :], mesh_weights)
+
+
+def _write_mesh(path: Path, model: Any, shapes: Array, weights: Array) -> None:
+    """`shapes` (1 + modes, V, 3) are the template and its modes, of which only the left half is posed."""
+    rest = model()["rest_vertices"][0].numpy()
+    twins, is_right = KDTree(rest).query(rest * rig.MIRROR)[1], rest[:, :1] < 0
+    shapes = np.where(is_right, shapes[:, twins] * rig.MIRROR, shapes)
+    shapes[:, twins == np.arange(len(twins)), 0] = 0
+    bones = np.argsort(-weights, axis=1)[:, :_MESH_BONES]
+    weights = np.take_along_axis(weights, bones, axis=1)
+    np.savez_compressed(
+        path,
+        vertices=shapes[0].astype(np.float32),
+        modes=shapes[1:].astype(np.float16),
+        faces=model.faces.numpy().astype(np.uint16),
+        bones=bones.astype(np.int8),
+        weights=(weights / weights.sum(1, keepdims=True)).astype(np.float16),
     )
 
 

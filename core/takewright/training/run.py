@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from takewright.body.mesh import MESH_FILE
 from takewright.body.surface import SURFACE_FILE
 from takewright.errors import TakewrightError
 from takewright.storage.output_paths import make_folder
@@ -26,8 +27,8 @@ def run(model: str, motion: Path | None, weights: Path, steps: int | None, seed:
         write_graphs(weights)
         return
     if model == "surface":
-        bake_body(weights / SURFACE_FILE.name, seed)
-        print(f"Wrote {weights / SURFACE_FILE.name}")
+        bake_body(weights, seed)
+        print(f"Wrote {weights / SURFACE_FILE.name} and {MESH_FILE.name}")
         return
     if motion is None:
         raise TakewrightError("training needs --motion, the folder of the motion corpus")

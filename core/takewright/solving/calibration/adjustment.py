@@ -20,7 +20,7 @@ def adjust(prior: BodyPrior, points: Array, pose: Pose) -> tuple[MarkerModel, Ar
     frame_weight = min(CALIBRATION.independent_poses / len(points), 1)
     for step, loss_scale in enumerate(CALIBRATION.loss_scales):
         if step == CALIBRATION.reattach_step:
-            model = _reattached(model, points, pose, ~prior.is_centre)
+            model = _reattached(model, points, pose, ~prior.keeps_bone)
         state = model.linearise(pose)
         noise = max(CALIBRATION.noise, loss_scale / 2)
         sqrt_weights, residuals = robust_residuals(points, state.markers, noise**-2, loss_scale)

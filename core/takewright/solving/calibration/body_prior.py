@@ -21,7 +21,7 @@ class BodyPrior:
 
     model: MarkerModel  # its mean
     precision: Array  # (3 (J + M), 3 (J + M))
-    is_centre: Array  # (M,) the markers that are computed joint centres
+    keeps_bone: Array  # (M,) the markers that may not move to another
 
     @classmethod
     def for_markers(cls, markers: Sequence[Marker], size: float) -> "BodyPrior":

@@ -6,7 +6,7 @@ import numpy as np
 
 from takewright.arrays import Array
 from takewright.body import rig
-from takewright.body.kinematics import Pose, angles_of, forward, rotation_of
+from takewright.body.kinematics import Pose, angles_of, concatenated, forward, rotation_of
 from takewright.errors import TakewrightError
 from takewright.maths.rotations import from_rotvec
 from takewright.takes import TO_Z_UP
@@ -35,9 +35,7 @@ def read_corpus(folder: Path, per_second: float = 6) -> Pose:
     poses = [pose for path in sorted(folder.rglob("*.npz")) if (pose := _read_file(path, per_second))]
     if not poses:
         raise TakewrightError(f"{folder} holds no motion on a known skeleton")
-    return Pose(
-        *(np.concatenate([getattr(pose, part) for pose in poses]) for part in ("root", "root_rotation", "angles"))
-    )
+    return concatenated(poses)
 
 
 def _read_file(path: Path, per_second: float) -> Pose | None:
