@@ -1,11 +1,13 @@
-"""Contacts and foot locks, over the clean-up range."""
+"""Contacts, foot locks and pins, over the clean-up range."""
 
 from bpy.types import Context, Object
 
+from takewright.editing.solved import ALL_CONTACTS
+from takewright.errors import TakewrightError
 from takewright.worker.client import Steps
-from takewright.worker.requests.contacts import LockFeet, SetContact
+from takewright.worker.requests.contacts import LockFeet, PinLimb, SetContact
 
-from ..scene import playhead, store
+from ..scene import characters, playhead, store, targets
 from .landing import EditJob
 
 
@@ -27,19 +29,19 @@ class _ContactEdit(_FootEdit):
 
     def steps(self, context: Context, take: Object) -> Steps[None]:
         parts = ["Heel", "Toe"] if take.takewright.sole_part == "BOTH" else [take.takewright.sole_part]
-        points = [side + part for side in self.sides(take) for part in parts]
+        points = [name for side in ("", *self.sides(take)) for part in parts if (name := side + part) in ALL_CONTACTS]
         span = playhead.cleanup_span(context.scene, take)
         yield from self.edit(context, take, SetContact(take.takewright.actor, span, points, self.wanted))
 
 
 class TAKEWRIGHT_OT_add_contact(_ContactEdit):
-    """Say that the foot is planted all through the range"""
+    """Say that this part of the body rests on something all through the range"""
 
     bl_idname, bl_label = "takewright.add_contact", "Add Contact"
 
 
 class TAKEWRIGHT_OT_remove_contact(_ContactEdit):
-    """Say that the foot is not planted anywhere in the range"""
+    """Say that this part of the body rests on nothing anywhere in the range"""
 
     bl_idname, bl_label = "takewright.remove_contact", "Remove"
     wanted = False
@@ -64,4 +66,33 @@ class TAKEWRIGHT_OT_unlock_feet(_LockEdit):
     wanted = False
 
 
-CLASSES = (TAKEWRIGHT_OT_add_contact, TAKEWRIGHT_OT_remove_contact, TAKEWRIGHT_OT_lock_feet, TAKEWRIGHT_OT_unlock_feet)
+class TAKEWRIGHT_OT_pin_limb(_ContactEdit):
+    """Hold the character's wrist or ankle still through the range, where it is at the range's start"""
+
+    bl_idname, bl_label = "takewright.pin_limb", "Pin"
+
+    def steps(self, context: Context, take: Object) -> Steps[None]:
+        if not characters.rig_of(context.scene, targets.chosen_actor(take)):
+            raise TakewrightError("pins hold a character's limbs: choose a rig for the actor first")
+        settings, span = take.takewright, playhead.cleanup_span(context.scene, take)
+        yield from self.edit(context, take, PinLimb(settings.actor, span, settings.limb, True))
+
+
+class TAKEWRIGHT_OT_unpin_limb(_FootEdit):
+    """Let the character's limb go again, in the range or else in the whole take"""
+
+    bl_idname, bl_label = "takewright.unpin_limb", "Unpin"
+
+    def steps(self, context: Context, take: Object) -> Steps[None]:
+        settings, span = take.takewright, playhead.cleanup_span(context.scene, take)
+        yield from self.edit(context, take, PinLimb(settings.actor, span, settings.limb, False))
+
+
+CLASSES = (
+    TAKEWRIGHT_OT_add_contact,
+    TAKEWRIGHT_OT_remove_contact,
+    TAKEWRIGHT_OT_lock_feet,
+    TAKEWRIGHT_OT_unlock_feet,
+    TAKEWRIGHT_OT_pin_limb,
+    TAKEWRIGHT_OT_unpin_limb,
+)

@@ -3,15 +3,14 @@
 
 from typing import ClassVar
 
-from bpy.props import IntProperty, StringProperty
+from bpy.props import StringProperty
 from bpy.types import Context, Object
 
-from takewright.body import rig as human
 from takewright.errors import TakewrightError
 from takewright.worker.client import Steps
 from takewright.worker.requests.keys import ExportBvh, Rekey
 
-from ..scene import armatures, playhead
+from ..scene import characters, layers, playhead, targets
 from .base import TakeOperator
 from .files import Saving
 from .landing import EditJob
@@ -24,26 +23,23 @@ class TAKEWRIGHT_OT_update_keys(EditJob):
     needs = "solve"
 
     def steps(self, context: Context, take: Object) -> Steps[None]:
+        characters.forget_flesh()  # the artist may have painted weights
         take = yield from self.edit(context, take, Rekey(), afresh=True)
         playhead.make_room(context.scene, take)
 
 
-class TAKEWRIGHT_OT_match_bones(TakeOperator):
-    """List the rig's bone for each part of the body, as matched by name, so that you can correct it"""
+class TAKEWRIGHT_OT_add_correction_layer(TakeOperator):
+    """Put the solved keys in a strip, so that what you key from now on is added to them. A character has one already"""
 
-    bl_idname, bl_label = "takewright.match_bones", "Match Bones"
-    actor: IntProperty(name="Actor", description="Which of the take's actors, counted from 0", min=0)
+    bl_idname, bl_label = "takewright.add_correction_layer", "Add Correction Layer"
+    needs = "solve"
 
     def run(self, context: Context, take: Object) -> None:
-        actors = take.takewright.actors
-        if self.actor >= len(actors) or (rig := actors[self.actor].rig.object) is None or rig.type != "ARMATURE":
-            raise TakewrightError("choose a rig for the actor first")
-        pairs, bone_map = armatures.describe(rig, take.takewright.scale, {}).matched(), actors[self.actor].bone_map
-        bone_map.clear()
-        for name in human.NAMES:
-            pair = bone_map.add()
-            pair.name, pair.bone = name, pairs.get(name, "")
-        self.report({"INFO"}, f"Matched {len(pairs)} bones")
+        link = targets.shown_link(context.scene, targets.chosen_actor(take))
+        if not (link.object and link.action):
+            raise TakewrightError("the actor has no keys: press Update Keys first")
+        layers.leave_tweak_mode(link)
+        layers.play(link, link.action, layered=True)
 
 
 class TAKEWRIGHT_OT_export_bvh(Saving):
@@ -58,4 +54,4 @@ class TAKEWRIGHT_OT_export_bvh(Saving):
         yield from self.ask(ExportBvh(self.path(), take.takewright.actor), take)
 
 
-CLASSES = (TAKEWRIGHT_OT_update_keys, TAKEWRIGHT_OT_match_bones, TAKEWRIGHT_OT_export_bvh)
+CLASSES = (TAKEWRIGHT_OT_update_keys, TAKEWRIGHT_OT_add_correction_layer, TAKEWRIGHT_OT_export_bvh)

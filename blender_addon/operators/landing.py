@@ -5,34 +5,54 @@ from dataclasses import replace
 import numpy as np
 from bpy.types import Context, Object
 
-from takewright.baking.keys import Keying
+from takewright.baking.keying import Keying
 from takewright.errors import TakewrightError
 from takewright.worker.client import Steps
 from takewright.worker.messages import Reply
 from takewright.worker.requests.base import Edit
-from takewright.worker.requests.keys import Rekey
+from takewright.worker.requests.keys import KeysAsWritten, OnCharacters, Rekey
 
-from ..scene import outputs, playhead, store, viewports
-from .base import WORKER, Job
+from ..scene import outputs, playhead, store, targets, viewports
+from .base import WORKER, WRITING, Job
 
 
 class EditJob(Job):
+    reshapes = False  # our armatures are fitted to a changed skeleton, and not made anew
+
     def edit(self, context: Context, take: Object, request: Edit, *, afresh: bool = False) -> Steps[Object]:
         """Changes the take, and its keys with it. Returns the take, which an undo may have moved."""
-        uid, before, keying = take.session_uid, store.stored(take), outputs.keying_for(context.scene, take)
-        reply = yield from WORKER.call(request, before, replace(keying, current=[]) if afresh else keying)
-        keys = reply.keys
-        while True:
-            take = store.find_take(uid)
-            if take is None or store.stored(take).stamps != before.stamps:
+        uid, stamps, keying = take.session_uid, store.stored(take).stamps, targets.keying_for(context.scene, take)
+
+        def unchanged() -> Object:
+            if (found := store.find_take(uid)) is None or store.stored(found).stamps != stamps:
                 raise TakewrightError("the take was changed or deleted meanwhile, so the result was dropped")
-            asked, keying = keying, outputs.keying_for(context.scene, take)
-            if keying == asked:
+            return found
+
+        asked = replace(keying, current=[]) if afresh else keying
+        reply = yield from WORKER.call(OnCharacters(request, keying.rigs, afresh), store.stored(take), asked)
+        delivery = outputs.Delivery(reply.keys, keying, reshape=self.reshapes)
+        while True:
+            # The artist may have changed a setting or a rig meanwhile, or edited the keys at any time.
+            take = unchanged()
+            keying = targets.keying_for(context.scene, take)
+            edited = yield from outputs.edited_targets(context.scene, take, delivery.keys)
+            unknown = {
+                target: targets.keying_as_written(link, keying)
+                for target, link in edited.items()
+                if target not in delivery.as_written
+            }
+            if keying == delivery.keying and not unknown:
                 break
-            # The artist changed a setting or a rig meanwhile.
-            keys = (yield from WORKER.call(Rekey(), reply.over(store.stored(take)), replace(keying, current=[]))).keys
+            if unknown:
+                delivery.as_written |= (yield from WORKER.call(KeysAsWritten(unknown), store.stored(take))).answer
+            rekey, held = OnCharacters(Rekey(), keying.rigs), reply.over(store.stored(unchanged()))
+            again = yield from WORKER.call(rekey, held, replace(keying, current=[]))
+            reply = replace(reply, parts=reply.parts | again.parts, stamps=reply.stamps | again.stamps)
+            delivery.keys, delivery.keying = again.keys, keying
+        yield WRITING, 0
         store.put(take, reply.parts, reply.stamps)
-        self.tell(reply, *outputs.write_keys(context, take, keys, keying))
+        yield WRITING, 0
+        self.tell(reply, *(yield from outputs.write_keys(context, take, delivery)))
         return take
 
 
@@ -56,5 +76,5 @@ def add_solved_take(
     solved = yield from WORKER.call(request, raw.stored, keying)
     whole = replace(solved, parts=raw.parts | solved.parts, stamps=raw.stamps | solved.stamps)
     take = add_take(context, name, whole, start)
-    outputs.write_keys(context, take, solved.keys, outputs.keying_for(context.scene, take))
+    yield from outputs.write_keys(context, take, outputs.Delivery(solved.keys, targets.keying_for(context.scene, take)))
     return solved

@@ -1,16 +1,19 @@
-"""One actor's feet at one sample."""
+"""One actor's contacts at one sample."""
 
 import numpy as np
 from bpy.types import PropertyGroup
 
 from takewright.arrays import Array
+from takewright.body import rig as human
 from takewright.editing.solved import Solved
+from takewright.feet.body_contacts import body_points
 
 from .canvas import BLUE, GREEN, ORANGE, PURPLE, YELLOW, Canvas, faded
 
 _RADIUS = 0.055  # metres
 _NOTICED = 0.003  # metres of sliding or depth from which it is shown
 _FOOTPRINTS = 4.0  # seconds each way
+_OWN_NAMES = {name: name for name in human.NAMES[: human.BODY_BONES]}
 _SOLE_COLOURS = faded(np.array([BLUE, BLUE, ORANGE, ORANGE]), 0.6)
 
 
@@ -39,6 +42,14 @@ def paint_feet(canvas: Canvas, solved: Solved, sample: int, shown: PropertyGroup
         canvas.floor_marks(surface, 1.3 * _RADIUS, PURPLE, "ring")
         canvas.lines(soles[sunk], surface, 4, PURPLE)
         canvas.labels(soles[sunk], [f"sunk {1000 * one:.0f} mm" for one in depth[sunk]], PURPLE, rise=-38)
+
+
+def paint_body_contacts(canvas: Canvas, solved: Solved, sample: int) -> None:
+    """A disc under each hand, elbow, knee or other part that rests on something."""
+    row = sample - solved.start
+    if solved.body is not None and 0 <= row < len(solved.root) and solved.body[row].any():
+        points = body_points(solved.motion(slice(sample, sample + 1)), _OWN_NAMES)[0]
+        canvas.floor_marks(points[solved.body[row]], 1.3 * _RADIUS, faded(GREEN, 0.7))
 
 
 def _worst_of_each_foot(sizes: Array) -> Array:

@@ -7,7 +7,7 @@ from .base import ClosedPanel, draw_actor_choice, form
 
 
 class TAKEWRIGHT_PT_feet(ClosedPanel):
-    bl_label, bl_parent_id = "Feet", "TAKEWRIGHT_PT_cleanup"
+    bl_label, bl_parent_id = "Contacts", "TAKEWRIGHT_PT_cleanup"
     bl_order = 10
 
     def draw(self, context: Context) -> None:

@@ -1,28 +1,34 @@
-"""The panel for rigs, keys and exports."""
+"""The panels for rigs, keys, clips and exports."""
 
-from bpy.types import Context, PropertyGroup, UILayout, UIList
+from bpy.types import Context, PropertyGroup, UILayout
 
+from takewright.body import rig as human
+from takewright.editing.performance import LIMBS
 from takewright.editing.timecode import hour_of
 from takewright.names import split_name
 
-from ..scene import store
-from .base import ClosedPanel, draw_actor_choice, form
+from ..properties.animation import spaced
+from ..scene import layers, store, targets
+from .base import ClosedPanel, WhenSolved, draw_actor_choice, form, paragraph
+from .rows import Rows
+
+_BODY = human.NAMES[: human.BODY_BONES]
 
 
-class TAKEWRIGHT_UL_bone_map(UIList):
-    def draw_item(
-        self,
-        context: Context,
-        layout: UILayout,
-        actor: PropertyGroup,
-        pair: PropertyGroup,
-        icon: int,
-        owner: object,
-        active: str,
-    ) -> None:
-        row = layout.split(factor=0.5)
+class TAKEWRIGHT_UL_bone_map(Rows):
+    def draw_row(self, layout: UILayout, actor: PropertyGroup, pair: PropertyGroup) -> None:
+        is_manual, row = pair.name in actor.rig.object.takewright_rig.pairs, layout.split(factor=0.5)
+        row.alert = not pair.bone and pair.name in _BODY and not is_manual
         row.label(text=pair.name, translate=False)
-        row.label(text=split_name(pair.bone)[1], translate=False)  # a prefix would fill the narrow column
+        # A prefix would fill the narrow column.
+        name = split_name(pair.bone)[1] or "unmatched"
+        row.label(text=name, translate=False, icon="PINNED" if is_manual else "NONE")
+
+
+class TAKEWRIGHT_UL_clips(Rows):
+    def draw_row(self, layout: UILayout, take: PropertyGroup, clip: PropertyGroup) -> None:
+        layout.prop(clip, "name", text="", emboss=False, icon="PLAY" if take.playing_clip == clip.name else "ACTION")
+        layout.prop(clip, "loop", text="", icon="FILE_REFRESH", toggle=True)
 
 
 class TAKEWRIGHT_PT_output(ClosedPanel):
@@ -34,13 +40,10 @@ class TAKEWRIGHT_PT_output(ClosedPanel):
 
     def draw(self, context: Context) -> None:
         layout, settings = self.layout, store.current_settings(context)
-        for index, actor in enumerate(settings.actors):
-            name = actor.name if len(settings.actors) > 1 else "Rig"
-            form(layout).prop(actor.rig, "object", text=name, placeholder="New Armature")
-            if actor.rig.object and actor.rig.object.type == "ARMATURE":
-                layout.operator("takewright.match_bones", icon="BONE_DATA").actor = index
-                _draw_bone_map(layout, actor, index)
         column = form(layout)
+        for actor in settings.actors:
+            column.prop(actor.rig, "object", text=actor.name if len(settings.actors) > 1 else "Rig", placeholder="None")
+        column.prop(settings, "root_motion")
         row = column.row(align=True)
         row.prop(settings, "start")
         row.operator("takewright.place_at_timecode", text="", icon="TIME")
@@ -54,16 +57,87 @@ class TAKEWRIGHT_PT_output(ClosedPanel):
             column.prop(settings, "distance_tolerance")
         layout.operator("takewright.update_keys", icon="KEY_HLT")
         draw_actor_choice(layout, settings)
+        if not layers.is_layered(targets.shown_link(context.scene, _actor(settings)[1])):
+            layout.operator("takewright.add_correction_layer", icon="NLA")
         row = layout.row(align=True)
         row.operator("takewright.export_c3d", text="C3D", icon="EXPORT")
         row.operator("takewright.export_bvh", text="BVH", icon="EXPORT")
 
 
-def _draw_bone_map(layout: UILayout, actor: PropertyGroup, index: int) -> None:
-    if actor.bone_map:
-        layout.template_list("TAKEWRIGHT_UL_bone_map", str(index), actor, "bone_map", actor, "bone_index", rows=4)
-    if 0 <= actor.bone_index < len(actor.bone_map):
-        layout.prop_search(actor.bone_map[actor.bone_index], "bone", actor.rig.object.data, "bones", text="")
+class TAKEWRIGHT_PT_character(WhenSolved, ClosedPanel):
+    bl_label, bl_order = "Character", 31
+
+    def draw(self, context: Context) -> None:
+        layout, settings = self.layout, store.current_settings(context)
+        draw_actor_choice(layout, settings)
+        index, actor = _actor(settings)
+        if not (actor.rig.object and actor.rig.object.type == "ARMATURE"):
+            paragraph(layout, context, "Choose your armature as the Rig, under Output.")
+            return
+        _draw_bone_map(layout, context, actor, index)
+        column = form(layout).column(align=True)
+        for number, limb in enumerate(LIMBS):
+            column.prop(actor, "reach", index=number, text="Reach " * (not number) + spaced(limb), slider=True)
+        row = layout.row()
+        row.prop(actor, "lock_feet")
+        row.prop(actor, "twist")
+        row = layout.row(align=True)
+        row.prop(settings, "limb", text="")
+        row.operator("takewright.pin_limb")
+        row.operator("takewright.unpin_limb")
+        row = layout.row(align=True)
+        row.operator("takewright.add_root_bone").actor = index
+        row.operator("takewright.reset_aim").actor = index
 
 
-CLASSES = (TAKEWRIGHT_UL_bone_map, TAKEWRIGHT_PT_output)
+class TAKEWRIGHT_PT_clips(WhenSolved, ClosedPanel):
+    bl_label, bl_order = "Clips", 32
+
+    def draw(self, context: Context) -> None:
+        layout, settings = self.layout, store.current_settings(context)
+        row = layout.row()
+        row.template_list("TAKEWRIGHT_UL_clips", "", settings, "clips", settings, "clip_index", rows=3)
+        column = row.column(align=True)
+        column.operator("takewright.add_clip", text="", icon="ADD")
+        column.operator("takewright.add_clip", text="", icon="FILE_REFRESH").best_cycle = True
+        column.operator("takewright.remove_clip", text="", icon="REMOVE")
+        if 0 <= settings.clip_index < len(settings.clips):
+            row = layout.row(align=True)
+            row.prop(settings.clips[settings.clip_index], "start")
+            row.prop(settings.clips[settings.clip_index], "end")
+            row = layout.row(align=True)
+            row.operator("takewright.play_clip", icon="PLAY")
+            row.operator("takewright.play_clip", text="Whole Take").whole = True
+        layout.operator("takewright.export_character", icon="EXPORT")
+        layout.operator("takewright.export_batch", icon="FILE_FOLDER")
+
+
+def _actor(settings: PropertyGroup) -> tuple[int, PropertyGroup]:
+    index = max(settings.actors.find(settings.actor), 0)
+    return index, settings.actors[index]
+
+
+def _draw_bone_map(layout: UILayout, context: Context, actor: PropertyGroup, index: int) -> None:
+    row = layout.row(align=True)
+    row.operator("takewright.match_bones", icon="BONE_DATA").actor = index
+    if not actor.bone_map or actor.mapped not in (None, actor.rig.object):
+        return
+    chosen = actor.bone_map[actor.bone_index] if 0 <= actor.bone_index < len(actor.bone_map) else None
+    mirror = row.operator("takewright.mirror_bones", icon="MOD_MIRROR")
+    mirror.actor, mirror.side = index, "Right" if chosen and chosen.name.startswith("Right") else "Left"
+    again = row.operator("takewright.match_bones", text="", icon="LOOP_BACK")
+    again.actor, again.reset = index, True
+    layout.template_list("TAKEWRIGHT_UL_bone_map", str(index), actor, "bone_map", actor, "bone_index", rows=4)
+    if chosen:
+        layout.prop_search(chosen, "bone", actor.rig.object.data, "bones", text="")
+    if unmatched := [pair.name for pair in actor.bone_map if pair.name in _BODY and not pair.bone]:
+        paragraph(layout, context, f"Unmatched: {', '.join(unmatched)}")
+
+
+CLASSES = (
+    TAKEWRIGHT_UL_bone_map,
+    TAKEWRIGHT_UL_clips,
+    TAKEWRIGHT_PT_output,
+    TAKEWRIGHT_PT_character,
+    TAKEWRIGHT_PT_clips,
+)

@@ -1,6 +1,7 @@
 # mypy: disable-error-code="valid-type"
 """The settings for what is made from a solve: actors, props, contacts and keys."""
 
+import re
 from math import radians
 
 import bpy
@@ -9,26 +10,48 @@ from bpy.props import (
     CollectionProperty,
     EnumProperty,
     FloatProperty,
+    FloatVectorProperty,
     IntProperty,
     PointerProperty,
     StringProperty,
 )
-from bpy.types import PropertyGroup
+from bpy.types import Context, PropertyGroup
 
-from ..scene import store
+from takewright.editing.performance import LIMBS
+
+from ..scene import characters, store
 from .choices import Items
 from .egocentric import TakewrightEgo
+
+
+def spaced(name: str) -> str:
+    return re.sub(r"\B(?=[A-Z])", " ", name)
+
 
 _KEY_RATES: Items = [
     ("CAPTURE", "Capture", "A key for every sample, on fractional frames if need be"),
     ("SCENE", "Scene", "A key on each whole frame of the scene"),
 ]
-_SIDES: Items = [("BOTH", "Both", "Both feet"), ("Left", "Left", "The left foot"), ("Right", "Right", "The right foot")]
+_SIDES: Items = [
+    ("BOTH", "Both", "Both sides"),
+    ("Left", "Left", "The left side"),
+    ("Right", "Right", "The right side"),
+]
 _SOLE_PARTS: Items = [("BOTH", "Whole Foot", "Heel and toe"), ("Heel", "Heel", "The heel"), ("Toe", "Toe", "The ball")]
+_CONTACT_PARTS: Items = [
+    *_SOLE_PARTS,
+    *((part, part, f"The {part.lower()}") for part in ("Hand", "Elbow", "Knee", "Seat", "Back", "Head")),
+]
+_LIMBS: Items = [(limb, spaced(limb), "") for limb in LIMBS]
+ROOT_MOTIONS: Items = [
+    ("HIPS", "Hips", "The hips travel, and the root bone stays at the origin"),
+    ("ROOT", "Root Bone", "The root bone carries the travel and the heading"),
+    ("IN_PLACE", "In Place", "The travel is taken out"),
+]
 
 
 class TakewrightDocument(PropertyGroup):
-    text: StringProperty()  # of a layout file or an actor file
+    text: StringProperty()  # of a layout, actor or prop file
 
 
 class TakewrightLink(PropertyGroup):
@@ -37,23 +60,65 @@ class TakewrightLink(PropertyGroup):
     object: PointerProperty(
         type=bpy.types.Object,
         name="Rig",
-        description="Your own armature, to be keyed in place of a new one",
+        description="Your own armature, to be keyed as well as the solver's",
         poll=lambda _, candidate: candidate.type == "ARMATURE" and not store.is_take(candidate.parent),
     )
-    action: PointerProperty(type=bpy.types.Action)
+    action: PointerProperty(type=bpy.types.Action)  # ours
+    corrections: PointerProperty(type=bpy.types.Action)  # the artist's, which is added to it
+    keyed: PointerProperty(type=bpy.types.Object)  # the object that those two are for
     fingerprint: StringProperty()  # of the keys as we left them
     recipe: StringProperty()  # of everything that they were made from
+    keying: StringProperty()  # their timing and other settings, as JSON
+
+
+def _keep_pair(row: PropertyGroup, context: Context) -> None:
+    if row.bone != row.shown:
+        characters.keep_manual_pairs(row.id_data.path_resolve(row.path_from_id().rpartition(".")[0]))
 
 
 class TakewrightBonePair(PropertyGroup):
-    bone: StringProperty(name="Bone", description="The rig's bone that plays this part. Leave it empty to skip it")
+    bone: StringProperty(
+        name="Bone", description="The rig's bone that plays this part. Leave it empty to skip it", update=_keep_pair
+    )
+    shown: StringProperty(default="?")  # what we last put in `bone`
+
+
+class TakewrightManualPair(PropertyGroup):
+    bone: StringProperty()
+
+
+class TakewrightRig(PropertyGroup):
+    """`Object.takewright_rig`: what a character keeps from one take to the next."""
+
+    pairs: CollectionProperty(type=TakewrightManualPair)  # by our bone names
+    neutral: FloatVectorProperty(size=9)  # its orientation with no aim
+    first_bone: FloatVectorProperty(size=9)  # the rest axes of its first bone at that time
+
+
+class TakewrightClip(PropertyGroup):
+    start: IntProperty(name="Start", description="The clip's first frame in the scene")
+    end: IntProperty(name="End", description="The clip's last frame in the scene")
+    loop: BoolProperty(name="Loop", description="Bend the motion so that the last frame repeats the first")
 
 
 class TakewrightActor(PropertyGroup):
     armature: PointerProperty(type=TakewrightLink)  # our own
     rig: PointerProperty(type=TakewrightLink)  # the artist's
-    bone_map: CollectionProperty(type=TakewrightBonePair)
+    bone_map: CollectionProperty(type=TakewrightBonePair)  # a view of the rig's, through which it is edited
+    mapped: PointerProperty(type=bpy.types.Object)  # that rig
     bone_index: IntProperty(name="Part")
+    reach: FloatVectorProperty(
+        name="Reach",
+        description="At 1 the limb touches what the actor's touched, and at 0 it only copies their rotations",
+        size=len(LIMBS),
+        default=[1] * len(LIMBS),
+        min=0,
+        max=1,
+    )
+    lock_feet: BoolProperty(
+        name="Lock Feet", description="Hold the character's feet wherever the actor's are planted", default=True
+    )
+    twist: BoolProperty(name="Twist Bones", description="Give twist bones their share of a limb's roll", default=True)
 
 
 class TakeAnimation:
@@ -74,8 +139,14 @@ class TakeAnimation:
         description="The actor to work on. Empty means the first",
         search=lambda self, context, typed: [actor.name for actor in self.actors],
     )
-    feet: EnumProperty(name="Feet", description="The feet to work on", items=_SIDES)
-    sole_part: EnumProperty(name="Part", description="The part of the foot that a contact is for", items=_SOLE_PARTS)
+    feet: EnumProperty(name="Side", description="The feet, hands, elbows or knees to work on", items=_SIDES)
+    sole_part: EnumProperty(name="Part", description="The part of the body that a contact is for", items=_CONTACT_PARTS)
+    limb: EnumProperty(name="Limb", description="The character's limb to pin", items=_LIMBS)
+    root_motion: EnumProperty(name="Root Motion", description="What carries the travel", items=ROOT_MOTIONS)
+    clips: CollectionProperty(type=TakewrightClip)
+    clip_index: IntProperty(name="Clip")
+    playing_clip: StringProperty()  # its name; if it loops, only it is keyed
+    prop_index: IntProperty(name="Prop")
 
 
 class SceneAnimation:
@@ -85,6 +156,7 @@ class SceneAnimation:
         name="Find Props", description="Key an empty for each rigid group of spare points", default=True
     )
     cast: CollectionProperty(type=TakewrightDocument)  # saved actors, who are recognised in any take
+    known_props: CollectionProperty(type=TakewrightDocument)  # which are looked for in any take
     ego: PointerProperty(type=TakewrightEgo)
 
 
@@ -99,4 +171,13 @@ class BodyOverlays:
     after: BoolProperty(name="After", description="Show an egocentric take's refined joints", default=True)
 
 
-CLASSES = (TakewrightDocument, TakewrightLink, TakewrightBonePair, TakewrightActor, TakewrightEgo)
+CLASSES = (
+    TakewrightDocument,
+    TakewrightLink,
+    TakewrightBonePair,
+    TakewrightManualPair,
+    TakewrightRig,
+    TakewrightClip,
+    TakewrightActor,
+    TakewrightEgo,
+)

@@ -1,7 +1,7 @@
 """Finds an action's curves. Blender 4.4 put them in slots, and this is the only module that knows."""
 
 import bpy
-from bpy.types import ID, Action, FCurve
+from bpy.types import ID, Action, FCurve, NlaStrip
 
 _SLOTTED = bpy.app.version >= (4, 4)
 
@@ -20,12 +20,10 @@ def new_curve(action: Action, path: str, index: int, group: str) -> FCurve:
     return curve
 
 
-def assign(owner: ID, action: Action) -> None:
-    animation = owner.animation_data_create()
-    if animation.action not in (None, action):
-        animation.action.use_fake_user = True  # or saving would drop the animation that is being replaced
+def assign(player: ID | NlaStrip, action: Action) -> None:
+    animation = player if isinstance(player, NlaStrip) else player.animation_data_create()
     animation.action = action
-    if _SLOTTED:
+    if _SLOTTED and action.slots and not animation.action_slot:
         animation.action_slot = action.slots[0]
 
 
@@ -37,7 +35,11 @@ def all_curves(action: Action) -> list[FCurve]:
     return _curves(action, None)
 
 
-def curves_played_by(player: bpy.types.AnimData | bpy.types.NlaStrip | None) -> list[FCurve]:
+def curves_by_channel(action: Action) -> dict[tuple[str, int], FCurve]:
+    return {(curve.data_path, curve.array_index): curve for curve in all_curves(action)}
+
+
+def curves_played_by(player: bpy.types.AnimData | NlaStrip | None) -> list[FCurve]:
     if not (player and player.action) or (_SLOTTED and not player.action_slot):
         return []
     return _curves(player.action, player.action_slot_handle if _SLOTTED else None)

@@ -1,4 +1,4 @@
-"""Writes keys in bulk, and never over keys that the artist has touched."""
+"""Writes keys in bulk, a curve at a time, and tells whether the artist has touched them."""
 
 import zlib
 from bisect import bisect_left
@@ -9,70 +9,91 @@ import numpy as np
 from bpy.types import Action, FCurve, PropertyGroup
 
 from takewright.arrays import Array
-from takewright.baking.keys import Track
+from takewright.baking.keying import Track
+from takewright.worker.client import Steps
 
 from . import actions
 
+WRITING = "Writing keys"  # a stage that Esc cannot stop
 _LINEAR = 1
 _NEAR = 0.004  # frames within which two keys are on the same one
 _FEW = 1 / 40  # the share of a curve's keys up to which reaching them one by one beats reading them all
-_EDITED = "edited"
 
 
-def write(link: PropertyGroup, name: str, tracks: list[Track]) -> Action | None:
-    """Give the linked object a new action. Returns the former one if it had to be kept."""
-    former, kept = link.action, link.action is not None and not is_untouched(link)
-    if kept:
-        former.use_fake_user = True
-    elif former:
-        bpy.data.actions.remove(former)
-    action, total = actions.new_action(name), 0
-    for path, index, group, keys in _channels(tracks):
+def new_keyed_action(name: str, tracks: list[Track]) -> Steps[tuple[Action, str]]:
+    """The action, and its fingerprint."""
+    action, total, count = actions.new_action(name), 0, sum(track.values.shape[1] for track in tracks)
+    for done, (path, index, group, keys) in enumerate(channels(tracks)):
         curve = actions.new_curve(action, path, index, group)
-        points = curve.keyframe_points
-        points.add(len(keys))
-        # `curve.update()` would place the handles too, but takes several times as long as all the rest.
-        for field in ("co", "handle_left", "handle_right"):
-            points.foreach_set(field, keys.ravel())
-        points.foreach_set("interpolation", np.full(len(keys), _LINEAR, np.uint8))
-        total += _digest(keys) + _outline(curve)
-    actions.assign(link.object, action)
-    link.action, link.fingerprint = action, _text(total)
-    return former if kept else None
+        fill(curve, keys)
+        total += _digest(keys) + _outline(curve, np.full(len(keys), _LINEAR, np.uint8))
+        yield WRITING, done / count
+    return action, _text(total)
 
 
-def patch(link: PropertyGroup, replaced: list[Track], tracks: list[Track]) -> Action | None:
-    """Put new keys in place of those `replaced`. If the artist changed any of these, the action is copied first."""
-    old, new = list(_channels(replaced)), list(_channels(tracks))
-    curves = {(curve.data_path, curve.array_index): curve for curve in actions.all_curves(link.action)}
-    found = [_locate(curves.get((path, index)), keys) for path, index, _, keys in old]
-    former = link.action if None in found or _is_shared(link) else None
-    if former:
-        former.use_fake_user = True
-        link.action, link.fingerprint = former.copy(), _EDITED if None in found else link.fingerprint
-        actions.assign(link.object, link.action)
-        curves = {(curve.data_path, curve.array_index): curve for curve in actions.all_curves(link.action)}
-    change = 0
-    for (path, index, group, keys), place in zip(new, found, strict=True):
-        if place is None:
-            _replace_range(curves.get((path, index)) or actions.new_curve(link.action, path, index, group), keys)
-        elif not np.array_equal(keys, place[1]):
-            _overwrite(curves[path, index], place[0], keys)
-            change += _digest(keys) - _digest(place[1])
-    if link.fingerprint != _EDITED:  # an edit elsewhere in the action still shows as a difference afterwards
-        link.fingerprint = _text(int(link.fingerprint, 16) + change)
+def keyed_action(name: str, tracks: list[Track]) -> Action:
+    """All at once, for an action that is soon thrown away."""
+    action = actions.new_action(name)
+    for path, index, group, keys in channels(tracks):
+        fill(actions.new_curve(action, path, index, group), keys)
+    return action
+
+
+def fill(curve: FCurve, keys: Array) -> None:
+    """`keys` (keys, 2), in single precision, take the place of all its own."""
+    points = curve.keyframe_points
+    points.clear()
+    points.add(len(keys))
+    # `curve.update()` would place the handles too, but takes several times as long as all the rest.
+    for field in ("co", "handle_left", "handle_right"):
+        points.foreach_set(field, keys.ravel())
+    points.foreach_set("interpolation", np.full(len(keys), _LINEAR, np.uint8))
+
+
+def is_as_written(link: PropertyGroup) -> Steps[bool]:
+    total, curves = 0, actions.all_curves(link.action)
+    for done, curve in enumerate(curves):
+        total += _digest(keys_of(curve)) + _outline(curve, _interpolations(curve))
+        yield WRITING, done / len(curves)
+    return bool(_text(total) == link.fingerprint)
+
+
+def can_patch(action: Action, replaced: list[Track], tracks: list[Track]) -> Steps[bool]:
+    """Whether the keys to be `replaced` are as we wrote them, and a curve that has to be laid anew can be."""
+    curves = actions.curves_by_channel(action)
+    for (path, index, _, old), (*_, new) in zip(channels(replaced), channels(tracks), strict=True):
+        curve = curves.get((path, index))
+        if _locate(curve, old) is None or (len(old) != len(new) and (_interpolations(curve) != _LINEAR).any()):
+            return False
+        yield WRITING, 0
+    return True
+
+
+def patch(link: PropertyGroup, replaced: list[Track], tracks: list[Track]) -> Steps[None]:
+    """An edit elsewhere in the action stays, and still shows as a difference from the fingerprint."""
+    curves, total = actions.curves_by_channel(link.action), int(link.fingerprint, 16)
+    for (path, index, _, old), (*_, new) in zip(channels(replaced), channels(tracks), strict=True):
+        curve = curves[path, index]
+        place = _locate(curve, old)
+        assert place is not None
+        start, old = place
+        total += _digest(new) - _digest(old)
+        if len(new) == len(old) <= _FEW * len(curve.keyframe_points):
+            for point, key in zip(curve.keyframe_points[start : start + len(new)], new.tolist(), strict=True):
+                point.co = key
+        else:
+            whole = keys_of(curve)
+            whole = np.r_[whole[:start], new, whole[start + len(old) :]]
+            if len(new) == len(old):
+                curve.keyframe_points.foreach_set("co", whole.ravel())
+            else:
+                total -= _outline(curve, _interpolations(curve))
+                fill(curve, whole)
+                total += _outline(curve, _interpolations(curve))
+        yield WRITING, 0.5
+    link.fingerprint = _text(total)
     link.action.update_tag()
     link.object.update_tag(refresh={"TIME"})
-    return former
-
-
-def is_untouched(link: PropertyGroup) -> bool:
-    """Whether the action is as we wrote it, and nothing else uses it."""
-    if _is_shared(link) or link.action.use_fake_user or link.action.asset_data:
-        return False
-    return (
-        _text(sum(_digest(keys_of(one)) + _outline(one) for one in actions.all_curves(link.action))) == link.fingerprint
-    )
 
 
 def keys_of(curve: FCurve) -> Array:
@@ -82,12 +103,8 @@ def keys_of(curve: FCurve) -> Array:
     return keys
 
 
-def _is_shared(link: PropertyGroup) -> bool:
-    playing = link.object is not None and actions.action_of(link.object) == link.action
-    return bool(link.action.library or link.action.users > 1 + playing + link.action.use_fake_user)
-
-
-def _channels(tracks: list[Track]) -> Iterator[tuple[str, int, str, Array]]:
+def channels(tracks: list[Track]) -> Iterator[tuple[str, int, str, Array]]:
+    """Each curve's data path, index, group and keys."""
     for track in tracks:
         owner = f'pose.bones["{bpy.utils.escape_identifier(track.bone)}"]' if track.bone else ""
         path = owner + "." * bool(owner and not track.path.startswith("[")) + track.path
@@ -105,27 +122,7 @@ def _locate(curve: FCurve | None, expected: Array) -> tuple[int, Array] | None:
         keys = keys_of(curve)[start : start + len(expected)]
     else:
         keys = np.array([point.co[:] for point in points[start : start + len(expected)]], np.float32)
-    return (start, keys) if keys.shape == expected.shape and np.allclose(keys, expected, 1e-6, 1e-6) else None
-
-
-def _overwrite(curve: FCurve, start: int, keys: Array) -> None:
-    points = curve.keyframe_points
-    if len(keys) > _FEW * len(points):
-        whole = keys_of(curve)
-        whole[start : start + len(keys)] = keys
-        points.foreach_set("co", whole.ravel())
-    else:
-        for point, key in zip(points[start : start + len(keys)], keys.tolist(), strict=True):
-            point.co = key
-
-
-def _replace_range(curve: FCurve, keys: Array) -> None:
-    points, frames = curve.keyframe_points, keys_of(curve)[:, 0]
-    for index in np.flatnonzero((frames > keys[0, 0] - _NEAR) & (frames < keys[-1, 0] + _NEAR))[::-1].tolist():
-        points.remove(points[index], fast=True)
-    for frame, value in keys.tolist():
-        points.insert(frame, value, options={"FAST"}).interpolation = "LINEAR"
-    curve.update()
+    return (start, keys) if keys.shape == expected.shape and np.allclose(keys, expected, 1e-6, 1e-5) else None
 
 
 def _digest(keys: Array) -> int:
@@ -134,10 +131,14 @@ def _digest(keys: Array) -> int:
     return int((bits ^ (bits >> np.uint64(29))).sum())
 
 
-def _outline(curve: FCurve) -> int:
-    """A digest of what else an artist may change in a curve."""
+def _interpolations(curve: FCurve) -> Array:
     interpolation = np.empty(len(curve.keyframe_points), np.uint8)
     curve.keyframe_points.foreach_get("interpolation", interpolation)
+    return interpolation
+
+
+def _outline(curve: FCurve, interpolation: Array) -> int:
+    """A digest of what else an artist may change in a curve."""
     facts = curve.data_path, curve.array_index, curve.mute, curve.extrapolation, len(curve.modifiers)
     return zlib.crc32(interpolation.tobytes() + repr(facts).encode())
 

@@ -1,64 +1,173 @@
-"""Decides which object each actor and prop is keyed on, and keeps those keys in step with the take."""
+"""Writes a take's keys on its armatures, characters and props, making those that are missing."""
 
-import hashlib
-from dataclasses import replace
+from dataclasses import dataclass, field
 
 import bpy
-from bpy.types import Action, Camera, Context, Object, PropertyGroup, Scene
+import numpy as np
+from bpy.types import Camera, Context, Object, PropertyGroup, Scene
+from mathutils import Matrix
 
-from takewright.baking.keys import Keying, Keys
-from takewright.baking.rigs import Rig
-from takewright.errors import TakewrightError
+from takewright.baking.keying import Keying, Keys, Target, Track
+from takewright.baking.rigs import OWN_ROOT, Rig
+from takewright.worker.client import Steps
 
-from . import actions, armatures, keyframes, store
-from .playhead import Clock
+from . import actions, aiming, armatures, characters, corrections, keyframes, layers, store, targets
+from .targets import is_out_of_date
 
-
-def keying_for(scene: Scene, take: Object) -> Keying:
-    settings, plain = take.takewright, _plain_keying(scene, take)
-    chosen = [actor.rig.object for actor in settings.actors if _in_scene(scene, actor.rig)]
-    for rig in chosen:
-        if rig.type != "ARMATURE" or rig.library or chosen.count(rig) > 1:
-            raise TakewrightError(f"{rig.name!r} cannot be keyed: each actor needs an editable armature of their own")
-    rigs = [_described(scene, actor, plain.scale) for actor in settings.actors]
-    solves, current = store.session_of(take).solves, []
-    for actor, rig, solved in zip(settings.actors, rigs, solves, strict=False):
-        link = actor.rig if rig else actor.armature
-        playing = _in_scene(scene, link) and link.action and actions.action_of(link.object) == link.action
-        fits = playing and (rig or _is_ours(scene, take, link, Rig.from_skeleton(solved.skeleton, plain.scale)))
-        current.append(bool(fits and link.recipe == _recipe(take, plain, rig)))
-    return replace(plain, rigs=rigs, current=current)
+__all__ = ["Delivery", "edited_targets", "is_out_of_date", "write_keys"]
 
 
-def is_out_of_date(scene: Scene, take: Object) -> bool:
-    """A quick check for the panel, which does not look into the rigs."""
-    links = [actor.rig if _in_scene(scene, actor.rig) else actor.armature for actor in take.takewright.actors]
-    timing = _recipe(take, _plain_keying(scene, take), None).partition("/")[0]
-    return not all(
-        _in_scene(scene, link) and link.recipe.startswith(timing)
-        for link in links[: len(store.session_of(take).solves)]
+@dataclass
+class Delivery:
+    """What is to be written."""
+
+    keys: list[Keys]
+    keying: Keying
+    as_written: dict[Target, list[Track]] = field(default_factory=dict)  # of the targets whose keys the artist edited
+    reshape: bool = False  # move our armatures' bones to fit a changed skeleton, in place of making new ones
+
+
+def edited_targets(scene: Scene, take: Object, changes: list[Keys]) -> Steps[dict[Target, PropertyGroup]]:
+    """Those in which keys that are about to be replaced are not as we wrote them."""
+    by_target, edited = {keys.target: keys for keys in changes}, {}
+    # Props may change places, so where one is keyed anew, any may be.
+    new_prop = next((keys for keys in changes if keys.target[0] == "prop" and keys.replaced is None), None)
+    for target, link in targets.links_of(scene, take, with_spare=True).items():
+        keys = by_target.get(target, new_prop if target[0] == "prop" else None)
+        if keys and link.action and link.keyed in (None, link.object):
+            if keys.replaced is None:
+                intact = yield from keyframes.is_as_written(link)
+            else:
+                intact = yield from keyframes.can_patch(link.action, keys.replaced, keys.tracks)
+            if not intact:
+                edited[target] = link
+    return edited
+
+
+def write_keys(context: Context, take: Object, delivery: Delivery) -> Steps[list[str]]:
+    """The take must hold the session that the keys show. Returns what the artist should be told."""
+    scene, settings, session, keying, notes = (
+        context.scene,
+        take.takewright,
+        store.session_of(take),
+        delivery.keying,
+        [],
     )
-
-
-def write_keys(context: Context, take: Object, changes: list[Keys], keying: Keying) -> list[str]:
-    """Returns what the artist should be told."""
-    settings, session, kept = take.takewright, store.session_of(take), []
     settings.scale = keying.scale
     while len(settings.actors) < len(session.solves):
         settings.actors.add()
-    rigs = dict(enumerate(keying.rigs))
-    replaced = {keys.index: keys.tracks for keys in changes if keys.kind == "replaced"}
-    for keys in changes:
-        if keys.kind == "patch":
-            kept.append(keyframes.patch(settings.actors[keys.index].armature, replaced[keys.index], keys.tracks))
-        elif keys.kind == "actor":
-            kept.append(_write_actor(context, take, keys, rigs.get(keys.index)))
-        elif keys.kind == "prop":
-            kept.append(_write_prop(context, take, keys))
-    for index, (actor, solved) in enumerate(zip(settings.actors, session.solves, strict=False)):
+    edited = {
+        settings.props[index].object: tracks for (kind, index), tracks in delivery.as_written.items() if kind == "prop"
+    }
+    _line_up_props(settings.props, [prop.name for prop in session.props])
+    for keys in delivery.keys:
+        link = targets.links_of(scene, take)[keys.target]
+        if keys.replaced is not None:
+            yield from keyframes.patch(link, keys.replaced, keys.tracks)
+        else:
+            written = edited.get(link.object) if keys.target[0] == "prop" else delivery.as_written.get(keys.target)
+            name = _prepare(context, take, keys.target, link, delivery)
+            notes += yield from _replace_action(link, name, keys, keying, written)
+        context.view_layer.update()  # which copies the action, and is better done in a step of its own
+        yield keyframes.WRITING, 1
+    for target, link in targets.links_of(scene, take).items():
+        if target not in keying.unwanted:
+            link.recipe, link.keying = targets.recipe(take, target, keying), targets.keying_text(keying)
+    for actor, solved in zip(settings.actors, session.solves, strict=False):
         _name(actor, solved.name or "Actor")
-        (actor.rig if rigs.get(index) else actor.armature).recipe = _recipe(take, keying, rigs.get(index))
-    return [f"Keys that were edited or are in use are kept in the action {one.name!r}" for one in kept if one]
+        if solved.character:
+            characters.show_pairs(actor, solved.character.bone_map)
+    _place(context, take)
+    return notes
+
+
+def _replace_action(
+    link: PropertyGroup, name: str, keys: Keys, keying: Keying, as_written: list[Track] | None
+) -> Steps[list[str]]:
+    former, is_edited = link.action, as_written is not None or link.fingerprint == "0"
+    is_wanted = former and (layers.is_shared(link) or former.use_fake_user or former.asset_data)
+    if former and not (is_edited or is_wanted):
+        former.name = "Replaced"
+    action, fingerprint = yield from keyframes.new_keyed_action(name, keys.tracks)
+    moved = False
+    if former and as_written:
+        layer = link.corrections or actions.new_action(f"{name} Corrections")
+        if moved := (yield from corrections.move_edits(former, as_written, layer)):
+            link.corrections = layer
+        elif layer != link.corrections:
+            bpy.data.actions.remove(layer)
+    layers.play(link, action, keys.target[0] == "character" or link.corrections is not None)
+    before = targets.keying_as_written(link, keying)
+    if link.corrections and (before.start, before.step) != (keying.start, keying.step):
+        stretch = keying.step / before.step
+        layers.retime(link.corrections, stretch, keying.start - stretch * before.start)
+    link.fingerprint, link.keyed = fingerprint, link.object
+    if former and (is_wanted or (is_edited and not moved)):
+        former.use_fake_user = True
+        return [f"Keys that were edited or are in use are kept in the action {former.name!r}"]
+    if former:
+        bpy.data.actions.remove(former)
+        action.name = name
+    return []
+
+
+def _prepare(context: Context, take: Object, target: Target, link: PropertyGroup, delivery: Delivery) -> str:
+    """Sees that the link has an object which suits the keys. Returns a name for their action."""
+    session, scale, (kind, index) = store.session_of(take), delivery.keying.scale, target
+    if kind == "character":
+        if link.keyed not in (None, link.object):
+            layers.reclaim(link, take.name)
+        aiming.settle(link.object)
+        return f"{take.name} on {link.object.name}"
+    if kind == "prop":
+        name = session.props[index].name
+        if not targets.is_ours(context.scene, take, link):
+            _retire(context.scene, link)
+            link.object = armatures.new_child(context, take, name, _head_camera(name, scale) if session.ego else None)
+            link.object.empty_display_type, link.object.empty_display_size = "ARROWS", 0.15 * scale
+        link.object.rotation_mode = "QUATERNION"
+        return f"{take.name} {name}"
+    solved = session.solves[index]
+    own = Rig.from_skeleton(solved.skeleton, scale)
+    if not targets.is_ours(context.scene, take, link, own):
+        if not (delivery.reshape and targets.is_ours(context.scene, take, link)):
+            _retire(context.scene, link)
+            name = solved.name or f"{take.name} Actor"
+            link.object = armatures.new_child(context, take, name, bpy.data.armatures.new(name))
+        armatures.shape(context, link.object, own)
+    if delivery.keying.root_motion == "ROOT" and not solved.character and OWN_ROOT.name not in link.object.data.bones:
+        armatures.add_root(context, link.object, scale, np.eye(3))
+    return f"{take.name} {solved.name}".strip()
+
+
+def _place(context: Context, take: Object) -> None:
+    """Characters move with the take, and props with the first character."""
+    settings, session, first = take.takewright, store.session_of(take), None
+    for rig in filter(None, (characters.rig_of(context.scene, actor) for actor in settings.actors)):
+        aiming.follow(rig, take, first)
+        first = first or rig
+        context.view_layer.update()
+    for link, prop in zip(settings.props, session.props, strict=False):
+        if first and prop.carried is not None:
+            link.object[targets.OWNER] = take
+            link.object.parent, link.object.matrix_parent_inverse = first, aiming.to_stage(first)
+        elif link.object and link.object.pop(targets.OWNER, None):
+            link.object.parent, link.object.matrix_parent_inverse = take, Matrix()
+
+
+def _line_up_props(links: bpy.types.bpy_prop_collection, names: list[str]) -> None:
+    """Each prop keeps its object, wherever it now is among them. One with a new name takes that of one that is gone."""
+    for index, name in enumerate(names):
+        spare = (at for at in range(index, len(links)) if links[at].name not in names)
+        if (found := links.find(name)) < 0 and (found := next(spare, len(links))) == len(links):
+            links.add()
+        links.move(found, index)
+        link = links[index]
+        if link.name != name and link.object and link.object.name.rsplit(".", 1)[0] == link.name:
+            link.object.name = name
+        link.name = name
+    while len(links) > len(names):
+        links.remove(len(names))
 
 
 def _name(actor: PropertyGroup, name: str) -> None:
@@ -69,66 +178,13 @@ def _name(actor: PropertyGroup, name: str) -> None:
     actor.name = name
 
 
-def _plain_keying(scene: Scene, take: Object) -> Keying:
-    settings, clock = take.takewright, Clock.of(scene, take)
-    tolerances = (settings.angle_tolerance, settings.distance_tolerance / 1000) if settings.reduce_keys else (0, 0)
-    return Keying(clock.start, clock.step, store.units_per_metre(scene), settings.key_rate == "SCENE", *tolerances)
-
-
-def _described(scene: Scene, actor: PropertyGroup, scale: float) -> Rig | None:
-    if not _in_scene(scene, actor.rig):
-        return None
-    return armatures.describe(actor.rig.object, scale, {pair.name: pair.bone for pair in actor.bone_map})
-
-
-def _recipe(take: Object, keying: Keying, rig: Rig | None) -> str:
-    timing = replace(keying, rigs=[], current=[]), take.takewright.parts["solves"].stamp
-    return "/".join(hashlib.sha1(repr(part).encode()).hexdigest() for part in (timing, rig))
-
-
-def _in_scene(scene: Scene, link: PropertyGroup) -> bool:
-    """A deleted object lives on for as long as we point to it."""
-    return link.object is not None and scene.objects.get(link.object.name) == link.object
-
-
-def _is_ours(scene: Scene, take: Object, link: PropertyGroup, rig: Rig | None = None) -> bool:
-    """The duplicate of a take still points to the original's objects, which stay the original's."""
-    if not _in_scene(scene, link) or (link.object.parent != take and store.is_take(link.object.parent)):
-        return False
-    return rig is None or armatures.is_built_as(link.object, rig)
-
-
-def _write_actor(context: Context, take: Object, keys: Keys, rig: Rig | None) -> Action | None:
-    actor, solved = take.takewright.actors[keys.index], store.session_of(take).solves[keys.index]
-    if rig:
-        armatures.clear_played_pose(actor.rig.object)
-        switches = armatures.rigify_switches(actor.rig.object, keys.tracks[0].frames[0]) if rig.is_rigify else []
-        return keyframes.write(actor.rig, f"{take.name} on {rig.name}", keys.tracks + switches)
-    link, own = actor.armature, Rig.from_skeleton(solved.skeleton, take.takewright.scale)
-    if not _is_ours(context.scene, take, link, own):
-        _retire(context.scene, take, link)
-        link.object = armatures.build(context, take, solved.name or f"{take.name} Actor", own)
-    return keyframes.write(link, f"{take.name} {solved.name}".strip(), keys.tracks)
-
-
-def _retire(scene: Scene, take: Object, link: PropertyGroup) -> None:
-    """An armature that no longer fits is left in the scene, since the artist may have built on it."""
-    if link.object and link.object.users == 1 and not _in_scene(scene, link):
-        bpy.data.objects.remove(link.object)
-    elif link.object:
-        link.action = None
-
-
-def _write_prop(context: Context, take: Object, keys: Keys) -> Action | None:
-    session, links, scale = store.session_of(take), take.takewright.props, take.takewright.scale
-    name = session.props[keys.index].name
-    link = links[keys.index] if keys.index < len(links) else links.add()
-    if not _is_ours(context.scene, take, link):
-        _retire(context.scene, take, link)
-        link.object = armatures.new_child(context, take, name, _head_camera(name, scale) if session.ego else None)
-        link.object.empty_display_type, link.object.empty_display_size = "ARROWS", 0.15 * scale
-    link.object.rotation_mode = "QUATERNION"
-    return keyframes.write(link, f"{take.name} {name}", keys.tracks)
+def _retire(scene: Scene, link: PropertyGroup) -> None:
+    """An object that no longer fits is left in the scene, since the artist may have built on it."""
+    former, link.keyed = link.object, None
+    if former and former.users == 1 and not characters.is_in_scene(scene, former):
+        bpy.data.objects.remove(former)
+    elif former:
+        link.action, link.corrections = None, link.corrections and link.corrections.copy()
 
 
 def _head_camera(name: str, scale: float) -> Camera:

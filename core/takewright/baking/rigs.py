@@ -1,18 +1,19 @@
 """An armature as plain data: what has to be known of it to turn a motion into its keys."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from takewright.arrays import Array, length, unit
 from takewright.body import rig as human
-from takewright.humanoid.bone_names import ancestors, match_bones
+from takewright.errors import TakewrightError
+from takewright.humanoid.bone_names import ancestors
 from takewright.maths.rotations import frame_from
 from takewright.motion import Skeleton
 
 _SHORTEST = 0.01  # metres; Blender deletes a bone with no length
 # Rigify's lower spine controls bend the pelvis down from the chest, so only the upper two continue from the hips.
-_RIGIFY_SPINE = {"Spine": "spine_fk.002", "Spine2": "spine_fk.003"}
+_RIGIFY_SPINE = {"Spine": "spine_fk.002", "Spine1": "", "Spine2": "spine_fk.003"}
 
 
 @dataclass(frozen=True)
@@ -27,14 +28,34 @@ class Bone:
     mode: str = "QUATERNION"  # or "AXIS_ANGLE", or an Euler order with the first turn first
     connected: bool = False  # to its parent's tail, so that it cannot travel
     inherits_rotation: bool = True
+    location_axes: list[list[float]] | None = None  # its parent's, if it moves along those
+    constrained: bool = False  # the rig moves it by itself
+    properties: tuple[str, ...] = ()  # its custom ones
+
+
+OWN_ROOT = Bone("Root", -1, [0, 0, 0], [0, 0.25, 0], np.eye(3).tolist())  # which our armature gains for root motion
+
+
+@dataclass(frozen=True, eq=False)
+class Flesh:
+    """The vertices of a rig's meshes at rest, in metres along the world's axes."""
+
+    vertices: Array  # (V, 3)
+    bones: Array  # (V, K) indices into the rig's bones
+    weights: Array  # (V, K)
 
 
 @dataclass(frozen=True)
 class Rig:
-    name: str
+    name: str = field(repr=False)
     bones: list[Bone]  # parents first
     scale: float  # of the armature's units in a metre
-    bone_map: dict[str, str]  # our names to its own; empty to match them by name
+    bone_map: dict[str, str]  # the pairs that the artist chose, from our names to its own
+    reach: tuple[float, ...] = (1, 1, 1, 1)  # for each limb
+    lock: bool = True
+    twist: bool = True
+    meshes: tuple[int, ...] = ()  # the number of vertices in each
+    flesh: Flesh | None = field(default=None, compare=False, repr=False)
 
     @classmethod
     def from_skeleton(cls, skeleton: Skeleton, scale: float) -> "Rig":
@@ -60,16 +81,16 @@ class Rig:
         return {"torso", "thigh_fk.L", "thigh_parent.L"} <= {bone.name for bone in self.bones}
 
     def matched(self) -> dict[str, str]:
-        if self.bone_map:
-            return {ours: theirs for ours, theirs in self.bone_map.items() if theirs}
-        pairs, names = match_bones(self.skeleton), {bone.name for bone in self.bones}
-        if self.is_rigify:
-            pairs = {ours: theirs for ours, theirs in pairs.items() if not ours.startswith("Spine")}
-            pairs |= {ours: theirs for ours, theirs in _RIGIFY_SPINE.items() if theirs in names}
-        return pairs
+        """Our bone names, each with the rig's. A manual pair whose bone is gone is matched again."""
+        from takewright.humanoid.matching import match_bones
 
-    def driven(self, pairs: dict[str, str]) -> "Rig":
-        """Only the bones that carry the body, from the one that has to travel."""
+        names = {"", *(bone.name for bone in self.bones)}
+        manual = {ours: theirs for ours, theirs in self.bone_map.items() if theirs in names}
+        spine = {ours: theirs for ours, theirs in _RIGIFY_SPINE.items() if self.is_rigify and theirs in names}
+        return match_bones(self.skeleton, spine | manual)
+
+    def body_tree(self, pairs: dict[str, str]) -> "Rig":
+        """Only the bones that carry the body or may twist with a limb, from the one that has to travel."""
         index = {bone.name: number for number, bone in enumerate(self.bones)}
         if self.is_rigify:  # its controls follow one another as a body's bones do, but through constraints
             parents = {
@@ -77,12 +98,24 @@ class Rig:
             }
             return self._only(parents)
         skeleton = self.skeleton
-        lines = [[index[name], *ancestors(skeleton, index[name])] for name in pairs.values()]
-        shared = [bone for bone in lines[0] if all(bone in line for line in lines)]
+        lines = [[bone, *ancestors(skeleton, bone)] for bone in range(len(self.bones))]
+        parts = {index[theirs]: ours for ours, theirs in pairs.items()}
+        shared = [bone for bone in lines[index[pairs["Hips"]]] if all(bone in lines[one] for one in parts)]
         top = next((bone for bone in shared if not self.bones[bone].connected), 0)
-        return self._only(
-            {bone: self.bones[bone].parent for bone in sorted({b for line in lines for b in line if b >= top})}
-        )
+        owners = [next((parts[bone] for bone in line if bone in parts), "") for line in lines]
+        ends = [bone for bone, owner in enumerate(owners) if bone in parts or owner.endswith(("Arm", "Leg"))]
+        kept = sorted({bone for end in ends for bone in lines[end] if bone >= top})
+        return self._only({bone: self.bones[bone].parent for bone in kept})
+
+    def root_above(self, name: str) -> Bone:
+        """The bone that carries root motion."""
+        line = list(ancestors(self.skeleton, self.skeleton.names.index(name)))
+        if self.is_rigify and "root" in self.skeleton.names:
+            line = [self.skeleton.names.index("root")]
+        if not line:
+            raise TakewrightError(f"{self.name!r} has no bone above {name!r} for root motion: press Add Root Bone")
+        # Importers put bones of their own above a rig's root.
+        return next((self.bones[one] for one in line if self.bones[one].name.lower() == "root"), self.bones[line[-1]])
 
     def _only(self, parents: dict[int, int]) -> "Rig":
         place = {old: new for new, old in enumerate(parents)}

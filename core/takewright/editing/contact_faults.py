@@ -1,13 +1,18 @@
-"""What the problem list and the timeline have to say about an actor's contacts."""
+"""What the problem list has to say about contacts: those of an actor's character, or else their own."""
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from takewright.arrays import Array
+from takewright.editing.performance import LIMBS
 from takewright.editing.solved import Solved
 from takewright.motion import CONTACT_NAMES
 from takewright.names import join_name
 
 FOOT_ERROR = 0.01  # metres of sliding or of depth that a viewer notices
+BODY_ERROR = 0.02  # and of a mesh under the floor, or of a limb that falls short
+_JOINTS = dict(zip(("Body", *LIMBS), ("Hips", "LeftHand", "RightHand", "LeftFoot", "RightFoot"), strict=True))
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,15 +24,24 @@ class ContactFaults:
 
 
 def contact_faults(solved: Solved) -> list[ContactFaults]:
-    kinds = ("SLIDING", "slides", solved.feet.drift), ("PENETRATION", "sinks", solved.feet.penetration)
-    return [ContactFaults(kind, verb, _names(solved), sizes * (sizes > FOOT_ERROR)) for kind, verb, sizes in kinds]
+    feet = (solved.character or solved).feet
+    kinds: list[tuple[str, str, tuple[str, ...], Array, float]] = [
+        ("SLIDING", "slides", CONTACT_NAMES, feet.drift, FOOT_ERROR),
+        ("PENETRATION", "sinks", CONTACT_NAMES, feet.penetration, FOOT_ERROR),
+    ]
+    if played := solved.character:
+        beyond_feet = played.depth * (played.depth > feet.penetration.max(1) + FOOT_ERROR)
+        kinds.append(("SUNK", "sinks", ("Body",), beyond_feet[:, None], BODY_ERROR))
+        kinds.append(("REACH", "misses by", LIMBS, played.misses, BODY_ERROR))
+    return [
+        ContactFaults(kind, verb, tuple(join_name(solved.owner, one) for one in names), sizes * (sizes > least))
+        for kind, verb, names, sizes, least in kinds
+    ]
 
 
 def contact_position(solved: Solved, name: str, frame: int) -> Array | None:
-    """None if the name is not one of this actor's contact points."""
-    names = _names(solved)
-    return solved.soles[frame - solved.start, names.index(name)] if name in names else None
-
-
-def _names(solved: Solved) -> tuple[str, ...]:
-    return tuple(join_name(solved.owner, name) for name in CONTACT_NAMES)
+    """Where it is on the actor. None if the name is not one that `contact_faults` gives for them."""
+    part = next((one for one in (*CONTACT_NAMES, *_JOINTS) if join_name(solved.owner, one) == name), None)
+    if part in _JOINTS:
+        return np.array(solved.motion(slice(frame, frame + 1)).joints[0, solved.skeleton.names.index(_JOINTS[part])])
+    return None if part is None else solved.soles[frame - solved.start, CONTACT_NAMES.index(part)]

@@ -1,4 +1,4 @@
-"""Actors and layouts as the text of their own files, which is how a .blend holds them."""
+"""Actors, layouts and props as the text of their own files, which is how a .blend holds them."""
 
 import tempfile
 from collections.abc import Callable
@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING, TypeVar
 from takewright.body.layout import Layout, load_layout
 
 if TYPE_CHECKING:
+    from takewright.props.prop import Prop
     from takewright.solving.actor import Actor
 
 Loaded = TypeVar("Loaded")
 
 
-def to_text(document: "Actor | Layout") -> str:
+def to_text(document: "Actor | Layout | Prop") -> str:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "stored.json"
         document.save(path)
@@ -34,7 +35,7 @@ class Document:
     text: str = ""  # of its file
 
 
-def document_of(kept: "Actor | Layout") -> Document:
+def document_of(kept: "Actor | Layout | Prop") -> Document:
     return Document(kept.name, to_text(kept))
 
 

@@ -2,19 +2,23 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from takewright.arrays import Array
+from takewright.editing.performance import Performance, Pin, packed_rotations, patched_series, unpacked_rotations
 from takewright.editing.spans import covering, shifted, within
+from takewright.feet.contacts import body_contacts_of
 from takewright.feet.errors import FootErrors, measure_feet
 from takewright.findings import Finding
-from takewright.maths.quaternions import continuous_quaternions, from_quaternions
-from takewright.motion import Contacts, Motion, Skeleton
+from takewright.maths.quaternions import from_quaternions
+from takewright.motion import BODY_CONTACT_NAMES, CONTACT_NAMES, Contacts, Motion, Skeleton
 
-SERIES = ("root", "rotations", "model_markers", "residuals_mm", "planted", "soles", "forced", "locked")
+SERIES = ("root", "rotations", "model_markers", "residuals_mm", "planted", "soles", "forced", "locked", "body")
+ALL_CONTACTS = CONTACT_NAMES + BODY_CONTACT_NAMES
 LARGEST_RESIDUAL = 250  # millimetres; a larger residual is stored as this
-_UNIT, _MARKER_STEP, _NO_MARKER = 32767, 1e-4, -32768  # a quaternion's 1, metres, and NaN, in 16 bits
+_MARKER_STEP, _NO_MARKER = 1e-4, -32768  # metres, and NaN, in 16 bits
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,15 +36,19 @@ class Solved:
     residuals_mm: Array  # (frames, markers) uint8
     planted: Array  # (frames, 4)
     soles: Array  # (frames, 4, 3)
-    forced: Array  # (frames, 4) int8: 1 where the artist added a contact, -1 where they removed one
+    forced: Array  # (frames, 13) int8: 1 where the artist added one of `ALL_CONTACTS`, -1 where they removed one
     locked: Array  # (frames, 2): where the artist locked the left and the right foot
     findings: tuple[Finding, ...] = ()  # of the whole solve, with the take's frames
+    body: Array | None = None  # (frames, 9) the contacts of `BODY_CONTACT_NAMES`; None in version 1
+    pins: tuple[Pin, ...] = ()
+    character: Performance | None = None  # if the actor is keyed on a rig
 
     @classmethod
     def from_motion(cls, motion: Motion, owner: str, calibration: str, start: int) -> "Solved":
         assert motion.contacts is not None
         count, floor = len(motion.root), float(motion.contacts.floor)
-        series = _packed(motion) | {"forced": np.zeros((count, 4), np.int8), "locked": np.zeros((count, 2), bool)}
+        edits = {"forced": np.zeros((count, len(ALL_CONTACTS)), np.int8), "locked": np.zeros((count, 2), bool)}
+        series: dict[str, Any] = _packed(motion) | edits
         return cls(
             owner,
             motion.actor,
@@ -64,12 +72,13 @@ class Solved:
         """Of the take's frames `span`, or of all that are solved."""
         span = span or self.span
         rows, rotations = self.rows(span), from_quaternions(self.quaternions(span))
-        contacts = Contacts(self.planted[rows], self.soles[rows].astype(float), self.floor)
+        body = None if self.body is None else self.body[rows]
+        contacts = Contacts(self.planted[rows], self.soles[rows].astype(float), self.floor, body)
         root, residuals = self.root[rows].astype(float), self.residuals_mm[rows] / np.float32(1000)
         return Motion(self.skeleton, root, rotations, self.rate, contacts, self.name, residuals, self.markers(span))
 
     def quaternions(self, span: slice) -> Array:
-        return self.rotations[self.rows(span)] / np.float32(_UNIT)
+        return unpacked_rotations(self.rotations[self.rows(span)])
 
     def markers(self, span: slice) -> Array:
         offsets = self.model_markers[self.rows(span)]
@@ -85,20 +94,20 @@ class Solved:
 
     def patched(self, span: slice, motion: Motion, part: slice) -> "Solved":
         """With the frames `part` taken from `motion`, which covers `span`."""
-        rows, series = self.rows(part), {}
-        for name, values in _packed(motion).items():
-            series[name] = getattr(self, name).copy()
-            series[name][rows] = values[within(part, span)]
-        quaternions = series["rotations"]
-        for seam, stop in ((rows.start, rows.stop), (rows.stop, len(quaternions))):
-            if 0 < seam < len(quaternions):
-                quaternions[seam:stop, (quaternions[seam - 1].astype(float) * quaternions[seam]).sum(1) < 0] *= -1
-        return replace(self, **series)
+        parts = {name: values[within(part, span)] for name, values in _packed(motion).items()}
+        return replace(self, **patched_series(self.with_body_contacts(), self.rows(part), parts))
 
     def moved_since(self, earlier: "Solved") -> slice:
-        """The frames in which the pose differs from that of an earlier state of the same solve."""
-        rotated = (self.rotations != earlier.rotations).reshape(len(self.root), -1).any(1)
-        return covering(rotated | (self.root != earlier.root).any(1), self.start)
+        """The frames in which the pose or a contact differs from that of an earlier state of the same solve."""
+        changed = np.zeros(len(self.root), bool)
+        for name in ("root", "rotations", "planted", "body"):
+            if (now := getattr(self, name)) is not (before := getattr(earlier, name)):
+                changed |= (now != before).reshape(len(changed), -1).any(1)
+        return covering(changed, self.start)
+
+    def with_body_contacts(self) -> "Solved":
+        """Version 1 stored only the feet's, so the others are found when they are first needed."""
+        return replace(self, body=body_contacts_of(self.motion())) if self.body is None else self
 
 
 def _packed(motion: Motion) -> dict[str, Array]:
@@ -106,9 +115,10 @@ def _packed(motion: Motion) -> dict[str, Array]:
     offsets = np.clip((motion.markers - motion.root[:, None]) / _MARKER_STEP, _NO_MARKER + 1, -_NO_MARKER - 1)
     return {
         "root": motion.root.astype(np.float32),
-        "rotations": np.round(continuous_quaternions(motion.rotations) * _UNIT).astype(np.int16),
+        "rotations": packed_rotations(motion.rotations),
         "model_markers": np.nan_to_num(offsets.round(), nan=_NO_MARKER).astype(np.int16),
         "residuals_mm": np.minimum(np.nan_to_num(motion.residuals) * 1000, LARGEST_RESIDUAL).round().astype(np.uint8),
         "planted": motion.contacts.planted,
         "soles": motion.contacts.points.astype(np.float32),
+        "body": body_contacts_of(motion),
     }

@@ -13,10 +13,10 @@ from takewright.feet.contacts import find_contacts
 from takewright.feet.soles import Soles
 from takewright.feet.splicing import excerpt, spliced, with_moved_contacts
 from takewright.humanoid.mapping import Humanoid
-from takewright.maths.quaternions import continuous_quaternions
 from takewright.maths.series import frames_in
 from takewright.motion import Motion
-from takewright.props.finding import find_props
+from takewright.props.finding import track_props
+from takewright.props.prop import load_prop
 from takewright.runtime.progress import Progress, part_of, silent
 from takewright.selection import fade
 from takewright.solving.actor import Actor, load_actor
@@ -87,12 +87,20 @@ def _joined(old: Motion, span: slice, fresh: Motion, fresh_span: slice, blend: i
     motion = spliced(old, excerpt(fresh, fresh_span), span, bones, fade(span, len(old.root), blend))
     for name in ("markers", "residuals"):
         getattr(motion, name)[span] = getattr(fresh, name)[fresh_span]
-    contacts = replace(old.contacts, planted=find_contacts(motion).planted)
+    found = find_contacts(motion)
+    contacts = replace(old.contacts, planted=found.planted, body=found.body)
     return with_moved_contacts(replace(motion, contacts=contacts), soles)
 
 
-def with_props(session: Session, span: slice) -> Session:
-    """Whatever moves rigidly among the points that got no label."""
-    tracks = find_props(session.excerpt(span))
-    paths = (PropPath(one.prop.name, span.start, one.places, continuous_quaternions(one.rotations)) for one in tracks)
+def with_props(session: Session, span: slice, known: Sequence[str] = (), find: bool = True) -> Session:
+    """Tracks props among the points that got no label.
+
+    Args:
+        known: The texts of prop files. Those that the artist defined in this take are looked for as well.
+        find: Whether to look for whatever else moves rigidly.
+    """
+    texts = (*(one.text for one in session.props if one.is_defined), *known)
+    defined = {prop.name: prop for prop in (from_text(text, load_prop) for text in texts)}
+    tracks = track_props(session.excerpt(span), list(defined.values()), find) if defined or find else []
+    paths = (PropPath.from_track(track, span.start, track.prop.name in defined) for track in tracks)
     return replace(session, props=tuple(paths))

@@ -1,17 +1,23 @@
 """Keys on the artist's own rig, and the complaints that people have about retargeting."""
 
+from itertools import product
+
 import addon_utils
 import bpy
 import numpy as np
+import panels
 import stage
-from mathutils import Matrix
+from interface import amount, painted
+from mathutils import Matrix, Vector
 from stage import ops
 
 from takewright.arrays import unit
 from takewright.body import rig as human
+from takewright.editing.contact_faults import contact_faults
 from takewright.maths.rotations import from_rotvec
 
 SAMPLES = list(range(0, 360, 12))
+BOX = [(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)]
 LIMBS = [
     (side + upper, side + lower)
     for side in ("Left", "Right")
@@ -19,7 +25,7 @@ LIMBS = [
 ]
 
 
-def character(take, prefix="mixamorig:", mode="QUATERNION"):
+def character(take, prefix="mixamorig:", mode="QUATERNION", root=True):
     """In an A-pose, with short legs, a root, a spare bone and odd rolls; in centimetres and Y up, as from an FBX."""
     skeleton = take.takewright.session().solves[0].skeleton
     points = np.stack([skeleton.heads, skeleton.tails], axis=1)
@@ -36,17 +42,63 @@ def character(take, prefix="mixamorig:", mode="QUATERNION"):
     stage.select(rig)
     bpy.ops.object.mode_set(mode="EDIT")
     bones = rig.data.edit_bones
-    for name in ("Root", "Cape"):
+    for name in ("Root", "Cape") * root:
         bones.new(prefix + name).tail = (0, 10, 0)
     for index, name in enumerate(skeleton.names):
         bone = bones.new(prefix + name)
         (bone.head, bone.tail), bone.roll = 100 * points[index][:, [0, 2, 1]] * (1, 1, -1), index
-        bone.parent = bones[prefix + (skeleton.names[skeleton.parents[index]] if index else "Root")]
+        bone.parent = bones.get(prefix + (skeleton.names[skeleton.parents[index]] if index else "Root"))
     bpy.ops.object.mode_set(mode="OBJECT")
     for bone in rig.pose.bones:
         bone.rotation_mode = mode
     take.takewright.actors[0].rig.object = rig
     return rig
+
+
+def clothe(rig, thickness=0.04):
+    """A mesh with a box around each bone."""
+    corners, faces, mesh = [], [], bpy.data.objects.new("Suit", bpy.data.meshes.new("Suit"))
+    bones = [bone for bone in rig.data.bones if bone.use_deform and not bone.name.endswith(("Root", "Cape"))]
+    for bone in bones:
+        half = thickness / rig.scale.x / (4 if "Toe" in bone.name or "Foot" in bone.name else 1)
+        faces += [np.add(face, len(corners)).tolist() for face in BOX]
+        corners += [bone.matrix_local @ Vector(at) for at in product((-half, half), (0, bone.length), (-half, half))]
+    mesh.data.from_pydata(corners, [], faces)
+    for index, bone in enumerate(bones):
+        mesh.vertex_groups.new(name=bone.name).add(range(8 * index, 8 * index + 8), 1, "REPLACE")
+    mesh.parent = mesh.modifiers.new("Armature", "ARMATURE").object = rig
+    bpy.context.scene.collection.objects.link(mesh)
+    return mesh
+
+
+def vertices(mesh, frame):
+    """In the world, as Blender poses them."""
+    stage.addon("scene.playhead").go_to(bpy.context.scene, frame)
+    posed = mesh.evaluated_get(bpy.context.evaluated_depsgraph_get())
+    points, matrix = np.empty((len(posed.data.vertices), 3), np.float32), np.array(posed.matrix_world)
+    posed.data.vertices.foreach_get("co", points.ravel())
+    return points @ matrix[:3, :3].T + matrix[:3, 3]
+
+
+def keyed(take):
+    return take.takewright.actors[0].rig.action
+
+
+def played(**options):
+    """The solved demo, keyed on a character."""
+    take = stage.solved()
+    rig = character(take, **{"prefix": ""} | options)
+    assert ops.update_keys() == {"FINISHED"}
+    return take, rig
+
+
+def rigify(take):
+    addon_utils.enable("rigify", default_set=True)
+    bpy.ops.object.armature_basic_human_metarig_add()
+    bpy.ops.pose.rigify_generate()
+    bpy.ops.object.mode_set(mode="OBJECT")
+    take.takewright.actors[0].rig.object = bpy.data.objects["rig"]
+    return bpy.data.objects["rig"]
 
 
 def assert_follows(take, rig, name_of):
@@ -73,7 +125,7 @@ def check_a_character_of_other_proportions_and_rest_pose_follows_without_sliding
     rig = character(take)
     assert ops.update_keys() == {"FINISHED"}
     assert_follows(take, rig, "mixamorig:{}".format)
-    assert not any("Cape" in path or "Root" in path for path, _ in stage.curves(rig.animation_data.action))
+    assert not any("Cape" in path or "Root" in path for path, _ in stage.curves(keyed(take)))
 
 
 def check_arms_do_not_twist_when_rest_poses_differ():
@@ -108,26 +160,33 @@ def check_the_artists_action_is_kept_and_edits_reach_their_rig():
     name, keys = rig.animation_data.action.name, stage.keys(rig.animation_data.action)
     assert ops.label_and_solve() == {"FINISHED"}
     assert_follows(take, rig, "mixamorig:{}".format)
-    before = stage.keys(rig.animation_data.action)
+    before = stage.keys(keyed(take))
     stage.swap(take, "LKNE", "RKNE", 100, 130)
-    assert not stage.same_keys(before, stage.keys(rig.animation_data.action))
+    assert not stage.same_keys(before, stage.keys(keyed(take)))
     stage.reopened()
     assert stage.same_keys(keys, stage.keys(bpy.data.actions[name]))
 
 
-def check_unknown_bone_names_are_refused_until_they_are_mapped():
+def check_a_bone_map_is_found_by_shape_corrected_mirrored_and_kept_on_the_rig():
     take = stage.solved()
-    rig, before = character(take, prefix=""), stage.stamps(take)
-    odd = {name: f'"{name[::-1]}"]' for name in human.NAMES[: human.BODY_BONES]}
+    rig, actor = character(take, prefix=""), take.takewright.actors[0]
+    odd = {name: f'"{index}"]' for index, name in enumerate(human.NAMES[: human.BODY_BONES])}
     for name, renamed in odd.items():
         rig.data.bones[name].name = renamed
+    assert ops.update_keys() == {"FINISHED"} and actor.bone_map["LeftForeArm"].bone == odd["LeftForeArm"]
+    assert_follows(take, rig, odd.get)
+    actor.bone_map["Hips"].bone, before = "", stage.stamps(take)
     with stage.refused("no bone is matched to Hips"):
         ops.lock_feet()
-    assert stage.stamps(take) == before and ops.match_bones() == {"FINISHED"}
-    for name, renamed in odd.items():
-        take.takewright.actors[0].bone_map[name].bone = renamed
-    assert ops.update_keys() == {"FINISHED"}
-    assert_follows(take, rig, odd.get)
+    assert stage.stamps(take) == before and ops.match_bones(reset=True) == {"FINISHED"}
+    actor.bone_map["Neck"].bone = actor.bone_map["RightHand"].bone = ""
+    assert "Unmatched: Neck, RightHand" in stage.said(ops.match_bones)
+    assert ops.mirror_bones(side="Left") == {"FINISHED"} and actor.bone_map["RightHand"].bone == odd["RightHand"]
+    stage.reopened()
+    other = stage.imported(name="other")
+    other.takewright.actors[0].rig.object = bpy.data.objects["Hero"]
+    assert ops.label_and_solve() == {"FINISHED"} and other.takewright.actors[0].bone_map["Neck"].bone == ""
+    assert "Unmatched: Neck" in panels.shown()["character"]
 
 
 def check_a_leg_bone_with_no_length_or_an_uneven_scale_gets_a_message():
@@ -143,16 +202,109 @@ def check_a_leg_bone_with_no_length_or_an_uneven_scale_gets_a_message():
         ops.update_keys()
 
 
-def check_rigifys_controls_drive_its_deforming_bones():
+def check_rigifys_controls_drive_its_deforming_bones_in_fk_and_in_ik():
     take = stage.solved()
-    addon_utils.enable("rigify", default_set=True)
-    bpy.ops.object.armature_basic_human_metarig_add()
-    bpy.ops.pose.rigify_generate()
-    rig = take.takewright.actors[0].rig.object = bpy.data.objects["rig"]
+    rig = rigify(take)
     assert ops.update_keys() == {"FINISHED"}
     parts = {"Arm": "upper_arm", "ForeArm": "forearm", "Hand": "hand", "UpLeg": "thigh", "ToeBase": "toe"}
     names = {side + ours: f"DEF-{theirs}.{side[0]}" for ours, theirs in parts.items() for side in ("Left", "Right")}
     assert_follows(take, rig, names.get)
-    assert not any(
-        kind in path for path, _ in stage.curves(rig.animation_data.action) for kind in ("DEF-", "MCH-", "ORG-")
+    assert not any(kind in path for path, _ in stage.curves(keyed(take)) for kind in ("DEF-", "MCH-", "ORG-"))
+    bones = [*names.values(), "DEF-shin.L", "DEF-foot.R"]
+    forward = stage.heads(rig, bones, SAMPLES)
+    for root_motion in ("HIPS", "ROOT"):
+        take.takewright.root_motion = root_motion
+        assert ops.update_keys() == {"FINISHED"}
+        for limb in ("thigh_parent.L", "thigh_parent.R", "upper_arm_parent.L", "upper_arm_parent.R"):
+            rig.pose.bones[limb]["IK_FK"] = 0.0
+            rig.pose.bones[limb].keyframe_insert('["IK_FK"]', frame=1)
+        errors = np.linalg.norm(stage.heads(rig, bones, SAMPLES) - forward, axis=2).max(0)
+        bends = np.array(["forearm" in name or "shin" in name for name in bones])  # Rigify's IK is a little elastic
+        assert rig.pose.bones[limb]["IK_FK"] == 0 and errors[~bends].max() < 0.001 < errors[bends].max() < 0.03
+
+
+def check_twist_bones_take_their_share_unless_turned_off():
+    take = stage.solved()
+    rig = character(take, prefix="")
+    bpy.ops.object.mode_set(mode="EDIT")
+    arm, twist = rig.data.edit_bones["LeftForeArm"], rig.data.edit_bones.new("LeftForeArmTwist")
+    twist.head, twist.tail, twist.parent = arm.center, arm.tail, arm
+    bpy.ops.object.mode_set(mode="OBJECT")
+    for wanted in (True, False):
+        take.takewright.actors[0].twist = wanted
+        assert ops.update_keys() == {"FINISHED"}
+        assert any("Twist" in path for path, _ in stage.curves(keyed(take))) == wanted
+        assert (rig.pose.bones["LeftForeArmTwist"].rotation_quaternion.angle > 0.01) == wanted
+
+
+def check_a_correction_keys_only_its_own_range_in_any_mode_and_keeps_our_armature_fresh():
+    for mode, reduced, root_motion in (("QUATERNION", False, "HIPS"), ("XYZ", True, "ROOT")):
+        take = stage.imported(stage.demo(12.0).cloud, name=mode)
+        assert ops.label_and_solve() == {"FINISHED"}
+        rig, settings = character(take, mode=mode), take.takewright
+        settings.reduce_keys, settings.root_motion = reduced, root_motion
+        assert ops.update_keys() == {"FINISHED"}
+        action, before = keyed(take), stage.keys(keyed(take))
+        stage.swap(take, "LKNE", "RKNE", 200, 230)
+        after, names = stage.keys(action), ["mixamorig:LeftFoot", "mixamorig:RightHand"]
+        assert keyed(take) == action and not stage.same_keys(before, after)
+        assert all(
+            np.array_equal(keys[keys[:, 0] > 110], after[at][after[at][:, 0] > 110]) for at, keys in before.items()
+        )
+        assert stage.pose_error(take) < (0.02 if reduced else 0.001)
+        patched = stage.heads(rig, names, range(0, 600, 10))
+        assert "kept" not in stage.said(ops.update_keys) and not stage.curves(rig.animation_data.action)
+        np.testing.assert_allclose(stage.heads(rig, names, range(0, 600, 10)), patched, atol=0.02)
+
+
+def check_a_limb_is_pinned_through_later_solves_and_let_go():
+    take, rig = played()
+
+    def travel():
+        return np.ptp(stage.heads(rig, ["LeftHand"], range(100, 125, 4)), axis=0).max()
+
+    free, take.takewright.limb = travel(), "LeftArm"
+    stage.set_range(take, 100, 125)
+    assert ops.pin_limb() == {"FINISHED"} and travel() < 0.005 < 0.02 < free, (travel(), free)
+    assert ops.label_and_solve() == {"FINISHED"} and travel() < 0.005
+    assert ops.unpin_limb() == {"FINISHED"} and abs(travel() - free) < 0.005
+
+
+def check_the_problem_list_describes_the_character_whose_lock_can_be_turned_off():
+    take, _ = played()
+    actor, outputs = take.takewright.actors[0], stage.addon("scene.outputs")
+
+    def slides():
+        faults = contact_faults(take.takewright.session().solves[0])
+        return next(one.sizes.max() for one in faults if one.kind == "SLIDING")
+
+    assert slides() == 0
+    actor.lock_feet = False
+    assert outputs.is_out_of_date(bpy.context.scene, take) and ops.update_keys() == {"FINISHED"} and slides() > 0.01
+    actor.lock_feet, actor.reach = True, (1, 1, 0, 0)
+    assert ops.update_keys() == {"FINISHED"} and slides() > 0.01
+
+
+def check_a_thick_mesh_is_kept_out_of_the_floor():
+    take = stage.solved()
+    rig = character(take, prefix="")
+    mesh = clothe(rig, 0.14)
+    assert vertices(mesh, 1)[:, 2].min() < -0.01
+    assert ops.update_keys() == {"FINISHED"}
+    lowest = np.array([vertices(mesh, frame)[:, 2].min() for frame in range(1, 72, 3)])
+    assert np.median(lowest) > -0.005 and lowest.min() > -0.02, lowest
+    np.testing.assert_allclose(
+        take.takewright.session().solves[0].character.depth[:355:15], -lowest.clip(None, 0), atol=0.004
     )
+
+
+def check_a_hands_contact_is_added_drawn_and_kept():
+    take = stage.solved()
+    settings, lanes = take.takewright, stage.addon("overlays.bodies").contact_lanes
+    stage.set_range(take, 100, 140)
+    stage.go_to(120)
+    drawn, settings.feet, settings.sole_part = amount(painted(take)), "Right", "Hand"
+    assert ops.add_contact() == ops.label_and_solve() == {"FINISHED"} and amount(painted(take)) > drawn
+    solved = settings.session().solves[0]
+    assert np.array_equal(np.nonzero(solved.body), [range(100, 140), [1] * 40]) and lanes(solved)[-1][0] == "Hands"
+    assert ops.remove_contact() == {"FINISHED"} and not settings.session().solves[0].body.any()

@@ -40,8 +40,8 @@ def read_track(_: Any, arrays: Arrays, cloud_part: bytes) -> "EgoTrack":
     if cloud_part:  # where version 1 kept the joints
         groups["track"]["joints"] = read_points(unpack(cloud_part)[1]).astype(float)
     detections = Detections(Fisheye(**groups["lens"]), **groups["detections"]) if "lens" in groups else None
-    path = [groups["camera"].pop(name) for name in ("times", "turns", "places")]
-    camera = CameraTrack(*path, **groups["camera"])
+    samples = [groups["camera"].pop(name) for name in ("times", "turns", "places")]
+    camera = CameraTrack(*samples, **groups["camera"])
     return EgoTrack(camera=camera, detections=detections, **groups["track"])
 
 

@@ -5,12 +5,15 @@ from typing import Any
 import numpy as np
 
 from takewright.editing.archive.packing import Arrays, read_findings, write_findings
+from takewright.editing.performance import PERFORMANCE_SERIES, Performance, Pin
 from takewright.editing.props import PropPath
-from takewright.editing.solved import SERIES, Solved
+from takewright.editing.solved import ALL_CONTACTS, SERIES, Solved
 from takewright.motion import Skeleton
 
 _BONE_ARRAYS = ("parents", "heads", "tails", "soles")
 _SOLVE_FIELDS = ("owner", "name", "calibration", "rate", "start", "floor")
+_PERFORMANCE_FIELDS = ("recipe", "bone_map", "rate", "floor", "scale")
+_PROP_ARRAYS = ("columns", "carried")
 _STORED_AS = {name: name for name in SERIES} | {
     "rotations": "turns",
     "model_markers": "spots",
@@ -22,32 +25,66 @@ def write_solves(solves: tuple[Solved, ...]) -> tuple[Any, Arrays]:
     header = []
     arrays: Arrays = {}
     for index, solved in enumerate(solves):
-        row = {name: getattr(solved, name) for name in _SOLVE_FIELDS}
-        header.append(row | {"bones": solved.skeleton.names} | write_findings(solved.findings))
-        arrays |= {f"{index}/rest/{name}": getattr(solved.skeleton, name) for name in _BONE_ARRAYS}
-        arrays |= {f"{index}/{stored}": getattr(solved, name) for name, stored in _STORED_AS.items()}
+        row = {name: getattr(solved, name) for name in _SOLVE_FIELDS} | write_findings(solved.findings)
+        row |= {"bones": solved.skeleton.names, "pins": solved.pins}
+        arrays |= _arrays(solved.skeleton, _BONE_ARRAYS, f"{index}/rest")
+        series = {stored: getattr(solved, name) for name, stored in _STORED_AS.items()}
+        arrays |= {f"{index}/{stored}": values for stored, values in series.items() if values is not None}
+        if played := solved.character:
+            row["character"] = {name: getattr(played, name) for name in (*_PERFORMANCE_FIELDS, "driven")}
+            row["character"]["bones"] = played.skeleton.names
+            arrays |= _arrays(played.skeleton, _BONE_ARRAYS, f"{index}/character/rest")
+            arrays |= _arrays(played, PERFORMANCE_SERIES, f"{index}/character")
+        header.append(row)
     return header, arrays
 
 
-def read_solves(header: Any, arrays: dict[str, Any]) -> tuple[Solved, ...]:
-    return tuple(
-        Solved(
-            skeleton=Skeleton(tuple(row["bones"]), *(arrays[f"{index}/rest/{name}"] for name in _BONE_ARRAYS)),
-            **{name: row[name] for name in _SOLVE_FIELDS},
-            **{name: arrays[f"{index}/{stored}"] for name, stored in _STORED_AS.items()},
-            findings=read_findings(row),
-        )
-        for index, row in enumerate(header)
-    )
+def read_solves(header: Any, arrays: Arrays) -> tuple[Solved, ...]:
+    return tuple(_read_solve(row, arrays, index) for index, row in enumerate(header))
 
 
 def write_props(props: tuple[PropPath, ...]) -> tuple[Any, Arrays]:
-    poses = {str(index): np.c_[prop.positions, prop.quaternions].astype(np.float32) for index, prop in enumerate(props)}
-    return [(prop.name, prop.start) for prop in props], poses
+    arrays: Arrays = {}
+    for index, prop in enumerate(props):
+        arrays[str(index)] = np.c_[prop.positions, prop.quaternions].astype(np.float32)
+        arrays |= _arrays(prop, _PROP_ARRAYS, str(index))
+    return [(prop.name, prop.start, prop.text, prop.is_defined) for prop in props], arrays
 
 
 def read_props(header: Any, arrays: Arrays) -> tuple[PropPath, ...]:
-    poses = [arrays[str(index)] for index in range(len(header))]
-    return tuple(
-        PropPath(name, start, pose[:, :3], pose[:, 3:]) for (name, start), pose in zip(header, poses, strict=True)
+    props = []
+    for index, (name, start, *definition) in enumerate(header):  # version 1 has no definitions
+        pose = arrays[str(index)]
+        extra: dict[str, Any] = {key: arrays.get(f"{index}/{key}") for key in _PROP_ARRAYS}
+        props.append(PropPath(name, start, pose[:, :3], pose[:, 3:], *definition, **extra))
+    return tuple(props)
+
+
+def _arrays(owner: object, names: tuple[str, ...], folder: str) -> Arrays:
+    return {f"{folder}/{name}": values for name in names if (values := getattr(owner, name)) is not None}
+
+
+def _read_skeleton(row: dict[str, Any], arrays: Arrays, folder: str) -> Skeleton:
+    parents, heads, tails = (arrays[f"{folder}/rest/{name}"] for name in _BONE_ARRAYS[:3])
+    return Skeleton(tuple(row["bones"]), parents, heads, tails, arrays.get(f"{folder}/rest/soles"))
+
+
+def _read_solve(row: dict[str, Any], arrays: dict[str, Any], index: int) -> Solved:
+    # Version 1 has contacts for the feet alone.
+    series: dict[str, Any] = {name: arrays[f"{index}/{key}"] for name, key in _STORED_AS.items() if name != "body"}
+    series["body"] = arrays.get(f"{index}/body")
+    series["forced"] = np.pad(series["forced"], [(0, 0), (0, len(ALL_CONTACTS) - series["forced"].shape[1])])
+    character = row.get("character") and Performance(
+        skeleton=_read_skeleton(row["character"], arrays, f"{index}/character"),
+        driven=tuple(row["character"]["driven"]),
+        **{name: row["character"][name] for name in _PERFORMANCE_FIELDS},
+        **{name: arrays[f"{index}/character/{name}"] for name in PERFORMANCE_SERIES},
+    )
+    return Solved(
+        skeleton=_read_skeleton(row, arrays, str(index)),
+        **{name: row[name] for name in _SOLVE_FIELDS},
+        **series,
+        findings=read_findings(row),
+        pins=tuple(Pin(*pin) for pin in row.get("pins", ())),
+        character=character,
     )

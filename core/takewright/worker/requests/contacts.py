@@ -1,9 +1,10 @@
-"""The artist's contacts and foot locks."""
+"""The artist's contacts, foot locks and pins."""
 
 from dataclasses import dataclass
 
 from takewright.editing.session import Session
 from takewright.editing.spans import overlap
+from takewright.motion import CONTACT_NAMES
 from takewright.worker.requests.base import Edit, Task
 
 
@@ -19,7 +20,21 @@ class SetContact(Edit):
 
         solved = feet.with_contact(task.session.solved(self.actor), self.points, self.planted, self.span)
         session, span = task.session.with_solved(solved), overlap(self.span, solved.span)
-        return solving.resolved(session, solved, span) if solved.locked[solved.rows(span)].any() else session
+        moves_feet = solved.locked[solved.rows(span)].any() and set(self.points) & set(CONTACT_NAMES)
+        return solving.resolved(session, solved, span) if moves_feet else session
+
+
+@dataclass(frozen=True)
+class PinLimb(Edit):
+    actor: str
+    span: slice
+    limb: str
+    pinned: bool
+
+    def edited(self, task: Task) -> Session:
+        from takewright.editing.feet import with_pin
+
+        return task.session.with_solved(with_pin(task.session.solved(self.actor), self.limb, self.pinned, self.span))
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,147 @@
+# mypy: disable-error-code="valid-type"
+"""Named clips of a take, and a character with its clips as an FBX or glTF file."""
+
+from math import ceil, floor
+from pathlib import Path
+
+import bpy
+from bpy.props import BoolProperty, StringProperty
+from bpy.types import Context, Object, PropertyGroup, Scene
+
+from takewright.errors import TakewrightError
+from takewright.worker.client import Steps
+from takewright.worker.requests.keys import FindLoop, Rekey
+
+from ..scene import exporting, playhead, store, targets
+from .base import TakeOperator
+from .files import Saving
+from .landing import EditJob
+
+
+def whole_frames(scene: Scene, take: Object, span: slice) -> range:
+    clock = playhead.Clock.of(scene, take)
+    return range(ceil(clock.frame(span.start) - 1e-3), floor(clock.frame(span.stop - 1) + 1e-3) + 1)
+
+
+def _frames_of(scene: Scene, take: Object, clip: PropertyGroup | None) -> range:
+    """Those of the whole solve, for no clip."""
+    solved = whole_frames(scene, take, store.session_of(take).solves[0].span)
+    if clip and not solved.start <= clip.start < clip.end < solved.stop:
+        ends = f"{solved.start} to {solved.stop - 1}"
+        raise TakewrightError(f"the clip {clip.name!r} must be two or more of the solved frames, {ends}")
+    if len(solved) < 2:
+        raise TakewrightError("the take is shorter than two of the scene's frames")
+    return range(clip.start, clip.end + 1) if clip else solved
+
+
+def _chosen_clip(take: Object) -> PropertyGroup:
+    settings = take.takewright
+    if not 0 <= settings.clip_index < len(settings.clips):
+        raise TakewrightError("add a clip first")
+    return settings.clips[settings.clip_index]
+
+
+class _ClipJob(EditJob):
+    needs = "solve"
+
+    def play(self, context: Context, take: Object, name: str) -> Steps[Object]:
+        """Brings the keys up to date, for the clip of this name or for the whole take."""
+        uid, before, take.takewright.playing_clip = take.session_uid, take.takewright.playing_clip, name
+        try:
+            return (yield from self.edit(context, take, Rekey()))
+        except BaseException:
+            if found := store.find_take(uid):
+                found.takewright.playing_clip = before
+            raise
+
+
+class TAKEWRIGHT_OT_add_clip(_ClipJob):
+    """Make a clip of the range, or else of the whole take"""
+
+    bl_idname, bl_label = "takewright.add_clip", "Add Clip"
+    name: StringProperty(name="Name", description="Of the clip in the exported file", default="Clip")
+    loop: BoolProperty(name="Loop", description="Have it end as it begins", options={"SKIP_SAVE"})
+    best_cycle: BoolProperty(
+        name="Best Cycle", description="Take only the part that loops best, and loop it", options={"SKIP_SAVE"}
+    )
+
+    def steps(self, context: Context, take: Object) -> Steps[None]:
+        uid, span = take.session_uid, playhead.cleanup_span(context.scene, take)
+        solved = _frames_of(context.scene, take, None)
+        frames, clock = whole_frames(context.scene, take, span), playhead.Clock.of(context.scene, take)
+        if self.best_cycle:
+            cycle = (yield from self.ask(FindLoop(take.takewright.actor, span), take)).answer
+            first = round(clock.frame(cycle.start))
+            frames = range(first, first + round(clock.step * (cycle.stop - 1 - cycle.start)) + 1)
+        start, end = max(frames.start, solved.start), min(frames.stop, solved.stop) - 1
+        if end <= start or (take := store.find_take(uid)) is None:
+            raise TakewrightError("the range holds fewer than two solved frames")
+        clips, stem = take.takewright.clips, self.name.strip() or "Clip"
+        name = next(one for one in (stem, *(f"{stem}.{n + 1:03}" for n in range(len(clips)))) if one not in clips)
+        clip, take.takewright.clip_index = clips.add(), len(clips) - 1
+        clip.name, clip.start, clip.end, clip.loop = name, start, end, self.loop or self.best_cycle
+
+
+class TAKEWRIGHT_OT_remove_clip(TakeOperator):
+    """Remove the chosen clip from the list. The motion stays"""
+
+    bl_idname, bl_label = "takewright.remove_clip", "Remove Clip"
+
+    def run(self, context: Context, take: Object) -> None:
+        _chosen_clip(take)
+        settings = take.takewright
+        settings.clips.remove(settings.clip_index)
+        settings.clip_index = max(settings.clip_index - 1, 0)
+
+
+class TAKEWRIGHT_OT_play_clip(_ClipJob):
+    """Show the chosen clip as it will be exported, in the preview range"""
+
+    bl_idname, bl_label = "takewright.play_clip", "Show Clip"
+    whole: BoolProperty(name="Whole Take", description="Go back to the whole take", options={"SKIP_SAVE"})
+
+    def steps(self, context: Context, take: Object) -> Steps[None]:
+        scene, clip = context.scene, None if self.whole else _chosen_clip(take)
+        frames = _frames_of(scene, take, clip)
+        yield from self.play(context, take, clip.name if clip else "")
+        context.scene.use_preview_range = not self.whole
+        if not self.whole:
+            context.scene.frame_preview_start, context.scene.frame_preview_end = frames[0], frames[-1]
+            context.scene.frame_set(frames[0])
+
+
+class TAKEWRIGHT_OT_export_character(Saving, _ClipJob):
+    """Write the character as it plays, with its meshes and just its clips, to a .glb, .gltf or .fbx file"""
+
+    bl_idname, bl_label = "takewright.export_character", "Export Character"
+    needs = "solve"
+    filter_glob: StringProperty(default="*.glb;*.gltf;*.fbx", options={"HIDDEN"})
+
+    @property
+    def suffix(self) -> str:  # type: ignore[override]
+        typed = Path(self.filepath).suffix
+        return typed if typed.lower() in exporting.SUFFIXES else ".glb"
+
+    def steps(self, context: Context, take: Object) -> Steps[None]:
+        typed, settings = Path(self.filepath).suffix, take.takewright
+        if typed[1:].isalpha() and typed.lower() not in exporting.SUFFIXES:
+            raise TakewrightError(f"cannot write a {typed} file: choose from {', '.join(exporting.SUFFIXES)}")
+        if not (path := Path(self.path())).parent.is_dir():
+            raise TakewrightError(f"cannot write {path}: there is no such folder")
+        wanted = {clip.name: _frames_of(context.scene, take, clip) for clip in settings.clips}
+        if len(wanted) < len(settings.clips) or "" in wanted:
+            raise TakewrightError("each clip needs a name of its own")
+        clips, playing, title = [], settings.playing_clip, take.name
+        for name, frames in (wanted or {"": _frames_of(context.scene, take, None)}).items():
+            take = yield from self.play(context, take, name)
+            rig = targets.shown_link(context.scene, targets.chosen_actor(take)).object
+            clips.append((yield from exporting.sample(context, rig, name or title, frames)))
+        take = yield from self.play(context, take, playing)
+        rig = targets.shown_link(context.scene, targets.chosen_actor(take)).object
+        exporting.write(bpy.context, path, rig, clips, rig.matrix_world.copy())
+        self.report({"INFO"}, f"Wrote {path}, with {', '.join(clip.name for clip in clips)}")
+        if any(bone.use_deform and bone.bbone_segments > 1 for bone in rig.data.bones):
+            self.report({"WARNING"}, "The file cannot hold the curves of Bendy Bones, so its skin differs a little")
+
+
+CLASSES = (TAKEWRIGHT_OT_add_clip, TAKEWRIGHT_OT_remove_clip, TAKEWRIGHT_OT_play_clip, TAKEWRIGHT_OT_export_character)

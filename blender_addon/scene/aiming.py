@@ -1,0 +1,68 @@
+"""Where a character performs. Its orientation when it is first keyed counts as neutral, and any later turn aims it."""
+
+import numpy as np
+from bpy.types import Object
+from mathutils import Matrix
+
+from takewright.arrays import Array
+from takewright.errors import TakewrightError
+
+_FOLLOW = "Takewright Take"  # the constraint by which a character moves with its take
+
+
+def rest_matrix(rig: Object) -> Array:
+    """(3, 3) from the rig's own space to the take's: its neutral orientation, at its present size."""
+    matrix = np.array(rig.matrix_world.to_3x3())
+    size = np.cbrt(np.linalg.det(matrix))
+    if not size > 0 or not np.allclose(matrix.T @ matrix / size**2, np.eye(3), atol=0.01):
+        raise TakewrightError(f"{rig.name!r} is mirrored or scaled unevenly: apply its scale first")
+    neutral = np.reshape(rig.takewright_rig.neutral, (3, 3)) if _has_neutral(rig) else _orientation(rig)
+    return float(f"{size:.5g}") * neutral  # rounded, so that turning it changes nothing
+
+
+def settle(rig: Object, matrix: Array | None = None) -> None:
+    """Takes its present orientation as the neutral one, unless it has one. Or that of a former `rest_matrix`."""
+    if not _has_neutral(rig):
+        neutral = _orientation(rig) if matrix is None else matrix / np.cbrt(np.linalg.det(matrix))
+        rig.takewright_rig.neutral, rig.takewright_rig.first_bone = neutral.ravel(), _first_bone(rig)
+
+
+def forget(rig: Object) -> None:
+    rig.takewright_rig.property_unset("first_bone")
+
+
+def to_stage(rig: Object) -> Matrix:
+    """From the take's space to the rig's own."""
+    return Matrix(rest_matrix(rig).tolist()).to_4x4().inverted()
+
+
+def follow(rig: Object, take: Object, partner: Object | None) -> None:
+    """Has it move with the take. It joins its `partner`, or from the world's origin the take; else it stays put."""
+    if not (constraint := rig.constraints.get(_FOLLOW)):
+        own = rig.matrix_world.copy()
+        if partner:
+            moved = partner.matrix_world @ to_stage(partner) @ (own @ to_stage(rig)).inverted()
+        else:
+            moved = take.matrix_world if own.translation.length < 1e-5 else Matrix()
+        constraint = rig.constraints.new("CHILD_OF")
+        constraint.name, constraint.target, constraint.set_inverse_pending = _FOLLOW, take, False
+        constraint.inverse_matrix = take.matrix_world.inverted_safe() @ moved
+    if constraint.target != take:
+        constraint.target = take
+
+
+def _orientation(rig: Object) -> Array:
+    """Without the take's share, and in single precision, as it is stored."""
+    matrix, constraint = rig.matrix_world, rig.constraints.get(_FOLLOW)
+    if constraint and constraint.target and constraint.enabled:
+        matrix = (constraint.target.matrix_world @ constraint.inverse_matrix).inverted_safe() @ matrix
+    return np.array(matrix.to_3x3().normalized(), np.float32).astype(float)
+
+
+def _first_bone(rig: Object) -> Array:
+    """Its axes at rest, which change when the object's rotation is applied."""
+    return np.ravel(rig.data.bones[0].matrix_local.to_3x3()) if rig.data.bones else np.zeros(9)
+
+
+def _has_neutral(rig: Object) -> bool:
+    return np.allclose(rig.takewright_rig.first_bone, _first_bone(rig), atol=1e-4) and bool(rig.data.bones)

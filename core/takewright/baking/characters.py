@@ -1,0 +1,175 @@
+"""Keeps a session's motion on its characters up to date, retargeting only the frames that an edit touched."""
+
+import hashlib
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from takewright.arrays import Array, length
+from takewright.baking.rigs import Rig
+from takewright.editing.documents import from_text
+from takewright.editing.performance import LIMBS, Performance, packed_rotations
+from takewright.editing.props import PropPath
+from takewright.editing.session import Session
+from takewright.editing.solved import Solved
+from takewright.editing.spans import covering, is_empty, overlap, widened, within
+from takewright.errors import TakewrightError
+from takewright.humanoid.bone_names import ancestors
+from takewright.humanoid.hierarchy import connected
+from takewright.humanoid.mapping import Humanoid
+from takewright.maths.segments import nearest_on_segment
+from takewright.maths.series import frames_in
+from takewright.motion import Skeleton
+from takewright.props.prop import load_prop
+from takewright.retargeting.character import Character, LimbPin, PropMotion, Retargeted
+from takewright.retargeting.pipeline import retarget_take
+from takewright.retargeting.skin import Skin, floor_depth
+
+_FADE = 0.5  # seconds on each side of a change, over which the new result takes over
+_CONTEXT = 3.0  # seconds beyond those that bear on it
+
+
+@dataclass(frozen=True, eq=False)
+class _Role:
+    solved: Solved
+    rig: Rig
+    character: Character
+
+
+def with_characters(session: Session, earlier: Session | None, rigs: list[Rig | None]) -> Session:
+    """With each actor's motion on their rig. What `earlier` holds for the same rigs is kept where nothing changed."""
+    cast = {index: rig for index, rig in enumerate(rigs[: len(session.solves)]) if rig}
+    if not cast:
+        return _without_characters(session)
+    recipe = hashlib.sha1(repr(cast).encode()).hexdigest()
+    whole, held = session.solves[0].span, [index for index, _ in enumerate(session.props) if not session.ego]
+    changed = _changed(session, earlier, list(cast), recipe) if earlier else None
+    if changed and is_empty(changed):
+        return session
+    roles = [_role(session.solves[index].with_body_contacts(), rig) for index, rig in cast.items()]
+    played, carried = _retargeted(roles, [session.props[index] for index in held], changed or whole, recipe)
+    solves = [replace(solved, character=None) for solved in session.solves]
+    for index, role, performance in zip(cast, roles, played, strict=True):
+        solves[index] = replace(role.solved, character=performance)
+    props = tuple(replace(session.props[index], carried=path) for index, path in zip(held, carried, strict=True))
+    return replace(session, solves=tuple(solves), props=props or session.props)
+
+
+def _without_characters(session: Session) -> Session:
+    if not any(solved.character for solved in session.solves):
+        return session
+    solves = tuple(replace(solved, character=None) for solved in session.solves)
+    return replace(session, solves=solves, props=tuple(replace(prop, carried=None) for prop in session.props))
+
+
+def _changed(session: Session, earlier: Session, actors: list[int], recipe: str) -> slice | None:
+    """The frames to retarget again, or None if the stored result is of no use."""
+    if session.props is not earlier.props or len(session.solves) != len(earlier.solves):
+        return None
+    span = session.solves[0].span
+    changed = np.zeros(span.stop - span.start, bool)
+    for now, before in ((session.solves[index], earlier.solves[index]) for index in actors):
+        if now.character is None or now.character.recipe != recipe or now.span != before.span:
+            return None
+        changed[now.rows(now.moved_since(before))] = True
+        for pin in sorted({*now.pins, *before.pins}, key=lambda pin: pin.start):
+            rows = now.rows(overlap(slice(pin.start, pin.stop), span))
+            changed[rows] |= changed[rows].any() or (pin in now.pins) != (pin in before.pins)
+    frames = covering(changed, span.start)
+    return frames if is_empty(frames) else widened(frames, frames_in(_FADE, session.rate), span)
+
+
+def _role(solved: Solved, rig: Rig) -> _Role:
+    try:
+        pairs = rig.matched()
+        Humanoid.from_skeleton(rig.skeleton, pairs)  # says what is wrong with the map, before it is relied on
+        tree = connected(Humanoid.from_skeleton(rig.body_tree(pairs).skeleton, pairs)).skeleton
+        # Twist bones with constraints already get their share.
+        by_itself = any(
+            bone.constrained and bone.name not in pairs.values() for bone in rig.bones if bone.name in tree.names
+        )
+        reach, twist = dict(zip(LIMBS, rig.reach, strict=True)), rig.twist and not (by_itself or rig.is_rigify)
+        return _Role(solved, rig, Character(tree, pairs, _skin(rig, tree), reach, (), rig.lock, twist))
+    except TakewrightError as error:
+        raise TakewrightError(f"cannot key {rig.name!r}: {error}") from error
+
+
+def _skin(rig: Rig, tree: Skeleton) -> Skin | None:
+    """A bone outside the tree moves with its nearest ancestor in it, or on a control rig with the nearest bone."""
+    if rig.flesh is None:
+        return None
+    whole, index = rig.skeleton, {name: at for at, name in enumerate(tree.names)}
+    stand_ins, is_control_rig = np.zeros(len(whole.names), int), rig.is_rigify
+    for bone in np.unique(rig.flesh.bones).tolist():
+        line = [whole.names[one] for one in (bone, *ancestors(whole, bone))]
+        above = [index[name] for name in line[: 1 if is_control_rig else None] if name in index]
+        middle = (whole.heads[bone] + whole.tails[bone]) / 2
+        stand_ins[bone] = above[0] if above else length(nearest_on_segment(middle, tree.heads, tree.tails)[1]).argmin()
+    return Skin(rig.flesh.vertices, stand_ins[rig.flesh.bones], rig.flesh.weights).thinned()
+
+
+def _retargeted(
+    roles: list[_Role], props: list[PropPath], span: slice, recipe: str
+) -> tuple[list[Performance], list[Array]]:
+    """Each role's performance and each prop's positions, with the take's frames `span` made anew."""
+    first = roles[0].solved
+    window = widened(span, frames_in(_CONTEXT, first.rate), first.span)
+    for pin in sorted((pin for role in roles for pin in role.solved.pins), key=lambda pin: -pin.start):
+        if pin.start < window.start < pin.stop:  # it holds the limb where that was at its start
+            window = overlap(slice(pin.start, window.stop), first.span)
+    rows, part = first.rows(window), within(span, window)
+    motions = [role.solved.motion(window) for role in roles]
+    characters = [replace(role.character, pins=_pins(role.solved, window)) for role in roles]
+    moving = [PropMotion(prop.positions[rows], prop.rotations(rows), _offsets(prop)) for prop in props]
+    if span == first.span:
+        result = retarget_take(motions, characters, moving)
+        played = [_packed(result, index, role, recipe) for index, role in enumerate(roles)]
+        return played, [prop.positions.astype(np.float32) for prop in result.props]
+    before = [role.solved.character for role in roles if role.solved.character]
+    paths = [prop.carried.copy() for prop in props if prop.carried is not None]
+    previous = Retargeted(
+        [one.motion(rows) for one in before],
+        [replace(prop, positions=path[rows]) for prop, path in zip(moving, paths, strict=True)],
+        before[0].scale,
+        [one.driven for one in before],
+        [one.misses[rows] for one in before],
+    )
+    result = retarget_take(motions, characters, moving, frames=(part.start, part.stop), previous=previous)
+    for path, prop in zip(paths, result.props, strict=True):
+        path[first.rows(span)] = prop.positions[part]
+    fresh = [_packed(result, index, role, recipe) for index, role in enumerate(roles)]
+    return [old.patched(first.rows(span), new, part) for old, new in zip(before, fresh, strict=True)], paths
+
+
+def _offsets(prop: PropPath) -> Array:
+    """Its pivot stands for markers that were not stored."""
+    return from_text(prop.text, load_prop).offsets if prop.text else np.zeros((1, 3))
+
+
+def _pins(solved: Solved, window: slice) -> list[LimbPin]:
+    spans = [(pin.limb, within(overlap(slice(pin.start, pin.stop), window), window)) for pin in solved.pins]
+    return [LimbPin(limb, (span.start, span.stop)) for limb, span in spans if not is_empty(span)]
+
+
+def _packed(result: Retargeted, index: int, role: _Role, recipe: str) -> Performance:
+    motion, skin, bone_map = result.motions[index], role.character.skin, dict(role.character.bone_map or {})
+    contacts = motion.contacts
+    assert contacts is not None and contacts.body is not None
+    depth = floor_depth(motion, skin, bone_map) if skin else np.zeros(len(motion.root))
+    root, soles, misses = (one.astype(np.float32) for one in (motion.root, contacts.points, result.misses[index]))
+    return Performance(
+        recipe,
+        bone_map,
+        result.driven[index],
+        motion.skeleton,
+        motion.rate,
+        float(contacts.floor),
+        float(result.scale),
+        root,
+        packed_rotations(motion.rotations),
+        contacts.planted,
+        soles,
+        contacts.body,
+        misses,
+        depth.astype(np.float32),
+    )

@@ -1,0 +1,109 @@
+"""Turns poses into the keys of curves: about each bone's own axes, in its rotation mode, at the wanted rate."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from takewright.arrays import Array, length, unit
+from takewright.baking.keying import Keying, Track
+from takewright.baking.reduction import BLOCK, needed_keys
+from takewright.baking.rigs import Bone
+from takewright.editing.spans import covering, is_empty
+from takewright.maths.euler import continuous_angles
+from takewright.maths.interpolation import interpolate
+from takewright.maths.quaternions import from_quaternions
+
+# Each mode's property, and the least that its values change by when the bone turns by a radian.
+_PATHS = {"QUATERNION": ("rotation_quaternion", 1 / 2), "AXIS_ANGLE": ("rotation_axis_angle", 1 / 3)}
+_EULER = "rotation_euler", 1 / np.sqrt(3)
+
+
+@dataclass(frozen=True, eq=False)
+class Channel:
+    bone: Bone
+    values: Array  # (samples, 3) metres from its rest, or (samples, 4) quaternions; along the rest pose's axes
+
+    @property
+    def is_location(self) -> bool:
+        return self.values.shape[1] == 3
+
+    @property
+    def is_euler(self) -> bool:
+        return not self.is_location and self.bone.mode not in _PATHS
+
+
+@dataclass(frozen=True, eq=False)
+class Poses:
+    """All that is keyed on one object."""
+
+    times: Array  # (samples,) in the scene's frames
+    channels: list[Channel]
+    scale: float  # of the object's units in a metre
+    switches: dict[tuple[str, str], float] = field(default_factory=dict)  # by bone and custom property
+
+    def is_like(self, other: "Poses") -> bool:
+        """Whether the two give the same curves over the same frames."""
+        these, those = ([(one.bone, one.is_location) for one in poses.channels] for poses in (self, other))
+        return these == those and np.array_equal(self.times, other.times)
+
+
+def whole_tracks(poses: Poses, keying: Keying) -> list[Track]:
+    frames = _key_frames(poses, keying)
+    # One key each, so that the switches belong to our action and the artist's other actions keep theirs.
+    switches = [
+        Track(bone, f'["{name}"]', frames[:1], np.array([[value]])) for (bone, name), value in poses.switches.items()
+    ]
+    return [_track(poses, channel, frames, slice(0, len(frames)), keying) for channel in poses.channels] + switches
+
+
+def changed_tracks(before: Poses, after: Poses, keying: Keying) -> list[tuple[Track, Track]]:
+    """For each channel that differs, the old and the new keys of the stretch in which it does."""
+    frames, pairs = _key_frames(after, keying), []
+    for old, new in zip(before.channels, after.channels, strict=True):
+        if np.array_equal(old.values, new.values):
+            continue
+        if new.is_euler or keying.whole_frames:  # a change may add a whole turn to all the angles after it
+            keys = covering(_values(before, old, frames, keying) != _values(after, new, frames, keying))
+        else:
+            keys = covering(old.values != new.values)
+        if not is_empty(keys):
+            if keying.angle:
+                keys = slice(max(keys.start - 1, 0) // BLOCK * BLOCK, -(-keys.stop // BLOCK) * BLOCK + 1)
+            pairs.append((_track(before, old, frames, keys, keying), _track(after, new, frames, keys, keying)))
+    return pairs
+
+
+def _key_frames(poses: Poses, keying: Keying) -> Array:
+    if not keying.whole_frames:
+        return poses.times
+    frames = np.arange(np.ceil(poses.times[0] - 1e-6), poses.times[-1] + 1e-6)
+    return frames if len(frames) else np.round(poses.times[:1])
+
+
+def _track(poses: Poses, channel: Channel, frames: Array, keys: slice, keying: Keying) -> Track:
+    frames, values = frames[keys], _values(poses, channel, frames, keying, keys)
+    path, per_radian = _PATHS.get(channel.bone.mode, _EULER)
+    path, tolerance = (
+        ("location", keying.distance * poses.scale) if channel.is_location else (path, keying.angle * per_radian)
+    )
+    kept = needed_keys(frames, values, tolerance) if keying.angle else slice(None)
+    return Track(channel.bone.name, path, frames[kept].astype(np.float32), values[kept].astype(np.float32))
+
+
+def _values(poses: Poses, channel: Channel, frames: Array, keying: Keying, keys: slice = slice(None)) -> Array:
+    """Those of Blender's property, at `frames[keys]`."""
+    read, bone = slice(None) if channel.is_euler else keys, channel.bone
+    values = interpolate(frames[read], poses.times, channel.values) if keying.whole_frames else channel.values[read]
+    if channel.is_location:
+        return values @ np.array(bone.location_axes or bone.axes) * poses.scale
+    into_bone = np.eye(4, dtype=np.float32)
+    into_bone[1:, 1:] = bone.axes
+    quaternions = unit(values @ into_bone)
+    if bone.mode == "QUATERNION":
+        return quaternions
+    if bone.mode == "AXIS_ANGLE":
+        angles = 2 * np.arctan2(length(quaternions[:, 1:]), quaternions[:, 0])
+        return np.c_[angles, unit(quaternions[:, 1:] + [0, 1e-8, 0])]
+    order = bone.mode[::-1]
+    angles = continuous_angles(from_quaternions(quaternions).transpose(1, 2, 0), order)
+    return angles[[order.index(axis) for axis in "XYZ"]].T[keys]

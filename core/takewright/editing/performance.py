@@ -1,0 +1,83 @@
+"""An actor's motion on their character, packed small. It is kept, so that an edit retargets only its own frames."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from takewright.arrays import Array
+from takewright.feet.errors import FootErrors, measure_feet
+from takewright.maths.quaternions import continuous_quaternions, from_quaternions
+from takewright.motion import Contacts, Motion, Skeleton
+
+LIMBS = ("LeftArm", "RightArm", "LeftLeg", "RightLeg")
+PERFORMANCE_SERIES = ("root", "rotations", "planted", "soles", "body", "misses", "depth")
+_UNIT = 32767  # a quaternion's 1, in 16 bits
+
+
+class Pin(NamedTuple):
+    """Holds a character's wrist or ankle where it is at `start`, up to `stop`. Both are frames of the take."""
+
+    limb: str
+    start: int
+    stop: int
+
+
+@dataclass(frozen=True, eq=False)
+class Performance:
+    """Its rows are those of the solve."""
+
+    recipe: str  # a digest of the take's rigs and their settings
+    bone_map: dict[str, str]
+    driven: tuple[str, ...]  # the bones that have data
+    skeleton: Skeleton  # those of the rig's bones that carry the body
+    rate: float
+    floor: float
+    scale: float  # of travel
+    root: Array  # (frames, 3)
+    rotations: Array  # (frames, J, 4) as `packed_rotations` gives them
+    planted: Array  # (frames, 4)
+    soles: Array  # (frames, 4, 3)
+    body: Array  # (frames, 9)
+    misses: Array  # (frames, 4) metres by which each of `LIMBS` falls short of what it should touch
+    depth: Array  # (frames,) metres of its mesh under the floor
+
+    def motion(self, rows: slice = slice(None)) -> Motion:
+        contacts = Contacts(self.planted[rows], self.soles[rows].astype(float), self.floor, self.body[rows])
+        rotations = from_quaternions(self.quaternions(rows))
+        return Motion(self.skeleton, self.root[rows].astype(float), rotations, self.rate, contacts)
+
+    def quaternions(self, rows: slice) -> Array:
+        return unpacked_rotations(self.rotations[rows])
+
+    @cached_property
+    def feet(self) -> FootErrors:
+        contacts = Contacts(self.planted, self.soles, self.floor)
+        return measure_feet(Motion(self.skeleton, self.root, np.empty(0), self.rate, contacts))
+
+    def patched(self, rows: slice, other: "Performance", part: slice) -> "Performance":
+        """With `rows` taken from the rows `part` of another."""
+        series = {name: getattr(other, name)[part] for name in PERFORMANCE_SERIES}
+        return replace(self, **patched_series(self, rows, series))
+
+
+def packed_rotations(rotations: Array) -> Array:
+    """(frames, J, 4) int16 quaternions, each near the one before, from matrices (frames, J, 3, 3)."""
+    return np.round(continuous_quaternions(rotations) * _UNIT).astype(np.int16)
+
+
+def unpacked_rotations(packed: Array) -> Array:
+    return packed / np.float32(_UNIT)
+
+
+def patched_series(owner: object, rows: slice, parts: dict[str, Array]) -> dict[str, Any]:
+    """Copies of the owner's series of these names, with the parts in `rows`. Its `rotations` stay continuous."""
+    series = {name: getattr(owner, name).copy() for name in parts}
+    for name, part in parts.items():
+        series[name][rows] = part
+    quaternions = series["rotations"]
+    for seam, stop in ((rows.start, rows.stop), (rows.stop, len(quaternions))):
+        if 0 < seam < len(quaternions):
+            quaternions[seam:stop, (quaternions[seam - 1].astype(float) * quaternions[seam]).sum(1) < 0] *= -1
+    return series
