@@ -11,7 +11,7 @@ from takewright.errors import NoBodyError
 from takewright.labelling.assignment.distances import Distances
 from takewright.labelling.assignment.fitting import TrackletFit
 from takewright.labelling.assignment.plates import plate_scores
-from takewright.labelling.assignment.skeleton_check import skeleton_scores
+from takewright.labelling.assignment.second_opinion import with_doubts_settled
 from takewright.labelling.assignment.slots import Slots
 from takewright.labelling.assignment.voting import labelled_positions
 from takewright.labelling.naming.constraints import Constraints
@@ -47,10 +47,9 @@ class FoundMarkers:
         else:
             first = fit.discover()
         slots = fit.settle(first, constraints.with_names_kept)
-        if len(slots) >= LEAST_POINTS and (skeleton := skeleton_scores(fit, slots)) is not None:
-            slots = fit.improved(slots, constraints.with_names_kept, skeleton)
         if len(slots) < LEAST_POINTS:
             raise NoBodyError
+        slots = with_doubts_settled(fit, slots, constraints.with_names_kept)
 
         groups, meanings = slots.votes.labels[fit.owners], read_names(constraints.names)
         posteriors = fit.pooled(slots)

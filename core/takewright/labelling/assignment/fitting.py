@@ -138,10 +138,10 @@ class TrackletFit:
         self,
         slots: Slots,
         adjust: Callable[[Array], Array] = np.asarray,
-        skeleton: Array | None = None,
+        predicted: Array | None = None,
         early: bool = False,
     ) -> Slots:
-        """One more round. `adjust` may change the scores (K, slots) before the vote, and `skeleton` adds its own.
+        """One more round. `adjust` may change the scores (K, slots) before the vote, and `predicted` adds its own.
 
         In `early` rounds many labels may be wrong together, so a misfit is also judged without its neighbours' labels.
         """
@@ -157,9 +157,9 @@ class TrackletFit:
             geometry[ids] = 0.3 * geometry[ids].clip(-6) + fingerprint_scores(
                 self.tracklets, ids, distances, network, -1
             )
-        if skeleton is not None:
-            both = ASSIGNMENT.distance_weight_beside_skeleton * geometry + ASSIGNMENT.skeleton_weight * skeleton
-            geometry = np.where(np.isnan(skeleton), geometry, both)
+        if predicted is not None:
+            both = ASSIGNMENT.distance_weight_beside_prediction * geometry + ASSIGNMENT.prediction_weight * predicted
+            geometry = np.where(np.isnan(predicted), geometry, both - ASSIGNMENT.doubt_penalty)
         # What rides on the body for seconds is a marker, even if it has slipped or the pose is new.
         benefit = (self.seconds[:, None] / ASSIGNMENT.trusted_age) ** 2
         geometry = geometry - np.minimum(geometry.max(1, keepdims=True), 0) * benefit / (1 + benefit)

@@ -75,16 +75,32 @@ class AssignmentSettings:
     min_on_body: float = 0.45
     loosest_scale: float = 0.05
 
-    # The check against a skeleton.
+    # The check of doubtful tracklets against predictions, and against a skeleton's in particular.
     certain_confidence: float = 0.93
-    certain_score: float = 13.0
-    worth_checking: float = 4e-4  # share of the samples that must be in the balance
+    certain_score: float = 17.0
+    worth_checking: float = 2e-4  # share of the samples that must be in the balance
     skeleton_poses: int = 28
     skeleton_spacing: float = 0.5
     vague_prediction: float = 0.07  # a prediction this loose says nothing
     residual_freedom: int = 10  # of the residuals' t distribution
-    skeleton_weight: float = 0.7
-    distance_weight_beside_skeleton: float = 0.4
+    prediction_weight: float = 0.8
+    worst_prediction: float = -9.0
+    distance_weight_beside_prediction: float = 0.7
+    doubt_penalty: float = 1.5  # a wrong label does more harm than a gap
+    possible_share: float = 0.003  # of a tracklet's votes, for a label to be checked
+
+    # The check against a regression on neighbouring markers.
+    regression_rounds: int = 2
+    example_score: float = 10.0
+    donors: int = 5
+    donor_score: float = 4.0
+    local_frames: int = 60  # examples from within `local_time` of the sample
+    local_time: float = 1.5
+    global_frames: int = 100  # and from the whole take
+    min_examples: int = 8
+    independent_examples: float = 8.0
+    ridge: float = 0.003
+    regression_noise: float = 0.004
 
 
 ASSIGNMENT = AssignmentSettings()
