@@ -75,3 +75,10 @@ def test_the_foot_that_is_not_chosen_stays_where_it_was():
     assert length(locked.joints - motion.joints)[:, TOES[1]].max() < 0.001
     with pytest.raises(TakewrightError, match="choose from Left, Right"):
         lock_feet(motion, feet="Middle")
+
+
+def test_a_pointed_foot_is_not_pulled_down_so_the_standing_knee_stays_straight():
+    motion = turned(standing(), RightUpLeg=0.56 * X, RightFoot=0.6 * X)
+    motion = set_contact(motion, "RightToe", True)
+    assert 0.015 < motion.contacts.points[0, 3, 2] < 0.06
+    assert np.abs(lock_feet(motion).joints - motion.joints).max() < 0.005

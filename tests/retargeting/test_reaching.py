@@ -222,3 +222,9 @@ def test_bones_without_data_are_not_driven():
 def test_bad_arguments_are_refused(call, message):
     with pytest.raises(TakewrightError, match=message):
         call()
+
+
+@pytest.mark.parametrize("size", [0.1, 100])
+def test_a_doll_and_a_giant_rest_on_the_floor_as_an_adult_does(size):
+    skin = replace(stout_skin(), vertices=size * stout_skin().vertices)
+    assert 0 < floor_depth(retarget(on_all_fours(), our_skeleton(size), skin=skin), skin)[-1] / size < 0.008

@@ -3,6 +3,7 @@
 import numpy as np
 
 from takewright.arrays import Array, length, runs, unit
+from takewright.feet.settings import LOCK
 from takewright.humanoid.t_pose import UP
 
 
@@ -17,7 +18,7 @@ def footprints(points: Array, planted: Array, heights: Array, radii: Array, near
     targets = lifted.copy()
     for start, stop in runs(planted[:, 0] | planted[:, 1]):
         stance = slice(start, stop)
-        levels = _levels(heights[stance], planted[stance], near_floor) + radii
+        levels = _levels(heights[stance], planted[stance], near_floor, foot_length) + radii
         targets[stance] = _stance(lifted[stance], planted[stance], levels, foot_length)
     return targets - np.outer(radii, UP)
 
@@ -27,14 +28,19 @@ def _contacts(planted: Array) -> list[tuple[int, int, int]]:
     return sorted((start, stop, point) for point in range(2) for start, stop in runs(planted[:, point]))
 
 
-def _levels(heights: Array, planted: Array, near_floor: float) -> Array:
-    """The floor for contacts that are near it, and otherwise the contact's own height, as on a step."""
-    levels = np.full(heights.shape, np.inf)
+def _levels(heights: Array, planted: Array, near_floor: float, foot_length: float) -> Array:
+    """The floor for contacts that are near it, and otherwise the contact's own height, as on a step.
+
+    A pointed foot rests on the tips of its toes, so its ball keeps its height too.
+    """
+    levels, pointed = np.full(heights.shape, np.inf), np.zeros_like(planted)
     for start, stop, point in _contacts(planted):
         levels[start:stop, point] = np.median(heights[start:stop, point])
+        rise = np.median(heights[start:stop, 0] - heights[start:stop, 1])
+        pointed[start:stop, point] = point == 1 and rise > LOCK.pointed * foot_length
     # Heel and ball must agree about being on the floor, or the foot would be tipped.
     reach = near_floor * (2 if levels.min() < near_floor else 1)
-    return np.where(planted & (levels >= reach), levels, 0)
+    return np.where(planted & (levels >= np.where(pointed, 0, reach)), levels, 0)
 
 
 def _stance(points: Array, planted: Array, levels: Array, foot_length: float) -> Array:

@@ -55,6 +55,7 @@ class LockSettings:
     hip_time: float = 0.15  # seconds, each way, over which a move of the hips is spread
     jitter_time: float = 0.026  # seconds, each way, within which a change is noise
     snap_height: float = 0.06  # metres: a contact this near the floor is held on it
+    pointed: float = 0.7  # share of a foot's length by which its heel is above its ball, when it is on its toe tips
     knee_slack: float = 0.005  # share of its length that a corrected leg keeps in hand: about 11 degrees at the knee
 
 

@@ -36,13 +36,13 @@ def mirror_bones(skeleton: Skeleton, bone_map: Mapping[str, str], source: str = 
     """The map with the pairs of the `source` side, "Left" or "Right", repeated on the other side of the skeleton."""
     chosen(source, ("Left", "Right"), "side")
     chosen(bone_map, rig.NAMES, "key in the bone map")
-    images, mirrored = mirror_images(skeleton), {}
-    for ours, theirs in bone_map.items():
-        if ours.startswith(source) and theirs:
-            bone = chosen(theirs, skeleton.names, "bone")[0]
-            twin = next(_respelled(theirs, skeleton.names), skeleton.names[images[bone]])
-            if twin != theirs:
-                mirrored[_opposite(ours)] = twin
+    own = {ours: theirs for ours, theirs in bone_map.items() if ours.startswith(source) and theirs}
+    images = mirror_images(skeleton, (chosen(theirs, skeleton.names, "bone")[0] for theirs in own.values()))
+    twins = (
+        next(_respelled(name, skeleton.names), skeleton.names[image])
+        for name, image in zip(own.values(), images, strict=True)
+    )
+    mirrored = {_opposite(ours): twin for ours, twin in zip(own, twins, strict=True) if twin != own[ours]}
     return {ours: theirs for ours, theirs in bone_map.items() if theirs not in mirrored.values()} | mirrored
 
 

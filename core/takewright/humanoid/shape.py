@@ -3,7 +3,7 @@
 Limbs are the chains, on one side of the mirror, that fit a person's proportions best. Lengths are in hip heights.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import combinations
 
 import numpy as np
@@ -101,10 +101,10 @@ def finger_bones(skeleton: Skeleton, found: Mapping[str, int]) -> dict[str, int]
     return fingers
 
 
-def mirror_images(skeleton: Skeleton) -> list[int]:
+def mirror_images(skeleton: Skeleton, bones: Iterable[int]) -> list[int]:
     """Each bone's twin on the other side; itself where it has none."""
     images = _mirror(skeleton)[1]
-    return [_twin(skeleton, images, bone) for bone in range(len(images))]
+    return [_twin(skeleton, images, bone) for bone in bones]
 
 
 def _mirror(skeleton: Skeleton) -> tuple[Array, Array]:
@@ -146,8 +146,13 @@ def _triples(chains: list[list[int]]) -> Iterator[tuple[tuple[int, int, int], li
     yield from {triple: chain for chain in chains for triple in combinations(chain, 3)}.items()
 
 
-def _misfit(measures: list[Array], model: Array) -> float:
+def _misfit(measures: list[Array | float], model: Array) -> float:
     return float((((np.array(measures) - model[:, 0]) / model[:, 1]) ** 2).sum())
+
+
+def _skipped(triple: tuple[int, int, int], chain: list[int]) -> float:
+    """A small cost for each bone that would have to be a twist bone."""
+    return 0.7 * (chain.index(triple[2]) - chain.index(triple[0]) - 2)
 
 
 def _legs(heads: Array, out: Array, chains: list[list[int]], ground: float) -> Iterator[_Candidate]:
@@ -160,7 +165,7 @@ def _legs(heads: Array, out: Array, chains: list[list[int]], ground: float) -> I
             splay = sum(length(unit(link)[:2]) for link in (knee - hip, ankle - knee, last_link))
             measures = [thigh / (thigh + shin), (ankle[2] - ground) / height, out[triple[0]] / height, splay]
             # Of two like fits, the longer leg: the other starts at a twist bone, or is a toe.
-            yield _misfit(measures, _LEG) + 12 * max(0.6 - height / stature, 0), triple
+            yield _misfit(measures, _LEG) + 12 * max(0.6 - height / stature, 0) + _skipped(triple, chain), triple
 
 
 def _arms(skeleton: Skeleton, out: Array, chains: list[list[int]], hip: Array, height: float) -> Iterator[_Candidate]:
@@ -171,9 +176,10 @@ def _arms(skeleton: Skeleton, out: Array, chains: list[list[int]], hip: Array, h
         if min(upper, lower) > 0:
             measures = [upper / (upper + lower), upper + lower, out[triple[0]], shoulder[2] - hip[2] / height]
             beyond = length(heads[chain[-1]] - wrist) / (upper + lower)  # a hand is short, and fingers branch from it
-            branching = children[triple[2]] >= 3
+            branching = np.clip(children[triple[2]] - 1, 0, 2)
             hanging = max(unit(elbow - shoulder) @ [0, 0, -1] - 0.9, 0)  # as hair does
-            yield _misfit(measures, _ARM) + 20 * max(beyond - 0.45, 0) - 4 * branching + 20 * hanging, triple
+            penalty = 20 * max(beyond - 0.45, 0) - 2 * branching + 20 * hanging + _skipped(triple, chain)
+            yield _misfit(measures, _ARM) + penalty, triple
 
 
 def _neck(skeleton: Skeleton, central: Array, chest: int, shoulder_height: float, height: float) -> dict[str, int]:

@@ -62,7 +62,8 @@ class Ground:
         sunk = np.minimum(performer.contacts.points[..., 2].reshape(-1, 2, 2).min(2) - floor, 0)
         clearances[:, _ANKLES] = copied[:, _ANKLES] - soles + sunk * (np.array(pairing.foot_strengths) == 0)
         low = np.maximum(
-            closeness((soles - floor) / size, (GOALS.floor_margin, GOALS.near_floor[0])), _planted(performer)
+            closeness((soles - floor) / performer.model.body.size, (GOALS.floor_margin, GOALS.near_floor[0])),
+            _planted(performer),
         )
         precisions[:, _ANKLES] = (low / np.where(pairing.foot_strengths, GOALS.foot, GOALS.touch)) ** 2
         precisions *= performer.present * (1 - pinned)
@@ -80,13 +81,19 @@ class Ground:
 
     def measure_skin(self, frames: Array, unknowns: Array) -> None:
         if self.flesh:
-            lowest = self.flesh.lowest(*self.model.bone_heights(frames, unknowns))
+            lowest, give = (
+                self.flesh.lowest(*self.model.bone_heights(frames, unknowns)),
+                self.model.body.size * GOALS.give,
+            )
             points = self.model.pose(frames, unknowns).points if unknowns.any() else self.model.points[frames]
-            self.clearances[frames[:, None], self.flesh.parts] = points[:, self.flesh.parts, 2] - lowest - GOALS.give
+            self.clearances[frames[:, None], self.flesh.parts] = points[:, self.flesh.parts, 2] - lowest - give
 
     def goals(self, frames: Array, heights: Array) -> tuple[Array, Array]:
         wanted, least = self._bounds(frames)
-        barrier = self.guarded * (closeness(heights - least, (0, GOALS.floor_margin)) / GOALS.floor) ** 2
+        barrier = (
+            self.guarded
+            * (closeness((heights - least) / self.model.body.size, (0, GOALS.floor_margin)) / GOALS.floor) ** 2
+        )
         pulls = self.precisions[frames] * (wanted - heights) + barrier * np.maximum(least - heights, 0)
         precisions = self.precisions[frames] + barrier
         return pulls / np.maximum(precisions, 1e-9), precisions

@@ -41,9 +41,8 @@ class Posed:
 class PropModel:
     """One point, which can only travel."""
 
-    deviations = np.full(3, SOLVE.prop_travel, np.float32)
-
-    def __init__(self, positions: Array) -> None:
+    def __init__(self, positions: Array, size: float) -> None:
+        self.deviations = np.full(3, size * SOLVE.prop_travel, np.float32)
         self.points = positions[:, None].astype(np.float32)
 
     def pose(self, frames: Array, unknowns: Array) -> Posed:
@@ -79,7 +78,7 @@ class BodyModel:
         self._segments = summing @ segments[:, paths[len(parents) :].any(0)]
         self._paths, self._segment_kinds = uses[:-1].T.astype(np.float32), uses[-1].astype(int)
         self._levers = (self._paths[..., None] * self._shares[self._segment_kinds, None]).reshape(len(self._paths), -1)
-        deviations = [SOLVE.travel] * 3 + [*_GROUPS.values()] * 3 + [SOLVE.hinge] * len(self._hinges)
+        deviations = [body.size * SOLVE.travel] * 3 + [*_GROUPS.values()] * 3 + [SOLVE.hinge] * len(self._hinges)
         self.deviations = np.array(deviations, np.float32)
 
     def _find_hinges(self, motion: Motion) -> None:

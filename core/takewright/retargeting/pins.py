@@ -29,7 +29,7 @@ def pin_goals(performer: Performer, frames: Array, stride: int, unpinned: Array)
                 shifts[inside] = (start if pin.position is None else np.array(pin.position)) - unpinned[inside, point]
                 held |= inside
         if held.any():
-            travel_time = min(length(shifts).max() / GOALS.pin_speed, SOLVE.context / 2)
+            travel_time = min(length(shifts).max() / performer.model.body.size / GOALS.pin_speed, SOLVE.context / 2)
             width = frames_in(max(LOCK.ease, travel_time), performer.rate)
             pinned[:, point] = nearness(held, width)
             target = unpinned[:, point] + eased(shifts, held, width)

@@ -44,9 +44,10 @@ def reach(
         Performer.from_copy(pairing, *copy, keys, rate / stride, index)
         for index, (pairing, copy) in enumerate(zip(pairings, copies, strict=True))
     ]
+    size = float(np.mean([pairing.target.body.size for pairing in pairings]))
     placed = [_scaled(prop, scale, pairings[0].contacts.floor) for prop in props]
     models: list[BodyModel | PropModel] = [performer.model for performer in performers]
-    models += [PropModel(path[keys]) for path in placed]
+    models += [PropModel(path[keys], size) for path in placed]
     copied = np.concatenate([model.points for model in models], axis=1)
     sampled = [replace(prop, positions=prop.positions[keys], rotations=prop.rotations[keys]) for prop in props]
 
@@ -54,7 +55,7 @@ def reach(
         each = list(zip(performers, pinned, strict=True))
         goals = [*pins, *(goal for pair in each for goal in holds(*pair))]
         goals += touch_goals(performers, pinned, sampled, copied)
-        problem = Problem(models, [Ground.from_performer(*pair) for pair in each], goals)
+        problem = Problem(models, [Ground.from_performer(*pair) for pair in each], goals, size)
         for (performer, weights), unknowns in zip(each, problem.unknowns, strict=False):
             performer.model.unlock(unknowns, weights[:, LIMB_ENDS])
         problem.solve(performers[0].ease, SOLVE.pinned_iterations if pins else SOLVE.iterations)

@@ -11,7 +11,7 @@ class SolveSettings:
     skin_iterations: tuple[int, ...] = (2, 5)  # before which a mesh is measured again
     smoothness: float = 4.0  # how much more it costs to differ from the neighbouring corrections than from none
     outlier: float = 2.0  # standard deviations of a goal beyond which it pulls no harder
-    converged: float = 0.01  # radians or metres: a frame whose last step was smaller is done
+    converged: float = 0.05  # of the deviations below: a frame whose last step was smaller is done
     damping: float = 0.5  # times the torque that the goals could exert on a joint
     negligible: float = 0.0005  # metres: frames whose goals are all met within this are left alone
     context: float = 1.5  # seconds, each way, that are looked at when a range is redone

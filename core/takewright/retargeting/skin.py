@@ -13,7 +13,7 @@ from takewright.motion import Motion, Skeleton
 from takewright.runtime.threads import by_pieces
 
 _DIRECTIONS = unit(np.array([step for step in product(range(-2, 3), repeat=3) if 2 in np.abs(step)], float))
-_CELL = 0.012  # metres: of two outermost vertices this close, one is enough
+_CELL = 0.006  # of the mesh's size: of two outermost vertices this close, one is enough
 _PIECE = 2**22  # vertices times frames that are posed at a time
 
 
@@ -45,13 +45,16 @@ class Skin:
     def thinned(self) -> "Skin":
         """The outermost vertices of each bone, which meet a floor as the whole mesh does, to a few millimetres."""
         main, kept = np.where(self.weights.sum(1) > 0, self.main_bones, -1), []
+        cell = _CELL * np.ptp(self.vertices, axis=0).max() + 1e-9
         for bone in np.unique(main[main >= 0]):
             rows = np.flatnonzero(main == bone)
             centred = self.vertices[rows] - self.vertices[rows].mean(0)
             spread, axes = np.linalg.eigh(centred.T @ centred / len(rows))
-            whitened = centred @ axes / np.sqrt(spread + 1e-6)  # or a long bone would keep only its ends
+            whitened = (
+                centred @ axes / np.sqrt(np.abs(spread) + (cell / 10) ** 2)
+            )  # or a long bone would keep only its ends
             outer = rows[np.unique((whitened @ _DIRECTIONS.T).argmax(0))]
-            kept.append(outer[np.unique((self.vertices[outer] / _CELL).round(), axis=0, return_index=True)[1]])
+            kept.append(outer[np.unique((self.vertices[outer] / cell).round(), axis=0, return_index=True)[1]])
         return self[np.sort(np.concatenate(kept))]
 
     def check_fits(self, skeleton: Skeleton) -> None:

@@ -54,12 +54,15 @@ class Heights(Protocol):
 
 
 class Problem:
-    """The `heights` are those of the first models. Once it is solved, `points` are where the corrections put them."""
+    """Once it is solved, `points` are where the corrections put them.
+
+    The `heights` are those of the first models. Precisions are for adults, and the characters are `size` times that.
+    """
 
     def __init__(
-        self, models: Sequence[BodyModel | PropModel], heights: Sequence[Heights], goals: Sequence[Goal]
+        self, models: Sequence[BodyModel | PropModel], heights: Sequence[Heights], goals: Sequence[Goal], size: float
     ) -> None:
-        self.models, self.heights, self.goals = models, heights, goals
+        self.models, self.heights, self.goals, self.size = models, heights, goals, size
         self.points = np.concatenate([model.points for model in models], axis=1)
         self.unknowns = [np.zeros((len(self.points), len(model.deviations)), np.float32) for model in models]
         ends = np.cumsum([0, *(model.points.shape[1] for model in models)])
@@ -76,7 +79,7 @@ class Problem:
         with single_threaded_blas():
             _over(np.ones(len(self.points), bool), self._measure_skin)
             worst = np.max([self.height_misses().max(1), *(goal.miss(self.points) for goal in self.goals)], axis=0)
-            active = dilated(worst > SOLVE.negligible, ease)
+            active = dilated(worst > self.size * SOLVE.negligible, ease)
             moving = active.copy()
             for iteration in range(iterations):
                 if iteration in SOLVE.skin_iterations:
@@ -103,10 +106,10 @@ class Problem:
             precisions[:, row] = np.outer(goal.weight[frames] ** 2, goal.precision)
         coefficients[:, len(goals) + np.arange(len(held)), held] = 1
         errors[:, len(goals) :, 2], precisions[:, len(goals) :, 2] = vertical[..., held]
-        return coefficients, errors, precisions
+        return coefficients, errors, precisions / self.size**2
 
     def _step(self, around: Array, frames: Array) -> Array:
-        """Gives each frame's largest change. The unknowns are drawn to their means in the frames `around`."""
+        """Gives each frame's largest change in deviations. Unknowns are drawn to their means in the frames `around`."""
         before = [unknowns[frames] for unknowns in self.unknowns]
         poses = [model.pose(frames, own) for model, own in zip(self.models, before, strict=True)]
         coefficients, errors, precisions = self._rows(frames, np.concatenate([posed.points for posed in poses], axis=1))
@@ -141,7 +144,7 @@ class Problem:
         for unknowns, step, posed, span in zip(self.unknowns, parts, poses, self._spans, strict=False):
             unknowns[frames] += step
             self.points[frames, span] = posed.points + _moved(posed, step)
-        return np.abs(steps).max(1)
+        return np.abs(steps * np.sqrt(prior)).max(1)
 
 
 def _linearised(posed: Posed, coefficients: Array, forces: Array, axes: Array, goals: Array) -> tuple[Array, Array]:
