@@ -151,6 +151,9 @@ def test_a_prop_is_fetched_from_where_it_lies_and_then_follows_the_hand():
     assert length(moved.positions - at(result.motions[0], "LeftHand")[:, 0] - grip)[60:].max() < 0.006
     assert np.ptp(moved.positions[:50], axis=0).max() < 0.003
     assert length(moved.positions - result.scale * prop.positions)[-1] > 0.05
+    small = retarget_take([motion], [Character(stretched(0.5))], [prop])
+    assert (result.prop_scale, small.prop_scale) == pytest.approx((1, 0.5))
+    assert length(small.props[0].positions - at(small.motions[0], "LeftHand")[:, 0] - grip / 2)[60:].max() < 0.003
 
 
 def test_a_pin_holds_a_limb_over_its_range_and_tells_when_it_cannot():

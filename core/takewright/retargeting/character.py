@@ -66,3 +66,4 @@ class Retargeted:
     scale: float  # of everyone's travel
     driven: list[tuple[str, ...]]  # the bones whose rotations come from the actor; the others stay at rest
     misses: list[Array]  # (frames, 4) metres by which each of `LIMBS` falls short of what it should touch
+    prop_scale: float = 1.0  # of the props' size, already in their `points`: 1 for characters near the actors' size

@@ -1,5 +1,6 @@
 """One actor and their character: the pose that copying rotations gives, before anything is reached for."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -96,6 +97,11 @@ class Pairing:
         body = self.target.body
         limbs = [body.bones[name] for name in rig.NAMES[: rig.BODY_BONES] if name in body.bones]
         return pruned(body, limbs if self.character.skin is None else limbs + driven)
+
+
+def prop_scale(pairings: Sequence[Pairing]) -> float:
+    """Props are sized for the hands that hold them."""
+    return float(np.mean([pairing.girth for pairing in pairings]))
 
 
 def _hips(motion: Motion, body: Humanoid) -> Array:

@@ -13,7 +13,7 @@ from takewright.humanoid.mapping import BoneMap
 from takewright.maths.series import frames_in, per_frame
 from takewright.motion import Motion, Skeleton
 from takewright.retargeting.character import Character, LimbPin, PropMotion, Retargeted
-from takewright.retargeting.pairing import Pairing
+from takewright.retargeting.pairing import Pairing, prop_scale
 from takewright.retargeting.reaching import reach, solve_stride
 from takewright.retargeting.settings import SOLVE
 from takewright.retargeting.skin import Skin
@@ -86,7 +86,7 @@ def _retargeted(
         twist_bones = share_twist(pairing.target.body, copy.rotations) if pairing.character.twist else []
         motions.append(replace(copy, contacts=replace(pairing.contacts, points=pairing.sole_points(copy))))
         driven.append(tuple(copy.skeleton.names[bone] for bone in sorted({*bones, *twist_bones})))
-    return Retargeted(motions, moved, scale, driven, misses)
+    return Retargeted(motions, moved, scale, driven, misses, prop_scale(pairings))
 
 
 def _checked(
@@ -161,4 +161,4 @@ def _joined(previous: Retargeted, fresh: Retargeted, pairings: list[Pairing], sp
         for old, new in zip(previous.props, fresh.props, strict=True)
     ]
     misses = [blended(old, new) for old, new in zip(previous.misses, fresh.misses, strict=True)]
-    return Retargeted(motions, props, previous.scale, fresh.driven, misses)
+    return Retargeted(motions, props, previous.scale, fresh.driven, misses, fresh.prop_scale)

@@ -13,7 +13,7 @@ from takewright.motion import Motion
 from takewright.retargeting.character import PropMotion
 from takewright.retargeting.ground import Ground, holds
 from takewright.retargeting.kinematics import BodyModel, PropModel
-from takewright.retargeting.pairing import Pairing
+from takewright.retargeting.pairing import Pairing, prop_scale
 from takewright.retargeting.performer import LIMB_ENDS, Performer
 from takewright.retargeting.pins import pin_goals
 from takewright.retargeting.settings import SOLVE
@@ -45,7 +45,7 @@ def reach(
         for index, (pairing, copy) in enumerate(zip(pairings, copies, strict=True))
     ]
     size = float(np.mean([pairing.target.body.size for pairing in pairings]))
-    placed = [_scaled(prop, scale, pairings[0].contacts.floor) for prop in props]
+    placed = [_scaled(prop, scale, prop_scale(pairings), pairings[0].contacts.floor) for prop in props]
     models: list[BodyModel | PropModel] = [performer.model for performer in performers]
     models += [PropModel(path[keys], size) for path in placed]
     copied = np.concatenate([model.points for model in models], axis=1)
@@ -70,16 +70,17 @@ def reach(
     for performer, (copy, _), own_unknowns in zip(performers, copies, problem.unknowns, strict=False):
         _apply(performer, copy, own_unknowns, stride)
     moved = [
-        replace(prop, positions=path + upsample(shift, stride)[:count])
+        PropMotion(path + upsample(shift, stride)[:count], prop.rotations, prop_scale(pairings) * prop.points)
         for prop, path, shift in zip(props, placed, problem.unknowns[len(performers) :], strict=True)
     ]
     return moved, [_limb_misses(one, problem)[np.arange(count) // stride] for one in performers]
 
 
-def _scaled(prop: PropMotion, scale: float, floor: float) -> Array:
-    """A prop keeps its size, so it is the height of its lowest marker that is scaled."""
-    lowest = prop.positions[:, 2] + rotate(prop.rotations[:, None], prop.points)[..., 2].min(1)
-    return np.c_[scale * prop.positions[:, :2], prop.positions[:, 2] + (scale - 1) * np.maximum(lowest - floor, 0)]
+def _scaled(prop: PropMotion, travel: float, size: float, floor: float) -> Array:
+    """Its size and its travel are scaled differently, so it is the height of its lowest marker that goes by travel."""
+    below = rotate(prop.rotations[:, None], prop.points)[..., 2].min(1)
+    height = prop.positions[:, 2] + below - floor
+    return np.c_[travel * prop.positions[:, :2], floor + travel * height - size * below]
 
 
 def _apply(performer: Performer, copy: Motion, unknowns: Array, stride: int) -> None:

@@ -16,6 +16,7 @@ from takewright.maths.segments import nearest_on_segment
 from takewright.maths.series import velocity
 from takewright.retargeting.character import PropMotion
 from takewright.retargeting.flesh import CAPSULE_RADII, CAPSULES
+from takewright.retargeting.pairing import prop_scale
 from takewright.retargeting.performer import Performer, closeness
 from takewright.retargeting.settings import GOALS
 from takewright.retargeting.solver import Goal
@@ -48,8 +49,9 @@ def touch_goals(
         if performer.present[landmark]
     ]
     goals = [goal for pair in combinations(hands, 2) for goal in _hand_to_hand(*pair, copied)]
+    size = prop_scale([performer.pairing for performer in performers])
     for point, prop in enumerate(props, copied.shape[1] - len(props)):
-        goals += [_on_prop(hand, prop, point, copied) for hand in hands]
+        goals += [_on_prop(hand, prop, size, point, copied) for hand in hands]
         goals += _prop_at_rest(prop, point, performers[0], copied)
     goals += [_on_bodies(hand, performers, copied) for hand in hands if hand.reach]
     return [goal for goal in goals if goal.weight.any()]
@@ -109,7 +111,7 @@ def _on_bodies(hand: Hand, performers: Sequence[Performer], copied: Array) -> Go
     return _towards(points.tolist(), coefficients, wanted - np.outer(hanging * rise, UP), weight, GOALS.touch, copied)
 
 
-def _on_prop(hand: Hand, prop: PropMotion, point: int, copied: Array) -> Goal:
+def _on_prop(hand: Hand, prop: PropMotion, size: float, point: int, copied: Array) -> Goal:
     """A hand holds a prop if it is among its markers, or if the two move as one: a handle often has none."""
     me, palm = hand.performer, unrotate(prop.rotations, hand.palm - prop.positions)
     starts, ends = (prop.points[rows] for rows in np.triu_indices(len(prop.points)))
@@ -118,7 +120,7 @@ def _on_prop(hand: Hand, prop: PropMotion, point: int, copied: Array) -> Goal:
     carried = closeness(slip / np.maximum(speed, 1e-6), GOALS.carried) * (1 - closeness(speed, GOALS.prop_still))
     near = envelope(np.maximum(closeness(gaps, GOALS.holding), carried * (gaps < GOALS.prop_length)), me.ease)
     hand.busy = np.maximum(hand.busy, near)
-    wanted = hand.palm - prop.positions + me.pairing.girth * (hand.wrist - hand.palm)
+    wanted = size * (hand.palm - prop.positions) + me.pairing.girth * (hand.wrist - hand.palm)
     # A hand with no reach still carries the prop, but loses any contest for it.
     return _towards([hand.point, point], np.array([1, -1]), wanted, near, GOALS.hands / max(hand.reach, 0.02), copied)
 
