@@ -5,6 +5,7 @@ from takewright.batch.report import Report
 from takewright.batch.run import solve_batch
 from takewright.batch.settings import Settings
 from takewright.body.layout import Layout, Marker, layout_names, load_layout
+from takewright.body.mesh import BodyMesh, Build
 from takewright.demo.ego import demo_ego
 from takewright.demo.take import demo_take
 from takewright.egocentric.camera import CameraTrack
@@ -43,9 +44,10 @@ from takewright.retargeting.rig_files import BvhCharacter
 from takewright.retargeting.root_motion import RootMotion, split_root_motion
 from takewright.retargeting.skin import Skin, floor_depth
 from takewright.runtime.devices import device_used, use_device
-from takewright.solving.actor import Actor, load_actor
+from takewright.solving.actor import Actor, body_mesh, load_actor
 from takewright.solving.matching import name_actors
-from takewright.solving.pipeline import calibrate, solve, solve_all
+from takewright.solving.pipeline import adapt, calibrate, solve, solve_all
+from takewright.solving.set_up import MarkerEdit, MarkerRow, SetUp
 from takewright.takes import LabelledTake, MarkerCloud
 from takewright.tracks import Gap, MarkerTracks
 from takewright.verdict import Verdict, assess
@@ -54,6 +56,8 @@ __all__ = [
     "BODY_CONTACT_NAMES",
     "CONTACT_NAMES",
     "Actor",
+    "BodyMesh",
+    "Build",
     "BvhCharacter",
     "CameraTrack",
     "Character",
@@ -74,6 +78,8 @@ __all__ = [
     "LimbPin",
     "Marker",
     "MarkerCloud",
+    "MarkerEdit",
+    "MarkerRow",
     "MarkerTracks",
     "Motion",
     "Output",
@@ -85,12 +91,15 @@ __all__ = [
     "Residuals",
     "Retargeted",
     "RootMotion",
+    "SetUp",
     "Settings",
     "Skeleton",
     "Skin",
     "TakewrightError",
     "Verdict",
+    "adapt",
     "assess",
+    "body_mesh",
     "body_points",
     "calibrate",
     "clean_markers",
