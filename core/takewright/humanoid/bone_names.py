@@ -129,13 +129,6 @@ def named_bones(skeleton: Skeleton) -> dict[str, int]:
     return max((_matches(family, known) for family in _FAMILIES.values()), key=len)
 
 
-def match_bones(skeleton: Skeleton) -> dict[str, str]:
-    """By name alone."""
-    found = named_bones(skeleton)
-    found |= spine_bones(skeleton, found)
-    return {ours: skeleton.names[found[ours]] for ours in rig.NAMES if ours in found}
-
-
 def ancestors(skeleton: Skeleton, bone: int) -> Iterator[int]:
     """From the bone's parent up to its root."""
     while 0 <= skeleton.parents[bone] < bone:

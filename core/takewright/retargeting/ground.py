@@ -59,8 +59,7 @@ class Ground:
 
         clearances = pairing.girth * thickness
         soles = performer.soles[..., 2].reshape(-1, 2, 2).min(2)
-        sunk = np.minimum(performer.contacts.points[..., 2].reshape(-1, 2, 2).min(2) - floor, 0)
-        clearances[:, _ANKLES] = copied[:, _ANKLES] - soles + sunk * (np.array(pairing.foot_strengths) == 0)
+        clearances[:, _ANKLES] = copied[:, _ANKLES] - soles
         low = np.maximum(
             closeness((soles - floor) / performer.model.body.size, (GOALS.floor_margin, GOALS.near_floor[0])),
             _planted(performer),
