@@ -42,6 +42,16 @@ def _read(settings: PropertyGroup, camera: str | SceneCamera) -> ReadEgo:
     )
 
 
+def _headset(context: Context) -> list[Object]:
+    """The head and the two hands, any of which may be None; or nothing, if the poses come from elsewhere."""
+    settings = context.scene.takewright.ego
+    if settings.poses_from == "HEADSET" and settings.head:
+        return [settings.head, settings.left_hand, settings.right_hand]
+    if settings.poses_from == "FILE" and (settings.poses_file or settings.camera_file):
+        return []
+    return ego_sources.selected_headset(context) or [None] * (settings.poses_from == "HEADSET")
+
+
 class TAKEWRIGHT_OT_refine_and_solve(Job):
     """Make a take from these poses and this camera: steady it, stand it on the floor, and key a body and a camera"""
 
@@ -51,6 +61,10 @@ class TAKEWRIGHT_OT_refine_and_solve(Job):
     @classmethod
     def obstacle(cls, context: Context) -> str:
         settings = context.scene.takewright.ego
+        if headset := _headset(context):
+            if not (headset[0] and all(ego_sources.is_animated(one) for one in headset if one)):
+                return "Choose an animated object for the head, and for any hands"
+            return super().obstacle(context)
         if settings.poses_from == "FILE" and not settings.poses_file:
             return "Choose a file of poses first"
         if settings.poses_from == "SELECTION" and not ego_sources.selected_poses(context):
@@ -65,6 +79,12 @@ class TAKEWRIGHT_OT_refine_and_solve(Job):
         WORKER.start()
         scene, settings = context.scene, context.scene.takewright.ego
         refine, start, fps = _refine(settings), float(scene.frame_start), playhead.frame_rate(scene)
+        if headset := _headset(context):
+            name, request = headset[0].name, (yield from ego_sources.read_headset(scene, headset))
+            raw, start = (yield from self.ask(request)), float(request.times[0] * fps)
+            rate = archive.decode_changes(raw.parts).rate
+            self.tell((yield from add_solved_take(context, f"{name} Take", raw, start, rate, refine)))
+            return
         camera: str | SceneCamera = _file(settings.camera_file)
         if settings.camera_from == "OBJECT":
             sampled = yield from ego_sources.read_camera(scene, settings.camera)

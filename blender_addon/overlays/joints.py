@@ -38,6 +38,8 @@ def _stood_up(session: Session, sample: int) -> Array:
     """Until the vertical is known, the poses are shown as the camera sees them, turned to be upright on average."""
     assert session.ego is not None
     points = session.ego.joints
+    if session.ego.space == "world":
+        return points[sample]
     if session not in _upright:
         _upright[session] = torso_frame(np.nansum(points, 0) / np.maximum(np.isfinite(points).sum(0), 1))
     return points[sample] @ _upright[session] + _EYE_HEIGHT

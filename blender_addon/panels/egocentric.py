@@ -11,14 +11,19 @@ class TAKEWRIGHT_PT_egocentric(ClosedPanel):
 
     def draw(self, context: Context) -> None:
         layout, settings = self.layout, context.scene.takewright.ego
-        form(layout).row().prop(settings, "poses_from", expand=True)
+        layout.row().prop(settings, "poses_from", expand=True)
         if settings.poses_from == "FILE":
             layout.prop(settings, "poses_file", text="", placeholder="npz, CSV or JSON")
-        form(layout).row().prop(settings, "camera_from", expand=True)
-        if settings.camera_from == "FILE":
-            layout.prop(settings, "camera_file", text="", placeholder="TUM, COLMAP or Aria")
+        if settings.poses_from == "HEADSET":
+            column = form(layout)
+            for name in ("head", "left_hand", "right_hand"):
+                column.prop(settings, name)
         else:
-            layout.prop(settings, "camera", text="")
+            form(layout).row().prop(settings, "camera_from", expand=True)
+            if settings.camera_from == "FILE":
+                layout.prop(settings, "camera_file", text="", placeholder="TUM, COLMAP or Aria")
+            else:
+                layout.prop(settings, "camera", text="")
         main_button(layout, "takewright.refine_and_solve")
         layout.operator("takewright.load_demo", text="Load Egocentric Demo").egocentric = True
         if (session := store.readable_session(store.current_take(context))) and session.refined:

@@ -10,7 +10,7 @@ from takewright.names import split_name
 from ..properties.animation import spaced
 from ..scene import layers, store, targets
 from .base import ClosedPanel, WhenSolved, draw_actor_choice, form, paragraph
-from .rows import Rows
+from .rows import Rows, shown_actor
 
 _BODY = human.NAMES[: human.BODY_BONES]
 
@@ -57,7 +57,7 @@ class TAKEWRIGHT_PT_output(ClosedPanel):
             column.prop(settings, "distance_tolerance")
         layout.operator("takewright.update_keys", icon="KEY_HLT")
         draw_actor_choice(layout, settings)
-        if not layers.is_layered(targets.shown_link(context.scene, _actor(settings)[1])):
+        if not layers.is_layered(targets.shown_link(context.scene, shown_actor(settings)[1])):
             layout.operator("takewright.add_correction_layer", icon="NLA")
         row = layout.row(align=True)
         row.operator("takewright.export_c3d", text="C3D", icon="EXPORT")
@@ -70,7 +70,7 @@ class TAKEWRIGHT_PT_character(WhenSolved, ClosedPanel):
     def draw(self, context: Context) -> None:
         layout, settings = self.layout, store.current_settings(context)
         draw_actor_choice(layout, settings)
-        index, actor = _actor(settings)
+        index, actor = shown_actor(settings)
         if not (actor.rig.object and actor.rig.object.type == "ARMATURE"):
             paragraph(layout, context, "Choose your armature as the Rig, under Output.")
             return
@@ -110,11 +110,6 @@ class TAKEWRIGHT_PT_clips(WhenSolved, ClosedPanel):
             row.operator("takewright.play_clip", text="Whole Take").whole = True
         layout.operator("takewright.export_character", icon="EXPORT")
         layout.operator("takewright.export_batch", icon="FILE_FOLDER")
-
-
-def _actor(settings: PropertyGroup) -> tuple[int, PropertyGroup]:
-    index = max(settings.actors.find(settings.actor), 0)
-    return index, settings.actors[index]
 
 
 def _draw_bone_map(layout: UILayout, context: Context, actor: PropertyGroup, index: int) -> None:

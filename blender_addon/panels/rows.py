@@ -1,4 +1,4 @@
-"""What the lists of the animation panels share."""
+"""What the panels with lists share."""
 
 from bpy.types import Context, PropertyGroup, UILayout, UIList
 
@@ -18,3 +18,9 @@ class Rows(UIList):
 
     def draw_row(self, layout: UILayout, owner: PropertyGroup, item: PropertyGroup) -> None:
         raise NotImplementedError
+
+
+def shown_actor(settings: PropertyGroup) -> tuple[int, PropertyGroup]:
+    """The index and the settings of the take's chosen actor, or of its first."""
+    index = max(settings.actors.find(settings.actor), 0)
+    return index, settings.actors[index]

@@ -17,6 +17,7 @@ from bpy.props import (
 )
 from bpy.types import Context, PropertyGroup
 
+from takewright.body import rig as human
 from takewright.editing.performance import LIMBS
 
 from ..scene import characters, store
@@ -101,12 +102,43 @@ class TakewrightClip(PropertyGroup):
     loop: BoolProperty(name="Loop", description="Bend the motion so that the last frame repeats the first")
 
 
+class TakewrightMarkerRow(PropertyGroup):
+    bone: StringProperty(
+        name="Bone",
+        description="The bone that carries the marker",
+        search=lambda self, context, typed: human.NAMES,
+    )
+    weight: FloatProperty(
+        name="Weight", description="How hard it pulls the solve. 0 leaves it out", default=1, min=0, max=100, soft_max=5
+    )
+    offset: FloatVectorProperty(
+        name="Offset", description="Metres from its bone's joint, in the T-pose", subtype="XYZ", precision=3, step=0.1
+    )
+    residual: FloatProperty()  # metres by which it usually misses the body
+
+
+class TakewrightBoneRow(PropertyGroup):
+    nudge: FloatVectorProperty(
+        name="Nudge", description="Metres to move its joint by, in the T-pose", subtype="XYZ", precision=3, step=0.1
+    )
+    turn: FloatVectorProperty(
+        name="Turn", description="A rotation that is added in every frame, about the T-pose's axes", subtype="EULER"
+    )
+
+
 class TakewrightActor(PropertyGroup):
     armature: PointerProperty(type=TakewrightLink)  # our own
     rig: PointerProperty(type=TakewrightLink)  # the artist's
     bone_map: CollectionProperty(type=TakewrightBonePair)  # a view of the rig's, through which it is edited
     mapped: PointerProperty(type=bpy.types.Object)  # that rig
     bone_index: IntProperty(name="Part")
+    markers: CollectionProperty(type=TakewrightMarkerRow)  # these two show the calibration, and are edited to change it
+    bones: CollectionProperty(type=TakewrightBoneRow)
+    marker_index: IntProperty(name="Marker")
+    joint_index: IntProperty(name="Bone")
+    calibrated: StringProperty()  # a digest of what they and the body were made from
+    body: PointerProperty(type=bpy.types.Object)
+    body_shape: StringProperty()  # a digest of its vertices as we left them
     reach: FloatVectorProperty(
         name="Reach",
         description="At 1 the limb touches what the actor's touched, and at 0 it only copies their rotations",
@@ -178,6 +210,8 @@ CLASSES = (
     TakewrightManualPair,
     TakewrightRig,
     TakewrightClip,
+    TakewrightMarkerRow,
+    TakewrightBoneRow,
     TakewrightActor,
     TakewrightEgo,
 )

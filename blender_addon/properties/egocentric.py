@@ -9,6 +9,7 @@ from .choices import AUTOMATIC, UNITS, UP_AXES, Items
 _POSE_SOURCES: Items = [
     ("FILE", "File", "An npz, CSV or JSON file of joints in the camera's frame"),
     ("SELECTION", "Selected", "The selected empties or armature, with the joints found by their names"),
+    ("HEADSET", "Headset", "An animated object for the head, and one for each hand if there are any"),
 ]
 _CAMERA_SOURCES: Items = [
     ("FILE", "File", "A TUM, COLMAP or Aria track"),
@@ -37,6 +38,12 @@ class TakewrightEgo(PropertyGroup):
     camera_file: StringProperty(name="Camera", description="The camera's path, as tracked", subtype="FILE_PATH")
     camera: PointerProperty(
         type=Object, name="Camera", description="The head-mounted camera", poll=lambda _, one: one.type == "CAMERA"
+    )
+
+    head: PointerProperty(type=Object, name="Head", description="Any object that moves with the head")
+    left_hand: PointerProperty(type=Object, name="Left Hand", description="One that moves with the left wrist, if any")
+    right_hand: PointerProperty(
+        type=Object, name="Right Hand", description="One that moves with the right wrist, if any"
     )
 
     space: EnumProperty(name="Space", description="What the selected joints' places are measured in", items=_SPACES)

@@ -11,7 +11,7 @@ from takewright.baking.keying import Keying, Keys, Target, Track
 from takewright.baking.rigs import OWN_ROOT, Rig
 from takewright.worker.client import Steps
 
-from . import actions, aiming, armatures, characters, corrections, keyframes, layers, store, targets
+from . import actions, aiming, armatures, bodies, characters, corrections, keyframes, layers, store, targets
 from .targets import is_out_of_date
 
 __all__ = ["Delivery", "edited_targets", "is_out_of_date", "write_keys"]
@@ -75,6 +75,7 @@ def write_keys(context: Context, take: Object, delivery: Delivery) -> Steps[list
             link.recipe, link.keying = targets.recipe(take, target, keying), targets.keying_text(keying)
     for actor, solved in zip(settings.actors, session.solves, strict=False):
         _name(actor, solved.name or "Actor")
+        bodies.refresh(context, actor, solved, keying.scale)
         if solved.character:
             characters.show_pairs(actor, solved.character.bone_map)
     _place(context, take)

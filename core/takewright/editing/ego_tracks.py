@@ -47,11 +47,24 @@ def from_scene(
     return EgoTrack.from_arrays(points, camera, times=times, names=names)
 
 
+def from_headset(times: Array, matrices: Array) -> EgoTrack:
+    """From the matrices (frames, 3, 3, 4) of the head and the two hands. The head is taken to have a camera's axes."""
+    rotations, positions = _rotations(matrices), matrices[..., 3]
+    # A hand whose object never turns has only its position tracked.
+    turning = np.nan_to_num(np.abs(np.diff(rotations[:, 1:], axis=0))).max((0, 2, 3), initial=0) > 1e-6
+    wrists = np.where(turning[:, None, None], rotations[:, 1:], np.nan) if turning.any() else None
+    return EgoTrack.from_headset(times, rotations[:, 0] @ SCENE_CAMERA, positions[:, 0], positions[:, 1:], wrists)
+
+
 def scene_camera(times: Array, matrices: Array) -> CameraTrack:
-    """From an object's matrices (samples, 3, 4), whose scale does not count."""
+    """From an object's matrices (samples, 3, 4)."""
+    return CameraTrack.from_arrays(times, _rotations(matrices) @ SCENE_CAMERA, matrices[..., 3])
+
+
+def _rotations(matrices: Array) -> Array:
+    """Of matrices (..., 3, 4), whose scale does not count."""
     axes = matrices[..., :3]
-    rotations = axes / np.maximum(np.linalg.norm(axes, axis=1, keepdims=True), 1e-30)
-    return CameraTrack.from_arrays(times, rotations @ SCENE_CAMERA, matrices[..., 3])
+    return axes / np.maximum(np.linalg.norm(axes, axis=-2, keepdims=True), 1e-30)
 
 
 def _is_worn(shoulders: Array) -> bool:

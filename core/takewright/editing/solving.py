@@ -7,6 +7,7 @@ from takewright.editing.documents import from_text, to_text
 from takewright.editing.feet import with_earlier_edits, with_foot_edits
 from takewright.editing.props import PropPath
 from takewright.editing.session import Session
+from takewright.editing.set_up import with_earlier_set_up, with_marker_names
 from takewright.editing.solved import Solved
 from takewright.editing.spans import covering, is_empty, overlap, widened, within
 from takewright.feet.contacts import find_contacts
@@ -21,7 +22,8 @@ from takewright.runtime.progress import Progress, part_of, silent
 from takewright.selection import fade
 from takewright.solving.actor import Actor, load_actor
 from takewright.solving.matching import match_actors
-from takewright.solving.pipeline import calibrate, solve
+from takewright.solving.pipeline import adapt, calibrate, solve
+from takewright.tracks import MarkerTracks
 
 _BLEND = 0.2  # seconds on each side of a change, over which the new solve fades into the old
 _RUN_UP = 0.3  # seconds beyond those that are solved and thrown away, as a solve is poorest at its ends
@@ -42,15 +44,29 @@ def solved_whole(
     for index, (owner, single, actor) in enumerate(zip(owners, singles, matched, strict=True)):
         share = part_of(progress, index / len(singles), (index + 1) / len(singles))
         share("Calibrating", 0)
-        if actor is None and owner in earlier and not recalibrate:
-            before = from_text(earlier[owner].calibration, load_actor)
+        before = from_text(earlier[owner].calibration, load_actor) if owner in earlier else None
+        if actor is None and before and not recalibrate:
             seen = {marker.name for marker, shown in zip(single.markers, single.present.T, strict=True) if shown.any()}
-            actor = match_actors([single], [before])[0] if seen <= set(before.markers) else None
-        calibration = to_text(actor or calibrate(single))
-        motion = solve(single, from_text(calibration, load_actor), progress=share)
-        solved = Solved.from_motion(motion, owner, calibration, span.start)
-        solves.append(with_earlier_edits(solved, earlier[owner]) if owner in earlier else solved)
-    return replace(session, solves=tuple(solves))
+            actor = match_actors([single], [before])[0] if seen <= set(before.rows) else None
+        actor = actor or calibrate(single)
+        actor = with_earlier_set_up(actor, before) if before and actor is not before else actor
+        solved = _solved(single, actor, owner, span.start, share)
+        solves.append(with_earlier_edits(solved, earlier[owner]) if before else solved)
+    return with_marker_names(replace(session, solves=tuple(solves)))
+
+
+def solved_as(session: Session, solved: Solved, actor: Actor, progress: Progress = silent) -> Session:
+    """With one of its actors solved again in full, as `actor`."""
+    session = with_marker_names(session, as_set_up=False)
+    fresh = _solved(session.tracks(solved.span).only(solved.owner), actor, solved.owner, solved.start, progress)
+    return with_marker_names(session.with_solved(with_earlier_edits(fresh, solved)))
+
+
+def _solved(single: MarkerTracks, actor: Actor, owner: str, start: int, progress: Progress) -> Solved:
+    """The actor is stored as adapted to the whole take, so that a range that is solved again agrees with the rest."""
+    calibration = to_text(adapt(actor, single))
+    motion = solve(single, from_text(calibration, load_actor), progress=progress)
+    return Solved.from_motion(motion, owner, calibration, start)
 
 
 def resolved_where_changed(session: Session, earlier: Session, progress: Progress = silent) -> Session:

@@ -162,3 +162,43 @@ def check_missing_or_wrong_inputs_get_a_message_and_leave_nothing():
     with stage.refused("camera.txt"):
         ops.refine_and_solve()
     assert len(bpy.data.objects) == 1
+
+
+def headset(*names):
+    """An object for each of those bones of the solved demo, at 30 Hz and on axes of its own."""
+    motion = stage.solved().takewright.session().solves[0].motion()
+    stage.clear()
+    made = []
+    for name in names:
+        bone, one = motion.skeleton.names.index(name), add(name)
+        rotations = motion.world_rotations[::4, bone]
+        eyes = rotations @ np.array([0, -0.09, 0.07]) * (name == "Head")
+        one.rotation_mode, turned = "QUATERNION", continuous_quaternions(rotations @ Euler((1.57, 0, 3.14)).to_matrix())
+        key(one, {"location": motion.joints[::4, bone] + eyes, "rotation_quaternion": turned}, STEP)
+        made.append(one)
+    return motion, made
+
+
+def body_errors(take, motion):
+    """(samples, bones) metres from the motion that was tracked."""
+    posed = stage.heads(stage.armature_of(take), motion.skeleton.names, range(0, 356, 20))
+    return dict(zip(motion.skeleton.names, np.linalg.norm(posed - motion.joints[:356:20], axis=2).mean(0), strict=True))
+
+
+def check_three_selected_objects_give_a_body_that_reaches_both_wrists():
+    motion, made = headset("RightHand", "Head", "LeftHand")
+    stage.select(*made)
+    errors = body_errors(refined(), motion)
+    assert max(errors["LeftHand"], errors["RightHand"]) < 0.03 and np.mean([*errors.values()]) < 0.12, errors
+    assert ops.add_body() == ops.lock_feet() == ops.refine_take() == {"FINISHED"}
+
+
+def check_a_head_alone_gives_a_body():
+    motion, (head,) = headset("Head")
+    settings(poses_from="HEADSET")
+    with stage.refused("an animated object for the head"):
+        ops.refine_and_solve()
+    settings(head=head)
+    take = refined()
+    errors = body_errors(take, motion)
+    assert errors["Head"] < 0.1 and errors["Hips"] < 0.15 and amount(painted(take)), errors

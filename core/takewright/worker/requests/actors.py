@@ -1,10 +1,12 @@
-"""Calibrated actors, to and from their files."""
+"""Actors: calibrated, set up, and to and from their files."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from takewright.editing.documents import Document, document_of, from_text
-from takewright.worker.requests.base import Request, Task
+from takewright.editing.session import Session
+from takewright.tracks import MarkerTracks
+from takewright.worker.requests.base import Edit, Request, Task
 
 
 @dataclass(frozen=True)
@@ -30,3 +32,33 @@ class SaveActor(Request[Document]):
         named.save(self.path)
         task.summary = f"Wrote {self.path}"
         return document_of(named)
+
+
+@dataclass(frozen=True)
+class SolveAs(Edit):
+    """Solves one actor again, with another calibration."""
+
+    actor: str
+    calibration: str  # the text of an actor file
+
+    def edited(self, task: Task) -> Session:
+        from takewright.editing.solving import solved_as
+        from takewright.solving.actor import load_actor
+
+        session = task.session
+        return solved_as(session, session.solved(self.actor), from_text(self.calibration, load_actor), task.progress)
+
+
+@dataclass(frozen=True)
+class Calibrate(Request[Document]):
+    takes: list[MarkerTracks]  # each of the one actor
+    name: str
+    earlier: str  # the text of the actor file whose set-up is kept
+
+    def run(self, task: Task) -> Document:
+        from takewright.editing.set_up import with_earlier_set_up
+        from takewright.solving.actor import load_actor
+        from takewright.solving.pipeline import calibrate
+
+        task.progress("Calibrating", 0)
+        return document_of(with_earlier_set_up(calibrate(self.takes, self.name), from_text(self.earlier, load_actor)))

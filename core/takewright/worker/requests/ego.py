@@ -77,6 +77,17 @@ class AdoptPoses(Edit):
 
 
 @dataclass(frozen=True)
+class AdoptHeadset(Edit):
+    times: Array
+    matrices: Array  # (frames, 3, 3, 4) of the head, the left hand and the right, in metres; NaN where untracked
+
+    def edited(self, task: Task) -> Session:
+        from takewright.editing.ego_tracks import from_headset
+
+        return Session(from_headset(self.times, self.matrices))
+
+
+@dataclass(frozen=True)
 class Refine(Edit):
     """The arguments of `refine`. None has a value estimated."""
 

@@ -1,0 +1,36 @@
+"""The artist's changes to an actor's calibration, and the marker names that they give."""
+
+from dataclasses import replace
+
+from takewright.editing.documents import from_text
+from takewright.editing.session import Session
+from takewright.solving.actor import Actor, load_actor
+from takewright.solving.set_up import SetUp
+
+
+def with_earlier_set_up(actor: Actor, earlier: Actor) -> Actor:
+    """What was set up on the earlier calibration wins over what this one brings."""
+    new, old = actor.set_up, earlier.set_up
+    return actor.with_set_up(
+        SetUp({**new.markers, **old.markers}, {**new.nudges, **old.nudges}, {**new.turns, **old.turns})
+    )
+
+
+def with_marker_names(session: Session, as_set_up: bool = True) -> Session:
+    """With the labels named as each actor's set-up has them, or else as the layout does, which labelling needs."""
+    if session.labels is None:
+        return session
+    take = session.take
+    markers = list(take.markers)
+    for solved in session.solves:
+        actor, own = from_text(solved.calibration, load_actor), session.markers_of(solved.owner)
+        names = [row.name for row in actor.marker_rows()] if as_set_up else actor.markers
+        taken = {markers[index].name for index in own}
+        for index in own:
+            name = markers[index].name
+            wanted = names[actor.rows[name]] if name in actor.rows else name
+            if wanted not in taken and (as_set_up or name not in take.layout.names):
+                markers[index] = replace(markers[index], name=wanted)
+    if all(new is old for new, old in zip(markers, take.markers, strict=True)):
+        return session
+    return replace(session, labels=replace(session.labels, take=replace(take, markers=tuple(markers))))
