@@ -152,8 +152,10 @@ def _place(context: Context, take: Object) -> None:
         if first and prop.carried is not None:
             link.object[targets.OWNER] = take
             link.object.parent, link.object.matrix_parent_inverse = first, aiming.to_stage(first)
+            link.object.delta_scale = [next(one.character.prop_scale for one in session.solves if one.character)] * 3
         elif link.object and link.object.pop(targets.OWNER, None):
             link.object.parent, link.object.matrix_parent_inverse = take, Matrix()
+            link.object.delta_scale = 1, 1, 1
 
 
 def _line_up_props(links: bpy.types.bpy_prop_collection, names: list[str]) -> None:

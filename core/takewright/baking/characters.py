@@ -14,6 +14,7 @@ from takewright.editing.session import Session
 from takewright.editing.solved import Solved
 from takewright.editing.spans import covering, is_empty, overlap, widened, within
 from takewright.errors import TakewrightError
+from takewright.feet.errors import measure_feet
 from takewright.humanoid.bone_names import ancestors
 from takewright.humanoid.hierarchy import connected
 from takewright.humanoid.mapping import Humanoid
@@ -133,6 +134,7 @@ def _retargeted(
         before[0].scale,
         [one.driven for one in before],
         [one.misses[rows] for one in before],
+        before[0].prop_scale,
     )
     result = retarget_take(motions, characters, moving, frames=(part.start, part.stop), previous=previous)
     for path, prop in zip(paths, result.props, strict=True):
@@ -156,6 +158,8 @@ def _packed(result: Retargeted, index: int, role: _Role, recipe: str) -> Perform
     contacts = motion.contacts
     assert contacts is not None and contacts.body is not None
     depth = floor_depth(motion, skin, bone_map) if skin else np.zeros(len(motion.root))
+    # A foot that rolls is lifted to keep its mesh out of the floor, which is no slide.
+    drift = measure_feet(replace(motion, contacts=replace(contacts, points=contacts.points * (1, 1, 0)))).drift
     root, soles, misses = (one.astype(np.float32) for one in (motion.root, contacts.points, result.misses[index]))
     return Performance(
         recipe,
@@ -165,6 +169,7 @@ def _packed(result: Retargeted, index: int, role: _Role, recipe: str) -> Perform
         motion.rate,
         float(contacts.floor),
         float(result.scale),
+        float(result.prop_scale),
         root,
         packed_rotations(motion.rotations),
         contacts.planted,
@@ -172,4 +177,5 @@ def _packed(result: Retargeted, index: int, role: _Role, recipe: str) -> Perform
         contacts.body,
         misses,
         depth.astype(np.float32),
+        drift.astype(np.float32),
     )

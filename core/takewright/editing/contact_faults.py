@@ -11,7 +11,7 @@ from takewright.motion import CONTACT_NAMES
 from takewright.names import join_name
 
 FOOT_ERROR = 0.01  # metres of sliding or of depth that a viewer notices
-BODY_ERROR = 0.02  # and of a mesh under the floor, or of a limb that falls short
+BODY_ERROR, REACH_ERROR = 0.02, 0.04  # and of a mesh under the floor, and of a limb that falls short
 _JOINTS = dict(zip(("Body", *LIMBS), ("Hips", "LeftHand", "RightHand", "LeftFoot", "RightFoot"), strict=True))
 
 
@@ -24,15 +24,17 @@ class ContactFaults:
 
 
 def contact_faults(solved: Solved) -> list[ContactFaults]:
-    feet = (solved.character or solved).feet
+    played = solved.character
+    drift = played.drift if played else solved.feet.drift
+    sunk = np.maximum(played.floor - played.soles[..., 2], 0) if played else solved.feet.penetration
     kinds: list[tuple[str, str, tuple[str, ...], Array, float]] = [
-        ("SLIDING", "slides", CONTACT_NAMES, feet.drift, FOOT_ERROR),
-        ("PENETRATION", "sinks", CONTACT_NAMES, feet.penetration, FOOT_ERROR),
+        ("SLIDING", "slides", CONTACT_NAMES, drift, FOOT_ERROR),
+        ("PENETRATION", "sinks", CONTACT_NAMES, sunk, FOOT_ERROR),
     ]
-    if played := solved.character:
-        beyond_feet = played.depth * (played.depth > feet.penetration.max(1) + FOOT_ERROR)
+    if played:
+        beyond_feet = played.depth * (played.depth > sunk.max(1) + FOOT_ERROR)
         kinds.append(("SUNK", "sinks", ("Body",), beyond_feet[:, None], BODY_ERROR))
-        kinds.append(("REACH", "misses by", LIMBS, played.misses, BODY_ERROR))
+        kinds.append(("REACH", "misses by", LIMBS, played.misses, REACH_ERROR))
     return [
         ContactFaults(kind, verb, tuple(join_name(solved.owner, one) for one in names), sizes * (sizes > least))
         for kind, verb, names, sizes, least in kinds

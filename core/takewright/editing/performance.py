@@ -1,18 +1,16 @@
 """An actor's motion on their character, packed small. It is kept, so that an edit retargets only its own frames."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from takewright.arrays import Array
-from takewright.feet.errors import FootErrors, measure_feet
 from takewright.maths.quaternions import continuous_quaternions, from_quaternions
 from takewright.motion import Contacts, Motion, Skeleton
 
 LIMBS = ("LeftArm", "RightArm", "LeftLeg", "RightLeg")
-PERFORMANCE_SERIES = ("root", "rotations", "planted", "soles", "body", "misses", "depth")
+PERFORMANCE_SERIES = ("root", "rotations", "planted", "soles", "body", "misses", "depth", "drift")
 _UNIT = 32767  # a quaternion's 1, in 16 bits
 
 
@@ -35,6 +33,7 @@ class Performance:
     rate: float
     floor: float
     scale: float  # of travel
+    prop_scale: float  # of the props' size
     root: Array  # (frames, 3)
     rotations: Array  # (frames, J, 4) as `packed_rotations` gives them
     planted: Array  # (frames, 4)
@@ -42,6 +41,7 @@ class Performance:
     body: Array  # (frames, 9)
     misses: Array  # (frames, 4) metres by which each of `LIMBS` falls short of what it should touch
     depth: Array  # (frames,) metres of its mesh under the floor
+    drift: Array  # (frames, 4) metres that a planted heel or toe has slid, seen from above
 
     def motion(self, rows: slice = slice(None)) -> Motion:
         contacts = Contacts(self.planted[rows], self.soles[rows].astype(float), self.floor, self.body[rows])
@@ -50,11 +50,6 @@ class Performance:
 
     def quaternions(self, rows: slice) -> Array:
         return unpacked_rotations(self.rotations[rows])
-
-    @cached_property
-    def feet(self) -> FootErrors:
-        contacts = Contacts(self.planted, self.soles, self.floor)
-        return measure_feet(Motion(self.skeleton, self.root, np.empty(0), self.rate, contacts))
 
     def patched(self, rows: slice, other: "Performance", part: slice) -> "Performance":
         """With `rows` taken from the rows `part` of another."""

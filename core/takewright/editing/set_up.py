@@ -1,5 +1,6 @@
 """The artist's changes to an actor's calibration, and the marker names that they give."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from takewright.editing.documents import from_text
@@ -16,8 +17,13 @@ def with_earlier_set_up(actor: Actor, earlier: Actor) -> Actor:
     )
 
 
+def for_labelling(session: Session, known: Sequence[Actor]) -> tuple[Session, list[Actor]]:
+    """Without the names that set-ups give to markers, which the layout does not know. Solving gives them back."""
+    return with_marker_names(session, as_set_up=False), [actor.with_set_up(SetUp()) for actor in known]
+
+
 def with_marker_names(session: Session, as_set_up: bool = True) -> Session:
-    """With the labels named as each actor's set-up has them, or else as the layout does, which labelling needs."""
+    """With the labels named as each actor's set-up has them, or else as the layout does."""
     if session.labels is None:
         return session
     take = session.take

@@ -22,7 +22,7 @@ def check_a_body_is_worn_through_later_solves_and_exported():
     assert ops.add_body() == ops.add_body() == {"FINISHED"} and len(bpy.data.meshes) == 1
     body = take.takewright.actors[0].body
     assert distance_to_markers(take, 200) < 0.025
-    assert all(abs(sum(one.weight for one in vertex.groups) - 1) < 1e-3 for vertex in body.data.vertices[::50])
+    assert all(abs(sum(one.weight for one in vertex.groups) - 1) < 1e-3 for vertex in body.data.vertices)
     take.takewright.actors[0].bones["LeftLeg"].nudge.z = 0.02
     assert ops.apply_set_up() == ops.label_and_solve(recalibrate=True) == {"FINISHED"}
     assert body.find_armature() == stage.armature_of(take) and distance_to_markers(take, 200) < 0.025

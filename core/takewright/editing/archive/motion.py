@@ -12,7 +12,7 @@ from takewright.motion import Skeleton
 
 _BONE_ARRAYS = ("parents", "heads", "tails", "soles")
 _SOLVE_FIELDS = ("owner", "name", "calibration", "rate", "start", "floor")
-_PERFORMANCE_FIELDS = ("recipe", "bone_map", "rate", "floor", "scale")
+_PERFORMANCE_FIELDS = ("recipe", "bone_map", "rate", "floor", "scale", "prop_scale")
 _PROP_ARRAYS = ("columns", "carried")
 _STORED_AS = {name: name for name in SERIES} | {
     "rotations": "turns",
