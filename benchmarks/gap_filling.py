@@ -18,11 +18,13 @@ import takewright
 from takewright import MarkerTracks
 from takewright.arrays import Array, length
 from takewright.repair.gaps import FILL_METHODS
+from takewright.repair.settings import SETTINGS
 
 KINDS = ("marker", "patch", "hand", "foot")
 SHARES = (0.4, 0.2, 0.2, 0.2)
 SHORTEST, LONGEST = 0.05, 2.0  # seconds, drawn evenly on a log scale
 APART = (0.05, 0.5)  # seconds from the start of one gap to that of the next, so that many overlap
+FILLS = {method: (method, SETTINGS.tolerance) for method in FILL_METHODS} | {"auto, leaving nothing": ("auto", 10.0)}
 MOST_FRAMES = 2000
 WRIST = 0.11  # metres from a hand's markers within which others count as the hand's
 
@@ -65,17 +67,17 @@ def random_gaps(tracks: MarkerTracks, rng: np.random.Generator) -> tuple[list[Hi
 
 def main() -> None:
     rng = np.random.default_rng(int(sys.argv[1]) if sys.argv[1:] else 0)
-    errors, joints, seconds = defaultdict(list), defaultdict(list), dict.fromkeys(FILL_METHODS, 0.0)
+    errors, joints, seconds = defaultdict(list), defaultdict(list), dict.fromkeys(FILLS, 0.0)
     for name, whole in real_takes(data_folder()):
         gaps, mask = random_gaps(whole, rng)
         tracks, actor = whole.without(mask), takewright.calibrate(whole)
         truth, unfilled = takewright.solve(whole, actor), takewright.solve(tracks, actor)
         fills = {}
-        for method in FILL_METHODS:
+        for title, (method, tolerance) in FILLS.items():
             start = time.process_time()
-            fills[method] = takewright.fill_gaps(tracks, method, motion=unfilled)
-            seconds[method] += time.process_time() - start
-            errors[method].append(1000 * length(fills[method].points - whole.points)[mask])
+            fills[title] = takewright.fill_gaps(tracks, method, motion=unfilled, tolerance=tolerance)
+            seconds[title] += time.process_time() - start
+            errors[title].append(1000 * length(fills[title].points - whole.points)[mask])
         before = 1000 * length(unfilled.joints - truth.joints)
         after = 1000 * length(takewright.solve(fills["auto"], actor).joints - truth.joints)
         for gap in gaps:
@@ -92,7 +94,7 @@ def main() -> None:
         print_row(kind, len(harm), f"{filled.mean():.0%}", *means, f"{harm.max():.1f} mm")
     print_head("Fill", "Samples filled", "Mean error", "Where both fill: its error", "and auto's", "Worst", "CPU s")
     auto = np.concatenate(errors["auto"])
-    for method in FILL_METHODS:
+    for method in FILLS:
         own = np.concatenate(errors[method])
         both = np.isfinite(own + auto)
         cells = (f"{value:.1f} mm" for value in (np.nanmean(own), own[both].mean(), auto[both].mean(), np.nanmax(own)))

@@ -52,8 +52,8 @@ class AutoFiller:
         if self._guide is not None and np.isfinite(guide := self._guide[trials.frames, marker])[trials.inside].all():
             # The solve had the marker in the pretended gaps, so those flatter it. It knows no more than the others.
             shift, error = trials.bridged(path - guide)
-            error = float(np.hypot(error, min(fill.error for fill in fills)))
-            fills.append(Fill("skeleton", guide[trials.inside] + shift, error))
+            best, on_body = min(fills, key=lambda fill: fill.error), guide[trials.inside] + shift
+            fills.append(Fill("skeleton", on_body, float(np.hypot(error, max(best.error, rms(on_body - best.path))))))
         return [fill for fill in fills if np.isfinite(fill.error)]
 
 
