@@ -80,7 +80,8 @@ def test_each_actor_gets_a_file_whose_name_cannot_steer_the_path(short, rng):
 def test_known_people_give_their_names_to_files_labels_and_reports(short, rng):
     people = [wear(short.layout, perform(2, 40), rng) * size for size in (1, 0.85)]
     takewright.write_markers("two.c3d", MarkerCloud(np.concatenate([people[0], people[1] + [3, 0, 0]], axis=1), 40))
-    assert main(["calibrate", "two.c3d", "-o", "cast.json"]) == 0
+    takewright.write_markers("owt.c3d", MarkerCloud(np.concatenate([people[1], people[0] + [3, 0, 0]], axis=1), 40))
+    assert main(["calibrate", "two.c3d", "owt.c3d", "-o", "cast.json"]) == 0
     Path("cast.Actor1.json").rename("Bob.json")
     Path("cast.Actor2.json").rename("Anna.json")
     Path("out.bvh").write_text("of an earlier run, which found one person")
@@ -148,3 +149,15 @@ def test_a_fault_ends_in_one_line_and_changes_no_file(words, cause, capsys, rng)
     assert main(["solve", "-o", "out.bvh", "--labelled", "out.c3d", *words]) == 1
     assert re.fullmatch(f"takewright: error: .*{cause}.*\n", capsys.readouterr().err)
     assert files() == before
+
+
+def test_an_actor_is_calibrated_from_several_takes_and_keeps_their_set_up(short):
+    points = short.cloud.points.copy()
+    points[short.truth == short.layout.names.index("LFHD")] = np.nan
+    takewright.write_markers("bare.c3d", MarkerCloud(points, short.cloud.rate))
+    assert main(["calibrate", "bare.c3d", "-o", "a.json", "--layout", "cmu-41"]) == 0
+    first = takewright.load_actor("a.json")
+    first.with_marker("C7", weight=0.5).save("a.json")
+    assert main(["calibrate", "bare.c3d", "raw.c3d", "-o", "a.json", "--layout", "cmu-41"]) == 0
+    second = takewright.load_actor("a.json")
+    assert set(second.markers) - set(first.markers) == {"LFHD"} and second.set_up.markers["C7"].weight == 0.5

@@ -50,7 +50,8 @@ class Job:
         settings, output = self.settings, self.settings.output
         take, solving = settings.labelled(self.source, part_of(progress, 0, 0.55)), part_of(progress, 0.55, 1)
         # On a copy, so that the points which solving caches are freed before the files are made.
-        clean = settings.clean and clean_take(replace(take), settings.actors, settings=settings.clean, progress=solving)
+        steps = settings.clean
+        clean = clean_take(replace(take), settings.actors, settings=steps, progress=solving) if steps else None
         motions = clean.motions if clean else solve_all(replace(take), settings.actors, progress=solving)
         markers = clean.tracks if clean else take
         labelled = {self.labelled: encode_labelled(markers, self.labelled, output)} if self.labelled else {}

@@ -30,7 +30,9 @@ def quality(take: LabelledTake, motions: Sequence[Motion] = (), clean: CleanTake
         if motion.residuals is not None
         for name, column in zip(take.only(actor).names, motion.residuals.T, strict=True)
     }
-    ranges = [{"marker": name, "start": start, "stop": stop} for name in gaps for start, stop in gaps[name]]
+    ranges: list[dict[str, Any]] = [
+        {"marker": name, "start": start, "stop": stop} for name in gaps for start, stop in gaps[name]
+    ]
     verdict = assess(take, motions)
     return {
         "verdict": verdict.grade,

@@ -1,6 +1,8 @@
 """`takewright solve`, `label` and `calibrate`."""
 
 from argparse import Namespace
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,6 +12,7 @@ from takewright.errors import TakewrightError
 if TYPE_CHECKING:
     from takewright.auto_clean import CleanSettings
     from takewright.batch.settings import Settings
+    from takewright.takes import LabelledTake
 
 _CLEAN_STEPS = ("despike", "smooth", "fill", "lock")
 _REPORT = "also write the quality, each marker's residual and gaps, and the names that changed"
@@ -43,7 +46,7 @@ def add_commands(commands: Commands) -> None:
         parser.add_argument("--actor", type=Path, action="append", default=[], metavar="FILE", help=about)
 
     measured = command(commands, "calibrate", calibrate, "measure an actor for all their takes", LABELLING, RANGE)
-    measured.add_argument("take", type=Path, metavar="TAKE", help=MARKER_FILE)
+    measured.add_argument("takes", nargs="+", type=Path, metavar="TAKE", help=f"{MARKER_FILE}; all in one marker set")
     measured.add_argument("-o", "--output", type=Path, required=True, metavar="ACTOR.json")
     about = "of each person, in the order of Actor1, Actor2 and so on (default: the take's, or the file's)"
     measured.add_argument("--name", action="append", default=[], help=about)
@@ -126,22 +129,51 @@ def calibrate(options: Namespace) -> None:
     from takewright.cli import printable, reports
     from takewright.names import tidy_name
     from takewright.solving import pipeline
+    from takewright.solving.actor import load_actor
     from takewright.storage import output_paths
 
-    output_paths.check([(options.output, ".json")], _inputs(options, options.take))
+    output_paths.check([(options.output, ".json")], inputs := _inputs(options, *options.takes))
     with reports.progress_bar() as progress:
-        take = _settings(options).labelled(options.take, progress)
+        take = (settings := _settings(options)).labelled(options.takes[0], progress)
+        others = {path: replace(settings, layout=take.layout).labelled(path, progress) for path in options.takes[1:]}
     if options.name:
         names = [tidy_name(name).replace(":", "_") for name in options.name]
         if len(set(filter(None, names))) != len(names) or len(names) != len(take.actors):
             raise TakewrightError(f"give one --name for each of the take's {len(take.actors)} people, all different")
         take = take.with_actor_names(dict(zip(take.actors, names, strict=True)))
-    reports.describe(take)
+    for source, one in {options.takes[0]: take, **others}.items():
+        print(f"{printable(source)}:\n" * bool(others), end="")
+        reports.describe(one)
     paths = output_paths.for_each_actor(options.output, take.actors)
-    output_paths.check([(path, ".json") for path in paths], _inputs(options, options.take))
-    for name, path in zip(take.actors, paths, strict=True):
-        pipeline.calibrate(take.only(name), name or path.stem).save(path)
+    output_paths.check([(path, ".json") for path in paths], inputs)
+    actors = [
+        pipeline.calibrate(own, name or path.stem)
+        for name, path, own in zip(take.actors, paths, _takes_of_each(take, others), strict=True)
+    ]
+    for actor, path in zip(actors, paths, strict=True):
+        with suppress(TakewrightError):  # the artist's edits outlast a new calibration, if an actor is there
+            actor = actor.with_set_up(load_actor(path).set_up)
+        actor.save(path)
         print(f"Wrote {printable(path)}")
+
+
+def _takes_of_each(first: "LabelledTake", others: dict[Path, "LabelledTake"]) -> list[list["LabelledTake"]]:
+    """For each person in the first take, their part of every take. `Actor1` may be someone else in the next."""
+    from takewright.solving import pipeline
+    from takewright.solving.matching import match_actors
+
+    own = [[first.only(name)] for name in first.actors]
+    if not others or all(len(take.actors) == 1 for take in (first, *others.values())):
+        own[0] += others.values()
+        return own
+    known = [pipeline.calibrate(takes[0]) for takes in own]
+    for path, take in others.items():
+        singles = [take.only(name) for name in take.actors]
+        if not any(matched := match_actors(singles, known)):
+            raise TakewrightError(f"{path} shows no one from the first take")
+        for takes, person in zip(own, known, strict=True):
+            takes += [single for single, actor in zip(singles, matched, strict=True) if actor is person]
+    return own
 
 
 def _inputs(options: Namespace, *paths: Path) -> list[Path]:
