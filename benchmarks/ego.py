@@ -5,6 +5,7 @@ TAKEWRIGHT_DATA=FOLDER python benchmarks/ego.py [--priors FOLDER]
 
 import argparse
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -20,7 +21,7 @@ from tables import print_head, print_row
 from takewright.arrays import Array
 from takewright.demo.ego import NOISE, DemoEgo
 from takewright.egocentric.fisheye import Detections, Fisheye
-from takewright.egocentric.grounding.placement import ground
+from takewright.egocentric.grounding.ground import ground
 from takewright.egocentric.grounding.timing import sample
 from takewright.egocentric.pipeline import refine
 from takewright.egocentric.prior.features import Observations
@@ -48,7 +49,7 @@ def by_paper(paper: Paper, lens: Fisheye, take: DemoEgo) -> Array:
 
 
 def by_encoder(take: DemoEgo) -> Array:
-    sampled = sample(take.track, take.track.camera.knowing(take.scale, None), 0)
+    sampled = sample(replace(take.track, camera=take.track.camera.knowing(take.scale, None)), 0)
     return ground(sampled, None).posterior.joints[: len(take.joints)]
 
 
@@ -56,6 +57,14 @@ def methods(data: Path, minutes: float, kept: Path | None) -> Iterator[tuple[str
     yield "Input", lambda take: in_metres(take).world
     for frames in (2, 4):
         yield f"Gaussian smoothing over {frames} frames", partial(smoothed, frames)
+    if minutes:
+        yield from paper_methods(data, minutes, kept)
+    yield "Ours, encoder alone", by_encoder
+    yield "Ours", lambda take: refine(take.track, scale=take.scale).points
+    yield "Ours, scale not given", lambda take: refine(take.track).points
+
+
+def paper_methods(data: Path, minutes: float, kept: Path | None) -> Iterator[tuple[str, Method]]:
     lens = read_lens(data / "files/camera/fisheye.calibration.json")
     priors = {kind: trained(kind, data / "motion/train", minutes, kept) for kind in KINDS}
     own = priors.pop("convolutional")
@@ -68,14 +77,13 @@ def methods(data: Path, minutes: float, kept: Path | None) -> Iterator[tuple[str
     }
     for name, paper in papers.items():
         yield name, partial(by_paper, paper, lens)
-    yield "Ours, encoder alone", by_encoder
-    yield "Ours", lambda take: refine(take.track, scale=take.scale).points
-    yield "Ours, scale not given", lambda take: refine(take.track).points
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--minutes", type=float, default=10, help="of training for each kind of prior")
+    parser.add_argument(
+        "--minutes", type=float, default=10, help="of training for each kind of prior; 0 leaves them out"
+    )
     parser.add_argument("--priors", type=Path, help="a folder that keeps the trained priors for the next run")
     options, data = parser.parse_args(), data_folder()
     torch.set_num_threads(1)

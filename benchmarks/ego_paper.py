@@ -17,8 +17,8 @@ from takewright.egocentric.prior.windows import blend, cover
 from takewright.training.egocentric.energy import energy, time_differences
 
 _OVERLAP, _HEATMAP = 2, 1e-2
-_LOCAL = {"hold": 1e-6, "smoothness": 1e-5, "rigidity": 1e-2}
-_GLOBAL = {"hold": 1e-2, "smoothness": 1e-3, "rigidity": 1e-2}
+_LOCAL = {"precisions": 1e-6, "acceleration_weights": 1e-5, "length_weights": 1e-2}
+_GLOBAL = {"precisions": 1e-2, "acceleration_weights": 1e-3, "length_weights": 1e-2}
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class Paper:
 
     def _stage(self, prior: Prior, joints: Array, given: dict[str, float | Array]) -> Array:
         poses, differences = torch.tensor(joints).float().flatten(2), time_differences(FRAMES)
-        named = dict.fromkeys(TERMS, 0.0) | given | {"anchor": poses}
+        named = dict.fromkeys(TERMS, 0.0) | given | {"means": poses}
         terms = {name: torch.as_tensor(values).float() for name, values in named.items()}
         start = poses if self.is_direct else prior.encode(poses)
 

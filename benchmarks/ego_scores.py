@@ -2,6 +2,7 @@
 
 import csv
 from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -17,35 +18,40 @@ ERRORS = "Global", "PA", "BA", "World", "Acceleration"
 _CHUNK = 100  # frames to each fit of the global error
 
 
-def held_out(data: Path, noise: float, seeds: range, seconds: float = 0, topic: str = "") -> Iterator[DemoEgo]:
-    """The clips that last `seconds`, and whose description starts with `topic`."""
+def held_out_takes(data: Path, seconds: float = 0, topic: str = "") -> Iterator[tuple[int, Array]]:
+    """The clips that last `seconds`, and whose description starts with `topic`: a number, and (frames, 19, 3)."""
     with (data / "motion" / "clips.tsv").open(encoding="utf-8") as file:
         about = {row["clip"]: row["description"] for row in csv.DictReader(file, delimiter="\t")}
     clips = [clip for clip in read_clips(data / "motion" / "test") if about[clip.title]]  # copies have no description
-    for seed in seeds:
-        for index, clip in enumerate(clips):
-            if len(clip.root) >= seconds * clip.rate and about[clip.title].startswith(topic):
-                take = as_recorded(clip)[:: round(clip.rate / RATE)]
-                yield filmed(take[:, :COUNT], *head_of(take), noise, np.random.default_rng([seed, index]))
+    for index, clip in enumerate(clips):
+        if len(clip.root) >= seconds * clip.rate and about[clip.title].startswith(topic):
+            yield index, as_recorded(clip)[:: round(clip.rate / RATE)]
+
+
+def held_out(data: Path, noise: float, seeds: range, seconds: float = 0, topic: str = "") -> Iterator[DemoEgo]:
+    for seed, (index, take) in product(seeds, held_out_takes(data, seconds, topic)):
+        yield filmed(take[:, :COUNT], *head_of(take), noise, np.random.default_rng([seed, index]))
 
 
 def errors(found: Array, true: Array) -> Array:
-    """Each of `ERRORS`, in millimetres."""
+    """Each of `ERRORS`, in millimetres, over the joints that the truth has."""
+    known, lengths = np.isfinite(true[0, :, 0]), np.median(bone_lengths(true), axis=0)
+    rebuilt = [_with_bones(joints, lengths)[:, known] for joints in (found, true)]
+    found, true = found[:, known], true[:, known]
     chunks = np.array_split(np.arange(len(true)), max(round(len(true) / _CHUNK), 1))
     pairs = [(found[chunk].reshape(-1, 3), true[chunk].reshape(-1, 3)) for chunk in chunks]
-    lengths = np.median(bone_lengths(true), axis=0)
-    whole = _misses(found.reshape(-1, 3), true.reshape(-1, 3), may_scale=False).reshape(true.shape)
-    misses = [
-        np.concatenate([_misses(*pair) for pair in pairs]),
-        _misses(found, true),
-        _misses(_with_bones(found, lengths), _with_bones(true, lengths)),
+    whole = _residuals(found.reshape(-1, 3), true.reshape(-1, 3), may_scale=False).reshape(true.shape)
+    residuals = [
+        np.concatenate([_residuals(*pair) for pair in pairs]),
+        _residuals(found, true),
+        _residuals(rebuilt[0], rebuilt[1]),
         whole,
         np.diff(whole, 2, axis=0),
     ]
-    return 1000 * np.array([length(miss).mean() for miss in misses])
+    return 1000 * np.array([length(part).mean() for part in residuals])
 
 
-def _misses(found: Array, true: Array, may_scale: bool = True) -> Array:
+def _residuals(found: Array, true: Array, may_scale: bool = True) -> Array:
     """After the best fit of each set of points (..., N, 3)."""
     found, true = (points - points.mean(-2, keepdims=True) for points in (found, true))
     found = found @ kabsch(found, true, np.ones(true.shape[:-1]))[0].swapaxes(-1, -2)

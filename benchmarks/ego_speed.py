@@ -11,14 +11,15 @@ from tables import print_head, print_row
 from timing import best_of
 
 from takewright.arrays import Array, length
-from takewright.demo.ego import demo_ego
-from takewright.egocentric.fitting.energy import EnergySettings
-from takewright.egocentric.fitting.latent_fit import HISTORY, ITERATIONS, fit_latent, window_problems
-from takewright.egocentric.grounding.placement import ground
+from takewright.demo.ego import demo_ego, performed, worn
+from takewright.egocentric.fitting.latent_fit import fit_latent, window_problems
+from takewright.egocentric.grounding.ground import ground
 from takewright.egocentric.grounding.timing import sample
+from takewright.egocentric.joints import WRISTS
 from takewright.egocentric.pipeline import latent_problem, refine
 from takewright.egocentric.prior.features import STRIDE
 from takewright.egocentric.prior.windows import OVERLAP, WINDOW, blend, cover
+from takewright.egocentric.settings import ENERGY
 from takewright.runtime.networks import WEIGHTS
 from takewright.runtime.threads import CORES, single_threaded_blas
 from takewright.training.egocentric.energy import LatentEnergy
@@ -28,18 +29,20 @@ from takewright.training.engine.export import load_exported
 
 def with_torch(energy: LatentEnergy, latent: Array, terms: dict[str, Array], threads: int) -> Array:
     torch.set_num_threads(threads)
-    windows = cover(len(terms["seen"]), WINDOW, OVERLAP, STRIDE)
+    windows = cover(len(terms["observed"]), WINDOW, OVERLAP, STRIDE)
     starts, inputs, centres = window_problems(latent, terms, windows)
     pieces = [
         one_window(energy, start, {name: torch.tensor(values[row, None]) for name, values in inputs.items()})
         for row, start in enumerate(starts)
     ]
-    return blend(np.concatenate(pieces) + centres, windows, OVERLAP).reshape(len(terms["seen"]), -1, 3)
+    return blend(np.concatenate(pieces) + centres, windows, OVERLAP).reshape(len(terms["observed"]), -1, 3)
 
 
 def one_window(energy: LatentEnergy, start: Array, terms: dict[str, torch.Tensor]) -> Array:
     latent = torch.tensor(start[None], requires_grad=True)
-    optimiser = torch.optim.LBFGS([latent], max_iter=ITERATIONS, history_size=HISTORY, line_search_fn="strong_wolfe")
+    optimiser = torch.optim.LBFGS(
+        [latent], max_iter=ENERGY.iterations, history_size=ENERGY.history, line_search_fn="strong_wolfe"
+    )
 
     def closure() -> torch.Tensor:
         optimiser.zero_grad()
@@ -55,16 +58,19 @@ def main() -> None:
     track, prior = demo_ego(seconds=120).track, EgoPrior()
     load_exported(prior, WEIGHTS / "ego")
     whole = best_of(lambda: refine(track))
+    headset = worn(*performed(120), WRISTS)
+    from_hands = best_of(lambda: refine(headset))
     with single_threaded_blas():
-        sampled = sample(track, track.camera, 0)
+        sampled = sample(track, 0)
         grounded = ground(sampled, None)
-        latent, terms = latent_problem(track, sampled, grounded, EnergySettings())
+        latent, terms = latent_problem(track, sampled, grounded)
         ours, joints = best_of(lambda: fit_latent(latent, terms)), fit_latent(latent, terms)
     peer = partial(with_torch, LatentEnergy(prior.decoder), latent, terms)
     others = peer(1)
     theirs = min(best_of(partial(peer, threads), 1) for threads in (1, CORES))  # whichever suits torch better
     print_head(f"{len(track.joints)} frames, cores: {CORES}", "Seconds", "ms a frame")
-    for name, seconds in (("All of `refine`", whole), ("Its L-BFGS", ours), ("`torch.optim.LBFGS`", theirs)):
+    rows = {"All of `refine`": whole, "Its L-BFGS": ours, "`torch.optim.LBFGS`": theirs}
+    for name, seconds in (rows | {"`refine` from head and hands": from_hands}).items():
         print_row(name, f"{seconds:.2f}", f"{1000 * seconds / len(track.joints):.2f}")
     print(f"\nOur L-BFGS is {theirs / ours:.1f} times as fast, and all of `refine` {theirs / whole:.1f} times.")
     print(f"The two minima are {1000 * length(joints - others).mean():.2f} mm apart.")

@@ -8,7 +8,7 @@ from numpy.polynomial.polynomial import polyfit
 from scipy.spatial.transform import Rotation
 
 from takewright.demo.ego import demo_ego
-from takewright.egocentric.joints import NAMES
+from takewright.egocentric.joints import NAMES, WRISTS
 
 _TRACK = demo_ego(seconds=2).track
 JOINTS, CONFIDENCE = _TRACK.joints[50:58].round(4), _TRACK.confidence[50:58].round(3)
@@ -61,6 +61,17 @@ def aria_rows():
     return [headings, *(["a-b", round(1e6 * row[0]), -1, *row[1:], 0, 0, 9.81] for row in tum_rows())]
 
 
+def aria_hands(parts):
+    """`parts` holds each group of columns: its heading, its axes, and its values (frames, 2, axes)."""
+    confidence = np.ones((8, 2, 1))
+    confidence[3, 0] = -1
+    parts = [(heading, axes, np.where(confidence > 0, values, 0)) for heading, axes, values in parts]
+    parts.append(("{side}_tracking_confidence", " ", confidence))
+    headings = [name.format(axis=a, side=side) for name, axes, _ in parts for side in ("left", "right") for a in axes]
+    rows = np.concatenate([values.reshape(8, -1) for *_, values in parts], 1).round(6)
+    return table([["tracking_timestamp_us", *headings], *np.c_[1e6 * TIMES, rows].tolist()]).encode()
+
+
 def lens_fields(focal=330.0):
     """An equidistant lens: the radius is `focal` times the angle from the axis."""
     angles = np.linspace(0.01, 1.55, 200)
@@ -98,6 +109,22 @@ POSES = {
             ],
         }
     ).encode(),
+}
+_WRISTS, _AXES = JOINTS[:, WRISTS], ROTATIONS.as_matrix()[:, None]
+HANDS = {
+    "hand_tracking_results.csv": aria_hands(
+        [
+            ("t{axis}_{side}_device_wrist", "xyz", _WRISTS),
+            ("q{axis}_{side}_device_wrist", "xyzw", ROTATIONS.as_quat()[:, None]),
+        ]
+    ),
+    "wrist_and_palm_poses.csv": aria_hands(
+        [
+            ("t{axis}_{side}_wrist_device", "xyz", _WRISTS),
+            ("t{axis}_{side}_palm_device", "xyz", _WRISTS + 0.07 * _AXES[..., 0]),
+            ("n{axis}_{side}_palm_device", "xyz", _AXES[..., 1]),
+        ]
+    ),
 }
 CAMERAS = {
     "tum.txt": table(tum_rows(), " ").encode(),

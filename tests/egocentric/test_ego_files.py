@@ -5,12 +5,12 @@ import zipfile
 import ego_samples as samples
 import numpy as np
 import pytest
-from ego_samples import CAMERAS, CONFIDENCE, JOINTS, LENSES, POSES, POSITIONS, ROTATIONS, TIMES, npz, table
+from ego_samples import CAMERAS, CONFIDENCE, HANDS, JOINTS, LENSES, POSES, POSITIONS, ROTATIONS, TIMES, npz, table
 from numpy.testing import assert_allclose
 
 from takewright.arrays import length, unit
 from takewright.egocentric.joint_sets import JOINT_SETS, match_joints
-from takewright.egocentric.joints import NAMES, SHOULDERS, TOES
+from takewright.egocentric.joints import NAMES, SHOULDERS, TOES, WRISTS
 from takewright.egocentric.reading import read_camera, read_ego, read_lens
 from takewright.errors import TakewrightError
 from takewright.formats.poses import pose_limits
@@ -97,6 +97,71 @@ def test_a_rigs_bones_are_known_by_the_joints_at_which_they_start():
     assert match_joints(names).tolist() == [0, 10, 11, 12, 2, 3, 4, 13, 14, 15, 16, 5, 6, 7, 8]
 
 
+# Each maker's names for the left side: those of our seven joints, and then some that are not ours.
+_OPENXR = "ARM_UPPER ARM_LOWER HAND_WRIST UPPER_LEG LOWER_LEG FOOT_ANKLE FOOT_BALL SHOULDER HAND_WRIST_TWIST HAND_PALM"
+_UNREAL = "upperarm lowerarm hand thigh calf foot ball clavicle ik_hand ik_foot"
+_ARKIT = "arm forearm hand upLeg leg foot toes shoulder_1 toesEnd"
+MAKERS = {
+    "OpenXR": [f"XR_FULL_BODY_JOINT_LEFT_{part}_META" for part in _OPENXR.split()],
+    "Quest in Unity": [f"FullBody_Left{part.title().replace('_', '')}" for part in _OPENXR.split()],
+    "Unreal": [f"{part}_l" for part in _UNREAL.split()],
+    "ARKit": [f"left_{part}_joint" for part in _ARKIT.split()],
+}
+
+
+@pytest.mark.parametrize("maker", MAKERS)
+def test_makers_joint_names_are_known(maker):
+    assert match_joints(MAKERS[maker])[[4, 5, 6, 11, 12, 13, 14]].tolist() == list(range(7))
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["left.forearmArm", "left.forearmWrist", "left.wrist", "right.wrist"],
+        [
+            "XR_BODY_JOINT_HEAD_FB",
+            "XR_BODY_JOINT_ROOT_FB",
+            *(f"XR_BODY_JOINT_{s}_HAND_WRIST_FB" for s in ("LEFT", "RIGHT")),
+        ],
+        ["CenterEyeAnchor", "LeftEyeAnchor", "LeftHandAnchor", "RightHandAnchor"],
+    ],
+)
+def test_hands_alone_are_known(names):
+    assert match_joints(names).tolist() == [-1, -1, -1, 3, -1, -1, 2, *[-1] * 8]
+
+
+@pytest.mark.parametrize("name", ["hand_tracking_results.csv", "wrist_and_palm_poses.csv"])
+def test_arias_hands_are_read_and_a_lost_one_is_unseen(read, name):
+    track = read(name, HANDS[name])
+    expected = JOINTS[:, WRISTS].copy()
+    expected[3, 0] = np.nan
+    assert_allclose(track.joints[:, WRISTS], expected)
+    assert_allclose(track.times, TIMES)
+    assert_allclose(track.wrist_rotations[:, 1], ROTATIONS.as_matrix(), atol=1e-3)
+    assert np.isnan(track.wrist_rotations[3, 0]).all()
+
+
+def test_wrists_rotations_are_read_from_tables_and_arrays(read):
+    values = np.dstack([JOINTS[:, WRISTS], np.stack([ROTATIONS.as_quat()] * 2, 1)])
+    headings = [
+        f"{side}_wrist_{part}" for side in ("left", "right") for part in ("x", "y", "z", "qx", "qy", "qz", "qw")
+    ]
+    files = {
+        "a.csv": table([headings, *values.reshape(8, -1).tolist()]),
+        "a.npz": npz(joints=values[..., :3], rotations=values[..., 3:]),
+        "a.json": json.dumps({"joints": values[..., :3].tolist(), "rotations": values[..., 3:].tolist()}),
+    }
+    for name, data in files.items():
+        assert_allclose(read(name, data, rate=25).wrist_rotations[:, 0], ROTATIONS.as_matrix(), atol=1e-6)
+
+
+def test_arias_new_maps_are_read(saved):
+    rows = samples.aria_rows()
+    for row in rows[6:]:
+        row[0] = "c-d"
+    assert_allclose(read_camera(saved("aria.csv", table(rows))).map_starts, TIMES[5:6])
+
+
 @pytest.mark.parametrize(
     ("arrays", "cause"),
     [
@@ -113,6 +178,7 @@ def test_a_rigs_bones_are_known_by_the_joints_at_which_they_start():
         ({"joints": JOINTS, "times": TIMES[::-1]}, "must rise"),
         ({"joints": JOINTS, "times": TIMES * 1000}, "in seconds"),
         ({"joints": JOINTS, "names": np.array([{}], object)}, "Python objects"),
+        ({"joints": JOINTS[:, :2], "names": ["tail", "fin"]}, "none of its joints"),
         ({"points": JOINTS}, "no `joints`"),
     ],
 )
@@ -187,18 +253,18 @@ def test_a_lens_whose_polynomials_disagree_is_refused(saved):
 
 
 @pytest.mark.filterwarnings("error", "ignore:the table is cut short")
-@pytest.mark.parametrize("name", [*POSES, *CAMERAS, *LENSES])
+@pytest.mark.parametrize("name", [*POSES, *HANDS, *CAMERAS, *LENSES])
 def test_a_cut_or_corrupted_file_is_refused_or_valid(read, saved, name):
-    original, rng = np.frombuffer((POSES | CAMERAS | LENSES)[name], np.uint8), np.random.default_rng(3)
+    original, rng = np.frombuffer((POSES | HANDS | CAMERAS | LENSES)[name], np.uint8), np.random.default_rng(3)
     troublesome, refused = np.frombuffer(b'\0\xff\t\n",.-e9[]{} ', np.uint8), 0
     for trial in range(150):
         data = original[: rng.integers(1, len(original))] if trial % 3 == 0 else original.copy()
         if trial % 3:
             data[rng.integers(min(len(data), rng.choice([200, 10**6])), size=2)] = rng.choice(troublesome, 2)
         try:
-            if name in POSES:
+            if name in POSES | HANDS:
                 track = read(name, data.tobytes())
-                assert track.joints.shape == (len(track.times), 15, 3) and np.nanmax(length(track.joints)) <= 10
+                assert track.joints.shape == (len(track.times), 15, 3) and not (length(track.joints) > 10).any()
             elif name in CAMERAS:
                 camera = read_camera(saved(name, data.tobytes()))
                 assert (np.diff(camera.times) > 0).all() and np.isfinite(camera.positions_at(camera.times)).all()

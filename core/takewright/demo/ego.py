@@ -6,12 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
-from takewright.arrays import Array, length
+from takewright.arrays import Array, length, unit
 from takewright.body import rig
 from takewright.body.surface import surface
 from takewright.demo.performance import perform
 from takewright.egocentric.camera import CameraTrack
 from takewright.egocentric.fitting.skeleton_fit import RIG_JOINTS
+from takewright.egocentric.joints import NAMES
 from takewright.egocentric.pipeline import refine
 from takewright.egocentric.prior.features import RATE
 from takewright.egocentric.reading import read_ego
@@ -25,6 +26,8 @@ from takewright.runtime.progress import Progress, silent
 from takewright.storage.files import write_whole
 
 NOISE = 0.065  # metres on each axis, before an ankle inherits its parents' errors
+_OPENXR = np.array([[-1.0, 0, 0], [0, 0, 1], [0, 1, 0]])  # right, up and back, on the head's axes
+_EYES = np.array([0, -0.095, 0.07])  # from the head's pivot
 
 
 @dataclass(frozen=True)
@@ -50,10 +53,20 @@ class DemoEgo:
 
 
 def demo_ego(seconds: float = 10, seed: int = 0, noise: float = NOISE) -> DemoEgo:
-    """A noisy take at 30 Hz, whose camera track has no true scale or vertical, and the truth about it."""
+    """A noisy take at 30 Hz, whose camera track has no true scale or vertical, and the truth about it.
+
+    Args:
+        seconds: its length.
+        seed: of the noise, the camera's mount and the scale.
+        noise: metres of the estimator's error, on each axis, at the ankles.
+    """
+    return filmed(*performed(seconds), noise, np.random.default_rng(seed))
+
+
+def performed(seconds: float) -> tuple[Array, Array, Array]:
+    """The performance at 30 Hz: its joints (frames, 15, 3), and its head's rotations and pivots."""
     rotations, positions = perform(seconds, RATE).world(surface().joints)
-    head = rig.INDEX["Head"]
-    return filmed(positions[:, RIG_JOINTS], rotations[:, head], positions[:, head], noise, np.random.default_rng(seed))
+    return positions[:, RIG_JOINTS], rotations[:, rig.INDEX["Head"]], positions[:, rig.INDEX["Head"]]
 
 
 def filmed(joints: Array, head: Array, pivots: Array, noise: float, rng: np.random.Generator) -> DemoEgo:
@@ -66,8 +79,22 @@ def filmed(joints: Array, head: Array, pivots: Array, noise: float, rng: np.rand
     return DemoEgo(track, joints.astype(float), scale, first[2].astype(float))
 
 
+def worn(joints: Array, head: Array, pivots: Array, given: list[int], half_view: float = np.pi) -> EgoTrack:
+    """Any motion at 30 Hz as a headset reports it: OpenXR's axes, metres, and the `given` joints in a Z-up world.
+
+    They are seen only within `half_view` radians of straight ahead.
+    """
+    rotations, eyes = head @ _OPENXR, pivots + head @ _EYES
+    camera = CameraTrack.from_arrays(np.arange(len(joints)) / RATE, rotations, eyes, 1, "Z")
+    if not given:
+        return EgoTrack.from_camera(camera, space="world")
+    in_view = -(unit(joints - eyes[:, None]) @ rotations)[..., 2:] >= np.cos(half_view)
+    points, names = np.where(in_view, joints, np.nan)[:, given], [NAMES[joint] for joint in given]
+    return EgoTrack.from_arrays(points, camera, times=camera.times, names=names, space="world")
+
+
 def write_take(track: EgoTrack, poses: Path, camera: Path) -> None:
-    """As an npz file and a TUM file."""
+    """Writes the joints to `poses`, an npz file, and the camera track to `camera`, a TUM file."""
     arrays, rows, path = io.BytesIO(), io.BytesIO(), track.camera
     np.savez(arrays, joints=track.joints, confidence=track.confidence, fps=track.rate)
     table = np.c_[path.times, path.positions, np.roll(to_quaternions(path.rotations), -1, -1)]

@@ -22,23 +22,17 @@ _FARTHEST = 1e12
 
 @dataclass(frozen=True, eq=False)
 class CameraTrack:
-    """In the tracker's own world, whose scale and vertical may be anything."""
+    """The path of a head-mounted camera or a headset, in the tracker's own world, of any scale and vertical."""
 
     times: Array  # (N,) seconds, rising
-    turns: Array  # (N, 3, 3) camera to world
-    places: Array  # (N, 3)
+    rotations: Array  # (N, 3, 3) camera to world
+    positions: Array  # (N, 3)
     scale: float | None = None  # metres to one of its units, where the tracker knows
     up: Array | None = None  # (3,) against gravity, likewise
     is_timed: bool = True  # False if its times were made from frame numbers, and so start with the poses
     lever: Array = field(default_factory=lambda: np.zeros(3))  # metres from `positions` to the camera, on its own axes
-
-    @property
-    def rotations(self) -> Array:
-        return self.turns
-
-    @property
-    def positions(self) -> Array:
-        return self.places
+    map_starts: Array | None = None  # (K,) the times at which the tracker began a new world
+    forward: Array | None = None  # (3,) the way that a headset looks, on its own axes
 
     @classmethod
     def from_arrays(
@@ -47,10 +41,21 @@ class CameraTrack:
         rotations: Array,
         positions: Array,
         scale: float | None = None,
-        up: Vector | None = None,
+        up: Vector | str | None = None,
         is_timed: bool = True,
+        map_starts: Array | None = None,
     ) -> "CameraTrack":
-        """Rows may come in any order. Those that hold NaN, where tracking was lost, are dropped."""
+        """A checked track. Rows may come in any order. Those that hold NaN, where tracking was lost, are dropped.
+
+        Args:
+            times: (N,) seconds.
+            rotations: (N, 3, 3) camera to world.
+            positions: (N, 3) in the tracker's units.
+            scale: metres to one of those units, if it is known.
+            up: against gravity, if it is known: a direction, or an axis such as "Z" or "-Y".
+            is_timed: False if `times` only count frames, and so start with the poses.
+            map_starts: the times at which the tracker began a new map, if it says so.
+        """
         times = numbers(times, "the camera's times", ("poses",))
         check_count(len(times), MAX_CAMERA_POSES, "camera poses")
         rotations = numbers(rotations, "the camera's rotations", (len(times), 3, 3))
@@ -61,20 +66,24 @@ class CameraTrack:
             raise TakewrightError("the camera track has fewer than two poses with numbers in them, at different times")
         times, rotations, positions = times[kept], rotations[kept], positions[kept]
         rotations = rotations.clip(-2, 2)
-        if np.abs(rotations @ rotations.swapaxes(1, 2) - np.eye(3)).max() > 0.02 or np.linalg.det(rotations).min() < 0:
+        if not are_rotations(rotations):
             raise TakewrightError("the camera's rotations are scaled, skewed or mirrored")
         if np.abs(np.c_[times, positions]).max() > _FARTHEST:
             raise TakewrightError(f"a camera's position or time is over the limit of {_FARTHEST:g}")
-        return cls(times, rotations, positions, is_timed=is_timed).knowing(scale, up)
+        return cls(times, rotations, positions, is_timed=is_timed, map_starts=map_starts).knowing(scale, up)
 
-    def knowing(self, scale: float | None, up: Vector | str | None) -> "CameraTrack":
-        """With whichever of these is given. `up` may name an axis, as "Z" or "-Y" do."""
+    def knowing(
+        self, scale: float | None, up: Vector | str | None, forward: Vector | str | None = None
+    ) -> "CameraTrack":
+        """With whichever of these is given. A direction may name an axis, as "Z" or "-Y" do."""
         if scale is not None and not 1 / _FARTHEST < scale < _FARTHEST:
             raise TakewrightError(f"the scale must be a number above zero, not {scale:g}")
-        direction = self.up if up is None else numbers(_spelled(up) if isinstance(up, str) else up, "up", (3,))
-        if direction is not None and not 1e-6 < np.abs(direction).max() < _FARTHEST:
-            raise TakewrightError("up must be three numbers that are not all zero")
-        return replace(self, scale=scale or self.scale, up=None if direction is None else unit(direction))
+        return replace(
+            self,
+            scale=scale or self.scale,
+            up=self.up if up is None else _direction(up, "up"),
+            forward=self.forward if forward is None else _direction(forward, "forward"),
+        )
 
     def mounted(self, offset: Vector | None) -> "CameraTrack":
         """The track of a camera fixed to this one: at a place in metres, and then maybe turned by a quaternion xyzw."""
@@ -86,7 +95,13 @@ class CameraTrack:
         if len(offset) == 7 and abs(length(offset[3:]) - 1) > 0.05:
             raise TakewrightError("the camera offset's rotation is not a unit quaternion")
         rotation = from_quaternions(np.roll(offset[3:], 1)) if len(offset) == 7 else np.eye(3)
-        return replace(self, turns=self.rotations @ rotation, lever=(self.lever + offset[:3]) @ rotation)
+        return replace(self, rotations=self.rotations @ rotation, lever=(self.lever + offset[:3]) @ rotation)
+
+    def with_poses(self, times: Array, rotations: Array, positions: Array) -> "CameraTrack":
+        return replace(self, times=times, rotations=rotations, positions=positions)
+
+    def __getitem__(self, rows: Array | slice) -> "CameraTrack":
+        return self.with_poses(self.times[rows], self.rotations[rows], self.positions[rows])
 
     def rotations_at(self, times: Array) -> Array:
         return interpolate_rotations(times, self.times, self.rotations)
@@ -95,18 +110,24 @@ class CameraTrack:
         """A smooth curve that does not overshoot in a gap. Outside the track the camera stands still."""
         return PchipInterpolator(self.times, self.positions)(times.clip(*self.times[[0, -1]]))
 
-    turns_at, places_at = rotations_at, positions_at
-
     def staleness(self, times: Array) -> Array:
         """Seconds from each time to the nearest tracked pose."""
         after = np.searchsorted(self.times, times).clip(1, len(self.times) - 1)
         return np.minimum(np.abs(self.times[after] - times), np.abs(self.times[after - 1] - times))
 
 
-def _spelled(up: str) -> Vector:
-    if (axis := up.upper().lstrip("+")) in TO_Z_UP:
-        return TO_Z_UP[axis][2]
+def are_rotations(matrices: Array) -> bool:
+    return bool(np.abs(matrices @ matrices.swapaxes(1, 2) - np.eye(3)).max() < 0.02 < np.linalg.det(matrices).min())
+
+
+def _direction(given: Vector | str, what: str) -> Array:
+    if isinstance(given, str) and (axis := given.upper().lstrip("+")) in TO_Z_UP:
+        return np.array(TO_Z_UP[axis][2], float)
     try:
-        return [float(part) for part in up.split(",")]
+        parts = [float(part) for part in given.split(",")] if isinstance(given, str) else given
     except ValueError:
-        raise TakewrightError(f"up cannot be {up!r}: give X,Y,Z or one of {', '.join(TO_Z_UP)}") from None
+        raise TakewrightError(f"{what} cannot be {given!r}: give X,Y,Z or one of {', '.join(TO_Z_UP)}") from None
+    direction = numbers(parts, what, (3,))
+    if not 1e-6 < np.abs(direction).max() < _FARTHEST:
+        raise TakewrightError(f"{what} must be three numbers that are not all zero")
+    return unit(direction)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from takewright.arrays import Array
-from takewright.egocentric.joints import COUNT, HIPS, NAMES, SHOULDERS, TOES
+from takewright.egocentric.joints import COUNT, HIPS, NAMES, SHOULDERS
 from takewright.errors import TakewrightError
 from takewright.names import split_name
 
@@ -18,6 +18,7 @@ def _both(parts: str) -> list[str]:
 # The order of the joints in files that do not name them.
 JOINT_SETS = {
     "ego": list(NAMES),
+    "hands": _both("wrist"),
     "coco": ["nose", *_both("eye ear shoulder elbow wrist hip knee ankle")],
     "mediapipe": [
         "nose",
@@ -33,17 +34,18 @@ JOINT_SETS = {
 }
 # What else each joint is called, the surest first. A rig names a bone after the limb that starts at the joint.
 _ALIASES = {
-    "neck": ("thorax", "neck1", "neck", "neckbase"),
-    "shoulder": ("upperarm", "arm", "shoulder"),
-    "elbow": ("elbow", "forearm", "lowerarm"),
-    "wrist": ("wrist", "hand"),
+    "neck": ("thorax", "neck1", "neck", "neck01", "neckbase"),
+    "shoulder": ("upperarm", "armupper", "arm", "shoulder"),
+    "elbow": ("elbow", "forearm", "lowerarm", "armlower"),
+    "wrist": ("wrist", "handwrist", "handwristroot", "wristroot", "hand", "handanchor", "controller"),
     "hip": ("upleg", "thigh", "upperleg", "hip"),
     "knee": ("knee", "shin", "calf", "lowerleg", "leg"),
-    "ankle": ("ankle", "foot"),
-    "toe": ("toebase", "toe", "toes", "ball", "footindex", "bigtoe", "foot"),
+    "ankle": ("ankle", "footankle", "foot"),
+    "toe": ("toebase", "toe", "toes", "ball", "football", "footindex", "bigtoe", "foot"),
 }
 _SIDES = {"l": "left", "left": "left", "r": "right", "right": "right"}
-INFERRED = (0, *TOES)  # may be missing altogether
+# What OpenXR, Meta's Unity SDK and ARKit write around a joint's name.
+_WRAPPING = re.compile(r"^(xr )?((full )?body|hand)( joint)? | (fb|meta|ext|joint)$")
 
 
 def names_for(count: int, joint_set: str | None) -> list[str]:
@@ -72,8 +74,9 @@ def match_joints(names: Sequence[str]) -> Array:
             if columns:
                 found[joint] = columns[0]
                 break
-    if missing := [name for joint, name in enumerate(NAMES) if found[joint] < 0 and joint not in INFERRED]:
-        raise TakewrightError(f"no joint is named for {', '.join(missing)}")
+    if (found < 0).all():
+        shown = ", ".join(repr(name[:30]) for name in names[:4])
+        raise TakewrightError(f"none of its joints ({shown}) is known: name them as in left_wrist or LeftHand")
     return found
 
 
@@ -93,9 +96,11 @@ def with_neck(joints: Array) -> Array:
 
 
 def _key(name: str) -> tuple[str, str]:
-    """The side and the part in names such as LEFT_WRIST, LWrist, lwrist, hand.L and mixamorig:LeftHand."""
+    """The side and the part in names such as LEFT_WRIST, LWrist, lwrist, hand.L and Body_LeftHandWrist."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", split_name(name)[1])
     words = re.findall(r"[a-z0-9]+", spaced.lower())
+    if len(words) > 2:
+        words = _WRAPPING.sub("", " ".join(words)).split()
     side = next((_SIDES[word] for word in words if word in _SIDES), "")
     part = "".join(word for word in words if word not in _SIDES)
     for prefix in () if side else _SIDES:

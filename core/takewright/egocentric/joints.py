@@ -17,7 +17,8 @@ def pair(part: str) -> list[int]:
     return [NAMES.index(f"{side}_{part}") for side in ("left", "right")]
 
 
-SHOULDERS, HIPS, KNEES, ANKLES, TOES = map(pair, ("shoulder", "hip", "knee", "ankle", "toe"))
+SHOULDERS, ELBOWS, WRISTS, HIPS, KNEES, ANKLES, TOES = map(pair, (*_ARM, *_LEG))
+TORSO = [*SHOULDERS, *HIPS]
 FEET = [ANKLES[0], TOES[0], ANKLES[1], TOES[1]]
 LIMB_BONES = [1, 2, 4, 5, 7, 8, 11, 12]  # among `bone_vectors`: upper arms, forearms, thighs and shins
 

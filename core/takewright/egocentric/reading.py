@@ -18,7 +18,7 @@ from takewright.storage.files import check_readable, naming_faults
 
 
 def read_ego(
-    poses: str | Path,
+    poses: str | Path | None,
     camera: str | Path | CameraTrack,
     calibration: str | Path | None = None,
     *,
@@ -26,12 +26,26 @@ def read_ego(
     camera_rate: float | None = None,
     joint_set: str | None = None,
     units: str | None = None,
+    space: str = "camera",
 ) -> EgoTrack:
-    """Read poses (npz, npy, CSV or JSON) and a camera track (TUM, COLMAP or Aria), unless that is at hand.
+    """Read an egocentric take.
 
-    `rate` replaces the poses' own rate or times. `camera_rate` is that of COLMAP's images, if it is not the poses'.
-    Unnamed joints are known by their number, or by `joint_set`. Their `units` are worked out unless given.
+    Args:
+        poses: an npz, npy, CSV or JSON file of any joints, or Aria's hand tracking; None for the head alone.
+        camera: a TUM, COLMAP or Aria file, or a track that is at hand.
+        calibration: the fisheye lens, for poses with 2D points or heatmaps.
+        rate: frames a second, in place of the poses' own rate or times.
+        camera_rate: that of COLMAP's images, if it is not the poses'.
+        joint_set: the order of unnamed joints, where their number does not tell.
+        units: of the poses, which are worked out unless given.
+        space: "camera" if the joints are measured from the camera, or "world" if they are in its track's world.
     """
+    if poses is None:
+        if calibration is not None:
+            raise TakewrightError("a calibration needs poses with `points2d` or `heatmaps`")
+        if not isinstance(camera, CameraTrack):
+            camera = read_camera(camera, camera_rate or rate or 30)
+        return EgoTrack.from_camera(camera, rate=rate, units=units, space=space)
     lens = None if calibration is None else read_lens(calibration)
     with naming_faults(poses):
         record = _read_poses(Path(poses), lens is not None)
@@ -55,6 +69,8 @@ def read_ego(
             joint_set=joint_set,
             confidence=record.confidence,
             units=units,
+            space=space,
+            rotations=record.rotations,
             lens=lens,
             points2d=record.points2d,
             heatmaps=record.heatmaps,
@@ -69,7 +85,7 @@ def read_camera(path: str | Path, rate: float = 30) -> CameraTrack:
         times = record.times / checked_rate(rate) if record.counts_frames else record.times
         scale = 1.0 if record.is_metric else None
         return CameraTrack.from_arrays(
-            times, record.rotations, record.positions, scale, record.up, not record.counts_frames
+            times, record.rotations, record.positions, scale, record.up, not record.counts_frames, record.map_starts
         )
 
 

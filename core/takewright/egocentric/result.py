@@ -15,14 +15,15 @@ class EgoMotion(Motion):
     """Arrays are in the skeleton's world: metres, Z up, the floor at zero. Editing the motion does not change them."""
 
     points: Array  # (frames, 15, 3) the refined joints, which the skeleton was fitted to
-    before: Array  # (frames, 15, 3) the estimator's joints; NaN where unseen
-    camera_rotations: Array  # (frames, 3, 3) from the poses' frame to the world
+    before: Array  # (frames, 15, 3) the given joints; NaN where unseen
+    camera_rotations: Array  # (frames, 3, 3) from the camera's frame to the world
     camera_positions: Array  # (frames, 3)
     scale: float  # this and the next three are as `refine` takes them
     up: Array
     floor: float
     time_offset: float
-    is_scale_sure: bool  # False where the wearer hardly moves
+    scale_sigma: float  # the standard deviation of the log of `scale`: 0.1 is about 10%; 0 if it was given
+    is_scale_sure: bool  # False where that is too wide to go without a warning
     notes: tuple[str, ...]  # what the user should be told
 
     @property
@@ -51,9 +52,13 @@ def encode_joints(motion: EgoMotion) -> bytes:
 
 
 def summary(motion: EgoMotion) -> list[str]:
-    moved = 1000 * np.nanmean(length(motion.points - motion.before))
+    moves = length(motion.points - motion.before)
+    moves = moves[np.isfinite(moves)]
+    moved = f"the joints were moved by {1000 * moves.mean():.0f} mm on average" if len(moves) else "no joint was given"
+    within = f" (within about {motion.scale_sigma:.0%})" if 0 < motion.scale_sigma < 1 else ""
+    found = f"floor {motion.floor:.3f} m, time offset {motion.time_offset:.3f} s"
     up = ",".join(f"{part:.3f}" for part in motion.up.round(3) + 0)
     return [
-        f"{len(motion.root)} frames at {motion.rate:g} Hz; the joints were moved by {moved:.0f} mm on average",
-        f"Scale {motion.scale:.4g}, up {up}, floor {motion.floor:.3f} m, time offset {motion.time_offset:.3f} s",
+        f"{len(motion.root)} frames at {motion.rate:g} Hz; {moved}",
+        f"Scale {motion.scale:.4g}{within}, up {up}, {found}",
     ]

@@ -18,6 +18,97 @@ class ClockSettings:
 
 
 @dataclass(frozen=True)
+class HeadSettings:
+    """The weight of each sign of which way a headset's axes point."""
+
+    prior: float = 4.4  # of the conventions in use
+    upright: float = 8.0
+    sides: float = 2.0  # right joints are to the right of left ones
+    travel: float = 0.7
+    lever: float = 0.5  # the eyes swing about the neck
+    below: float = 3.0  # joints are below the head
+    ahead: float = 3.0  # and more often far ahead of it than far behind
+    near: tuple[float, float] = (0.3, 0.4)  # where far begins, ahead and behind
+    reach: float = 0.15  # and how much further it counts in full
+    telling_time: float = 30.0  # in which the signs double their weight, up to `most_evidence` times
+    most_evidence: float = 3.0
+    contrary: float = 0.7  # signs against the convention that was taken, above which the user is warned
+    askew: tuple[float, float] = (0.45, 1.0)  # radians from the nearest axis, at which the measured forward is taken
+    askew_time: float = 20.0  # the shortest take in which it is
+
+
+@dataclass(frozen=True)
+class ConventionSettings:
+    excerpt: float = 30.0  # of the take, on which the readings are compared
+    shortest: float = 2.0
+    smoothing: float = 2.0  # frames, before speeds are taken
+    speeds: tuple[float, ...] = (0.15, 0.3, 0.5, 0.7, 0.9, 1.15, 1.5, 2, 3)  # the camera's mean speeds that are tried
+    slip_floor: float = 0.1  # m/s, so that a wearer who stands still favours no reading
+    explained: float = 0.75  # a reading that leaves less than this share of the feet's speed is taken at once
+    margin: float = 1.3  # times less slip, for another reading to win
+    further_margin: float = 1.12  # and for each further mistake that it supposes
+    head_margin: float = 2.0  # likewise, in the scores of a head's axes
+    jolt_floor: float = 0.0003  # of the head's second difference
+    fastest: float = 4.0  # m/s: a head that is faster on average is in smaller units
+
+
+@dataclass(frozen=True)
+class MapSettings:
+    """Jumps and new maps. Speeds are multiples of the camera's own brisk speed, since its units may be unknown."""
+
+    margin: float = 3.0  # of the camera track that is kept on each side of the poses
+    gap: float = 0.25  # without a pose, in which the tracker counts as lost
+    jump_speed: float = 2.5  # over a thirtieth of a second
+    least_jump: float = 0.05
+    least_turn: float = 0.35  # radians
+    real_turn: float = 0.05  # a smaller rotation at a jump is the head's own
+    neighbours: int = 10  # steps on each side, which a jump must exceed `contrast` times
+    contrast: float = 6.0
+    gap_speed: float = 2.0  # across a gap, beyond which the far side is a new map
+    walk: float = 1.0  # m/s: the least that counts as brisk, where the scale is known
+    restart: float = 0.05  # a pose this near the origin, as a share of the one before, begins a new map
+    shortest: float = 2.0  # stretch that is grounded by itself
+    velocity_time: float = 0.5  # at each end of a stretch
+    level_time: float = 2.0  # on each side of a join, over which the feet's levels are matched
+
+
+@dataclass(frozen=True)
+class ScaleSettings:
+    """Sigmas are standard deviations of the log of the scale, and of the vertical in radians."""
+
+    usual_speed: float = 0.4  # m/s, for the first guess
+    rounds: tuple[tuple[float, float], ...] = ((1.0, 0.3), (0.6, 0.15), (0.4, 0.1), (0.3, 0.1), (0.3, 0.08))  # sigmas
+    overlap: float = 0.1  # of the encoder's windows in those rounds
+    settled: tuple[float, float] = (0.04, 0.12)  # the least and most sigma that the encoder is given afterwards
+    calibration: float = 0.62  # a take's sigma as a share of one window's, as measured on simulated takes
+    sure: float = 0.12  # the sigma above which the user is warned
+    foot_roll: float = 0.025  # the share of the body's travel that a planted foot rolls along
+    # The encoder's share in the feet steadies them but brings in its bias, which unlike noise does not average out.
+    denoised: float = 0.6
+    halving_walk: float = 15.0  # the metres walked that halve that share
+    along_ray: float = 0.25  # the weight of movement along the viewing ray, which is seen worst
+    inertia: float = 1e-4  # square metres of agreement that are taken for granted, so that no evidence changes nothing
+    drift_inertia: float = 2e-3  # likewise in each second, for the drift
+    largest: float = 4.0  # factor that one look at the feet may claim
+
+
+@dataclass(frozen=True)
+class DriftSettings:
+    shortest: float = 20.0  # take in which drift is followed
+    room: float = 2.5  # the RMS distance from its mean position within which a track keeps one scale and vertical
+    smoothing: float = 8.0  # of the scale and the vertical
+    least_scale: float = 0.05  # the range of the log of the scale, below which it is held steady
+    least_tilt: float = 0.035  # likewise, radians from the mean vertical
+    floor_smoothing: float = 0.7
+    climb: float = 0.11  # a rise of this much within `climb_time` is real
+    climb_time: float = 1.5
+    climb_error: float = 0.12  # the share of a climb by which its height may be off
+    slope: float = 0.09  # the most of a rise that a wrong vertical explains, if it lasts for `slope_time`
+    slope_time: float = 15.0
+    climb_time_with_gravity: float = 6.0  # a tracker that feels gravity drifts far less, so ramps are kept
+
+
+@dataclass(frozen=True)
 class FloorSettings:
     foot_error: float = 0.025  # in the height of a planted foot; it lasts for about a second
     toe_height: float = 0.037  # in leg lengths, as is the next
@@ -27,10 +118,48 @@ class FloorSettings:
     tilt_sigma: float = 0.03  # radians by which the floor may disagree with the encoder's vertical
     loss_scales: tuple[float, ...] = (6, 4, 3, 2, 2, 2)  # of each reweighting, in `foot_error`
     wrong_floor: float = 0.5  # between the feet and a floor that was given, at which it is refused
+    stage: float = 0.2  # a headset's floor that is found this near its origin is at it
+    storey: float = 0.25  # guessed feet that stay this far from the floor for `storey_time` are on another level
+    storey_time: float = 3.0
+    first_overlap: float = 0.2  # of the encoder's windows, in the pass that finds the floor
+    overlap: float = 0.6  # and in the pass whose posterior is kept
+
+
+@dataclass(frozen=True)
+class EnergySettings:
+    """Each length is the error that costs as much as missing the encoder by its own expected error."""
+
+    clean: float = 0.024  # an estimator that is usually this near the encoder weighs as much as the encoder
+    most_weight: float = 100.0  # of the given joints, as a multiple of the encoder's
+    loss_scale: float = 3.0  # of their Cauchy loss, in the encoder's expected errors
+    along_ray: float = 2.0  # how much wider the estimator's error is along the ray than across it
+    stiffness: float = 0.6  # for the vector of a bone of one metre, as a share of its joint's expected error
+    bone: float = 0.02
+    slide: float = 0.003  # of a planted foot, in a frame
+    floor: float = 0.025
+    near_floor: float = 0.06  # a planted foot further from the floor is on something else
+    heel_lift: float = 0.02  # an end of a foot this far above the other bears no weight
+    bend: float = 0.025  # the second difference, on top of `bend_share` of the encoder's own
+    bend_share: float = 1.0
+    guessed_contact: tuple[float, float] = (0.2, 0.5)  # chances over which an unseen foot goes from free to planted
+    iterations: int = 30  # of L-BFGS
+    history: int = 8
+
+
+@dataclass(frozen=True)
+class HandSettings:
+    """The wrists' rotations, and measured wrists."""
+
+    snap: float = 0.55  # radians within which the fingers are taken to point along one of the wrist's own axes
+    pronation: float = 0.6  # the forearm's usual twist from thumb up towards palm down
+    normal_prior: float = 0.6  # for the palm's normal to be along Y, as most makers have it
+    direction_sigma: float = 0.13  # how far the elbow usually is from the line of the hand
+    fade: float = 0.15  # seconds over which a hand that is lost goes back to the guess
 
 
 @dataclass(frozen=True)
 class LensSettings:
+    weight: float = 1.5  # the cost of missing a detection altogether, if it is as good as the 3D joints
     unrelated: float = 0.5  # radians, usually, between a joint and its detection, at which they are refused
     most_merit: float = 8.0  # the detections' precision as a multiple of that of the joints' own directions
 
@@ -46,4 +175,6 @@ class SkeletonSettings:
     hinge_prior: float = 0.2  # the weight of the likely axis of a nearly straight knee or elbow
 
 
-CLOCK, FLOOR, LENS, SKELETON = ClockSettings(), FloorSettings(), LensSettings(), SkeletonSettings()
+CLOCK, HEAD, CONVENTIONS, MAPS = ClockSettings(), HeadSettings(), ConventionSettings(), MapSettings()
+SCALE, DRIFT, FLOOR = ScaleSettings(), DriftSettings(), FloorSettings()
+ENERGY, HANDS, LENS, SKELETON = EnergySettings(), HandSettings(), LensSettings(), SkeletonSettings()

@@ -1,41 +1,51 @@
-"""An egocentric take: a pose for each frame in the frame of a head-mounted camera, and that camera's path."""
+"""An egocentric take: the path of a head-mounted camera or a headset, and whatever joints it saw."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from takewright.arrays import Array, length
-from takewright.egocentric.camera import CameraTrack
+from takewright.arrays import Array
+from takewright.egocentric.camera import CameraTrack, Vector, are_rotations
 from takewright.egocentric.fisheye import Detections, Fisheye
-from takewright.egocentric.joint_sets import INFERRED, match_joints, names_for, picked, with_neck
-from takewright.egocentric.joints import HIPS, LIMB_BONES, NAMES, SHOULDERS, bone_lengths
+from takewright.egocentric.joint_sets import match_joints, names_for, picked, with_neck
+from takewright.egocentric.joints import COUNT, TORSO, WRISTS
+from takewright.egocentric.units import in_metres
 from takewright.errors import TakewrightError
 from takewright.formats.poses import pose_limits
 from takewright.formats.poses.pose_limits import check_shape, numbers
-from takewright.maths.interpolation import fill_linear
 from takewright.storage.limits import check_count
 from takewright.takes import METRES
 
-_LIMBS = 2.7  # metres: an adult's upper arms, forearms, thighs and shins together
-_SIZES = 0.45, 1.6  # as multiples of that
-_FARTHEST = 10.0  # metres from the camera, beyond which a joint is a tracker's way to say that it is lost
+SPACES = ("camera", "world")
+_USUAL_RATES = 10, 240
 
 
 @dataclass(frozen=True, eq=False)
 class EgoTrack:
-    """Make one with `from_arrays` or `read_ego`, which check it."""
+    """What a head camera or a headset gave. `from_arrays`, `from_headset` and `read_ego` make and check one."""
 
-    joints: Array  # (frames, 15, 3) metres, in the camera's frame; NaN where unseen
+    joints: Array  # (frames, 15, 3) NaN where unseen; metres in the camera's frame, unless `space` is "world"
     confidence: Array  # (frames, 15) from 0 to 1; NaN where there is none
     times: Array  # (frames,) seconds, evenly spaced but for jitter
     camera: CameraTrack
     is_timed: bool  # whether `times` came with the poses, and so are on the camera's clock
     detections: Detections | None = None
+    space: str = "camera"  # with "world", joints and rotations are in the camera track's world, and in its units
+    wrist_rotations: Array | None = None  # (frames, 2, 3, 3) left and right, on any axes; NaN where unseen
 
     @property
     def rate(self) -> float:
         return float(f"{(len(self.times) - 1) / (self.times[-1] - self.times[0]):.6g}")
+
+    def has(self, joints: list[int]) -> bool:
+        """Whether each of these joints is seen at some time."""
+        return bool(np.isfinite(self.joints[:, joints, 0]).any(0).all())
+
+    def __getitem__(self, frames: Array | slice) -> "EgoTrack":
+        """Those frames, without detections or rotations."""
+        parts = self.joints[frames], self.confidence[frames], self.times[frames]
+        return EgoTrack(*parts, self.camera, self.is_timed, space=self.space)
 
     @classmethod
     def from_arrays(
@@ -50,14 +60,29 @@ class EgoTrack:
         joint_set: str | None = None,
         confidence: Array | None = None,
         units: str | None = None,
+        space: str = "camera",
+        rotations: Array | None = None,
         lens: Fisheye | None = None,
         points2d: Array | None = None,
         heatmaps: Array | None = None,
     ) -> "EgoTrack":
-        """From `joints` (frames, joints, 3) and either their `rate` or their `times`.
+        """A checked track from any of the fifteen joints, and either their `rate` or their `times`.
 
-        Joints are found by their `names`, or else by their number. Frames that `times` skips are added, unseen.
-        The `times` are on the camera's clock, unless `is_timed` is False.
+        Args:
+            joints: (frames, joints, 3). NaN, or 0, 0, 0, is unseen.
+            camera: the path of the camera or headset.
+            rate: frames a second.
+            times: (frames,) seconds. Frames that they skip are added, unseen.
+            is_timed: False if `times` are not on the camera's clock.
+            names: of the joints. Without them the joints are known by their number, or by `joint_set`.
+            joint_set: "ego", "hands", "coco", "mediapipe" or "h36m".
+            confidence: (frames, joints) from 0 to 1, or percentages.
+            units: "m", "cm", "mm", "in" or "ft". The first three are told by the body's size.
+            space: "camera" if the joints are measured from the camera, or "world" if they are in its track's world.
+            rotations: (frames, joints, 3, 3) in that space. Those of the wrists turn the hands.
+            lens: the fisheye through which `points2d` or `heatmaps` were seen.
+            points2d: (frames, joints, 2) pixels, as (column, row).
+            heatmaps: (frames, joints, rows, columns).
         """
         joints = numbers(joints, "the joints", ("frames", "joints" if names is None else len(names), 3))
         shape = joints.shape[:2]
@@ -67,7 +92,7 @@ class EgoTrack:
         slots, all_times = _timeline(len(joints), rate, times)
         columns = match_joints(names_for(shape[1], joint_set) if names is None else names)
 
-        def ours(values: Array) -> Array:
+        def ours(values: Array, columns: Array = columns) -> Array:
             spread = np.full((len(all_times), len(columns), *values.shape[2:]), np.nan)
             spread[slots] = picked(values, columns)
             return spread
@@ -75,12 +100,90 @@ class EgoTrack:
         trust = ours(np.full(shape, np.nan) if confidence is None else _shares(confidence, shape))
         joints = ours(joints)
         joints[np.isnan(joints).any(-1) | ~joints.any(-1) | (trust == 0)] = np.nan
-        joints = with_neck(_in_metres(joints, units))
-        detections = None
+        if np.isnan(joints).all() and (columns[TORSO] >= 0).all():  # glasses may well never see a hand
+            raise TakewrightError("the poses hold no joint: every one is NaN, zero, or has no confidence")
+        camera = _in_space(camera, space, units)
+        joints = with_neck(in_metres(joints, units) if space == "camera" else joints)
+        detections = wrists = None
         if lens:
             found = _detections(lens, points2d, heatmaps, shape)
             detections = Detections(lens, ours(found.pixels), ours(found.spreads), ours(found.peaks))
-        return cls(joints, trust, all_times, camera, is_timed and times is not None, detections)
+        if rotations is not None:
+            wrists = ours(numbers(rotations, "the joints' rotations", (*shape, 3, 3)), columns[WRISTS])
+            wrists = _checked_rotations(np.where(np.isfinite(joints[:, WRISTS, None, :1]), wrists, np.nan))
+        return cls(joints, trust, all_times, camera, is_timed and times is not None, detections, space, wrists)
+
+    @classmethod
+    def from_camera(
+        cls, camera: CameraTrack, *, rate: float | None = None, units: str | None = None, space: str = "camera"
+    ) -> "EgoTrack":
+        """A track with no joints at all.
+
+        Args:
+            camera: the path of the head.
+            rate: frames a second. By default the camera's own, if that is from 10 to 240, or else 30.
+            units: of the camera track, if they are known.
+            space: "world" says that the track is a headset's, and so in m, cm or mm.
+        """
+        start, stop = camera.times[[0, -1]]
+        check_count(stop - start, pose_limits.MAX_SECONDS, "seconds")
+        if rate is None:
+            rate = own if _USUAL_RATES[0] <= round(own := usual_rate(camera.times)) <= _USUAL_RATES[1] else 30.0
+        count = max(round((stop - start) * checked_rate(rate)), 1) + 1
+        check_count(count, pose_limits.MAX_POSES, "frames")
+        times, nothing = start + np.arange(count) / rate, np.full((count, COUNT, 3), np.nan)
+        camera = _in_space(camera, "world" if units else space, units)
+        return cls(nothing, nothing[..., 0].copy(), times, camera, True, space=space)
+
+    @classmethod
+    def from_headset(
+        cls,
+        times: Array,
+        head_rotations: Array,
+        head_positions: Array,
+        wrists: Array | None = None,
+        wrist_rotations: Array | None = None,
+        *,
+        up: Vector | str | None = "Z",
+        scale: float | None = 1.0,
+    ) -> "EgoTrack":
+        """A track from a head and two wrists in one world. The head's and the wrists' own axes are worked out.
+
+        Args:
+            times: (frames,) seconds.
+            head_rotations: (frames, 3, 3) from the head's axes to the world's; NaN where it was lost.
+            head_positions: (frames, 3) best of a point between the eyes.
+            wrists: (frames, 2, 3) left and then right; NaN where unseen.
+            wrist_rotations: (frames, 2, 3, 3).
+            up: against gravity in that world, or None to have it worked out.
+            scale: metres to one of its units, or None for whichever of m, cm and mm fits.
+        """
+        camera = CameraTrack.from_arrays(times, head_rotations, head_positions, scale, up)
+        wrists = np.full((len(times), 2, 3), np.nan) if wrists is None else wrists
+        return cls.from_arrays(wrists, camera, times=times, joint_set="hands", space="world", rotations=wrist_rotations)
+
+
+def usual_rate(times: Array) -> float:
+    """Frames a second, apart from gaps, and without the error of times that were rounded."""
+    steps = np.diff(times)
+    return float(f"{1 / steps[steps < 1.5 * np.median(steps)].mean():.5g}")
+
+
+def _in_space(camera: CameraTrack, space: str, units: str | None) -> CameraTrack:
+    """The units of joints in the world are also those of the camera track."""
+    if space not in SPACES:
+        raise TakewrightError(f"the space cannot be {space!r}: choose from {', '.join(SPACES)}")
+    if units is not None and units not in METRES:
+        raise TakewrightError(f"the units cannot be {units!r}: choose from {', '.join(METRES)}")
+    return camera.knowing(METRES[units], None) if units and space == "world" else camera
+
+
+def _checked_rotations(rotations: Array) -> Array | None:
+    rotations[np.isnan(rotations).any((-1, -2))] = np.nan
+    given = rotations[np.isfinite(rotations[..., 0, 0])].clip(-2, 2)
+    if len(given) and not are_rotations(given):
+        raise TakewrightError("the wrists' rotations are scaled, skewed or mirrored")
+    return rotations if len(given) else None
 
 
 def _timeline(count: int, rate: float | None, times: Array | None) -> tuple[Array, Array]:
@@ -96,8 +199,7 @@ def _timeline(count: int, rate: float | None, times: Array | None) -> tuple[Arra
     gaps = np.diff(times)
     if not (gaps > 0).all():
         raise TakewrightError(f"the poses' times must rise, and do not at pose {np.argmin(gaps > 0) + 2}")
-    usual = gaps[gaps < 1.5 * np.median(gaps)].mean()
-    checked_rate(1 / usual)
+    usual = 1 / checked_rate(usual_rate(times))
     check_count(times[-1] - times[0], pose_limits.MAX_SECONDS, "seconds")
     slots = np.r_[0, np.cumsum(np.maximum(np.rint(gaps / usual), 1))].astype(int)
     check_count(slots[-1] + 1, pose_limits.MAX_POSES, "frames")
@@ -120,31 +222,6 @@ def _shares(confidence: Array, shape: tuple[int, ...]) -> Array:
     if len(np.unique(confidence[confidence > 0])) == 1:  # it says only which joints were seen
         return np.where(confidence == 0, 0, np.nan)
     return confidence / 100 if (confidence > 2).any() else confidence.clip(max=1)
-
-
-def _in_metres(joints: Array, units: str | None) -> Array:
-    seen = np.isfinite(joints[..., 0])
-    if not seen.any():
-        raise TakewrightError("the poses hold no joint: every one is NaN, zero, or has no confidence")
-    if units is not None and units not in METRES:
-        raise TakewrightError(f"the units cannot be {units!r}: choose from {', '.join(METRES)}")
-    if never := [name for joint, name in enumerate(NAMES) if not seen[:, joint].any() and joint not in INFERRED]:
-        raise TakewrightError(f"the poses never show {', '.join(never)}")
-    whole = fill_linear(joints, seen, -2)
-    size = np.median(bone_lengths(whole)[:, LIMB_BONES].sum(1)) / _LIMBS
-    fitting = [
-        name for name in ([units] if units else ["m", "cm", "mm"]) if _SIZES[0] < size * METRES[name] < _SIZES[1]
-    ]
-    if not fitting:
-        raise TakewrightError(
-            f"the poses show a person about {1.75 * size:.3g} {units or 'units'} tall: give their true units"
-        )
-    joints = joints * METRES[fitting[0]]
-    joints[length(joints) > _FARTHEST] = np.nan
-    shoulders, hips = (np.median(length(whole[:, pair])) * METRES[fitting[0]] for pair in (SHOULDERS, HIPS))
-    if not shoulders < min(hips, 1):
-        raise TakewrightError("the poses are not measured from a camera on the head: the shoulders are too far from it")
-    return joints
 
 
 def _detections(lens: Fisheye, points: Array | None, heatmaps: Array | None, shape: tuple[int, ...]) -> Detections:

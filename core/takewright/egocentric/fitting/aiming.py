@@ -6,8 +6,7 @@ import numpy as np
 
 from takewright.arrays import Array, length, unit
 from takewright.egocentric.fisheye import Detections
-from takewright.egocentric.grounding.placement import OVERLAP, Grounded
-from takewright.egocentric.prior.encoder import SETTLED, encode_mirrored
+from takewright.egocentric.grounding.ground import Grounded
 from takewright.egocentric.settings import LENS
 from takewright.errors import TakewrightError
 
@@ -32,7 +31,7 @@ def aimed(grounded: Grounded, detections: Detections) -> tuple[Grounded, float]:
         observations = replace(
             grounded.observations, local=unit(unit(local) + share * rotation) * length(local)[..., None]
         )
-        return replace(grounded, observations=observations, posterior=encode_mirrored(observations, SETTLED, OVERLAP))
+        return grounded.encoded(observations)
 
     merit = min((_correction(grounded, shown) / _correction(turned(1), shown)) ** 2, LENS.most_merit)
     return turned(merit / (1 + merit)), merit

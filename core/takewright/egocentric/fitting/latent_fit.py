@@ -7,17 +7,17 @@ from takewright.egocentric.fitting.lbfgs import minimise
 from takewright.egocentric.joints import COUNT
 from takewright.egocentric.prior.features import STRIDE
 from takewright.egocentric.prior.windows import OVERLAP, WINDOW, blend, cover
+from takewright.egocentric.settings import ENERGY
 from takewright.runtime.networks import Network, batch_size
 from takewright.runtime.progress import Progress, silent
 from takewright.runtime.threads import in_parallel, spans
 
-ITERATIONS, HISTORY = 30, 8
-_POSITIONS = ("origins", "seen", "anchor", "eyes")
+_POSITIONS = ("origins", "observed", "means", "camera")
 
 
 def fit_latent(latent: Array, terms: dict[str, Array], progress: Progress = silent) -> Array:
     """The joints (frames, 15, 3) of least energy, starting from the encoder's `latent`."""
-    windows = cover(len(terms["seen"]), WINDOW, OVERLAP, STRIDE)
+    windows = cover(len(terms["observed"]), WINDOW, OVERLAP, STRIDE)
     network = Network("ego_energy_lens" if "peaks" in terms else "ego_energy")
 
     def run(span: slice) -> Array:
@@ -31,7 +31,7 @@ def fit_latent(latent: Array, terms: dict[str, Array], progress: Progress = sile
             values, gradients, _ = evaluate(points, rows)
             return values, gradients.reshape(points.shape)
 
-        best = minimise(objective, start.reshape(len(start), -1), ITERATIONS, HISTORY)
+        best = minimise(objective, start.reshape(len(start), -1), ENERGY.iterations, ENERGY.history)
         return evaluate(best, np.arange(len(best)))[2] + centres
 
     batches, pieces = spans(len(windows), batch_size(40)), []

@@ -9,17 +9,14 @@ from takewright.arrays import Array, length, rotate, unit, unrotate
 from takewright.body import rig
 from takewright.body.kinematics import Pose, angles_of, rotation_of
 from takewright.body.surface import surface
-from takewright.egocentric.grounding.placement import Grounded
-from takewright.egocentric.grounding.timing import Sampled
-from takewright.egocentric.joints import COUNT, HIPS, NAMES, SHOULDERS, pair, torso_frame
-from takewright.egocentric.prior.features import RATE
+from takewright.egocentric.joints import COUNT, HIPS, NAMES, SHOULDERS, TORSO, pair, torso_frame
+from takewright.egocentric.prior.features import HEAD_AXES, RATE, Observations
 from takewright.egocentric.settings import SKELETON
 from takewright.feet.contacts import find_contacts
 from takewright.maths.rotations import frame_from, nearest_rotation, shortest_arc
 from takewright.motion import Motion
 from takewright.runtime.progress import Progress
 from takewright.solving.actor import Actor
-from takewright.solving.frame_fit import interpolate
 from takewright.solving.marker_model import MarkerModel
 from takewright.solving.pose_prior import PosePrior
 from takewright.solving.trajectory import step_trajectory
@@ -35,17 +32,8 @@ for _part, _bone in _BONES.items():
 _SIGMAS = np.array([SKELETON.neck_sigma, *SKELETON.arm_sigmas * 2, *SKELETON.leg_sigmas * 2], np.float32)
 
 
-def solve_joints(joints: Array, grounded: Grounded, sampled: Sampled, rate: float, progress: Progress) -> Motion:
-    """The motion at the track's own frames, with its contacts, from joints at `RATE`."""
-    model, pose = _fit(joints, grounded.heights, grounded.observations.rotations, progress)
-    pose = interpolate(pose, np.arange(len(pose)), (sampled.track_times - sampled.times[0]) * RATE)
-    actor = Actor("", NAMES, model, _SIGMAS)
-    motion = Motion(actor.skeleton(), pose.root, actor.rotations(pose), rate)
-    return replace(motion, contacts=find_contacts(motion))
-
-
-def _fit(joints: Array, heights: Array, head: Array, progress: Progress) -> tuple[MarkerModel, Pose]:
-    """From joints at `RATE`, the heights (4,) of flat feet, and the rotations of anything fixed to the head."""
+def fit_rig(joints: Array, heights: Array, observations: Observations, progress: Progress) -> tuple[MarkerModel, Pose]:
+    """From joints at `RATE`, the heights (4,) of flat feet, and the camera that the head follows."""
     model = _body(joints, heights)
     centre = joints[:, 0].mean(0)
     points = (joints - centre).astype(np.float32)
@@ -56,8 +44,15 @@ def _fit(joints: Array, heights: Array, head: Array, progress: Progress) -> tupl
         progress("Solving", index / len(SKELETON.loss_scales))
         pose = step_trajectory(model, pose, points, _SIGMAS**-2, prior, RATE, loss_scale)
     pose.angles[:, rig.bones("Hand", "ToeBase")] = 0  # no joint shows them
-    _turn_head(pose, model.joints, head)
+    _turn_head(pose, model.joints, observations)
     return model, Pose(pose.root + centre, pose.root_rotation, pose.angles)
+
+
+def as_motion(model: MarkerModel, pose: Pose, rate: float) -> Motion:
+    """With its contacts."""
+    actor = Actor("", NAMES, model, _SIGMAS)
+    motion = Motion(actor.skeleton(), pose.root, actor.rotations(pose), rate)
+    return replace(motion, contacts=find_contacts(motion))
 
 
 def _body(joints: Array, heights: Array) -> MarkerModel:
@@ -110,11 +105,12 @@ def _first_pose(points: Array, rest: Array) -> Pose:
     return twist_swing_ik(positions, (rotations @ rig.AXES[: rig.BODY_BONES, :, :2]).swapaxes(2, 3), rest)
 
 
-def _turn_head(pose: Pose, rest: Array, head: Array) -> None:
-    """The head follows the camera, and on average faces as the chest does. The neck takes half of the turn."""
+def _turn_head(pose: Pose, rest: Array, observations: Observations) -> None:
+    """The head follows the camera, and the neck takes half of the rotation."""
     chest = pose.world(rest)[0][:, rig.INDEX["Spine2"]]
-    turned = chest.swapaxes(1, 2) @ gaussian_filter1d(head, 1, axis=0, mode="nearest")
-    turned = nearest_rotation(turned @ nearest_rotation(turned.mean(0)).T)
+    turned = chest.swapaxes(1, 2) @ gaussian_filter1d(observations.rotations, 1, axis=0, mode="nearest")
+    # A camera that sees the torso may be mounted in any way, so on average the head faces as the chest does.
+    turned = nearest_rotation(turned @ (nearest_rotation(turned.mean(0)).T if observations.has(TORSO) else HEAD_AXES))
     neck, skull = rig.bones("Neck", "Head")
     pose.angles[:, neck] = np.clip(angles_of(neck, turned) / 2, rig.LOWER[neck], rig.UPPER[neck])
     left_over = rotation_of(neck, pose.angles[:, neck]).swapaxes(1, 2) @ turned

@@ -20,13 +20,18 @@ def foot_heights(joints: Array, planted: Array) -> Array:
     return FLOOR.toe_height * leg + np.tile([np.clip(drop, 0, 0.7 * np.median(length(ankles - toes))), 0], 2)
 
 
+def lowest_feet(joints: Array, planted: Array) -> Array:
+    """(T, 3) the lowest point of the soles."""
+    feet = joints[:, FEET] - np.outer(foot_heights(joints, planted), UP)
+    return feet[np.arange(len(feet)), feet[..., 2].argmin(1)]
+
+
 def find_floor(joints: Array, planted: Array, may_tilt: bool) -> tuple[float, Array]:
     """The height at the origin, and the normal, of the lowest plane that the feet stand on for long.
 
     By iteratively reweighted least squares, under the Geman-McClure loss.
     """
-    feet = joints[:, FEET] - np.outer(foot_heights(joints, planted), UP)
-    lowest = feet[np.arange(len(feet)), feet[..., 2].argmin(1)]
+    lowest = lowest_feet(joints, planted)
     weight = (planted.max(1) ** 2 + 1e-3) / RATE
     centre = np.average(lowest[:, :2], axis=0, weights=weight)
     terms = np.c_[lowest[:, :2] - centre, np.ones(len(lowest))]

@@ -8,9 +8,9 @@ from scipy.ndimage import gaussian_filter1d
 
 from takewright.arrays import Array, length
 from takewright.egocentric.camera import STALE
-from takewright.egocentric.grounding.placement import Grounded
+from takewright.egocentric.grounding.ground import Grounded
 from takewright.egocentric.grounding.timing import Sampled
-from takewright.egocentric.prior.encoder import SETTLED, encode
+from takewright.egocentric.prior.encoder import encode
 from takewright.egocentric.prior.features import RATE, STRIDE, Observations
 from takewright.egocentric.settings import CLOCK
 
@@ -24,7 +24,11 @@ def lag_by_shake(sampled: Sampled, grounded: Grounded) -> float:
     if len(times) < CLOCK.fewest_frames:
         return 0.0
     span = _liveliest(observations, sampled.tracked)
-    local, seen, times = observations.local[span].astype(np.float32), observations.seen[span].any(1), times[span]
+    local, seen, times = (
+        np.nan_to_num(observations.local[span]).astype(np.float32),
+        observations.seen[span].any(1),
+        times[span],
+    )
     steps = round(min(CLOCK.search * RATE, len(times) / 4))
     wide = times[0] + np.arange(-steps, len(times) + steps) / RATE
     rotations, known = camera.rotations_at(wide).astype(np.float32), camera.staleness(wide) < STALE
@@ -69,7 +73,7 @@ def lag_by_uncertainty(sampled: Sampled, grounded: Grounded) -> float:
         lagged = replace(
             whole[frames], rotations=whole.rotations[frames + lag], positions=whole.positions[frames + lag]
         )
-        return float(np.log(encode(lagged, SETTLED, 0).errors[tracked[frames]]).mean())
+        return float(np.log(encode(lagged, grounded.sigmas, 0).errors[tracked[frames]]).mean())
 
     best = 0
     while abs(best) < CLOCK.encoder_reach and sigma(

@@ -1,49 +1,77 @@
-"""By what factor the camera's path is too large."""
+"""By what factor the camera's path is too large, and how sure that is. Errors are logs of that factor."""
+
+from typing import NamedTuple
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from takewright.arrays import Array, length, unit
-from takewright.egocentric.joints import FEET
+from takewright.egocentric.grounding.drift import explores, local_sums
+from takewright.egocentric.joints import ANKLES, FEET
 from takewright.egocentric.prior.encoder import Posterior
-from takewright.egocentric.prior.features import Observations
-
-ROLL = 0.025  # the share of the body's travel that a planted foot rolls along
-# The encoder's share in the feet steadies them but brings in its habits, which unlike noise do not average out.
-_BELIEVED, _HALVING_WALK = 0.6, 15.0  # that share, and the metres walked that halve it
-_ALONG_RAY = 0.25  # the weight of movement along the viewing ray, which is seen worst
-_INERTIA = 1e-4  # square metres of agreement that are taken for granted, so that no evidence changes nothing
-_LARGEST = 4.0  # factor that one look at the feet may claim
+from takewright.egocentric.prior.features import RATE, Observations
+from takewright.egocentric.settings import SCALE
 
 
-def error_by_encoder(posterior: Posterior, tracked: Array, sigma: float) -> float:
-    """Sound from any start, but biased on unfamiliar motion.
+class Estimate(NamedTuple):
+    error: float
+    sigma: float
 
-    Each window's verdict leans towards no error by the doubt that it was told of, which is mostly taken out.
+
+def by_encoder(posterior: Posterior, tracked: Array, sigma: float) -> Estimate:
+    """From the feet, the head's height and its bounce together. Sound from any start, but biased on unfamiliar motion.
+
+    Each window's answer leans towards no error by the prior `sigma` that it was given, which is mostly taken out.
     """
-    trust, precision = tracked[posterior.windows].mean(1) ** 4 + 1e-6, np.maximum(posterior.scale_sigmas**-2, sigma**-2)
-    return float(np.exp((trust * precision) @ posterior.scale_errors / (trust @ (precision - 0.5 * sigma**-2))))
+    weights = tracked[posterior.windows].mean(1) ** 4 + 1e-6
+    precision = np.maximum(posterior.scale_sigmas**-2, sigma**-2)
+    error = (weights * precision) @ posterior.scale_errors / (weights @ (precision - 0.5 * sigma**-2))
+    return Estimate(float(error), float(np.average(precision, weights=weights) ** -0.5))
 
 
-def error_by_feet(observations: Observations, posterior: Posterior, tracked: Array) -> float:
-    """Seen from the camera, a planted foot moves back by as much as the camera moves on."""
+def by_feet(observations: Observations, posterior: Posterior, tracked: Array) -> tuple[Estimate | None, Array | float]:
+    """Seen from the camera, a planted foot moves back by as much as the camera moves on. By robust regression.
+
+    Also (T,) how the error drifts about its mean.
+    """
+    if not observations.has(ANKLES):
+        return None, 0.0
     eyes = observations.positions[:, None]
     walked = length(np.diff(observations.positions, axis=0)) @ (posterior.planted.max(1) * tracked)[1:]
-    believed = _BELIEVED / (1 + walked / _HALVING_WALK)
-    feet = ((1 - believed) * observations.relative + believed * (posterior.joints - eyes))[:, FEET]
+    denoised = SCALE.denoised / (1 + walked / SCALE.halving_walk)
+    feet = ((1 - denoised) * np.nan_to_num(observations.relative) + denoised * (posterior.joints - eyes))[:, FEET]
     ahead, back = (np.diff(gaussian_filter1d(path, 1, axis=0, mode="nearest"), axis=0) for path in (eyes, -feet))
-    weight = (
-        posterior.planted**1.5
-        * (np.nan_to_num(observations.confidence, nan=1) * observations.seen)[:, FEET]
-        * tracked[:, None]
-    )
-    weight = np.minimum(weight[1:], weight[:-1]) + 1e-9
+    confidence = np.nan_to_num(observations.confidence, nan=1) * observations.seen
+    prior = posterior.planted**1.5 * confidence[:, FEET] * tracked[:, None]
+    prior = weights = np.minimum(prior[1:], prior[:-1]) + 1e-9
     rays = unit(feet[1:])
-    across = ahead - (1 - _ALONG_RAY) * rays * (rays * ahead).sum(-1, keepdims=True)
-    shown, claimed, weights = (across * back).sum(-1), (across * ahead).sum(-1), weight
+    across = ahead - (1 - SCALE.along_ray) * rays * (rays * ahead).sum(-1, keepdims=True)
+    products = np.stack([(across * back).sum(-1), (across * ahead).sum(-1)], -1)
     for _ in range(4):
-        share = ((weights * shown).sum() + _INERTIA) / ((weights * claimed).sum() + _INERTIA)
-        slips = length(back - share * ahead)
-        usual = np.exp(np.average(np.log(slips + 1e-5), weights=weight))
-        weights = weight / (1 + (slips / (2 * usual)) ** 2)
-    return float((1 - ROLL) / np.clip(share, 1 / _LARGEST, _LARGEST))
+        sums = (weights[..., None] * products).sum(1)
+        shown, claimed = sums.sum(0) + SCALE.inertia
+        slips = length(back - shown / claimed * ahead)
+        usual = np.exp(np.average(np.log(slips + 1e-5), weights=prior))
+        weights = prior / (1 + (slips / (2 * usual)) ** 2)
+    error = _log_error(shown / claimed)
+    seconds = np.add.reduceat(sums @ [1, -shown / claimed], np.arange(0, len(sums), round(RATE / 2)))
+    estimate = Estimate(float(error), float((length(seconds) + SCALE.inertia) / max(shown, SCALE.inertia)))
+    if not explores(observations.positions):
+        return estimate, 0.0
+    local = local_sums(np.pad(sums, [(0, 1), (0, 0)])) + SCALE.drift_inertia * np.array([shown / claimed, 1])
+    return estimate, _log_error(local[:, 0] / local[:, 1]) - error
+
+
+def _log_error(share: Array) -> Array:
+    return np.log((1 - SCALE.foot_roll) / np.clip(share, 1 / SCALE.largest, SCALE.largest))
+
+
+def fused(encoder: Estimate, feet: Estimate | None, posterior: Posterior) -> Estimate:
+    """The feet are the more exact, but only as far as the estimator shows the whole of their swing."""
+    if feet is None:
+        return encoder
+    swing, swing_sigma = posterior.swings.mean(), posterior.swing_sigmas.mean()
+    variance = feet.sigma**2 + swing_sigma**2
+    share = encoder.sigma**2 / (encoder.sigma**2 + variance)
+    apart = feet.error + swing - encoder.error
+    return Estimate(encoder.error + share * apart, SCALE.calibration * float(np.hypot(encoder.sigma, apart / 2)))

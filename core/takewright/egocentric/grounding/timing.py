@@ -1,6 +1,6 @@
 """Puts the poses and the camera on one clock, and then at the prior's frame rate."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.interpolate import make_interp_spline
@@ -8,7 +8,8 @@ from scipy.ndimage import gaussian_filter1d
 
 from takewright.arrays import Array
 from takewright.egocentric.camera import FRESH, STALE, CameraTrack
-from takewright.egocentric.joints import ANKLES, TOES, torso_frame
+from takewright.egocentric.grounding.head_axes import head_axes
+from takewright.egocentric.joints import TORSO, torso_frame
 from takewright.egocentric.prior.features import RATE, STRIDE, Observations
 from takewright.egocentric.prior.windows import WINDOW
 from takewright.egocentric.settings import CLOCK
@@ -31,6 +32,7 @@ class Sampled:
     nearest: Array  # the track's frame at each time
     observations: Observations
     tracked: Array  # whether the camera's position is known then
+    lever: Array  # (3,) metres from the tracked point to the camera, on the axes of `observations`
 
 
 def start_offset(track: EgoTrack) -> float:
@@ -43,7 +45,7 @@ def start_offset(track: EgoTrack) -> float:
     return (0 if -CLOCK.search <= camera < (track.times[-1] - poses) / 2 else camera) - poses
 
 
-def _check_overlap(times: Array, camera: CameraTrack) -> None:
+def check_overlap(times: Array, camera: CameraTrack) -> None:
     if np.count_nonzero(camera.staleness(times) < STALE / 2) < 2:
         raise TakewrightError(
             f"the poses ({times[0]:.2f} to {times[-1]:.2f} s) and the camera track ({camera.times[0]:.2f} to "
@@ -51,29 +53,41 @@ def _check_overlap(times: Array, camera: CameraTrack) -> None:
         )
 
 
-def sample(track: EgoTrack, camera: CameraTrack, offset: float) -> Sampled:
-    """`offset` is added to the poses' times to reach the camera's clock. Gaps in either track are bridged."""
-    own_times, seen = track.times + offset, np.isfinite(track.joints[..., 0])
-    _check_overlap(own_times, camera)
-    local = fill_linear(track.joints, seen, -2)
-    for toe, ankle in zip(TOES, ANKLES, strict=True):
-        if not seen[:, toe].any():
-            local[:, toe] = local[:, ankle]
+def sample(track: EgoTrack, offset: float) -> Sampled:
+    """`offset` is added to the poses' times to reach the camera's clock. Gaps in either track are bridged.
+
+    The joints are in the camera's frame. Where they show no torso, the axes become the head's.
+    """
+    sampled = on_device_axes(track, offset)
+    if track.has(TORSO):
+        return sampled
+    device = sampled.observations
+    axes = head_axes(device[sampled.tracked] if sampled.tracked.sum() > 2 else device, track.camera)
+    observations = replace(device, local=device.local @ axes, rotations=device.rotations @ axes)
+    return replace(sampled, observations=observations, lever=sampled.lever @ axes)
+
+
+def on_device_axes(track: EgoTrack, offset: float) -> Sampled:
+    camera, own_times, seen = track.camera, track.times + offset, np.isfinite(track.joints[..., 0])
+    check_overlap(own_times, camera)
+    local = np.nan_to_num(fill_linear(track.joints, seen))
     count = max(int(np.ceil((own_times[-1] - own_times[0]) * RATE - 0.01)) + 1, 2)
     times = own_times[0] + np.arange(max(count + -count % STRIDE, WINDOW)) / RATE
     nearest = np.interp(times, own_times, np.arange(len(seen))).round().astype(int)
-    own_rotations = _steadied(camera, own_times, local)
-    relative = local @ own_rotations.swapaxes(1, 2)
+    own_rotations = _steadied(camera, own_times, local) if track.has(TORSO) else camera.rotations_at(own_times)
+    rotations = interpolate_rotations(times, own_times, own_rotations)
+    shown = seen[nearest].any(0)
+    relative = local[:, shown] @ own_rotations.swapaxes(1, 2)
     if track.rate > 1.5 * RATE:
         relative = gaussian_filter1d(relative, 0.25 * track.rate / RATE, axis=0, mode="nearest")
-    rotations = interpolate_rotations(times, own_times, own_rotations)
-    local = resampled(relative, own_times, times.clip(max=own_times[-1])) @ rotations
-    positions = np.pad(
-        camera.positions_at(times[:count]), [(0, len(times) - count), (0, 0)], "reflect", reflect_type="odd"
-    )
+    local = np.full((len(times), *local.shape[1:]), np.nan)
+    if shown.any():
+        local[:, shown] = resampled(relative, own_times, times.clip(max=own_times[-1])) @ rotations
+    beyond = [(0, len(times) - count), (0, 0)]
+    positions = np.pad(camera.positions_at(times[:count]), beyond, "reflect", reflect_type="odd")
     observations = Observations(local, seen[nearest], track.confidence[nearest], rotations, positions)
     tracked = (camera.staleness(times) < STALE) & (np.arange(len(times)) <= count)
-    return Sampled(camera, offset, own_times, own_rotations, times, nearest, observations, tracked)
+    return Sampled(camera, offset, own_times, own_rotations, times, nearest, observations, tracked, camera.lever)
 
 
 def resampled(values: Array, known: Array, wanted: Array) -> Array:
@@ -86,7 +100,6 @@ def _steadied(camera: CameraTrack, times: Array, local: Array) -> Array:
     if fresh.all() or not fresh.any():
         return rotations
     torso = torso_frame(gaussian_filter1d(local, 0.05 / np.diff(times).mean(), axis=0, mode="nearest"))
-    rotations[~fresh] = interpolate_rotations(times[~fresh], times[fresh], (rotations @ torso)[fresh]) @ torso[
-        ~fresh
-    ].swapaxes(1, 2)
+    between = interpolate_rotations(times[~fresh], times[fresh], (rotations @ torso)[fresh])
+    rotations[~fresh] = between @ torso[~fresh].swapaxes(1, 2)
     return rotations

@@ -11,14 +11,15 @@ import numpy as np
 from takewright.arrays import Array, length, unit, unrotate
 from takewright.errors import TakewrightError
 from takewright.formats.poses.pose_limits import MAX_CAMERA_POSES
-from takewright.formats.poses.rows import Table, find_table, in_seconds, plain, time_column
+from takewright.formats.poses.rows import Table, find_table, in_seconds, plain, rotations_of, time_column
 from takewright.formats.text.marker_table import MOST_HEADER_ROWS
 from takewright.formats.text.table import Line, NumberReader, opened_lines
-from takewright.maths.rotations import from_quaternion_parts
 from takewright.storage.limits import check_count
 
 _TUM = ("tx", "ty", "tz", "qx", "qy", "qz", "qw")
 _ARIA = ("worlddevice", "odometrydevice")  # how its closed-loop and open-loop files end their headings
+_HEAD = ("head", "hmd")  # a headset's columns, in a table that may hold its hands too
+_MAP = ("graphuid", "sessionuid")  # Aria's name for the world that each pose is in
 _IMAGE = re.compile(r"\s*\d+((?:\s+[-+.,\de]+){7})\s+\d+\s+(\S.*\.[a-z]\w*)\s*", re.IGNORECASE)
 _WIDEST_STEP = 100  # between the numbers in images' names, for them to be frame numbers
 
@@ -31,6 +32,7 @@ class CameraRecord:
     counts_frames: bool = False
     is_metric: bool = False
     up: Array | None = None
+    map_starts: Array | None = None  # the times at which the tracker began a new map
 
 
 def read_camera_record(path: Path) -> CameraRecord:
@@ -48,7 +50,9 @@ def read_camera_record(path: Path) -> CameraRecord:
 
 def _pose_columns(headings: list[str]) -> list[int]:
     plains = list(map(plain, headings))
-    for names in (_TUM, ("x", "y", "z", *_TUM[3:]), *([name + ending for name in _TUM] for ending in _ARIA)):
+    bare = ("x", "y", "z", *_TUM[3:])
+    of_aria = ([name + ending for name in _TUM] for ending in _ARIA)
+    for names in (_TUM, bare, *of_aria, *([head + name for name in bare] for head in _HEAD)):
         if set(plains) >= set(names):
             return [plains.index(name) for name in names]
     return []
@@ -59,8 +63,13 @@ def _with_headings(table: Table) -> CameraRecord:
         raise TakewrightError("no column is headed `time` or `timestamp`")
     plains, columns = list(map(plain, table.headings)), _pose_columns(table.headings)
     gravity = [index for axis in "xyz" for index, name in enumerate(plains) if name.startswith(f"gravity{axis}")]
-    rows = table.numbers([timed[0], *columns, *gravity])
-    record = replace(_record(rows, timed[1]), is_metric=plains[columns[0]].endswith(_ARIA))
+    rows = table.numbers([timed[0], *columns, *gravity], [plains.index(name) for name in _MAP if name in plains][:1])
+    if set(_MAP) & set(plains):
+        rows, maps = rows[:, :-1], rows[:, -1]
+        starts = in_seconds(rows[:, 0], timed[1])[1:][np.diff(maps) != 0]
+    else:
+        starts = None
+    record = replace(_record(rows, timed[1]), is_metric=plains[columns[0]].endswith(_ARIA), map_starts=starts)
     pulls = rows[np.isfinite(rows[:, 8:]).all(1), 8:]
     if pulls.shape[1] == 3 and len(pulls) and np.abs(pulls).max() < 1e3 and length(pulls.mean(0)) > 0.5:
         return replace(record, up=-unit(pulls.mean(0)))
@@ -68,15 +77,7 @@ def _with_headings(table: Table) -> CameraRecord:
 
 
 def _record(rows: Array, time_unit: float | None) -> CameraRecord:
-    return CameraRecord(in_seconds(rows[:, 0], time_unit), _rotations(rows[:, [7, 4, 5, 6]]), rows[:, 1:4])
-
-
-def _rotations(quaternions: Array) -> Array:
-    """From rows of w, x, y, z. Some trackers write zeros while they are lost."""
-    sizes = length(quaternions.clip(-9, 9))
-    if len(odd := np.flatnonzero((np.abs(sizes - 1) > 0.05) & (sizes > 0))):
-        raise TakewrightError(f"the rotation of pose {odd[0] + 1} is not a unit quaternion")
-    return from_quaternion_parts(*(quaternions / np.where(sizes > 0, sizes, np.nan)[:, None]).T)
+    return CameraRecord(in_seconds(rows[:, 0], time_unit), rotations_of(rows[:, [7, 4, 5, 6]]), rows[:, 1:4])
 
 
 def _colmap(lines: Iterator[Line]) -> CameraRecord:
@@ -90,7 +91,7 @@ def _colmap(lines: Iterator[Line]) -> CameraRecord:
             raise line.fault(f"it is neither an image nor the points of the one in line {last}")
     names = sorted(images, key=lambda name: re.sub(r"\d+", lambda digits: digits[0].zfill(30), name))
     rows = np.array([images[name] for name in names])
-    rotations = _rotations(rows[:, :4])
+    rotations = rotations_of(rows[:, :4])
     times, counts_frames = _image_times(names)
     with np.errstate(all="ignore"):
         return CameraRecord(times, rotations.swapaxes(1, 2), -unrotate(rotations, rows[:, 4:]), counts_frames)

@@ -8,14 +8,17 @@ import numpy as np
 
 from takewright.arrays import Array
 from takewright.errors import TakewrightError
+from takewright.formats.poses.aria_hands import is_aria_hands, read_aria_hands
 from takewright.formats.poses.pose_limits import MAX_CELLS, MAX_JOINTS
 from takewright.formats.poses.record import PoseRecord
-from takewright.formats.poses.rows import Table, find_table, in_seconds, plain, time_column
+from takewright.formats.poses.rows import Table, find_table, in_seconds, plain, rotations_of, time_column
 from takewright.formats.text.table import NumberReader, opened_lines
 from takewright.names import tidy_name
 from takewright.storage.limits import check_count
 
 _PARTS = {"x": 0, "y": 1, "z": 2, "c": 3, "conf": 3, "confidence": 3, "score": 3, "visibility": 3, "u": 4, "v": 5}
+_PARTS |= {"qw": 6, "qx": 7, "qy": 8, "qz": 9}
+_WIDTH = 10  # numbers to a joint
 _PART = f"(?P<part>{'|'.join(_PARTS)})"
 _COLUMNS = [
     re.compile(pattern, re.IGNORECASE)
@@ -34,6 +37,8 @@ def read_pose_table(path: Path) -> PoseRecord:
         table = find_table(lines, _are_headings, 3 * _FEWEST_JOINTS)
         if not table.headings:
             return _without_headings(table.numbers(range(table.width)))
+        if is_aria_hands(table.headings):
+            return read_aria_hands(table)
         plains, timed = list(map(plain, table.headings)), time_column(table.headings)
         clocks = [timed[0]] if timed else [plains.index(name) for name in _FRAME if name in plains][:1]
         read = _by_joint if _is_by_joint(table.headings) else _by_frame
@@ -42,7 +47,8 @@ def read_pose_table(path: Path) -> PoseRecord:
         values[..., :3],
         names=None if all(name.isdecimal() for name in names) else names,
         confidence=values[..., 3] if np.isfinite(values[..., 3]).any() else None,
-        points2d=values[..., 4:] if np.isfinite(values[..., 4:]).any() else None,
+        points2d=values[..., 4:6] if np.isfinite(values[..., 4:6]).any() else None,
+        rotations=rotations_of(values[..., 6:]) if np.isfinite(values[..., 6:]).any() else None,
     )
     if timed:
         return replace(record, times=in_seconds(clock[:, 0], timed[1]))
@@ -61,7 +67,9 @@ def _is_by_joint(cells: list[str]) -> bool:
 
 
 def _are_headings(cells: list[str]) -> bool:
-    return _is_by_joint(cells) or sum(map(bool, map(_column, cells))) >= 9
+    columns = set(filter(None, map(_column, cells)))
+    has_joint = any({(name, 1), (name, 2)} <= columns for name, part in columns if part == 0)
+    return has_joint or _is_by_joint(cells) or is_aria_hands(cells)
 
 
 def _in_order(names: list[str]) -> list[str]:
@@ -82,7 +90,7 @@ def _by_frame(table: Table, clocks: list[int]) -> tuple[list[str], Array, Array]
         raise TakewrightError(f"the joint {partial[0]!r} lacks a column for x, y or z")
     kept = [(name, part) for name, part in columns if name in names]
     rows = table.numbers([*clocks, *(columns[column] for column in kept)])
-    values = np.full((len(rows), len(names), 6), np.nan)
+    values = np.full((len(rows), len(names), _WIDTH), np.nan)
     values[:, [names.index(name) for name, _ in kept], [part for _, part in kept]] = rows[:, len(clocks) :]
     return names, rows[:, : len(clocks)], values
 
@@ -100,8 +108,8 @@ def _by_joint(table: Table, clocks: list[int]) -> tuple[list[str], Array, Array]
             raise line.fault("it has no time or frame, or repeats a joint of that frame")
     names = _in_order(list({name: None for _, name in samples}))
     times, frames = np.unique([clock for clock, _ in samples], return_inverse=True)
-    check_count(6 * len(times) * len(names), MAX_CELLS, "cells")
-    values = np.full((len(times), len(names), 6), np.nan)
+    check_count(_WIDTH * len(times) * len(names), MAX_CELLS, "cells")
+    values = np.full((len(times), len(names), _WIDTH), np.nan)
     for frame, ((_, name), sample) in zip(frames, samples.items(), strict=True):
         values[frame, names.index(name), list(parts)] = sample
     return names, times[:, None], values

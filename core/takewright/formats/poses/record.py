@@ -9,7 +9,7 @@ import numpy as np
 from takewright.arrays import Array
 from takewright.errors import TakewrightError
 from takewright.formats.poses.pose_limits import numbers
-from takewright.formats.poses.rows import in_seconds, plain
+from takewright.formats.poses.rows import in_seconds, plain, rotations_of
 from takewright.names import tidy_name
 
 # The names that each field goes by in an npz or JSON file.
@@ -19,6 +19,7 @@ _SPELLINGS = {
     "times": ("times", "time", "timestamps"),
     "names": ("names", "jointnames"),
     "confidence": ("confidence", "confidences", "scores", "visibility"),
+    "rotations": ("rotations", "quaternions"),
     "points2d": ("points2d",),
     "heatmaps": ("heatmaps",),
 }
@@ -33,6 +34,7 @@ class PoseRecord:
     confidence: Array | None = None  # (frames, joints)
     points2d: Array | None = None  # (frames, joints, 2)
     heatmaps: Array | None = None  # (frames, joints, rows, columns)
+    rotations: Array | None = None  # (frames, joints, 3, 3)
     frame_numbers: Array | None = None  # (frames,) which show the frames that a table skips
 
     @classmethod
@@ -46,6 +48,8 @@ class PoseRecord:
             record = replace(record, rate=_rate(fields["rate"]))
         if "times" in fields:
             record = replace(record, times=in_seconds(numbers(fields["times"], "the poses' times", (len(joints),))))
+        if "rotations" in fields:
+            record = replace(record, rotations=_rotations(fields["rotations"]))
         if "names" in fields:
             record = replace(record, names=_names(fields["names"]))
         return record
@@ -65,6 +69,12 @@ def _rate(value: Any) -> float:
         return float(np.asarray(value).item())
     except (ValueError, TypeError, OverflowError):
         raise TakewrightError("`fps` must be one number") from None
+
+
+def _rotations(value: Any) -> Array:
+    if isinstance(value, np.ndarray) and value.ndim == 4:
+        return value
+    return rotations_of(np.roll(numbers(value, "the joints' rotations", ("frames", "joints", 4)), 1, -1))
 
 
 def _names(value: Any) -> list[str]:

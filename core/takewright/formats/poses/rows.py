@@ -8,11 +8,12 @@ from itertools import chain, islice
 
 import numpy as np
 
-from takewright.arrays import Array
+from takewright.arrays import Array, length
 from takewright.errors import TakewrightError
 from takewright.formats.poses.pose_limits import MAX_CELLS
 from takewright.formats.text.marker_table import MOST_HEADER_ROWS
 from takewright.formats.text.table import Line, NumberReader
+from takewright.maths.rotations import from_quaternion_parts
 from takewright.names import tidy_name
 from takewright.storage.limits import check_count
 
@@ -43,11 +44,16 @@ class Table:
             else:
                 yield line, cells
 
-    def numbers(self, columns: Sequence[int]) -> Array:
-        """(rows, columns)"""
+    def numbers(self, columns: Sequence[int], labels: Sequence[int] = ()) -> Array:
+        """(rows, columns + labels). Each text in the columns `labels` gets a number of its own."""
         reader = NumberReader()
-        rows = (reader.read(line, [cells[column] for column in columns]) for line, cells in self.rows())
-        return np.fromiter(rows, np.dtype((float, (len(columns),))))
+        codes: dict[str, int] = {}
+        rows = (
+            reader.read(line, [cells[column] for column in columns])
+            + [codes.setdefault(cells[column], len(codes)) for column in labels]
+            for line, cells in self.rows()
+        )
+        return np.fromiter(rows, np.dtype((float, (len(columns) + len(labels),))))
 
 
 def find_table(lines: Iterator[Line], are_headings: Callable[[list[str]], bool], narrowest: int) -> Table:
@@ -96,6 +102,14 @@ def in_seconds(times: Array, unit: float | None = None) -> Array:
         size = np.abs(times[np.isfinite(times)]).max(initial=0)
         unit = next((share for share in _SECONDS.values() if 1e8 < size * share < 1e11), 1)
     return times * unit
+
+
+def rotations_of(quaternions: Array) -> Array:
+    """From (poses, ..., 4) as w, x, y, z. Some trackers write zeros while they are lost, which give NaN."""
+    sizes = length(quaternions.clip(-9, 9))
+    if len(odd := np.argwhere((np.abs(sizes - 1) > 0.05) & (sizes > 0))):
+        raise TakewrightError(f"the rotation of pose {odd[0, 0] + 1} is not a unit quaternion")
+    return from_quaternion_parts(*np.moveaxis(quaternions / np.where(sizes > 0, sizes, np.nan)[..., None], -1, 0))
 
 
 def _trimmed(cells: list[str]) -> list[str]:

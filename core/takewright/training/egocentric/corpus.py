@@ -1,7 +1,7 @@
 """Reads a motion corpus as the fifteen egocentric joints and a head, on bodies of random build."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 
@@ -11,9 +11,9 @@ from scipy.ndimage import gaussian_filter1d
 
 from takewright.arrays import Array, length, runs
 from takewright.body.kinematics import forward
-from takewright.egocentric.grounding.scale import ROLL
 from takewright.egocentric.joints import COUNT, FEET, OPPOSITE, torso_frame
 from takewright.egocentric.prior.features import RATE
+from takewright.egocentric.settings import SCALE
 from takewright.errors import TakewrightError
 from takewright.maths.rotations import frame_from, from_rotvec, nearest_rotation
 from takewright.takes import TO_Z_UP
@@ -21,7 +21,7 @@ from takewright.takes import TO_Z_UP
 HEAD = COUNT  # a take's rows are the joints, the head's pivot, and the head's axes: left, back and up
 _Z_UP = TO_Z_UP["Y"].astype(np.float32)
 _SHORTEST_SECONDS = 1.5
-_BACKWARDS = 0.08  # the share of takes that are played in reverse, as unfamiliar motion that still obeys the floor
+_BACKWARDS = 0.04  # the share of takes that are played in reverse, as unfamiliar motion that still obeys the floor
 
 # By a skeleton's first two joints: its neck and head, how it spells each side, its arm and its leg.
 _SKELETONS = {
@@ -84,12 +84,26 @@ def clips_of(path: Path) -> Iterator[Clip]:
         return
     rotvec, root, offsets = (data[part].astype(np.float32) @ _Z_UP.T for part in ("rotvec", "root", "offsets"))
     rotations, _ = forward(data["parents"], offsets, from_rotvec(rotvec), root)
+    _level_head(Clip(names, data["parents"], offsets, rotations, root, 0, ""))
     steady = np.einsum("tjab,tjab->tj", rotations[1:], rotations[:-1])[:, np.unique(data["parents"][1:])].min(1) > 0
     for (start, stop), rate, title in zip(pairwise(data["start"]), data["fps"], data["clips"], strict=True):
         for first, last in runs(steady[start : stop - 1]):
             if last - first >= _SHORTEST_SECONDS * rate:
                 span = slice(start + first, start + last + 1)
                 yield Clip(names, data["parents"], offsets, rotations[span], root[span], float(rate), str(title))
+
+
+def _level_head(subject: Clip) -> None:
+    """Turns the head, in place, to look level and ahead on average: skeletons hold it at any angle."""
+    is_copied = tuple(subject.names[:2]) == _RETARGETED
+    some = replace(subject, rotations=subject.rotations[::5], root=subject.root[::5])
+    take = _rebuilt(some, np.random.default_rng(0)) if is_copied else as_recorded(some)
+    torso = torso_frame(take)
+    level = frame_from(np.tile([0.0, 0, 1], (len(take), 1)), torso[..., 0])[..., [1, 2, 0]]
+    weights = (torso[:, 2, 2] > 0.9) + 1e-3
+    correction = nearest_rotation(np.average(take[:, HEAD + 1 :] @ level, axis=0, weights=weights))
+    name = "head" if is_copied else _SKELETONS[subject.names[0], subject.names[1]][0].split()[1]
+    subject.rotations[:, subject.names.index(name)] @= correction.astype(np.float32)
 
 
 def as_recorded(clip: Clip) -> Array:
@@ -102,7 +116,6 @@ def as_recorded(clip: Clip) -> Array:
         extents[joint, parent] = clip.offsets[joint]
     points = _placed(clip, extents[[clip.names.index(name) for name in wanted]]) + clip.root[:, None]
     head = clip.rotations[:, clip.names.index(centre[1])]
-    head = head @ nearest_rotation((head.swapaxes(1, 2) @ torso_frame(points)).mean(0))
     return np.concatenate([points, head.swapaxes(1, 2)], 1)
 
 
@@ -119,7 +132,7 @@ def random_take(clip: Clip, rng: np.random.Generator) -> Array:
     for still in (0.5, 0.25) if is_copied else (0.25,):
         take[:, : HEAD + 1] -= _slip(take[:, FEET], still)[:, None] * [is_copied, is_copied, 1]
     if is_copied:  # undoing the slip has also taken away the feet's true roll
-        take[:, : HEAD + 1, :2] += ROLL * gaussian_filter1d(take[:, :1, :2], 5, axis=0, mode="nearest")
+        take[:, : HEAD + 1, :2] += SCALE.foot_roll * gaussian_filter1d(take[:, :1, :2], 5, axis=0, mode="nearest")
     return take[::-1] if rng.random() < _BACKWARDS else take
 
 

@@ -28,21 +28,21 @@ _QUARTER_TURN = torch.kron(_JOINTS, torch.tensor([[0.0, 1, 0], [-1, 0, 0], [0, 0
 
 def energy(joints: Tensor, terms: Mapping[str, Tensor], differences: tuple[Tensor, Tensor]) -> Tensor:
     """(windows,) for `joints` (windows, frames, 45). `egocentric/fitting/energy.py` says what the terms hold."""
-    off = joints - terms["seen"]
+    off = joints - terms["observed"]
     depth = (off * terms["rays"]) @ _PER_JOINT
-    miss = _squared(off) @ _PER_JOINT - terms["looseness"] * _squared(depth)
+    miss = _squared(off) @ _PER_JOINT - terms["ray_discounts"] * _squared(depth)
     bones = joints @ _TO_BONES
     lengths = (_squared(bones) @ _PER_BONE + 1e-6).sqrt()
     steps, bends = (difference @ joints for difference in differences)
     parts = [
-        terms["trust"] * (1 + terms["sharpness"] * miss).log(),
-        terms["hold"] * _squared(joints - terms["anchor"]),
-        terms["rigidity"] * _squared(lengths - terms["lengths"])
-        + terms["stiffness"] * (_squared(bones - terms["bones"]) @ _PER_BONE),
-        terms["grip"] * _squared(steps) + terms["smoothness"] * _squared(bends),
+        terms["data_weights"] * (1 + terms["loss_precisions"] * miss).log(),
+        terms["precisions"] * _squared(joints - terms["means"]),
+        terms["length_weights"] * _squared(lengths - terms["lengths"])
+        + terms["bone_weights"] * (_squared(bones - terms["bones"]) @ _PER_BONE),
+        terms["velocity_weights"] * _squared(steps) + terms["acceleration_weights"] * _squared(bends),
     ]
     if "peaks" in terms:
-        sight = joints - terms["eyes"]
+        sight = joints - terms["camera"]
         column, row = ((sight * terms[name]) @ _PER_JOINT for name in ("to_column", "to_row"))
         apart = (_squared(column) + _squared(row)) / (_squared(sight) @ _PER_JOINT + 1e-6)
         parts.append(terms["peaks"] * apart / (2 + apart))  # the peak less the heatmap's value

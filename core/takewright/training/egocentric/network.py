@@ -59,10 +59,10 @@ class Encoder(nn.Module):
         self.log_blur = nn.Parameter(torch.full((latent,), -3.0))
         self.norm = nn.LayerNorm(width)
         self.hint = nn.Linear(width, STRIDE * _HINTS)
-        self.gauge = nn.Linear(width, 3)
+        self.gauge = nn.Linear(width, 5)
 
     def forward(self, features: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """The latent's mean; per frame, the hints of `prior/encoder.py`; per window, the scale's error."""
+        """The latent's mean; per frame, the hints of `prior/encoder.py`; per window, the gauges."""
         steps = features.unflatten(1, (-1, STRIDE))
         fine = self.fine[0](self.embed(steps.flatten(2)).float())
         middle_in = _halved(fine)

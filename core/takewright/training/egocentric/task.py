@@ -10,18 +10,24 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from takewright.arrays import Array, length
-from takewright.egocentric.joints import COUNT, FEET, PARENTS, torso_frame
-from takewright.egocentric.prior.features import RATE, Observations, describe, heading_frames
+from takewright.egocentric.joints import ANKLES, COUNT, FEET, PARENTS, torso_frame
+from takewright.egocentric.prior.features import RATE, SWING, Observations, describe, heading_frames
 from takewright.egocentric.simulation.estimators import head_cameras, observed, random_levels
+from takewright.egocentric.simulation.headsets import headset_observations
+from takewright.egocentric.simulation.pose_errors import misread, with_other_hips
+from takewright.egocentric.simulation.sampler import Sampler
 from takewright.maths.rotations import from_rotvec
 from takewright.training.egocentric.corpus import Clip, head_of, random_take, read_clips
 from takewright.training.egocentric.energy import energy_graphs
 from takewright.training.egocentric.network import EgoPrior
 from takewright.training.engine.task import Task
 
-_BATCH_FRAMES, _LENGTHS, _BATCHES_PER_POOL = 6144, (48, 96, 96, 144, 192, 192), 600
-# The least and the most doubt of the log of the scale, and of the vertical in radians.
-_SETTLED_SIGMAS, _EARLY_SIGMAS = [[[0.03, 0.015]], [[0.1, 0.06]]], [[[0.15, 0.04]], [[1.1, 0.4]]]
+_BATCH_FRAMES, _LENGTHS, _BATCHES_PER_POOL = 6144, (48, 96, 144, 144, 192, 192, 192), 500
+# The least and the most standard deviation of the log of the scale, and of the vertical in radians:
+# where they are known, once they are estimated, and while they are searched for.
+_SIGMAS = np.array([[[0.01, 0.005], [0.01, 0.005]], [[0.03, 0.015], [0.12, 0.06]], [[0.15, 0.03], [1.0, 0.35]]])
+_ESTIMATOR_STAGES, _HEADSET_STAGES = (0.08, 0.47, 0.45), (0.88, 0.04, 0.08)  # how often each of the three is drawn
+_HEADSET_SHARE, _MISREAD_SHARE = 0.41, 0.5  # of all windows, and of those from estimators that are not clean
 _STILL = 0.25  # metres a second, below which a foot's joint counts as planted
 
 
@@ -55,7 +61,7 @@ class TakePool:
 
 def ego_task() -> Task:
     inputs, outputs = {"features": ("windows", "frames")}, ("latent", "poses", "hints", "scale")
-    return Task(EgoPrior(), _batches, _loss, {**inputs}, outputs, 13_000, read_clips, energy_graphs, is_compact=True)
+    return Task(EgoPrior(), _batches, _loss, {**inputs}, outputs, 27_000, read_clips, energy_graphs, is_compact=True)
 
 
 def _batches(clips: list[Clip], rng: np.random.Generator) -> Iterator[dict[str, Array]]:
@@ -66,30 +72,52 @@ def _batches(clips: list[Clip], rng: np.random.Generator) -> Iterator[dict[str, 
 
 
 def examples(takes: Array, rng: np.random.Generator) -> dict[str, Array]:
+    """A batch from `takes` (windows, frames, 19, 3): some seen by pose estimators, and the rest by headsets."""
+    worn, filmed = np.split(takes, [round(_HEADSET_SHARE * len(takes))])
+    by_headset = headset_observations(worn[:, :, :COUNT], *head_of(worn), rng)
+    parts = _labelled(worn, by_headset, _HEADSET_STAGES, rng), _estimator_examples(filmed, rng)
+    parts[0].update(weight=np.full(len(worn), 0.8), swing=np.zeros(len(worn)))
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+
+def _estimator_examples(takes: Array, rng: np.random.Generator) -> dict[str, Array]:
+    count, takes, joints = len(takes), takes.copy(), takes[:, :, :COUNT].copy()
+    levels, swing = random_levels(count, rng), np.ones(count)
+    weight = 0.11 / (levels + 0.05)
+    if len(some := np.flatnonzero((rng.random(count) < _MISREAD_SHARE) & (levels > 0.04))):
+        draw = Sampler(rng, len(some), joints.shape[1])
+        takes[some, :, :COUNT] = with_other_hips(joints[some], draw)
+        joints[some], swing[some] = misread(takes[some, :, :COUNT], draw)
+        levels[some] *= rng.uniform(0.15, 0.7, len(some))  # errors that depend on the pose take the others' place
+    observations = observed(joints, *head_cameras(*head_of(takes), rng), levels, rng)
+    return _labelled(takes, observations, _ESTIMATOR_STAGES, rng) | {"weight": weight, "swing": np.log(swing)}
+
+
+def _labelled(
+    takes: Array, true: Observations, stages: tuple[float, ...], rng: np.random.Generator
+) -> dict[str, Array]:
+    """The features, after a wrong scale and vertical are laid over the track, and what the network should answer."""
     count, joints = len(takes), takes[:, :, :COUNT]
-    levels = random_levels(count, rng)
-    true = observed(joints, *head_cameras(*head_of(takes), rng), levels, rng)
-    settled = rng.random((count, 1)) < 0.6
-    sigmas = np.exp(rng.uniform(*np.log(np.where(settled, _SETTLED_SIGMAS, _EARLY_SIGMAS))))
+    stage = rng.choice(len(stages), count, p=stages)
+    sigmas = np.exp(rng.uniform(*np.log(_SIGMAS[stage]).swapaxes(0, 1)))
     faults = (rng.normal(size=(count, 3)) * sigmas[:, [0, 1, 1]]).astype(np.float32)
     stretch, tilt = np.exp(faults[:, :1, None]), from_rotvec(np.pad(faults[:, 1:], [(0, 0), (0, 1)]))
-    positions = true.positions @ tilt.swapaxes(1, 2)
-    observations = Observations(
-        true.local, true.seen, true.confidence, tilt[:, None] @ true.rotations, positions * stretch
-    )
-    frames, origins = heading_frames(observations)
-    true_origins, to_frames = origins / stretch @ tilt, tilt.swapaxes(1, 2)[:, None] @ frames
+    positions = true.positions @ tilt.swapaxes(1, 2) * stretch
+    observations = Observations(true.local, true.seen, true.confidence, tilt[:, None] @ true.rotations, positions)
+    headings, origins = heading_frames(observations)
+    true_origins, to_headings = origins / stretch @ tilt, tilt.swapaxes(1, 2)[:, None] @ headings
+    knows_floor = (stage < 2) & ~true.has(ANKLES) & (rng.random(count) < 0.45)
+    heights = true_origins[..., 2] + np.where(knows_floor, rng.normal(0, 0.012, count), np.nan)[:, None]
     speeds = length(np.gradient(joints[:, :, FEET], axis=1)) * RATE
     return {
-        "features": describe(observations, frames, origins, sigmas),
-        "joints": (joints - true_origins[:, :, None]) @ to_frames,
-        "heading": frames[..., :2, 0],
+        "features": describe(observations, headings, origins, sigmas, heights),
+        "joints": (joints - true_origins[:, :, None]) @ to_headings,
+        "heading": headings[..., :2, 0],
         "planted": 1 / (1 + (speeds / _STILL) ** 4),
-        "up": to_frames[:, :, 2],
+        "up": to_headings[:, :, 2],
         "height": true_origins[..., 2],
         "scale": faults[:, 0],
         "sigmas": sigmas,
-        "weight": 0.11 / (levels + 0.05),
     }
 
 
@@ -108,16 +136,19 @@ def _loss(network: nn.Module, batch: dict[str, Tensor]) -> Tensor:
     log_miss, planted, up, height = hints.split([COUNT, 4, 3, 1], -1)
     scale_sigma, tilt_sigma = batch["sigmas"].unbind(-1)
     scale_miss = scale[:, 0] - batch["scale"] / scale_sigma
+    swing_spread = functional.softplus(scale[:, 3] + 1.5) - 1.5  # many estimators have no such error at all
     up = 0.5 * tilt_sigma[:, None, None].sqrt() * up + up.new_tensor([0, 0, 1])
     return (
         fit
         + 0.004 * divergence
         + 0.03 * (log_miss + (miss.detach() + 0.002) / 0.05 * (-log_miss).exp()).mean()
-        + 0.15 * functional.binary_cross_entropy_with_logits(planted, batch["planted"])
+        + 0.25 * functional.binary_cross_entropy_with_logits(planted, batch["planted"])
         + 0.06 * (_norm(up - batch["up"]).mean(1) / (tilt_sigma + 0.03)).mean()
         + 0.6 * (1.4 + 0.3 * height[..., 0] - batch["height"]).abs().mean()
-        + 0.3 * (_norm(scale_miss[:, None], 1) * scale_sigma / (0.5 * scale_sigma + 0.12)).mean()
-        + 0.02 * (0.5 * scale_miss.detach().square() * (-2 * scale[:, 1]).exp() + scale[:, 1]).mean()
+        + 0.03
+        * (0.5 * (scale[:, 2] - batch["swing"] / SWING).square() * (-2 * swing_spread).exp() + swing_spread).mean()
+        + 0.45 * (_norm(scale_miss[:, None], 1) * scale_sigma / (0.5 * scale_sigma + 0.12)).mean()
+        + 0.04 * (0.5 * scale_miss.detach().square() * (-2 * scale[:, 1]).exp() + scale[:, 1]).mean()
     )
 
 
@@ -131,5 +162,7 @@ def _pose_loss(poses: Tensor, batch: dict[str, Tensor]) -> tuple[Tensor, Tensor]
     x, y, z = (poses - truth).unbind(2)
     cos, sin = batch["heading"][..., None].unbind(2)
     slips = torch.stack([cos * x - sin * y, sin * x + cos * y, z], 2).diff(dim=1)
-    terms = ((8, miss), (1.5, _norm(bearings)), (12, _norm(slips)), (12, _norm(slips.diff(dim=1))))
+    slip = _norm(slips)
+    skating = slip[..., FEET] * batch["planted"][:, 1:]
+    terms = ((8, miss), (1.5, _norm(bearings)), (12, slip), (12, _norm(slips.diff(dim=1))), (10, skating))
     return miss, (batch["weight"] * sum(weight * term.mean((1, 2)) for weight, term in terms)).mean()

@@ -1,0 +1,57 @@
+"""Tells the units of joints that are measured from a camera on the head, by the size of the body."""
+
+import numpy as np
+
+from takewright.arrays import Array, length
+from takewright.egocentric.joints import HIPS, LIMB_BONES, SHOULDERS, bone_lengths
+from takewright.errors import TakewrightError
+from takewright.maths.interpolation import fill_linear
+from takewright.takes import METRES
+
+GUESSED = ("m", "cm", "mm")
+_LIMBS = 2.7  # metres: an adult's upper arms, forearms, thighs and shins together
+_SIZES = 0.45, 1.6  # as multiples of that
+_DISTANCES = np.array([0.22, *[0.3, 0.5, 0.55] * 2, *[0.7, 1.1, 1.45, 1.5] * 2])  # of each joint from the camera
+_REACHES = 0.3, 2.2  # as multiples of those
+_FARTHEST = 10.0  # metres from the camera, beyond which a joint is a tracker's way to say that it is lost
+
+
+def reach(local: Array) -> float:
+    """How far joints (frames, 15, 3) usually are from the camera, as a multiple of an adult's in metres; or NaN."""
+    ratios = length(local.clip(-1e30, 1e30)) / _DISTANCES
+    return float(np.median(ratios[np.isfinite(ratios)])) if np.isfinite(ratios).any() else np.nan
+
+
+def is_within_reach(ratio: float) -> bool:
+    return _REACHES[0] < ratio < _REACHES[1]
+
+
+def in_metres(local: Array, units: str | None) -> Array:
+    """`local` (frames, 15, 3) from `units`, or from whichever of `GUESSED` makes a person of them."""
+    seen, choices = np.isfinite(local[..., 0]), [units] if units else GUESSED
+    if not seen.any():
+        return local
+    whole = fill_linear(local, seen)
+    size = np.median(bone_lengths(whole)[:, LIMB_BONES].sum(1)) / _LIMBS
+    if np.isfinite(size):
+        fitting = [name for name in choices if _SIZES[0] < size * METRES[name] < _SIZES[1]]
+        fault = f"the poses show a person about {1.75 * size:.3g} {units or 'units'} tall: give their true units"
+    else:
+        fitting = [name for name in choices if is_within_reach(reach(local) * METRES[name])]
+        fault = (
+            f"the joints are usually {np.median(length(local[seen])):.3g} {units or 'units'} from the camera: "
+            "give their true units, or the space 'world' if they are in the camera track's world"
+        )
+    if not fitting:
+        raise TakewrightError(fault)
+    shoulders, hips = (np.median(length(whole[:, pair])) * METRES[fitting[0]] for pair in (SHOULDERS, HIPS))
+    if shoulders >= np.fmin(hips, 1):
+        raise TakewrightError(
+            "the poses are not measured from a camera on the head: the shoulders are too far from it. "
+            "If they are in the camera track's world, give the space 'world'"
+        )
+    return without_strays(local * METRES[fitting[0]])
+
+
+def without_strays(local: Array) -> Array:
+    return np.where(length(local)[..., None] > _FARTHEST, np.nan, local)
