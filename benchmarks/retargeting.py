@@ -26,9 +26,9 @@ from takewright.retargeting.skin import floor_depth
 
 TAKES = {
     "Prone to kneeling": "files/raw/auto_S01_Pronetokneel01_mksrem.c3d",
-    "Kneeling to prone, with fingers": "takes/clusters_kneel_ref.c3d",
+    "Kneeling to prone": "takes/clusters_kneel_ref.c3d",
     "Salsa, two people": "takes/cmu_salsa_pair.c3d",
-    "Jumps": "takes/cmu_jumps.c3d",
+    "Signing, with fingers": "takes/frontwaist_signing.c3d",
 }
 FRAMES = 36_000
 SEGMENTS = (("Shoulder", "Elbow"), ("Elbow", "Hand"), ("Hip", "Knee"), ("Knee", "Ankle"))
@@ -83,7 +83,7 @@ def main() -> None:
             print_row(name, title, under, deepest, touch_error(*pair), f"{pose_error(*pair):.1f}°")
 
     print_head(f"{FRAMES:,} frames of", "Hz", "Seconds", "Peak MB", "Two seconds redone, ms")
-    for name, rate in zip(solves, (120, 120, 60, 120), strict=True):
+    for name, rate in zip(solves, (120, 120, 60, 100), strict=True):
         motions = [lengthened(motion, rate) for motion in solves[name]]
         seconds = best_of(partial(whole, motions, skinned), 2)
         motions = [replace(motion, contacts=takewright.find_contacts(replace(motion))) for motion in motions]

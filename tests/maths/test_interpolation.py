@@ -1,7 +1,7 @@
 import numpy as np
 from scipy.spatial.transform import Rotation, Slerp
 
-from takewright.maths.interpolation import fill_linear, interpolate, interpolate_rotations
+from takewright.maths.interpolation import fill_linear, interpolate, interpolate_rotations, upsample
 
 
 def test_vectors_and_rotations_agree_with_numpy_and_scipy_and_hold_their_ends(rng):
@@ -17,3 +17,9 @@ def test_gaps_are_filled_along_any_axis(rng):
     values, seen = rng.normal(size=(2, 30, 4, 3)), rng.random((2, 30, 4)) < 0.4
     filled, known = fill_linear(np.where(seen[..., None], values, np.nan), seen, -2), np.flatnonzero(seen[1, :, 2])
     assert np.allclose(filled[1, :, 2], interpolate(np.arange(30), known, values[1, known, 2]))
+
+
+def test_upsampling_passes_through_the_samples_and_follows_a_parabola_inside():
+    parabola = (np.arange(21) / 4)[:, None] ** 2
+    dense = upsample(parabola[::4], 4)
+    assert np.allclose(dense[::4], parabola[::4]) and np.allclose(dense[4:17], parabola[4:17])
