@@ -5,13 +5,14 @@ import atexit
 import bpy
 
 from . import animation, preferences
-from .operators import batch, files, importing, labels, layouts, navigation, repairs, solving
+from .operators import batch, files, importing, labels, layouts, navigation, picking, problems, repairs, solving
 from .operators.base import WORKER, Status
 from .overlays import drawing
 from .panels import cleanup, menus, take
 from .properties import scene as scene_properties
 from .properties import take as take_properties
 from .scene import store
+from .scene.preview import Preview
 
 _MODULES = (
     take_properties,
@@ -21,11 +22,14 @@ _MODULES = (
     batch,
     labels,
     navigation,
+    picking,
+    problems,
     repairs,
     files,
     layouts,
     take,
     cleanup,
+    menus,
 )
 _CLASSES = (
     preferences.TakewrightPreferences,
@@ -40,6 +44,7 @@ def _leave_file(*_: object) -> None:
     if Status.job:
         Status.job.cancel(bpy.context)
     store.forget()
+    Preview.clear()
 
 
 def register() -> None:

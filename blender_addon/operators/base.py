@@ -14,12 +14,12 @@ from takewright.worker.requests.base import Answer, Request
 
 from .. import preferences
 from ..scene import store
+from ..scene.keyframes import WRITING
 from ..scene.sources import READING
 
 WORKER = Client(preferences.device)
 _TICK, _SLICE, _NAP = 0.02, 0.05, 0.003  # seconds: between looks at the worker, of work in one go, of a script's wait
 _FAULT_TEXT = "Takewright Fault"
-WRITING = "Writing keys"
 _OWN_STAGES = (READING, WRITING)  # which Blender works through itself, a slice at a time
 
 

@@ -25,6 +25,10 @@ class TAKEWRIGHT_OT_solve_batch(MarkerFiles):
     )
     labelled: BoolProperty(name="Labelled C3D", description="Also write each take's labelled markers")
     lock_feet: BoolProperty(name="Lock Feet", description="Hold planted feet still and keep them out of the floor")
+    clean: BoolProperty(name="Auto Clean", description="Despike, fill, smooth and lock each take, where that is safe")
+    overwrite: BoolProperty(
+        name="Overwrite", description="Replace files that no batch wrote for the same take", options={"SKIP_SAVE"}
+    )
 
     def steps(self, context: Context, take: Object) -> Steps[None]:
         takes = self.paths(or_folder=True)
@@ -32,7 +36,16 @@ class TAKEWRIGHT_OT_solve_batch(MarkerFiles):
         folder = beside / Path(bpy.path.abspath(self.output)).expanduser()
         files, subjects = [str(one) for one in takes], subjects_of(context.scene)
         yield from self.ask(
-            SolveBatch(files, str(folder), subjects, self.labelled, self.lock_feet, **self.convention())
+            SolveBatch(
+                files,
+                str(folder),
+                subjects,
+                self.labelled,
+                self.lock_feet,
+                clean=self.clean,
+                overwrite=self.overwrite,
+                **self.convention(),
+            )
         )
 
 

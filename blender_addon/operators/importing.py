@@ -15,19 +15,23 @@ from takewright.worker.messages import Reply
 from takewright.worker.requests.ego import MakeEgoDemo
 from takewright.worker.requests.markers import AdoptPoints, MakeDemo, ReadMarkers
 
-from ..properties.choices import UNITS, UP_AXES
+from ..properties.choices import AUTOMATIC, UNITS, UP_AXES
 from ..scene import sources
 from .base import WORKER, Job
 from .landing import add_take
+
+_HANDEDNESS = [AUTOMATIC, ("RIGHT", "Right-Handed", "As in Blender"), ("LEFT", "Left-Handed", "As in Unity or Unreal")]
 
 
 class Importer(Job):
     needs = "nothing"
     units: EnumProperty(name="Units", description="The unit of the points' numbers", items=UNITS)
     up: EnumProperty(name="Up", description="The axis that points up in the source", items=UP_AXES)
+    handedness: EnumProperty(name="Axes", description="Whether the source is a mirror image", items=_HANDEDNESS)
 
-    def convention(self) -> dict[str, str | None]:
-        return {name: None if value == "AUTO" else value for name, value in (("units", self.units), ("up", self.up))}
+    def convention(self) -> dict[str, Any]:
+        chosen = {name: None if value == "AUTO" else value for name, value in (("units", self.units), ("up", self.up))}
+        return chosen | {"mirrored": None if self.handedness == "AUTO" else self.handedness == "LEFT"}
 
     def read_selection(self, context: Context) -> Steps[tuple[sources.Source, Reply[None]]]:
         WORKER.start()

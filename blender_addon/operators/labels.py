@@ -1,65 +1,19 @@
 # mypy: disable-error-code="valid-type"
-"""Picking points, and correcting their labels."""
+"""Correcting the labels of the picked points."""
 
 import numpy as np
-from bpy.props import BoolProperty, EnumProperty, FloatVectorProperty, StringProperty
+from bpy.props import EnumProperty, StringProperty
 from bpy.types import Context, Event, Object, Scene
 
-from takewright.arrays import length
 from takewright.errors import TakewrightError
 from takewright.worker.client import Steps
 from takewright.worker.requests.labels import Assign, Swap, Unpin
 
-from ..overlays.canvas import Canvas
-from ..overlays.view import picked_column
 from ..scene import playhead, store
-from ..scene.viewports import take_matrix
-from .base import TakeOperator
+from ..scene.picks import picked_column
 from .landing import EditJob
 
-_REACH = 12  # pixels
 _label_items: list[tuple[str, str, str]] = []  # Blender needs the strings of a changing enum kept alive
-
-
-class TAKEWRIGHT_OT_pick_point(TakeOperator):
-    """Pick the point under the mouse. With Shift, pick the marker to swap it with"""
-
-    bl_idname, bl_label = "takewright.pick_point", "Pick Point"
-    needs = "labels"
-    location: FloatVectorProperty(name="Location", description="Pick the point nearest to here", size=3, subtype="XYZ")
-    other: BoolProperty(name="Other", description="Pick the marker to swap with", options={"SKIP_SAVE"})
-
-    def invoke(self, context: Context, event: Event) -> set[str]:
-        take, scene = store.current_settings(context).id_data, context.scene
-        clock = playhead.Clock.of(scene, take)
-        sample = clock.sample(scene.frame_current_final)
-        shown = context.region_data and context.space_data.overlay.show_overlays and scene.takewright.overlays.markers
-        if not (shown and take.visible_get() and 0 <= sample < clock.count):
-            return {"PASS_THROUGH"}
-        points, matrix = store.session_of(take).cloud.points[sample], take_matrix(take)
-        pixels = Canvas.over(context, matrix).project(points)
-        away = np.nan_to_num(length(pixels - (event.mouse_region_x, event.mouse_region_y)), nan=np.inf)
-        if away.min() > _REACH * context.preferences.system.ui_scale:
-            return {"PASS_THROUGH"}  # an ordinary click, for Blender to select with
-        self.location, self.other = matrix[:3] @ np.r_[points[away.argmin()], 1], event.shift
-        return self.execute(context)
-
-    def run(self, context: Context, take: Object) -> None:
-        settings, session, sample = (
-            take.takewright,
-            store.session_of(take),
-            playhead.current_sample(context.scene, take),
-        )
-        matrix = take_matrix(take)
-        away = length(session.cloud.points[sample] @ matrix[:3, :3].T + matrix[:3, 3] - self.location)
-        if np.isnan(away).all():
-            raise TakewrightError("no point is seen at this frame")
-        column = int(np.nanargmin(away))
-        name = next((session.take.names[one] for one in np.flatnonzero(session.take.columns[sample] == column)), "")
-        if self.other:
-            settings.other = name
-        else:
-            settings.marker, settings.other, settings.point = name, "", -1 if name else column
 
 
 class _LabelEdit(EditJob):
@@ -85,6 +39,10 @@ class _LabelEdit(EditJob):
 
 def _scope(scene: Scene, take: Object) -> slice | None:
     """None stands for the tracklet, which the worker finds."""
+    if take.takewright.scope == "PROBLEM":
+        if take.takewright.problem_stop == 0:
+            raise TakewrightError("go to a problem first, or choose other frames under Apply To")
+        return slice(take.takewright.problem_start, take.takewright.problem_stop)
     if take.takewright.scope == "ONWARD":
         return slice(playhead.current_sample(scene, take), store.session_of(take).span.stop)
     return playhead.cleanup_span(scene, take) if take.takewright.scope == "RANGE" else None
@@ -166,7 +124,6 @@ class TAKEWRIGHT_OT_clear_pins(EditJob):
 
 
 CLASSES = (
-    TAKEWRIGHT_OT_pick_point,
     TAKEWRIGHT_OT_assign_label,
     TAKEWRIGHT_OT_mark_ghost,
     TAKEWRIGHT_OT_swap_labels,

@@ -1,42 +1,20 @@
 # mypy: disable-error-code="valid-type"
-"""Moving through the problems and the samples, and setting the range."""
+"""Moving through the samples, setting the range, and the views in the Timeline."""
 
 from typing import ClassVar
 
-from bpy.props import BoolProperty, IntProperty
-from bpy.types import Context, Object
+import bpy
+from bpy.props import BoolProperty, EnumProperty, IntProperty
+from bpy.types import Context, Event, Object
 
-from ..scene import playhead, store
-from .base import TakeOperator
+from takewright.errors import TakewrightError
 
+from ..overlays import health, timeline
+from ..scene import picks, playhead, store, timelines
+from .base import TakeOperator, redraw
+from .picking import leave_problem
 
-class _ProblemStep(TakeOperator):
-    needs = "solve"
-    direction = 1
-
-    @classmethod
-    def obstacle(cls, context: Context) -> str:
-        if reason := super().obstacle(context):
-            return reason
-        return "" if store.current_settings(context).problems else "No problems were found"
-
-    def run(self, context: Context, take: Object) -> None:
-        settings = take.takewright
-        index = settings.problem_index + self.direction if settings.problem_index >= 0 else 0
-        settings.problem_index = index % len(settings.problems)
-
-
-class TAKEWRIGHT_OT_next_problem(_ProblemStep):
-    """Jump to the frame and the marker of the next problem, worst first"""
-
-    bl_idname, bl_label = "takewright.next_problem", "Next"
-
-
-class TAKEWRIGHT_OT_previous_problem(_ProblemStep):
-    """Jump to the frame and the marker of the problem before"""
-
-    bl_idname, bl_label = "takewright.previous_problem", "Previous"
-    direction = -1
+_WHEEL_ROWS = 3
 
 
 class TAKEWRIGHT_OT_step_samples(TakeOperator):
@@ -64,9 +42,116 @@ class TAKEWRIGHT_OT_set_range(TakeOperator):
         settings.use_range, (settings.range_start, settings.range_end) = True, ends
 
 
+class TAKEWRIGHT_OT_show_view(TakeOperator):
+    """Show or hide this view in the Timeline, which is made taller if need be. With Shift, keep the other one too"""
+
+    bl_idname, bl_label = "takewright.show_view", "Show View"
+    bl_options: ClassVar[set[str]] = set()
+    needs = "labels"
+    view: EnumProperty(name="View", items=[("HEALTH", "Health", ""), ("CURVES", "Curves", "")])
+    extend: BoolProperty(name="Extend", description="Keep the other view", options={"SKIP_SAVE"})
+
+    def invoke(self, context: Context, event: Event) -> set[str]:
+        self.extend = event.shift
+        return self.execute(context)
+
+    def run(self, context: Context, take: Object) -> None:
+        shown, window = context.scene.takewright.overlays, None if bpy.app.background else context.window
+        if self.view in shown.views and (window is None or timelines.tall_timelines(window)):
+            shown.views -= {self.view}
+            return
+        shown.views = {self.view} | (shown.views if self.extend else set())
+        if window:
+            clock = playhead.Clock.of(context.scene, take)
+            timelines.make_room(context, clock.start, clock.frame(clock.count))
+
+
+class _InView(TakeOperator):
+    """Outside our views, the event goes on to Blender."""
+
+    needs = "labels"
+
+    @classmethod
+    def obstacle(cls, context: Context) -> str:
+        in_timeline = context.area and context.area.ui_type == "TIMELINE" and context.region.type == "WINDOW"
+        return super().obstacle(context) if in_timeline else "This is done with the mouse, in the Timeline"
+
+    @staticmethod
+    def view_at(context: Context, event: Event) -> tuple[str, timeline.Band] | None:
+        session = store.current_settings(context).session()
+        bands = timeline.bands_in(context, session).items()
+        return next(((view, band) for view, band in bands if band.bottom <= event.mouse_region_y < band.top), None)
+
+    def run(self, context: Context, take: Object) -> None:
+        raise TakewrightError("this is done with the mouse, in the Timeline")
+
+
+class TAKEWRIGHT_OT_click_view(_InView):
+    """Click to go to that frame and pick that row's marker, with Shift to add it. Drag to set the range"""
+
+    bl_idname, bl_label = "takewright.click_view", "Go To or Set Range"
+
+    def invoke(self, context: Context, event: Event) -> set[str]:
+        if (found := self.view_at(context, event)) is None:
+            return {"PASS_THROUGH"}
+        (view, band), settings = found, store.current_settings(context)
+        order = context.scene.takewright.overlays.health_order
+        self._name = health.name_at(settings.session(), order, band, event.mouse_region_y) if view == "HEALTH" else ""
+        self._x, self._is_drag = event.mouse_region_x, False
+        self._on_name = view == "HEALTH" and self._x < health.NAMES * band.scale
+        self._range = settings.use_range, settings.range_start, settings.range_end
+        context.window_manager.modal_handler_add(self)
+        return {"RUNNING_MODAL"}
+
+    def modal(self, context: Context, event: Event) -> set[str]:
+        settings = store.current_settings(context)
+        clock = playhead.Clock.of(context.scene, settings.id_data)
+        frames = (context.region.view2d.region_to_view(x, 0)[0] for x in (self._x, event.mouse_region_x))
+        samples = [min(max(clock.sample(frame), 0), clock.count - 1) for frame in frames]
+        self._is_drag |= (
+            abs(event.mouse_region_x - self._x)
+            > context.preferences.inputs.drag_threshold_mouse * context.preferences.system.ui_scale
+        )
+        redraw(context)
+        if event.type in ("ESC", "RIGHTMOUSE"):
+            settings.use_range, settings.range_start, settings.range_end = self._range
+            return {"CANCELLED"}
+        if self._is_drag:
+            settings.use_range, (settings.range_start, settings.range_end) = True, map(clock.frame, sorted(samples))
+        if event.type != "LEFTMOUSE":
+            return {"RUNNING_MODAL"}
+        if self._name and event.shift:
+            picks.toggle(settings, self._name)
+        elif self._name and not (self._is_drag and self._name in picks.picked(settings)):
+            picks.pick(settings, [self._name])
+        if self._is_drag:
+            settings.scope = "RANGE"
+        elif not self._on_name:
+            playhead.go_to(context.scene, clock.frame(samples[0]))
+            leave_problem(settings.id_data, samples[0])
+        return {"FINISHED"}
+
+
+class TAKEWRIGHT_OT_scroll_health(_InView):
+    """Scroll the rows of the health view, with the wheel over their names"""
+
+    bl_idname, bl_label = "takewright.scroll_health", "Scroll Rows"
+    bl_options: ClassVar[set[str]] = set()
+
+    def invoke(self, context: Context, event: Event) -> set[str]:
+        view, band = self.view_at(context, event) or ("", None)
+        if band is None or view != "HEALTH" or event.mouse_region_x > health.NAMES * band.scale:
+            return {"PASS_THROUGH"}
+        is_down = event.type == "WHEELDOWNMOUSE" or (event.type == "TRACKPADPAN" and event.mouse_y > event.mouse_prev_y)
+        health.Scroll.first += (1 if event.type == "TRACKPADPAN" else _WHEEL_ROWS) * (1 if is_down else -1)
+        redraw(context)
+        return {"FINISHED"}
+
+
 CLASSES = (
-    TAKEWRIGHT_OT_next_problem,
-    TAKEWRIGHT_OT_previous_problem,
+    TAKEWRIGHT_OT_show_view,
+    TAKEWRIGHT_OT_click_view,
+    TAKEWRIGHT_OT_scroll_health,
     TAKEWRIGHT_OT_step_samples,
     TAKEWRIGHT_OT_set_range,
 )

@@ -13,7 +13,7 @@ from takewright.worker.client import Steps
 from takewright.worker.requests.solving import LabelAndSolve, SolveAgain, Subjects
 
 from ..scene import playhead, sources, store
-from .base import TakeOperator
+from .base import TakeOperator, sentence
 from .importing import OnTakeOrSelection
 from .landing import EditJob, add_solved_take
 
@@ -25,7 +25,14 @@ def layout_choice(scene: Scene) -> Document:
 
 def subjects_of(scene: Scene) -> Subjects:
     settings = scene.takewright
-    return Subjects(layout_choice(scene), settings.actor_count or None, [actor.text for actor in settings.cast])
+    return Subjects(
+        layout_choice(scene),
+        settings.actor_count or None,
+        [actor.text for actor in settings.cast],
+        trust_labels=settings.trust_labels,
+        recognise=settings.recognise,
+        props=tuple(prop.text for prop in settings.known_props),
+    )
 
 
 class TAKEWRIGHT_OT_label_and_solve(OnTakeOrSelection, EditJob):
@@ -44,9 +51,18 @@ class TAKEWRIGHT_OT_label_and_solve(OnTakeOrSelection, EditJob):
     def steps(self, context: Context, take: Object) -> Steps[None]:
         if sources.selected_objects(context):
             yield from self._from_selection(context)
+            take = store.current_take(context)
         else:
             request = self._request(context.scene, playhead.Clock.of(context.scene, take))
-            yield from self.edit(context, take, request, afresh=True)
+            take = yield from self.edit(context, take, request, afresh=True)
+        self._tell_verdict(context, take)
+
+    def _tell_verdict(self, context: Context, take: Object) -> None:
+        review = store.session_of(take).review
+        if review and review.verdict and (reasons := review.verdict.reasons):
+            first = playhead.describe_finding(playhead.Clock.of(context.scene, take), reasons[0])
+            more = f", and {len(reasons) - 1} more under Verdict" * (len(reasons) > 1)
+            self.report({"WARNING"}, f"Verdict: {review.verdict.grade}. {sentence(first)}{more}")
 
     def _from_selection(self, context: Context) -> Steps[None]:
         source, raw = yield from self.read_selection(context)

@@ -1,4 +1,4 @@
-"""Collects an overlay as flat triangles and texts, in pixels. One batch draws them all, alike on every GPU back end."""
+"""Collects an overlay as flat triangles, thin lines and texts, in pixels. A batch for each draws them all."""
 
 from functools import cache
 from itertools import compress
@@ -41,6 +41,7 @@ class Canvas:
         self._matrix, self._half, self.ui_scale = matrix[[0, 1, 3]], np.divide(size, 2), ui_scale
         self.corners: list[Array] = []
         self.colours: list[Array] = []
+        self.segments: list[tuple[Array, Array]] = []
         self.texts: list[tuple[float, float, str, Colour]] = []
 
     @classmethod
@@ -74,12 +75,26 @@ class Canvas:
                 np.stack([starts + across, starts - across, ends + across, ends - across], axis=1)[:, _QUAD], colour
             )
 
-    def bars(self, lefts: Array, rights: Array, bottom: float, top: float, colour: Colour) -> None:
+    def curves(self, pixels: Array, colours: Array) -> None:
+        """Thin lines through `pixels` (curves, points, 2), broken at NaN. `colours` is (points - 1, 4)."""
+        is_known = np.isfinite(pixels[..., 1])
+        curves, starts = np.nonzero(is_known[:, :-1] & is_known[:, 1:])
+        firsts = curves * pixels.shape[1] + starts
+        ends = pixels.reshape(-1, 2).take(np.stack([firsts, firsts + 1], axis=1).ravel(), axis=0)
+        self.segments.append((ends, colours.take(starts.repeat(2), axis=0)))
+
+    def box(self, left: float, right: float, bottom: float, top: float, colour: Colour) -> None:
         """In pixels."""
-        across = np.stack([lefts, lefts, rights, rights], axis=1)
-        self._add(
-            np.stack([across, np.broadcast_to([bottom, top, bottom, top], across.shape)], axis=2)[:, _QUAD], colour
-        )
+        self.corners.append(np.array([[left, bottom], [left, top], [right, bottom], [right, top]])[_QUAD])
+        self.colours.append(np.full((6, 4), colour, np.float32))
+
+    def bars(self, lefts: Array, rights: Array, bottom: float | Array, top: float | Array, colour: Colour) -> None:
+        """In pixels."""
+        corners = np.empty((len(lefts), 6, 2), np.float32)
+        for corner, index in enumerate(_QUAD):
+            corners[:, corner, 0], corners[:, corner, 1] = (lefts, rights)[index // 2], (bottom, top)[index % 2]
+        self.corners.append(corners.reshape(-1, 2))
+        self.colours.append(np.full((len(lefts), 4), colour, np.float32).repeat(6, axis=0))
 
     def labels(self, points: Array, texts: list[str], colour: Colour, rise: float = 4) -> None:
         """A text that would run into an earlier one is left out, until the view is zoomed in."""
@@ -102,6 +117,13 @@ class Canvas:
         """The corners of all the triangles, and their colours."""
         corners = np.concatenate([np.empty((0, 2)), *self.corners], dtype=np.float32)
         return corners, np.concatenate([np.empty((0, 4), np.float32), *self.colours])
+
+    def line_arrays(self) -> tuple[Array, Array]:
+        """The two ends of all the thin lines, with a Z of 0, and their colours."""
+        flat = np.concatenate([np.empty((0, 2), np.float32), *(ends for ends, _ in self.segments)])
+        ends = np.zeros((len(flat), 3), np.float32)
+        ends[:, 0], ends[:, 1] = flat.T
+        return ends, np.concatenate([np.empty((0, 4), np.float32), *(colours for _, colours in self.segments)])
 
     def _add(self, corners: Array, colour: Colour) -> None:
         """`corners` is (things, corners of each, 2)."""

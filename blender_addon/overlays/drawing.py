@@ -8,18 +8,25 @@ import gpu
 import numpy as np
 from bpy.types import Object, Scene
 
-from takewright.arrays import unit
+from takewright.arrays import Array, unit
 from takewright.editing.session import Session
 
-from ..scene import playhead, store
+from ..scene import playhead, store, timelines
 from ..scene.viewports import take_matrix
 from .bodies import paint_bodies
-from .canvas import Canvas
+from .canvas import WHITE, Canvas, faded
 from .markers import paint_layout, paint_markers
-from .strip import paint_strip
+from .timeline import paint_timeline
 
-_FONT = 0
+_FONT, _LINE_WIDTH = 0, 1.3
 _handlers: list[tuple[Any, object]] = []
+
+
+class Box:
+    """The box that is being dragged around markers."""
+
+    region = 0  # the address of the region that it is in
+    corners: Array = np.zeros((2, 2))
 
 
 def paint_take(canvas: Canvas, scene: Scene, take: Object, session: Session) -> None:
@@ -31,28 +38,15 @@ def paint_take(canvas: Canvas, scene: Scene, take: Object, session: Session) -> 
             paint_markers(canvas, session, sample, shown, take.takewright)
 
 
-def paint_timeline(
-    canvas: Canvas, scene: Scene, take: Object, frames: tuple[float, float], size: tuple[int, int]
-) -> None:
-    clock, settings = playhead.Clock.of(scene, take), take.takewright
-    samples = (np.linspace(*frames, size[0] + 1) - clock.start) / clock.step
-    chosen = slice(clock.sample(settings.range_start), clock.sample(settings.range_end) + 1)
-    paint_strip(canvas, store.session_of(take), samples, size[1], chosen if settings.use_range else None)
-
-
 def show(canvas: Canvas, text_size: float) -> None:
-    corners, colours = canvas.arrays()
-    if len(corners):
-        shader = gpu.shader.from_builtin("FLAT_COLOR")
-        layout = gpu.types.GPUVertFormat()
-        for name, size in (("pos", 2), ("color", 4)):
-            layout.attr_add(id=name, comp_type="F32", len=size, fetch_mode="FLOAT")
-        vertices = gpu.types.GPUVertBuf(layout, len(corners))
-        vertices.attr_fill("pos", corners)
-        vertices.attr_fill("color", colours)
-        gpu.state.blend_set("ALPHA")
-        gpu.types.GPUBatch(type="TRIS", buf=vertices).draw(shader)
-        gpu.state.blend_set("NONE")
+    gpu.state.blend_set("ALPHA")
+    _draw_batch("TRIS", gpu.shader.from_builtin("FLAT_COLOR"), *canvas.arrays())
+    if canvas.segments:
+        shader = gpu.shader.from_builtin("POLYLINE_FLAT_COLOR")
+        shader.uniform_float("viewportSize", gpu.state.viewport_get()[2:])
+        shader.uniform_float("lineWidth", _LINE_WIDTH * canvas.ui_scale)
+        _draw_batch("LINES", shader, *canvas.line_arrays())
+    gpu.state.blend_set("NONE")
     blf.size(_FONT, text_size * canvas.ui_scale)
     blf.enable(_FONT, blf.SHADOW)
     blf.shadow(_FONT, 6, 0, 0, 0, 1)  # an outline
@@ -62,6 +56,17 @@ def show(canvas: Canvas, text_size: float) -> None:
         blf.position(_FONT, round(x), round(y), 0)
         blf.draw(_FONT, text)
     blf.disable(_FONT, blf.SHADOW)
+
+
+def _draw_batch(kind: str, shader: Any, positions: Array, colours: Array) -> None:
+    if len(positions):
+        layout = gpu.types.GPUVertFormat()
+        for name, size in (("pos", positions.shape[1]), ("color", 4)):
+            layout.attr_add(id=name, comp_type="F32", len=size, fetch_mode="FLOAT")
+        vertices = gpu.types.GPUVertBuf(layout, len(positions))
+        vertices.attr_fill("pos", positions)
+        vertices.attr_fill("color", colours)
+        gpu.types.GPUBatch(type=kind, buf=vertices).draw(shader)
 
 
 def _draw_viewport() -> None:
@@ -75,16 +80,21 @@ def _draw_viewport() -> None:
             elif store.is_take(one) and (session := store.readable_session(one)):
                 paint_take(canvas, context.scene, one, session)
             show(canvas, 11)
+    if Box.region == context.region.as_pointer():
+        canvas, (across, up) = Canvas.over(context), np.sort(Box.corners.T)
+        canvas.box(across[0], across[1], up[0], up[1], faded(WHITE, 0.15))
+        show(canvas, 11)
 
 
 def _draw_timeline() -> None:
     context = bpy.context
     take, region = store.current_take(context), context.region
     session = store.readable_session(take)
-    if session and session.solves and context.scene.takewright.overlays.strip:
-        first, last = (region.view2d.region_to_view(x, 0)[0] for x in (0, region.width))
-        canvas = Canvas.over(context)
-        paint_timeline(canvas, context.scene, take, (first, last), (region.width, region.height))
+    if session:
+        canvas, size = Canvas.over(context), (region.width, region.height)
+        paint_timeline(
+            canvas, context.scene, take, timelines.visible_frames(region), size, context.area.ui_type == "TIMELINE"
+        )
         show(canvas, 9)
 
 

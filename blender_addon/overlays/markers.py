@@ -6,11 +6,14 @@ import numpy as np
 from bpy.types import PropertyGroup
 
 from takewright.arrays import Array, length
-from takewright.editing.problems import MISFIT
+from takewright.editing.review.settings import SETTINGS
 from takewright.editing.session import Session
 
+from ..scene import picks
+from ..scene.preview import Preview
 from .bodies import prop_columns
 from .canvas import BLUE, GREY, PURPLE, VERMILION, WHITE, YELLOW, Canvas, faded
+from .curves import PREVIEWED
 from .view import side_colours, view_of
 
 _RADIUS = 4  # pixels
@@ -31,7 +34,7 @@ def paint_markers(canvas: Canvas, session: Session, sample: int, shown: Property
     if shown.colouring == "CONFIDENCE":
         doubt = np.clip(4 * (1 - session.take.confidence[sample, :, None]), 0, 1) * (columns[:, None] >= 0)
         colours = (1 - doubt) * BLUE + doubt * YELLOW
-    picked = [view.names.index(name) for name in (take.marker, take.other) if name in view.names]
+    picked = [view.names.index(name) for name in picks.picked(take) if name in view.names]
     modelled = session.model_markers(sample)
     if shown.trails:
         _trails(canvas, session, sample, np.array(picked) if picked else np.arange(len(points)), colours)
@@ -48,16 +51,23 @@ def paint_markers(canvas: Canvas, session: Session, sample: int, shown: Property
     if shown.markers:
         canvas.outlined_dots(points, _RADIUS, colours)
     if shown.filled:
-        canvas.dots(points[columns < 0], 2.2 * _RADIUS, PURPLE, "ring")
+        canvas.dots(
+            points[(columns < 0) | (session.repairs.filled[sample] if session.repairs else False)],
+            2.2 * _RADIUS,
+            PURPLE,
+            "ring",
+        )
     if shown.residuals:
         _residuals(canvas, points, modelled)
     if shown.names:
         others = np.delete(np.arange(len(points)), picked)
         canvas.labels(points[others], [view.names[marker] for marker in others], WHITE)
+    if (proposal := Preview.of(session)) and proposal.span.start <= sample < proposal.span.stop:
+        canvas.outlined_dots(proposal.points[sample - proposal.span.start], 0.7 * _RADIUS, PREVIEWED)
     # A picked marker that is in a gap is shown where the body expects it.
-    places = np.where(np.isnan(points), modelled, points)[picked]
-    canvas.dots(places, 3 * _RADIUS, WHITE, "ring")
-    canvas.labels(places, [view.names[marker] for marker in picked], WHITE, rise=10)
+    positions = np.where(np.isnan(points), modelled, points)[picked]
+    canvas.dots(positions, 3 * _RADIUS, WHITE, "ring")
+    canvas.labels(positions, [view.names[marker] for marker in picked], WHITE, rise=10)
     if not take.marker and 0 <= take.point < len(cloud):
         canvas.dots(cloud[[take.point]], 3 * _RADIUS, WHITE, "ring")
 
@@ -73,7 +83,7 @@ def paint_layout(canvas: Canvas, body: PropertyGroup, towards_eye: Array) -> Non
 
 def _residuals(canvas: Canvas, points: Array, modelled: Array) -> None:
     residuals = length(points - modelled)
-    visible, large = residuals > MISFIT / 8, residuals > MISFIT
+    visible, large = residuals > SETTINGS.misfit / 8, residuals > SETTINGS.misfit
     canvas.lines(points[visible], modelled[visible], 2.5, VERMILION)
     canvas.labels(points[large], [f"{1000 * one:.0f} mm" for one in residuals[large]], VERMILION, rise=-16)
 

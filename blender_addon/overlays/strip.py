@@ -5,14 +5,16 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from takewright.arrays import Array
-from takewright.editing import problems
+from takewright.editing.review import masks
+from takewright.editing.review.settings import SETTINGS
 from takewright.editing.session import Session
 
+from .band import GAP, Band
 from .bodies import contact_lanes
-from .canvas import BLACK, PURPLE, WHITE, YELLOW, Canvas, Colour, faded
+from .canvas import BLACK, WHITE, YELLOW, Canvas, Colour, faded
 
 _LANE, _NAMED_LANE = 12, 10  # pixels: the tallest lane, and the lowest that still holds its name
-_SCROLL_BAR, _RULER = 14, 25
+SCROLL_BAR, RULER = 14, 25
 _NAME_LETTER = 5.6  # pixels
 _MISSING = (1, 3, 6)  # markers, for each step in the height of the lane of gaps
 
@@ -20,15 +22,17 @@ Lane = tuple[str, Colour, Array]  # with running counts (levels, samples + 1) of
 _lanes: WeakKeyDictionary[Session, list[Lane]] = WeakKeyDictionary()
 
 
-def paint_strip(canvas: Canvas, session: Session, samples: Array, height: int, chosen: slice | None) -> None:
-    """`samples` gives the take's sample, with its fraction, at the left edge of each pixel and the last one's right."""
-    if session not in _lanes:
-        _lanes[session] = _lanes_of(session)
-    lanes, scale, count = _lanes[session], canvas.ui_scale, session.span.stop
-    lane = min(_LANE * scale, max((height - (_SCROLL_BAR + _RULER) * scale) / len(lanes), 3))
+def strip_band(session: Session, size: tuple[int, int], scale: float) -> Band:
+    count, room = len(_cached_lanes(session)), size[1] - RULER * scale
+    height = count * min(_LANE * scale, max((room - SCROLL_BAR * scale) / count, 3))
     # In a timeline as low as Blender's default one, the scroll bar gives way, and the ruler does not.
-    bottom = max(min(_SCROLL_BAR * scale, height - _RULER * scale - lane * len(lanes)), 0)
-    top = bottom + lane * len(lanes)
+    bottom = max(min(SCROLL_BAR * scale, room - height), 0)
+    return Band(bottom, bottom + height, size[0], scale)
+
+
+def paint_strip(canvas: Canvas, session: Session, band: Band) -> None:
+    lanes, scale, count, bottom, top = _cached_lanes(session), band.scale, session.span.stop, band.bottom, band.top
+    lane, samples = (top - bottom) / len(lanes), np.linspace(band.first, band.last, band.width + 1)
     starts = np.clip(np.floor(samples[:-1] + 0.5), 0, count).astype(int)
     stops = np.clip(np.floor(samples[1:] + 0.5) + 1, 0, count).astype(int)
     _bars(canvas, stops > starts, bottom, top, faded(BLACK, 0.7))
@@ -38,10 +42,14 @@ def paint_strip(canvas: Canvas, session: Session, samples: Array, height: int, c
         for level, counts in enumerate(totals):
             _bars(canvas, counts[stops] > counts[starts], edges[level], edges[level + 1], faded(colour, 0.85))
         if lane >= _NAMED_LANE * scale:
-            canvas.bars(np.zeros(1), np.array([(10 + _NAME_LETTER * len(name)) * scale]), base, base + lane, BLACK)
+            canvas.box(0, (10 + _NAME_LETTER * len(name)) * scale, base, base + lane, BLACK)
             canvas.texts.append((6 * scale, base + 2 * scale, name, WHITE))
-    if chosen:
-        _bars(canvas, (stops > chosen.start) & (starts < chosen.stop), bottom, top, faded(WHITE, 0.3))
+
+
+def _cached_lanes(session: Session) -> list[Lane]:
+    if session not in _lanes:
+        _lanes[session] = _lanes_of(session)
+    return _lanes[session]
 
 
 def _lanes_of(session: Session) -> list[Lane]:
@@ -50,16 +58,16 @@ def _lanes_of(session: Session) -> list[Lane]:
         counts[:, span.start + 1 : span.stop + 1] = np.less_equal.outer(levels, np.count_nonzero(marked, axis=1))
         return counts.cumsum(1)
 
-    span = problems.reviewed_span(session)
+    span = masks.reviewed_span(session)
     lanes: list[Lane] = [
         (name, colour, totals(marked, solved.span))
         for solved in session.solves
         for name, colour, marked in contact_lanes(solved)
     ]
-    lanes.append(("Gaps", PURPLE, totals(problems.gaps(session)[span], span, _MISSING)))
+    lanes.append(("Gaps", GAP, totals(masks.gaps(session)[span], span, _MISSING)))
     if session.labels:
-        misfits = (solved.residuals_mm > 1000 * problems.MISFIT for solved in session.solves)
-        lanes.append(("Doubts", YELLOW, totals(np.hstack([problems.doubtful(session)[span], *misfits]), span)))
+        misfits = (solved.residuals_mm > 1000 * SETTINGS.misfit for solved in session.solves)
+        lanes.append(("Doubts", YELLOW, totals(np.hstack([masks.doubts(session)[span], *misfits]), span)))
     return lanes
 
 

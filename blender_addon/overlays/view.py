@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
 import numpy as np
-from bpy.types import PropertyGroup
 
 from takewright.arrays import Array
 from takewright.editing.figure import sticks
@@ -37,7 +36,3 @@ def view_of(session: Session) -> View:
 
 def side_colours(places: Array) -> Array:
     return np.array([ORANGE, WHITE, BLUE])[np.digitize(places[:, 0], (-_MIDDLE, _MIDDLE))]
-
-
-def picked_column(settings: PropertyGroup, session: Session, sample: int) -> int:
-    return int(session.take.columns[sample, session.marker(settings.marker)]) if settings.marker else settings.point

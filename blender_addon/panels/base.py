@@ -50,13 +50,13 @@ def form(layout: UILayout) -> UILayout:
     return column
 
 
-def paragraph(layout: UILayout, context: Context, text: str) -> None:
+def paragraph(layout: UILayout, context: Context, text: str, indent: int = 0) -> None:
     column = layout.column(align=True)
     column.scale_y = 0.8
     for line in textwrap.wrap(
-        text, max(int((context.region.width / context.preferences.system.ui_scale - 55) / _LETTER), 12)
+        text, max(int((context.region.width / context.preferences.system.ui_scale - 55 - indent) / _LETTER), 12)
     ):
-        column.label(text=line)
+        column.label(text=line, translate=False)
 
 
 def draw_actor_choice(layout: UILayout, settings: PropertyGroup) -> None:

@@ -3,11 +3,16 @@
 from bpy.types import Context, PropertyGroup
 
 from takewright.editing.figure import layout_title
+from takewright.editing.session import Session
 from takewright.errors import TakewrightError
+from takewright.verdict import Verdict
 
 from ..operators.base import sentence
-from ..scene import outputs, sources, store
+from ..scene import playhead, sources, store, targets
 from .base import ClosedPanel, SidebarPanel, form, main_button, paragraph
+
+_GRADES = {"good": ("Good", "CHECKMARK"), "check": ("Check this result", "ERROR"), "bad": ("Bad result", "CANCEL")}
+_MOST_FINDINGS = 30
 
 
 class TAKEWRIGHT_PT_take(SidebarPanel):
@@ -27,7 +32,7 @@ class TAKEWRIGHT_PT_take(SidebarPanel):
         session = store.readable_session(take)
         is_ego = session and session.ego and not selected
         main_button(layout, "takewright.refine_take" if is_ego else "takewright.label_and_solve")
-        if session and session.solves and outputs.is_out_of_date(context.scene, take):
+        if session and session.solves and targets.is_out_of_date(context.scene, take):
             layout.operator("takewright.update_keys", text="Update Outdated Keys", icon="ERROR")
 
     def _draw_summary(self, context: Context, take: PropertyGroup) -> None:
@@ -44,10 +49,40 @@ class TAKEWRIGHT_PT_take(SidebarPanel):
             actors = len(session.take.actors)
             who = f"{actors} actors" if actors > 1 else "1 actor"
             paragraph(column, context, f"{who}, {layout_title(session.take.layout)}")
+            if verdict := _verdict(session):
+                row = column.row()
+                row.alert = verdict.grade == "bad"
+                row.label(text=_GRADES[verdict.grade][0], icon=_GRADES[verdict.grade][1])
+                for finding in verdict.reasons[:1]:
+                    clock = playhead.Clock.of(context.scene, take)
+                    paragraph(column, context, sentence(playhead.describe_finding(clock, finding)))
         elif session.ego:
             column.label(text="Egocentric, refined" if session.refined else "Egocentric, not refined yet")
         else:
             column.label(text="Not labelled yet")
+
+
+class TAKEWRIGHT_PT_verdict(ClosedPanel):
+    bl_label, bl_parent_id = "Verdict", "TAKEWRIGHT_PT_take"
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        verdict = _verdict(store.readable_session(store.current_take(context)))
+        return bool(verdict and verdict.findings)
+
+    def draw(self, context: Context) -> None:
+        settings = store.current_settings(context)
+        verdict, clock = _verdict(settings.session()), playhead.Clock.of(context.scene, settings.id_data)
+        for index, finding in enumerate(verdict.findings[:_MOST_FINDINGS] if verdict else ()):
+            row = self.layout.row()
+            row.operator("takewright.show_finding", text="", icon=_GRADES[finding.grade][1]).index = index
+            paragraph(row, context, sentence(playhead.describe_finding(clock, finding)), indent=25)
+        if verdict and len(verdict.findings) > _MOST_FINDINGS:
+            self.layout.label(text=f"and {len(verdict.findings) - _MOST_FINDINGS} more")
+
+
+def _verdict(session: Session | None) -> Verdict | None:
+    return session.review.verdict if session and session.review else None
 
 
 class TAKEWRIGHT_PT_options(ClosedPanel):
@@ -57,6 +92,8 @@ class TAKEWRIGHT_PT_options(ClosedPanel):
         settings, column = context.scene.takewright, form(self.layout)
         column.prop(settings, "layout", placeholder="Automatic")
         column.prop(settings, "actor_count")
+        self.layout.prop(settings, "trust_labels")
+        self.layout.prop(settings, "recognise")
         self.layout.prop(settings, "scene_range")
         self.layout.prop(settings, "find_props")
         self.layout.operator("takewright.label_and_solve", text="Recalibrate & Solve").recalibrate = True
@@ -83,4 +120,4 @@ class TAKEWRIGHT_PT_layouts(ClosedPanel):
         row.operator("takewright.save_layout")
 
 
-CLASSES = (TAKEWRIGHT_PT_take, TAKEWRIGHT_PT_options, TAKEWRIGHT_PT_layouts, TAKEWRIGHT_PT_batch)
+CLASSES = (TAKEWRIGHT_PT_take, TAKEWRIGHT_PT_verdict, TAKEWRIGHT_PT_options, TAKEWRIGHT_PT_layouts, TAKEWRIGHT_PT_batch)

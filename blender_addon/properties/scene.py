@@ -13,6 +13,15 @@ _COLOURINGS: Items = [
     ("SIDE", "Side", "Left is blue, right is orange and the middle is white"),
     ("CONFIDENCE", "Confidence", "A sure label is blue and a doubtful one yellow"),
 ]
+_VIEWS: Items = [
+    ("HEALTH", "Health", "A row for each marker, with its gaps, fills, doubts and misfits"),
+    ("CURVES", "Curves", "The picked markers over time"),
+]
+_CURVES: Items = [
+    ("POSITION", "Position", "X, Y and Z in the take's own space"),
+    ("SPEED", "Speed", "In metres a second"),
+    ("RESIDUAL", "Residual", "The distance from the marker's place on the solved body"),
+]
 
 
 class TakewrightOverlays(BodyOverlays, PropertyGroup):
@@ -25,6 +34,15 @@ class TakewrightOverlays(BodyOverlays, PropertyGroup):
     residuals: BoolProperty(name="Residuals", description="Tie each marker to its place on the body", default=True)
     trails: BoolProperty(name="Trails", description="Show the paths of the picked markers, or of all if none is picked")
     strip: BoolProperty(name="Timeline", description="Show contacts, gaps and doubts along the timeline", default=True)
+    views: EnumProperty(name="Views", description="What a tall Timeline shows", items=_VIEWS, options={"ENUM_FLAG"})
+    curves: EnumProperty(name="Curves", items=_CURVES, options={"ENUM_FLAG"}, default={item[0] for item in _CURVES})
+    health_order: EnumProperty(
+        name="Order",
+        items=[
+            ("BODY", "By Body Part", "From head to foot"),
+            ("WORST", "Worst First", "By the share of samples that are amiss"),
+        ],
+    )
 
 
 class TakewrightScene(SceneAnimation, PropertyGroup):
@@ -36,6 +54,15 @@ class TakewrightScene(SceneAnimation, PropertyGroup):
         search=lambda self, context, typed: [*self.layouts.keys(), *layout_names()],
     )
     actor_count: IntProperty(name="Actors", description="How many people are in the take. 0 counts them", min=0, max=20)
+    trust_labels: BoolProperty(
+        name="Trust the File's Labels",
+        description="Take the markers' names exactly as they are: mend no swap, and label no further point",
+    )
+    recognise: BoolProperty(
+        name="Recognise Built-in Layouts",
+        description="If off, markers with no names are named by body part",
+        default=True,
+    )
     scene_range: BoolProperty(
         name="Only the Scene's Range", description="Solve the preview range, or the scene's frames"
     )

@@ -3,17 +3,20 @@
 from dataclasses import dataclass
 from math import ceil, floor
 
-from bpy.types import Object, PropertyGroup, Scene
+from bpy.types import Object, Scene
 
-from takewright.editing.problems import position_of
+from takewright.editing.problem import Problem
+from takewright.editing.review.listing import position_of
 from takewright.editing.spans import is_empty, overlap
 from takewright.errors import TakewrightError
+from takewright.findings import Finding
 from takewright.names import split_name
 
+from . import picks, problem_list, timelines
 from .store import session_of
 from .viewports import reveal
 
-_AROUND_FEET = 1.0  # seconds; a lock needs the whole contact, not only the frames in which it shows a fault
+_LEAST_SHOWN = 3.0  # seconds of a Timeline that zooms to a problem
 
 
 @dataclass(frozen=True)
@@ -79,19 +82,35 @@ def place(scene: Scene, take: Object, start: float) -> None:
     make_room(scene, take)
 
 
-def show_problem(scene: Scene, take: Object, problem: PropertyGroup) -> None:
-    """Go to its frame, pick and show its marker or foot, and make its frames the range."""
+def show_problem(scene: Scene, take: Object, problem: Problem) -> None:
+    """Go to its frame, pick and show its markers or its foot, and aim the label tools at its frames.
+
+    The range that limits the other tools is never turned on, and is left alone if the artist has it on.
+    """
     clock, settings, session = Clock.of(scene, take), take.takewright, session_of(take)
-    on_foot = problem.kind in ("SLIDING", "PENETRATION")
-    margin = round(_AROUND_FEET * session.rate) if on_foot else 0
-    if on_foot:
-        owner, sole = split_name(problem.name)
-        settings.actor, settings.feet = owner, "Left" if sole.startswith("Left") else "Right"
-    settings.marker, settings.other, settings.point = "" if on_foot else problem.name, "", -1
-    settings.use_range = True
-    settings.range_start, settings.range_end = (
-        clock.frame(problem.start - margin),
-        clock.frame(problem.stop - 1 + margin),
-    )
-    go_to(scene, clock.frame(problem.sample))
-    reveal(take, position_of(session, problem.name, problem.sample))
+    on_markers = problem_list.category(problem.kind) != "CONTACTS"
+    picks.pick(settings, problem.names if on_markers else [])
+    if on_markers:
+        settings.scope = "PROBLEM"
+    else:
+        settings.actor = split_name(problem.names[0])[0]
+    settings.problem_start, settings.problem_stop = problem.start, problem.stop
+    first, last = clock.frame(problem.start), clock.frame(problem.stop - 1)
+    if not settings.use_range:
+        settings.range_start, settings.range_end = first, last
+    go_to(scene, clock.frame(problem.frame))
+    reveal(take, position_of(session, problem.names[0], problem.frame))
+    if scene.takewright.overlays.views:
+        timelines.reveal_frames(first, last, _LEAST_SHOWN * frame_rate(scene))
+
+
+def describe_frames(clock: Clock, span: slice) -> str:
+    first, last = (round(clock.frame(sample)) for sample in (span.start, span.stop - 1))
+    return f"{first}-{last}" if last > first else str(first)
+
+
+def describe_finding(clock: Clock, finding: Finding) -> str:
+    """With the scene's frames."""
+    if finding.start is None or finding.stop is None:
+        return finding.text
+    return f"{finding.text} (frames {describe_frames(clock, slice(finding.start, finding.stop))})"

@@ -48,9 +48,11 @@ class _Marker:
 
 def selected_objects(context: Context) -> list[Object]:
     """Those of the selection that hold markers, if there are any."""
-    selected = [one for one in context.view_layer.objects.selected if not store.is_take(one.parent)]
+    selected = list(context.view_layer.objects.selected)
     if any(map(store.is_take, selected)):
         return []
+    takes = store.takes_in(context.scene.objects)
+    selected = [one for one in selected if not store.take_of(one, takes)]
     leaves = _leaf_empties(context.scene, selected)
     if len(leaves) >= _LEAST_MARKERS and any(one.animation_data for leaf in leaves for one in influences(leaf)):
         return leaves

@@ -8,10 +8,11 @@ from bpy.types import Context, Object, PropertyGroup, Scene
 
 from takewright.editing import archive
 from takewright.editing.documents import Document
-from takewright.editing.problems import find_problems
 from takewright.editing.session import Session
 from takewright.errors import TakewrightError
 from takewright.worker.messages import Stored
+
+from . import layers, picks, problem_list
 
 # Decoded sessions by their object's `session_uid`, with the stamps of the parts that they were decoded from.
 _decoded: dict[int, tuple[dict[str, str], Session]] = {}
@@ -28,13 +29,21 @@ def takes_in(objects: bpy.types.bpy_prop_collection) -> list[Object]:
 
 def current_take(context: Context) -> Object | None:
     """The active take, or the one that keys the active object, or the scene's only one."""
-    active = context.view_layer.objects.active
-    for candidate in (active, active and active.parent):
-        if is_take(candidate):
-            return candidate
-    takes = takes_in(context.scene.objects)
-    keying = [take for take in takes if active and any(one.rig.object == active for one in take.takewright.actors)]
-    return keying[0] if keying else takes[0] if len(takes) == 1 else None
+    active, takes = context.view_layer.objects.active, takes_in(context.scene.objects)
+    return (active and take_of(active, takes)) or (takes[0] if len(takes) == 1 else None)
+
+
+def take_of(member: Object, takes: list[Object]) -> Object | None:
+    """The take that an object is, hangs under, or is moved by through a rig: as a character's mesh is."""
+    for one in (member, member.find_armature()):
+        while one:
+            if is_take(one):
+                return one
+            links = [(take, actor.rig) for take in takes for actor in take.takewright.actors if actor.rig.object == one]
+            if links:  # of several takes on one rig, the one that plays
+                return max(links, key=lambda pair: layers.is_playing(pair[1]))[0]
+            one = one.parent
+    return None
 
 
 def current_settings(context: Context) -> PropertyGroup:
@@ -51,7 +60,8 @@ def find_take(uid: int) -> Object | None:
 def stored(take: Object) -> Stored:
     archive.check_version(take.takewright.version)
     parts = take.takewright.parts
-    return Stored({name: parts[name].stamp for name in archive.PARTS}, lambda name: parts[name].data)
+    stamps = dict.fromkeys(archive.PARTS, "") | {part.name: part.stamp for part in parts}  # version 1 has fewer
+    return Stored(stamps, lambda name: parts[name].data if name in parts else b"")
 
 
 def session_of(take: Object) -> Session:
@@ -89,13 +99,11 @@ def new_take(context: Context, name: str, parts: Mapping[str, bytes], stamps: Ma
 def put(take: Object, parts: Mapping[str, bytes], stamps: Mapping[str, str]) -> None:
     settings = take.takewright
     for name, data in parts.items():
-        settings.parts[name].data, settings.parts[name].stamp = data, stamps[name]
-    settings.version, settings.problem_index = archive.VERSION, -1
-    settings.problems.clear()
-    for problem in find_problems(session_of(take)):
-        row = settings.problems.add()
-        row.name, row.kind, row.text = problem.subject, problem.kind, problem.text
-        row.start, row.stop, row.sample = problem.start, problem.stop, problem.frame
+        part = settings.parts.get(name) or settings.parts.add()
+        part.name, part.data, part.stamp = name, data, stamps[name]
+    settings.version = archive.VERSION
+    picks.drop_unknown(settings, session_of(take))
+    problem_list.refresh(settings, session_of(take))
     for gone in _decoded.keys() - {one.session_uid for one in bpy.data.objects}:
         del _decoded[gone]
 

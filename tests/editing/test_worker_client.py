@@ -45,11 +45,13 @@ def watched(session, reads):
 def test_the_worker_holds_the_take_between_jobs(client, labelled_session):
     reads = []
     take = watched(labelled_session, reads)
-    assert list(finish(client.call(Swap(0, "LKNE", "RKNE", slice(0, 10)), take)).parts) == ["labels"]
+    assert list(finish(client.call(Swap(0, "LKNE", "RKNE", slice(0, 10)), take)).parts) == ["labels", "review"]
     assert set(reads) == set(archive.PARTS)
     reads.clear()
     reply = finish(client.call(Unpin(slice(0, 1)), take))  # as after an undo: the swap is not in `take`
-    assert reads == ["labels"] and not archive.decode_changes(reply.parts, labelled_session).labels.pinned.any()
+    assert (
+        reads == ["labels", "review"] and not archive.decode_changes(reply.parts, labelled_session).labels.pinned.any()
+    )
 
 
 def test_an_error_is_one_line_and_the_worker_lives_on(client, tmp_path):

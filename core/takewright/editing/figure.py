@@ -12,11 +12,12 @@ from takewright.maths.rotations import frame_from
 
 _STANDOFF = 0.012  # metres from the skin to a marker's centre
 _NEIGHBOURS = 16
+# The layouts that the labeller makes up, by their stored names. Release 0.1 said "found" for "invented".
+_TITLES = dict.fromkeys(("invented", "found"), "markers named by body part") | {"own names": "the file's own names"}
 
 
 def layout_title(layout: Layout) -> str:
-    """The labeller calls a layout "found" when it recognised none, and made the names up."""
-    return "markers named by body part" if layout.name == "found" else f"layout {layout.name}"
+    return _TITLES.get(layout.name, f"layout {layout.name}")
 
 
 def sticks(places: Array) -> Array:

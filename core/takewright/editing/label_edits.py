@@ -85,6 +85,13 @@ def swap(session: Session, first: str, second: str, span: slice) -> Session:
     return with_labels(session, labels)
 
 
+def confirm(session: Session, names: tuple[str, ...], span: slice) -> Session:
+    """Pins the labels as they are."""
+    markers, labels = [session.marker(name) for name in names], _copied(session.labelled)
+    labels.take.confidence[span, markers] = labels.pinned[span, markers] = labels.take.columns[span, markers] >= 0
+    return replace(session, labels=labels)
+
+
 def unpin(session: Session, span: slice) -> Session:
     """The labels stay as they are until the take is labelled again."""
     labels = _copied(session.labelled)

@@ -27,10 +27,21 @@ def labelled(
     actors: int | None = None,
     known: Sequence[Actor] = (),
     progress: Progress = silent,
+    *,
+    trust_labels: bool = False,
+    recognise: bool = True,
 ) -> Session:
     """With new labels in `span`, and the earlier ones outside it. Subjects are named after the `known` actors."""
     pins = pins_in(session.labels, span) if session.labels else []
-    found = label(session.cloud.excerpt(span), layout, actors=actors, pins=pins, progress=progress)
+    found = label(
+        session.cloud.excerpt(span),
+        layout,
+        actors=actors,
+        pins=pins,
+        trust_labels=trust_labels,
+        recognise=recognise,
+        progress=progress,
+    )
     part = found.with_actor_names(_same_people(found, session.excerpt(span))) if session.labels else found
     named = name_actors(part, known) if known else part
     session = _with_actor_names(session, dict(zip(part.actors, named.actors, strict=True)))

@@ -7,6 +7,7 @@ import numpy as np
 
 from takewright.arrays import Array, take_rows
 from takewright.editing.ego_refined import Refined
+from takewright.editing.problem import Review
 from takewright.editing.props import PropPath
 from takewright.editing.solved import Solved
 from takewright.errors import TakewrightError
@@ -31,10 +32,11 @@ class Repairs:
 
     points: Array  # (frames, markers, 3) filled or smoothed; NaN where the raw sample stands
     filled: Array  # (frames, markers): the raw sample, if there is one, does not count. With no point, it is a gap
+    weights: Array  # (frames, markers) float16: of the filled samples in the solve
 
     @classmethod
     def none(cls, shape: tuple[int, ...]) -> "Repairs":
-        return cls(np.full((*shape, 3), np.nan, np.float32), np.zeros(shape, bool))
+        return cls(np.full((*shape, 3), np.nan, np.float32), np.zeros(shape, bool), np.zeros(shape, np.float16))
 
     @property
     def touched(self) -> Array:
@@ -48,7 +50,7 @@ class Repairs:
             return None
         if not (touched & samples).any():
             return self
-        return Repairs(np.where(samples[..., None], np.nan, self.points), self.filled & ~samples)
+        return Repairs(np.where(samples[..., None], np.nan, self.points), self.filled & ~samples, self.weights)
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +61,7 @@ class Session:
     solves: tuple[Solved, ...] = ()
     props: tuple[PropPath, ...] = ()
     refined: Refined | None = None
+    review: Review | None = None  # as of the last edit; None in a take that release 0.1 saved
 
     @property
     def cloud(self) -> MarkerCloud:
@@ -136,13 +139,18 @@ class Session:
             return raw
         points = self.points(span)
         filled = np.isfinite(points[..., 0]) & (self.repairs.filled[span] | ~raw.present)
-        return replace(raw, points=points, filled=filled)
+        return replace(raw, points=points, filled=filled, fill_weights=self.repairs.weights[span].astype(np.float32))
 
-    def changed_since(self, earlier: "Session") -> Array:
-        """(frames, markers): where the label or the repair differs."""
+    def changed_since(self, earlier: "Session", to_the_solver: bool = True) -> Array:
+        """(frames, markers): where the label or the repair differs. The solver does not see a fill with no weight."""
         changed = self.take.columns != earlier.take.columns
         if self.repairs is not earlier.repairs:
             now, before = (one or Repairs.none(changed.shape) for one in (self.repairs, earlier.repairs))
-            differs = (now.points != before.points) & ~(np.isnan(now.points) & np.isnan(before.points))
-            changed |= differs[..., 0] | differs[..., 1] | differs[..., 2] | (now.filled != before.filled)
+            moved = (now.points != before.points) & ~(np.isnan(now.points) & np.isnan(before.points))
+            repaired = moved[..., 0] | moved[..., 1] | moved[..., 2] | (now.filled != before.filled)
+            changed |= repaired & (self._pulls(now) | earlier._pulls(before)) if to_the_solver else repaired
         return changed
+
+    def _pulls(self, repairs: Repairs) -> Array:
+        is_made_up = repairs.filled | (self.take.columns < 0)
+        return ~is_made_up | (np.isfinite(repairs.points[..., 0]) & (repairs.weights != 0))

@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
-from takewright.baking.keys import Keying
+from takewright.baking.keying import Keying
 from takewright.editing import archive
 from takewright.errors import TakewrightError
 from takewright.worker.mailbox import mailboxes

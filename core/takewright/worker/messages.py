@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Generic
 
-from takewright.baking.keys import Keying, Keys
+from takewright.baking.keying import Keying, Keys
 from takewright.errors import TakewrightError
 from takewright.worker.requests.base import Answer, Request
 

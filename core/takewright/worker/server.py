@@ -9,6 +9,7 @@ from typing import Any
 
 from takewright.baking.keys import changed_keys
 from takewright.editing import archive
+from takewright.editing.review.listing import reviewed
 from takewright.editing.session import Session
 from takewright.errors import TakewrightError
 from takewright.runtime.devices import use_device
@@ -46,6 +47,8 @@ class Worker:
         earlier = None if call.parts is None else self._session
         task = Task(earlier, self._progress)
         answer = call.request.run(task)
+        if task.held and (earlier is None or _differs(task.held, earlier)):
+            task.held = reviewed(task.held)
         parts = archive.encode_changes(task.held, earlier) if task.held else {}
         # Going on from what was stored makes the next result the same, whether or not the worker is restarted.
         stored, keys = archive.decode_changes(parts, earlier) if parts else self._session, []
@@ -54,6 +57,10 @@ class Worker:
             keys = changed_keys(task.held, earlier, call.keying)
         self._session = stored
         return Reply(answer, task.summary, [], parts, {name: new_stamp() for name in parts}, keys)
+
+
+def _differs(session: Session, earlier: Session) -> bool:
+    return any(value is not getattr(earlier, name) for name, value in vars(session).items())
 
 
 def main() -> None:

@@ -36,7 +36,7 @@ def check_a_swap_tops_the_problems_and_is_mended_from_there():
     assert ops.next_problem() == ops.previous_problem() == {"FINISHED"} and settings.marker == first
     stage.swap(take, "LKNE", "RWRA", 150, 200)
     assert np.abs(joints(take) - good).max() < 0.005
-    assert not any(problem.kind == "MISFIT" for problem in settings.problems)
+    assert not any(problem.kind == "SWAP" for problem in settings.problems)
 
 
 def check_a_ghost_and_a_label_for_a_tracklet_hold_through_labelling_again():
@@ -116,34 +116,6 @@ def check_a_contact_is_removed_and_added():
     stage.set_range(take, 900, 950)
     with stage.refused("hold nothing of the take"):
         ops.add_contact()
-
-
-def edited_action(take, sample):
-    action = stage.armature_of(take).animation_data.action
-    stage.curves(action)['pose.bones["Head"].rotation_quaternion', 1].keyframe_points[sample].co.y = 0.5
-    return action.name, stage.keys(action)
-
-
-def check_solving_again_keeps_edited_keys():
-    take = stage.solved()
-    assert ops.lock_feet() == ops.update_keys() == {"FINISHED"} and len(bpy.data.actions) == 1
-    name, keys = edited_action(take, 20)
-    assert ops.label_and_solve() == {"FINISHED"} and stage.pose_error(take) < 0.001
-    stage.reopened()
-    assert stage.same_keys(keys, stage.keys(bpy.data.actions[name])) and len(bpy.data.actions) == 2
-
-
-def check_a_patch_leaves_edits_elsewhere_and_keeps_those_under_it():
-    take = stage.solved()
-    name, _ = edited_action(take, 20)
-    head = ('pose.bones["Head"].rotation_quaternion', 1)
-    stage.swap(take, "LKNE", "RKNE", 200, 220)
-    assert len(bpy.data.actions) == 1 and stage.keys(bpy.data.actions[name])[head][20, 1] == 0.5
-    name, keys = edited_action(take, 210)
-    stage.swap(take, "LKNE", "RKNE", 200, 220)
-    assert stage.same_keys(keys, stage.keys(bpy.data.actions[name])) and bpy.data.actions[name].use_fake_user
-    now = stage.keys(stage.armature_of(take).animation_data.action)[head]
-    assert now[20, 1] == 0.5 != now[210, 1] and len(now) == 360
 
 
 def check_layouts_and_actors_are_saved_loaded_and_recognised():

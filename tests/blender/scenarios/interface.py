@@ -71,7 +71,7 @@ def check_each_overlay_has_a_toggle():
 def check_the_strip_shows_contacts_at_their_frames():
     take = stage.solved()
     canvas = stage.addon("overlays.canvas").Canvas(np.eye(4), (720, 100))
-    stage.addon("overlays.drawing").paint_timeline(canvas, bpy.context.scene, take, (1, 73), (720, 100))
+    stage.addon("overlays.timeline").paint_timeline(canvas, bpy.context.scene, take, (1, 73), (720, 100))
     assert [text for _, _, text, _ in canvas.texts] == ["Left foot", "Right foot", "Gaps", "Doubts"]
     planted = take.takewright.session().solves[0].planted[:, :2].any(1)
     edges = np.flatnonzero(np.diff(planted, prepend=False, append=False))
@@ -84,4 +84,5 @@ def check_the_scripting_pages_examples_run():
     for example in examples:
         exec(example, names)
     assert len(examples) >= 5 and all(Path(name).stat().st_size for name in ("take.bvh", "take_labelled.c3d"))
-    assert all(f"`{name}" in page for name in dir(ops)), [name for name in dir(ops) if f"`{name}" not in page]
+    manual = "".join(one.read_text("utf-8") for one in (Path(__file__).parents[3] / "docs").glob("*.md"))
+    assert not [name for name in dir(ops) if f"`{name}" not in manual]

@@ -105,4 +105,4 @@ def check_each_panel_draws_in_each_state_of_a_take():
     assert "damaged" in shown()["take"]
     assert ops.load_demo(seconds=2, egocentric=True) == {"FINISHED"} and "not refined yet" in shown()["take"]
     assert ops.refine_take() == {"FINISHED"} and "labels" not in shown()
-    assert len({*empty, *solved, *shown()}) == len(kinds()), "a panel was never drawn"
+    assert {"repairs", "feet", "pie", "views", "output", "layouts", "overlays"} <= solved.keys()

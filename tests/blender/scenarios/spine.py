@@ -117,7 +117,7 @@ def check_a_change_of_the_unit_scale_is_followed():
     assert np.allclose(stage.addon("scene.viewports").take_matrix(take).diagonal()[:3], 100)
     assert ops.label_and_solve() == {"FINISHED"} and stage.pose_error(take, scale=100) < 0.001
     bpy.context.scene.unit_settings.scale_length = 1
-    assert stage.addon("scene.outputs").is_out_of_date(bpy.context.scene, take)
+    assert stage.addon("scene.targets").is_out_of_date(bpy.context.scene, take)
     assert ops.update_keys() == {"FINISHED"} and stage.pose_error(take) < 0.001
 
 

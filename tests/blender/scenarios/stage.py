@@ -32,6 +32,17 @@ def leave():
     os._exit(0)
 
 
+def start_the_gpu():
+    import gpu
+
+    if hasattr(gpu, "init"):
+        return gpu.init()
+    scene = bpy.context.scene
+    scene.camera = bpy.data.objects.new("Eye", bpy.data.cameras.new("Eye"))
+    scene.render.engine, scene.render.resolution_percentage = "BLENDER_WORKBENCH", 1
+    return bpy.ops.render.render()
+
+
 def path(name):
     return str(Path(name).absolute())
 

@@ -10,6 +10,8 @@ import bpy
 from bpy_extras.view3d_utils import location_3d_to_region_2d
 from mathutils import Euler
 
+_found = {}  # where each button last was
+
 
 def window():
     return bpy.context.window_manager.windows[0]
@@ -45,7 +47,17 @@ def move(x, y):
     yield from [None] * 2
 
 
-def press(key, x=300, y=400, **more):
+def scale():
+    return bpy.context.preferences.system.ui_scale
+
+
+def middle():
+    """Of the part of the viewport that the sidebar leaves."""
+    return area().x + 0.38 * area().width, area().y + 0.45 * area().height
+
+
+def press(key, *at, **more):
+    x, y = at or middle()
     yield from move(x, y)
     for value in ("PRESS", "RELEASE"):
         window().event_simulate(key, value, x=round(x), y=round(y), **more)
@@ -53,18 +65,40 @@ def press(key, x=300, y=400, **more):
         more.pop("unicode", None)
 
 
+def drag(start, end):
+    for value, (x, y) in (("PRESS", start), ("RELEASE", end)):
+        yield from move(x, y)
+        window().event_simulate("LEFTMOUSE", value, x=round(x), y=round(y))
+        yield
+    yield from pause()
+
+
 def find_button(operator, across=0.3):
     """Blender does not say where its buttons are, but it does copy the command of the one under the mouse."""
     sidebar = region("UI")
     x = sidebar.x + across * sidebar.width
-    for y in range(sidebar.y + sidebar.height - 50, sidebar.y, -17):
-        yield from move(x, y)
-        with inside("UI"):
-            if bpy.ops.ui.copy_python_command_button.poll():
-                bpy.ops.ui.copy_python_command_button()
-                if f"takewright.{operator}(" in bpy.context.window_manager.clipboard:
-                    return x, y
+    heights = range(sidebar.y + sidebar.height - round(50 * scale()), sidebar.y, -round(17 * scale()))
+    for scroll in (None, "scroll_down", "scroll_down", "scroll_up", "scroll_up"):
+        if scroll:
+            with inside("UI"):
+                getattr(bpy.ops.view2d, scroll)(page=True)
+        for y in [*_found.get((operator, x), ()), *heights]:
+            yield from move(x, y)
+            with inside("UI"):
+                if bpy.ops.ui.copy_python_command_button.poll():
+                    bpy.ops.ui.copy_python_command_button()
+                    if f"takewright.{operator}(" in bpy.context.window_manager.clipboard:
+                        _found[operator, x] = [y]
+                        return x, y
     raise AssertionError(f"no button for {operator}")
+
+
+def scroll_sidebar(pixels):
+    """To this far from its top."""
+    with inside("UI"):
+        bpy.ops.view2d.pan(deltay=10000)
+        bpy.ops.view2d.pan(deltay=-round(pixels * scale()))
+    yield from pause()
 
 
 def click_point(point, **modifiers):
@@ -112,7 +146,7 @@ def look_at(place, distance, tilt=80, turn=20):
 def picture(name, part=None, wait=0.7):
     """`part` is a region or an area, or a box (x, y, width, height) from the bottom left."""
     if wait:
-        yield from move(300, 400)  # off the buttons
+        yield from move(*middle())  # off the buttons
         for one in window().screen.areas:
             one.tag_redraw()
         yield from pause(wait)

@@ -1,4 +1,4 @@
-"""The parts that hold a cloud, its labels and its repairs."""
+"""The parts that hold a cloud, its labels, its repairs and its review."""
 
 from dataclasses import asdict
 from typing import Any
@@ -14,9 +14,12 @@ from takewright.editing.archive.packing import (
     write_findings,
     write_points,
 )
+from takewright.editing.problem import Problem, Review
 from takewright.editing.session import Labels, Repairs
 from takewright.extras import Extras
 from takewright.takes import Convention, LabelledTake, MarkerCloud, Mend
+from takewright.tracks import FILL_WEIGHT
+from takewright.verdict import Verdict
 
 
 def write_cloud(cloud: MarkerCloud) -> tuple[Any, Arrays]:
@@ -67,10 +70,25 @@ def read_labels(header: Any, arrays: Arrays, cloud: MarkerCloud) -> Labels:
 
 
 def write_repairs(repairs: Repairs) -> tuple[Any, Arrays]:
-    return None, write_points(repairs.points) | {"filled": np.packbits(repairs.filled)}
+    fills = {"filled": np.packbits(repairs.filled), "weights": repairs.weights[repairs.filled]}
+    return None, write_points(repairs.points) | fills
 
 
 def read_repairs(_: Any, arrays: Arrays) -> Repairs:
+    """Version 1 does not say which samples are filled: they are those of unseen markers."""
     points = read_points(arrays)
-    filled = read_mask(arrays["filled"], points.shape[:2]) if "filled" in arrays else np.zeros(points.shape[:2], bool)
-    return Repairs(points, filled)
+    filled, weights = np.zeros(points.shape[:2], bool), np.full(points.shape[:2], FILL_WEIGHT, np.float16)
+    if "filled" in arrays:
+        filled = read_mask(arrays["filled"], filled.shape)
+        weights[filled] = arrays["weights"]
+    return Repairs(points, filled, weights)
+
+
+def write_review(review: Review) -> tuple[Any, Arrays]:
+    verdict = review.verdict and {"grade": review.verdict.grade} | write_findings(review.verdict.findings)
+    return {"problems": [vars(problem) for problem in review.problems], "verdict": verdict}, {}
+
+
+def read_review(header: Any, _: Arrays) -> Review:
+    problems = tuple(Problem(**row | {"names": tuple(row["names"])}) for row in header["problems"])
+    return Review(problems, header["verdict"] and Verdict(header["verdict"]["grade"], read_findings(header["verdict"])))

@@ -12,7 +12,7 @@ from takewright.editing.session import Session
 from takewright.errors import TakewrightError
 
 # Those of a steady size come first: Blender's undo shares memory only while the bytes before stay in step.
-PARTS = ("cloud", "ego", "refined", "solves", "props", "repairs", "labels")
+PARTS = ("cloud", "ego", "refined", "solves", "props", "repairs", "labels", "review")
 
 _WRITERS: dict[str, Callable[[Any], tuple[Any, Arrays]]] = {
     "refined": ego.write_refined,
@@ -20,6 +20,7 @@ _WRITERS: dict[str, Callable[[Any], tuple[Any, Arrays]]] = {
     "props": motion.write_props,
     "repairs": markers.write_repairs,
     "labels": markers.write_labels,
+    "review": markers.write_review,
 }
 
 
@@ -32,7 +33,7 @@ def encode_changes(session: Session, earlier: Session | None = None) -> dict[str
     for name, write in _WRITERS.items():
         value = getattr(session, name)
         if earlier is None or value is not getattr(earlier, name):
-            parts[name] = pack(*write(value), compress=name == "labels") if value else b""
+            parts[name] = pack(*write(value), compress=name in ("labels", "review")) if value else b""
     return parts
 
 
@@ -45,6 +46,7 @@ def decode_changes(parts: Mapping[str, bytes], earlier: Session | None = None) -
             "solves": motion.read_solves,
             "props": motion.read_props,
             "repairs": markers.read_repairs,
+            "review": markers.read_review,
             "labels": lambda header, arrays: markers.read_labels(header, arrays, blank.cloud),
         }
         values = {

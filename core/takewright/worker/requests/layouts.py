@@ -18,7 +18,7 @@ class LearnLayout(Request[Document]):
     name: str
 
     def run(self, task: Task) -> Document:
-        from takewright.labelling.naming.learning import learn_layout
+        from takewright.labelling.learning import learn_layout
 
         session, cloud = task.session, task.session.cloud
         if session.labels:

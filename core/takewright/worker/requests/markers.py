@@ -12,12 +12,13 @@ class ReadMarkers(Edit):
     path: str
     units: str | None = None
     up: str | None = None
+    mirrored: bool | None = None
 
     def edited(self, task: Task) -> Session:
         from takewright.importing import read_markers
 
         task.progress("Reading", 0)
-        return Session(read_markers(self.path, units=self.units, up=self.up))
+        return Session(read_markers(self.path, units=self.units, up=self.up, mirrored=self.mirrored))
 
 
 @dataclass(frozen=True)
@@ -27,11 +28,14 @@ class AdoptPoints(Edit):
     names: list[str]
     units: str | None = None
     up: str | None = None
+    mirrored: bool | None = None
 
     def edited(self, task: Task) -> Session:
         from takewright.importing import cloud_from_points
 
-        return Session(cloud_from_points(self.points, self.rate, self.names, units=self.units, up=self.up))
+        return Session(
+            cloud_from_points(self.points, self.rate, self.names, units=self.units, up=self.up, mirrored=self.mirrored)
+        )
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """From a raw cloud to solved actors, for one take or for many files."""
 
 import warnings
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from takewright.editing.documents import Document, chosen_layout, from_text
 from takewright.editing.session import Session
@@ -18,6 +18,9 @@ class Subjects:
     layout: Document
     count: int | None
     actors: list[str]  # the texts of their files
+    trust_labels: bool = False
+    recognise: bool = True
+    props: tuple[str, ...] = ()  # the texts of their files
 
 
 @dataclass(frozen=True)
@@ -30,20 +33,29 @@ class LabelAndSolve(Edit):
     def edited(self, task: Task) -> Session:
         from takewright.editing import relabelling, solving
         from takewright.editing.figure import layout_title
+        from takewright.editing.set_up import for_labelling
         from takewright.runtime.devices import device_used
         from takewright.solving.actor import load_actor
 
         span, layout = self.span, chosen_layout(self.subjects.layout)
         known = [from_text(text, load_actor) for text in self.subjects.actors]
+        session, unrenamed = for_labelling(task.session, known)
         session = relabelling.labelled(
-            task.session, span, layout, self.subjects.count, known, part_of(task.progress, 0, 0.5)
+            session,
+            span,
+            layout,
+            self.subjects.count,
+            unrenamed,
+            part_of(task.progress, 0, 0.5),
+            trust_labels=self.subjects.trust_labels,
+            recognise=self.subjects.recognise,
         )
         session = solving.solved_whole(session, span, known, self.recalibrate, part_of(task.progress, 0.5, 0.92))
         residual = sum(int(one.residuals_mm.sum()) for one in session.solves) / (session.take.columns[span] >= 0).sum()
         title = layout_title(session.take.layout)
         task.summary = f"Solved on the {device_used()}: {title}, mean residual {residual:.0f} mm"
         task.progress("Looking for props", 0.92)
-        return solving.with_props(session, span) if self.props else replace(session, props=())
+        return solving.with_props(session, span, self.subjects.props, find=self.props)
 
 
 @dataclass(frozen=True)
@@ -69,8 +81,12 @@ class SolveBatch(Request[None]):
     lock_feet: bool = False
     units: str | None = None
     up: str | None = None
+    mirrored: bool | None = None
+    clean: bool = False
+    overwrite: bool = False
 
     def run(self, task: Task) -> None:
+        from takewright.auto_clean import CleanSettings
         from takewright.batch.run import solve_batch
         from takewright.batch.settings import Settings
         from takewright.solving.actor import load_actor
@@ -83,14 +99,22 @@ class SolveBatch(Request[None]):
             units=self.units,
             up=self.up,
             lock_feet=self.lock_feet,
+            clean=CleanSettings() if self.clean else None,
+            mirrored=self.mirrored,
+            trust_labels=self.subjects.trust_labels,
+            recognise=self.subjects.recognise,
         )
         labelled = self.folder if self.labelled else None
-        report = solve_batch(self.takes, self.folder, settings, labelled=labelled, progress=task.progress)
+        report = solve_batch(
+            self.takes, self.folder, settings, labelled=labelled, overwrite=self.overwrite, progress=task.progress
+        )
         solved = report.solved
         devices = " and the ".join(dict.fromkeys(entry["device"] for entry in solved))
         how = f" on the {devices}, of which {solved[0]['name']!r} is the poorest" if solved else ""
-        task.summary = f"Solved {len(solved)} of {len(report.takes)} takes{how}. The report is {report.path}"
+        task.summary = f"Solved {len(solved)} of {len(report.takes)} takes{how}. The report is {report.page}"
         faults = [f"{entry['name']!r} was not solved: {entry['error']}" for entry in report.failed]
+        if doubted := [entry["name"] for entry in solved if entry.get("verdict", "good") != "good"]:
+            faults.append(f"check {len(doubted)} of the solved takes, {doubted[0]!r} first: see {report.page}")
         faults += dict.fromkeys(text for entry in report.takes for text in entry.get("warnings", ()))
         for fault in reversed(faults[:_MOST_NOTES]):  # the last one stays in sight
             warnings.warn(fault, stacklevel=1)

@@ -1,0 +1,137 @@
+import runpy
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import takewright
+from takewright.editing import archive, fixes, label_edits, repairs, solving
+from takewright.editing.body_parts import PARTS, parts_of
+from takewright.editing.figure import layout_title
+from takewright.editing.review import masks
+from takewright.editing.review.listing import find_problems, reviewed
+from takewright.editing.review.stretches import edges_of
+from takewright.editing.session import Session
+from takewright.labelling.naming.invention import INVENTED, OWN_NAMES
+from takewright.runtime.progress import silent
+from takewright.takes import Mend
+
+planted = runpy.run_path(str(Path(__file__).parents[1] / "blender/scenarios/planted_faults.py"))["planted"]
+
+
+def hidden(session, span, markers):
+    points, columns = session.cloud.points.copy(), session.take.columns.copy()
+    frames, which = np.nonzero(columns[span][:, markers] >= 0)
+    points[span.start + frames, columns[span][:, markers][frames, which]] = np.nan
+    columns[span, markers] = -1
+    cloud = replace(session.cloud, points=points)
+    edited = Session(
+        cloud, replace(session.labels, take=replace(session.take, cloud=cloud, columns=columns)), solves=session.solves
+    )
+    return solving.resolved_where_changed(edited, session)
+
+
+def part(session, name):
+    return np.flatnonzero(parts_of(session.take.markers) == PARTS.index(name))
+
+
+def with_take(session, **changes):
+    return replace(session, labels=replace(session.labels, take=replace(session.take, **changes)))
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+def test_planted_faults_top_the_list_and_each_fix_mends_its_own_frames(solved_session, seed):
+    spoiled, faults = planted(solved_session, 5, seed)
+    spoiled = solving.solved_whole(replace(spoiled, solves=solved_session.solves), spoiled.span)
+    problems = find_problems(spoiled)[:5]
+    for fault in faults:
+        [problem] = [one for one in problems if fault.is_listed_as(one.kind, one.names, one.start, one.stop)]
+        fixed, markers = fixes.fixed(spoiled, problem)[0], np.array([spoiled.marker(name) for name in fault.names])
+        changed = fixed.changed_since(spoiled, to_the_solver=False)
+        assert changed[problem.span][:, markers].sum() == changed.sum() > 0
+        np.testing.assert_allclose(
+            fixed.points(fault.span, markers), solved_session.points(fault.span, markers), atol=0.02
+        )
+
+
+def test_a_swap_that_begins_and_ends_in_gaps_is_found(solved_session):
+    pair = [solved_session.marker(name) for name in ("LKNE", "LELB")]
+    session = hidden(hidden(solved_session, slice(60, 70), pair), slice(110, 120), pair)
+    worst = find_problems(
+        solving.resolved_where_changed(label_edits.swap(session, "LKNE", "LELB", slice(70, 110)), session)
+    )[0]
+    assert (worst.kind, set(worst.names), worst.span) == ("SWAP", {"LKNE", "LELB"}, slice(70, 110))
+
+
+def test_a_lost_hand_is_one_row_above_the_feet(solved_session):
+    worst, *others = find_problems(hidden(solved_session, slice(80, 140), part(solved_session, "Left Hand")))
+    assert worst.kind == "GAP" and worst.title.startswith("Left Hand") and {"LWRA", "LWRB", "LFIN"} <= set(worst.names)
+    assert worst.harm > 3 * others[0].harm
+
+
+def test_a_dropout_is_one_row(solved_session):
+    session = hidden(solved_session, slice(100, 130), np.arange(41))
+    rows = [one for one in find_problems(session) if one.kind == "GAP" and one.start <= 115 < one.stop]
+    assert len(rows[0].names) >= 38 and len(rows) <= 3
+
+
+def test_the_list_does_not_stop_at_200(solved_session):
+    columns = solved_session.take.columns.copy()
+    for marker in range(41):
+        columns[marker % 9 :: 9, marker] = -1
+    owners = tuple(f"Actor{marker}" for marker in range(41))  # so that no gaps are grouped
+    assert len(find_problems(replace(with_take(solved_session, columns=columns, owners=owners), solves=()))) > 600
+
+
+def test_overruled_names_are_listed_until_they_are_confirmed(solved_session):
+    session = with_take(solved_session, mends=(Mend("LTOE", "LHEE", 20, 60), Mend("LHEE", "LTOE", 20, 60)))
+    [problem] = [one for one in find_problems(session) if one.kind == "RENAMED"]
+    assert set(problem.names) == {"LTOE", "LHEE"} and problem.span == slice(20, 60)
+    assert not [one for one in find_problems(fixes.fixed(session, problem)[0]) if one.kind == "RENAMED"]
+
+
+def test_a_bone_that_pops_with_no_cause_is_listed(solved_session):
+    solved = solved_session.solves[0]
+    rotations, head = solved.rotations.copy(), solved.skeleton.names.index("Head")
+    rotations[90, head] = 32767 * np.array([np.cos(0.5), np.sin(0.5), 0, 0])
+    worst = find_problems(solved_session.with_solved(replace(solved, rotations=rotations)))[0]
+    assert (worst.kind, worst.title, worst.frame) == ("POP", "Head", 90) and "LFHD" in worst.names
+
+
+def test_the_review_is_stored_and_its_verdict_follows_the_edits(solved_session):
+    swapped = solving.resolved_where_changed(
+        label_edits.swap(solved_session, "LKNE", "RWRA", slice(40, 140)), solved_session
+    )
+    good, bad = (
+        archive.decode_changes(archive.encode_changes(reviewed(one))).review for one in (solved_session, swapped)
+    )
+    assert good.verdict.grade == "good" != bad.verdict.grade and bad.problems == find_problems(swapped)
+    assert bad.verdict.reasons[0].marker in ("LKNE", "RWRA") and 35 <= bad.verdict.reasons[0].start <= 60
+
+
+def test_the_default_fill_leaves_the_solve_alone_and_says_what_it_left(solved_session):
+    session = hidden(solved_session, slice(80, 140), part(solved_session, "Left Hand"))
+    filled, account = repairs.filled(session, session.span, None, longest=0.5)
+    filled = archive.decode_changes(archive.encode_changes(filled, session), session)
+    assert "LFIN" in account and "longer than 0.5 s" in account and masks.fills(filled).any()
+    assert solving.resolved_where_changed(filled, session).solves[0] is session.solves[0]
+    assert not filled.tracks(filled.span).weights[masks.fills(filled)].any()
+
+
+def test_auto_clean_fills_and_locks(solved_session):
+    cleaned, summary = fixes.auto_cleaned(solved_session, silent)
+    assert masks.gaps(cleaned).sum() < masks.gaps(solved_session).sum() / 2 and "Filled" in summary
+    assert cleaned.solves[0].feet.drift.max() < 0.002 < solved_session.solves[0].feet.drift.max()
+
+
+def test_runs_are_joined_over_short_pauses_and_never_across_columns():
+    mask = np.array([[1, 1, 0, 1, 0, 0, 1], [1, 0, 0, 0, 0, 0, 0]], bool).T
+    assert np.column_stack(edges_of(mask, 1)).tolist() == [[0, 4, 0], [6, 7, 0], [0, 1, 1]]
+    assert not edges_of(mask & False)[0].size
+
+
+def test_a_made_up_layout_is_never_shown_as_one_that_was_recognised():
+    layout = takewright.load_layout("cmu-41")
+    assert layout_title(layout) == "layout cmu-41"
+    assert not any("layout" in layout_title(replace(layout, name=name)) for name in (INVENTED, OWN_NAMES, "found"))
