@@ -28,7 +28,9 @@ class EditJob(Job):
                 raise TakewrightError("the take was changed or deleted meanwhile, so the result was dropped")
             return found
 
-        asked = replace(keying, current=[]) if afresh else keying
+        # Beside a character, our own armature is keyed only where it changes: it would double the cost.
+        beside = [target for target in keying.current if target[0] == "actor" and keying.rig(target[1])]
+        asked = replace(keying, current=beside) if afresh else keying
         reply = yield from WORKER.call(OnCharacters(request, keying.rigs, afresh), store.stored(take), asked)
         delivery = outputs.Delivery(reply.keys, keying, reshape=self.reshapes)
         while True:
