@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,44 +10,47 @@ from typing import Any
 from unittest.mock import patch
 
 import bpy
-import numpy as np
 
-_NAPS_A_LOOK = 30
+_STEPS_A_LOOK = 30
 
 
 @dataclass(frozen=True)
 class Run:
     total: float  # seconds, with the undo step
-    blocked: float  # the longest that Blender was busy while the worker computed
-    landing: float  # from the worker's reply to the end
+    blocked: float  # the longest stretch in which Blender could not answer: one step of the operator
+    pushed: float  # the update of the scene and the undo step that follow it
     undo_memory: float  # MB
     blender_peak: float
     worker_peak: float  # with the processes that it starts
 
 
 def timed(operator: Callable[..., Any], **arguments: Any) -> Run:
-    """An operator naps wherever, from a button, it would hand control back to the interface."""
-    own, peaks = Path("/proc/self"), [0.0]
+    """From a button, a job hands control back to the interface between its steps."""
+    own, peaks, blocks = Path("/proc/self"), [0.0], []
     for process in (own, *_descendants(own)):
         (process / "clear_refs").write_text("5")  # starts its peak anew
-    marks, nap = [time.perf_counter()], time.sleep
+    kind = getattr(bpy.types, operator.idname())  # type: ignore[attr-defined]
+    plain_steps, start = getattr(kind, "steps", None), time.perf_counter()
 
-    def noted_nap(seconds: float) -> None:
-        marks.append(time.perf_counter())
-        if len(marks) % (2 * _NAPS_A_LOOK) == 0:
-            peaks.append(sum(map(_peak, _descendants(own))))
-        nap(seconds)
-        marks.append(time.perf_counter())
+    def noted_steps(*given: Any) -> Iterator[Any]:
+        began = time.perf_counter()
+        for step in plain_steps(*given) if plain_steps else ():
+            blocks.append(time.perf_counter() - began)
+            if len(blocks) % _STEPS_A_LOOK == 0:
+                peaks.append(sum(map(_peak, _descendants(own))))
+            yield step
+            began = time.perf_counter()
+        blocks.append(time.perf_counter() - began)
 
-    with patch("time.sleep", noted_nap):
+    with patch.object(kind, "steps", noted_steps, create=True):
         assert operator(**arguments) == {"FINISHED"}
+    done = time.perf_counter()
     bpy.context.view_layer.update()
     before = _allocated()
     if "UNDO" in operator.bl_options:  # type: ignore[attr-defined]
         bpy.ops.ed.undo_push(message="Timed")
     end, workers = time.perf_counter(), max(*peaks, sum(map(_peak, _descendants(own))))
-    blocked = np.diff(marks)[::2].max(initial=0)
-    return Run(end - marks[0], blocked, end - marks[-1], _allocated() - before, _peak(own), workers)
+    return Run(end - start, max(blocks, default=done - start), end - done, _allocated() - before, _peak(own), workers)
 
 
 def _allocated() -> float:

@@ -13,28 +13,48 @@ import numpy as np
 from blender_probes import Run, timed
 
 FRONT_VIEW = np.array([[0.2, 0, 0, 0], [0, 0, 0.4, -0.4], [0, 0, 0, 0], [0, 0, 0, 1]])
+VIEWS = (  # with the number of picked markers
+    ("the viewport's overlays and the strip", set(), 1),
+    ("those and one marker's curves", {"CURVES"}, 1),
+    ("those and six markers' curves", {"CURVES"}, 6),
+    ("those and the health view too", {"CURVES", "HEALTH"}, 6),
+)
 
 
 def addon(module: str) -> Any:
     return import_module(f"bl_ext.user_default.takewright.{module}")
 
 
-def redraw_time(take: bpy.types.Object) -> float:
-    """Up to the arrays that are handed to the GPU, with every overlay on."""
-    scene, drawing, canvas_type = bpy.context.scene, addon("overlays.drawing"), addon("overlays.canvas").Canvas
-    for toggle in scene.takewright.overlays.bl_rna.properties:
+def redraw_times(take: bpy.types.Object) -> list[tuple[str, ...]]:
+    """Up to the arrays that are handed to the GPU, with every overlay on. The Timeline zooms and pans at each redraw."""
+    scene, canvas_type, rows = bpy.context.scene, addon("overlays.canvas").Canvas, []
+    shown, rng, firsts = scene.takewright.overlays, np.random.default_rng(0), []
+    for toggle in shown.bl_rna.properties:
         if toggle.type == "BOOLEAN":
-            setattr(scene.takewright.overlays, toggle.identifier, True)
-    times = []
-    for frame in range(1, scene.frame_end, 37):
-        scene.frame_current, start = frame, time.perf_counter()
-        view, strip = canvas_type(FRONT_VIEW, (1920, 1080)), canvas_type(np.eye(4), (1920, 100))
-        drawing.paint_take(view, scene, take, take.takewright.session())
-        drawing.paint_timeline(strip, scene, take, (1, scene.frame_end), (1920, 100))
-        for canvas in (view, strip):
-            canvas.arrays()
-        times.append(time.perf_counter() - start)
-    return float(np.median(times))
+            setattr(shown, toggle.identifier, True)
+    for title, views, picked in VIEWS:
+        shown.views, times = views, []
+        addon("scene.picks").pick(take.takewright, take.takewright.session().take.names[:picked])
+        for frame in range(1, scene.frame_end, scene.frame_end // 200):
+            reach = scene.frame_end * rng.choice([0.002, 0.02, 0.2, 1])
+            scene.frame_current, start = frame, time.perf_counter()
+            view, timeline = canvas_type(FRONT_VIEW, (1920, 1080)), canvas_type(np.eye(4), (1920, 500))
+            addon("overlays.drawing").paint_take(view, scene, take, take.takewright.session())
+            addon("overlays.timeline").paint_timeline(
+                timeline, scene, take, (frame - reach, frame + reach), (1920, 500)
+            )
+            for canvas in (view, timeline):
+                canvas.arrays(), canvas.line_arrays()
+            times.append(1000 * (time.perf_counter() - start))
+        rows.append(
+            (
+                f"A redraw of {title}",
+                "{:.1f} ms, {:.1f} at the 95th percentile".format(*np.percentile(times, [50, 95])),
+                "4 ms",
+            )
+        )
+        firsts.append(times[0])
+    return [*rows, ("The first redraw after an edit, with both views", f"{sum(firsts) / 1000:.2f} s", "0.3 s")]
 
 
 def corrections(take: bpy.types.Object) -> Run:
@@ -66,8 +86,21 @@ def tour(size: str) -> tuple[dict[str, Run], list[tuple[str, ...]]]:
     take, runs["Label & Solve"] = bpy.data.objects[size], timed(ops.label_and_solve)
     runs |= {"Swap over 1 s": corrections(take), "Update Keys": timed(ops.update_keys)}
     targets = against_targets(take, *runs.values())
-    for operator in (ops.next_problem, ops.fill_gaps, ops.despike, ops.smooth, ops.lock_feet, ops.learn_layout):
-        runs[operator.get_rna_type().name] = timed(operator)
+    for name in (
+        "next_problem",
+        "fix_problem",
+        "fill_gaps",
+        "despike",
+        "smooth",
+        "lock_feet",
+        "auto_clean",
+        "learn_layout",
+    ):
+        runs[getattr(ops, name).get_rna_type().name] = timed(getattr(ops, name))
+    targets += [
+        ("Longest block of any clean-up tool", f"{max(run.blocked for run in list(runs.values())[4:]):.2f} s", "0.3 s"),
+        *redraw_times(take),
+    ]
     runs |= {"Export C3D": timed(ops.export_c3d, filepath="out"), "Export BVH": timed(ops.export_bvh, filepath="out")}
     rig = bpy.data.objects.new("Rig", take.takewright.actors[0].armature.object.data.copy())
     bpy.context.scene.collection.objects.link(rig)
@@ -82,14 +115,17 @@ def against_targets(take: bpy.types.Object, imported: Run, solved: Run, swap: Ru
         bpy.ops.wm.save_as_mainfile(filepath=str(Path("take.blend").absolute()), compress=compress, copy=True)
         sizes.append(Path("take.blend").stat().st_size / 1e6)
     own = sum(len(part.data) for part in take.takewright.parts) / 1e6
-    blocked = max(run.blocked for run in (imported, solved, swap, keyed))
+    blocks = ", ".join(f"{run.blocked:.2f}" for run in (imported, solved, swap, keyed))
     undo = ", ".join(f"{run.undo_memory:.0f}" for run in (solved, swap, picked))
     return [
         ("Import, with the worker's start", f"{imported.total:.2f} s", "3 s"),
         ("Keys made and written", f"{keyed.total:.2f} s", "4 s"),
-        ("Longest block while the worker computes", f"{blocked:.3f} s", "0.2 s"),
-        ("Block when a solve's result lands", f"{solved.landing:.2f} s", ""),
-        ("All overlays and the strip, Python per redraw", f"{1000 * redraw_time(take):.1f} ms", "4 ms"),
+        ("Longest block: of an import, a solve, a swap, Update Keys", f"{blocks} s", "0.3 s"),
+        (
+            "Blender's own update and undo step: after a solve, a swap",
+            f"{solved.pushed:.2f}, {swap.pushed:.2f} s",
+            "0.3 s",
+        ),
         ("A swap over 1 s: solved again, keyed and posed", f"{swap.total:.2f} s", "1 s"),
         (".blend: plain, compressed, the take without keys", f"{sizes[0]:.0f}, {sizes[1]:.0f}, {own:.0f} MB", ""),
         ("Undo step: of a solve, a swap, a pick", f"{undo} MB", ""),

@@ -10,6 +10,7 @@ from bpy.types import Context, Event, Object
 from takewright.errors import TakewrightError
 
 from ..overlays import health, timeline
+from ..overlays.band import NAMES, Band
 from ..scene import picks, playhead, store, timelines
 from .base import TakeOperator, redraw
 from .picking import leave_problem
@@ -77,7 +78,7 @@ class _InView(TakeOperator):
         return super().obstacle(context) if in_timeline else "This is done with the mouse, in the Timeline"
 
     @staticmethod
-    def view_at(context: Context, event: Event) -> tuple[str, timeline.Band] | None:
+    def view_at(context: Context, event: Event) -> tuple[str, Band] | None:
         session = store.current_settings(context).session()
         bands = timeline.bands_in(context, session).items()
         return next(((view, band) for view, band in bands if band.bottom <= event.mouse_region_y < band.top), None)
@@ -98,7 +99,7 @@ class TAKEWRIGHT_OT_click_view(_InView):
         order = context.scene.takewright.overlays.health_order
         self._name = health.name_at(settings.session(), order, band, event.mouse_region_y) if view == "HEALTH" else ""
         self._x, self._is_drag = event.mouse_region_x, False
-        self._on_name = view == "HEALTH" and self._x < health.NAMES * band.scale
+        self._on_name = self._x < NAMES * band.scale
         self._range = settings.use_range, settings.range_start, settings.range_end
         context.window_manager.modal_handler_add(self)
         return {"RUNNING_MODAL"}
@@ -140,7 +141,7 @@ class TAKEWRIGHT_OT_scroll_health(_InView):
 
     def invoke(self, context: Context, event: Event) -> set[str]:
         view, band = self.view_at(context, event) or ("", None)
-        if band is None or view != "HEALTH" or event.mouse_region_x > health.NAMES * band.scale:
+        if band is None or view != "HEALTH" or event.mouse_region_x > NAMES * band.scale:
             return {"PASS_THROUGH"}
         is_down = event.type == "WHEELDOWNMOUSE" or (event.type == "TRACKPADPAN" and event.mouse_y > event.mouse_prev_y)
         health.Scroll.first += (1 if event.type == "TRACKPADPAN" else _WHEEL_ROWS) * (1 if is_down else -1)

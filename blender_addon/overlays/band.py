@@ -11,7 +11,7 @@ from .canvas import PURPLE, VERMILION, WHITE, YELLOW, Canvas, Colour
 
 BACKGROUND = (0.11, 0.11, 0.11, 0.96)
 FILLED, DOUBTFUL, GAP, MISFIT = PURPLE, YELLOW, (0.85, 0.85, 0.85, 1.0), VERMILION
-HEAD = 16  # pixels at the top of a view, for its legend
+HEAD, NAMES = 16, 96  # pixels at the top of a view for its legend, and at its left for names
 _LETTER = 5.8  # pixels
 
 

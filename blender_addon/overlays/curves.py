@@ -1,6 +1,6 @@
 """The curves view: the picked markers' position, speed and residual over time."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -11,7 +11,7 @@ from takewright.editing.review.settings import SETTINGS
 from takewright.editing.session import Session
 from takewright.worker.requests.repairs import Proposal
 
-from .band import DOUBTFUL, FILLED, HEAD, MISFIT, Band, Pyramid, paint_frame
+from .band import DOUBTFUL, FILLED, HEAD, MISFIT, NAMES, Band, Pyramid, paint_frame
 from .canvas import BLUE, GREEN, GREY, ORANGE, WHITE, Canvas, Colour, faded
 
 _MARKER_COLOURS = (BLUE, ORANGE, GREEN, WHITE, (0.25, 0.45, 1.0, 1.0), (0.72, 0.9, 0.62, 1.0))
@@ -48,16 +48,18 @@ def paint_curves(
     legend += [("Filled", FILLED), ("Doubtful", DOUBTFUL), ("Raw, where repaired", _REPLACED)]
     paint_frame(canvas, band, legend + [("Preview", PREVIEWED)] * bool(proposal))
     if not (layers and lanes):
-        canvas.texts.append((100 * band.scale, (band.bottom + band.top) / 2, "Pick a marker to see its curves", GREY))
+        canvas.texts.append((NAMES * band.scale, (band.bottom + band.top) / 2, "Pick a marker to see its curves", GREY))
         return
     most = min(band.width / _BLOCK, _MOST_BLOCKS / len(layers))
-    blocks = [series.values.blocks(band, most) for series, _ in layers]
+    plot = replace(band, first=band.first + (band.last - band.first) * NAMES * band.scale / band.width)
+    blocks = [series.values.blocks(plot, most) for series, _ in layers]
     bottoms, factors, lows = _paint_lanes(canvas, band, lanes, blocks)
     for (edges, least, greatest), (_, colour) in zip(blocks, layers, strict=True):
         if len(edges) > 1:
             samples, values, states = _path(edges, least[lanes], greatest[lanes], greatest[-1].astype(int))
             pixels = np.empty((*values.shape, 2), np.float32)
             pixels[..., 0], pixels[..., 1] = band.x(samples), bottoms + (values - lows) * factors
+            pixels[..., 0] = np.maximum(pixels[..., 0], NAMES * band.scale)
             canvas.curves(pixels, np.array([colour, FILLED, DOUBTFUL], np.float32)[np.maximum(states[:-1], states[1:])])
 
 

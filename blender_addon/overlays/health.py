@@ -12,10 +12,9 @@ from takewright.editing.review import masks
 from takewright.editing.review.settings import SETTINGS
 from takewright.editing.session import Session
 
-from .band import BACKGROUND, DOUBTFUL, FILLED, GAP, HEAD, MISFIT, Band, Pyramid, paint_frame
+from .band import BACKGROUND, DOUBTFUL, FILLED, GAP, HEAD, MISFIT, NAMES, Band, Pyramid, paint_frame
 from .canvas import GREY, WHITE, Canvas, faded
 
-NAMES = 96  # pixels, of the column of names
 _ROW, _TALLEST_ROW, _LETTERS = 11, 18, 11
 _BLOCK = 1.5  # pixels, at least
 # Where several meet in a pixel, the last one shows.

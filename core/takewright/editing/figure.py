@@ -24,6 +24,7 @@ def sticks(places: Array) -> Array:
     """Pairs of markers (sticks, 2): the shortest tree along the bones, and each marker's nearest two on its own."""
     body = surface()
     bones = body.bones[body.nearest(places), 0]
+    bones[bones == rig.INDEX["Spine"]] = rig.INDEX["Hips"]  # or the legs would not hang from a high waist
     steps = (rig.CARRIES[:, bones, None] != rig.CARRIES[:, None, bones]).sum(0)  # joints between two markers
     related = rig.CARRIES[np.ix_(bones, bones)]
     costs = np.sqrt(squared_distances(places, places)) + 0.03 * steps + ~(related | related.T)

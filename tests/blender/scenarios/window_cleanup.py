@@ -127,13 +127,14 @@ def mend_each_in_two_presses():
 
 def use_the_pie_and_a_box():
     settings = take().takewright
-    follow(2000, 4.2, turn=50)
+    settings.problem_index = 0
+    yield from ui.scroll_sidebar(255)
     yield from ui.press("Y", alt=True)
     yield from ui.pause()
     yield from ui.picture("pie", ui.area(), wait=0)
     yield from ui.press("NUMPAD_6")
     yield from ui.pause()
-    assert settings.problem_index >= 0, "east is Next"
+    assert settings.problem_index == 1, "east is Next"
     follow(2000, 4.2, turn=50)
     yield from ui.pause()
     head = [session().marker(name) for name in ("LFHD", "RFHD", "LBHD", "RBHD")]
@@ -151,11 +152,12 @@ def preview_a_filter():
     stage.addon("scene.picks").pick(settings, gap.names[:1])
     settings.only_picked, bpy.context.scene.takewright.overlays.curves = True, {"POSITION", "SPEED"}
     settings.problem_index = -1
-    stage.set_range(take(), gap.span.stop + 20, gap.span.stop + 160)
-    follow(gap.span.stop + 80, 4.2, turn=50)
-    frames = 1 + stage.STEP * (gap.span.stop + np.array([-120, 200]))
+    stage.set_range(take(), gap.span.start - 150, gap.span.start - 10)
+    follow(gap.span.start - 80, 4.2, turn=50)
+    frames = 1 + stage.STEP * (gap.span.start + np.array([-200, 80]))
     stage.addon("scene.timelines").show_frames(ui.window(), ui.area("DOPESHEET_EDITOR"), *frames)
     yield from open_panels("Repair", "repairs", "labels")
+    yield from ui.scroll_sidebar(0)
     with ui.inside():
         ops.preview_repair("INVOKE_DEFAULT", kind="SMOOTH")
     yield from finished()
@@ -163,7 +165,7 @@ def preview_a_filter():
     yield from ui.until(lambda: not STATUS.job and preview.made_for[1].cutoff == 1.5)
     yield from ui.picture("preview")
     yield from click("smooth")
-    assert not preview.kind and session().repairs.touched[gap.span.stop + 80].sum() == 1
+    assert not preview.kind and session().repairs.touched[gap.span.start - 80].sum() == 1
 
 
 PARTS = (
