@@ -26,7 +26,7 @@ def addon(module: str) -> Any:
 
 
 def redraw_times(take: bpy.types.Object) -> list[tuple[str, ...]]:
-    """Up to the arrays that are handed to the GPU, with every overlay on. The Timeline zooms and pans at each redraw."""
+    """Up to the arrays that are handed to the GPU, with every overlay on. The Timeline zooms and pans each time."""
     scene, canvas_type, rows = bpy.context.scene, addon("overlays.canvas").Canvas, []
     shown, rng, firsts = scene.takewright.overlays, np.random.default_rng(0), []
     for toggle in shown.bl_rna.properties:
