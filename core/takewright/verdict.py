@@ -21,9 +21,9 @@ class VerdictSettings:
 
     fit: tuple[float, float] = (0.015, 0.035)  # metres, an actor's mean residual
     centre_factor: float = 2.0  # on the limits in metres, for joint centres: estimators of those keep no bone rigid
-    marker_fit: tuple[float, float] = (0.05, 0.15)  # metres, a marker's residual for `misfit_time`
+    marker_fit: float = 0.05  # metres, a marker's residual for `misfit_time`
     misfit_time: float = 0.25  # seconds, or a tenth of a short take
-    doubted: tuple[float, float] = (0.03, 0.2)  # share of an actor's labels with a confidence under a half
+    doubted: tuple[float, float] = (0.04, 0.2)  # share of an actor's labels with a confidence under a half
     most_markers: int = 5  # that are reported one by one
 
 
@@ -59,7 +59,8 @@ def assess(take: LabelledTake, motions: Motion | Sequence[Motion] = ()) -> Verdi
         if residuals is not None:
             slack = VERDICT.centre_factor if any(take.markers[index].joint for index in own) else 1
             findings += _poor_fit(residuals[:, own], slack, who)
-            findings += _misfit_markers(residuals[:, own], slack, [take.names[index] for index in own], take.rate)
+            misfits = _misfit_markers(residuals[:, own], slack, [take.names[index] for index in own], take.rate)
+            findings += [one for one in misfits if one.marker not in {told.marker for told in findings}]
     findings.sort(key=lambda finding: -_GRADES.index(finding.grade))
     return Verdict(findings[0].grade if findings else "good", tuple(findings))
 
@@ -87,14 +88,12 @@ def _poor_fit(residuals: Array, slack: float, who: str) -> Iterator[Finding]:
 
 
 def _misfit_markers(residuals: Array, slack: float, names: list[str], rate: float) -> list[Finding]:
-    findings, off = [], residuals > slack * VERDICT.marker_fit[0]
+    findings, off = [], residuals > slack * VERDICT.marker_fit
     frames = min(frames_in(VERDICT.misfit_time, rate), max(len(residuals) // 10, 1))
     for marker in np.flatnonzero(off.sum(0) >= frames):
         held = lasting(bridged(off[:, marker], frames), frames) & off[:, marker]
         if held.sum() >= frames:
             size = float(np.median(residuals[held, marker]))
-            # One marker that is far off is left out of the fit, so the motion may still be right.
-            grade = _grade(size / slack, VERDICT.marker_fit) if held.mean() > 0.1 else "check"
             text = f"{names[marker]} is {100 * size:.0f} cm off the body"
-            findings.append((size * held.sum(), Finding("misfit", grade, text, *_extent(held), names[marker])))
+            findings.append((size * held.sum(), Finding("misfit", "check", text, *_extent(held), names[marker])))
     return [finding for _, finding in sorted(findings, key=lambda pair: -pair[0])[: VERDICT.most_markers]]

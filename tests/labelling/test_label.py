@@ -39,15 +39,16 @@ def test_each_built_in_layout_is_recognised_and_labelled(name):
 
 
 def test_under_heavy_occlusion_the_mistakes_are_reported_as_doubtful():
-    made = takewright.demo_take(10, 60, missing=0.35, seed=2)
+    made = takewright.demo_take(20, 60, missing=0.45, seed=2)
     take = takewright.label(made.cloud, CMU)
-    assert_labelled_well(made, take, 0.98, 0.01)
+    assert_labelled_well(made, take, 0.95, 0.02)
     doubted = np.zeros(take.columns.shape, bool)
-    for doubt in takewright.doubtful_ranges(take):
+    for doubt in takewright.doubtful_ranges(take, motions=[takewright.solve(take)]):
         doubted[doubt.start : doubt.stop, take.names.index(doubt.marker)] = True
     wrong = (take.columns >= 0) & (np.take_along_axis(made.truth, take.columns, 1) != np.arange(41))
-    assert (wrong & ~doubted).sum() <= 0.2 * wrong.sum() + 5
-    assert 0 < doubted.sum() < 0.1 * (take.columns >= 0).sum()
+    assert wrong.sum() >= 10  # or the next line would prove nothing
+    assert (wrong & ~doubted).sum() <= 0.2 * wrong.sum()
+    assert 0 < doubted.sum() < 0.2 * (take.columns >= 0).sum()
 
 
 def test_markers_left_off_added_and_worn_on_the_wrong_side_spoil_no_neighbour(rng):
@@ -129,18 +130,26 @@ def test_an_actor_who_leaves_and_returns_is_the_same_and_a_stranger_is_not(rng):
     assert all(np.isfinite(motion.joints).all() for motion in takewright.solve_all(take))
 
 
+def face(rng):
+    across, up = rng.uniform(-1, 1, (2, 20))
+    half = np.c_[0.07 * np.abs(across), -0.08 * np.sqrt(2 - across**2 - up**2), 1.6 + 0.1 * up]
+    speaking = np.sin(np.arange(60) / 4)[:, None, None] * 0.01 * (np.tile(up, 2)[:, None] < -0.3) * [0, 0, 1]
+    return np.r_[half, half * rig.MIRROR] + speaking
+
+
 @pytest.mark.parametrize("layout", [None, "cmu-41"])
-@pytest.mark.parametrize("kind", ["rigid", "noise", "grid", "few", "empty"])
+@pytest.mark.parametrize("kind", ["rigid", "face", "noise", "grid", "few", "empty"])
 def test_what_is_no_body_is_refused(rng, kind, layout):
     points = {
         "rigid": np.tile(rng.random((40, 3)) * [0.6, 0.4, 1.7], (60, 1, 1)),
+        "face": face(rng),
         "noise": rng.random((60, 40, 3)) * [0.6, 0.4, 1.7],
         "grid": np.tile(np.mgrid[:3, :3, :5].reshape(3, -1).T * 0.3, (60, 1, 1)),
         "few": rng.random((60, 4, 3)),
         "empty": np.full((60, 40, 3), np.nan),
     }[kind]
     with pytest.raises(TakewrightError, match="no human body"):
-        takewright.label(MarkerCloud(points, 60), layout)
+        takewright.label(takewright.cloud_from_points(points, 60), layout)
 
 
 @pytest.mark.parametrize("frames", [1, 2, 5])

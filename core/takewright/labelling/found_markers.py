@@ -28,6 +28,7 @@ class FoundMarkers:
 
     slots: Slots
     places: Array
+    wands: Array
     distances: Distances
     is_worn: Array
     presence: Array
@@ -62,6 +63,7 @@ class FoundMarkers:
         return cls(
             slots,
             vetted.places,
+            vetted.wands,
             vetted.distances,
             vetted.is_worn,
             slots.presence(fit.tracklets),

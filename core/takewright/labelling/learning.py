@@ -34,9 +34,9 @@ def learn_layout(clouds: Sequence[MarkerCloud], name: str = "learned") -> Layout
             raise TakewrightError(
                 f"a layout is learned from labelled takes, with at least {LEAST_POINTS} named markers"
             )
-        for columns, places in bodies_among(cloud, named).values():
-            for marker, place in places.items():
-                found[marker].append(place)
+        for columns, worn in bodies_among(cloud, named).values():
+            for one in worn:
+                found[one.name].append(np.array(one.place))
             rigid.append(rigid_pairs(tracks_of(cloud, columns), list(columns)))
     markers = []
     for marker, measured in found.items():

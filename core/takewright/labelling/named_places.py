@@ -1,9 +1,10 @@
 """Takes a subject's names at their word: where each named marker is worn, and the take that they make as they are."""
 
+from itertools import compress
+
 import numpy as np
 
-from takewright.arrays import Array
-from takewright.body.layout import MOST_MARKERS, Layout
+from takewright.body.layout import MOST_MARKERS, Layout, Marker
 from takewright.body.nomenclature.reading import read_names
 from takewright.errors import NoBodyError, TakewrightError
 from takewright.labelling.naming.centres import centre_places
@@ -20,13 +21,13 @@ from takewright.labelling.vetting.pipeline import vet
 from takewright.takes import LabelledTake, MarkerCloud
 
 
-def measure_places(cloud: MarkerCloud, columns: Columns) -> dict[str, Array]:
+def measure_markers(cloud: MarkerCloud, columns: Columns) -> list[Marker]:
     """Where one subject wears each of their named markers. Those that are not worn, such as a prop's, are left out."""
     xyz = tracks_of(cloud, columns)
     centres = centre_places(list(columns), xyz)
     if len(columns) - len(centres) < LEAST_POINTS:
         if centres:
-            return centres
+            return [marker_at(*pair) for pair in centres.items()]
         raise NoBodyError
     centred = (xyz - np.nanmedian(xyz, axis=1, keepdims=True)).astype(np.float32)
     evidence = infer_places(centred, np.arange(len(xyz)), np.isfinite(xyz[..., 0]))
@@ -37,19 +38,20 @@ def measure_places(cloud: MarkerCloud, columns: Columns) -> dict[str, Array]:
     if centres:  # the names of fingers vary too much to be read, but the network knows a hand
         places = places_of(posteriors)
         on_hand = (np.abs(places[:, 0]) > WRIST) & (posteriors.sum(1) > NAMING.sure_posterior)
-        return {name: place for name, place, kept in zip(columns, places, on_hand, strict=True) if kept} | centres
+        fingers = {name: place for name, place, kept in zip(columns, places, on_hand, strict=True) if kept}
+        return [marker_at(*pair) for pair in (centres | fingers | centres).items()]
     vetted = vet(xyz - np.nanmean(xyz, axis=(0, 1)), posteriors, meanings)
-    return {name: place for name, place, is_worn in zip(columns, vetted.places, vetted.is_worn, strict=True) if is_worn}
+    return list(compress(map(marker_at, columns, vetted.places, vetted.wands), vetted.is_worn))
 
 
-def bodies_among(cloud: MarkerCloud, named: dict[str, Columns]) -> dict[str, tuple[Columns, dict[str, Array]]]:
-    """The subjects that are people, each with the columns and places of their worn markers."""
+def bodies_among(cloud: MarkerCloud, named: dict[str, Columns]) -> dict[str, tuple[Columns, list[Marker]]]:
+    """The subjects that are people, each with their worn markers and the columns of those."""
     bodies, refusals = {}, []
     for subject, given in named.items():
         columns = distinct(cloud, given)
         try:
-            places = dict(list(measure_places(cloud, columns).items())[:MOST_MARKERS])
-            bodies[subject] = {name: columns[name] for name in places}, places
+            markers = measure_markers(cloud, columns)[:MOST_MARKERS]
+            bodies[subject] = {marker.name: columns[marker.name] for marker in markers}, markers
         except NoBodyError as error:
             refusals.append(error)
     if not bodies:
@@ -60,7 +62,7 @@ def bodies_among(cloud: MarkerCloud, named: dict[str, Columns]) -> dict[str, tup
 def take_as_named(cloud: MarkerCloud, named: dict[str, Columns]) -> LabelledTake:
     """Nothing is mended, and unnamed points stay so."""
     bodies = bodies_among(cloud, named)
-    markers = [[marker_at(*pair) for pair in places.items()] for _, places in bodies.values()]
+    markers = [worn for _, worn in bodies.values()]
     owners = [subject or f"Actor{number}" * (len(bodies) > 1) for number, subject in enumerate(bodies, 1)]
     sources = np.hstack([sources_of(cloud, columns) for columns, _ in bodies.values()])
     return LabelledTake(

@@ -44,9 +44,9 @@ def label_subject(
 
     layout, names, sureness = _named(fit, found, layout, constraints, is_chosen=chosen is not None)
     markers = list(layout.markers)
-    for name, place in zip(names.tolist(), found.places, strict=True):
+    for name, place, wand in zip(names.tolist(), found.places, found.wands, strict=True):
         if name >= 0 and (markers[name].name in given or length(place - markers[name].place) < ELSEWHERE):
-            markers[name] = marker_at(markers[name].name, place)
+            markers[name] = marker_at(markers[name].name, place, wand)
     slots = found.slots
     if given or constraints.pinned:
         slots, names = constraints.enforced(fit, layout, slots, names)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
@@ -48,12 +47,6 @@ class SubjectLabeller:
     named: dict[str, Columns]
     pinned: Sequence[Pinned]
 
-    @cached_property
-    def _columns(self) -> Array:
-        """(K,) the cloud's column in which each tracklet starts."""
-        starts = self.tracklets.starts
-        return self.tracklets.points.columns[starts, self.tracklets.index_at(np.arange(len(starts)), starts)]
-
     def label(self, appearances: list[Appearance], count: int | None) -> list[Subject]:
         """`count` is the number of actors, if the user gave it."""
         groups = [[appearances[index] for index in group] for group in self._identities(appearances, count)]
@@ -61,7 +54,9 @@ class SubjectLabeller:
         given = [self._came_as(claims, index) for index in range(len(groups))]
         # The points of a named thing that is no actor, such as a prop, are nobody's to take.
         actors = {name for name, columns in given if columns}
-        barred = np.isin(self._columns, [c for name in self.named.keys() - actors for c in flat(self.named[name])])
+        barred = np.isin(
+            self.tracklets.first_columns, [c for name in self.named.keys() - actors for c in flat(self.named[name])]
+        )
         barred &= bool(actors)
         subjects: list[Subject] = []
         refusals = []
@@ -107,7 +102,9 @@ class SubjectLabeller:
 
         `claims` (bodies, K) is in samples. Two people may share one subject's name, or have none.
         """
-        by_column = np.array([np.bincount(self._columns, row, self.cloud.points.shape[1]) for row in claims])
+        by_column = np.array(
+            [np.bincount(self.tracklets.first_columns, row, self.cloud.points.shape[1]) for row in claims]
+        )
         shares = {name: by_column[:, flat(columns)].sum(1) for name, columns in self.named.items()}
         name = max(shares, key=lambda name: shares[name][index], default="")
         if not shares or shares[name][index] <= 0.5 * sum(share[index] for share in shares.values()):
@@ -143,7 +140,7 @@ class SubjectLabeller:
         given = np.full(self.cloud.points.shape[1], -1)
         for index, same in enumerate(columns.values()):
             given[same] = index
-        given, pins = given[self._columns], [pin.as_seen_by(name) for pin in self.pinned]
+        given, pins = given[self.tracklets.first_columns], [pin.as_seen_by(name) for pin in self.pinned]
         offered = offered | ((given >= 0) & np.any([one.reachable for one in appearances], axis=0))
         for pin in pins:
             offered[np.r_[pin.tracklets, pin.continued]] |= pin.name is not None

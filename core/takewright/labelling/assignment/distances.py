@@ -6,6 +6,7 @@ import numpy as np
 
 from takewright.arrays import Array, length, spread_evenly, squared_distances
 from takewright.labelling.assignment.settings import ASSIGNMENT
+from takewright.labelling.tracking.points import frames_per_batch
 from takewright.runtime.threads import by_pieces, in_parallel, spans
 
 UNKNOWN = 1.0  # the scale of a pair that was hardly ever seen together
@@ -25,7 +26,9 @@ class Distances:
 
         Unless they are nearly `clean`, rare distances are taken for mistakes rather than for rare poses.
         """
-        markers = markers[spread_evenly(len(markers), ASSIGNMENT.learning_frames)]
+        markers = markers[
+            spread_evenly(len(markers), frames_per_batch(ASSIGNMENT.learning_frames, len(places) // 2 + 1))
+        ]
         apart = np.ascontiguousarray(np.sqrt(squared_distances(markers, markers)).transpose(1, 2, 0))
         counts = np.isfinite(apart).sum(-1)
         median = _quantile(np.sort(apart), counts, 0.5)

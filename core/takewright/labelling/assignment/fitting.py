@@ -12,6 +12,7 @@ from scipy import sparse
 
 from takewright.arrays import Array, length
 from takewright.errors import NoBodyError
+from takewright.labelling.assignment.column_habits import column_scores
 from takewright.labelling.assignment.distances import Distances
 from takewright.labelling.assignment.plates import fingerprint_scores
 from takewright.labelling.assignment.settings import ASSIGNMENT
@@ -165,6 +166,7 @@ class TrackletFit:
         geometry = geometry - np.minimum(geometry.max(1, keepdims=True), 0) * benefit / (1 + benefit)
         scores = (ASSIGNMENT.network_weight * network + geometry) * self.weights
         scores += self.joins @ slots.votes.shares + self.lifetime_scores(slots, markers)[:, None]
+        scores += column_scores(self.tracklets, slots.votes)
         return replace(slots, signatures=signatures, votes=vote(self.tracklets, adjust(scores), self.voting_frames))
 
     def own_signatures(self, slots: Slots) -> Array:

@@ -41,6 +41,11 @@ class AssignmentSettings:
     near_body: float = 0.3
     lifetime_range: tuple[float, float] = (-5.0, 8.0)
 
+    # The score from a column's other tracklets.
+    column_prior: float = 1.0  # tracklets of a few frames that the belief in no habit is worth
+    column_reliability: float = 0.6  # the share of tracklets that must keep to their column's label
+    column_weight: float = 2.0
+
     # Rigid plates.
     plate_partners: int = 4
     plate_rigidity: float = 0.0015

@@ -10,6 +10,7 @@ import numpy as np
 from takewright.arrays import Array, take_rows
 from takewright.labelling.assignment.settings import ASSIGNMENT
 from takewright.labelling.assignment.sinkhorn import sinkhorn
+from takewright.labelling.tracking.points import frames_per_batch
 from takewright.labelling.tracking.tracklets import Tracklets, averaging
 from takewright.runtime.networks import batch_size
 from takewright.runtime.threads import by_pieces
@@ -30,7 +31,9 @@ def vote(tracklets: Tracklets, scores: Array, frames: Array, q: float = 2) -> Vo
     """Match the tracklets present in each of `frames` to labels by their log odds `scores` (K, labels), and tally."""
     ids = tracklets.ids[frames]
     padded = np.vstack([scores, np.full(scores.shape[1], -np.inf)], dtype=np.float32)
-    (posteriors,) = by_pieces(lambda span: [sinkhorn(padded[ids[span]])], len(ids), batch_size(64))
+    (posteriors,) = by_pieces(
+        lambda span: [sinkhorn(padded[ids[span]])], len(ids), frames_per_batch(batch_size(64), ids.shape[1])
+    )
     labels, shares = tally(tracklets, ids.ravel(), posteriors.reshape(ids.size, -1), q, scores)
     return Votes(labels, shares, scores[np.arange(len(labels)), labels])
 

@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
+from takewright.labelling.naming.clusters import with_clusters_moved
 from takewright.arrays import Array, squared_distances
 from takewright.body import rig
 from takewright.body.layout import Layout
@@ -15,13 +16,29 @@ def layout_odds(
     places: Array, distances: Distances, presence: Array, layout: Layout, plates: Array | float, is_chosen: bool
 ) -> Array:
     """Log odds (markers, names) from all that is known. A layout that the user chose gives its names more freely."""
+    layout = with_clusters_moved(layout, places[presence > NAMING.min_presence])
     odds, rarity = name_odds(places, layout), np.log(presence.clip(0.01, 1))[:, None]
     names = match_names(odds)
     if (names < 0).any() and 3 < (names >= 0).sum() < len(layout.markers):
         odds = np.maximum(odds, _odds_by_distances(distances, places, names, layout))
     apart = np.sqrt(squared_distances(unfold(places), unfold(layout.places))) / NAMING.leftover_distance
     leftover = np.where(apart < (1 if is_chosen else 0.6), 2 - apart, -np.inf)
+    plates = plates * _on_same_plates(distances, match_names(odds + plates), layout)
     return np.maximum(odds + plates + 2 * rarity, leftover + rarity)
+
+
+def _on_same_plates(distances: Distances, names: Array, layout: Layout) -> Array:
+    """(names,): whose rigid pairs, and partners' pairs, all hold. Another person's plate matches some by chance."""
+    slots = {layout.names[name]: slot for slot, name in enumerate(names.tolist()) if name >= 0}
+    pairs = [(one, other, metres) for one, other, metres in layout.rigid if one in slots and other in slots]
+    broken = {
+        name
+        for one, other, metres in pairs
+        if abs(distances.median[slots[one], slots[other]] - metres) > NAMING.plate_agreement
+        for name in (one, other)
+    }
+    broken |= {name for pair in pairs if broken & set(pair[:2]) for name in pair[:2]}
+    return ~np.isin(layout.names, list(broken))
 
 
 def name_odds(places: Array, layout: Layout) -> Array:

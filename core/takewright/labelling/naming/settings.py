@@ -14,6 +14,9 @@ class NamingSettings:
     twin_distance: float = 0.06  # a trunk marker with no mirror image this near may be worn on either side
     other_side_penalty: float = 2.0
     size_error: float = 0.15  # share by which a distance on the actor may differ from the template's
+    cluster_size: int = 3  # markers along one limb, `joint_margin` clear of its joints
+    joint_margin: float = 0.045
+    cluster_side: float = 0.02  # from the limb's axis to their mean, for them to be on one side of it
     leftover_distance: float = 0.2  # within which a leftover marker takes a leftover name
     sharpness: float = 1.8  # the tolerances are generous, so the scores understate
     min_presence: float = 0.15  # share of the take, for a marker that no layout vouches for

@@ -10,7 +10,7 @@ from takewright.labelling.orientation.settings import ORIENTATION
 from takewright.labelling.perception.anchors import anchor_vertices, concentration
 from takewright.labelling.perception.evidence import MOST_POINTS, Evidence, infer_places
 from takewright.labelling.perception.views import LEAST_POINTS
-from takewright.labelling.tracking.points import pack
+from takewright.labelling.tracking.points import frames_per_batch, pack
 from takewright.takes import TO_Z_UP
 
 
@@ -20,7 +20,7 @@ def sample_frames(points: Array) -> tuple[Array, Array]:
     seen = np.isfinite(points.sum(-1))
     counts = seen.sum(1)
     full = np.flatnonzero(counts >= max(0.6 * np.percentile(counts, 90), 1))
-    full = full[spread_evenly(len(full), ORIENTATION.sample_frames)]
+    full = full[spread_evenly(len(full), frames_per_batch(ORIENTATION.sample_frames, counts.max() // 2 + 1))]
     columns = pack(seen[full])[:, :MOST_POINTS]
     return take_rows(points[full], columns), columns
 

@@ -10,7 +10,7 @@ from takewright.labelling.perception.alignment import align
 from takewright.labelling.perception.anchors import anchor_vertices, region_centres, region_weights
 from takewright.labelling.perception.settings import PERCEPTION
 from takewright.labelling.perception.views import LEAST_POINTS, choose_views
-from takewright.labelling.tracking.points import pack
+from takewright.labelling.tracking.points import frames_per_batch, pack
 from takewright.labelling.tracking.tracklets import Tracklets, averaging
 from takewright.runtime.networks import Network, batch_size
 from takewright.runtime.progress import Progress, silent
@@ -116,7 +116,7 @@ def run_network(
         posteriors = sparse.csr_array((kept, (rows, anchors)), shape=(len(odds), odds.shape[1] - 1))
         return views[view], slot, posteriors, to_centre[real]
 
-    pieces, results = spans(len(order), batch_size(12)), []
+    pieces, results = spans(len(order), frames_per_batch(batch_size(12), counts.max())), []
     for result in in_parallel(run, pieces):
         results.append(result)
         progress("Finding the body", len(results) / len(pieces))

@@ -6,6 +6,7 @@ from scipy.sparse.csgraph import connected_components
 
 from takewright.arrays import Array, squared_distances, take_rows
 from takewright.labelling.perception.settings import PERCEPTION
+from takewright.labelling.tracking.points import frames_per_batch
 from takewright.runtime.threads import by_pieces
 
 LEAST_POINTS = 8  # fewer cannot be told from strays
@@ -16,7 +17,9 @@ def choose_views(xyz: Array, shown: Array) -> tuple[Array, Array, Array, Array]:
 
     Last comes each point's distance (frames, width) from the nearest other.
     """
-    groups, clearance = by_pieces(lambda span: _groups(xyz[span], shown[span]), len(xyz), 64)
+    groups, clearance = by_pieces(
+        lambda span: _groups(xyz[span], shown[span]), len(xyz), frames_per_batch(64, xyz.shape[1])
+    )
     frames, which = np.nonzero((groups[:, None] == np.arange(groups.max() + 1)[:, None]).any(2))
     within = groups[frames] == which[:, None]
     crowded = within.sum(1) > PERCEPTION.crowd_points

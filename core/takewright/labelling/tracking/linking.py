@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from takewright.arrays import Array, length, take_rows
-from takewright.labelling.tracking.points import Points
+from takewright.labelling.tracking.points import Points, frames_per_batch
 from takewright.labelling.tracking.settings import TRACKING
 from takewright.runtime.networks import Network, batch_size
 from takewright.runtime.threads import in_parallel, spans
@@ -20,7 +20,7 @@ def link_frames(points: Points) -> Array:
     if len(xyz) < 2:
         return ahead
     drift = np.diff(_centres(xyz), axis=0)[:, None] / 2
-    batch = batch_size(128)
+    batch = frames_per_batch(batch_size(128), xyz.shape[1])
     plain = in_parallel(lambda at: _match(xyz[at] + drift[at], xyz[1:][at] - drift[at])[0], spans(len(drift), batch))
     ahead[:-1] = np.concatenate(list(plain))
     own_tracks = _same_column(points)

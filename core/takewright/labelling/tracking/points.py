@@ -9,6 +9,7 @@ from takewright.runtime.threads import by_pieces
 from takewright.takes import MarkerCloud
 
 LEAST_WIDTH = 8
+_USUAL_WIDTH = 80
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,11 @@ class Points:
     @property
     def seen(self) -> Array:
         return self.columns >= 0
+
+
+def frames_per_batch(usual: int, width: int) -> int:
+    """For work that compares all pairs of a frame's points: fewer than `usual` if the frames are crowded."""
+    return max(min(usual, usual * _USUAL_WIDTH**2 // width**2), 1)
 
 
 def pack(mask: Array) -> Array:

@@ -50,6 +50,11 @@ class Tracklets:
     def _firsts(self) -> Array:
         return np.cumsum(self.lengths) - self.lengths
 
+    @cached_property
+    def first_columns(self) -> Array:
+        """(K,) the cloud's column in which each tracklet starts."""
+        return self.points.columns[self.starts, self._members[self._firsts]]
+
     def index_at(self, tracklets: Array, frames: Array) -> Array:
         """Where in those frames the tracklets' points are."""
         return self._members[self._firsts[tracklets] + frames - self.starts[tracklets]]

@@ -28,6 +28,7 @@ _LIMBS = rig.CARRIES[rig.bones("Arm", "UpLeg", "Neck"), : rig.BODY_BONES]
 @dataclass(frozen=True)
 class Vetted:
     places: Array  # (M, 3)
+    wands: Array  # (M,) metres by which a marker stands further off the skin than most do
     is_worn: Array  # (M,)
     distances: Distances
 
@@ -48,6 +49,8 @@ def vet(points: Array, posteriors: Array, meanings: Sequence[Meaning] = (), expe
         raise NoBodyError("too few of the points look like markers on a person")
     riding = Riding.on_skeleton(points, places, used)
     is_worn, places = _worn(riding, beliefs, places, ranges)
+    # One that is where its name says stays, however badly it rides: the solve reports that.
+    is_worn[: len(meanings)] |= (beliefs.vouched & trusted)[: len(meanings)]
     is_worn &= ~in_room
     is_worn &= ~_on_props(distances, is_worn, beliefs, places) | (
         riding.travels[np.arange(len(bones)), bones] < VETTING.travelled
@@ -59,7 +62,8 @@ def vet(points: Array, posteriors: Array, meanings: Sequence[Meaning] = (), expe
     is_clear = concentration(posteriors[used]).mean() > VETTING.human_concentration
     if is_worn[used].mean() < VETTING.min_worn_share or not (fits or is_clear):
         raise NoBodyError("no human skeleton fits the points")
-    return Vetted(places, is_worn, distances)
+    wands = np.nan_to_num(_least_near(riding.stand_offs, _bones_at(places)) - VETTING.snug).clip(0, VETTING.pelvis_wand)
+    return Vetted(places, wands, is_worn, distances)
 
 
 @dataclass(frozen=True)

@@ -64,4 +64,6 @@ def _to_skin(bone: int, offsets: Array) -> tuple[Array, Array]:
     nearest = _skin_of(bone)[squared_distances(np.nan_to_num(spots), body.skin[_skin_of(bone)]).argmin(1)]
     away = spots - body.skin[nearest]
     height = (away * body.normals[nearest]).sum(1)
-    return np.maximum(height, length(away) - VETTING.vertex_spacing + np.minimum(height, 0)), body.skin[nearest]
+    return np.maximum(height, length(away) - VETTING.vertex_spacing + height.clip(-VETTING.depth, 0)), body.skin[
+        nearest
+    ]

@@ -30,6 +30,7 @@ class VettingSettings:
     snug: float = 0.06
     wand: float = 0.16
     pelvis_wand: float = 0.4
+    depth: float = 0.04  # under the template's skin at which a slim actor's may lie
     vertex_spacing: float = 0.03  # of the samples of the skin
 
     # A point that stays put while its bone moves belongs to the room.
