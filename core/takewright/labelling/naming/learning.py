@@ -1,1 +1,0 @@
-from takewright.labelling.learning import learn_layout as learn_layout
