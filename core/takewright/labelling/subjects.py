@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.optimize import linear_sum_assignment
 
 from takewright.arrays import Array
 from takewright.body.layout import MOST_MARKERS, Layout
@@ -111,8 +112,7 @@ class SubjectLabeller:
             return "", {}
         columns = self.named[name]
         if shares[name][index] < 0.8 * shares[name].sum():
-            mine = by_column[index] > np.where(by_column.argmax(0) == index, 0, 0.25 * by_column.sum(0))
-            columns = {marker: own for marker, same in columns.items() if (own := [c for c in same if mine[c]])}
+            columns = {marker: own for marker, same in columns.items() if (own := _share(by_column, same, index))}
         if self.layout and len(columns) >= LEAST_POINTS and not shares_names(self.layout, columns):
             return name, {}  # the user wants the take renamed
         return name, dict(list(distinct(self.cloud, columns).items())[: 2 * MOST_MARKERS])
@@ -149,3 +149,11 @@ class SubjectLabeller:
         constraints = Constraints(names, given[1:] - 1, [pin.among(offered) for pin in pins])
         result = label_subject(self._fit(offered, is_alone), self.layout, constraints, self.may_recognise)
         return Subject(name, appearances, columns, offered, result)
+
+
+def _share(claims: Array, same: list[int], body: int) -> list[int]:
+    """A body's share of the columns of one name, by `claims` (bodies, columns). None gets two while one has none."""
+    owners = claims[:, same].argmax(0)
+    bodies, columns = linear_sum_assignment(claims[:, same], maximize=True)
+    owners[columns] = np.where(claims[:, same][bodies, columns] > 0, bodies, owners[columns])
+    return [column for column, owner in zip(same, owners, strict=True) if owner == body]

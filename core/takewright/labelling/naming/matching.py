@@ -3,11 +3,11 @@
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from takewright.labelling.naming.clusters import with_clusters_moved
 from takewright.arrays import Array, squared_distances
 from takewright.body import rig
 from takewright.body.layout import Layout
 from takewright.labelling.assignment.distances import Distances
+from takewright.labelling.naming.clusters import with_clusters_moved
 from takewright.labelling.naming.settings import NAMING
 from takewright.labelling.perception.anchors import ELSEWHERE, unfold
 
