@@ -10,7 +10,8 @@ from takewright.worker.client import Steps
 from takewright.worker.requests.actors import Calibrate, OpenActor, SaveActor, SolveAs
 from takewright.worker.requests.keys import Rekey
 
-from ..scene import bodies, characters, store, targets
+from ..scene import store, targets
+from ..scene.rigs import bodies, characters
 from .base import TakeOperator
 from .files import Opening, Saving
 from .landing import EditJob

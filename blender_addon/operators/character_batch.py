@@ -20,7 +20,8 @@ from takewright.worker.requests.markers import ReadMarkers
 from takewright.worker.requests.solving import LabelAndSolve
 
 from ..properties.animation import ROOT_MOTIONS
-from ..scene import actions, aiming, characters, exporting, keyframes, layers, playhead, store
+from ..scene import actions, keyframes, layers, playhead, store
+from ..scene.rigs import aiming, characters, exporting
 from .base import WORKER, sentence
 from .importing import MarkerFiles
 from .solving import subjects_of

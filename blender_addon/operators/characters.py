@@ -7,7 +7,8 @@ from bpy.types import Context, Object, PropertyGroup
 from takewright.baking.rigs import Rig
 from takewright.errors import TakewrightError
 
-from ..scene import aiming, armatures, characters, store
+from ..scene import armatures, store
+from ..scene.rigs import aiming, characters
 from .base import TakeOperator
 
 

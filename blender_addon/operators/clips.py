@@ -1,6 +1,8 @@
 # mypy: disable-error-code="valid-type"
 """Named clips of a take, and a character with its clips as an FBX or glTF file."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from math import ceil, floor
 from pathlib import Path
 
@@ -12,7 +14,8 @@ from takewright.errors import TakewrightError
 from takewright.worker.client import Steps
 from takewright.worker.requests.keys import FindLoop, Rekey
 
-from ..scene import exporting, playhead, store, targets
+from ..scene import playhead, store, targets
+from ..scene.rigs import exporting
 from .base import TakeOperator
 from .files import Saving
 from .landing import EditJob
@@ -41,18 +44,25 @@ def _chosen_clip(take: Object) -> PropertyGroup:
     return settings.clips[settings.clip_index]
 
 
+@contextmanager
+def _trying_clips(take: Object) -> Iterator[None]:
+    """If the job fails or is cancelled, the clip that was playing is the one wanted again."""
+    uid, before = take.session_uid, take.takewright.playing_clip
+    try:
+        yield
+    except BaseException:
+        if found := store.find_take(uid):
+            found.takewright.playing_clip = before
+        raise
+
+
 class _ClipJob(EditJob):
     needs = "solve"
 
     def play(self, context: Context, take: Object, name: str) -> Steps[Object]:
         """Brings the keys up to date, for the clip of this name or for the whole take."""
-        uid, before, take.takewright.playing_clip = take.session_uid, take.takewright.playing_clip, name
-        try:
-            return (yield from self.edit(context, take, Rekey()))
-        except BaseException:
-            if found := store.find_take(uid):
-                found.takewright.playing_clip = before
-            raise
+        take.takewright.playing_clip = name
+        return (yield from self.edit(context, take, Rekey()))
 
 
 class TAKEWRIGHT_OT_add_clip(_ClipJob):
@@ -103,7 +113,8 @@ class TAKEWRIGHT_OT_play_clip(_ClipJob):
     def steps(self, context: Context, take: Object) -> Steps[None]:
         scene, clip = context.scene, None if self.whole else _chosen_clip(take)
         frames = _frames_of(scene, take, clip)
-        yield from self.play(context, take, clip.name if clip else "")
+        with _trying_clips(take):
+            yield from self.play(context, take, clip.name if clip else "")
         context.scene.use_preview_range = not self.whole
         if not self.whole:
             context.scene.frame_preview_start, context.scene.frame_preview_end = frames[0], frames[-1]
@@ -132,11 +143,12 @@ class TAKEWRIGHT_OT_export_character(Saving, _ClipJob):
         if len(wanted) < len(settings.clips) or "" in wanted:
             raise TakewrightError("each clip needs a name of its own")
         clips, playing, title = [], settings.playing_clip, take.name
-        for name, frames in (wanted or {"": _frames_of(context.scene, take, None)}).items():
-            take = yield from self.play(context, take, name)
-            rig = targets.shown_link(context.scene, targets.chosen_actor(take)).object
-            clips.append((yield from exporting.sample(context, rig, name or title, frames)))
-        take = yield from self.play(context, take, playing)
+        with _trying_clips(take):
+            for name, frames in (wanted or {"": _frames_of(context.scene, take, None)}).items():
+                take = yield from self.play(context, take, name)
+                rig = targets.shown_link(context.scene, targets.chosen_actor(take)).object
+                clips.append((yield from exporting.sample(context, rig, name or title, frames)))
+            take = yield from self.play(context, take, playing)
         rig = targets.shown_link(context.scene, targets.chosen_actor(take)).object
         exporting.write(bpy.context, path, rig, clips, rig.matrix_world.copy())
         self.report({"INFO"}, f"Wrote {path}, with {', '.join(clip.name for clip in clips)}")

@@ -7,7 +7,8 @@ from takewright.errors import TakewrightError
 from takewright.worker.client import Steps
 from takewright.worker.requests.contacts import LockFeet, PinLimb, SetContact
 
-from ..scene import characters, playhead, store, targets
+from ..scene import playhead, store, targets
+from ..scene.rigs import characters
 from .landing import EditJob
 
 

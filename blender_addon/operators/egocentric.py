@@ -32,13 +32,14 @@ def _refine(settings: PropertyGroup) -> Refine:
 
 def _read(settings: PropertyGroup, camera: str | SceneCamera) -> ReadEgo:
     return ReadEgo(
-        _file(settings.poses_file),
+        _file(settings.poses_file) if settings.poses_file else None,
         camera,
         camera_rate=settings.camera_rate or None,
         calibration=_file(settings.calibration_file) if settings.calibration_file else None,
         joint_set=None if settings.joint_set == "AUTO" else settings.joint_set,
         units=None if settings.units == "AUTO" else settings.units,
         rate=settings.rate or None,
+        space="world" if settings.space == "WORLD" else "camera",
     )
 
 
@@ -65,8 +66,8 @@ class TAKEWRIGHT_OT_refine_and_solve(Job):
             if not (headset[0] and all(ego_sources.is_animated(one) for one in headset if one)):
                 return "Choose an animated object for the head, and for any hands"
             return super().obstacle(context)
-        if settings.poses_from == "FILE" and not settings.poses_file:
-            return "Choose a file of poses first"
+        if settings.poses_from == "FILE" and not settings.poses_file and settings.space != "WORLD":
+            return "Choose a file of poses first, or select a headset's head and hands"
         if settings.poses_from == "SELECTION" and not ego_sources.selected_poses(context):
             return "Select the joints' animated empties, their parent, or an animated armature"
         if settings.camera_from == "FILE" and not settings.camera_file:
@@ -90,7 +91,10 @@ class TAKEWRIGHT_OT_refine_and_solve(Job):
             sampled = yield from ego_sources.read_camera(scene, settings.camera)
             camera, start = sampled, float(sampled.times[0] * fps)
         if settings.poses_from == "FILE":
-            name, raw = Path(settings.poses_file).stem, (yield from self.ask(_read(settings, camera)))
+            name, raw = (
+                Path(settings.poses_file or settings.camera_file or "Head").stem,
+                (yield from self.ask(_read(settings, camera))),
+            )
         else:
             source = yield from sources.read(scene, ego_sources.selected_poses(context))
             name, start = source.name, source.start

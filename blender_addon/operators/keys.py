@@ -10,7 +10,8 @@ from takewright.errors import TakewrightError
 from takewright.worker.client import Steps
 from takewright.worker.requests.keys import ExportBvh, Rekey
 
-from ..scene import characters, layers, playhead, targets
+from ..scene import layers, playhead, targets
+from ..scene.rigs import characters
 from .base import TakeOperator
 from .files import Saving
 from .landing import EditJob

@@ -37,7 +37,8 @@ class TAKEWRIGHT_PT_ego_reading(ClosedPanel):
 
     def draw(self, context: Context) -> None:
         settings, column = context.scene.takewright.ego, form(self.layout)
-        for name in ("joint_set", "units", "rate", "calibration_file") if settings.poses_from == "FILE" else ("space",):
+        column.prop(settings, "space")
+        for name in ("joint_set", "units", "rate", "calibration_file") if settings.poses_from == "FILE" else ():
             column.prop(settings, name)
         if settings.camera_from == "FILE":
             column.prop(settings, "camera_rate")

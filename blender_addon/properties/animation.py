@@ -20,7 +20,8 @@ from bpy.types import Context, PropertyGroup
 from takewright.body import rig as human
 from takewright.editing.performance import LIMBS
 
-from ..scene import characters, store
+from ..scene import store
+from ..scene.rigs import characters
 from .choices import Items
 from .egocentric import TakewrightEgo
 

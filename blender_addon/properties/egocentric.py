@@ -16,8 +16,8 @@ _CAMERA_SOURCES: Items = [
     ("OBJECT", "Object", "An animated camera in the scene. It is left as it is"),
 ]
 _SPACES: Items = [
-    ("AUTO", "Automatic", "World if the shoulders stay near the scene's camera, and else Camera"),
-    ("WORLD", "World", "The joints move through the scene with the camera, as they do if they are its children"),
+    ("AUTO", "Automatic", "Camera for a file. For a selection, World if it stays near the scene's camera"),
+    ("WORLD", "World", "The joints are in the same world as the camera, as a headset gives them. There may be none"),
     ("CAMERA", "Camera", "The joints' places are the estimator's own numbers: X right, Y down the image, Z ahead"),
 ]
 _JOINT_SETS: Items = [
@@ -26,6 +26,7 @@ _JOINT_SETS: Items = [
     ("coco", "COCO", "17 joints, from the nose"),
     ("mediapipe", "MediaPipe", "33 joints"),
     ("h36m", "Human3.6M", "17 joints, from the pelvis"),
+    ("hands", "Hands", "The left wrist and the right"),
 ]
 
 
@@ -46,7 +47,7 @@ class TakewrightEgo(PropertyGroup):
         type=Object, name="Right Hand", description="One that moves with the right wrist, if any"
     )
 
-    space: EnumProperty(name="Space", description="What the selected joints' places are measured in", items=_SPACES)
+    space: EnumProperty(name="Space", description="What the joints' positions are measured in", items=_SPACES)
     joint_set: EnumProperty(name="Joints", description="The order of joints that have no names", items=_JOINT_SETS)
     units: EnumProperty(name="Units", description="The unit of the poses' numbers", items=UNITS)
     rate: FloatProperty(name="Pose Rate", description="Poses in a second. 0 takes it from the file", min=0)

@@ -11,7 +11,8 @@ from takewright.baking.keying import Keying, Keys, Target, Track
 from takewright.baking.rigs import OWN_ROOT, Rig
 from takewright.worker.client import Steps
 
-from . import actions, aiming, armatures, bodies, characters, corrections, keyframes, layers, store, targets
+from . import actions, armatures, corrections, keyframes, layers, store, targets
+from .rigs import aiming, bodies, characters
 from .targets import is_out_of_date
 
 __all__ = ["Delivery", "edited_targets", "is_out_of_date", "write_keys"]
@@ -145,7 +146,7 @@ def _place(context: Context, take: Object) -> None:
     """Characters move with the take, and props with the first character."""
     settings, session, first = take.takewright, store.session_of(take), None
     for rig in filter(None, (characters.rig_of(context.scene, actor) for actor in settings.actors)):
-        aiming.follow(rig, take, first)
+        aiming.follow(rig, characters.meshes_of(context.scene, rig), take, first)
         first = first or rig
         context.view_layer.update()
     for link, prop in zip(settings.props, session.props, strict=False):

@@ -11,9 +11,10 @@ from takewright.baking.keying import Keying, Target
 from takewright.baking.rigs import Rig
 from takewright.errors import TakewrightError
 
-from . import armatures, characters, layers, store
-from .characters import is_in_scene
+from . import armatures, layers, store
 from .playhead import Clock
+from .rigs import characters
+from .rigs.characters import is_in_scene
 
 OWNER = "takewright_take"  # a custom property, on a prop that hangs from a character
 

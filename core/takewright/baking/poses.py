@@ -9,6 +9,7 @@ from takewright.baking import rigify
 from takewright.baking.keying import Keying, Target
 from takewright.baking.rigs import OWN_ROOT, Bone, Rig
 from takewright.baking.tracks import Channel, Poses
+from takewright.body import rig as human
 from takewright.editing.performance import Performance, packed_rotations, unpacked_rotations
 from takewright.editing.session import Session
 from takewright.editing.solved import Solved
@@ -21,6 +22,8 @@ from takewright.maths.rotations import about_z
 from takewright.motion import Motion, Skeleton
 from takewright.retargeting.clips import cut_clip
 from takewright.retargeting.root_motion import RootMotion, split_root_motion
+
+_STILL = 4  # steps of a packed quaternion, which rounding alone may give
 
 
 def poses_of(session: Session, target: Target, keying: Keying) -> Poses:
@@ -43,6 +46,10 @@ def _times(span: slice, keying: Keying) -> Array:
 def _armature(solved: Solved, source: Solved | Performance, rig: Rig, keying: Keying) -> Poses:
     skeleton, times, root, packed = source.skeleton, _times(solved.span, keying), source.root, source.rotations
     bone_map, driven = (source.bone_map, source.driven) if isinstance(source, Performance) else (None, skeleton.names)
+    if bone_map:  # the fingers of a hand that wore no markers have no data
+        fingers = {bone_map.get(name, "") for name in human.NAMES[human.BODY_BONES :]} & {*driven}
+        still = {name for name in fingers if np.ptp(packed[:, skeleton.names.index(name)] / 1, axis=0).max() < _STILL}
+        driven = tuple(name for name in driven if name not in still)
     if keying.loop:
         times, loop = _loop(solved, source, times, keying.loop, bone_map, rig.lock)
         root, packed = loop.root, packed_rotations(loop.rotations)

@@ -22,10 +22,11 @@ from takewright.maths.quaternions import continuous_quaternions
 
 # A camera in a scene looks along -Z with Y up, and one in computer vision along Z with Y down.
 SCENE_CAMERA = np.diag([1.0, -1, -1])
+_AHEAD = np.array([[-1.0, 0, 0], [0, 0, 1], [0, 1, 0]])  # such a camera, on a head that faces -Y
 _WORN = 0.7  # metres from the shoulders within which a camera stays, if it is on their head
 
 
-def from_file(poses: str, camera: str | CameraTrack, calibration: str | None, **reading: Any) -> EgoTrack:
+def from_file(poses: str | None, camera: str | CameraTrack, calibration: str | None, **reading: Any) -> EgoTrack:
     if isinstance(camera, CameraTrack):  # a file has not the scene's clock
         camera = replace(camera, times=camera.times - camera.times[0], is_timed=False)
     return read_ego(poses, camera, calibration, **reading)
@@ -41,14 +42,17 @@ def from_scene(
         rate = 1 / np.diff(times).mean()
         path = read_camera(camera, camera_rate or rate)
         return EgoTrack.from_arrays(points, path, rate=rate, names=names)
+    shoulders = match_joints(names)[SHOULDERS]
+    if space != "CAMERA" and min(shoulders) < 0:  # too few for a head camera's estimate
+        return EgoTrack.from_arrays(points, camera, times=times, names=names, space="world")
     local = (points - camera.positions_at(times)[:, None]) @ camera.rotations_at(times)
-    if space == "WORLD" or (space == "AUTO" and _is_worn(local[:, match_joints(names)[SHOULDERS]])):
+    if space == "WORLD" or (space == "AUTO" and _is_worn(local[:, shoulders])):
         points = np.where(camera.staleness(times)[:, None, None] <= np.median(np.diff(camera.times)), local, np.nan)
     return EgoTrack.from_arrays(points, camera, times=times, names=names)
 
 
 def from_headset(times: Array, matrices: Array) -> EgoTrack:
-    """From the matrices (frames, 3, 3, 4) of the head and the two hands. The head is taken to have a camera's axes."""
+    """From the matrices (frames, 3, 3, 4) of the head and the two hands."""
     rotations, positions = _rotations(matrices), matrices[..., 3]
     # A hand whose object never turns has only its position tracked.
     turning = np.nan_to_num(np.abs(np.diff(rotations[:, 1:], axis=0))).max((0, 2, 3), initial=0) > 1e-6
@@ -72,11 +76,18 @@ def _is_worn(shoulders: Array) -> bool:
     return bool((away < _WORN).sum() > 0.95 * np.isfinite(away).sum())
 
 
+def _view(motion: EgoMotion, is_headset: bool) -> Array:
+    """(frames, 3, 3) for a camera in the scene. A headset's own axes may be any, so it looks where the head does."""
+    if not is_headset:
+        return motion.camera_rotations @ SCENE_CAMERA
+    return motion.world_rotations[:, motion.skeleton.names.index("Head")] @ _AHEAD
+
+
 def with_refinement(session: Session, motion: EgoMotion) -> Session:
     """The artist's contacts and locks carry over from an earlier one."""
     no_markers = np.empty((len(motion.root), 0, 3))
     free = Solved.from_motion(replace(motion, markers=no_markers, residuals=no_markers[..., 0]), "", "", 0)
-    quaternions = continuous_quaternions(motion.camera_rotations @ SCENE_CAMERA)
+    quaternions = continuous_quaternions(_view(motion, session.ego is not None and session.ego.space == "world"))
     return replace(
         session,
         refined=Refined(motion.before, motion.points, free),

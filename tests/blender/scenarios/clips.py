@@ -1,5 +1,6 @@
 """Root motion, clips, and the files that a game takes."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -8,7 +9,7 @@ import bpy
 import numpy as np
 import stage
 from corrections import key_a_nod
-from rigs import clothe, played, rigify, vertices
+from rigs import character, clothe, played, rigify, vertices
 from stage import ops
 
 import takewright
@@ -151,3 +152,14 @@ def check_a_batch_writes_a_file_for_each_take_and_leaves_the_scene_alone():
     assert "one.c3d was skipped" in stage.said(ops.export_batch, directory=stage.path("shoot"))
     rig, mesh, first = read_back("shoot/clips/one.glb")
     assert furthest([vertices(mesh, first + frame) for frame in (0, 19, 71)], shown) < 0.002
+
+
+def check_the_manuals_examples_run():
+    for page in ("character.md", "blender-actors.md"):
+        take, names = stage.solved(), {"bpy": bpy}
+        clothe(character(take, prefix=""))
+        take.takewright.actors[0].rig.object = None
+        stage.select(take)
+        text = (Path(__file__).parents[3] / "docs" / page).read_text("utf-8")
+        exec("\n".join(re.findall(r"```python\n(.*?)```", text, re.DOTALL)), names)
+    assert Path("Hero.glb").stat().st_size and takewright.load_actor("Mei.json").turns

@@ -202,3 +202,10 @@ def check_a_head_alone_gives_a_body():
     take = refined()
     errors = body_errors(take, motion)
     assert errors["Head"] < 0.1 and errors["Hips"] < 0.15 and amount(painted(take)), errors
+    view = np.array(take.takewright.props[0].object.matrix_world)[:3, 2]
+    assert view @ motion.world_rotations[340, motion.skeleton.names.index("Head"), :, 1] > 0.9
+
+
+def check_a_file_of_the_heads_path_is_enough_in_the_world():
+    settings(poses_file="", space="WORLD")
+    assert len(refined().takewright.session().solves[0].root) > 80

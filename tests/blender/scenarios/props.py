@@ -12,9 +12,13 @@ SHAPE = np.array([[0, 0, 0], [0.13, 0, 0], [0, 0.21, 0], [0.04, 0.05, 0.29]])
 PATH, TURNS = np.linspace((0, 3, 1), (1, 3, 1.2), 360), about_z(np.linspace(0, 2, 360))
 
 
-def with_a_prop(name="walk"):
+def raw_with_a_prop(name="walk"):
     prop = PATH[:, None] + np.einsum("tab,cb->tca", TURNS, SHAPE)
-    take = stage.imported(name=name, points=np.concatenate([stage.demo().cloud.points, prop], axis=1))
+    return stage.imported(name=name, points=np.concatenate([stage.demo().cloud.points, prop], axis=1))
+
+
+def with_a_prop(name="walk"):
+    take = raw_with_a_prop(name)
     assert ops.label_and_solve() == {"FINISHED"}
     return take
 

@@ -257,6 +257,35 @@ def check_a_correction_keys_only_its_own_range_in_any_mode_and_keeps_our_armatur
         np.testing.assert_allclose(stage.heads(rig, names, range(0, 600, 10)), patched, atol=0.02)
 
 
+def check_two_characters_share_one_stage_and_one_scale():
+    one, other = (stage.demo(seed=seed).cloud.points[120:] for seed in (0, 1))
+    take = stage.imported(points=np.concatenate([one, other + np.array([2.5, 0, 0])], axis=1))
+    assert ops.label_and_solve() == {"FINISHED"}
+    small, large = character(take, prefix=""), character(take, prefix="")
+    large.scale, large.location, suit = large.scale * 1.4, (7, 7, 0), clothe(large)
+    suit.parent, suit.matrix_basis = None, large.matrix_basis
+    take.takewright.actors[0].rig.object, take.takewright.actors[1].rig.object = small, large
+    assert ops.update_keys() == {"FINISHED"}
+    for rig, solved in zip((small, large), take.takewright.session().solves, strict=True):
+        travel = take.takewright.session().solves[0].character.scale * solved.root[[0, 200], :2]
+        np.testing.assert_allclose(stage.heads(rig, ["Hips"], [0, 200])[:, 0, :2], travel, atol=0.06)
+    assert np.linalg.norm(vertices(suit, 41).mean(0)[:2] - travel[1]) < 0.2
+
+
+def check_fingers_with_no_data_keep_their_pose():
+    take = stage.solved()
+    rig = character(take, prefix="")
+    with stage.addon("scene.armatures").edit_bones(bpy.context, rig) as bones:
+        finger, hand = bones.new("LeftHandIndex1"), bones["LeftHand"]
+        finger.head, finger.tail, finger.parent = hand.tail, hand.tail + hand.vector / 2, hand
+    rig.pose.bones["LeftHandIndex1"].rotation_quaternion = 0.6, 0.8, 0, 0
+    assert (
+        ops.update_keys() == ops.smooth() == {"FINISHED"} and take.takewright.actors[0].bone_map["LeftHandIndex1"].bone
+    )
+    stage.go_to(100)
+    assert rig.pose.bones["LeftHandIndex1"].rotation_quaternion.x > 0.79
+
+
 def check_a_limb_is_pinned_through_later_solves_and_let_go():
     take, rig = played()
 

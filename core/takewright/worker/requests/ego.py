@@ -34,13 +34,14 @@ class MakeEgoDemo(Edit):
 class ReadEgo(Edit):
     """None has a value taken from the files."""
 
-    poses: str
+    poses: str | None  # None for the head alone
     camera: str | SceneCamera
     camera_rate: float | None = None
     calibration: str | None = None
     joint_set: str | None = None
     units: str | None = None
     rate: float | None = None
+    space: str = "camera"
 
     def edited(self, task: Task) -> Session:
         from takewright.editing.ego_tracks import from_file
@@ -55,6 +56,7 @@ class ReadEgo(Edit):
                 joint_set=self.joint_set,
                 units=self.units,
                 rate=self.rate,
+                space=self.space,
             )
         )
 

@@ -22,7 +22,8 @@ from takewright.errors import TakewrightError
 from takewright.maths.quaternions import continuous_quaternions
 from takewright.worker.client import Steps
 
-from . import actions, armatures, characters, keyframes
+from .. import actions, armatures, keyframes
+from . import characters
 
 SUFFIXES = (".glb", ".gltf", ".fbx")
 

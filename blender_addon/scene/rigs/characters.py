@@ -11,7 +11,8 @@ from takewright.baking.rigs import Flesh, Rig
 from takewright.body import rig as human
 from takewright.errors import TakewrightError
 
-from . import aiming, armatures
+from .. import armatures
+from . import aiming
 
 _MOST_VERTICES, _MOST_BONES = 20_000, 4  # of a character that are read, and for each of them
 # By the rig's `session_uid`: what it was read from, and the flesh in the rig's own space.

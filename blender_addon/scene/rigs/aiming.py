@@ -36,19 +36,28 @@ def to_stage(rig: Object) -> Matrix:
     return Matrix(rest_matrix(rig).tolist()).to_4x4().inverted()
 
 
-def follow(rig: Object, take: Object, partner: Object | None) -> None:
+def follow(rig: Object, meshes: list[Object], take: Object, partner: Object | None) -> None:
     """Has it move with the take. It joins its `partner`, or from the world's origin the take; else it stays put."""
-    if not (constraint := rig.constraints.get(_FOLLOW)):
-        own = rig.matrix_world.copy()
-        if partner:
-            moved = partner.matrix_world @ to_stage(partner) @ (own @ to_stage(rig)).inverted()
-        else:
-            moved = take.matrix_world if own.translation.length < 1e-5 else Matrix()
-        constraint = rig.constraints.new("CHILD_OF")
-        constraint.name, constraint.target, constraint.set_inverse_pending = _FOLLOW, take, False
-        constraint.inverse_matrix = take.matrix_world.inverted_safe() @ moved
-    if constraint.target != take:
-        constraint.target = take
+    if take in _lineage(rig) or rig in _lineage(take):
+        return
+    if constraint := rig.constraints.get(_FOLLOW):
+        inverse = constraint.inverse_matrix.copy()
+    elif partner:
+        moved = partner.matrix_world @ to_stage(partner) @ (rig.matrix_world @ to_stage(rig)).inverted()
+        inverse = take.matrix_world.inverted_safe() @ moved
+    else:
+        inverse = Matrix() if rig.matrix_world.translation.length < 1e-5 else take.matrix_world.inverted_safe()
+    for one in (rig, *(mesh for mesh in meshes if rig not in _lineage(mesh) and not mesh.library)):
+        if not (constraint := one.constraints.get(_FOLLOW)):
+            constraint = one.constraints.new("CHILD_OF")
+            constraint.name, constraint.target, constraint.set_inverse_pending = _FOLLOW, take, False
+            constraint.inverse_matrix = inverse
+        if constraint.target != take:
+            constraint.target = take
+
+
+def _lineage(one: Object | None) -> list[Object]:
+    return [one, *_lineage(one.parent)] if one else []
 
 
 def _orientation(rig: Object) -> Array:

@@ -1,0 +1,1 @@
+"""Characters and bodies: what is known of them, where they stand, and their files."""
