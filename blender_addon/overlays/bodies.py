@@ -38,11 +38,10 @@ def prop_columns(session: Session, sample: int) -> Array:
 def contact_lanes(solved: Solved) -> list[tuple[str, Colour, Array]]:
     """For the timeline: each lane's name and colour, and (the solve's frames, points) in contact."""
     if solved not in _lanes:
-        lanes: list[tuple[str, Colour, Array]]
         lanes = [("Left foot", BLUE, solved.planted[:, :2]), ("Right foot", ORANGE, solved.planted[:, 2:])]
         if (body := solved.body) is not None:
             lanes += [(name, GREEN, body[:, parts]) for name, parts in _BODY_LANES if body[:, parts].any()]
-        _lanes[solved] = [(f"{solved.owner} {name}".strip(), *rest) for name, *rest in lanes]  # type: ignore[misc]
+        _lanes[solved] = [(f"{solved.owner} {name}".strip(), colour, mask) for name, colour, mask in lanes]
     return _lanes[solved]
 
 

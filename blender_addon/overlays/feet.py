@@ -1,20 +1,23 @@
 """One actor's contacts at one sample."""
 
+from weakref import WeakKeyDictionary
+
 import numpy as np
 from bpy.types import PropertyGroup
 
 from takewright.arrays import Array
-from takewright.body import rig as human
 from takewright.editing.solved import Solved
-from takewright.feet.body_contacts import body_points
+from takewright.feet.body_contacts import CONTACT_LANDMARKS
+from takewright.humanoid.landmarks import RADII, Landmarks
+from takewright.humanoid.mapping import Humanoid
 
 from .canvas import BLUE, GREEN, ORANGE, PURPLE, YELLOW, Canvas, faded
 
 _RADIUS = 0.055  # metres
 _NOTICED = 0.003  # metres of sliding or depth from which it is shown
 _FOOTPRINTS = 4.0  # seconds each way
-_OWN_NAMES = {name: name for name in human.NAMES[: human.BODY_BONES]}
 _SOLE_COLOURS = faded(np.array([BLUE, BLUE, ORANGE, ORANGE]), 0.6)
+_landmarks: WeakKeyDictionary[Solved, tuple[Landmarks, Array]] = WeakKeyDictionary()  # and the way to their undersides
 
 
 def paint_feet(canvas: Canvas, solved: Solved, sample: int, shown: PropertyGroup) -> None:
@@ -48,7 +51,11 @@ def paint_body_contacts(canvas: Canvas, solved: Solved, sample: int) -> None:
     """A disc under each hand, elbow, knee or other part that rests on something."""
     row = sample - solved.start
     if solved.body is not None and 0 <= row < len(solved.root) and solved.body[row].any():
-        points = body_points(solved.motion(slice(sample, sample + 1)), _OWN_NAMES)[0]
+        if solved not in _landmarks:
+            body = Humanoid.from_skeleton(solved.skeleton, {name: name for name in solved.skeleton.names})
+            _landmarks[solved] = Landmarks.from_body(body), np.outer(body.size * RADII[CONTACT_LANDMARKS], (0, 0, -1))
+        landmarks, down = _landmarks[solved]
+        points = landmarks.positions(solved.motion(slice(sample, sample + 1)), CONTACT_LANDMARKS)[0] + down
         canvas.floor_marks(points[solved.body[row]], 1.3 * _RADIUS, faded(GREEN, 0.7))
 
 

@@ -64,9 +64,9 @@ class TAKEWRIGHT_PT_set_up(WhenLabelled, ClosedPanel):
 
 
 def _draw_vector(layout: UILayout, owner: PropertyGroup, name: str) -> None:
-    split = layout.split(factor=0.22)
-    split.label(text=name.capitalize())
-    split.row(align=True).prop(owner, name, text="")
+    column = layout.column(align=True)
+    column.label(text=name.capitalize())
+    column.row(align=True).prop(owner, name, text="")
 
 
 CLASSES = (TAKEWRIGHT_UL_marker_rows, TAKEWRIGHT_UL_bone_rows, TAKEWRIGHT_PT_actors, TAKEWRIGHT_PT_set_up)
