@@ -4,6 +4,7 @@ import argparse
 import os
 import runpy
 from collections import Counter, defaultdict
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -42,20 +43,26 @@ def main() -> None:
             ]
             outcome = {"planted": 1, "listed": len(ranks[:1]), "on top": int(min(ranks, default=99) < len(faults))}
             if ranks:
-                fixed = solving.resolved_where_changed(fixes.fixed(spoiled, problems[ranks[0]])[0], spoiled)
-                markers = np.array([clean.marker(one) for one in fault.names])
-                away = np.linalg.norm(fixed.points(fault.span, markers) - clean.points(fault.span, markers), axis=2)
-                outcome["mended"] = int(away.max() < MENDED)
+                markers, fixed = np.array([clean.marker(one) for one in fault.names]), spoiled
+                problem = problems[ranks[0]]
+                for key, wanted in (("mended", problem), ("forced", replace(problem, fix="FORCE"))):
+                    fixed = solving.resolved_where_changed(fixes.fixed(fixed, wanted)[0], fixed)
+                    away = np.linalg.norm(fixed.points(fault.span, markers) - clean.points(fault.span, markers), axis=2)
+                    outcome[key] = int(away.max() < MENDED)
                 errors[fault.kind].append([joint_error(one, clean, fault.span) for one in (spoiled, fixed)])
             for row in (name, fault.kind, "All"):
                 counts[row].update(outcome)
-    print("| | Planted | Listed rightly | On top | Mended by Fix | Worst joint before, after (median, mm) |")
-    print("| --- " * 6 + "|")
+    print(
+        "| | Planted | Listed rightly | On top | Mended by Fix | With Fill Anyway | Worst joint before, after (median, mm) |"
+    )
+    print("| --- " * 7 + "|")
     for row in (*options.takes, *PLANTING["KINDS"], "All"):
         joints = ", ".join(f"{1000 * one:.0f}" for one in np.median(errors[row], axis=0)) if errors[row] else ""
         print(
             "|",
-            " | ".join([row, *(str(counts[row][key]) for key in ("planted", "listed", "on top", "mended")), joints]),
+            " | ".join(
+                [row, *(str(counts[row][key]) for key in ("planted", "listed", "on top", "mended", "forced")), joints]
+            ),
             "|",
         )
 

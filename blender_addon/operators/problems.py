@@ -27,6 +27,7 @@ FIXES = {
     "SWAP": ("Swap Back", "Exchange the two labels"),
     "CLAIM": ("Label", "Give these markers the unlabelled points that fit them, and fill what remains"),
     "FILL": ("Fill", "Fill these gaps by the best method for each"),
+    "FORCE": ("Fill Anyway", "Fill these gaps by the best method for each, however unsure it is"),
     "REPLACE": ("Replace", "Move these samples back, or put unlabelled points that fit or a fill in their place"),
     "SMOOTH": ("Smooth", "Smooth these markers"),
     "CONFIRM": ("Confirm", "Pin these labels as they are"),
@@ -103,7 +104,9 @@ class TAKEWRIGHT_OT_fix_problem(_OnProblem, EditJob):
             owner, sole = split_name(problem.names[0])
             span = widened(problem.span, frames_in(_AROUND_FEET, session.rate), session.span)
             request = LockFeet(owner, span, ["Left" if sole.startswith("Left") else "Right"], True)
-        yield from self.edit(context, take, request)
+        settings = (yield from self.edit(context, take, request)).takewright
+        if problem.fix == "FILL" and (left := problem_list.current(settings)) and left.fix == "FILL":
+            settings.problems[settings.problem_index].fix = "FORCE"
 
 
 class TAKEWRIGHT_OT_ignore_problem(_OnProblem):

@@ -13,6 +13,7 @@ from takewright.humanoid.mapping import SIDES
 from takewright.runtime.progress import Progress, part_of
 
 _CUTOFF, _NYQUIST_SHARE = 6.0, 0.8  # Hz at which a jump is smoothed, or this share of the most that the rate allows
+_ANY_ERROR = 10.0  # metres
 
 
 def fixed(session: Session, problem: Problem) -> tuple[Session, str]:
@@ -28,6 +29,8 @@ def fixed(session: Session, problem: Problem) -> tuple[Session, str]:
             return repairs.smoothed(session, span, names, cutoff), f"Smoothed {problem.title} at {cutoff:g} Hz"
         case "FILL":
             return repairs.filled(session, span, names)
+        case "FORCE":
+            return repairs.filled(session, span, names, tolerance=_ANY_ERROR)
         case "CLAIM":
             return _claimed_or_filled(session, problem)
         case "REPLACE":

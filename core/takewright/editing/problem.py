@@ -5,7 +5,7 @@ from typing import Literal, TypeAlias
 
 from takewright.verdict import Verdict
 
-Fix: TypeAlias = Literal["", "SWAP", "CLAIM", "FILL", "REPLACE", "SMOOTH", "CONFIRM", "LOCK"]
+Fix: TypeAlias = Literal["", "SWAP", "CLAIM", "FILL", "FORCE", "REPLACE", "SMOOTH", "CONFIRM", "LOCK"]
 
 
 @dataclass(frozen=True)

@@ -25,12 +25,20 @@ def filled(
     method: str = "auto",
     longest: float | None = None,
     donors: Names = None,
+    tolerance: float = SETTINGS.tolerance,
 ) -> tuple[Session, str]:
     """The session, and a line on what was filled and what was left."""
     window = _window(session, span, markers)
     before, inner = session.tracks(window), within(span, window)
     after = fill_gaps(
-        before, method, (inner.start, inner.stop), markers, longest, guides(session, window), donors=donors
+        before,
+        method,
+        (inner.start, inner.stop),
+        markers,
+        longest,
+        guides(session, window),
+        donors=donors,
+        tolerance=tolerance,
     )
     return with_repairs(session, window, before, after), describe_gaps(after.gaps)
 

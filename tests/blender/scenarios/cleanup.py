@@ -75,6 +75,17 @@ def check_problems_are_filtered_and_ignored_for_good():
     assert settings.problems[0].is_ignored and ops.ignore_problem() == {"FINISHED"} and not settings.ignored
 
 
+def check_a_gap_that_the_default_leaves_can_be_filled_anyway():
+    points, names = stage.named_points()
+    points[130:330, [names.index(name) for name in ("LFRM", "LWRA", "LWRB", "LFIN", "LELB")]] = np.nan
+    settings = stage.imported(points=points, names=names).takewright
+    assert ops.label_and_solve() == ops.next_problem() == {"FINISHED"} and "Left " in stage.said(ops.fix_problem)
+    name = settings.marker
+    assert settings.problems[settings.problem_index].fix == "FORCE" and ops.fix_problem() == {"FINISHED"}
+    tracks, marker = settings.session().tracks(slice(130, 330)), settings.session().marker(name)
+    assert tracks.filled[:, marker].all() and not tracks.weights[:, marker].any()
+
+
 def check_a_sliding_foot_is_locked_from_the_list():
     settings = stage.solved().takewright
     settings.problem_filter = {"CONTACTS"}

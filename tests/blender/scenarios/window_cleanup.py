@@ -107,7 +107,7 @@ def preview_a_fix():
     assert not preview.kind and stage.stamps(take()) == before
 
 
-def mend_each_in_two_presses():
+def mend_each_from_the_keyboard():
     settings, clean, left = take().takewright, known["clean"], list(known["faults"])
     settings.problem_index, settings.next_index = -1, 0
     while left:
@@ -116,11 +116,13 @@ def mend_each_in_two_presses():
         fault = fault_of(row)
         assert fault in left, f"Next went to {row.name} {row.text}"
         left.remove(fault)
-        yield from ui.press("F", alt=True)
-        yield from ui.until(lambda: STATUS.job is None)
-        markers = np.array([clean.marker(name) for name in fault.names])
+        markers, presses = np.array([clean.marker(name) for name in fault.names]), 1
+        while settings.problem_index >= 0 and presses < 3:  # a gap that the default leaves needs Fill Anyway
+            yield from ui.press("F", alt=True)
+            yield from ui.until(lambda: STATUS.job is None)
+            presses += 1
         away = np.linalg.norm(session().points(fault.span, markers) - clean.points(fault.span, markers), axis=2)
-        print(f"  {fault.kind} {', '.join(fault.names)}: {1000 * away.max():.0f} mm from the truth", flush=True)
+        print(f"  {fault.kind} {', '.join(fault.names)}: {presses} presses, {1000 * away.max():.0f} mm off", flush=True)
         assert away.max() < MENDED
     assert not any(map(fault_of, settings.problems)) and stage.pose_error(take(), every=397) < 0.001
 
@@ -157,7 +159,6 @@ def preview_a_filter():
     frames = 1 + stage.STEP * (gap.span.start + np.array([-200, 80]))
     stage.addon("scene.timelines").show_frames(ui.window(), ui.area("DOPESHEET_EDITOR"), *frames)
     yield from open_panels("Repair", "repairs", "labels")
-    yield from ui.scroll_sidebar(0)
     with ui.inside():
         ops.preview_repair("INVOKE_DEFAULT", kind="SMOOTH")
     yield from finished()
@@ -172,7 +173,7 @@ PARTS = (
     plant_twenty_faults,
     read_the_health_view,
     preview_a_fix,
-    mend_each_in_two_presses,
+    mend_each_from_the_keyboard,
     use_the_pie_and_a_box,
     preview_a_filter,
 )

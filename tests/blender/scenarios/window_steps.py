@@ -41,9 +41,11 @@ def open_panels(tab, *names):
     for name in names:
         panel = getattr(bpy.types, f"TAKEWRIGHT_PT_{name}")
         fields = {key: getattr(panel, key) for key in ("bl_space_type", "bl_region_type", "bl_label", "draw")}
+        fields |= {key: value for key, value in vars(panel).items() if key.startswith("_draw")}
         _copies.append(type(f"COPY_PT_{name}", (bpy.types.Panel,), fields | {"bl_category": tab}))
         bpy.utils.register_class(_copies[-1])
     yield from ui.show_tab(tab)
+    yield from ui.scroll_sidebar(0)
 
 
 def empty_the_scene():

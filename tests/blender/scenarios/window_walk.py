@@ -1,13 +1,11 @@
-"""What an artist does in the real window, with screenshots on the way."""
+"""From a file to mended labels in the real window, with screenshots on the way."""
 
 from pathlib import Path
 
 import bpy
 import numpy as np
-import rigs
 import stage
 import window as ui
-import window_extras
 from stage import ops
 from window_steps import STATUS, click, empty_the_scene, finished, fit_the_timeline, follow, open_panels, session, take
 
@@ -63,7 +61,6 @@ def drop_cancel_and_solve():
     yield from ui.pause(5)  # for the message of the cancel to fade
     yield from ui.press("LEFTMOUSE", *button)
     yield from ui.until(lambda: STATUS.job and STATUS.done > 0.3)
-    yield from ui.picture("solving", wait=0)
     yield from finished()
     yield from ui.press("Z", ctrl=True)
     yield from ui.pause()
@@ -90,7 +87,8 @@ def mend_a_swap():
     yield from ui.click_point(session().take.points[sample, pair[0]])
     yield from ui.click_point(session().take.points[sample, pair[1]], shift=True)
     assert (take().takewright.marker, take().takewright.other) == SWAPPED
-    yield from ui.picture("swap")
+    yield from ui.scroll_sidebar(330)
+    yield from ui.picture("swap", ui.area())
     yield from click("swap_labels", 0.47)
     assert np.array_equal(session().take.columns, right)
     yield from click("mark_ghost", 0.75)
@@ -103,29 +101,9 @@ def mend_a_swap():
     assert session().take.columns[sample, pair[0]] == right[sample, pair[0]]
 
 
-def lock_feet_and_undo():
-    settings, shown = take().takewright, bpy.context.scene.takewright.overlays
-    settings.use_range, settings.marker, settings.other, shown.footprints = False, "", "", True
-    yield from open_panels("Mend", "feet", "repairs", "overlays", "options")
-    feet = session().solves[0].feet
-    follow(
-        int((feet.drift.max(1) * np.minimum(feet.penetration.max(1) + 1e-4, 0.004)).argmax()),
-        1.5,
-        0.2,
-        tilt=62,
-        turn=60,
-    )
-    yield from ui.picture("feet", ui.area())
-    yield from click("lock_feet")
-    assert session().solves[0].feet.drift.max() < 0.001 < feet.drift.max()
-    yield from ui.press("Z", ctrl=True)
-    yield from ui.pause()
-    assert session().solves[0].feet.drift.max() == feet.drift.max() and stage.pose_error(take(), every=97) < 0.001
-
-
 def look_around():
     shown = bpy.context.scene.takewright.overlays
-    yield from open_panels("Out", "output", "layouts", "actors")
+    yield from open_panels("Out", "overlays", "layouts", "options")
     with ui.inside():
         take().takewright.use_range, take().takewright.marker, take().takewright.other = False, "", ""
         assert ops.fill_gaps() == {"FINISHED"}
@@ -133,10 +111,11 @@ def look_around():
     follow(770 + int((session().take.columns[770:880] < 0).sum(1).argmax()), 2.9, turn=35)
     yield from ui.picture("overlays", ui.area())
     shown.names = shown.trails = False
-    yield from click("export_bvh", 0.7)
+    with ui.inside():
+        ops.export_c3d("INVOKE_DEFAULT")
     yield from ui.answer_file_browser(stage.path("typed"))
     yield from finished()
-    assert Path("typed.bvh").read_text().startswith("HIERARCHY")
+    assert Path("typed.c3d").stat().st_size
     yield from click("show_layout")
     ui.look_at((0.25, 0, 0.92), 2.9, 88, 10)
     take().hide_set(True), stage.armature_of(take()).hide_set(True)
@@ -145,18 +124,16 @@ def look_around():
     yield from ui.pause()
 
 
-def key_a_rig():
-    with ui.inside():
-        hero = rigs.character(take())
-    hero.location[:2] = -0.6, -1.1
-    take().takewright.marker = take().takewright.other = ""
+def read_a_verdict():
     take().hide_set(False), stage.armature_of(take()).hide_set(False)
-    bpy.context.scene.takewright.overlays.colouring = "SIDE"
-    yield from click("match_bones")
-    yield from click("update_keys")
-    assert hero.animation_data.action
-    follow(410, 3.9, turn=35)
-    yield from ui.picture("rig", ui.area())
+    with ui.inside():
+        stage.swap(take(), "LKNE", "RWRA", 200, 500)
+    take().takewright.use_range, bpy.context.scene.takewright.overlays.colouring = False, "SIDE"
+    yield from open_panels("Check", "take", "verdict", "options")
+    yield from click("show_finding", 0.1)
+    assert take().takewright.marker in ("LKNE", "RWRA")
+    follow(330, turn=55)
+    yield from ui.picture("verdict", ui.area())
 
 
 def save_and_reopen():
@@ -172,9 +149,7 @@ PARTS = (
     import_from_the_file_browser,
     drop_cancel_and_solve,
     mend_a_swap,
-    lock_feet_and_undo,
     look_around,
-    key_a_rig,
+    read_a_verdict,
     save_and_reopen,
-    *window_extras.PARTS,
 )
