@@ -52,9 +52,7 @@ def main() -> None:
                 errors[fault.kind].append([joint_error(one, clean, fault.span) for one in (spoiled, fixed)])
             for row in (name, fault.kind, "All"):
                 counts[row].update(outcome)
-    print(
-        "| | Planted | Listed rightly | On top | Mended by Fix | With Fill Anyway | Worst joint before, after (median, mm) |"
-    )
+    print("| | Planted | Listed | On top | Mended | With Fill Anyway | Worst joint before, after (mm) |")
     print("| --- " * 7 + "|")
     for row in (*options.takes, *PLANTING["KINDS"], "All"):
         joints = ", ".join(f"{1000 * one:.0f}" for one in np.median(errors[row], axis=0)) if errors[row] else ""

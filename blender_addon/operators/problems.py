@@ -37,7 +37,7 @@ FIXES = {
 
 class _ProblemStep(TakeOperator):
     needs = "solve"
-    direction = 1
+    is_backwards = False
 
     @classmethod
     def obstacle(cls, context: Context) -> str:
@@ -47,12 +47,8 @@ class _ProblemStep(TakeOperator):
 
     def run(self, context: Context, take: Object) -> None:
         settings = take.takewright
-        index = (
-            settings.problem_index + self.direction
-            if settings.problem_index >= 0
-            else settings.next_index + min(self.direction, 0)
-        )
-        settings.problem_index = index % len(settings.problems)
+        before = (settings.problem_index if settings.problem_index >= 0 else settings.next_index) - 1
+        settings.problem_index = (before if self.is_backwards else settings.next_index) % len(settings.problems)
 
 
 class TAKEWRIGHT_OT_next_problem(_ProblemStep):
@@ -65,7 +61,7 @@ class TAKEWRIGHT_OT_previous_problem(_ProblemStep):
     """Jump to the frame and the markers of the problem before"""
 
     bl_idname, bl_label = "takewright.previous_problem", "Previous"
-    direction = -1
+    is_backwards = True
 
 
 class _OnProblem(TakeOperator):

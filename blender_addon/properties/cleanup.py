@@ -52,6 +52,7 @@ def _marker_names(self: PropertyGroup, context: Context, typed: str) -> list[str
 
 def _show_problem(self: PropertyGroup, context: Context) -> None:
     if not problem_list.Quiet.is_on and (problem := problem_list.current(self)):
+        self.next_index = self.problem_index + 1
         playhead.show_problem(context.scene, self.id_data, problem)
 
 
@@ -66,7 +67,7 @@ class TakeCleanup:
     problems: CollectionProperty(type=TakewrightProblem)  # those that pass the filters
     problem_count: IntProperty()  # with those that do not
     problem_index: IntProperty(name="Problem", description="Go to this problem", default=-1, update=_show_problem)
-    next_index: IntProperty()  # where Next goes while no problem is active
+    next_index: IntProperty()  # where Next goes
     problem_start: IntProperty()  # the samples of the problem that the artist last went to
     problem_stop: IntProperty()
     ignored: CollectionProperty(type=TakewrightProblem)

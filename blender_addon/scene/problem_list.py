@@ -27,10 +27,8 @@ def current(settings: PropertyGroup) -> Problem | None:
 
 
 def refresh(settings: PropertyGroup, session: Session) -> None:
-    """The active problem stays active if it is still there. If not, Next goes on with the one that came after it."""
-    active = current(settings)
-    place = settings.problem_index if active else settings.next_index
-    follower = _at(settings, place + bool(active))
+    """The active problem stays active if it is still there. Either way, Next goes on with the one after it."""
+    active, place, follower = current(settings), settings.next_index, _at(settings, settings.next_index)
     problems = session.review.problems if session.review else find_problems(session)
     ignored, search = [_problem_of(row) for row in settings.ignored], settings.problem_search.casefold()
     categories, show_ignored, listed = settings.problem_filter, settings.show_ignored, []
@@ -41,10 +39,11 @@ def refresh(settings: PropertyGroup, session: Session) -> None:
             if show_ignored or not is_ignored:
                 _add(settings.problems, problem).is_ignored = is_ignored
                 listed.append(problem)
-    following = _find(listed, follower)
-    settings.problem_count, settings.next_index = len(problems), place if following < 0 else min(place, following)
+    index, following = _find(listed, active), _find(listed, follower)
+    place = min(place, following) if following >= 0 else max(place - bool(active and index < 0), 0)
+    settings.problem_count, settings.next_index = len(problems), place + (place == index)
     Quiet.is_on = True
-    settings.problem_index = _find(listed, active)
+    settings.problem_index = index
     Quiet.is_on = False
 
 

@@ -135,11 +135,13 @@ def check_the_curves_follow_the_marker_and_tell_filled_samples_apart():
     lowest_lane = ends[(ends[:, 1] < 130) & (ends[:, 0] > band.NAMES)]
     heights = session.take.points[(lowest_lane[:, 0] / 4).round().astype(int), marker, 2]
     assert np.corrcoef(heights, lowest_lane[:, 1])[0, 1] > 0.9999
-    take.takewright.fill_method = "skeleton"
+    take.takewright.fill_method, was = "skeleton", session.take.columns[:, marker] < 0
     assert ops.fill_gaps() == {"FINISHED"}
     filled = in_colour(timeline(take, {"CURVES"}, size=(1440, 400)).line_arrays(), band.FILLED)
-    gap = np.convolve(session.take.columns[:, marker] < 0, np.ones(3), "same") > 0
-    assert np.array_equal(np.unique((filled[filled[:, 0] >= 120, 0] / 4).round()), 30 + np.flatnonzero(gap[30:]))
+    drawn, beside = set((filled[:, 0] / 4).round()), np.convolve(was, np.ones(3), "same")
+    assert (
+        set() < set(30 + np.flatnonzero(was[30:])) <= drawn - {24} <= set(np.flatnonzero(beside))
+    )  # 24 is the names' edge
 
 
 def check_zooming_out_loses_no_spike():

@@ -41,6 +41,7 @@ def planted(session, count=20, seed=0):
         span, seen = slice(start, start + int(frames)), seens[start]
         if seen.mean() < 0.5:  # the take has a dropout of its own here
             continue
+        seen &= np.array(take.owners) == take.actors[number % len(take.actors)]
         markers = _victims(kind, sum(fault.kind == kind for fault in faults), rng, take.points[start], parts, seen)
         cells = np.arange(start, span.stop)[:, None], columns[span, markers]
         if kind in ("POP", "SLIP"):

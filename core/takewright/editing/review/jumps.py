@@ -24,6 +24,7 @@ def find_jumps(points: Array, rate: float) -> Jumps:
     is_kink = np.pad(np.einsum("fmi,fmi->fm", changes, changes) > limit**2, ((1, 1), (0, 0)))
     frames, markers = np.nonzero(is_kink[:-1] | is_kink[1:])
     around = np.clip(frames[:, None] + np.arange(-_REACH, _REACH + 1), 0, len(points) - 1)
-    offsets = steps[frames, markers] - known_median(steps[around, markers[:, None]].swapaxes(1, 2), least=_REACH + 1)
-    kept = length(offsets) > limit
+    usual = known_median(steps[around, markers[:, None]].swapaxes(1, 2), least=_REACH + 1)
+    offsets = steps[frames, markers] - usual
+    kept = length(offsets) > limit + SETTINGS.speed_share * length(usual)
     return Jumps(frames[kept], markers[kept], offsets[kept])

@@ -16,7 +16,9 @@ class ReviewSettings:
     # Jumps: steps that differ from those around them.
     jump: float = 0.015
     real_acceleration: float = 60.0  # m/s^2 of real motion, which at low rates looks like a jump
+    speed_share: float = 0.3  # of the usual step, which is added to that: a fast limb also turns fast
     widest_pop: int = 3  # frames
+    unfollowed: float = 0.35  # of its jump, by which a marker that pops must leave the body or its neighbours
     bone_jump: float = 0.14  # radians
     real_angular_acceleration: float = 1000.0  # rad/s^2
 

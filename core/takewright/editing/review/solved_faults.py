@@ -12,7 +12,7 @@ from takewright.editing.contact_faults import contact_faults
 from takewright.editing.problem import Problem
 from takewright.editing.review.evidence import Evidence
 from takewright.editing.review.settings import SETTINGS
-from takewright.editing.review.stretches import extent, grouped, stretches
+from takewright.editing.review.stretches import chained, extent, stretches
 from takewright.editing.solved import Solved
 from takewright.editing.spans import widened
 from takewright.maths.series import frames_in
@@ -52,7 +52,7 @@ def bone_pops(evidence: Evidence, solved: Solved, causes: list[Problem]) -> Iter
         if cause.fix in ("SWAP", "REPLACE", "SMOOTH") or cause.harm > SETTINGS.wrong_label:
             popped[solved.rows(widened(cause.span, 3 * evidence.pause, solved.span))] = False
     own = evidence.session.markers_of(solved.owner)
-    for group in grouped(stretches(popped, evidence.pause), lambda *_: True):
+    for group in chained(stretches(popped), lambda *_: True, evidence.pause):
         rows, bones = extent(group)
         bone = bones[kinks[rows, bones].max(0).argmax()]
         markers, angle = own[np.isin(evidence.parts[own], PART_OF_BONE[bones])].tolist(), kinks[rows, bone].max()

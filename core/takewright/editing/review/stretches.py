@@ -55,6 +55,20 @@ def grouped(found: Iterable[Stretch], are_related: Callable[[int, int], bool]) -
     return groups
 
 
+def chained(found: Iterable[Stretch], are_related: Callable[[int, int], bool], pause: int) -> list[list[Stretch]]:
+    """Stretches of related columns that follow one another within `pause` frames."""
+    chains: list[list[Stretch]] = []
+    running: list[list[Stretch]] = []
+    for one in sorted(found):
+        running = [chain for chain in running if chain[-1].stop + pause >= one.start]
+        if chain := next((chain for chain in running if are_related(chain[0].column, one.column)), None):
+            chain.append(one)
+        else:
+            chains.append([one])
+            running.append(chains[-1])
+    return chains
+
+
 def extent(group: Sequence[Stretch]) -> tuple[slice, list[int]]:
     """The frames and the columns of a group."""
     span = slice(min(one.start for one in group), max(one.stop for one in group))

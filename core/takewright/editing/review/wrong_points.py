@@ -10,12 +10,12 @@ from functools import cache
 import numpy as np
 
 from takewright.arrays import Array, length, runs, spread_evenly
-from takewright.editing.problem import Problem
+from takewright.editing.problem import Fix, Problem
 from takewright.editing.review.evidence import Evidence
 from takewright.editing.review.jumps import find_jumps
 from takewright.editing.review.rigidity import known_median
 from takewright.editing.review.settings import SETTINGS
-from takewright.editing.review.stretches import Stretch, extent, grouped, stretches
+from takewright.editing.review.stretches import Stretch, chained, extent, grouped, stretches
 from takewright.editing.spans import overlap, widened
 
 Pair = tuple[int, int]
@@ -78,22 +78,28 @@ class _Judge:
                 error = float(np.fmin(apart, SETTINGS.largest))
                 frame = _nearest_middle(span, evidence.measured[span][:, pair].sum(1))
                 yield evidence.problem("SWAP", pair, span, "swapped", error, "SWAP", frame)
-        for found, share in ((self._strays, SETTINGS.slip_share), (self._steps, SETTINGS.skin_share)):
-            for group in grouped(
-                (one for one in found if not swapped[one.span, one.column].all()), evidence.share_part
-            ):
-                (span, markers), size = extent(group), max(found[one] for one in group)
-                error, mm = share * min(size, SETTINGS.largest), f"{1000 * size:.0f} mm"
-                if found is self._steps:
-                    yield evidence.problem("POP", markers, span, f"jumps {mm}", error, "SMOOTH")
-                elif span.stop - span.start <= SETTINGS.widest_pop:
-                    yield evidence.problem("POP", markers, span, f"pops {mm}", error, "REPLACE")
-                else:
-                    yield evidence.problem("SLIP", markers, span, f"slipped {mm}", error, "REPLACE")
+        strays = [one for one in self._strays if not swapped[one.span, one.column].all()]
+        pops = chained(
+            (one for one in strays if one.length <= SETTINGS.widest_pop), evidence.share_part, evidence.pause
+        )
+        slips = grouped((one for one in strays if one.length > SETTINGS.widest_pop), evidence.share_part)
+        steps = chained((one for one in self._steps if not swapped[one.span, one.column].all()), evidence.share_part, 0)
+        for kind, verb, groups in (("POP", "pops", pops), ("SLIP", "slipped", slips), ("POP", "jumps", steps)):
+            sizes, share = (
+                (self._steps, SETTINGS.skin_share) if groups is steps else (self._strays, SETTINGS.slip_share)
+            )
+            for group in groups:
+                (span, markers), worst = extent(group), max(group, key=sizes.__getitem__)
+                text, error = f"{verb} {1000 * sizes[worst]:.0f} mm", share * min(sizes[worst], SETTINGS.largest)
+                fix: Fix = "SMOOTH" if groups is steps else "REPLACE"
+                yield evidence.problem(kind, markers, span, text, error, fix, (worst.start + worst.stop) // 2)
 
     def _weigh_jump(self, before: Stretch, after: Stretch, size: float) -> None:
         shorter = min(before, after, key=lambda one: one.length)
         if shorter.length <= SETTINGS.widest_pop:
+            residual = self._evidence.residuals_mm[shorter.span, shorter.column].max() / 1000
+            if max(residual, self._strain(shorter)) < SETTINGS.unfollowed * size:
+                return  # the body went with it, as in a stroke or an impact
             wrong, is_sure = shorter, True
         else:
             strains = self._strain(before), self._strain(after)
