@@ -173,3 +173,31 @@ def test_the_mesh_faces_outwards_and_follows_its_skeleton(plain):
     assert_allclose(mesh.weights.sum(1), 1, atol=1e-5)
     posed = mesh.posed(plain.skeleton.heads, plain.world_rotations[170], plain.joints[170])
     assert KDTree(posed).query(plain.markers[170])[0].mean() < 0.025
+
+
+def test_planted_soles_come_out_level_though_the_heel_markers_are_worn_high(take, plain):
+    heels = [VICON.names.index(name) for name in ("LHEL", "RHEL")]
+    points = take.points.copy()
+    points[:, heels] += 0.03 * plain.world_rotations[..., 2][:, rig.bones("Foot")]
+    motion = takewright.solve(replace(take, points=points))
+    assert np.degrees(np.arccos(motion.world_rotations[0, rig.bones("Foot"), 2, 2])).max() < 2
+
+
+def test_a_knee_lies_between_markers_named_after_its_landmarks_even_in_a_static_trial():
+    take, (outer, inner) = worn(POSE[:2], 20), (VICON.names.index(name) for name in ("LKNE", "LKNI"))
+    take.points[:, [outer, inner]] += [0, 0, -0.02]
+    nameless = [replace(marker, name=str(index)) for index, marker in enumerate(take.markers)]
+    named, unnamed = (
+        length(takewright.solve(one).joints[0, rig.INDEX["LeftLeg"]] - take.points[0, [outer, inner]].mean(0))
+        for one in (take, tracks(take.points, nameless, 20))
+    )
+    assert named < 0.6 * unnamed
+
+
+def test_bare_toes_bend_as_the_heel_lifts():
+    motion = takewright.solve(worn(perform(5, 60), keep=lambda place: place[2] > 0.1 or place[1] > -0.135))
+    foot, toes = (motion.world_rotations[:, rig.INDEX[name]] for name in ("LeftFoot", "LeftToeBase"))
+    pushing = motion.contacts.planted[:, 1] & (foot[:, 2, 1] > 0.2)
+    assert pushing.sum() > 5
+    assert np.abs(toes[pushing, 2, 1]).max() < 0.1
+    assert degrees_between(foot, toes)[:20].max() < 2

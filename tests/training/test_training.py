@@ -8,6 +8,7 @@ from takewright.body.surface import surface
 from takewright.cli import main
 from takewright.demo.performance import perform
 from takewright.runtime.networks import WEIGHTS, Network
+from takewright.training.synthesis.clutter import props_alone
 from takewright.training.synthesis.corpus import pose_from_world
 from takewright.training.synthesis.hand_scenes import hand_scene
 from takewright.training.synthesis.poses import PoseSampler
@@ -38,6 +39,15 @@ def test_scenes_are_seeded_and_hold_gaps_and_ghosts(sampler, scene):
     assert np.isfinite(one["points"]).all()
     assert one["seen"][one["vertices"] < 0].any()
     assert 0.5 < one["seen"][one["vertices"] >= 0].mean() < 1
+
+
+def test_scenes_hold_parts_of_bodies_and_things_without_a_body(sampler, rng):
+    heights = [
+        surface().skin[worn[worn >= 0], 2] for worn in (body_scene(sampler, rng)["vertices"][0] for _ in range(40))
+    ]
+    spans = {(one.min() < 0.3, one.max() > 1.3) for one in heights if len(one)}
+    assert spans == {(True, True), (True, False), (False, True)}
+    assert props_alone(4, rng)[1].any()
 
 
 def test_the_shipped_labeller_knows_where_points_are_in_any_order_and_with_padding(sampler, rng):

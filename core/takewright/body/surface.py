@@ -62,7 +62,7 @@ class Surface:
     def carry(self, vertices: Array, rest: Array, joints: Array, pose: Pose) -> Array:
         """World positions (T, M, 3) of points at `rest` (M, 3) that move as `vertices` do, on rest `joints`."""
         rotations, positions = pose.world(joints)
-        bones = self.bones[vertices]
+        bones = rig.within(self.bones[vertices], pose.angles.shape[1])
         local, axis = rest[:, None] - joints[bones], rig.AXES[bones, :, 0]
         lag = (-self.twist_lag[vertices] * pose.angles[:, bones, 0])[..., None]
         axial = axis * (axis * local).sum(-1, keepdims=True)

@@ -21,6 +21,7 @@ class Linearised:
 
     markers: Array  # (T, M, 3)
     rotations: Array  # (T, J, 3, 3)
+    spins: Array  # (T, 3, unknowns) the axis about which each unknown turns what it carries
     jacobian: Array  # (T, 3, M, unknowns)
 
 
@@ -49,6 +50,16 @@ class MarkerModel:
 
     def of_markers(self, rows: Sequence[int]) -> "MarkerModel":
         return MarkerModel(self.joints, self.bones[rows], self.rest_markers[rows])
+
+    @property
+    def rest_positions(self) -> Array:
+        """(3 (J + M),): the joints and then the markers, flattened."""
+        return np.r_[self.joints, self.rest_markers].ravel()
+
+    def at_rest(self, positions: Array) -> "MarkerModel":
+        """With these `rest_positions`."""
+        joints, rest_markers = np.split(positions.reshape(-1, 3), [len(self.joints)])
+        return MarkerModel(joints, self.bones, rest_markers)
 
     def angles(self, pose: Pose) -> Array:
         """(T, angles): those of the pose that are `free`."""
@@ -80,7 +91,7 @@ class MarkerModel:
             levers[:, row, :, column] = value
         jacobian = (levers.reshape(len(pose), -1, 6) @ screws).reshape(*levers.shape[:3], -1)
         jacobian *= self._moved
-        return Linearised(markers, rotations, jacobian)
+        return Linearised(markers, rotations, screws[:, 3:], jacobian)
 
     def _spins(self, pose: Pose, rotations: Array) -> Array:
         """(T, angles, 3): the world axis about which each angle turns its bone."""

@@ -25,6 +25,7 @@ from takewright.solving.slips import Slip, before_slips, find_slips, slip_shifts
 from takewright.solving.smoothing import fit_trajectory
 from takewright.solving.unseen.holding import Visibility, held
 from takewright.solving.unseen.limbs import rest_bare_bones
+from takewright.solving.unseen.toes import bend_bare_toes
 from takewright.tracks import Labelled, MarkerTracks
 
 
@@ -108,6 +109,7 @@ def solve(take: Labelled, actor: Actor | str | Path | None = None, *, progress: 
         points[:, marker] -= shift
     progress("Fitting each frame", 0.7)
     pose = held(fit_frames(model, pose, points, weights, take.rate, trust), ~view.is_blind)
+    del points, trust
     rest_bare_bones(model.of_markers(np.flatnonzero(weights).tolist()), pose, observed.origin[2])
 
     def measured(span: slice) -> tuple[Array, Array]:
@@ -127,7 +129,7 @@ def solve(take: Labelled, actor: Actor | str | Path | None = None, *, progress: 
     findings = (*view.findings(), *_marker_findings(names, slips, is_unfitted, len(pose)))
     root, rotations = pose.root + observed.origin, known.rotations(pose)
     motion = Motion(known.skeleton(), root, rotations, take.rate, None, subject, residuals, placed, findings)
-    motion = replace(motion, contacts=find_contacts(motion))
+    motion = bend_bare_toes(motion, find_contacts(motion), model.bones[weights > 0])
     progress("Finding foot contacts", 1)
     return motion
 

@@ -49,21 +49,40 @@ class SolveSettings:
 
 
 @dataclass(frozen=True)
+class Stage:
+    """Some steps of the bundle adjustment."""
+
+    loss_scales: tuple[float, ...]
+    independent_poses: float  # what the frames are worth against the body prior, since skin errs alike in like poses
+    on_skin: bool = False  # markers ride on skin that deforms, rather than on the bones
+    reattaches: bool = False  # first, a marker may move to a neighbouring bone
+    holds_joints: bool = False
+
+
+@dataclass(frozen=True)
 class CalibrationSettings:
     poses: int = 56  # that are fitted together with the body
     least_poses: int = 24  # of each of several takes
     candidates_per_pose: int = 6
     fullest_percentile: float = 35  # frames that show fewer markers than this percentile are not chosen
-    loss_scales: tuple[float, ...] = (0.06, 0.04, 0.03, 0.02, 0.015, 0.012, 0.01, 0.01, 0.01)
+    # A weak pull on the joints makes them alike from take to take; the offsets then take up what is left.
+    stages: tuple[Stage, ...] = (
+        Stage((0.06, 0.04), 2),
+        Stage((0.03, 0.02, 0.015), 2, on_skin=True),
+        Stage((0.012,), 2, on_skin=True, reattaches=True),
+        Stage((0.01, 0.008, 0.008), 56, holds_joints=True),
+    )
+    sketch_stages: tuple[Stage, ...] = (
+        Stage((0.06, 0.04, 0.03, 0.02, 0.015), 6),
+        Stage((0.012, 0.01, 0.01, 0.01), 6, reattaches=True),
+    )
     noise: float = 0.005
     damping: float = 2
-    independent_poses: float = 6  # what a take is worth against the body prior, since skin errs alike in like poses
     largest_residual: float = 0.04  # that counts towards a marker's usual one
     unfitted: float = 0.032  # a marker whose usual residual is larger is left out,
     most_unfitted: float = 0.25  # unless this share of them is, when the fault is not theirs
 
     # Moving a marker to a neighbouring bone.
-    reattach_step: int = 5
     reattach_ratio: float = 0.8  # its scatter there, over that on its own bone, must be under this
     reattach_margin: float = 0.0005
     girdle_reach: float = 0.08  # a limb whose markers are all this near its first joint is bare
@@ -79,19 +98,35 @@ class CalibrationSettings:
     off_skin: float = 0.5  # as a share of that
     off_skin_on_wand: float = 0.8
     wand_tolerance: float = 0.03  # a marker with a larger tolerance is mid-limb, and may be on a wand
-    long_bone: tuple[float, float] = (0.004, 0.01)  # of a joint with all that hangs from it; and more along the bone
-    short_bone: float = 0.005
+    long_bone: tuple[float, float] = (0.002, 0.005)  # of a joint with all that hangs from it; and more along the bone
+    short_bone: float = 0.003
     finger_bone: float = 0.003
-    pivot: float = 0.004  # of a joint by itself, under the skin
+    pivot: float = 0.002  # of a joint by itself, under the skin
     deep_pivot: float = 0.009  # of the hips and the head
     finger_pivot: float = 0.002
     asymmetry: float = 0.4  # as a share of what both sides do alike
     off_midline: float = 0.2  # as a share, for the spine's joints
+    measured_joint: float = 6  # times the above, for a joint whose centre is given
     centre_error: float = 0.003  # of a computed point from the centre of its limb's joint
     trunk_centre_error: float = 0.03  # systems differ on where the spine's joints are
 
+    # Bony landmarks.
+    landmark_reach: float = 0.06  # a marker that is further from the landmark that it is named after is not on it
+    midpoint_error: float = 0.006  # of a joint from the middle of its inner and outer landmarks
+    hip_width_error: float = 0.006  # of each hip from the regression on the width of the pelvis
+
+    # The body in the adjustment.
+    posture_weight: float = 0.5  # scales the pose prior about the network's guess
+    sole_error: float = radians(3)  # of a planted sole from level
+    largest_sole_tilt: float = radians(22)  # a foot that is tipped further is not taken for flat
+    planted_height: float = 0.01  # by which a planted foot's markers may be above their usual lowest
+
     # Adapting to a take.
     static_range: float = radians(20)  # a trial in which the knees bend by less is static
+    adaptation_stages: tuple[Stage, ...] = (
+        Stage((0.04, 0.02, 0.015), 20, holds_joints=True),
+        Stage((0.01, 0.008, 0.008), 40, reattaches=True, holds_joints=True),
+    )
     adapted_marker: float = 0.02  # standard deviation of an offset from a static trial
     moved_marker: float = 0.1  # and of one whose bone the artist has changed
 
@@ -111,6 +146,9 @@ class UnseenSettings:
     largest_pelvic_tilt: float = radians(40)  # that a bare spine makes up for, to stand upright
     largest_lean: float = radians(75)  # of the hips, up to which bare legs point at the floor
     seat_heights: tuple[float, float] = (0.35, 0.78)  # of the hips, as shares of their height when standing
+    toe_release: float = 0.09  # height of the ball of a foot, by which its toes are straight again
+    toe_smoothing: float = 0.02
+    instep: float = 0.3  # how far a sole may face upwards, as a sine, before its toes are straight
 
     # Frames that show little. Shares are of the number of markers that is usually seen.
     clear_share: float = 0.65  # a frame with this many is solved from its markers alone

@@ -37,9 +37,11 @@ def adapt_actor(actor: Actor, markers: Sequence[Marker], points: Array) -> Actor
         return actor
     deviations = np.where(is_moved, CALIBRATION.moved_marker, np.where(is_free, CALIBRATION.adapted_marker, _FIXED))
     precision = np.diag(np.r_[np.full(len(model.joints), _FIXED), deviations].repeat(3) ** -2)
-    prior = BodyPrior(model, precision, ~is_free | np.array([edit.bone is not None for edit in edits]))
+    prior = BodyPrior(
+        model, precision, ~is_free | np.array([edit.bone is not None for edit in edits]), np.full(len(rows), -1)
+    )
     chosen = varied_frames(pose, seen, CALIBRATION.poses)
-    fitted, fitted_rms, _ = adjust(prior, points[frames[chosen]], pose[chosen])
+    fitted, fitted_rms, _ = adjust(prior, points[frames[chosen]], pose[chosen], CALIBRATION.adaptation_stages)
 
     bones, rest_markers, residual_rms = (
         one.copy() for one in (actor.model.bones, actor.model.rest_markers, actor.residual_rms)

@@ -1,5 +1,6 @@
 """Bundle adjustment (Triggs et al., 2000) of an actor's joints and marker offsets, together with a few poses."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -7,45 +8,87 @@ import numpy as np
 from takewright.arrays import Array, length, rotate, unrotate
 from takewright.body import rig
 from takewright.body.kinematics import Pose
+from takewright.body.surface import surface
 from takewright.solving.calibration.body_prior import BodyPrior
+from takewright.solving.calibration.soles import level_soles
 from takewright.solving.least_squares import add_diagonal, normal_equations, robust_residuals
 from takewright.solving.marker_model import Linearised, MarkerModel
 from takewright.solving.pose_prior import PosePrior
-from takewright.solving.settings import CALIBRATION
+from takewright.solving.settings import CALIBRATION, Stage
+
+_HELD = 1e10  # precision of a joint that may not move
 
 
-def adjust(prior: BodyPrior, points: Array, pose: Pose) -> tuple[MarkerModel, Array, Pose]:
-    """The model, each marker's RMS residual (M,) and the poses, from markers (F, M, 3) and a first guess at those."""
-    model, guess = prior.model, pose
-    frame_weight = min(CALIBRATION.independent_poses / len(points), 1)
-    for step, loss_scale in enumerate(CALIBRATION.loss_scales):
-        if step == CALIBRATION.reattach_step:
+def adjust(
+    prior: BodyPrior, points: Array, guess: Pose, stages: Sequence[Stage], is_planted: Array | None = None
+) -> tuple[MarkerModel, Array, Pose]:
+    """Fits the body and the poses together.
+
+    Args:
+        prior: over the body, which starts from its mean.
+        points: (F, M, 3) the markers, NaN where unseen.
+        guess: the F poses to start from, which are also the mean of the pose prior.
+        stages: the schedule.
+        is_planted: (F, 2) the feet whose soles are flat on the floor.
+
+    Returns:
+        The model, each marker's RMS residual (M,) in metres, and the poses.
+    """
+    model, pose = prior.model, guess
+    for stage in stages:
+        if stage.reattaches:
             model = _reattached(model, points, pose, ~prior.keeps_bone)
-        state = model.linearise(pose)
-        noise = max(CALIBRATION.noise, loss_scale / 2)
-        sqrt_weights, residuals = robust_residuals(points, state.markers, noise**-2, loss_scale)
-        hessians, descent = normal_equations(state.jacobian, sqrt_weights, residuals)
-        PosePrior.anatomical(model, model.angles(guess)).add_to(hessians, descent, model.angles(pose))
-        add_diagonal(hessians, CALIBRATION.damping + model.limit_damping(pose, descent))
-
-        # The Schur complement eliminates each frame's pose, which leaves one small system for the body.
-        rows: Array = (_body_jacobian(model, state) * sqrt_weights[:, None, :, None]).reshape(
-            len(points), 3 * len(model.bones), -1
-        )
-        coupling = state.jacobian.reshape(*rows.shape[:2], -1).swapaxes(1, 2) @ rows
-        inverses = np.linalg.inv(hessians)
-        responses, alone = inverses @ coupling, rotate(inverses, descent)
-        rows, coupling = rows.reshape(-1, rows.shape[-1]), coupling.reshape(-1, rows.shape[-1])
-        body_hessian = frame_weight * (rows.T @ rows - coupling.T @ responses.reshape(coupling.shape)) + prior.precision
-        body_descent = frame_weight * (residuals.ravel() @ rows - alone.ravel() @ coupling)
-        now, usual = (np.r_[one.joints, one.rest_markers].ravel() for one in (model, prior.model))
-        change = np.linalg.solve(body_hessian, body_descent + prior.precision @ (usual - now)).astype(np.float32)
-        pose = model.stepped(pose, alone - responses @ change)
-        joints, rest_markers = np.split((now + change).reshape(-1, 3), [len(model.joints)])
-        model = replace(model, joints=joints, rest_markers=rest_markers)
+        for loss_scale in stage.loss_scales:
+            state = model.linearise(pose)
+            markers = _on_skin(model, pose, prior.vertices, state.markers) if stage.on_skin else state.markers
+            noise = max(CALIBRATION.noise, loss_scale / 2)
+            sqrt_weights, residuals = robust_residuals(points, markers, noise**-2, loss_scale)
+            hessians, descent = normal_equations(state.jacobian, sqrt_weights, residuals)
+            posture = PosePrior.anatomical(model, model.angles(guess))
+            posture = replace(posture, precision=CALIBRATION.posture_weight * posture.precision)
+            posture.add_to(hessians, descent, model.angles(pose))
+            if is_planted is not None:
+                level_soles(model, state, is_planted, hessians, descent)
+            add_diagonal(hessians, CALIBRATION.damping + model.limit_damping(pose, descent))
+            body_jacobian = _body_jacobian(model, state) * sqrt_weights[:, None, :, None]
+            body_step, step = _schur_step(
+                prior, model, stage, body_jacobian, state.jacobian, residuals, hessians, descent
+            )
+            model, pose = model.at_rest(model.rest_positions + body_step), model.stepped(pose, step)
     squares = np.minimum(length(points - model.markers(pose)), CALIBRATION.largest_residual) ** 2
     variances = (np.nansum(squares, axis=0) + CALIBRATION.noise**2) / (np.isfinite(squares).sum(0) + 1)
     return model, np.sqrt(variances), pose
+
+
+def _schur_step(
+    prior: BodyPrior,
+    model: MarkerModel,
+    stage: Stage,
+    body_jacobian: Array,
+    pose_jacobian: Array,
+    residuals: Array,
+    hessians: Array,
+    descent: Array,
+) -> tuple[Array, Array]:
+    """The step of the body and of each pose. The Schur complement eliminates the poses, which leaves a small system."""
+    frames, size = len(residuals), body_jacobian.shape[-1]
+    rows: Array = body_jacobian.reshape(frames, -1, size)
+    coupling = pose_jacobian.reshape(*rows.shape[:2], -1).swapaxes(1, 2) @ rows
+    inverses = np.linalg.inv(hessians)
+    responses, alone = inverses @ coupling, rotate(inverses, descent)
+    rows, coupling = rows.reshape(-1, size), coupling.reshape(-1, size)
+    frame_weight = min(stage.independent_poses / frames, 1)
+    body_hessian = frame_weight * (rows.T @ rows - coupling.T @ responses.reshape(-1, size)) + prior.precision
+    body_descent = frame_weight * (residuals.ravel() @ rows - alone.ravel() @ coupling)
+    body_descent = body_descent + prior.precision @ (prior.model.rest_positions - model.rest_positions)
+    add_diagonal(body_hessian[: model.joints.size, : model.joints.size], _HELD * stage.holds_joints)
+    body_step = np.linalg.solve(body_hessian, body_descent).astype(np.float32)
+    return body_step, alone - responses @ body_step
+
+
+def _on_skin(model: MarkerModel, pose: Pose, vertices: Array, rigid: Array) -> Array:
+    """(F, M, 3): the markers as the skin at their `vertices` carries them. The Jacobian stays the `rigid` ones'."""
+    return np.where(vertices[:, None] < 0, rigid, surface().carry(vertices, model.rest_markers, model.joints, pose))
 
 
 def _body_jacobian(model: MarkerModel, state: Linearised) -> Array:

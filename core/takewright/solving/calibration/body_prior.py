@@ -9,6 +9,7 @@ from takewright.arrays import Array
 from takewright.body import rig
 from takewright.body.layout import Marker
 from takewright.body.surface import surface
+from takewright.solving.calibration.landmarks import landmark_equations
 from takewright.solving.marker_model import MarkerModel
 from takewright.solving.settings import CALIBRATION
 
@@ -22,6 +23,7 @@ class BodyPrior:
     model: MarkerModel  # its mean
     precision: Array  # (3 (J + M), 3 (J + M))
     keeps_bone: Array  # (M,) the markers that may not move to another
+    vertices: Array  # (M,) the skin under each marker, or -1
 
     @classmethod
     def for_markers(cls, markers: Sequence[Marker], size: float) -> "BodyPrior":
@@ -44,14 +46,18 @@ class BodyPrior:
 
         modes = size * np.concatenate([body.joint_modes[:, :count], body.skin_modes[:, vertices]], axis=1)
         scaling = CALIBRATION.size * np.r_[model.joints, model.rest_markers]
-        factors = np.concatenate([scaling[None], modes, size * _proportions(model)])
+        factors = np.concatenate([scaling[None], modes, size * _proportions(model, centres)])
         factors[:, count + np.flatnonzero(is_centre)] = factors[:, centres[is_centre]]
         factors = factors.reshape(len(factors), -1).astype(float)
         covariance = factors.T @ factors + CALIBRATION.independent**2 * np.eye(factors.shape[1])
         for index, (marker, normal, centre) in enumerate(zip(markers, normals, centres, strict=True)):
             block = slice(3 * (count + index), 3 * (count + index + 1))
             covariance[block, block] += _placement(marker, normal, centre)
-        return cls(model, np.linalg.inv(covariance), is_centre)
+        rows, sides = landmark_equations(markers, model)
+        precision, mean = np.linalg.inv(covariance) + rows.T @ rows, model.rest_positions
+        if len(rows):
+            mean += np.linalg.solve(precision, (sides - rows @ mean) @ rows)
+        return cls(model.at_rest(mean), precision, is_centre, np.where(is_centre, -1, vertices))
 
 
 def _placement(marker: Marker, normal: Array, centre: int) -> Array:
@@ -86,7 +92,7 @@ def _carrying_bones(vertices: Array) -> Array:
     return bones
 
 
-def _proportions(model: MarkerModel) -> Array:
+def _proportions(model: MarkerModel, centres: Array) -> Array:
     """(factors, J + M, 3): a standard deviation of each joint's position, alike on both sides or, less, unlike."""
     count, factors = len(model.joints), []
     carried = np.r_[np.arange(count), model.bones]
@@ -97,6 +103,8 @@ def _proportions(model: MarkerModel) -> Array:
             reach, pivot = CALIBRATION.finger_bone, CALIBRATION.finger_pivot
         elif (parent := rig.PARENTS[bone]) in _LONG_BONES:
             reach = CALIBRATION.long_bone[0] + CALIBRATION.long_bone[1] * np.abs(rig.ALONG[parent])
+        if bone in centres or rig.OPPOSITE[bone] in centres:
+            reach, pivot = CALIBRATION.measured_joint * reach, CALIBRATION.measured_joint * pivot
         # A joint may move with all that hangs from it, or by itself under the skin.
         for spread, moved in (
             (reach, rig.CARRIES[:, carried]),

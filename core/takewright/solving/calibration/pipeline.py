@@ -9,16 +9,19 @@ from takewright.arrays import Array
 from takewright.body import rig
 from takewright.body.kinematics import concatenated
 from takewright.body.layout import Marker
+from takewright.body.surface import surface
 from takewright.solving.actor import Actor
 from takewright.solving.calibration.adjustment import adjust
 from takewright.solving.calibration.body_prior import BodyPrior
 from takewright.solving.calibration.frames import candidate_frames, is_static, travel, varied_frames
+from takewright.solving.calibration.soles import planted_feet
 from takewright.solving.calibration.t_pose import find_t_pose, zeroed_at
 from takewright.solving.frame_fit import fit_frames
 from takewright.solving.least_squares import marker_weights
 from takewright.solving.settings import CALIBRATION
 
 _SIZED_BY = rig.bones("Leg", "Foot", "ForeArm", "Hand", "Neck")
+_FEET = rig.bones("Foot", "ToeBase")
 
 
 @dataclass(frozen=True)
@@ -45,7 +48,7 @@ def sketch_actor(markers: Sequence[Marker], points: Array, origin: Array, poses:
     prior = BodyPrior.for_markers(markers, float(np.mean(guess.stretch[_SIZED_BY])))
     pose = guess.pose(prior.model.joints)
     chosen = varied_frames(pose, np.isfinite(points[frames, :, 0]), poses)
-    model, residual_rms, solved = adjust(prior, points[frames[chosen]], pose[chosen])
+    model, residual_rms, solved = adjust(prior, points[frames[chosen]], pose[chosen], CALIBRATION.sketch_stages)
     rotations, joints = solved.world(model.joints)
     actor = Actor("", tuple(marker.name for marker in markers), model, residual_rms)
     return Sketch(actor, frames[chosen], rotations, joints + origin)
@@ -64,8 +67,9 @@ def calibrate_actor(name: str, markers: Sequence[Marker], trials: Sequence[Trial
 
 def _calibrated(name: str, markers: Sequence[Marker], trials: Sequence[Trial], poses: int) -> Actor:
     candidates = [candidate_frames(markers, trial.points, poses) for trial in trials]
-    prior = BodyPrior.for_markers(markers, float(np.mean([guess.stretch[_SIZED_BY] for _, guess in candidates])))
-    guesses, samples, t_poses = [], [], []
+    size = float(np.mean([guess.stretch[_SIZED_BY] for _, guess in candidates]))
+    prior = BodyPrior.for_markers(markers, size)
+    guesses, samples, planted, t_poses = [], [], [], []
     for trial, (frames, guess) in zip(trials, candidates, strict=True):
         pose, points = guess.pose(prior.model.joints), trial.points[frames]
         # Beside a moving trial, a static one's frames are all alike.
@@ -73,19 +77,23 @@ def _calibrated(name: str, markers: Sequence[Marker], trials: Sequence[Trial], p
         chosen = varied_frames(pose, np.isfinite(points[..., 0]), count)
         guesses.append(pose[chosen])
         samples.append(points[chosen])
+        planted.append(planted_feet(points, prior.model.bones)[chosen])
         if trial.rate and len(found := find_t_pose(pose, prior.model.joints, travel(trial.points, frames, trial.rate))):
             t_poses.append((pose[found], points[found], trial.rate))
     for pose, points, _ in t_poses[:1]:
         guesses.append(pose)
         samples.append(points)
-    model, residual_rms, solved = adjust(prior, np.concatenate(samples), concatenated(guesses))
+        planted.append(np.ones((1, 2), bool))
+    model, residual_rms, solved = adjust(
+        prior, np.concatenate(samples), concatenated(guesses), CALIBRATION.stages, np.concatenate(planted)
+    )
     left = right = 0.0
     if t_poses and len(find_t_pose(solved[-1:], model.joints, np.zeros(1))):
         # Weighed as a solve will weigh them, or the two would share a straight arm's twist differently.
         held = fit_frames(model, solved[-1:], samples[-1], marker_weights(residual_rms), t_poses[0][2])
         model, (left, right) = zeroed_at(model, held)
     # The rest pose stands on the origin.
-    lift = (prior.model.joints - model.joints)[rig.bones("Foot", "ToeBase"), 2].mean()
+    lift = (size * surface().joints[_FEET, 2] - model.joints[_FEET, 2]).mean()
     shift = np.r_[-model.joints[0, :2], lift].astype(np.float32)
     model = replace(model, joints=model.joints + shift, rest_markers=model.rest_markers + shift)
     names = tuple(marker.name for marker in markers)

@@ -68,7 +68,8 @@ class Visibility:
 
 def held(pose: Pose, known: Array) -> Pose:
     """The pose of the `known` (T,) frames, joined by straight lines and held beyond the first and the last."""
+    if known.all():
+        return pose
     whole, frames = pose.copy(), np.flatnonzero(known)
-    if not known.all():
-        whole[~known] = interpolate(pose[frames], frames, np.flatnonzero(~known), smooth=False)
+    whole[~known] = interpolate(pose[frames], frames, np.flatnonzero(~known), smooth=False)
     return whole
