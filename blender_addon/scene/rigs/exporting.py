@@ -26,6 +26,7 @@ from .. import actions, armatures, keyframes
 from . import characters
 
 SUFFIXES = (".glb", ".gltf", ".fbx")
+_ASKEW = 1e-5  # radians
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,6 +137,10 @@ def _simplify(context: Context, stand_in: Object, rig: Object, carriers: set[str
                 bone.use_inherit_rotation, bone.use_local_location, bone.inherit_scale = True, True, "FULL"
         for bone in [bone for bone in bones if bone.name not in kept]:
             bones.remove(bone)
+        # Blender's FBX importer connects a bone that its parent points exactly at, and it then cannot travel.
+        for name in {bone.parent.name for bone in bones if bone.parent and not rig.data.bones[bone.name].use_connect}:
+            if not bones[name].use_deform or not bones[name].parent:
+                bones[name].tail += _ASKEW * bones[name].length * (bones[name].x_axis + bones[name].z_axis)
 
 
 def _hand_over(mesh: Object, rig: Object, stand_in: Object, relative: Matrix) -> None:

@@ -92,6 +92,19 @@ def check_files_hold_just_the_clips_play_the_first_and_match_the_scene():
         assert furthest([vertices(mesh, first + frame) for frame in range(0, 26, 5)], shown) < 0.001, name
 
 
+def check_a_hidden_character_in_a_scene_of_centimetres_comes_out_at_its_size():
+    take, rig = played()
+    mesh = clothe(rig)
+    assert ops.update_keys() == {"FINISHED"}
+    shown, bpy.context.scene.unit_settings.scale_length, rig.scale = [vertices(mesh, 60)], 0.01, (1, 1, 1)
+    stage.select(take)
+    rig.hide_viewport = True
+    assert all(ops.export_character(filepath=stage.path(name)) == {"FINISHED"} for name in ("cm.glb", "cm.fbx"))
+    for name in ("cm.glb", "cm.fbx"):
+        _, mesh, first = read_back(name)
+        assert furthest([vertices(mesh, first + 59)], shown) < 0.001, name
+
+
 def check_a_loop_ends_as_it_begins_in_the_scene_and_in_the_file():
     take, rig = played()
     mesh, settings, bpy.context.scene.render.fps = clothe(rig), take.takewright, 25
