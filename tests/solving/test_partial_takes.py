@@ -122,3 +122,11 @@ def test_fills_pull_by_their_weight_and_stay_out_of_the_calibration():
     assert np.isnan(strong.residuals[filled]).all()
     misses = [length(motion.markers - bad.points)[filled].mean() for motion in (strong, weak, ignored)]
     assert misses == sorted(set(misses))
+
+
+def test_two_markers_that_are_knocked_at_once_are_both_found():
+    take, names = worn(WALK), ["LFHD", "RBWT"]
+    calm, points = takewright.solve(take), take.points.copy()
+    for name, bone in zip(names, rig.bones("Head", "Hips"), strict=True):
+        points[150:, VICON.names.index(name)] += calm.world_rotations[150:, bone] @ [0.02, 0, 0.03]
+    assert sorted(one.marker for one in takewright.solve(tracks(points)).findings) == names

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from takewright.arrays import length, spread_evenly
 from takewright.solving.actor import Actor
@@ -15,11 +14,11 @@ from takewright.tracks import Labelled, MarkerTracks
 
 
 def match_actors(takes: Sequence[Labelled], actors: Sequence[Actor]) -> list[Actor | None]:
-    """For each one-actor take, the actor who wears those markers, if any does. No actor is used twice."""
+    """For each one-actor take, the actor who wears those markers, if any does. The closest pairs go first."""
     misfits = np.array([[_misfit(take, actor) for actor in actors] for take in takes])
     matched: list[Actor | None] = [None] * len(takes)
-    for row, column in zip(*linear_sum_assignment(np.minimum(misfits, SOLVE.same_actor)), strict=True):
-        if misfits[row, column] < SOLVE.same_actor:
+    for row, column in zip(*np.unravel_index(np.argsort(misfits, axis=None), misfits.shape), strict=True):
+        if misfits[row, column] < SOLVE.same_actor and matched[row] is None and actors[column] not in matched:
             matched[row] = actors[column]
     return matched
 

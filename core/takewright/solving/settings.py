@@ -61,7 +61,7 @@ class Stage:
 
 @dataclass(frozen=True)
 class CalibrationSettings:
-    poses: int = 56  # that are fitted together with the body
+    poses: int = 40  # that are fitted together with the body
     least_poses: int = 24  # of each of several takes
     candidates_per_pose: int = 6
     fullest_percentile: float = 35  # frames that show fewer markers than this percentile are not chosen
@@ -70,7 +70,7 @@ class CalibrationSettings:
         Stage((0.06, 0.04), 2),
         Stage((0.03, 0.02, 0.015), 2, on_skin=True),
         Stage((0.012,), 2, on_skin=True, reattaches=True),
-        Stage((0.01, 0.008, 0.008), 56, holds_joints=True),
+        Stage((0.01, 0.008, 0.008), 40, holds_joints=True),
     )
     sketch_stages: tuple[Stage, ...] = (
         Stage((0.06, 0.04, 0.03, 0.02, 0.015), 6),
@@ -147,7 +147,7 @@ class UnseenSettings:
     largest_lean: float = radians(75)  # of the hips, up to which bare legs point at the floor
     seat_heights: tuple[float, float] = (0.35, 0.78)  # of the hips, as shares of their height when standing
     toe_release: float = 0.09  # height of the ball of a foot, by which its toes are straight again
-    toe_smoothing: float = 0.02
+    toe_smoothing: float = 0.04
     instep: float = 0.3  # how far a sole may face upwards, as a sine, before its toes are straight
 
     # Frames that show little. Shares are of the number of markers that is usually seen.

@@ -1,7 +1,7 @@
 """Finds markers that slip or are stuck back on during a take, as steps in their position among rigid neighbours."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
@@ -20,6 +20,7 @@ class Slip:
     marker: int
     frame: int  # the first in which it is seen at its new position
     distance: float  # metres
+    triad: tuple[int, ...]  # the neighbours that it was measured against
     doubt: float  # metres of evidence that it was a neighbour that moved
 
 
@@ -33,12 +34,15 @@ def find_slips(points: Array, markers: Sequence[Marker], rate: float) -> list[Sl
     spans = [(0, len(points))]
     while spans and len(slips) < SLIPS.most:
         start, stop = spans.pop()
-        found = _steps(points[start:stop], is_worn, on_skull, rate)
-        if found:
-            # One marker's step shows from its neighbours too. Each side of it is then searched afresh.
-            slip = min(found, key=lambda one: one.doubt)
-            slips.append(Slip(slip.marker, start + slip.frame, slip.distance, slip.doubt))
-            spans += [(start, start + slip.frame), (start + slip.frame, stop)]
+        # One marker's step shows from its neighbours too. Each side of the surest is then searched afresh.
+        kept: list[Slip] = []
+        for slip in sorted(_steps(points[start:stop], is_worn, on_skull, rate), key=lambda one: one.doubt):
+            is_apart = not any(one.marker in slip.triad or slip.marker in one.triad for one in kept)
+            if is_apart and all(abs(one.frame - slip.frame) < SLIPS.least_time * rate for one in kept):
+                kept.append(slip)
+        slips += [replace(slip, frame=start + slip.frame) for slip in kept]
+        if frames := [start + slip.frame for slip in kept]:
+            spans += [(start, min(frames)), (max(frames), stop)]
     return sorted(slips, key=lambda slip: slip.frame)
 
 
@@ -70,24 +74,21 @@ def _steps(points: Array, is_worn: Array, on_skull: Array, rate: float) -> list[
     if len(frames) < 2 * least:
         return []
     thin, found = points[frames], []
-    for marker, triad in _triads(thin, is_worn):
-        local = _in_triad(thin[:, [marker, *triad]])
-        rows = np.flatnonzero(np.isfinite(local[:, 0]))
-        if len(rows) < 2 * least:
-            continue
-        # The least-squares change point, by cumulative sums.
-        counts = np.arange(1, len(rows))
-        gains = length(np.cumsum(local[rows] - local[rows].mean(0), axis=0)[:-1]) ** 2 / (counts * counts[::-1])
-        cut = least + int(gains[least - 1 : len(rows) - least].argmax())
-        parts = np.split(local[rows], [cut])
-        if length(parts[1].mean(0) - parts[0].mean(0)) < SLIPS.least_distance / 2:
-            continue
+    quads = _with_triads(thin, is_worn)
+    offsets = _in_triad(thin[:, quads])
+    cuts, shifts = _change_points(offsets, least)
+    for index in np.flatnonzero(shifts > SLIPS.least_distance * 0.75):
+        (marker, *triad), cut = quads[index].tolist(), cuts[index]
+        rows = np.flatnonzero(np.isfinite(offsets[:, index, 0]))
+        parts = np.split(offsets[rows, index], [cut])
         centres = np.array([np.median(part, axis=0) for part in parts])
         distance = length(centres[1] - centres[0])
         spread = max(np.median(length(part - centre)) for part, centre in zip(parts, centres, strict=True))
-        sides = length(thin[rows][:, triad] - thin[rows][:, np.roll(triad, 1)])
+        if distance < max(SLIPS.least_distance, SLIPS.spreads * spread):
+            continue
+        sides = length(thin[:, triad] - thin[:, np.roll(triad, 1)])[rows]
         warp = np.abs(np.median(sides[:cut], axis=0) - np.median(sides[cut:], axis=0)).max()
-        if distance < max(SLIPS.least_distance, SLIPS.spreads * spread, warp / SLIPS.warp_share):
+        if warp > SLIPS.warp_share * distance:
             continue
         start, stop = frames[rows[[max(cut - 4, 0), min(cut + 3, len(rows) - 1)]]]
         frame, sharpness, doubt = _step_in(points[start : stop + 1, [marker, *triad]], centres, rate)
@@ -95,12 +96,27 @@ def _steps(points: Array, is_worn: Array, on_skull: Array, rate: float) -> list[
         is_lasting = np.isnan(sharpness) and min(cut, len(rows) - cut) > SLIPS.lasting / SLIPS.least_time * least
         is_firm = distance > SLIPS.firm_spreads * spread and (is_lasting or on_skull[[marker, *triad]].all())
         if is_firm or sharpness > SLIPS.sharpness:
-            found.append(Slip(marker, int(start) + frame, float(distance), float(warp + doubt)))
+            found.append(Slip(marker, int(start) + frame, float(distance), tuple(triad), float(warp + doubt)))
     return found
 
 
-def _triads(points: Array, is_worn: Array) -> list[tuple[int, Array]]:
-    """For each marker that has them, the three neighbours that move most rigidly with it and are not in a line."""
+def _change_points(series: Array, least: int) -> tuple[Array, Array]:
+    """The least-squares step in each of `series` (T, K, 3), with at least `least` finite samples on each side.
+
+    Returns:
+        The number of finite samples before it (K,), and the distance between the two sides' means (K,).
+    """
+    before, sums = np.isfinite(series[..., 0]).cumsum(0), np.nancumsum(series, axis=0)
+    after = before[-1] - before
+    sizes = np.maximum(before * after, 1)
+    shifts = length(sums * before[-1, :, None] - sums[-1] * before[..., None]) / sizes
+    shifts[np.minimum(before, after) < least] = 0
+    best = (shifts**2 * sizes).argmax(0), np.arange(series.shape[1])
+    return before[best], shifts[best]
+
+
+def _with_triads(points: Array, is_worn: Array) -> Array:
+    """(K, 4): markers, each with the three neighbours that move most rigidly with it and are not in a line."""
     # Distances are compared between nearby moments, so that a single step does not count against them.
     rows = spread_evenly(len(points) - 3, SLIPS.rigidity_samples)
     now, later = (length(points[at, :, None] - points[at, None]) for at in (rows, rows + 3))
@@ -118,13 +134,13 @@ def _triads(points: Array, is_worn: Array) -> list[tuple[int, Array]]:
     total = cost[np.arange(len(cost))[:, None, None], triads].sum(-1) + cost[triads, np.roll(triads, 1, -1)].sum(-1)
     total[2 * area <= SLIPS.least_height * sides.max(-1)] = np.inf
     usable = np.flatnonzero(is_worn & np.isfinite(total.min(1)))
-    return [(int(marker), triads[marker, total[marker].argmin()]) for marker in usable]
+    return np.c_[usable, triads[usable, total[usable].argmin(1)]]
 
 
 def _in_triad(points: Array) -> Array:
-    """(T, 3): the first of four points (T, 4, 3), in the frame of the others."""
-    axes = frame_from(points[:, 2] - points[:, 1], points[:, 3] - points[:, 1])
-    return unrotate(axes, points[:, 0] - points[:, 1:].mean(1))
+    """(..., 3): the first of four points (..., 4, 3), in the frame of the others."""
+    own, first, second, third = np.moveaxis(points, -2, 0)
+    return unrotate(frame_from(second - first, third - first), own - (first + second + third) / 3)
 
 
 def _step_in(points: Array, centres: Array, rate: float) -> tuple[int, float, float]:

@@ -16,8 +16,6 @@ from takewright.solving.marker_model import Linearised, MarkerModel
 from takewright.solving.pose_prior import PosePrior
 from takewright.solving.settings import CALIBRATION, Stage
 
-_HELD = 1e10  # precision of a joint that may not move
-
 
 def adjust(
     prior: BodyPrior, points: Array, guess: Pose, stages: Sequence[Stage], is_planted: Array | None = None
@@ -50,7 +48,8 @@ def adjust(
             if is_planted is not None:
                 level_soles(model, state, is_planted, hessians, descent)
             add_diagonal(hessians, CALIBRATION.damping + model.limit_damping(pose, descent))
-            body_jacobian = _body_jacobian(model, state) * sqrt_weights[:, None, :, None]
+            body_jacobian = _body_jacobian(model, state)
+            body_jacobian *= sqrt_weights[:, None, :, None]
             body_step, step = _schur_step(
                 prior, model, stage, body_jacobian, state.jacobian, residuals, hessians, descent
             )
@@ -71,19 +70,19 @@ def _schur_step(
     descent: Array,
 ) -> tuple[Array, Array]:
     """The step of the body and of each pose. The Schur complement eliminates the poses, which leaves a small system."""
-    frames, size = len(residuals), body_jacobian.shape[-1]
-    rows: Array = body_jacobian.reshape(frames, -1, size)
+    frames, free = len(residuals), slice(model.joints.size * stage.holds_joints, None)
+    rows: Array = body_jacobian.reshape(frames, -1, body_jacobian.shape[-1])[..., free]
     coupling = pose_jacobian.reshape(*rows.shape[:2], -1).swapaxes(1, 2) @ rows
     inverses = np.linalg.inv(hessians)
     responses, alone = inverses @ coupling, rotate(inverses, descent)
-    rows, coupling = rows.reshape(-1, size), coupling.reshape(-1, size)
+    rows, coupling = rows.reshape(-1, rows.shape[-1]), coupling.reshape(-1, rows.shape[-1])
     frame_weight = min(stage.independent_poses / frames, 1)
-    body_hessian = frame_weight * (rows.T @ rows - coupling.T @ responses.reshape(-1, size)) + prior.precision
+    body_hessian = frame_weight * (rows.T @ rows - coupling.T @ responses.reshape(coupling.shape))
     body_descent = frame_weight * (residuals.ravel() @ rows - alone.ravel() @ coupling)
-    body_descent = body_descent + prior.precision @ (prior.model.rest_positions - model.rest_positions)
-    add_diagonal(body_hessian[: model.joints.size, : model.joints.size], _HELD * stage.holds_joints)
-    body_step = np.linalg.solve(body_hessian, body_descent).astype(np.float32)
-    return body_step, alone - responses @ body_step
+    pull = prior.precision[free] @ (prior.model.rest_positions - model.rest_positions)
+    body_step = np.zeros(len(prior.precision), np.float32)
+    body_step[free] = np.linalg.solve(body_hessian + prior.precision[free, free], body_descent + pull)
+    return body_step, alone - responses @ body_step[free]
 
 
 def _on_skin(model: MarkerModel, pose: Pose, vertices: Array, rigid: Array) -> Array:

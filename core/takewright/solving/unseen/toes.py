@@ -3,13 +3,13 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
 
 from takewright.arrays import Array
 from takewright.body import rig
 from takewright.body.kinematics import rotation_of
+from takewright.maths.easing import blurred
 from takewright.maths.interpolation import fill_linear
-from takewright.maths.series import smoothstep
+from takewright.maths.series import frames_in, smoothstep
 from takewright.motion import Contacts, Motion
 from takewright.solving.settings import UNSEEN
 
@@ -27,6 +27,6 @@ def bend_bare_toes(motion: Motion, contacts: Contacts, bones: Array) -> Motion:
         angle = heel_lift - np.arcsin(np.clip(clearance / UNSEEN.toe_release, 0, 1))
         # A foot that is past upright lies on its instep.
         angle = angle.clip(0, rig.UPPER[toe, 1]) * smoothstep(1 + foot[:, 2, 2] / UNSEEN.instep)
-        angle = gaussian_filter1d(angle, UNSEEN.toe_smoothing * motion.rate, mode="nearest")
+        angle = blurred(angle, frames_in(UNSEEN.toe_smoothing, motion.rate))
         rotations[:, toe] = rotation_of(toe, np.outer(angle, [0, 1, 0])) @ rotations[:, toe]
     return replace(motion, contacts=contacts)
