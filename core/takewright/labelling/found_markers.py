@@ -57,9 +57,9 @@ class FoundMarkers:
         order = mended_order(constraints.names, meanings, _sure_places(posteriors[: len(meanings)]), layout)
         if meanings := [meanings[index] for index in order]:
             posteriors = named_posteriors(fit.evidence, groups, len(slots), meanings)
-        points = labelled_positions(fit.tracklets, slots.votes.labels, len(slots))
+        points = labelled_positions(fit.tracklets, slots.votes.labels, len(slots), _telling_frames(fit, slots))
         in_layout = np.arange(len(slots)) < (slots.expected if plates is not None else 0)
-        vetted = vet(points[_telling_frames(points, fit.keyframes)], posteriors, meanings, in_layout)
+        vetted = vet(points, posteriors, meanings, in_layout)
         return cls(
             slots,
             vetted.places,
@@ -87,7 +87,8 @@ def _sure_places(posteriors: Array) -> Array:
     return np.where(is_sure[:, None], places_of(posteriors), np.nan)
 
 
-def _telling_frames(points: Array, keyframes: Array) -> Array:
-    """The keyframes, and the fullest frame of each marker that none of them shows."""
-    seen = np.isfinite(points[..., 0])
-    return np.union1d(keyframes, (seen[:, ~seen[keyframes].any(0)] * seen.sum(1, keepdims=True)).argmax(0))
+def _telling_frames(fit: TrackletFit, slots: Slots) -> Array:
+    """The keyframes, and a frame for each marker that none of them shows."""
+    labels = slots.votes.labels
+    unseen = (labels >= 0) & ~np.isin(labels, labels[fit.owners])
+    return np.union1d(fit.keyframes, fit.tracklets.middles[unseen][np.unique(labels[unseen], return_index=True)[1]])

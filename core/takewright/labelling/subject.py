@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit
 
 from takewright.arrays import Array, length
 from takewright.body.layout import MOST_MARKERS, Layout, Marker
@@ -40,7 +39,8 @@ def label_subject(
     if may_recognise and not layout and not given:
         # Near twins differ by a marker or two, so one that may be a run of ghosts must not count.
         layout = recognise(found.places[found.is_worn & (found.presence > 2 * NAMING.min_presence)])
-        found = FoundMarkers.find(fit, layout, constraints) if layout else found
+        if layout and not len(found.slots) == found.is_worn.sum() == len(layout.markers):
+            found = FoundMarkers.find(fit, layout, constraints)  # knowing what to look for, it finds what was missed
 
     layout, names, sureness = _named(fit, found, layout, constraints, is_chosen=chosen is not None)
     markers = list(layout.markers)
@@ -53,7 +53,7 @@ def label_subject(
     votes = slots.votes
     sureness = np.r_[sureness, np.full(len(names) - len(sureness), 0.5), 0]
     # Winning the vote is not enough: a ghost wins it whenever the true marker is hidden, but with a poor score.
-    fitting = expit((votes.scores - NAMING.even_score) / NAMING.score_scale)
+    fitting = (1 + np.tanh((votes.scores - NAMING.even_score) / (2 * NAMING.score_scale))) / 2
     confidence = votes.confidence**NAMING.vote_exponent * sureness[votes.labels] * fitting
     return SubjectLabels(layout, tuple(markers), np.r_[names, -1][votes.labels], confidence, votes.scores)
 

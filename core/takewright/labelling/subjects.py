@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from takewright.arrays import Array
 from takewright.body.layout import MOST_MARKERS, Layout
@@ -26,6 +25,7 @@ from takewright.labelling.segmentation.identity import group_appearances, togeth
 from takewright.labelling.segmentation.settings import SEGMENTATION
 from takewright.labelling.subject import SubjectLabels, label_subject
 from takewright.labelling.tracking.tracklets import Tracklets
+from takewright.maths.assignment import best_assignment
 from takewright.takes import MarkerCloud
 
 
@@ -94,8 +94,8 @@ class SubjectLabeller:
             except TakewrightError:  # too little of them is seen to tell who they are
                 continue
             layout = result.layout
-            markers = labelled_positions(fit.tracklets, result.labels, len(layout.markers))
-            distances[index] = Distances.learn(markers[fit.keyframes], layout.places)
+            markers = labelled_positions(fit.tracklets, result.labels, len(layout.markers), fit.keyframes)
+            distances[index] = Distances.learn(markers, layout.places)
         return group_appearances(appearances, distances, count, rate)
 
     def _came_as(self, claims: Array, index: int) -> tuple[str, Columns]:
@@ -154,6 +154,6 @@ class SubjectLabeller:
 def _share(claims: Array, same: list[int], body: int) -> list[int]:
     """A body's share of the columns of one name, by `claims` (bodies, columns). None gets two while one has none."""
     owners = claims[:, same].argmax(0)
-    bodies, columns = linear_sum_assignment(claims[:, same], maximize=True)
+    bodies, columns = best_assignment(claims[:, same])
     owners[columns] = np.where(claims[:, same][bodies, columns] > 0, bodies, owners[columns])
     return [column for column, owner in zip(same, owners, strict=True) if owner == body]

@@ -69,6 +69,14 @@ class TrackletFit:
         return self.tracklets.samples(np.arange(len(self.tracklets)), ASSIGNMENT.sample_spacing)
 
     @cached_property
+    def judged_frames(self) -> Array:
+        """The only frames in which a round needs the labelled markers."""
+        return np.unique(np.r_[self.keyframes, self.samples[1], self.tracklets.middles])
+
+    def _rows(self, frames: Array) -> Array:
+        return np.searchsorted(self.judged_frames, frames)
+
+    @cached_property
     def speeds(self) -> Array:
         """Of the samples, in metres a second."""
         tracklets, (owners, frames) = self.tracklets, self.samples
@@ -148,9 +156,9 @@ class TrackletFit:
         """
         signatures = self.own_signatures(slots)
         labels = np.where(slots.votes.confidence > 0.5, slots.votes.labels, -1)
-        markers = labelled_positions(self.tracklets, labels, len(signatures))
+        markers = labelled_positions(self.tracklets, labels, len(signatures), self.judged_frames)
         network = self.network_scores(signatures)
-        distances = Distances.learn(markers[self.keyframes], places_of(signatures), clean=not early)
+        distances = Distances.learn(markers[self._rows(self.keyframes)], places_of(signatures), clean=not early)
         geometry = self.distance_scores(distances, markers)
         if early:
             misfit = np.where(labels >= 0, geometry[np.arange(len(labels)), labels], 0) < ASSIGNMENT.misfit_score
@@ -183,18 +191,18 @@ class TrackletFit:
 
     def distance_scores(self, distances: Distances, markers: Array) -> Array:
         owners, frames = self.samples
-        scores = distances.scores(self.tracklets.position(owners, frames), self.speeds, frames, markers)
+        scores = distances.scores(self.tracklets.position(owners, frames), self.speeds, self._rows(frames), markers)
         return averaging(owners, len(self.tracklets)) @ scores
 
     def lifetime_scores(self, slots: Slots, markers: Array) -> Array:
         """(K,) log odds of a marker against a ghost, from how long each of the two tends to last in this take."""
         tracklets, labelled = self.tracklets, slots.votes.labels >= 0
-        middles = tracklets.starts + tracklets.lengths // 2
+        middles = tracklets.middles
         positions = tracklets.position(np.arange(len(tracklets)), middles)
-        ghostly = ~labelled & (length(markers[middles] - positions[:, None]) < ASSIGNMENT.near_body).any(1)
+        ghostly = ~labelled & (length(markers[self._rows(middles)] - positions[:, None]) < ASSIGNMENT.near_body).any(1)
         octaves = np.log2(tracklets.lengths)
         centres = np.arange(0, octaves.max() + 1, 0.5)
         alike = np.exp(-((centres[:, None] - octaves) ** 2))
-        hidden = np.isnan(markers[self.keyframes, :, 0]).sum(1).mean()
+        hidden = np.isnan(markers[self._rows(self.keyframes), :, 0]).sum(1).mean()
         odds = np.log((alike @ labelled + 1) / (alike @ ghostly + 1) / max(hidden, 0.3))
         return np.clip(np.interp(octaves, centres, odds) - 1, *ASSIGNMENT.lifetime_range)

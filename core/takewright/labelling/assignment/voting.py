@@ -15,6 +15,8 @@ from takewright.labelling.tracking.tracklets import Tracklets, averaging
 from takewright.runtime.networks import batch_size
 from takewright.runtime.threads import by_pieces
 
+_ALL = slice(None)
+
 
 @dataclass(frozen=True)
 class Votes:
@@ -59,20 +61,22 @@ def tally(tracklets: Tracklets, voters: Array, posteriors: Array, q: float, scor
     return np.array(labels, int), shares
 
 
-def label_table(tracklets: Tracklets, labels: Array, count: int) -> Array:
+def label_table(tracklets: Tracklets, labels: Array, count: int, frames: Array | slice = _ALL) -> Array:
     """(frames, count): the index of the point that has each label; -1 if none has, or if two overlap in having it."""
-    indices, padded = np.arange(tracklets.ids.shape[1], dtype=np.int32), np.r_[labels, -1]
+    ids, padded = tracklets.ids[frames], np.r_[labels, -1]
+    indices = np.arange(ids.shape[1], dtype=np.int32)
 
     def table_of(span: slice) -> list[Array]:
-        assigned = padded[tracklets.ids[span]]
+        assigned = padded[ids[span]]
         table = np.full((len(assigned), count + 1), -1, np.int32)
         np.put_along_axis(table, assigned, indices, axis=1)
-        frames, losers = np.nonzero(np.take_along_axis(table, assigned, axis=1) != indices)
-        table[frames, assigned[frames, losers]] = -1
+        rows, losers = np.nonzero(np.take_along_axis(table, assigned, axis=1) != indices)
+        table[rows, assigned[rows, losers]] = -1
         return [table[:, :-1]]
 
-    return by_pieces(table_of, len(tracklets.ids), 8192)[0]
+    return by_pieces(table_of, len(ids), 8192)[0]
 
 
-def labelled_positions(tracklets: Tracklets, labels: Array, count: int) -> Array:
-    return take_rows(tracklets.points.xyz, label_table(tracklets, labels, count))
+def labelled_positions(tracklets: Tracklets, labels: Array, count: int, frames: Array | slice = _ALL) -> Array:
+    """(frames, count, 3), NaN where no point has the label."""
+    return take_rows(tracklets.points.xyz[frames], label_table(tracklets, labels, count, frames))

@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from takewright.arrays import Array, length
 from takewright.body import rig
 from takewright.body.nomenclature.reading import Meaning, read_names
 from takewright.body.surface import surface
 from takewright.labelling.naming.settings import NAMING
+from takewright.maths.assignment import best_assignment
 
 _ON_SKIN_ONLY = {"asis", "psis", "sacrum", "trochanter", "acromion", "patella"}
 _LIMB_JOINTS = {"hip", "knee", "ankle", "shoulder", "elbow", "wrist"}
@@ -104,6 +104,6 @@ def _spine(meanings: Sequence[Meaning], tracks: Array, joints: dict[str, int]) -
     errors = np.abs(
         np.array(shares[1:]) / shares[0] - ((heights[2:] - heights[0]) / (heights[1] - heights[0]))[:, None]
     )
-    rows, columns = linear_sum_assignment(np.nan_to_num(errors, nan=1))
+    rows, columns = best_assignment(-np.nan_to_num(errors, nan=1))
     pairs = zip(rows.tolist(), columns.tolist(), strict=True)
     return {("Spine", "Spine1", "Spine2")[row]: trunk[at] for row, at in pairs if errors[row, at] < NAMING.spine_error}

@@ -1,7 +1,6 @@
-"""Matches the markers that an actor was found to wear to the names of a layout, by the Hungarian method."""
+"""Matches the markers that an actor was found to wear to the names of a layout, one to one."""
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from takewright.arrays import Array, squared_distances
 from takewright.body import rig
@@ -10,6 +9,7 @@ from takewright.labelling.assignment.distances import Distances
 from takewright.labelling.naming.clusters import with_clusters_moved
 from takewright.labelling.naming.settings import NAMING
 from takewright.labelling.perception.anchors import ELSEWHERE, unfold
+from takewright.maths.assignment import best_assignment
 
 
 def layout_odds(
@@ -61,7 +61,7 @@ def name_odds(places: Array, layout: Layout) -> Array:
 
 def match_names(odds: Array) -> Array:
     """For each row of `odds`, its name's index or -1."""
-    rows, names = linear_sum_assignment(np.maximum(odds, 0), maximize=True)
+    rows, names = best_assignment(np.maximum(odds, 0))
     chosen = np.full(len(odds), -1)
     chosen[rows] = np.where(odds[rows, names] > 0, names, -1)
     return chosen

@@ -13,12 +13,12 @@ from takewright.runtime.progress import Progress, silent
 
 def choose_keyframes(tracklets: Tracklets) -> Array:
     usable = np.flatnonzero(tracklets.points.seen.sum(1) >= LEAST_POINTS)
-    frames = usable[
-        spread_evenly(
-            len(usable),
-            max(PERCEPTION.min_keyframes, int(len(usable) * PERCEPTION.keyframe_rate / tracklets.points.rate)),
-        )
-    ]
+    seconds = tracklets.lengths / tracklets.points.rate
+    lifetime = np.exp(tracklets.lengths @ np.log(seconds) / tracklets.lengths.sum())  # of a typical sample's tracklet
+    # A long tracklet needs no more looks than a short one.
+    rate = np.clip(PERCEPTION.looks_per_tracklet / lifetime, *PERCEPTION.keyframe_rates)
+    least = PERCEPTION.min_keyframes * rate / PERCEPTION.keyframe_rates[1]
+    frames = usable[spread_evenly(len(usable), int(max(least, len(usable) * rate / tracklets.points.rate)))]
     unseen = np.r_[np.searchsorted(frames, tracklets.starts) == np.searchsorted(frames, tracklets.stops), False]
     added = []
     for frame in usable[unseen[tracklets.ids[usable]].sum(1) >= PERCEPTION.unseen_points]:

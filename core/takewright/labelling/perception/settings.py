@@ -6,8 +6,9 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class PerceptionSettings:
     # Keyframes.
-    keyframe_rate: float = 6  # a second
-    min_keyframes: int = 100
+    looks_per_tracklet: float = 5
+    keyframe_rates: tuple[float, float] = (2.0, 6.0)  # the fewest and the most in a second
+    min_keyframes: int = 100  # at the higher rate
     unseen_points: int = 5  # in one frame that no keyframe shows: tracking has broken down, so it becomes one
 
     # Views.

@@ -3,14 +3,13 @@
 from dataclasses import dataclass, field
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
-from scipy.spatial.distance import pdist
 
 from takewright.arrays import Array, length, spread_evenly, squared_distances
 from takewright.labelling.perception.anchors import concentration
 from takewright.labelling.perception.evidence import Evidence
 from takewright.labelling.segmentation.settings import SEGMENTATION
 from takewright.labelling.tracking.tracklets import Tracklets, averaging
+from takewright.maths.assignment import best_assignment
 
 
 @dataclass
@@ -55,7 +54,7 @@ def find_appearances(tracklets: Tracklets, evidence: Evidence, named: bool) -> l
         SEGMENTATION.claim,
         SEGMENTATION.rival_claim,
     )
-    middles = tracklets.starts + tracklets.lengths // 2
+    middles = tracklets.middles
     positions, appearances = tracklets.position(np.arange(len(tracklets)), middles), []
     for body, own in zip(bodies, claims, strict=True):
         first, last, others = body.frames[0], body.frames[-1], np.sum(claims, axis=0) - own
@@ -98,8 +97,9 @@ def _bends(tracklets: Tracklets, evidence: Evidence) -> bool:
     for frame in frames[spread_evenly(len(frames), 30)]:
         ids = owners[(evidence.frames == frame) & (tracklets.stops[owners] > frame + ahead)]
         if len(ids) >= SEGMENTATION.min_votes:
-            now, later = (pdist(tracklets.position(ids, np.full(len(ids), at))) for at in (frame, frame + ahead))
-            if np.median(np.abs(later - now)) > SEGMENTATION.bend:
+            now, later = (tracklets.position(ids, np.full(len(ids), at)) for at in (frame, frame + ahead))
+            changes = length(later[:, None] - later) - length(now[:, None] - now)
+            if np.median(np.abs(changes[np.triu_indices(len(ids), 1)])) > SEGMENTATION.bend:
                 return True
     return False
 
@@ -133,7 +133,7 @@ def _follow(evidence: Evidence, owners: Array, rate: float) -> list[_Body]:
                 affinity[:, column] += SEGMENTATION.nearness_weight * nearness
         matched = {
             row: present[column]
-            for row, column in zip(*linear_sum_assignment(-affinity), strict=True)
+            for row, column in zip(*best_assignment(affinity), strict=True)
             if affinity[row, column] > SEGMENTATION.claim
         }
         for row, (chest, share) in enumerate(zip(chests, shares, strict=True)):

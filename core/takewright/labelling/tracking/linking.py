@@ -4,11 +4,11 @@ from functools import partial
 
 import numpy as np
 
-from takewright.arrays import Array, length, take_rows
+from takewright.arrays import Array, length, spread_evenly, take_rows
 from takewright.labelling.tracking.points import Points, frames_per_batch
 from takewright.labelling.tracking.settings import TRACKING
 from takewright.runtime.networks import Network, batch_size
-from takewright.runtime.threads import in_parallel, spans
+from takewright.runtime.threads import by_pieces, in_parallel, spans
 
 _FAR = 50.0  # metres to where padding is put
 
@@ -19,28 +19,47 @@ def link_frames(points: Points) -> Array:
     ahead = np.full(xyz.shape[:2], -1, np.int32)
     if len(xyz) < 2:
         return ahead
-    drift = np.diff(_centres(xyz), axis=0)[:, None] / 2
-    batch = frames_per_batch(batch_size(128), xyz.shape[1])
-    plain = in_parallel(lambda at: _match(xyz[at] + drift[at], xyz[1:][at] - drift[at])[0], spans(len(drift), batch))
-    ahead[:-1] = np.concatenate(list(plain))
-    own_tracks = _same_column(points)
-    if (own_tracks == ahead)[ahead >= 0].sum() > TRACKING.tracked_share * (ahead >= 0).sum():
-        ahead = own_tracks.copy()  # the capture system tracked them: start from its links, and check each
+    batch, own_tracks = frames_per_batch(batch_size(128), xyz.shape[1]), _same_column(points)
+    pending, drift = np.arange(len(xyz) - 1), np.diff(_centres(xyz), axis=0)[:, None] / 2
+
+    def nearest(frames: Array) -> Array:
+        pieces = (frames[span] for span in spans(len(frames), batch))
+        found = in_parallel(lambda at: _match(xyz[at] + drift[at], xyz[at + 1] - drift[at])[0], list(pieces))
+        return np.concatenate(list(found))
+
+    sample = spread_evenly(len(pending), TRACKING.tracked_sample)
+    plain = nearest(sample)
+    if (own_tracks[sample] == plain)[plain >= 0].sum() > TRACKING.tracked_share * (plain >= 0).sum():
+        ahead = own_tracks.copy()  # the capture system tracked them: start from its links, and check the doubtful
+        pending = np.flatnonzero(by_pieces(partial(_in_doubt, points, ahead), len(pending))[0])
     else:
-        own_tracks = np.full_like(ahead, -1)
+        ahead[:-1], own_tracks = nearest(pending), np.full_like(ahead, -1)
     ahead = _without_lone_links(ahead)
 
     # Each round's links give the next its velocities, so only frames beside a change need another look.
-    pending, earlier = np.arange(len(xyz) - 1), ahead.copy()  # a link that only flips back is no change
+    earlier = ahead.copy()  # a link that only flips back is no change
     for _ in range(TRACKING.max_rounds):
+        if not len(pending):
+            break
         pieces_of = [pending[span] for span in spans(len(pending), batch)]
         links = np.concatenate(list(in_parallel(partial(_relink, points, ahead, own_tracks), pieces_of)))
         changed = pending[((links != ahead[pending]) & (links != earlier[pending])).any(1)]
         earlier[pending], ahead[pending] = ahead[pending], links
         pending = np.intersect1d(np.r_[changed - 1, changed, changed + 1], np.arange(len(xyz) - 1))
-        if not len(pending):
-            break
     return _without_lone_links(ahead)
+
+
+def _in_doubt(points: Points, ahead: Array, span: slice) -> list[Array]:
+    """(frames,): whether a link to the next frame jerks, or a point that ends there may go on in another column."""
+    frames = np.arange(span.start, span.stop)
+    here, links = points.xyz[frames], ahead[frames]
+    there = take_rows(points.xyz[frames + 1], links)
+    beyond = take_rows(points.xyz[(frames + 2) % len(ahead)], take_rows(ahead[frames + 1], links, -1))
+    jerks = length(here - 2 * there + beyond) > TRACKING.smooth_step
+    # The last link of a track has no step after it, and is held to the same test as a point at rest.
+    jerks |= np.isnan(beyond[..., 0]) & (length(there - here) > TRACKING.gate_noise)
+    ending = (points.columns[frames] >= 0) & (links < 0)
+    return [jerks.any(1) | (ending.any(1) & ((points.columns[frames + 1] >= 0).sum(1) > (links >= 0).sum(1)))]
 
 
 def _without_lone_links(ahead: Array) -> Array:

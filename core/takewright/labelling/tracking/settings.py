@@ -13,6 +13,8 @@ class TrackingSettings:
     rival_ratio: float = 2.0  # the second nearest point is this many times as far, and `rival_margin` more
     rival_margin: float = 0.002
     tracked_share: float = 0.8  # of the links stay in one column if the capture system tracked the points
+    tracked_sample: int = 200  # frames in which that is tried
+    smooth_step: float = 0.008  # the change of step under which its link needs no check
     tracked_gate: float = 1.5  # its links then get a gate this many times as wide
     drift_frames: int = 7  # each way, over which the whole cloud's step is a median
 

@@ -38,6 +38,10 @@ class Tracklets:
     def stops(self) -> Array:
         return self.starts + self.lengths
 
+    @property
+    def middles(self) -> Array:
+        return self.starts + self.lengths // 2
+
     @cached_property
     def _members(self) -> Array:
         frames, indices = np.nonzero(self.points.seen)
@@ -62,10 +66,12 @@ class Tracklets:
     def position(self, tracklets: Array, frames: Array) -> Array:
         return self.points.xyz[frames, self.index_at(tracklets, frames)]
 
-    def samples(self, tracklets: Array, spacing: float) -> tuple[Array, Array]:
-        """Tracklets and frames of points about `spacing` seconds apart, and at least three where there are three."""
+    def samples(self, tracklets: Array, spacing: float, most: int = 12) -> tuple[Array, Array]:
+        """Tracklets and frames of points about `spacing` seconds apart, but three to `most` for each."""
         lengths = self.lengths[tracklets]
-        counts = np.clip(np.ceil(lengths / (spacing * self.points.rate)).astype(int), np.minimum(3, lengths), lengths)
+        counts = np.clip(
+            np.ceil(lengths / (spacing * self.points.rate)).astype(int), np.minimum(3, lengths), lengths.clip(max=most)
+        )
         owners = np.repeat(np.arange(len(tracklets)), counts)
         along = (np.arange(len(owners)) - (np.cumsum(counts) - counts)[owners] + 0.5) / counts[owners]
         return tracklets[owners], self.starts[tracklets[owners]] + (along * lengths[owners]).astype(int)
