@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,8 @@ _BUILT_IN = Path(__file__).with_name("layouts")
 
 @dataclass(frozen=True)
 class Marker:
+    """A named place on the body."""
+
     name: str
     place: tuple[float, float, float]  # on the template body in its T-pose, in metres
     tolerance: float = 0.02  # how far from there it is usually worn
@@ -38,6 +41,8 @@ class Marker:
 
 @dataclass(frozen=True)
 class Layout:
+    """A marker set: up to 200 named places. Its file is described in docs/labelling.md."""
+
     name: str
     markers: tuple[Marker, ...]
     rigid: tuple[tuple[str, str, float], ...] = ()  # pairs on one plate or band, and the metres between them
@@ -68,6 +73,7 @@ class Layout:
         return np.array([marker.place for marker in self.markers])
 
     def save(self, path: str | Path) -> None:
+        """Write it as JSON, which `load_layout` reads."""
         markers = [
             {
                 "name": m.name,
@@ -81,19 +87,23 @@ class Layout:
 
 
 def layout_names() -> list[str]:
-    """The built-in layouts."""
+    """The names of the built-in layouts, in alphabetical order."""
     return sorted(path.stem for path in _BUILT_IN.glob("*.json"))
 
 
 def load_layout(name_or_file: str | Path) -> Layout:
-    """A built-in layout by its name, or a layout file."""
-    name = re.sub(r"[ _]", "-", str(name_or_file).lower())
-    path = _BUILT_IN / f"{name}.json" if name in layout_names() else Path(name_or_file)
-    if not path.is_file():
-        raise TakewrightError(
-            f"unknown layout {str(name_or_file)!r}: give a file or one of {', '.join(layout_names())}"
-        )
-    return read_document(path, FORMAT, VERSION, _parse)
+    """A built-in layout by one of `layout_names()`, in any case, or else a layout file."""
+    if (name := re.sub(r"[ _]", "-", str(name_or_file).lower())) in layout_names():
+        return _built_in(name)
+    if not Path(name_or_file).is_file():
+        choices = ", ".join(layout_names())
+        raise TakewrightError(f"unknown layout {str(name_or_file)!r}: give a file or one of {choices}")
+    return read_document(name_or_file, FORMAT, VERSION, _parse)
+
+
+@cache
+def _built_in(name: str) -> Layout:
+    return read_document(_BUILT_IN / f"{name}.json", FORMAT, VERSION, _parse)
 
 
 def _parse(data: dict[str, Any]) -> Layout:

@@ -26,7 +26,7 @@ class NamingSettings:
 
     # Recognising a built-in layout. Shares are of the markers found.
     max_added: float = 0.07
-    max_missing: float = 0.15  # on the parts of the body that wear any
+    max_missing: float = 0.25  # on the parts of the body that wear any
     max_mismatch: float = 0.25
     bare_distance: float = 0.2  # from every found marker, beyond which a name lies on a bare part
     shared_names: float = 0.75  # of a take's names that a built-in layout must have; half for a chosen one
