@@ -15,3 +15,20 @@ def test_each_shipped_graph_does_what_its_source_does(name):
     source = module(**inputs)
     for found, expected in zip(shipped, source if isinstance(source, tuple) else [source], strict=True):
         assert_allclose(found, expected.numpy(), atol=2e-3, equal_nan=False)
+
+
+@pytest.mark.parametrize("bones", [22, 52])
+def test_the_shipped_graphs_of_the_fit_do_what_their_source_does(bones):
+    posed = None
+    for name in (f"kinematics_{bones}", f"elimination_{bones}"):
+        module, shapes, _ = graphs.graphs()[name]
+        inputs = graphs.example_inputs(shapes)
+        if posed:
+            inputs = {key: value.abs() + 0.1 for key, value in inputs.items()} | {"screws": posed[2]}
+        else:
+            inputs["root_rotation"] = torch.linalg.qr(inputs["root_rotation"])[0]
+            inputs["joints"] /= 10
+        posed = module(**inputs)
+        shipped = Network(name)(**{key: value.numpy() for key, value in inputs.items()})
+        for found, expected in zip(shipped, posed, strict=True):
+            assert_allclose(found, expected.numpy(), atol=5e-3, rtol=1e-3, equal_nan=False)

@@ -18,6 +18,7 @@ _PACKAGE = Path(__file__).parents[1]
 WEIGHTS = _PACKAGE / "weights" if (_PACKAGE / "weights").is_dir() else _PACKAGE.parents[1] / "weights"
 
 _GPU_BATCHES = 32  # times the size that suits a processor's cache
+_NOTHING_TO_FUSE = "ik", "kinematics", "elimination"  # which load twice as fast if nothing is tried
 _loading, _on_gpu = Lock(), Lock()
 
 
@@ -91,7 +92,11 @@ def session(name: str, device: Device) -> Any:
     if device.adapter:
         options.add_provider_for_devices([device.adapter], device.settings)
     providers = None if device.adapter else [(device.provider, device.settings)]
-    opened = devices.onnx_runtime().InferenceSession(WEIGHTS / f"{name}.onnx", options, providers, enable_fallback=0)
+    if name.startswith(_NOTHING_TO_FUSE):
+        options.graph_optimization_level = devices.onnx_runtime().GraphOptimizationLevel.ORT_DISABLE_ALL
+    quantised = WEIGHTS / f"{name}_int8.onnx"
+    path = quantised if device == CPU and quantised.exists() else WEIGHTS / f"{name}.onnx"
+    opened = devices.onnx_runtime().InferenceSession(path, options, providers, enable_fallback=0)
     if opened.get_providers()[0] != device.provider:  # it drops a provider that it cannot load
         raise RuntimeError("its libraries or its driver could not be loaded")
     return opened

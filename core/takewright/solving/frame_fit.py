@@ -1,15 +1,15 @@
 """Brings a smooth, thinly sampled solution up to the take's rate, and fits each frame exactly."""
 
-from functools import partial
-
 import numpy as np
 
 from takewright.arrays import Array, rotate, unrotate
+from takewright.body.freedoms import ROOT
 from takewright.body.kinematics import Pose
 from takewright.maths.rotations import frame_from
+from takewright.maths.series import neighbours
 from takewright.runtime.threads import by_pieces, in_parallel, spans
-from takewright.solving.least_squares import add_diagonal, normal_equations, robust_residuals
-from takewright.solving.marker_model import ROOT, MarkerModel
+from takewright.solving.elimination import eliminate
+from takewright.solving.marker_model import FRAMES_AT_ONCE, MarkerModel
 from takewright.solving.pose_prior import PosePrior
 from takewright.solving.settings import SOLVE
 
@@ -54,29 +54,27 @@ def fit_frames(
             (trust > 0) & np.isfinite(points[..., 0]), np.maximum(trust, SOLVE.stand_in_weight), sample_weights
         )
     sample_weights *= weights
-    pose, prior = smooth.copy(), PosePrior.anatomical(model, model.angles(smooth))
-    pending = np.arange(len(pose))
+    pose, pending = smooth.copy(), np.arange(len(smooth))
+    # Elimination takes no prior that couples joints. Near the smooth solution, its diagonal serves as well.
+    precision = PosePrior.anatomical(model, np.zeros(0)).precision.diagonal() + SOLVE.frame_deviation**-2
+    precision = np.pad(precision, (ROOT, 0))
+
+    def step(frames: Array) -> Array:
+        """Moves these frames, and says how far."""
+        before, descent = pose[frames], np.zeros((len(frames), len(precision)), np.float32)
+        descent[:, ROOT:] = precision[ROOT:] * (model.angles(smooth[frames]) - model.angles(before))
+        diagonal = precision + SOLVE.frame_damping
+        factors = eliminate(
+            model, before, targets[frames], sample_weights[frames], SOLVE.frame_loss_scale, descent, diagonal
+        )
+        pose[frames] = model.stepped(before, factors.step[:, model.unknowns])
+        return np.abs(factors.step[:, ROOT:]).max(1)
+
     for _ in range(SOLVE.most_steps):
-        work = partial(_step, model, pose, targets, sample_weights, prior)
-        sizes = np.concatenate(list(in_parallel(work, [pending[span] for span in spans(len(pending), 128)])))
+        sizes = np.concatenate(list(in_parallel(step, [pending[span] for span in spans(len(pending), FRAMES_AT_ONCE)])))
         if not len(pending := pending[sizes > SOLVE.converged_step]):
             break
     return pose
-
-
-def _step(model: MarkerModel, whole: Pose, targets: Array, weights: Array, prior: PosePrior, frames: Array) -> Array:
-    """Moves these frames of `whole`, and says how far."""
-    pose = whole[frames]
-    state = model.linearise(pose)
-    hessians, descent = normal_equations(
-        state.jacobian, *robust_residuals(targets[frames], state.markers, weights[frames], SOLVE.frame_loss_scale)
-    )
-    precision = prior.precision + SOLVE.frame_deviation**-2 * np.eye(len(prior.precision), dtype=np.float32)
-    PosePrior(prior.mean[frames], precision).add_to(hessians, descent, model.angles(pose))
-    add_diagonal(hessians, SOLVE.frame_damping + model.limit_damping(pose, descent))
-    step = np.linalg.solve(hessians, descent[..., None])[..., 0]
-    whole[frames] = model.stepped(pose, step)
-    return np.abs(step[:, ROOT:]).max(1, initial=0)
 
 
 def _with_stand_ins(model: MarkerModel, pose: Pose, points: Array, rate: float) -> tuple[Array, Array]:
@@ -85,29 +83,33 @@ def _with_stand_ins(model: MarkerModel, pose: Pose, points: Array, rate: float) 
     A stand-in starts and ends exactly where the real marker does, so that nothing jumps as it vanishes or returns.
     """
     targets, sample_weights = points.copy(), np.ones(points.shape[:2], np.float32)
-    seen = np.isfinite(points[..., 0])
-    if seen.all():
+    unseen = ~np.isfinite(points[..., 0])
+    needed = unseen.copy()  # the gaps, and the samples at their edges
+    needed[1:] |= unseen[:-1]
+    needed[:-1] |= unseen[1:]
+    if not len(posed := np.flatnonzero(needed.any(1))):
         return targets, sample_weights
 
-    def posed(span: slice) -> tuple[Array, Array]:
-        rotations, positions = pose[span].world(model.joints)
-        return rotations, model.place(rotations, positions)
+    def samples(span: slice) -> tuple[Array, Array, Array, Array]:
+        bones, placed, _ = model.kinematics(pose[posed[span]])
+        rows, columns = np.nonzero(needed[posed[span]])
+        frames = posed[span][rows]
+        return frames, columns, bones[model.bones[columns], :3, :, rows], placed[columns, :, rows] + pose.root[frames]
 
-    rotations, markers = by_pieces(posed, len(pose))
-    for marker in np.flatnonzero(~seen.all(0)):
-        hidden, shown = np.flatnonzero(~seen[:, marker]), np.flatnonzero(seen[:, marker])
-        bone_rotations, residual, memory = (
-            rotations[:, model.bones[marker]],
-            np.zeros((len(hidden), 3)),
-            np.zeros(len(hidden)),
-        )
-        if len(shown):
-            after = np.searchsorted(shown, hidden)
-            edges = shown[np.stack([after - 1, after]).clip(0, len(shown) - 1)]
-            apart = np.abs(edges - hidden)
-            shares = np.exp(-apart / (SOLVE.stand_in_memory * rate)) * apart[::-1] / apart.sum(0)
-            residuals = unrotate(bone_rotations[edges], points[edges, marker] - markers[edges, marker])
-            residual, memory = (shares[..., None] * residuals).sum(0), shares.sum(0)
-        targets[hidden, marker] = markers[hidden, marker] + rotate(bone_rotations[hidden], residual)
-        sample_weights[hidden, marker] = SOLVE.stand_in_weight + (1 - SOLVE.stand_in_weight) * memory**2
+    parts = [
+        np.concatenate(part) for part in zip(*in_parallel(samples, spans(len(posed), FRAMES_AT_ONCE)), strict=True)
+    ]
+    order = np.argsort(parts[1], kind="stable")
+    frames, markers, axes, placed = (part[order] for part in parts)
+    hidden = np.flatnonzero(unseen[frames, markers])
+    residuals = np.nan_to_num(rotate(axes, points[frames, markers] - placed))
+    sides = np.stack(neighbours(~unseen[frames, markers]))[:, hidden]
+    edges = sides.clip(0, len(frames) - 1)
+    exists = (edges == sides) & (markers[edges] == markers[hidden])
+    edges = np.where(exists, edges, edges[::-1])
+    apart = np.abs(frames[edges] - frames[hidden]).clip(1)
+    shares = np.exp(-apart / (SOLVE.stand_in_memory * rate)) * apart[::-1] / apart.sum(0) * exists.any(0)
+    at = frames[hidden], markers[hidden]
+    targets[at] = placed[hidden] + unrotate(axes[hidden], (shares[..., None] * residuals[edges]).sum(0))
+    sample_weights[at] = SOLVE.stand_in_weight + (1 - SOLVE.stand_in_weight) * shares.sum(0) ** 2
     return targets, sample_weights

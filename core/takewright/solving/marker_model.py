@@ -6,13 +6,16 @@ from functools import cached_property
 
 import numpy as np
 
-from takewright.arrays import Array, rotate
-from takewright.body import rig
+from takewright.arrays import Array, rotate, unrotate
+from takewright.body import freedoms, rig
+from takewright.body.freedoms import ROOT
 from takewright.body.kinematics import Pose
 from takewright.maths.rotations import from_rotvec
+from takewright.runtime.networks import Network
+from takewright.runtime.threads import by_pieces
 from takewright.solving.settings import SOLVE
 
-ROOT = 6  # unknowns for the hips' translation and rotation, which come before the joints' angles
+FRAMES_AT_ONCE = 512  # whose temporaries stay in a processor's cache
 
 
 @dataclass(frozen=True)
@@ -34,19 +37,27 @@ class MarkerModel:
     rest_markers: Array  # (M, 3) at rest
 
     @cached_property
+    def unknowns(self) -> Array:
+        """Which of the skeleton's degrees of freedom can move a marker."""
+        return np.flatnonzero(rig.CARRIES[np.ix_(freedoms.BONES, self.bones)].any(1) | (freedoms.BONES == 0))
+
+    @cached_property
     def free(self) -> tuple[Array, Array]:
-        """The bone and axis of each angle that can move a marker."""
-        count = len(self.joints)
-        moves: Array = np.any(rig.CARRIES[:count, self.bones], axis=1)
-        bones, axes = np.nonzero(rig.FREE[:count] & moves[:, None])
-        return bones, axes
+        """The bone and axis of each angle among the `unknowns`."""
+        angles = self.unknowns[ROOT:] - ROOT
+        return freedoms.ANGLE_BONES[angles], freedoms.ANGLE_AXES[angles]
 
     @cached_property
     def _moved(self) -> Array:
         """(M, unknowns): 1 where the unknown moves the marker."""
-        return np.c_[np.ones((len(self.bones), ROOT)), rig.CARRIES[np.ix_(self.free[0], self.bones)].T].astype(
-            np.float32
-        )
+        return rig.CARRIES[np.ix_(freedoms.BONES[self.unknowns], self.bones)].T.astype(np.float32)
+
+    @cached_property
+    def _attachments(self) -> Array:
+        attachments = np.zeros((len(self.bones), len(self.joints), 4), np.float32)
+        local = unrotate(rig.AXES[self.bones], self.rest_markers - self.joints[self.bones])
+        attachments[np.arange(len(local)), self.bones] = np.c_[local, np.ones(len(local))]
+        return attachments
 
     def of_markers(self, rows: Sequence[int]) -> "MarkerModel":
         return MarkerModel(self.joints, self.bones[rows], self.rest_markers[rows])
@@ -69,44 +80,38 @@ class MarkerModel:
         """The markers (T, M, 3) on bones with these world rotations and joint positions."""
         return positions[:, self.bones] + rotate(rotations[:, self.bones], self.rest_markers - self.joints[self.bones])
 
+    def kinematics(self, pose: Pose) -> list[Array]:
+        """Each bone's `rig.AXES` and joint (J, 4, 3, T), the markers (M, 3, T) and the screws (N, 6, T).
+
+        All are relative to the hips' position. The graph is in training/graphs/fit.py.
+        """
+        return Network(f"kinematics_{len(self.joints)}")(
+            root_rotation=pose.root_rotation, angles=pose.angles, joints=self.joints, attachments=self._attachments
+        )
+
     def markers(self, pose: Pose) -> Array:
         """(T, M, 3) in the world."""
-        return self.place(*pose.world(self.joints))
+
+        def placed(span: slice) -> list[Array]:
+            return [np.add(self.kinematics(pose[span])[1].transpose(2, 0, 1), pose.root[span, None], order="C")]
+
+        return by_pieces(placed, len(pose), FRAMES_AT_ONCE)[0]
 
     def linearise(self, pose: Pose) -> Linearised:
         """The geometric Jacobian, in closed form."""
-        rotations, positions = pose.world(self.joints)
-        markers = self.place(rotations, positions)
-        bones, _ = self.free
-        # Each unknown is a screw motion: a point at p moves by spin x p + slide.
-        screws = np.zeros((len(pose), 6, ROOT + len(bones)), np.float32)
-        screws[:, :, :ROOT] = np.eye(6)
-        spins = self._spins(pose, rotations)
-        screws[:, 3:, ROOT:] = spins.swapaxes(1, 2)
-        screws[:, :3, ROOT:] = np.cross(positions[:, bones] - pose.root[:, None], spins).swapaxes(1, 2)
-        x, y, z = np.moveaxis(markers - pose.root[:, None], -1, 0)
+        bones, markers, screws = (np.moveaxis(part, -1, 0).copy() for part in self.kinematics(pose))
+        rotations = (rig.AXES[: len(self.joints)] @ bones[:, :, :3]).swapaxes(2, 3)
+        screws = screws[:, self.unknowns].swapaxes(1, 2)
+        x, y, z = np.moveaxis(markers, -1, 0)
         levers = np.zeros((len(pose), 3, len(self.bones), 6), np.float32)
         levers[..., :3] = np.eye(3)[:, None]
         for row, column, value in ((0, 4, z), (0, 5, -y), (1, 3, -z), (1, 5, x), (2, 3, y), (2, 4, -x)):
             levers[:, row, :, column] = value
-        jacobian = (levers.reshape(len(pose), -1, 6) @ screws).reshape(*levers.shape[:3], -1)
+        jacobian = (levers.reshape(len(pose), -1, 6) @ screws).reshape(
+            *levers.shape[:3], -1
+        )
         jacobian *= self._moved
-        return Linearised(markers, rotations, screws[:, 3:], jacobian)
-
-    def _spins(self, pose: Pose, rotations: Array) -> Array:
-        """(T, angles, 3): the world axis about which each angle turns its bone."""
-        bones, axes = self.free
-        twist, flex, side = np.moveaxis(pose.angles[:, bones], -1, 0)
-        size = np.sqrt(flex * flex + side * side) + 1e-3
-        lean, bend = (1 - np.cos(size)) / size**2, (1 - np.sin(size) / size) / size**2
-        # The right Jacobian of the swing, seen from the twisted bone.
-        is_flex = axes == 1
-        across = np.where(is_flex, side, -flex)
-        x, y, z = lean * across, is_flex - bend * across * side, ~is_flex + bend * across * flex
-        cos, sin = np.cos(twist), np.sin(twist)
-        local = np.stack([x, cos * y + sin * z, cos * z - sin * y], axis=-1)
-        local[:, axes == 0] = 1, 0, 0
-        return rotate((rotations @ rig.AXES[: len(self.joints)])[:, bones], local)
+        return Linearised(markers + pose.root[:, None], rotations, screws[:, 3:], jacobian)
 
     def stepped(self, pose: Pose, step: Array) -> Pose:
         """The pose after a step (T, unknowns), within the joints' limits."""
@@ -116,8 +121,14 @@ class MarkerModel:
         angles[:, *self.free] = np.clip(self.angles(pose) + step[:, ROOT:], rig.LOWER[self.free], rig.UPPER[self.free])
         return Pose(pose.root + step[:, :3], from_rotvec(step[:, 3:ROOT]) @ pose.root_rotation, angles)
 
+    def stops(self, pose: Pose) -> Array:
+        """(T, unknowns): the stiffness that holds each angle that is on its upper limit; negative on the lower."""
+        angles, stops = self.angles(pose), np.zeros((len(pose), len(self.unknowns)), np.float32)
+        stops[:, ROOT:][angles >= rig.UPPER[self.free]] = SOLVE.limit_stiffness
+        stops[:, ROOT:][angles <= rig.LOWER[self.free]] = -SOLVE.limit_stiffness
+        return stops
+
     def limit_damping(self, pose: Pose, descent: Array) -> Array:
         """(T, unknowns) to add to the Hessians' diagonals: it holds each angle that `descent` pushes past its limit."""
-        angles, push = self.angles(pose), descent[:, ROOT:]
-        active = np.where(push > 0, angles >= rig.UPPER[self.free], angles <= rig.LOWER[self.free])
-        return SOLVE.limit_stiffness * np.pad(active, ((0, 0), (ROOT, 0)))
+        stops = self.stops(pose)
+        return np.maximum(np.where(descent > 0, stops, -stops), 0)

@@ -1,4 +1,4 @@
-"""The graphs that hold no trained values: Sinkhorn, the costs of links between frames, and twist-swing IK.
+"""The graphs that hold no trained values: Sinkhorn, the costs of links between frames, twist-swing IK and the fit.
 
 They keep to float arithmetic, which every provider of ONNX Runtime has.
 """
@@ -9,9 +9,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from takewright.body import rig
+from takewright.body import freedoms, rig
 from takewright.storage.files import write_whole
 from takewright.training.engine.onnx_files import encode_onnx
+from takewright.training.graphs.fit import Elimination, Kinematics
 from takewright.training.graphs.ik import TwistSwing
 
 _FAR = 1e6
@@ -57,7 +58,10 @@ def _two_least(costs: Tensor, axis: int) -> tuple[Tensor, Tensor, Tensor]:
     return least, chosen, torch.where(chosen.sum(axis, keepdim=True) > 1.5, least, second)
 
 
-def graphs() -> dict[str, tuple[nn.Module, dict[str, tuple[int | str, ...]], tuple[str, ...]]]:
+Graph = tuple[nn.Module, dict[str, tuple[int | str, ...]], tuple[str, ...]]
+
+
+def graphs() -> dict[str, Graph]:
     """Each graph's module, its inputs' shapes, and its outputs."""
     bones = rig.BODY_BONES
     return {
@@ -71,6 +75,37 @@ def graphs() -> dict[str, tuple[nn.Module, dict[str, tuple[int | str, ...]], tup
             TwistSwing(),
             {"joints": ("frames", bones, 3), "axes": ("frames", bones, 2, 3), "rest": (bones, 3)},
             ("root", "facing", "angles"),
+        ),
+        **_fit_graphs(bones),
+        **_fit_graphs(len(rig.NAMES)),
+    }
+
+
+def _fit_graphs(bones: int) -> dict[str, Graph]:
+    unknowns = freedoms.count(bones)
+    return {
+        f"kinematics_{bones}": (
+            Kinematics(bones),
+            {
+                "root_rotation": ("frames", 3, 3),
+                "angles": ("frames", bones, 3),
+                "joints": (bones, 3),
+                "attachments": ("points", bones, 4),
+            },
+            ("bones", "markers", "screws"),
+        ),
+        f"elimination_{bones}": (
+            Elimination(bones),
+            {
+                "markers": ("points", 3, "frames"),
+                "screws": (unknowns, 6, "frames"),
+                "targets": ("frames", "points", 3),
+                "weights": ("frames", "points"),
+                "loss": (2,),
+                "owners": (bones, "points"),
+                **dict.fromkeys(("descent", "diagonal", "stops"), ("frames", unknowns)),
+            },
+            ("step", "pivots", "gains"),
         ),
     }
 

@@ -1,0 +1,179 @@
+"""The fit of a skeleton to markers as two graphs: its kinematics, and a Gauss-Newton step in time linear in its bones.
+
+Positions are relative to the hips. A screw (slide, spin) moves the point p by slide + spin x p.
+"""
+
+from itertools import pairwise
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from takewright.arrays import Array
+from takewright.body import freedoms, rig
+from takewright.body.freedoms import ROOT
+from takewright.maths.rotations import from_quaternion_parts
+from takewright.training.graphs.vectors import CROSS, by_depth, constant, cross, outer, pick, total
+
+
+class Kinematics(nn.Module):
+    """Where a pose puts the bones and the markers, and the screw of each degree of freedom.
+
+    Inputs are `root_rotation` (T, 3, 3), `angles` (T, J, 3), the rest `joints` (J, 3), and `attachments` (M, J, 4):
+    each marker in homogeneous coordinates on its bone's `rig.AXES`, and zero on the others. Outputs are `frames`
+    (J, 4, 3, T), each bone's three axes and its joint; `markers` (M, 3, T); and `screws` (N, 6, T).
+    """
+
+    def __init__(self, bones: int) -> None:
+        super().__init__()
+        self.bones = bones
+
+    def forward(
+        self, root_rotation: Tensor, angles: Tensor, joints: Tensor, attachments: Tensor
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        count, parents = self.bones, rig.PARENTS[: self.bones].clip(0)
+        twist, flex, side = angles.permute(1, 2, 0).split(1, 1)
+        size = (flex * flex + side * side).clamp(min=1e-6).sqrt()
+        cos, sin, half = (0.5 * twist).cos(), (0.5 * twist).sin(), 0.5 * size
+        real, scale = half.cos(), half.sin() / size
+        # From here on the swing is seen from the twisted bone.
+        y, z = flex * cos + side * sin, side * cos - flex * sin
+        quaternion = torch.cat([real * cos, real * sin, scale * y, scale * z], 1)
+        mounts = rig.AXES[parents].swapaxes(1, 2) @ rig.AXES[:count]
+        table = np.einsum("jab,qbc->jcaq", mounts, _rotation_table()).reshape(count, 9, 16)
+        offsets = constant(rig.AXES[parents].swapaxes(1, 2)) @ (joints - pick(joints, parents))[..., None]
+        local = torch.cat([constant(table) @ outer(quaternion, quaternion), offsets + 0 * twist], 1)
+        frames = self._down_the_tree(root_rotation, local)
+        markers = attachments.reshape(-1, 4 * count) @ frames.reshape(4 * count, -1)
+
+        # The right Jacobian of the swing gives the axes of flexion and of sideways bending.
+        lean, bend = 2 * scale * scale, (1 - 2 * real * scale) / (size * size)
+        cos, sin = cos * cos - sin * sin, 2 * cos * sin
+        y, z = flex * cos + side * sin, side * cos - flex * sin
+        along, across, up, origin = (part[:, 0] for part in frames.split(1, 1))
+        tilt = lean * along + bend * (y * up - z * across)
+        flexing, leaning = cos * across - sin * up + side * tilt, sin * across + cos * up - flex * tilt
+        free = np.flatnonzero(rig.FREE[:count])
+        spins = pick(torch.cat([along, flexing, leaning], 1).reshape(3 * count, 3, -1), free)
+        slides = cross(pick(origin, free // 3), spins)
+        screws = torch.cat([torch.eye(ROOT)[..., None] + 0 * twist[:1], torch.cat([slides, spins], 1)])
+        return frames, markers.reshape(attachments.shape[0], 3, -1), screws
+
+    def _down_the_tree(self, root_rotation: Tensor, local: Tensor) -> Tensor:
+        """`local` (J, 12, T) holds each bone's axes and joint in its parent's axes."""
+        levels = by_depth(rig.CARRIES[: self.bones, : self.bones])
+        hips = np.r_[rig.AXES[0].T, np.zeros((1, 3))]
+        frames = [(constant(hips) @ root_rotation.permute(2, 1, 0).reshape(3, -1)).reshape(1, 4, 3, -1)]
+        for above, bones in pairwise(levels):
+            parent = pick(frames[-1], np.searchsorted(above, rig.PARENTS[bones]))
+            products = pick(local, bones).reshape(len(bones), 4, 3, 1, -1) * parent[:, None, :3]
+            terms = torch.cat([products.reshape(len(bones), 12, -1), parent[:, 3].reshape(len(bones), 1, -1)], 1)
+            sums = np.c_[np.eye(4).repeat(3, 1), np.eye(4)[3]]
+            frames.append((constant(sums) @ terms).reshape(len(bones), 4, 3, -1))
+        return pick(torch.cat(frames), np.argsort(np.concatenate(levels)))
+
+
+class Elimination(nn.Module):
+    """Solves each frame's normal equations by the articulated-body algorithm (Featherstone, 1983).
+
+    A marker's weight is a point mass, and its weighted residual a force. Besides the `markers` and `screws` of
+    `Kinematics`, the inputs are `targets` (T, M, 3) and `weights` (T, M); `loss` (2,), the inverse squares of the loss
+    scale and of the residual at which outliers fade; `owners` (J, M), 1 where a bone carries a marker; and, each
+    (T, N), what the priors add to the `descent` and the `diagonal`, and `stops`: the stiffness that holds an angle on
+    its upper limit, or its negative on the lower.
+
+    Outputs are the `step` (T, N) and the factors: `pivots` (T, N) and `gains` (T, N, 7). Where its parent has moved by
+    the screw v, an unknown's step is its gains times (-v, 1).
+    """
+
+    def __init__(self, bones: int) -> None:
+        super().__init__()
+        self.bones, self.unknowns = bones, freedoms.count(bones)
+        self.levels = by_depth(freedoms.CARRIES[: self.unknowns, : self.unknowns])
+
+    def forward(
+        self,
+        markers: Tensor,
+        screws: Tensor,
+        targets: Tensor,
+        weights: Tensor,
+        loss: Tensor,
+        owners: Tensor,
+        descent: Tensor,
+        diagonal: Tensor,
+        stops: Tensor,
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        residuals = targets.permute(1, 2, 0) - markers
+        squares = total(residuals * residuals)
+        robust = weights.T[:, None] / ((1 + squares * loss[0]).sqrt() * (1 + squares * loss[1]))
+        points = torch.cat([markers, 0 * squares + 1], 1)
+        moments = (robust * points)[:, :, None] * torch.cat([points, residuals], 1)[:, None]
+        moments = (owners @ moments.flatten(1)).reshape(self.bones, 28, -1)
+        table = _inertia_table()
+        wrenches = (constant(table[36:]) @ moments).reshape(self.bones, -1)
+        below = constant(rig.CARRIES[freedoms.BONES[: self.unknowns], : self.bones]) @ wrenches
+        push = total(screws * below.reshape(self.unknowns, 6, -1))[:, 0] + descent.T
+        diagonal = diagonal.T + (stops.T * torch.where(push > 0, 1.0, -1.0)).relu()
+
+        order, sizes = np.concatenate(self.levels), [len(level) for level in self.levels]
+        by_level = [pick(values, order)[:, None].split(sizes) for values in (screws, diagonal[:, None])]
+        pulls = (pick(descent.T, order)[:, None, None] * torch.eye(7)[6, :, None, None]).split(sizes)
+        pivots, gains = self._eliminate(moments, *by_level, pulls)
+        steps = self._substitute(pick(screws, order), gains)
+        step, pivot, gain = (pick(torch.cat(parts), np.argsort(order)) for parts in (steps, pivots, gains))
+        return (
+            step.reshape(self.unknowns, -1).T,
+            pivot.reshape(self.unknowns, -1).T,
+            gain.reshape(self.unknowns, 7, -1).permute(2, 0, 1),
+        )
+
+    def _eliminate(
+        self, moments: Tensor, screws: tuple[Tensor, ...], diagonals: tuple[Tensor, ...], pulls: tuple[Tensor, ...]
+    ) -> tuple[list[Tensor], list[Tensor]]:
+        """From the tips inwards. `bodies` (n, 7, 6, T) are the articulated inertias, each above its wrench."""
+        is_last = np.diff(freedoms.BONES[: self.unknowns], append=-1) != 0  # a bone's markers hang from its last angle
+        table, pivots, gains = constant(_inertia_table()), [], []
+        bodies, children = moments, np.zeros(0, int)
+        for level, screw, diagonal, pull in reversed(list(zip(self.levels, screws, diagonals, pulls, strict=True))):
+            joins = level[:, None] == freedoms.PARENTS[children]
+            if len(children) and not np.array_equal(joins, np.eye(len(level))):
+                bodies = (constant(joins) @ bodies.reshape(len(children), -1)).reshape(len(level), 7, 6, -1)
+            if is_last[level].any():
+                tables = table if is_last[level].all() else table * constant(is_last[level, None, None])
+                own = (tables @ pick(moments, freedoms.BONES[level])).reshape(len(level), 7, 6, -1)
+                bodies = bodies + own if len(children) else own
+            row = total(bodies * screw) + pull
+            column = row[:, :6].reshape(len(level), 1, 6, -1)
+            pivots.append(total(column * screw) + diagonal)
+            gains.append(row / pivots[-1])
+            bodies, children = bodies - gains[-1] * column, level
+        return pivots[::-1], gains[::-1]
+
+    def _substitute(self, screws: Tensor, gains: list[Tensor]) -> list[Tensor]:
+        """From the hips outwards. `moved` (n, 7, T) is (-v, 1)."""
+        padded = torch.cat([screws, 0 * screws[:, :1]], 1).split([len(level) for level in self.levels])
+        moved, inner, steps = torch.eye(7)[6, None, :, None], np.array([-1]), []
+        for level, screw, gain in zip(self.levels, padded, gains, strict=True):
+            moved = pick(moved, np.searchsorted(inner, freedoms.PARENTS[level]))
+            steps.append(total(gain.reshape(len(level), 7, -1) * moved))
+            moved, inner = moved - steps[-1] * screw, level
+        return steps
+
+
+def _rotation_table() -> Array:
+    """(16, 3, 3): a rotation matrix is linear in the products of its unit quaternion's parts."""
+    samples = np.random.default_rng(0).normal(size=(32, 4))
+    samples /= np.linalg.norm(samples, axis=1, keepdims=True)
+    products = (samples[:, :, None] * samples[:, None]).reshape(-1, 16)
+    table = np.linalg.lstsq(products, from_quaternion_parts(*samples.T).reshape(-1, 9), rcond=1e-9)[0]
+    return table.round().reshape(16, 3, 3)
+
+
+def _inertia_table() -> Array:
+    """(42, 28): the spatial inertia and the wrench, from the weighted sums of (p, 1) times (p, 1, residual)."""
+    levers = np.zeros((4, 3, 6))  # a marker's Jacobian by a screw is these, weighted by (p, 1)
+    levers[:3, :, 3:], levers[3, :, :3] = CROSS.transpose(1, 2, 0), np.eye(3)
+    table = np.zeros((7, 6, 4, 7))
+    table[:6, :, :, :4] = np.einsum("aci,bcj->ijab", levers, levers)
+    table[6, :, :, 4:] = levers.transpose(2, 0, 1)
+    return table.reshape(42, 28)
