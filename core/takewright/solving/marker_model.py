@@ -107,9 +107,7 @@ class MarkerModel:
         levers[..., :3] = np.eye(3)[:, None]
         for row, column, value in ((0, 4, z), (0, 5, -y), (1, 3, -z), (1, 5, x), (2, 3, y), (2, 4, -x)):
             levers[:, row, :, column] = value
-        jacobian = (levers.reshape(len(pose), -1, 6) @ screws).reshape(
-            *levers.shape[:3], -1
-        )
+        jacobian = (levers.reshape(len(pose), -1, 6) @ screws).reshape(*levers.shape[:3], -1)
         jacobian *= self._moved
         return Linearised(markers + pose.root[:, None], rotations, screws[:, 3:], jacobian)
 
