@@ -87,6 +87,7 @@ def test_a_gpu_that_fails_is_reported_and_the_summary_names_the_cpu(labelled_ses
         raise TakewrightError("no driver")
 
     monkeypatch.setattr(devices, "find_gpu", broken)
+    monkeypatch.setattr("takewright.runtime.networks._GPU_FRAMES", {"body": 0})
     monkeypatch.setattr(devices, "_state", type(devices._state)())
     request = LabelAndSolve(slice(0, 60), Subjects(Document("cmu-41"), 1, []))
     parts = archive.encode_changes(Session(labelled_session.cloud))

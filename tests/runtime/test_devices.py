@@ -22,6 +22,7 @@ def fresh_choice(monkeypatch):
 @pytest.fixture
 def gpu(monkeypatch):
     monkeypatch.setattr(devices, "find_gpu", lambda: STAND_IN)
+    monkeypatch.setitem(networks._GPU_FRAMES, "sinkhorn", 0)
 
 
 def run_out_of_memory(monkeypatch):
@@ -42,6 +43,7 @@ def test_with_no_gpu_auto_takes_the_cpu_and_gpu_is_an_error(monkeypatch):
 
 
 def test_results_kept_on_the_device_give_the_same_motion(gpu, demo_labelled):
+    takewright.use_device("gpu")
     on_gpu = takewright.solve(demo_labelled)
     assert takewright.device_used() == "GPU (stand-in)"
     takewright.use_device("cpu")
@@ -70,6 +72,7 @@ def test_a_gpu_that_was_asked_for_may_not_fail(gpu, monkeypatch):
 @pytest.mark.filterwarnings("ignore:Specified provider")
 def test_a_provider_that_cannot_load_is_not_reported_as_running(monkeypatch):
     monkeypatch.setattr(devices, "find_gpu", lambda: devices.Device("GPU (absent)", "VitisAIExecutionProvider"))
+    monkeypatch.setitem(networks._GPU_FRAMES, "sinkhorn", 0)
     with pytest.warns(UserWarning, match="could not be loaded"):
         Network("sinkhorn")(scores=np.zeros((1, 2, 2)))
     assert takewright.device_used().startswith("CPU")
@@ -82,6 +85,51 @@ def test_the_two_runtime_packages_may_not_sit_side_by_side(monkeypatch):
 
 
 def test_a_gpu_gets_larger_batches(gpu):
-    on_gpu = networks.batch_size(10)
-    takewright.use_device("cpu")
-    assert on_gpu > networks.batch_size(10) == 10
+    assert networks.batch_size(10, Network("body", 10**6)) > networks.batch_size(10, Network("body", 100)) == 10
+    assert networks.batch_size(10, Network("solver", 10**9)) == 10
+    takewright.use_device("gpu")
+    assert networks.batch_size(10) > 10
+
+
+def test_auto_does_not_look_for_a_gpu_for_a_usual_take(monkeypatch):
+    monkeypatch.setattr(devices, "find_gpu", lambda: pytest.fail("looked for a GPU"))
+    takewright.solve(takewright.label(takewright.demo_take(2).cloud))
+    assert takewright.device_used() == "CPU"
+
+
+def test_each_job_reports_its_own_device(gpu):
+    Network("sinkhorn")(scores=np.zeros((1, 2, 2)))
+    assert takewright.device_used() == "GPU (stand-in)"
+    takewright.use_device("auto")
+    assert takewright.device_used() == "CPU"
+
+
+def card(vendor_id, kind="GPU", **metadata):
+    return SimpleNamespace(type=SimpleNamespace(name=kind), vendor_id=vendor_id, vendor="", metadata=metadata)
+
+
+@pytest.mark.parametrize(
+    ("listed", "name"),
+    [
+        ([card(0x1A03), card(0x10DE)], "NVIDIA"),
+        ([card(0x8086, Discrete="0"), card(0x1002, Discrete="1")], "AMD"),
+        ([card(0x8086), card(0x10DE)], "Intel or NVIDIA"),
+        ([card(0x8086, "CPU")], "a software adapter"),
+    ],
+)
+def test_the_card_is_named_whatever_is_listed_first(listed, name):
+    assert devices.card_name(listed) == name
+
+
+def test_auto_never_computes_on_a_software_adapter(monkeypatch):
+    software = devices.Device(f"GPU (WebGPU on {devices.card_name([])})", "CPUExecutionProvider")
+    monkeypatch.setattr(devices, "find_gpu", lambda: software)
+    assert Network("body", 10**6).device == devices.CPU
+
+
+def test_the_cpu_runs_a_quantised_graph_where_there_is_one(monkeypatch, tmp_path):
+    for name, source in (("either", "sinkhorn"), ("either_int8", "links")):
+        (tmp_path / f"{name}.onnx").write_bytes((networks.WEIGHTS / f"{source}.onnx").read_bytes())
+    monkeypatch.setattr(networks, "WEIGHTS", tmp_path)
+    inputs = [networks.session.__wrapped__("either", one).get_inputs()[0].name for one in (devices.CPU, STAND_IN)]
+    assert inputs == ["here", "scores"]

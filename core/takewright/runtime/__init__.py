@@ -1,4 +1,4 @@
-"""Running the networks, using both cores, and reporting progress."""
+"""Running the networks, using every core, and reporting progress."""
 
 import os
 

@@ -1,6 +1,7 @@
 """Chooses where the graphs run: on a GPU through CUDA or WebGPU, or on the CPU. The choice holds for the process."""
 
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from importlib import import_module, metadata
@@ -12,6 +13,9 @@ from takewright.errors import TakewrightError
 from takewright.runtime.visual_cpp import check_visual_cpp
 
 CHOICES = ("auto", "cpu", "gpu")
+# By PCI id, the makers whose cards can compute. A server's display controller is listed too, and is never picked.
+_MAKERS = {0x10DE: "NVIDIA", 0x1002: "AMD", 0x8086: "Intel", 0x106B: "Apple", 0x5143: "Qualcomm"}
+_SOFTWARE = "a software adapter"
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,7 @@ CPU = Device("CPU", "CPUExecutionProvider")
 class _State:
     choice: str = "auto"
     handed_over: str = ""  # the GPU that failed
+    ran_on: Device = CPU  # a GPU, once a graph has run on it
 
 
 _state, _searching = _State(), Lock()
@@ -39,13 +44,14 @@ def use_device(choice: str) -> None:
     """Chooses where the networks run, for the whole process.
 
     Args:
-        choice: "auto" uses a GPU if there is one, and the CPU if it fails. With "gpu", no GPU or a failure is an
-            error. "cpu" never looks for one.
+        choice: "auto" gives a GPU only the work that is large enough to gain from it, and goes on with the CPU if it
+            fails. "gpu" runs every graph there, and no GPU or a failure is an error. "cpu" never looks for one.
     """
     if choice not in CHOICES:
         raise TakewrightError(f"unknown device {choice!r}: choose from {', '.join(CHOICES)}")
     if choice != _state.choice:
         _state.choice, _state.handed_over = choice, ""
+    _state.ran_on = CPU
 
 
 def device_choice() -> str:
@@ -53,14 +59,19 @@ def device_choice() -> str:
 
 
 def device_used() -> str:
-    """The device that the work so far has really run on, such as "CPU" or "GPU (CUDA)"."""
-    return f"CPU, after {_state.handed_over} failed" if _state.handed_over else current().name
+    """The device that the work since `use_device` has really run on, such as "CPU" or "GPU (CUDA)"."""
+    return f"CPU, after {_state.handed_over} failed" if _state.handed_over else _state.ran_on.name
 
 
-def current() -> Device:
-    if _state.choice == "cpu" or _state.handed_over:
-        return CPU
+def record_run(device: Device) -> None:
+    _state.ran_on = device
+
+
+def current(repays_gpu: bool = False) -> Device:
+    """Where a graph runs. Under "auto", no GPU is even looked for unless the work repays starting one."""
     onnx_runtime()  # if it cannot be loaded, that is no fault of the GPU's
+    if _state.choice == "cpu" or _state.handed_over or (_state.choice == "auto" and not repays_gpu):
+        return CPU
     try:
         with _searching:
             gpu = find_gpu()
@@ -69,7 +80,7 @@ def current() -> Device:
         return CPU
     if gpu is None and _state.choice == "gpu":
         raise TakewrightError("no GPU was found: neither WebGPU nor CUDA sees one")
-    return gpu or CPU
+    return CPU if gpu is None or (_state.choice == "auto" and _SOFTWARE in gpu.name) else gpu
 
 
 def hand_over(name: str, error: Exception) -> None:
@@ -111,10 +122,17 @@ def find_gpu() -> Device | None:
         runtime.register_execution_provider_library("webgpu", plug_in.get_library_path())
     except Exception as error:  # ONNX Runtime's errors share no narrower class
         raise TakewrightError(f"WebGPU could not be loaded: {error}") from error
-    adapter = next((one for one in runtime.get_ep_devices() if one.ep_name == plug_in.get_ep_name()), None)
-    if adapter is None:
+    adapters = [one for one in runtime.get_ep_devices() if one.ep_name == plug_in.get_ep_name()]
+    if not adapters:
         return None
-    card = "a software adapter" if adapter.device.type.name == "CPU" else adapter.device.vendor or "an unnamed card"
-    return Device(
-        f"GPU (WebGPU on {card})", adapter.ep_name, "webgpu", {"powerPreference": "high-performance"}, adapter
-    )
+    name = f"GPU (WebGPU on {card_name([one.device for one in adapters])})"
+    return Device(name, adapters[0].ep_name, "webgpu", {"powerPreference": "high-performance"}, adapters[0])
+
+
+def card_name(listed: Sequence[Any]) -> str:
+    """Of the one that WebGPU picks. Whichever it is given, it takes the system's fastest, and does not say which."""
+    cards = [one for one in listed if one.type.name != "CPU"]
+    cards = [one for one in cards if one.vendor_id in _MAKERS] or cards
+    cards = [one for one in cards if one.metadata.get("Discrete") == "1"] or cards
+    names = sorted({_MAKERS.get(one.vendor_id) or one.vendor or "an unnamed card" for one in cards})
+    return " or ".join(names) or _SOFTWARE

@@ -18,6 +18,9 @@ _PACKAGE = Path(__file__).parents[1]
 WEIGHTS = _PACKAGE / "weights" if (_PACKAGE / "weights").is_dir() else _PACKAGE.parents[1] / "weights"
 
 _GPU_BATCHES = 32  # times the size that suits a processor's cache
+# The frames from which "auto" gives a graph to the GPU: about 6 s of one core's time. On an H100 beside 16 cores, half
+# as much only just repaid starting the card. The other graphs ran slower there, or are too cheap ever to repay it.
+_GPU_FRAMES = {"body": 3_000, "hand": 30_000}
 _NOTHING_TO_FUSE = "ik", "kinematics", "elimination"  # which load twice as fast if nothing is tried
 _loading, _on_gpu = Lock(), Lock()
 
@@ -30,22 +33,27 @@ class Held:
     again: Callable[[], Array]  # should the GPU fail meanwhile
 
 
-def batch_size(on_cpu: int) -> int:
-    return on_cpu if devices.current() == CPU else on_cpu * _GPU_BATCHES
+def batch_size(on_cpu: int, network: "Network | None" = None) -> int:
+    """The frames to give a graph at once. One that "auto" may run on the GPU must be named."""
+    return on_cpu if (network.device if network else devices.current()) == CPU else on_cpu * _GPU_BATCHES
 
 
 class Network:
-    """A graph by its name. It may be called from several threads."""
+    """A graph by its name. It may be called from several threads. `frames` says how many it will see in all."""
 
-    def __init__(self, name: str) -> None:
-        self._name = name
+    def __init__(self, name: str, frames: int = 0) -> None:
+        self._name, self._repays_gpu = name, frames >= _GPU_FRAMES.get(name, np.inf)
+
+    @property
+    def device(self) -> Device:
+        return devices.current(self._repays_gpu)
 
     def __call__(self, **inputs: Array | Held) -> list[Array]:
         return self.holding((), **inputs)
 
     def holding(self, held: Collection[int], /, **inputs: Array | Held) -> list[Any]:
         """The outputs at the positions `held` stay on the device, and are good only as inputs."""
-        if (device := devices.current()) != CPU:
+        if (device := self.device) != CPU:
             try:
                 with _on_gpu:
                     return self._run_on_gpu(device, held, inputs)
@@ -67,6 +75,7 @@ class Network:
         for index, output in enumerate(on_gpu.get_outputs()):
             binding.bind_output(output.name, device.memory if index in held else "cpu")
         on_gpu.run_with_iobinding(binding)
+        devices.record_run(device)
         return [
             Held(value, partial(self._output, index, inputs)) if index in held else np.array(value.numpy())
             for index, value in enumerate(binding.get_outputs())

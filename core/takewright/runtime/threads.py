@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
+from threading import Lock
 from typing import TypeVar
 
 import numpy as np
@@ -15,7 +16,7 @@ from takewright.arrays import Array
 Piece = TypeVar("Piece")
 Result = TypeVar("Result")
 
-CORES = min(len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1, 8)
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 @contextmanager
@@ -48,15 +49,18 @@ def by_pieces(work: Callable[[slice], Sequence[Array]], count: int, most: int = 
     """The arrays that `work` gives for all `count` rows, with its temporaries no larger than `most` rows need."""
     if count <= most:
         return list(work(slice(0, count)))
-    first, *rest = spans(count, most)
-    parts = work(first)
-    wholes = [np.empty((count, *part.shape[1:]), part.dtype) for part in parts]
+    wholes: list[Array] = []
+    allocating = Lock()
 
     def store(span: slice) -> None:
-        for whole, part in zip(wholes, parts if span is first else work(span), strict=True):
+        parts = work(span)
+        with allocating:
+            if not wholes:
+                wholes.extend(np.empty((count, *part.shape[1:]), part.dtype) for part in parts)
+        for whole, part in zip(wholes, parts, strict=True):
             whole[span] = part
 
-    list(in_parallel(store, [first, *rest]))
+    list(in_parallel(store, spans(count, most)))
     return wholes
 
 
