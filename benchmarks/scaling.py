@@ -13,8 +13,8 @@ from timing import REPEATS, solve_command
 import takewright
 
 
-def crowd(seconds: int, actors: int) -> takewright.MarkerCloud:
-    clouds = [takewright.demo_take(seconds, seed=seed).cloud for seed in range(actors)]
+def crowd(seconds: int, actors: int, layout: str = "cmu-41") -> takewright.MarkerCloud:
+    clouds = [takewright.demo_take(seconds, layout=layout, seed=seed).cloud for seed in range(actors)]
     points = [cloud.points + np.array([1.5 * place, 0, 0]) for place, cloud in enumerate(clouds)]
     return takewright.MarkerCloud(np.concatenate(points, axis=1), clouds[0].rate)
 
