@@ -130,3 +130,9 @@ def test_two_markers_that_are_knocked_at_once_are_both_found():
     for name, bone in zip(names, rig.bones("Head", "Hips"), strict=True):
         points[150:, VICON.names.index(name)] += calm.world_rotations[150:, bone] @ [0.02, 0, 0.03]
     assert sorted(one.marker for one in takewright.solve(tracks(points)).findings) == names
+
+
+def test_the_pelvis_of_legs_alone_stands_upright_though_its_belt_is_worn_aslant():
+    take = worn(WALK, keep=lambda place: place[2] < 1.1)
+    take.points[:, [take.names.index(name) for name in ("LBWT", "RBWT")], 2] -= 0.06
+    assert np.median(takewright.solve(take).rotations[:, 0, 2, 2]) > np.cos(np.radians(5))

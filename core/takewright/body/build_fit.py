@@ -11,7 +11,8 @@ from takewright.body.surface import surface
 _STAND_OFF, _FINGER_STAND_OFF = 0.011, 0.005  # of a marker's centre
 _MARKER_ERROR, _JOINT_ERROR = 0.007, 0.015
 _LOSS_SCALES = (0.05, 0.03, 0.02, 0.015)  # of the Cauchy loss: wands and plates stand further off
-_AT_JOINT = 0.012  # a point this near one of the body's joints is a computed centre
+_AT_JOINT, _AT_SPINE = 0.015, 0.08  # a point this near a joint is a computed centre; systems differ on the spine's
+_COMPUTED_JOINT_ERROR = 0.04  # and their bone lengths say less of the flesh
 
 
 def fit_build(heads: Array, markers: Array | None = None, bones: Array | None = None) -> Build:
@@ -19,14 +20,19 @@ def fit_build(heads: Array, markers: Array | None = None, bones: Array | None = 
     body = surface()
     # Joints and skin are linear in the size, and in the size times each mode.
     joints, skin = np.r_[body.joints[None], body.joint_modes], np.r_[body.skin[None], body.skin_modes]
-    parents = rig.PARENTS[1 : len(heads)]
-    joint_rows = (joints[:, 1 : len(heads)] - joints[:, parents]).reshape(len(joints), -1).T / _JOINT_ERROR
+    parents, joint_error = rig.PARENTS[1 : len(heads)], _JOINT_ERROR
+    if markers is not None and bones is not None:
+        apart = length(markers[:, None] - heads[: rig.BODY_BONES])
+        on_skin = apart.min(1) > _AT_JOINT
+        if (~on_skin).sum() >= 4:
+            on_skin &= apart[:, rig.SIDE[: rig.BODY_BONES] == 0].min(1) > _AT_SPINE
+            joint_error = _COMPUTED_JOINT_ERROR
+        markers, bones = markers[on_skin], bones[on_skin]
+    joint_rows = (joints[:, 1 : len(heads)] - joints[:, parents]).reshape(len(joints), -1).T / joint_error
     hessian = joint_rows.T @ joint_rows + np.diag(np.arange(len(joints)) > 0)
-    descent = joint_rows.T @ (heads[1:] - heads[parents]).ravel() / _JOINT_ERROR
+    descent = joint_rows.T @ (heads[1:] - heads[parents]).ravel() / joint_error
     amounts = np.linalg.solve(hessian, descent)
     if markers is not None and bones is not None:
-        on_skin = length(markers[:, None] - heads[: rig.BODY_BONES]).min(1) > _AT_JOINT
-        markers, bones = markers[on_skin], bones[on_skin]
         stand_off = np.where(bones < rig.BODY_BONES, _STAND_OFF, _FINGER_STAND_OFF)
         other_side = rig.SIDE[bones, None] * rig.SIDE[body.bones[:, 0]] < 0
         for loss_scale in _LOSS_SCALES:

@@ -116,8 +116,12 @@ class CalibrationSettings:
     hip_width_error: float = 0.006  # of each hip from the regression on the width of the pelvis
 
     # The body in the adjustment.
+    skin_share: float = 0.5  # of the template's deformation: real markers move about half as much
     posture_weight: float = 0.5  # scales the pose prior about the network's guess
     sole_error: float = radians(3)  # of a planted sole from level
+    pelvis_error: float = radians(4)  # from upright while standing, if no marker shows the trunk
+    standing_knee: float = radians(25)  # a planted leg stands if it is straighter than this
+    largest_pelvis_tilt: float = radians(40)
     largest_sole_tilt: float = radians(22)  # a foot that is tipped further is not taken for flat
     planted_height: float = 0.01  # by which a planted foot's markers may be above their usual lowest
 

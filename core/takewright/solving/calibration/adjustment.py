@@ -10,7 +10,7 @@ from takewright.body import rig
 from takewright.body.kinematics import Pose
 from takewright.body.surface import surface
 from takewright.solving.calibration.body_prior import BodyPrior
-from takewright.solving.calibration.soles import level_soles
+from takewright.solving.calibration.stance import add_stance
 from takewright.solving.least_squares import add_diagonal, normal_equations, robust_residuals
 from takewright.solving.marker_model import Linearised, MarkerModel
 from takewright.solving.pose_prior import PosePrior
@@ -46,7 +46,7 @@ def adjust(
             posture = replace(posture, precision=CALIBRATION.posture_weight * posture.precision)
             posture.add_to(hessians, descent, model.angles(pose))
             if is_planted is not None:
-                level_soles(model, state, is_planted, hessians, descent)
+                add_stance(model, pose, state, is_planted, hessians, descent)
             add_diagonal(hessians, CALIBRATION.damping + model.limit_damping(pose, descent))
             body_jacobian = _body_jacobian(model, state)
             body_jacobian *= sqrt_weights[:, None, :, None]
@@ -87,7 +87,8 @@ def _schur_step(
 
 def _on_skin(model: MarkerModel, pose: Pose, vertices: Array, rigid: Array) -> Array:
     """(F, M, 3): the markers as the skin at their `vertices` carries them. The Jacobian stays the `rigid` ones'."""
-    return np.where(vertices[:, None] < 0, rigid, surface().carry(vertices, model.rest_markers, model.joints, pose))
+    skinned = surface().carry(vertices, model.rest_markers, model.joints, pose)
+    return rigid + np.float32(CALIBRATION.skin_share) * (vertices[:, None] >= 0) * (skinned - rigid)
 
 
 def _body_jacobian(model: MarkerModel, state: Linearised) -> Array:
@@ -115,7 +116,7 @@ def _reattached(model: MarkerModel, points: Array, pose: Pose, may_move: Array) 
     # On the forearm, an elbow's marker would twist with the wrist, and leave the upper arm's twist open.
     elbows = rig.bones("ForeArm")
     neighbour[:, elbows] &= length(model.rest_markers[:, None] - model.joints[elbows]) > CALIBRATION.elbow_reach
-    neighbour[:, np.setdiff1d(rig.bones("Arm", "UpLeg"), model.free[0])] = False  # a bare limb stays bare
+    neighbour[:, np.setdiff1d(rig.bones("Arm", "UpLeg", "Spine"), model.free[0])] = False  # what is bare stays so
     markers = np.arange(len(own))
     best = np.where(neighbour | (own == np.arange(len(parents))), scatter, np.inf).argmin(1)
     needed = CALIBRATION.reattach_ratio * scatter[markers, model.bones] - CALIBRATION.reattach_margin

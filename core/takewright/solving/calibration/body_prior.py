@@ -85,10 +85,10 @@ def _carrying_bones(vertices: Array) -> Array:
     on_pelvis = np.isin(bones, rig.bones("Spine", "UpLeg")) & (np.abs(skin[:, 2] - 1.0) < 0.08)
     on_ribs = np.isin(bones, rig.bones("Neck", "Spine1")) & (np.abs(skin[:, 2] - 1.38) < 0.16)
     bones = np.select([on_pelvis, on_ribs], [rig.INDEX["Hips"], rig.INDEX["Spine2"]], bones)
-    for limb in rig.bones("Arm", "UpLeg"):
+    for limb in rig.bones("Arm", "UpLeg", "Spine"):
         on_limb = rig.CARRIES[limb, bones]
         if (bones[on_limb] == limb).all() and (past_joint[on_limb] < CALIBRATION.girdle_reach).all():
-            bones[on_limb] = rig.PARENTS[limb]  # markers on the shoulder or hip of a bare limb
+            bones[on_limb] = rig.PARENTS[limb]  # markers at the root of a bare limb or trunk
     return bones
 
 

@@ -14,7 +14,7 @@ from takewright.solving.actor import Actor
 from takewright.solving.calibration.adjustment import adjust
 from takewright.solving.calibration.body_prior import BodyPrior
 from takewright.solving.calibration.frames import candidate_frames, is_static, travel, varied_frames
-from takewright.solving.calibration.soles import planted_feet
+from takewright.solving.calibration.stance import planted_feet
 from takewright.solving.calibration.t_pose import find_t_pose, zeroed_at
 from takewright.solving.frame_fit import fit_frames
 from takewright.solving.least_squares import marker_weights
