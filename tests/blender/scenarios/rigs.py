@@ -234,7 +234,8 @@ def check_twist_bones_take_their_share_unless_turned_off():
         take.takewright.actors[0].twist = wanted
         assert ops.update_keys() == {"FINISHED"}
         assert any("Twist" in path for path, _ in stage.curves(keyed(take))) == wanted
-        assert (rig.pose.bones["LeftForeArmTwist"].rotation_quaternion.angle > 0.01) == wanted
+        rolls = [stage.go_to(one) or rig.pose.bones["LeftForeArmTwist"].rotation_quaternion.angle for one in SAMPLES]
+        assert (max(rolls) > 0.01) == wanted
 
 
 def check_a_correction_keys_only_its_own_range_in_any_mode_and_keeps_our_armature_fresh():
