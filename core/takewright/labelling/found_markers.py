@@ -31,6 +31,7 @@ class FoundMarkers:
     wands: Array
     distances: Distances
     is_worn: Array
+    is_unclear: Array
     presence: Array
     given: tuple[str, ...]  # the names of the first slots, with whole-take swaps mended
     plate_odds: Array | float = 0  # (slots, the layout's markers)
@@ -66,6 +67,7 @@ class FoundMarkers:
             vetted.wands,
             vetted.distances,
             vetted.is_worn,
+            vetted.is_unclear,
             slots.presence(fit.tracklets),
             tuple(constraints.names[index] for index in order),
             0 if plates is None else slots.filling(fit.tracklets) @ plates,

@@ -18,11 +18,11 @@ from takewright.labelling.naming.hints import (
     Pin,
     Pinned,
     cut_where_changed,
-    find_mends,
     pin_table,
     pinned_tracklets,
     with_pins,
 )
+from takewright.labelling.naming.mends import with_names_accounted_for
 from takewright.labelling.orientation.reflections import mirror_height
 from takewright.labelling.perception.evidence import MOST_POINTS
 from takewright.labelling.perception.keyframes import infer_at_keyframes
@@ -80,8 +80,9 @@ def label(
         labeller = SubjectLabeller(cloud, chosen, recognise, tracklets, evidence, named, in_pins)
         subjects = labeller.label(appearances, actors)
         take = _assemble(cloud, tracklets, subjects)
-        mends = find_mends(take, {subject.name: subject.columns for subject in subjects})
-        take = with_pins(replace(take, mends=mends, findings=_fallen(take, falls)), pins)
+        fallen = _fallen(take, falls)
+        take = replace(take, findings=take.findings + fallen)
+        take = with_pins(with_names_accounted_for(take, {one.name: one.columns for one in subjects}, fallen), pins)
     progress("Fitting to the actor", 1)
     return take
 
@@ -135,4 +136,5 @@ def _assemble(cloud: MarkerCloud, tracklets: Tracklets, subjects: list[Subject])
         tuple(subject.name for subject in subjects for _ in subject.result.markers),
         take_rows(tracklets.points.columns, table, -1),
         take_rows(confidence[tracklets.ids], table, 0),
+        findings=tuple(one for subject in subjects for one in subject.result.findings),
     )

@@ -7,6 +7,7 @@ import numpy as np
 from takewright.arrays import Array, length
 from takewright.body.layout import MOST_MARKERS, Layout, Marker
 from takewright.errors import NoBodyError, TakewrightError
+from takewright.findings import Finding
 from takewright.labelling.assignment.fitting import TrackletFit
 from takewright.labelling.found_markers import FoundMarkers
 from takewright.labelling.naming.constraints import Constraints
@@ -26,6 +27,7 @@ class SubjectLabels:
     labels: Array  # (K,) index into the layout, or -1
     confidence: Array  # (K,)
     scores: Array  # (K,) log odds of the label, to settle a point that two actors want
+    findings: tuple[Finding, ...]
 
 
 def label_subject(
@@ -47,7 +49,7 @@ def label_subject(
     for name, place, wand in zip(names.tolist(), found.places, found.wands, strict=True):
         if name >= 0 and (markers[name].name in given or length(place - markers[name].place) < ELSEWHERE):
             markers[name] = marker_at(markers[name].name, place, wand)
-    slots = found.slots
+    slots, findings = found.slots, _unclear(found, names, chosen is not None)
     if given or constraints.pinned:
         slots, names = constraints.enforced(fit, layout, slots, names)
     votes = slots.votes
@@ -55,7 +57,18 @@ def label_subject(
     # Winning the vote is not enough: a ghost wins it whenever the true marker is hidden, but with a poor score.
     fitting = (1 + np.tanh((votes.scores - NAMING.even_score) / (2 * NAMING.score_scale))) / 2
     confidence = votes.confidence**NAMING.vote_exponent * sureness[votes.labels] * fitting
-    return SubjectLabels(layout, tuple(markers), np.r_[names, -1][votes.labels], confidence, votes.scores)
+    return SubjectLabels(layout, tuple(markers), np.r_[names, -1][votes.labels], confidence, votes.scores, findings)
+
+
+def _unclear(found: FoundMarkers, names: Array, is_chosen: bool) -> tuple[Finding, ...]:
+    """Lasting points that may or may not be worn. A layout that the user chose has settled which are."""
+    count = int(
+        (found.is_unclear & (found.presence > 2 * NAMING.min_presence) & ((names >= 0) | (not is_chosen))).sum()
+    )
+    text = (
+        f"it is unclear whether {count} of the points near the actor {'is a marker' if count == 1 else 'are markers'}"
+    )
+    return (Finding("unclear", "check", text),) * bool(count)
 
 
 def _named(

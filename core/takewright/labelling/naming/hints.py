@@ -1,17 +1,15 @@
-"""What is known before labelling starts: the names that a take came with, and the labels that the user pins."""
+"""The labels that the user pins, and the tracklets that they fall on."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from takewright.arrays import Array, runs, take_rows
+from takewright.arrays import Array, take_rows
 from takewright.errors import TakewrightError
-from takewright.labelling.naming.columns import Columns, flat
 from takewright.labelling.tracking.tracklets import Tracklets
-from takewright.names import join_name, split_name
-from takewright.takes import LabelledTake, MarkerCloud, Mend
+from takewright.names import split_name
+from takewright.takes import LabelledTake, MarkerCloud
 
 
 @dataclass(frozen=True)
@@ -95,21 +93,3 @@ def cut_where_changed(tracklets: Tracklets, values: Array) -> Tracklets:
     packed = take_rows(values, tracklets.points.columns, -1)
     same = take_rows(np.roll(packed, -1, axis=0), tracklets.ahead, -1) == packed
     return Tracklets.from_links(tracklets.points, np.where(same, tracklets.ahead, -1))
-
-
-def find_mends(take: LabelledTake, named: dict[str, Columns]) -> tuple[Mend, ...]:
-    """Where the columns that came with one of the take's names ended up under another. `named` is by actor."""
-    given: dict[int, str] = {}
-    for actor, markers in named.items():
-        for name, columns in markers.items():
-            if (full := join_name(actor, name)) in take.names:
-                given |= dict.fromkeys(columns, full)
-    shared = {column for column, count in Counter(c for one in named.values() for c in flat(one)).items() if count > 1}
-    mends = []
-    for name, sources in zip(take.names, take.columns.T, strict=True):
-        frames = np.flatnonzero(sources >= 0)
-        for column in np.unique(sources).tolist() if given else ():
-            if given.get(column, name) != name and column not in shared:
-                spans = runs(sources[frames] == column)
-                mends += [Mend(given[column], name, int(frames[a]), int(frames[b - 1]) + 1) for a, b in spans]
-    return tuple(sorted(mends, key=lambda mend: mend.start))

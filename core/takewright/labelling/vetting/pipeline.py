@@ -30,6 +30,7 @@ class Vetted:
     places: Array  # (M, 3)
     wands: Array  # (M,) metres by which a marker stands further off the skin than most do
     is_worn: Array  # (M,)
+    is_unclear: Array  # (M,) the skeleton overruled the network or a name, or there was little to go by
     distances: Distances
 
 
@@ -63,7 +64,10 @@ def vet(points: Array, posteriors: Array, meanings: Sequence[Meaning] = (), expe
     if is_worn[used].mean() < VETTING.min_worn_share or not (fits or is_clear):
         raise NoBodyError("no human skeleton fits the points")
     wands = np.nan_to_num(_least_near(riding.stand_offs, _bones_at(places)) - VETTING.snug).clip(0, VETTING.pelvis_wand)
-    return Vetted(places, wands, is_worn, distances)
+    is_unclear = np.where(
+        is_worn, ~beliefs.trusted & ~beliefs.vouched & _is_alone(places, is_worn, trusted), beliefs.trusted
+    )
+    return Vetted(places, wands, is_worn, is_unclear, distances)
 
 
 @dataclass(frozen=True)
@@ -116,6 +120,12 @@ def _worn(riding: Riding, beliefs: _Beliefs, places: Array, ranges: Array) -> tu
 def _least_near(values: Array, bones: Array) -> Array:
     """Of (M, bones), over each marker's bone and its neighbours."""
     return np.fmin.reduce(np.where(_ADJACENT[bones], values, np.nan), axis=1)
+
+
+def _is_alone(places: Array, is_worn: Array, trusted: Array) -> Array:
+    """Which markers are on a bone that no trusted one is on, so that they alone drive it."""
+    bones = _bones_at(places)
+    return ~np.any(_ADJACENT[bones][:, bones[is_worn & trusted]], axis=1)
 
 
 def _bones_at(places: Array) -> Array:
