@@ -32,6 +32,7 @@ class BodySample:
     points: Array  # (frames, width, 3), NaN for whatever is not on that body
     places: Array  # (frames, width, 3) on the template
     columns: Array  # (frames, width) of the recording
+    sharpness: Array | None = None  # of the network's posteriors under each of `TO_Z_UP`, as a share of the best
 
     @classmethod
     def from_network(cls, sample: Array, columns: Array) -> "BodySample | None":
@@ -54,7 +55,8 @@ class BodySample:
         together = squared_distances(chests, chests) < ORIENTATION.same_body**2
         kept = together[np.arange(len(chosen)), together.sum(2).argmax(1)]
         kept[at] &= focus > ORIENTATION.min_concentration
-        return cls._of(np.where(kept[..., None], sample[chosen], np.nan), places, columns[chosen])
+        body = cls._of(np.where(kept[..., None], sample[chosen], np.nan), places, columns[chosen])
+        return body and replace(body, sharpness=sharpness / sharpness.max())
 
     @classmethod
     def from_places(cls, sample: Array, columns: Array, places: dict[int, Array]) -> "BodySample | None":

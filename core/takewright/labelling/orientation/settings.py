@@ -27,6 +27,7 @@ class OrientationSettings:
     axis_priors: dict[str, float] = field(default_factory=lambda: {"Z": 0.9, "Y": 0.9, "X": 0.3})
     upright_weight: float = 2.0
     footless_upright: float = 0.45  # share of that weight for a body whose feet never stand
+    sharpness_weight: float = 4.0  # the network is surest of a body that it is shown the right way up
     stance_weight: float = 2.0
     level_weight: float = 0.6
     lying_weight: float = 1.2

@@ -41,6 +41,7 @@ def _score(body: BodySample, size: float, up: str) -> float:
     return (
         ORIENTATION.axis_priors.get(up, 0)
         + ORIENTATION.upright_weight * upright.mean() * credence
+        + (0 if body.sharpness is None else ORIENTATION.sharpness_weight * body.sharpness[list(TO_Z_UP).index(up)])
         + ORIENTATION.stance_weight * stance
         + ORIENTATION.level_weight * level
         + ORIENTATION.above_zero_weight * (lowest.min() > ORIENTATION.zero_floor[0])

@@ -22,7 +22,7 @@ _ADJACENT = (
     (rig.PARENTS[_BONES, None] == _BONES) | (rig.PARENTS[_BONES] == _BONES[:, None]) | np.eye(len(_BONES), dtype=bool)
 )
 _FEET = np.isin(_BONES, rig.bones("Foot", "ToeBase"))
-_LIMBS = rig.CARRIES[rig.bones("Arm", "UpLeg", "Neck"), : rig.BODY_BONES]
+_LIMBS = rig.CARRIES[rig.bones("Arm", "UpLeg"), : rig.BODY_BONES]
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,9 @@ def vet(points: Array, posteriors: Array, meanings: Sequence[Meaning] = (), expe
     is_worn &= ~_on_props(distances, is_worn, beliefs, places) | (
         riding.travels[np.arange(len(bones)), bones] < VETTING.travelled
     )
-    is_worn &= ~_on_phantom_limbs(_bones_at(places), is_worn, trusted)
+    is_worn &= ~_on_phantom_limbs(
+        _bones_at(places), is_worn & trusted, is_worn & beliefs.likely & (ranges > VETTING.moved)
+    )
 
     slide, stand_off = (np.nanmedian(_least_near(one, bones)[used]) for one in (riding.slides, riding.stand_offs))
     fits = slide < VETTING.human_slide and stand_off < VETTING.human_stand_off
@@ -157,11 +159,11 @@ def _with_rigid_neighbours(places: Array, distances: Distances) -> Array:
 def _on_props(distances: Distances, is_worn: Array, beliefs: _Beliefs, places: Array) -> Array:
     """A marker that moves as one with two that are not worn is on the same thing, such as a club or a box."""
     is_held = (np.abs(places[:, 0]) > WRIST) & ~beliefs.vouched
-    limits = np.where(beliefs.trusted, VETTING.held_rigid * is_held, VETTING.prop_rigid)
+    limits = np.where(beliefs.trusted, VETTING.held_rigid * is_held, VETTING.prop_rigid * (is_held | ~beliefs.likely))
     return (distances.scale[:, ~is_worn] < limits[:, None]).sum(1) >= 2
 
 
-def _on_phantom_limbs(bones: Array, is_worn: Array, trusted: Array) -> Array:
-    """A limb that no trusted marker is on is bare: whatever seems to be there is a chair, a stand or a prop."""
-    bare = ~_LIMBS[:, bones[is_worn & trusted]].any(1)
+def _on_phantom_limbs(bones: Array, trusted: Array, moving: Array) -> Array:
+    """A limb with no trusted marker, nor several likely ones that move, is bare: what is there is a chair or a stand."""
+    bare = ~_LIMBS[:, bones[trusted]].any(1) & (_LIMBS[:, bones[moving]].sum(1) < VETTING.limb_markers)
     return _LIMBS[bare][:, bones].sum(0) > 0

@@ -38,6 +38,8 @@ class VettingSettings:
     moved: float = 0.06
     travelled: float = 0.2  # a point that rides a bone this far is on it, whatever it looks like
 
+    limb_markers: int = 3  # doubtful ones that make a limb worn
+
     # A body is human if its network is sure of it, or else if a skeleton fits it closely.
     human_concentration: float = 0.62
     human_slide: float = 0.012
