@@ -98,7 +98,7 @@ def run_network(
     """Run a network on packed views. Gives each point's view, slot, anchor probabilities and way to the chest."""
     if not len(points):
         return np.zeros(0, int), np.zeros(0, int), sparse.csr_array((0, 1), dtype=np.float32), np.zeros((0, 3))
-    network, counts = Network(name), seen.sum(1)
+    network, counts = Network(name, len(points)), seen.sum(1)
     order = np.argsort(counts, kind="stable")
 
     def run(span: slice) -> tuple[Array, Array, sparse.csr_array, Array]:
@@ -116,7 +116,7 @@ def run_network(
         posteriors = sparse.csr_array((kept, (rows, anchors)), shape=(len(odds), odds.shape[1] - 1))
         return views[view], slot, posteriors, to_centre[real]
 
-    pieces, results = spans(len(order), frames_per_batch(batch_size(12), counts.max())), []
+    pieces, results = spans(len(order), frames_per_batch(batch_size(12, network), counts.max())), []
     for result in in_parallel(run, pieces):
         results.append(result)
         progress("Finding the body", len(results) / len(pieces))

@@ -164,6 +164,6 @@ def _on_props(distances: Distances, is_worn: Array, beliefs: _Beliefs, places: A
 
 
 def _on_phantom_limbs(bones: Array, trusted: Array, moving: Array) -> Array:
-    """A limb with no trusted marker, nor several likely ones that move, is bare: what is there is a chair or a stand."""
+    """A limb with no trusted marker, nor several likely ones that move, is bare: it is a chair or a stand."""
     bare = ~_LIMBS[:, bones[trusted]].any(1) & (_LIMBS[:, bones[moving]].sum(1) < VETTING.limb_markers)
     return _LIMBS[bare][:, bones].sum(0) > 0
