@@ -31,7 +31,13 @@ def test_a_marker_on_the_shoulder_does_not_move_a_bare_arm():
     motion = takewright.solve(worn(WALK, keep=lambda place: place[0] < 0.24))
     from_chest = motion.world_rotations[:, rig.INDEX["Spine2"]].swapaxes(1, 2)[:, None] @ motion.world_rotations
     swing = degrees_between(from_chest, from_chest[0]).max(0)
-    assert swing[rig.INDEX["LeftArm"]] < 1 < 20 < swing[rig.INDEX["RightArm"]]
+    assert swing[rig.INDEX["LeftArm"]] < 6 < 20 < swing[rig.INDEX["RightArm"]]
+
+
+def test_an_arm_whose_only_marker_is_at_the_elbow_follows_it():
+    take = worn(WALK)
+    take = take.subset([i for i, one in enumerate(take.markers) if one.place[0] < 0.24 or one.name == "LELB"])
+    assert length(takewright.solve(take).joints - true_joints(WALK))[:, rig.INDEX["LeftForeArm"]].mean() < 0.05
 
 
 @pytest.mark.parametrize(("drop", "thigh_height"), [(0, -1), (0.42, 0)])

@@ -87,7 +87,8 @@ def _carrying_bones(vertices: Array) -> Array:
     bones = np.select([on_pelvis, on_ribs], [rig.INDEX["Hips"], rig.INDEX["Spine2"]], bones)
     for limb in rig.bones("Arm", "UpLeg", "Spine"):
         on_limb = rig.CARRIES[limb, bones]
-        if (bones[on_limb] == limb).all() and (past_joint[on_limb] < CALIBRATION.girdle_reach).all():
+        reach = (skin[on_limb] - body.joints[limb]) @ rig.ALONG[limb]
+        if (bones[on_limb] == limb).all() and (reach < CALIBRATION.girdle_reach).all():
             bones[on_limb] = rig.PARENTS[limb]  # markers at the root of a bare limb or trunk
     return bones
 

@@ -38,5 +38,7 @@ def add_stance(
     for foot, planted in zip(_FEET, is_planted.T, strict=True):
         level(foot, planted, CALIBRATION.sole_error, CALIBRATION.largest_sole_tilt)
     if rig.INDEX["Spine"] not in model.free[0]:
-        standing = (is_planted & (pose.angles[:, rig.PARENTS[_FEET], 1] < CALIBRATION.standing_knee)).any(1)
+        standing: Array = np.any(
+            is_planted & (pose.angles[:, rig.PARENTS[_FEET], 1] < CALIBRATION.standing_knee), axis=1
+        )
         level(0, standing, CALIBRATION.pelvis_error, CALIBRATION.largest_pelvis_tilt)
