@@ -12,7 +12,7 @@ from takewright.feet.contacts import find_contacts
 from takewright.findings import Finding
 from takewright.motion import Motion
 from takewright.runtime.progress import Progress, part_of, silent
-from takewright.runtime.threads import by_pieces, single_threaded_blas
+from takewright.runtime.threads import by_pieces, in_parallel, single_threaded_blas
 from takewright.solving.actor import Actor, load_actor
 from takewright.solving.calibration.adaptation import adapt_actor
 from takewright.solving.calibration.pipeline import Trial, calibrate_actor
@@ -83,6 +83,11 @@ def solve(take: Labelled, actor: Actor | str | Path | None = None, *, progress: 
         A pose for each frame, with contacts, residuals, and findings about held frames and faulty markers.
     """
     progress("Calibrating", 0)
+    return _solved(take, *_prepared(take, actor), progress)
+
+
+def _prepared(take: Labelled, actor: Actor | str | Path | None) -> tuple[Observations, list[Slip], Actor]:
+    """All that comes before the fit. It keeps only one core busy, so actors go through it side by side."""
     given = actor if actor is None or isinstance(actor, Actor) else load_actor(actor)
     observed = _observed(take, given)
     slips = find_slips(observed.points, observed.markers, take.rate)
@@ -90,6 +95,10 @@ def solve(take: Labelled, actor: Actor | str | Path | None = None, *, progress: 
         known = adapt_actor(given, observed.markers, before_slips(observed.points, slips))
     else:
         known = replace(observed, points=before_slips(observed.points, slips)).calibrate(take.actors[0], rate=take.rate)
+    return observed, slips, known
+
+
+def _solved(take: Labelled, observed: Observations, slips: list[Slip], known: Actor, progress: Progress) -> Motion:
     rows = [known.rows[marker.name] for marker in observed.markers]
     model, (weights, is_unfitted) = known.edited_model.of_markers(rows), _weights(known, rows)
 
@@ -134,6 +143,7 @@ def solve(take: Labelled, actor: Actor | str | Path | None = None, *, progress: 
     return motion
 
 
+@single_threaded_blas()
 def solve_all(
     take: Labelled, actors: Sequence[Actor | str | Path] = (), *, progress: Progress = silent
 ) -> list[Motion]:
@@ -145,10 +155,12 @@ def solve_all(
         raise TakewrightError(
             f"the markers in this take are not where they were on {', '.join(repr(one.name) for one in known)}"
         )
+    progress("Calibrating", 0)
+    prepared = list(in_parallel(lambda index: _prepared(singles[index], matched[index]), range(len(singles))))
     share = 1 / len(singles)
     return [
-        solve(single, actor, progress=part_of(progress, index * share, (index + 1) * share))
-        for index, (single, actor) in enumerate(zip(singles, matched, strict=True))
+        _solved(single, *ready, part_of(progress, index * share, (index + 1) * share))
+        for index, (single, ready) in enumerate(zip(singles, prepared, strict=True))
     ]
 
 

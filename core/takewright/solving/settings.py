@@ -23,10 +23,10 @@ class SolveSettings:
 
     # The trajectory fit, of thinned frames that are tied together in time.
     trajectory_rate: float = 24  # Hz, at least
-    trajectory_loss_scales: tuple[float, ...] = (0.05, 0.025, 0.012, 0.008, 0.008)
+    trajectory_loss_scales: tuple[float, ...] = (0.05, 0.02, 0.01, 0.008)
     full_weight_scale: float = 0.016  # at coarser loss scales the markers weigh less, so that the priors lead
     trajectory_damping: float = 0.3
-    window: int = 256  # frames that are solved together
+    window: int = 512  # frames that are solved together
     overlap: int = 24  # frames that a window looks into its neighbours
     velocity_walk: tuple[float, float] = (6.0, 150.0)  # variance gained in a second, by position and by angles
     value_walk: tuple[float, float] = (20.0, 3.0)
