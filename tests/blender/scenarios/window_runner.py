@@ -38,4 +38,5 @@ def tick(steps=walk()):  # noqa: B008
 
 view = bpy.context.preferences.view
 view.show_splash, view.show_tooltips, view.ui_scale = False, False, int(SCALE)
+view.pie_tap_timeout = 1000  # or on a slow machine a tap would count as holding the key
 bpy.app.timers.register(tick, first_interval=1, persistent=True)

@@ -97,15 +97,16 @@ class _Judge:
     def _weigh_jump(self, before: Stretch, after: Stretch, size: float) -> None:
         shorter = min(before, after, key=lambda one: one.length)
         if shorter.length <= SETTINGS.widest_pop:
-            residual = self._evidence.residuals_mm[shorter.span, shorter.column].max() / 1000
-            if max(residual, self._strain(shorter)) < SETTINGS.unfollowed * size:
-                return  # the body went with it, as in a stroke or an impact
+            if self._is_followed(shorter, size):
+                return
             wrong, is_sure = shorter, True
         else:
             strains = self._strain(before), self._strain(after)
             is_clear = abs(strains[0] - strains[1]) > SETTINGS.telling_strain
             wrong = (before, after)[np.argmax(strains)] if is_clear else shorter
-            is_sure = (is_clear and max(strains) > SETTINGS.wrong_strain) or self._jumps_back(wrong)
+            is_sure = (is_clear and max(strains) > SETTINGS.wrong_strain) or (
+                self._jumps_back(wrong) and not self._is_followed(wrong, size)
+            )
         if not is_sure:
             around = widened(slice(after.start, after.start), self._evidence.pause, slice(before.start, after.stop))
             self._steps[Stretch(around.start, around.stop, after.column)] = size
@@ -113,6 +114,11 @@ class _Judge:
             self._judged.add(wrong)
             if not self._try_swaps(wrong):
                 self._strays[wrong] = size
+
+    def _is_followed(self, tracklet: Stretch, jump: float) -> bool:
+        """Whether the body and the neighbours went with it, as in a stroke or an impact."""
+        residual = np.median(self._evidence.residuals_mm[tracklet.span, tracklet.column]) / 1000
+        return bool(max(residual, self._strain(tracklet)) < SETTINGS.unfollowed * jump)
 
     def _jumps_back(self, tracklet: Stretch) -> bool:
         seen = self._evidence.measured[:, tracklet.column]
