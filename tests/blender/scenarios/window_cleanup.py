@@ -165,6 +165,9 @@ def preview_a_filter():
     settings.cutoff = 1.5
     yield from ui.until(lambda: not STATUS.job and preview.made_for[1].cutoff == 1.5)
     yield from ui.picture("preview")
+    with ui.inside():
+        ops.show_view(view="HEALTH", extend=True)
+    yield from ui.picture("views")
     yield from click("smooth")
     assert not preview.kind and session().repairs.touched[gap.span.start - 80].sum() == 1
 

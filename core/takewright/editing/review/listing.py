@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from takewright.arrays import Array
+from takewright.arrays import Array, length
 from takewright.editing.contact_faults import contact_position
 from takewright.editing.problem import Problem, Review
 from takewright.editing.review import masks
@@ -14,6 +14,8 @@ from takewright.editing.review.solved_faults import allowed_slips, bone_pops, co
 from takewright.editing.review.uncertain_labels import doubtful_labels, overruled_names
 from takewright.editing.review.wrong_points import wrong_points
 from takewright.editing.session import Session
+from takewright.editing.solved import LARGEST_RESIDUAL
+from takewright.editing.spans import covering, is_empty
 from takewright.verdict import Verdict, assess
 
 
@@ -39,7 +41,10 @@ def _verdict(session: Session) -> Verdict:
     for solved in map(session.solved, take.actors):
         residuals = np.full((len(measured), solved.residuals_mm.shape[1]), np.nan, np.float32)
         residuals[solved.span] = solved.residuals_mm / np.float32(1000)
-        residuals[~measured[:, session.markers_of(solved.owner)]] = np.nan
+        own = session.markers_of(solved.owner)
+        if not is_empty(far := covering(solved.residuals_mm == LARGEST_RESIDUAL, solved.start)):  # stored as no more
+            residuals[far] = length(session.points(far, own) - solved.markers(far))
+        residuals[~measured[:, own]] = np.nan
         one_frame = solved.motion(slice(solved.start, solved.start + 1))  # the verdict reads nothing of the pose
         motions.append(replace(one_frame, residuals=residuals, findings=solved.findings))
     return assess(replace(take, columns=np.where(measured, take.columns, -1)), motions)

@@ -16,6 +16,7 @@ from takewright.editing.review.jumps import find_jumps
 from takewright.editing.review.rigidity import known_median
 from takewright.editing.review.settings import SETTINGS
 from takewright.editing.review.stretches import Stretch, chained, extent, grouped, stretches
+from takewright.editing.solved import LARGEST_RESIDUAL
 from takewright.editing.spans import overlap, widened
 
 Pair = tuple[int, int]
@@ -210,7 +211,8 @@ def _other_misfits(evidence: Evidence, misfits: list[Stretch], causes: list[Prob
         span, markers = extent(group)
         worst = evidence.residuals_mm[span][:, markers].max(1)
         error, frame = SETTINGS.skin_share * min(worst.mean() / 1000, SETTINGS.largest), span.start + worst.argmax()
-        yield evidence.problem("MISFIT", markers, span, f"{worst.max()} mm off", error, "REPLACE", frame)
+        text = f"{worst.max()}{'+' * int(worst.max() == LARGEST_RESIDUAL)} mm off"
+        yield evidence.problem("MISFIT", markers, span, text, error, "REPLACE", frame)
 
 
 def _nearest_middle(span: slice, scores: Array) -> int:
