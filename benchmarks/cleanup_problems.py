@@ -27,7 +27,7 @@ def joint_error(session: Session, clean: Session, span: slice) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("takes", nargs="*", default=TAKES, help="names in TAKEWRIGHT_DATA/takes")
-    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--seed", type=int, default=2)
     options = parser.parse_args()
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     errors = defaultdict(list)

@@ -130,6 +130,7 @@ def mend_each_from_the_keyboard():
 def use_the_pie_and_a_box():
     settings = take().takewright
     settings.problem_index = 0
+    follow(settings.problems[0].sample, 4.2, turn=50)
     yield from ui.scroll_sidebar(255)
     yield from ui.press("Y", alt=True)
     yield from ui.pause()
