@@ -60,11 +60,13 @@ def test_the_actor_gives_a_solve_its_bones(take):
     assert_allclose(skeleton.heads[[skeleton.names.index(name) for name in rest]], list(rest.values()), atol=1e-3)
 
 
-def test_the_prop_is_tracked_on_the_markers_that_defined_it(take):
-    track = takewright.track_prop(takewright.load_prop(RELEASED / "prop.json"), take.cloud)
-    centre = take.points[:, [take.names.index(marker["name"]) for marker in stored("prop.json")["markers"]]].mean(1)
-    assert track.seen.mean() > 0.5
-    assert np.nanmedian(np.linalg.norm(track.places - centre, axis=1)) < 0.005
+def test_the_prop_is_tracked_by_the_places_that_were_stored():
+    places = np.array([marker["place"] for marker in stored("prop.json")["markers"]])
+    path = np.linspace([0, 0, 1], [1, 0, 1.2], 60)
+    cloud = takewright.MarkerCloud((places + path[:, None])[:, ::-1].copy(), 60)
+    track = takewright.track_prop(takewright.load_prop(RELEASED / "prop.json"), cloud)
+    assert track.seen.all()
+    assert np.abs(track.places - path).max() < 1e-4
 
 
 def test_a_batch_adds_to_the_stored_report(take):

@@ -109,7 +109,7 @@ def without_doubles(slots: Slots, tracklets: Tracklets, keyframes: Array) -> Slo
     kept &= (on_body > ASSIGNMENT.min_on_body / (1 + 2 * on_wand)) & (tightest < ASSIGNMENT.loosest_scale)
     # The network takes a marker in a dense or odd place for a ghost, but ghosts do not keep their place.
     is_steady = (presence > ASSIGNMENT.wand_presence) & (steadiness > ASSIGNMENT.wand_presence)
-    kept |= is_steady & (tightest < 2 * ASSIGNMENT.rigid_scale)
+    kept |= is_steady & ((tightest < 2 * ASSIGNMENT.rigid_scale) | (on_body > ASSIGNMENT.hidden_on_body))
     kept[: slots.anchored], presence[: slots.anchored] = True, np.inf
     for slot in np.argsort(presence)[: len(slots) - slots.anchored]:
         hosts = kept & (presence > presence[slot]) & (together[slot] < ASSIGNMENT.twin_overlap) & alike[slot]

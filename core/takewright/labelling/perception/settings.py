@@ -25,7 +25,7 @@ class PerceptionSettings:
     region_radius: float = 0.1
     clearance_range: tuple[float, float] = (0.02, 0.15)  # a point weighs by the square of its clearance, within this
     pooling_rounds: int = 4
-    elbow_reach: tuple[float, float] = (0.28, 0.6)  # the part of the template's arm between shoulder and wrist
+    elbow_reach: tuple[float, float] = (0.28, 0.57)  # the part of the template's arm between shoulder and wrist
     lone_hand_penalty: float = 3.0  # log odds
     tail_weight: float = 0.02  # of a marker's expected posterior, far from its place
     tail_variance: float = 6.0  # as a multiple of the core's

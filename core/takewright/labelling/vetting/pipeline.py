@@ -13,6 +13,7 @@ from takewright.errors import NoBodyError
 from takewright.labelling.assignment.distances import Distances
 from takewright.labelling.perception.alignment import WRIST
 from takewright.labelling.perception.anchors import ELSEWHERE, concentration, places_of, unfold
+from takewright.labelling.perception.settings import PERCEPTION
 from takewright.labelling.vetting.riding import Riding, body_bones
 from takewright.labelling.vetting.settings import VETTING
 from takewright.solving.observations import LEAST_MARKERS
@@ -43,7 +44,7 @@ def vet(points: Array, posteriors: Array, meanings: Sequence[Meaning] = (), expe
     places = _with_rigid_neighbours(places_of(posteriors), distances)
     beliefs = _Beliefs.of(posteriors, places, meanings, expected)
     bones, ranges, trusted = _bones_at(places), _ranges(points), beliefs.trusted
-    in_room = _in_room(ranges, trusted)
+    in_room = _in_room(ranges, bones, beliefs)
     # A doubtful marker is judged by a skeleton that it has not pulled on, unless its bone has no other.
     used = ~in_room & (trusted | (beliefs.likely & ~np.isin(bones, bones[trusted & ~in_room])))
     if np.isfinite(points[:, used, 0]).sum(1).max() < LEAST_MARKERS:
@@ -66,9 +67,9 @@ def vet(points: Array, posteriors: Array, meanings: Sequence[Meaning] = (), expe
     if is_worn[used].mean() < VETTING.min_worn_share or not (fits or is_clear):
         raise NoBodyError("no human skeleton fits the points")
     wands = np.nan_to_num(_least_near(riding.stand_offs, _bones_at(places)) - VETTING.snug).clip(0, VETTING.pelvis_wand)
-    is_unclear = np.where(
-        is_worn, ~beliefs.trusted & ~beliefs.vouched & _is_alone(places, is_worn, trusted), beliefs.trusted
-    )
+    is_doubtful = ~trusted & ~beliefs.vouched
+    is_faint = is_doubtful & (posteriors.sum(1) < VETTING.faintly_worn) & (ranges < VETTING.moved)
+    is_unclear = np.where(is_worn, is_faint | (is_doubtful & _is_alone(places, is_worn, trusted)), trusted)
     return Vetted(places, wands, is_worn, is_unclear, distances)
 
 
@@ -80,6 +81,7 @@ class _Beliefs:
     ghostly: Array
     likely: Array  # to be worn
     trusted: Array  # to be worn, at its place
+    plain: Array  # the network has no doubt of it
     named_bones: Array  # (M, bones) where a name that disagrees with the network puts its marker
 
     @classmethod
@@ -95,18 +97,28 @@ class _Beliefs:
         likely = on_body > np.where(vouched, VETTING.ghostly, VETTING.perhaps_worn)
         trusted = on_body > np.where(vouched, VETTING.perhaps_worn, VETTING.plainly_worn)
         trusted &= (concentration(posteriors) > VETTING.concentration) & ~named_bones.any(1)
-        return cls(vouched, (on_body < VETTING.ghostly) & ~vouched, likely, trusted, named_bones)
+        return cls(
+            vouched,
+            (on_body < VETTING.ghostly) & ~vouched,
+            likely,
+            trusted,
+            on_body > VETTING.certainly_worn,
+            named_bones,
+        )
 
 
 def _worn(riding: Riding, beliefs: _Beliefs, places: Array, ranges: Array) -> tuple[Array, Array]:
     """Which markers ride on the body, and their places. One that fails at its own goes to a bone that plainly suits."""
     bones, rows = _bones_at(places), np.arange(len(places))
     slide, stand_off = _least_near(riding.slides, bones), _least_near(riding.stand_offs, bones)
-    is_near = ~(stand_off > np.where(np.isin(bones, rig.bones("Hips", "Spine")), VETTING.pelvis_wand, VETTING.wand))
+    limits = np.where(np.isin(bones, rig.bones("Hips", "Spine")), VETTING.pelvis_wand, VETTING.wand)
+    is_near = ~(stand_off > np.where(_FEET[bones] & ~beliefs.trusted, VETTING.shoe, limits))
     left_behind = (ranges[:, None] < VETTING.fixed) & (riding.travels > VETTING.moved)
     stays = beliefs.likely & is_near & ~(slide > VETTING.loose_slide) & ~left_behind[rows, bones]
 
-    costs = np.maximum(riding.slides / VETTING.firm_slide, riding.stand_offs / VETTING.snug)
+    costs = np.maximum(
+        riding.slides / VETTING.firm_slide, riding.stand_offs / np.where(_FEET, VETTING.shoe, VETTING.snug)
+    )
     # What looks like a ghost must be carried far, or else lie on the skin; but the room's markers lie beside the feet.
     is_proven = (riding.travels > VETTING.travelled) | ((riding.stand_offs < VETTING.on_skin) & ~_FEET)
     costs[left_behind | np.isnan(costs) | (beliefs.ghostly[:, None] & ~is_proven)] = np.inf
@@ -141,17 +153,25 @@ def _ranges(points: Array) -> Array:
     return np.fmax.reduce(length(points - means), axis=0)
 
 
-def _in_room(ranges: Array, trusted: Array) -> Array:
-    """Those that never move while nine in ten of the body's markers go far."""
-    moving = np.nan_to_num(ranges[trusted]) > VETTING.travelled
-    return (ranges < VETTING.fixed) & ~trusted & (moving.sum() > 0.9 * len(moving))
+def _in_room(ranges: Array, bones: Array, beliefs: _Beliefs) -> Array:
+    """Doubtful points that are stiller than a person can be. Nobody keeps still, but a planted foot does."""
+    body = np.nan_to_num(ranges[beliefs.trusted])
+    aloft = body[~_FEET[bones[beliefs.trusted]]]
+    walks = (body > VETTING.travelled).sum() > 0.9 * len(body)
+    is_stiller = ~_FEET[bones] & (VETTING.stiller * ranges < (np.percentile(aloft, 25) if len(aloft) else 0))
+    return (ranges < VETTING.fixed) & ~beliefs.vouched & ((walks & ~beliefs.trusted) | (is_stiller & ~beliefs.plain))
 
 
 def _with_rigid_neighbours(places: Array, distances: Distances) -> Array:
-    """A marker that keeps close to several on another limb is on that limb too."""
-    neighbours = (distances.median < VETTING.close) & (distances.scale < VETTING.rigid)
-    strangers = neighbours & (squared_distances(unfold(places), unfold(places)) > ELSEWHERE**2)
-    astray = strangers.sum(1) >= np.maximum(3, 0.6 * neighbours.sum(1))
+    """A marker that keeps close to several on another limb is on that limb too. Less will do on a lone hand."""
+    outwards, (shoulder, wrist) = np.abs(places[:, 0]), PERCEPTION.elbow_reach
+    on_arm = np.sign(places[(outwards > shoulder) & (outwards < wrist), 0])
+    is_lone = (outwards > wrist) & ~np.isin(np.sign(places[:, 0]), on_arm)
+    neighbours = (distances.median < VETTING.close * (1 + is_lone[:, None])) & (distances.scale < VETTING.rigid)
+    strangers = neighbours & ~is_lone & (squared_distances(unfold(places), unfold(places)) > ELSEWHERE**2)
+    # A hand that hangs beside a thigh is no stranger to it, but one that never leaves the head or the other hand is.
+    strangers[is_lone] &= (outwards > wrist) | (places[:, 2] > surface().joints[rig.INDEX["Head"], 2])
+    astray = strangers.sum(1) >= np.where(is_lone, 2, np.maximum(3, 0.6 * neighbours.sum(1)))
     nearest = np.where(strangers & ~astray, distances.median, np.inf)
     return np.where((astray & np.isfinite(nearest).any(1))[:, None], places[nearest.argmin(1)], places)
 

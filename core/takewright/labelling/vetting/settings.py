@@ -8,7 +8,9 @@ class VettingSettings:
     poses: int = 20
 
     # The network's probability that a point is on the body.
+    certainly_worn: float = 0.93
     plainly_worn: float = 0.8
+    faintly_worn: float = 0.65  # under this, a marker that hardly moves may be part of the room
     perhaps_worn: float = 0.35
     ghostly: float = 0.12
     concentration: float = 0.5  # of its posterior, for its place to be trusted
@@ -27,6 +29,7 @@ class VettingSettings:
     loose_slide: float = 0.04
     loosest_slide: float = 0.07
     on_skin: float = 0.035  # stand-off
+    shoe: float = 0.045
     snug: float = 0.06
     wand: float = 0.16
     pelvis_wand: float = 0.4
@@ -35,6 +38,7 @@ class VettingSettings:
 
     # A point that stays put while its bone moves belongs to the room.
     fixed: float = 0.004
+    stiller: float = 2.5  # times, than three in four of the markers above the feet
     moved: float = 0.06
     travelled: float = 0.2  # a point that rides a bone this far is on it, whatever it looks like
 
