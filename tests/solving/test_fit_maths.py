@@ -113,3 +113,9 @@ def test_a_solve_is_the_same_on_any_number_of_cores(monkeypatch):
         monkeypatch.setattr(threads, "CORES", cores)
         motions.append(takewright.solve(take))
     assert np.array_equal(motions[0].rotations, motions[1].rotations)
+
+
+def test_a_body_with_a_bare_pelvis_is_solved_as_one_chain(model):
+    bare = model.of_markers(np.flatnonzero(model.bones != 0).tolist())
+    fingers = 2 * len(rig.FINGERS)
+    assert [len(set(trajectory._chains(one))) for one in (model, bare)] == [6 + fingers, 1 + fingers]

@@ -89,7 +89,7 @@ def _window_step(
         descent += anchor.precision[wide] * _difference(model, pose, anchor.pose[wide])
     factors = eliminate(model, pose, points[wide], weights[wide], loss_scale, descent, diagonal)
 
-    step, chains = np.zeros_like(factors.step), _CHAINS[model.unknowns]
+    step, chains = np.zeros_like(factors.step), _chains(model)
     for chain in np.unique(chains):
         columns = np.flatnonzero(chains == chain)
         own = model.unknowns[columns]
@@ -99,6 +99,13 @@ def _window_step(
     kept = slice(span.start - wide.start, span.stop - wide.start)
     moved = model.stepped(pose[kept], step[kept, model.unknowns])
     return moved.root, moved.root_rotation, moved.angles
+
+
+def _chains(model: MarkerModel) -> Array:
+    """(unknowns,) the chain of each. Where only the limbs tell how the pelvis stands, all but the fingers are one."""
+    chains = _CHAINS[model.unknowns]
+    is_pelvis_marked = np.count_nonzero(model.bones == 0) >= 3
+    return chains if is_pelvis_marked else chains * (freedoms.BONES[model.unknowns] >= rig.BODY_BONES)
 
 
 def _random_walks(moves: Array, stiffnesses: Array) -> tuple[Array, Array]:

@@ -116,9 +116,9 @@ class Elimination(nn.Module):
         diagonal = diagonal.T + (stops.T * torch.where(push > 0, 1.0, -1.0)).relu()
 
         order, sizes = np.concatenate(self.levels), [len(level) for level in self.levels]
-        by_level = [pick(values, order)[:, None].split(sizes) for values in (screws, diagonal[:, None])]
+        axes, diagonals = (pick(values, order)[:, None].split(sizes) for values in (screws, diagonal[:, None]))
         pulls = (pick(descent.T, order)[:, None, None] * torch.eye(7)[6, :, None, None]).split(sizes)
-        pivots, gains = self._eliminate(moments, *by_level, pulls)
+        pivots, gains = self._eliminate(moments, axes, diagonals, pulls)
         steps = self._substitute(pick(screws, order), gains)
         step, pivot, gain = (pick(torch.cat(parts), np.argsort(order)) for parts in (steps, pivots, gains))
         return (
