@@ -1,7 +1,7 @@
 import pytest
 from numpy.testing import assert_allclose
 
-from takewright.runtime.networks import Network
+from takewright.runtime.networks import WEIGHTS, Network
 
 torch = pytest.importorskip("torch")
 graphs = pytest.importorskip("takewright.training.graphs.export")
@@ -32,3 +32,9 @@ def test_the_shipped_graphs_of_the_fit_do_what_their_source_does(bones):
         shipped = Network(name)(**{key: value.numpy() for key, value in inputs.items()})
         for found, expected in zip(shipped, posed, strict=True):
             assert_allclose(found, expected.numpy(), atol=5e-3, rtol=1e-3, equal_nan=False)
+
+
+@pytest.mark.parametrize("name", graphs.graphs())
+def test_no_node_has_more_outputs_than_webgpu_guarantees_buffers_for(name):
+    nodes = pytest.importorskip("onnx").load(WEIGHTS / f"{name}.onnx").graph.node
+    assert max(len(node.output) for node in nodes) < 8

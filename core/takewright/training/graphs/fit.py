@@ -115,11 +115,9 @@ class Elimination(nn.Module):
         push = total(screws * below.reshape(self.unknowns, 6, -1))[:, 0] + descent.T
         diagonal = diagonal.T + (stops.T * torch.where(push > 0, 1.0, -1.0)).relu()
 
-        order, sizes = np.concatenate(self.levels), [len(level) for level in self.levels]
-        axes, diagonals = (pick(values, order)[:, None].split(sizes) for values in (screws, diagonal[:, None]))
-        pulls = (pick(descent.T, order)[:, None, None] * torch.eye(7)[6, :, None, None]).split(sizes)
-        pivots, gains = self._eliminate(moments, axes, diagonals, pulls)
-        steps = self._substitute(pick(screws, order), gains)
+        pulls = descent.T[:, None, None] * torch.eye(7)[6, :, None, None]
+        pivots, gains = self._eliminate(moments, screws[:, None], diagonal[:, None, None], pulls)
+        steps, order = self._substitute(screws, gains), np.concatenate(self.levels)
         step, pivot, gain = (pick(torch.cat(parts), np.argsort(order)) for parts in (steps, pivots, gains))
         return (
             step.reshape(self.unknowns, -1).T,
@@ -128,13 +126,14 @@ class Elimination(nn.Module):
         )
 
     def _eliminate(
-        self, moments: Tensor, screws: tuple[Tensor, ...], diagonals: tuple[Tensor, ...], pulls: tuple[Tensor, ...]
+        self, moments: Tensor, screws: Tensor, diagonal: Tensor, pulls: Tensor
     ) -> tuple[list[Tensor], list[Tensor]]:
         """From the tips inwards. `bodies` (n, 7, 6, T) are the articulated inertias, each above its wrench."""
         is_last = np.diff(freedoms.BONES[: self.unknowns], append=-1) != 0  # a bone's markers hang from its last angle
         table, pivots, gains = constant(_inertia_table()), [], []
         bodies, children = moments, np.zeros(0, int)
-        for level, screw, diagonal, pull in reversed(list(zip(self.levels, screws, diagonals, pulls, strict=True))):
+        for level in reversed(self.levels):
+            screw = pick(screws, level)  # not one split for all levels: a GPU's kernel may have only so many outputs
             joins = level[:, None] == freedoms.PARENTS[children]
             if len(children) and not np.array_equal(joins, np.eye(len(level))):
                 bodies = (constant(joins) @ bodies.reshape(len(children), -1)).reshape(len(level), 7, 6, -1)
@@ -142,21 +141,21 @@ class Elimination(nn.Module):
                 tables = table if is_last[level].all() else table * constant(is_last[level, None, None])
                 own = (tables @ pick(moments, freedoms.BONES[level])).reshape(len(level), 7, 6, -1)
                 bodies = bodies + own if len(children) else own
-            row = total(bodies * screw) + pull
+            row = total(bodies * screw) + pick(pulls, level)
             column = row[:, :6].reshape(len(level), 1, 6, -1)
-            pivots.append(total(column * screw) + diagonal)
+            pivots.append(total(column * screw) + pick(diagonal, level))
             gains.append(row / pivots[-1])
             bodies, children = bodies - gains[-1] * column, level
         return pivots[::-1], gains[::-1]
 
     def _substitute(self, screws: Tensor, gains: list[Tensor]) -> list[Tensor]:
         """From the hips outwards. `moved` (n, 7, T) is (-v, 1)."""
-        padded = torch.cat([screws, 0 * screws[:, :1]], 1).split([len(level) for level in self.levels])
+        padded = torch.cat([screws, 0 * screws[:, :1]], 1)
         moved, inner, steps = torch.eye(7)[6, None, :, None], np.array([-1]), []
-        for level, screw, gain in zip(self.levels, padded, gains, strict=True):
+        for level, gain in zip(self.levels, gains, strict=True):
             moved = pick(moved, np.searchsorted(inner, freedoms.PARENTS[level]))
             steps.append(total(gain.reshape(len(level), 7, -1) * moved))
-            moved, inner = moved - steps[-1] * screw, level
+            moved, inner = moved - steps[-1] * pick(padded, level), level
         return steps
 
 
