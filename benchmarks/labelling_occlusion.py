@@ -8,7 +8,7 @@ from real_data import data_folder, labelled_takes, spoiled_take
 from tables import print_head, print_row
 
 import takewright
-from takewright.labelling.doubts import DOUBTFUL
+from takewright.labelling.doubts import DOUBTFUL, confidence_after
 
 
 def main() -> None:
@@ -21,7 +21,7 @@ def main() -> None:
             take = takewright.label(made.cloud, made.layout)
             frames, markers = np.nonzero(take.columns >= 0)
             scores.append(made.score(take))
-            doubted.append(take.confidence[frames, markers] < DOUBTFUL)
+            doubted.append(confidence_after(take, [takewright.solve(take)])[frames, markers] < DOUBTFUL)
             caught.append(doubted[-1][made.truth[frames, take.columns[frames, markers]] != markers])
         right, wrong = np.transpose(scores)
         print_row(

@@ -70,9 +70,9 @@ def stages(made: DemoTake) -> Iterator[tuple[str, tuple[float, float]]]:
         labels, _ = tally(tracklets, tracklets.ids[frames].ravel(), flat, q, np.ones((len(tracklets), len(expected))))
         yield f"With tracklets, q = {q}", scored(np.r_[labels, -1][tracklets.ids], truth)
     yield "With tracklets joined", scored(np.r_[fit.first_guess(expected).votes.labels, -1][tracklets.ids], truth)
-    with patch("takewright.labelling.subject.skeleton_scores", return_value=None):
+    with patch("takewright.labelling.assignment.second_opinion.SkeletonCheck.from_slots", return_value=None):
         yield "With the actor's distances", made.score(takewright.label(made.cloud, layout))
-    yield "With the actor's skeleton", made.score(takewright.label(made.cloud, layout))
+    yield "With the skeleton and the regression", made.score(takewright.label(made.cloud, layout))
 
 
 def main() -> None:

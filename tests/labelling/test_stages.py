@@ -12,7 +12,7 @@ from takewright.demo.take import wear
 from takewright.labelling.assignment.fitting import TrackletFit
 from takewright.labelling.assignment.plates import plate_scores, rigid_pairs
 from takewright.labelling.assignment.regression import regression_scores
-from takewright.labelling.assignment.skeleton_check import skeleton_scores
+from takewright.labelling.assignment.skeleton_check import SkeletonCheck
 from takewright.labelling.perception.anchors import signatures_of
 from takewright.labelling.perception.keyframes import infer_at_keyframes
 from takewright.labelling.tracking.linking import link_frames
@@ -52,11 +52,9 @@ def test_a_prediction_tells_a_returning_marker_from_a_ghost_beside_its_place(rng
     doubtful = np.flatnonzero(tracklets.first_columns > 40)
     slots.votes.shares[doubtful, marker], slots.votes.scores[doubtful] = 0.5, 0
     certain = tracklets.first_columns <= 40
-    scores = (
-        skeleton_scores(fit, slots, certain, doubtful)
-        if check == "skeleton"
-        else regression_scores(fit, slots, doubtful)
-    )
+    skeleton, labels = SkeletonCheck.from_slots(fit, slots, certain), np.where(certain, slots.votes.labels, marker)
+    scores = skeleton.scores(labels, doubtful) if check == "skeleton" else regression_scores(fit, slots, doubtful)
     returning, ghost = scores[doubtful, marker]
     assert returning > 3
     assert ghost < 0
+    assert (skeleton.residuals(labels, doubtful)[doubtful] > 0.02).tolist() == [False, True]

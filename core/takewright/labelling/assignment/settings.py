@@ -92,6 +92,9 @@ class AssignmentSettings:
     worst_prediction: float = -9.0
     distance_weight_beside_prediction: float = 0.7
     doubt_penalty: float = 1.5  # a wrong label does more harm than a gap
+    weak_score: float = 5.0  # a label under this is dropped if the fitted skeleton is `ghost_residual` from it
+    ghost_residual: float = 0.021
+    ghost_age: float = 0.7  # and it is younger than this
     possible_share: float = 0.003  # of a tracklet's votes, for a label to be checked
 
     # The check against a regression on neighbouring markers.
