@@ -104,7 +104,7 @@ def without_doubles(slots: Slots, tracklets: Tracklets, keyframes: Array) -> Slo
     kept |= (steadiness > ASSIGNMENT.steady_share) & (on_body > ASSIGNMENT.steady_on_body)
     # An expected marker that is rigid with the body may be mostly hidden, or on a wand and so like a ghost; not both.
     held = ~spare & (tightest < ASSIGNMENT.rigid_scale)
-    kept |= held & (presence > ASSIGNMENT.hidden_presence) & (on_body > ASSIGNMENT.hidden_on_body) & (steadiness > 0)
+    kept |= held & (presence > ASSIGNMENT.hidden_presence) & (on_body > ASSIGNMENT.hidden_on_body)
     on_wand = held & (presence > ASSIGNMENT.wand_presence)
     kept &= (on_body > ASSIGNMENT.min_on_body / (1 + 2 * on_wand)) & (tightest < ASSIGNMENT.loosest_scale)
     # The network takes a marker in a dense or odd place for a ghost, but ghosts do not keep their place.
