@@ -6,16 +6,17 @@ from takewright.batch.run import solve_batch
 from takewright.batch.settings import Settings
 from takewright.body.layout import Layout, Marker, layout_names, load_layout
 from takewright.body.mesh import BodyMesh, Build
-from takewright.demo.ego import demo_ego
-from takewright.demo.take import demo_take
+from takewright.demo.ego import DemoEgo, demo_ego
+from takewright.demo.take import DemoTake, demo_take
 from takewright.egocentric.camera import CameraTrack
+from takewright.egocentric.fisheye import Detections, Fisheye
 from takewright.egocentric.pipeline import refine
 from takewright.egocentric.reading import read_ego
 from takewright.egocentric.result import EgoMotion
 from takewright.egocentric.track import EgoTrack
 from takewright.errors import TakewrightError
 from takewright.exporting import Output, write_bvh, write_labelled, write_markers
-from takewright.extras import ComputedPoints, Event, Extras, Residuals
+from takewright.extras import ComputedPoints, Event, Extras, Residuals, Value
 from takewright.feet.body_contacts import body_points
 from takewright.feet.contacts import find_contacts, set_contact
 from takewright.feet.errors import FootErrors, measure_feet
@@ -45,10 +46,11 @@ from takewright.retargeting.root_motion import RootMotion, split_root_motion
 from takewright.retargeting.skin import Skin, floor_depth
 from takewright.runtime.devices import device_used, use_device
 from takewright.solving.actor import Actor, body_mesh, load_actor
+from takewright.solving.marker_model import MarkerModel
 from takewright.solving.matching import name_actors
 from takewright.solving.pipeline import adapt, calibrate, solve, solve_all
 from takewright.solving.set_up import MarkerEdit, MarkerRow, SetUp
-from takewright.takes import LabelledTake, MarkerCloud
+from takewright.takes import Convention, LabelledTake, MarkerCloud, Mend
 from takewright.tracks import Gap, MarkerTracks
 from takewright.verdict import Verdict, assess
 
@@ -65,12 +67,17 @@ __all__ = [
     "CleanTake",
     "ComputedPoints",
     "Contacts",
+    "Convention",
+    "DemoEgo",
+    "DemoTake",
+    "Detections",
     "Doubt",
     "EgoMotion",
     "EgoTrack",
     "Event",
     "Extras",
     "Finding",
+    "Fisheye",
     "FootErrors",
     "Gap",
     "LabelledTake",
@@ -79,8 +86,10 @@ __all__ = [
     "Marker",
     "MarkerCloud",
     "MarkerEdit",
+    "MarkerModel",
     "MarkerRow",
     "MarkerTracks",
+    "Mend",
     "Motion",
     "Output",
     "Pin",
@@ -96,6 +105,7 @@ __all__ = [
     "Skeleton",
     "Skin",
     "TakewrightError",
+    "Value",
     "Verdict",
     "adapt",
     "assess",

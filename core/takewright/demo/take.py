@@ -17,6 +17,8 @@ _GHOST_COLUMNS = 4
 
 @dataclass(frozen=True)
 class DemoTake:
+    """A made-up raw take, and the truth about it."""
+
     cloud: MarkerCloud
     layout: Layout
     truth: Array  # (frames, columns) the layout's index of each point; -1 for a ghost or an empty cell

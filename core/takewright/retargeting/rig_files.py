@@ -20,6 +20,8 @@ _SIZES = 0.25, 2.5  # of an adult: a rig that is no such size in any of those ha
 
 @dataclass(frozen=True, eq=False)
 class BvhCharacter:
+    """A character's rig from a BVH file, with the units and up axis to write its motion in."""
+
     skeleton: Skeleton  # in metres, with Z up
     bone_map: dict[str, str]
     unit: float  # centimetres in one of the file's units

@@ -33,6 +33,8 @@ class OrientationSettings:
     lying_weight: float = 1.2
     zero_floor_weight: float = 1.3
     above_zero_weight: float = 0.6
+    footless_floor: float = 0.6  # share of those last two weights for a body with no feet in view
+    aloft: tuple[float, float] = (0.35, 1.45)  # such a body's lowest marker, if it is upright over a floor at zero
     level_tolerance: float = 0.08  # within which the lowest point stays on a floor
     flat_foot: float = 0.3  # the sine of a standing foot's pitch
     shortest_foot: float = 0.07  # that its markers must span to show that

@@ -36,7 +36,9 @@ def _score(body: BodySample, size: float, up: str) -> float:
     level = np.mean(np.abs(lowest - np.percentile(lowest, 25)) < ORIENTATION.level_tolerance)
     lying = np.mean((highest - lowest < ORIENTATION.lying_height * size) & (np.abs(upright) < 0.5)) * level
     on_zero = np.mean((lowest > ORIENTATION.zero_floor[0]) & (lowest < ORIENTATION.zero_floor[1]))
-    # Without feet in view, nothing says that the lowest marker is near the floor.
+    # Without feet in view, the lowest marker may be far above the floor, and one at zero may be a chance.
+    floor_weight = 1 if has_feet else ORIENTATION.footless_floor
+    is_aloft = not has_feet and ORIENTATION.aloft[0] < np.median(lowest) < ORIENTATION.aloft[1]
     credence = ORIENTATION.footless_upright + (1 - ORIENTATION.footless_upright) * stance if has_feet else 1
     return (
         ORIENTATION.axis_priors.get(up, 0)
@@ -45,7 +47,8 @@ def _score(body: BodySample, size: float, up: str) -> float:
         + ORIENTATION.stance_weight * stance
         + ORIENTATION.level_weight * level
         + ORIENTATION.above_zero_weight * (lowest.min() > ORIENTATION.zero_floor[0])
-        + has_feet * (ORIENTATION.lying_weight * lying + ORIENTATION.zero_floor_weight * on_zero * level)
+        + floor_weight * (ORIENTATION.lying_weight * lying + ORIENTATION.zero_floor_weight * on_zero * level)
+        + ORIENTATION.zero_floor_weight * is_aloft * max(upright.mean(), 0)
     )
 
 
