@@ -35,7 +35,7 @@ def redraw_times(take: bpy.types.Object) -> list[tuple[str, ...]]:
     for title, views, picked in VIEWS:
         shown.views, times = views, []
         addon("scene.picks").pick(take.takewright, take.takewright.session().take.names[:picked])
-        for frame in range(1, scene.frame_end, scene.frame_end // 200):
+        for frame in range(1, scene.frame_end, max(scene.frame_end // 200, 1)):
             reach = scene.frame_end * rng.choice([0.002, 0.02, 0.2, 1])
             scene.frame_current, start = frame, time.perf_counter()
             view, timeline = canvas_type(FRONT_VIEW, (1920, 1080)), canvas_type(np.eye(4), (1920, 500))

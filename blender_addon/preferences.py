@@ -12,7 +12,7 @@ class TakewrightPreferences(AddonPreferences):
         name="Device",
         description="Where the networks run. The message after a solve names the one that was really used",
         items=[
-            ("auto", "Automatic", "A GPU if there is one. If it fails, the CPU takes over and a warning says so"),
+            ("auto", "Automatic", "A GPU for very long takes. If it fails, the CPU takes over and a warning says so"),
             ("cpu", "CPU", "Never use a GPU"),
             ("gpu", "GPU", "Stop with an error if there is no GPU, or if it fails"),
         ],

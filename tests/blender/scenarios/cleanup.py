@@ -179,6 +179,7 @@ def check_the_views_draw_on_the_gpu():
     stage.start_the_gpu()
     screen = gpu.types.GPUOffScreen(720, 400)
     with screen.bind(), gpu.matrix.push_pop(), gpu.matrix.push_pop_projection():
+        gpu.state.depth_test_set("NONE")  # as in an editor; a render leaves it on
         gpu.matrix.load_identity()
         gpu.matrix.load_projection_matrix(Matrix.Translation((-1, -1, 0)) @ Matrix.Diagonal((2 / 720, 2 / 400, 1, 1)))
         stage.addon("overlays.drawing").show(timeline(take, {"CURVES"}), 9)

@@ -52,13 +52,11 @@ def check_the_device_preference_reaches_the_worker():
     stage.imported(stage.demo(1.0).cloud)
     preferences = bpy.context.preferences.addons[stage.PACKAGE].preferences
     try:
-        automatic = stage.said(ops.label_and_solve)
         preferences.device = "gpu"
-        if "on the GPU" in automatic:
+        try:
             assert "on the GPU" in stage.said(ops.label_and_solve)
-        else:
-            with stage.refused("GPU"):
-                ops.label_and_solve()
+        except RuntimeError as refusal:  # where there is none
+            assert "GPU" in str(refusal)
         preferences.device = "cpu"
         assert "on the CPU:" in stage.said(ops.label_and_solve)
     finally:
