@@ -92,6 +92,8 @@ def _floats(values: Array) -> Array:
 def session_options() -> Any:
     options = devices.onnx_runtime().SessionOptions()
     options.intra_op_num_threads = 1  # whole batches run side by side instead, which scales better
+    # Each graph's arena would keep its largest batch's memory for good: 100 MB on a long take, for no gain in speed.
+    options.enable_cpu_mem_arena = options.enable_mem_pattern = False
     return options
 
 
