@@ -13,7 +13,7 @@ import numpy as np
 from blender_probes import Run, timed
 
 FRONT_VIEW = np.array([[0.2, 0, 0, 0], [0, 0, 0.4, -0.4], [0, 0, 0, 0], [0, 0, 0, 1]])
-VIEWS = (  # with the number of picked markers
+VIEWS: tuple[tuple[str, set[str], int], ...] = (  # with the number of picked markers
     ("the viewport's overlays and the strip", set(), 1),
     ("those and one marker's curves", {"CURVES"}, 1),
     ("those and six markers' curves", {"CURVES"}, 6),

@@ -10,7 +10,8 @@ from pathlib import Path
 import numpy as np
 
 import takewright
-from takewright.editing import fixes, relabelling, solving
+from takewright.editing import solving
+from takewright.editing.markers import fixes, relabelling
 from takewright.editing.review.listing import find_problems
 from takewright.editing.session import Session
 

@@ -5,8 +5,9 @@ import atexit
 import bpy
 
 from . import animation, preferences
-from .operators import batch, files, importing, labels, layouts, navigation, picking, problems, repairs, solving
+from .operators import batch, files, importing, layouts, solving
 from .operators.base import WORKER, Status
+from .operators.cleanup import labels, navigation, picking, problems, repairs
 from .overlays import drawing
 from .panels import cleanup, menus, take
 from .properties import scene as scene_properties

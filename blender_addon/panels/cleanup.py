@@ -3,7 +3,7 @@
 from bpy.types import Context, PropertyGroup, UILayout, UIList
 
 from ..operators.base import sentence
-from ..operators.problems import FIXES
+from ..operators.cleanup.problems import FIXES
 from ..scene import picks, playhead, problem_list, store
 from ..scene.preview import Preview
 from .base import ClosedPanel, SidebarPanel, WhenLabelled, WhenSolved, form, paragraph

@@ -19,7 +19,7 @@ _PACKAGES = "blender,python3-numpy,python3-requests,libgl1-mesa-dri,libglx-mesa0
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("walks", nargs="*", default=WALKS, help="modules of scenarios/, or module.function")
+    parser.add_argument("walks", nargs="*", default=WALKS, help="modules of walks/, or module.function")
     parser.add_argument("--blender", default="blender", help="the program")
     parser.add_argument("--root", type=Path, help="a Linux root folder to run it in; mmdebstrap makes it if need be")
     parser.add_argument("--pictures", type=Path, help="a folder to put the screenshots in")
@@ -59,7 +59,8 @@ class Window:
 
     def walk(self, walks, pictures=None, scale=1):
         folder, width, height = self.folder, WIDTH * scale, HEIGHT * scale
-        shutil.copytree(bpy_harness.SCENARIOS, folder / "scenarios", dirs_exist_ok=True)
+        for scripts in (bpy_harness.SCENARIOS, Path(__file__).with_name("walks")):
+            shutil.copytree(scripts, folder / "scenarios", dirs_exist_ok=True)
         if (recording := Path(os.environ.get("TAKEWRIGHT_DATA", "absent"), RECORDING)).is_file():
             shutil.copyfile(recording, folder / "recording.c3d")
         screen = [

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 import takewright
-from takewright.editing import archive, feet, label_edits, relabelling, solving
+from takewright.editing import archive, feet, solving
 from takewright.editing.documents import from_text
+from takewright.editing.markers import label_edits, relabelling
 from takewright.editing.session import Session
 
 

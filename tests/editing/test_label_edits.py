@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from takewright import MarkerCloud, TakewrightError
-from takewright.editing import label_edits, repairs, solving
+from takewright.editing import solving
+from takewright.editing.markers import label_edits, repairs
 from takewright.editing.review.listing import find_problems, position_of
 
 

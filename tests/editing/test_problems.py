@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 
 import takewright
-from takewright.editing import archive, fixes, label_edits, repairs, solving
+from takewright.editing import archive, solving
 from takewright.editing.body_parts import PARTS, parts_of
 from takewright.editing.figure import layout_title
+from takewright.editing.markers import fixes, label_edits, repairs
 from takewright.editing.review import masks
 from takewright.editing.review.listing import find_problems, reviewed
 from takewright.editing.review.stretches import edges_of

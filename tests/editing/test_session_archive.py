@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from takewright import TakewrightError
-from takewright.editing import archive, label_edits, repairs
+from takewright.editing import archive
+from takewright.editing.markers import label_edits, repairs
 from takewright.editing.props import PropPath
 from takewright.editing.session import Session
 from takewright.editing.solved import SERIES

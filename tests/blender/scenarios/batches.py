@@ -33,3 +33,13 @@ def check_a_folder_is_solved_past_a_bad_file_and_resumed():
     with stage.refused("take0.c3d"):
         ops.solve_batch(filepath=stage.path("day/take0.c3d"), output="", labelled=True)
     assert Path("day/take0.c3d").read_bytes() == source
+
+
+def check_a_file_of_the_artists_is_replaced_only_with_overwrite():
+    folder = shoot("kept", 1)
+    Path("kept/solved").mkdir()
+    Path("kept/solved/take0.bvh").write_text("mine")
+    assert "tick Overwrite" in stage.said(ops.solve_batch, directory=folder)
+    assert Path("kept/solved/take0.bvh").read_text() == "mine"
+    assert ops.solve_batch(directory=folder, overwrite=True) == {"FINISHED"}
+    assert Path("kept/solved/take0.bvh").read_text().startswith("HIERARCHY")

@@ -108,7 +108,7 @@ def check_several_markers_are_picked_repaired_and_used_as_donors():
     assert picked(take) == ["C7"] and "longer than 0.02 s" in stage.said(ops.fill_gaps)
     with stage.refused("three or more"):
         ops.set_donors()
-    request = stage.addon("operators.repairs")._request("FILL", bpy.context.scene, take)
+    request = stage.addon("operators.cleanup.repairs")._request("FILL", bpy.context.scene, take)
     assert set(request.donors) == {"LFHD", "RFHD", "LBHD", "RBHD"}
 
 

@@ -14,7 +14,7 @@ class Assign(MarkerEdit):
     span: slice | None
 
     def applied(self, task: Task) -> Session:
-        from takewright.editing.label_edits import assign, run_of
+        from takewright.editing.markers.label_edits import assign, run_of
 
         return assign(task.session, run_of(task.session, self.frame, self.column, self.span), self.name)
 
@@ -27,7 +27,7 @@ class Swap(MarkerEdit):
     span: slice | None
 
     def applied(self, task: Task) -> Session:
-        from takewright.editing.label_edits import run_of, swap
+        from takewright.editing.markers.label_edits import run_of, swap
 
         session, span = task.session, self.span
         if span is None:
@@ -43,6 +43,6 @@ class Unpin(Edit):
     span: slice
 
     def edited(self, task: Task) -> Session:
-        from takewright.editing.label_edits import unpin
+        from takewright.editing.markers.label_edits import unpin
 
         return unpin(task.session, self.span)

@@ -24,7 +24,7 @@ class Fill(Repair):
     donors: list[str] | None = None
 
     def applied(self, task: Task) -> Session:
-        from takewright.editing.repairs import filled
+        from takewright.editing.markers.repairs import filled
 
         session, task.summary = filled(task.session, self.span, self.markers, self.method, self.longest, self.donors)
         return session
@@ -35,7 +35,7 @@ class Despike(Repair):
     threshold: float  # metres
 
     def applied(self, task: Task) -> Session:
-        from takewright.editing.repairs import despiked
+        from takewright.editing.markers.repairs import despiked
 
         return despiked(task.session, self.span, self.markers, self.threshold)
 
@@ -45,7 +45,7 @@ class Smooth(Repair):
     cutoff: float  # hertz
 
     def applied(self, task: Task) -> Session:
-        from takewright.editing.repairs import smoothed
+        from takewright.editing.markers.repairs import smoothed
 
         return smoothed(task.session, self.span, self.markers, self.cutoff)
 
@@ -53,7 +53,7 @@ class Smooth(Repair):
 @dataclass(frozen=True)
 class Revert(Repair):
     def applied(self, task: Task) -> Session:
-        from takewright.editing.repairs import reverted
+        from takewright.editing.markers.repairs import reverted
 
         return reverted(task.session, self.span, self.markers)
 
@@ -63,7 +63,7 @@ class FixProblem(MarkerEdit):
     problem: Problem
 
     def applied(self, task: Task) -> Session:
-        from takewright.editing.fixes import fixed
+        from takewright.editing.markers.fixes import fixed
 
         session, task.summary = fixed(task.session, self.problem)
         return session
@@ -71,7 +71,7 @@ class FixProblem(MarkerEdit):
 
 class AutoClean(Edit):
     def edited(self, task: Task) -> Session:
-        from takewright.editing.fixes import auto_cleaned
+        from takewright.editing.markers.fixes import auto_cleaned
 
         session, task.summary = auto_cleaned(task.session, task.progress)
         return session

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from takewright.editing.documents import Document, chosen_layout, from_text
 from takewright.editing.session import Session
+from takewright.errors import TakewrightError
 from takewright.runtime.progress import part_of
 from takewright.worker.requests.base import Edit, Request, Task
 
@@ -31,8 +32,9 @@ class LabelAndSolve(Edit):
     props: bool = False
 
     def edited(self, task: Task) -> Session:
-        from takewright.editing import relabelling, solving
+        from takewright.editing import solving
         from takewright.editing.figure import layout_title
+        from takewright.editing.markers import relabelling
         from takewright.editing.set_up import for_labelling
         from takewright.runtime.devices import device_used
         from takewright.solving.actor import load_actor
@@ -105,9 +107,12 @@ class SolveBatch(Request[None]):
             recognise=self.subjects.recognise,
         )
         labelled = self.folder if self.labelled else None
-        report = solve_batch(
-            self.takes, self.folder, settings, labelled=labelled, overwrite=self.overwrite, progress=task.progress
-        )
+        try:
+            report = solve_batch(
+                self.takes, self.folder, settings, labelled=labelled, overwrite=self.overwrite, progress=task.progress
+            )
+        except TakewrightError as error:
+            raise TakewrightError(_for_blender(str(error))) from error
         solved = report.solved
         devices = " and the ".join(dict.fromkeys(entry["device"] for entry in solved))
         how = f" on the {devices}, of which {solved[0]['name']!r} is the poorest" if solved else ""
@@ -117,4 +122,8 @@ class SolveBatch(Request[None]):
             faults.append(f"check {len(doubted)} of the solved takes, {doubted[0]!r} first: see {report.page}")
         faults += dict.fromkeys(text for entry in report.takes for text in entry.get("warnings", ()))
         for fault in reversed(faults[:_MOST_NOTES]):  # the last one stays in sight
-            warnings.warn(fault, stacklevel=1)
+            warnings.warn(_for_blender(fault), stacklevel=1)
+
+
+def _for_blender(refusal: str) -> str:
+    return refusal.replace("give --overwrite", "tick Overwrite")

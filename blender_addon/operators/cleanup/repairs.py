@@ -12,10 +12,10 @@ from takewright.worker.client import Steps
 from takewright.worker.requests.base import MarkerEdit
 from takewright.worker.requests.repairs import AutoClean, Despike, Fill, FixProblem, Propose, Revert, Smooth
 
-from ..scene import picks, playhead, problem_list, store
-from ..scene.preview import Preview
-from .base import WORKER, Job, Status, redraw
-from .landing import EditJob
+from ...scene import picks, playhead, problem_list, store
+from ...scene.preview import Preview
+from ..base import WORKER, Job, Status, redraw
+from ..landing import EditJob
 
 _WATCH = 0.25  # seconds between looks at whether a preview is out of date
 

@@ -9,10 +9,10 @@ from bpy.types import Context, Event, Object
 
 from takewright.errors import TakewrightError
 
-from ..overlays import health, timeline
-from ..overlays.band import NAMES, Band
-from ..scene import picks, playhead, store, timelines
-from .base import TakeOperator, redraw
+from ...overlays import health, timeline
+from ...overlays.band import NAMES, Band
+from ...scene import picks, playhead, store, timelines
+from ..base import TakeOperator, redraw
 from .picking import leave_problem
 
 _WHEEL_ROWS = 3

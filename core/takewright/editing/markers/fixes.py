@@ -2,11 +2,12 @@
 
 from takewright.arrays import Array, runs
 from takewright.auto_clean import clean_markers, real_slides
-from takewright.editing import feet, label_edits, repairs
-from takewright.editing.claiming import claimed
+from takewright.editing import feet
+from takewright.editing.markers import label_edits, repairs
+from takewright.editing.markers.claiming import claimed
+from takewright.editing.markers.slips import shifted_back
 from takewright.editing.problem import Problem
 from takewright.editing.session import Session
-from takewright.editing.slips import shifted_back
 from takewright.editing.solving import resolved_where_changed
 from takewright.errors import TakewrightError
 from takewright.humanoid.mapping import SIDES

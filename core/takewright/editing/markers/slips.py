@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from takewright.arrays import length, rotate, unrotate
-from takewright.editing.repairs import with_repairs
+from takewright.editing.markers.repairs import with_repairs
 from takewright.editing.review.jumps import find_jumps
 from takewright.editing.session import Session
 from takewright.editing.spans import widened, within

@@ -9,12 +9,12 @@ from takewright.arrays import length
 from takewright.editing.body_parts import PARTS, parts_of
 from takewright.errors import TakewrightError
 
-from ..overlays.canvas import Canvas
-from ..overlays.drawing import Box
-from ..scene import picks, playhead, store
-from ..scene.timelines import main_region
-from ..scene.viewports import take_matrix
-from .base import TakeOperator, redraw
+from ...overlays.canvas import Canvas
+from ...overlays.drawing import Box
+from ...scene import picks, playhead, store
+from ...scene.timelines import main_region
+from ...scene.viewports import take_matrix
+from ..base import TakeOperator, redraw
 
 _REACH = 12  # pixels
 

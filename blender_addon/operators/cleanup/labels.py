@@ -9,9 +9,9 @@ from takewright.errors import TakewrightError
 from takewright.worker.client import Steps
 from takewright.worker.requests.labels import Assign, Swap, Unpin
 
-from ..scene import playhead, store
-from ..scene.picks import picked_column
-from .landing import EditJob
+from ...scene import playhead, store
+from ...scene.picks import picked_column
+from ..landing import EditJob
 
 _label_items: list[tuple[str, str, str]] = []  # Blender needs the strings of a changing enum kept alive
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from takewright.arrays import length
-from takewright.editing.label_edits import PointRun, assign
+from takewright.editing.markers.label_edits import PointRun, assign
 from takewright.editing.review.evidence import Evidence
 from takewright.editing.review.lost_markers import spare_points
 from takewright.editing.review.settings import SETTINGS

@@ -16,9 +16,9 @@ from takewright.worker.requests.base import Edit
 from takewright.worker.requests.contacts import LockFeet
 from takewright.worker.requests.repairs import FixProblem
 
-from ..scene import picks, playhead, problem_list, store
-from .base import TakeOperator
-from .landing import EditJob
+from ...scene import picks, playhead, problem_list, store
+from ..base import TakeOperator
+from ..landing import EditJob
 from .picking import leave_problem
 
 _AROUND_FEET = 1.0  # seconds; a lock needs the whole contact, not only the frames in which it shows a fault

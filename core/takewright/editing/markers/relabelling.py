@@ -8,7 +8,7 @@ from scipy.optimize import linear_sum_assignment
 
 from takewright.arrays import spread_evenly
 from takewright.body.layout import Layout
-from takewright.editing.label_edits import pins_in, with_labels
+from takewright.editing.markers.label_edits import pins_in, with_labels
 from takewright.editing.session import Labels, Session
 from takewright.editing.spans import shifted
 from takewright.labelling.pipeline import label

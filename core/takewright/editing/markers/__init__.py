@@ -1,0 +1,1 @@
+"""The edits to a take's labels and markers."""
