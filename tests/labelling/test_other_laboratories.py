@@ -48,6 +48,13 @@ def test_the_up_axis_does_not_depend_on_the_floor_being_at_zero(markers, up, flo
     assert takewright.cloud_from_points(Convention("m", up).outward(standing), RATE).convention.up == up
 
 
+def test_an_upper_body_with_no_floor_may_be_lying_and_is_not_stood_up_in_silence(markers):
+    upper = markers[:30, CMU.places[:, 2] > 0.9]
+    lying = Convention("m", "Y").outward(upper - upper.mean((0, 1))) + np.array([0, 0, 0.8])
+    cloud = takewright.cloud_from_points(lying, RATE)
+    assert cloud.convention.up == "Z" or ("up", "check") in kinds(cloud.findings)
+
+
 @pytest.mark.parametrize(("units", "size"), [("in", 1), ("cm", 0.65), ("cm", 1), ("ft", 1), ("mm", 1.1)])
 def test_units_come_from_the_size_of_the_body(markers, units, size):
     cloud = takewright.cloud_from_points(Convention(units).outward(size * markers), RATE)

@@ -20,8 +20,12 @@ def find_up(body: BodySample, size: float) -> tuple[str, list[Finding]]:
     scores = {up: _score(body, size, up) for up in TO_Z_UP}
     best, second = sorted(scores, key=scores.__getitem__, reverse=True)[:2]
     # A body that only lies might also be standing on a floor that is not at zero.
-    only_lies = _long_axes(body.points @ TO_Z_UP[best].T, body.places)[:, 2].max() < 0.5
-    if scores[best] - scores[second] - only_lies * ORIENTATION.lying_margin > ORIENTATION.doubtful_margin:
+    points = body.points @ TO_Z_UP[best].T
+    only_lies = _long_axes(points, body.places)[:, 2].max() < 0.5
+    margin = scores[best] - scores[second] - only_lies * ORIENTATION.lying_margin
+    # With neither feet nor a floor, a body that lies along an axis looks just like one that stands.
+    is_unsupported = not (_has_feet(body) or only_lies or _is_aloft(points)) and best != "Z"
+    if margin > ORIENTATION.doubtful_margin and not is_unsupported:
         return best, []
     return best, [Finding("up", "check", f"the up axis is in doubt: {best} was taken, but it may be {second}")]
 
@@ -31,14 +35,14 @@ def _score(body: BodySample, size: float, up: str) -> float:
     heights = points[..., 2]
     lowest, highest = np.nanmin(heights, axis=1), np.nanmax(heights, axis=1)
     upright = _long_axes(points, body.places)[:, 2]
-    has_feet = np.mean((body.places[..., 2] < _ANKLE).sum(1) >= 2) > 0.5
+    has_feet = _has_feet(body)
     stance = np.sqrt(np.mean(_standing(points / size, body.places) & (upright > 0.5)))
     level = np.mean(np.abs(lowest - np.percentile(lowest, 25)) < ORIENTATION.level_tolerance)
     lying = np.mean((highest - lowest < ORIENTATION.lying_height * size) & (np.abs(upright) < 0.5)) * level
     on_zero = np.mean((lowest > ORIENTATION.zero_floor[0]) & (lowest < ORIENTATION.zero_floor[1]))
     # Without feet in view, the lowest marker may be far above the floor, and one at zero may be a chance.
     floor_weight = 1 if has_feet else ORIENTATION.footless_floor
-    is_aloft = not has_feet and ORIENTATION.aloft[0] < np.median(lowest) < ORIENTATION.aloft[1]
+    is_aloft = not has_feet and _is_aloft(points)
     credence = ORIENTATION.footless_upright + (1 - ORIENTATION.footless_upright) * stance if has_feet else 1
     return (
         ORIENTATION.axis_priors.get(up, 0)
@@ -50,6 +54,15 @@ def _score(body: BodySample, size: float, up: str) -> float:
         + floor_weight * (ORIENTATION.lying_weight * lying + ORIENTATION.zero_floor_weight * on_zero * level)
         + ORIENTATION.zero_floor_weight * is_aloft * max(upright.mean(), 0)
     )
+
+
+def _has_feet(body: BodySample) -> bool:
+    return bool(np.mean((body.places[..., 2] < _ANKLE).sum(1) >= 2) > 0.5)
+
+
+def _is_aloft(points: Array) -> bool:
+    """Whether the lowest marker is about as high over zero as a trunk's is over the floor."""
+    return bool(ORIENTATION.aloft[0] < np.median(np.nanmin(points[..., 2], axis=1)) < ORIENTATION.aloft[1])
 
 
 def _long_axes(points: Array, places: Array) -> Array:
