@@ -26,6 +26,7 @@ from takewright.labelling.segmentation.settings import SEGMENTATION
 from takewright.labelling.subject import SubjectLabels, label_subject
 from takewright.labelling.tracking.tracklets import Tracklets
 from takewright.maths.assignment import best_assignment
+from takewright.runtime.threads import in_parallel
 from takewright.takes import MarkerCloud
 
 
@@ -59,19 +60,7 @@ class SubjectLabeller:
             self.tracklets.first_columns, [c for name in self.named.keys() - actors for c in flat(self.named[name])]
         )
         barred &= bool(actors)
-        subjects: list[Subject] = []
-        refusals = []
-        for group, (name, columns) in zip(groups, given, strict=True):
-            offers = [one.candidates if len(groups) > 1 else ~one.out_of_reach for one in group]
-            offered = (np.any if len(groups) > 1 else np.all)(offers, axis=0) & ~barred
-            prefix = name if name and name not in [other.name for other in subjects] else ""
-            prefix = prefix or f"Actor{len(subjects) + 1}" * (len(groups) > 1)
-            try:
-                subjects.append(self._label(prefix, group, columns, offered, is_alone=len(groups) == 1))
-            except NoBodyError as error:  # something that only looked like a second person
-                refusals.append(error)
-        if not subjects:
-            raise refusals[0]
+        subjects = self._first_labels(groups, given, barred)
         if count is not None and len(subjects) < count:
             raise TakewrightError(f"{count} actors were asked for, but only {len(subjects)} found")
         if len(subjects) == 1 and subjects[0].name not in self.named:
@@ -81,6 +70,37 @@ class SubjectLabeller:
                 if (second := self._second_offer(subjects, index)) is not None:
                     subjects[index] = self._label(subject.name, subject.appearances, subject.columns, second & ~barred)
         return subjects
+
+    def _first_labels(
+        self, groups: list[list[Appearance]], given: list[tuple[str, Columns]], barred: Array
+    ) -> list[Subject]:
+        """The actors do not depend on each other, so they are labelled side by side."""
+        is_alone = len(groups) == 1
+
+        def attempt(index: int, name: str) -> Subject | NoBodyError:
+            offers = [~one.out_of_reach if is_alone else one.candidates for one in groups[index]]
+            offered = (np.all if is_alone else np.any)(offers, axis=0) & ~barred
+            try:
+                return self._label(name, groups[index], given[index][1], offered, is_alone)
+            except NoBodyError as error:  # something that only looked like a second person
+                return error
+
+        kept, results = list(range(len(groups))), dict[int, Subject]()
+        while True:
+            names = dict(zip(kept, _unique_names([given[index][0] for index in kept], is_alone), strict=True))
+            # A refusal renumbers those after it, which matters only to the pins that name an actor.
+            due = [i for i in kept if i not in results or (self.pinned and results[i].name != names[i])]
+            if not due:
+                return [replace(results[index], name=names[index]) for index in kept]
+            for index, result in zip(
+                due, in_parallel(lambda one: attempt(*one), [(i, names[i]) for i in due]), strict=True
+            ):
+                if isinstance(result, Subject):
+                    results[index] = result
+                elif kept == [index]:
+                    raise result
+                else:
+                    kept.remove(index)
 
     def _identities(self, appearances: list[Appearance], count: int | None) -> list[list[int]]:
         rate = self.cloud.rate
@@ -124,9 +144,10 @@ class SubjectLabeller:
             row[other.offered] = np.where(other.result.labels >= 0, other.result.scores.clip(0.1), 0)
         offered = np.any([appearance.reachable for appearance in subject.appearances], axis=0)
         offered &= np.delete(held, index, axis=0).max(0) <= np.maximum(held[index], SEGMENTATION.firmly_held)
-        long = lasting(self.tracklets)
-        unplaced = long & ~held.any(0) & (sum(appearance.claims for appearance in subject.appearances) > 0.02)
-        return offered if (offered & unplaced).any() and (long & (offered != subject.offered)).any() else None
+        claims = np.sum([appearance.claims for appearance in subject.appearances], axis=0)
+        claimed = lasting(self.tracklets) & (claims > SEGMENTATION.faint_claim)
+        has_changed = (claimed & np.where(offered, ~subject.offered, held[index] > 0)).any()
+        return offered if has_changed and (claimed & offered & ~held.any(0)).any() else None
 
     def _fit(self, offered: Array, is_alone: bool) -> TrackletFit:
         """Among several actors, the network looks again, at one's points alone."""
@@ -149,6 +170,14 @@ class SubjectLabeller:
         constraints = Constraints(names, given[1:] - 1, [pin.among(offered) for pin in pins])
         result = label_subject(self._fit(offered, is_alone), self.layout, constraints, self.may_recognise)
         return Subject(name, appearances, columns, offered, result)
+
+
+def _unique_names(given: list[str], is_alone: bool) -> list[str]:
+    """Each actor's own name if it has one that no earlier actor has, or else a number."""
+    return [
+        name if name and name not in given[:index] else "" if is_alone else f"Actor{index + 1}"
+        for index, name in enumerate(given)
+    ]
 
 
 def _share(claims: Array, same: list[int], body: int) -> list[int]:

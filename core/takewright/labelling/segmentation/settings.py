@@ -31,6 +31,7 @@ class SegmentationSettings:
 
     # Whose a tracklet may be.
     claim: float = 0.15  # a share of it that counts
+    faint_claim: float = 0.02  # that is worth a second offer
     rival_claim: float = 0.6
     well_seen: int = 4  # keyframes
     reach: float = 1.5  # from the chest

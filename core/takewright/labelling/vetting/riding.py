@@ -27,7 +27,7 @@ class Riding:
     def on_skeleton(cls, points: Array, places: Array, used: Array) -> "Riding":
         """Of `points` (frames, M, 3), on the skeleton that the `used` ones give if they are worn at `places`."""
         markers = [marker_at(str(index), place) for index, place in enumerate(places)]
-        sketch = Observations.from_points(points, markers, used).sketch(VETTING.poses)
+        sketch = Observations.from_points(points, markers, used & ~_on_fingers(places, used)).sketch(VETTING.poses)
         size, body = size_of(sketch.actor.model.joints), slice(rig.BODY_BONES)
         rotations, joints = sketch.rotations[:, None, body], sketch.joints[:, None, body]
         shown = np.isfinite(points[sketch.frames, :, 0])
@@ -44,6 +44,13 @@ def body_bones(vertices: Array) -> Array:
     """The bone under each vertex, with the fingers counted as their hand."""
     bones = surface().bones[vertices, 0]
     return np.where(bones < rig.BODY_BONES, bones, np.where(rig.SIDE[bones] > 0, *rig.bones("Hand")))
+
+
+def _on_fingers(places: Array, used: Array) -> Array:
+    """The finger markers of each hand that has another to show where it points. Fitting fingers is slow."""
+    bones = surface().bones[surface().nearest(places), 0]
+    hands = np.where(rig.SIDE[bones] > 0, *rig.bones("Hand"))
+    return (bones >= rig.BODY_BONES) & np.isin(hands, bones[used])
 
 
 def _quantile(values: Array, shown: Array, share: float) -> Array:
