@@ -7,6 +7,7 @@ by py-spy, if that is installed. The peer is as in speed.py. With a GPU or more 
 """
 
 import argparse
+import compileall
 import json
 import os
 import re
@@ -161,6 +162,8 @@ def main() -> None:
     options = parser.parse_args()
     if not (options.old / "core" / "takewright").is_dir():
         parser.error(f"{options.old} is not a checkout")
+    for checkout in (options.old, CHECKOUT):
+        compileall.compile_dir(checkout / "core", quiet=1)  # as an installation does
     with tempfile.TemporaryDirectory() as scratch:
         takes = write_takes(Path(scratch))
         runs = print_against(options.old.resolve(), takes, options.repeats)

@@ -125,11 +125,3 @@ def test_auto_never_computes_on_a_software_adapter(monkeypatch):
     software = devices.Device(f"GPU (WebGPU on {devices.card_name([])})", "CPUExecutionProvider")
     monkeypatch.setattr(devices, "find_gpu", lambda: software)
     assert Network("body", 10**6).device == devices.CPU
-
-
-def test_the_cpu_runs_a_quantised_graph_where_there_is_one(monkeypatch, tmp_path):
-    for name, source in (("either", "sinkhorn"), ("either_int8", "links")):
-        (tmp_path / f"{name}.onnx").write_bytes((networks.WEIGHTS / f"{source}.onnx").read_bytes())
-    monkeypatch.setattr(networks, "WEIGHTS", tmp_path)
-    inputs = [networks.session.__wrapped__("either", one).get_inputs()[0].name for one in (devices.CPU, STAND_IN)]
-    assert inputs == ["here", "scores"]

@@ -22,6 +22,7 @@ Finished = Generator[tuple[int, Outcome], None, None]  # each with its job's ind
 _CRASHED = "its worker process died, perhaps for lack of memory"
 _CONNECT_SECONDS = 10
 _POLL_SECONDS = 2
+_MOST_WORKERS = 8  # by default, as each holds a take in memory
 _WORKERLESS_SECONDS = 300  # long enough for a cluster that starts its workers on demand
 
 
@@ -29,7 +30,7 @@ def run_here(jobs: Sequence[Job], workers: int | None = None) -> Finished:
     """A crash ends the whole pool. The jobs that may have caused it then run alone, and the rest go on."""
     pending = list(range(len(jobs)))
     while pending:
-        count, done = min(workers or threads.CORES, len(pending)), set()
+        count, done = min(workers or min(threads.CORES, _MOST_WORKERS), len(pending)), set()
         for index, outcome in _in_pool({index: jobs[index] for index in pending}, count):
             done.add(index)
             yield index, outcome

@@ -1,5 +1,7 @@
 """The `takewright` command."""
 
+import atexit
+import gc
 import sys
 import warnings
 from collections.abc import Sequence
@@ -12,6 +14,9 @@ from takewright.runtime.devices import use_device
 
 @forgiving_streams()
 def main(arguments: Sequence[str] | None = None) -> int:
+    # Arrays make no cycles, and searching the imported modules for them takes a tenth of a short take's time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     options = parse(arguments)
     with warnings.catch_warnings():
         warnings.showwarning = lambda message, *_, **__: complain("warning", message)

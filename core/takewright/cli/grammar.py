@@ -15,7 +15,9 @@ Commands = argparse._SubParsersAction
 MARKER_FILE = "a C3D, TRC, Motive CSV, Vicon CSV or Qualisys TSV file"
 
 DEVICE = argparse.ArgumentParser(add_help=False)
-DEVICE.add_argument("--device", choices=CHOICES, default="auto", help="auto, the default, takes a GPU if one works")
+DEVICE.add_argument(
+    "--device", choices=CHOICES, default="auto", help="auto, the default, takes a GPU for very long takes"
+)
 
 READING = argparse.ArgumentParser(add_help=False, parents=[DEVICE])
 READING.add_argument("--up", metavar="AXIS", help="X, Y or Z, or as in --up=-Y (default: worked out)")

@@ -105,8 +105,7 @@ def session(name: str, device: Device) -> Any:
     providers = None if device.adapter else [(device.provider, device.settings)]
     if name.startswith(_NOTHING_TO_FUSE):
         options.graph_optimization_level = devices.onnx_runtime().GraphOptimizationLevel.ORT_DISABLE_ALL
-    quantised = WEIGHTS / f"{name}_int8.onnx"
-    path = quantised if device == CPU and quantised.exists() else WEIGHTS / f"{name}.onnx"
+    path = WEIGHTS / f"{name}.onnx"
     opened = devices.onnx_runtime().InferenceSession(path, options, providers, enable_fallback=0)
     if opened.get_providers()[0] != device.provider:  # it drops a provider that it cannot load
         raise RuntimeError("its libraries or its driver could not be loaded")

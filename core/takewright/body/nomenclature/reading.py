@@ -91,7 +91,8 @@ def read_name(name: str) -> Meaning:
     if any(map(_OBJECT.fullmatch, tokens)):
         return Meaning(is_object=True)
     flat, runs = "".join(tokens), map("".join, (tokens[a:b] for a, b in combinations(range(len(tokens) + 1), 2)))
-    readings = [(site, found) for run in runs for site, pattern in _patterns() if (found := pattern.fullmatch(run))]
+    named = [site for site in sites() if re.search(site.words, flat)]
+    readings = [(site, found) for run in runs for site in named if (found := _pattern(site.words).fullmatch(run))]
     site, found = max(readings, key=lambda reading: _explained(reading[1]), default=(None, None))
     if found is None or not _explained(found):
         return Meaning(side=_side(tokens, ""))
@@ -135,7 +136,7 @@ def _tokens(name: str) -> list[str]:
 
 
 @cache
-def _patterns() -> list[tuple[Site, re.Pattern[str]]]:
+def _pattern(words: str) -> re.Pattern[str]:
     """Up to two stray letters may stand at each end, as in `LFHD` and `RTHAP`."""
     lead, affixes, tail = "(?P<lead>(?:[lrm][a-z]?|[fbtiov])??)", f"(?:{_AFFIX}){{0,3}}", r"(?P<tail>[a-z]{0,2}?)\d*"
-    return [(site, re.compile(f"{lead}{affixes}(?P<word>{site.words}){affixes}{tail}")) for site in sites()]
+    return re.compile(f"{lead}{affixes}(?P<word>{words}){affixes}{tail}")
