@@ -82,6 +82,15 @@ def test_a_slipped_marker_is_reported_and_moves_nothing(gap):
     assert np.nanmax(motion.residuals[:, marker]) < 0.005
 
 
+def test_a_step_too_long_for_a_slip_stays_in_the_residuals():
+    take, marker = worn(WALK), VICON.names.index("LFHD")
+    calm, points = takewright.solve(take), take.points.copy()
+    points[200:, marker] += calm.world_rotations[200:, rig.INDEX["Head"]] @ [0, 0, 0.2]
+    motion = takewright.solve(tracks(points))
+    assert "slipped" not in [one.kind for one in motion.findings]
+    assert np.median(motion.residuals[200:, marker]) > 0.15
+
+
 def test_a_marker_that_is_not_on_the_body_is_left_out():
     take, marker = worn(WALK), VICON.names.index("RKNE")
     points = take.points.copy()

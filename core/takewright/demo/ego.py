@@ -32,6 +32,8 @@ _EYES = np.array([0, -0.095, 0.07])  # from the head's pivot
 
 @dataclass(frozen=True)
 class DemoEgo:
+    """A made-up head-mounted recording, with the truth that it was made from."""
+
     track: EgoTrack
     joints: Array  # (frames, 15, 3) where they really were
     scale: float  # metres to one unit of the camera track

@@ -44,6 +44,8 @@ class MarkerEdit:
 
 @dataclass(frozen=True)
 class SetUp:
+    """An artist's edits to how an actor is solved. `Actor.with_set_up` carries them to another calibration."""
+
     markers: Mapping[str, MarkerEdit] = field(default_factory=dict)  # by the name that each was calibrated under
     nudges: Mapping[str, Vector] = field(default_factory=dict)  # metres by which a bone's joint is moved
     turns: Mapping[str, Vector] = field(default_factory=dict)  # a rotation vector that is added to a bone, in radians

@@ -180,6 +180,7 @@ class SlipSettings:
     least_height: float = 0.025  # of a triad's triangle
     least_time: float = 0.5  # on each side of a slip
     least_distance: float = 0.018
+    most_distance: float = 0.15  # a longer step is a wrong label, which a new offset would hide
     spreads: float = 3  # a slip is this many times the marker's usual wander,
     sharpness: float = 0.5  # and this much of it, beyond any steady slide,
     abrupt: float = 0.03  # happens in this time

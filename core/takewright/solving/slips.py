@@ -84,7 +84,7 @@ def _steps(points: Array, is_worn: Array, on_skull: Array, rate: float) -> list[
         centres = np.array([np.median(part, axis=0) for part in parts])
         distance = length(centres[1] - centres[0])
         spread = max(np.median(length(part - centre)) for part, centre in zip(parts, centres, strict=True))
-        if distance < max(SLIPS.least_distance, SLIPS.spreads * spread):
+        if not max(SLIPS.least_distance, SLIPS.spreads * spread) <= distance <= SLIPS.most_distance:
             continue
         sides = length(thin[:, triad] - thin[:, np.roll(triad, 1)])[rows]
         warp = np.abs(np.median(sides[:cut], axis=0) - np.median(sides[cut:], axis=0)).max()

@@ -1,0 +1,33 @@
+import ast
+import inspect
+import re
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+import takewright
+from takewright import api
+
+ROOT = Path(__file__).parents[1]
+SOURCES = [*(ROOT / "core").rglob("*.py"), *(ROOT / "blender_addon").rglob("*.py")]
+PUBLIC = {name: value for name in api.__all__ if callable(value := getattr(takewright, name))}
+
+
+def test_no_folder_holds_over_twenty_modules():
+    counts = Counter(path.parent for path in SOURCES if path.name != "__init__.py")
+    assert {folder: count for folder, count in counts.items() if count > 20} == {}
+
+
+@pytest.mark.parametrize("name", PUBLIC)
+def test_a_public_name_has_a_docstring_and_takes_only_public_types(name):
+    node = ast.parse(inspect.getsource(inspect.unwrap(PUBLIC[name]))).body[0]
+    assert ast.get_docstring(node)
+    module = inspect.getmodule(PUBLIC[name])
+    if isinstance(node, ast.FunctionDef):
+        annotations = [node.returns, *(one.annotation for one in (*node.args.args, *node.args.kwonlyargs))]
+    else:
+        annotations = [one.annotation for one in node.body if isinstance(one, ast.AnnAssign)]
+    used = [getattr(module, word, None) for one in annotations for word in re.findall(r"\w+", ast.unparse(one))]
+    ours = {kind for kind in used if inspect.isclass(kind) and kind.__module__.startswith("takewright")}
+    assert {kind.__name__ for kind in ours - set(PUBLIC.values())} == set()
