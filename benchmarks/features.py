@@ -26,6 +26,7 @@ def features(seconds: int, folder: Path) -> Iterator[Feature]:
     motion, tracks, actor = tw.solve(take), tw.MarkerTracks.from_take(take), tw.calibrate(take)
     tw.write_markers(folder / "raw.c3d", cloud)
     tw.write_labelled(folder / "named.c3d", take)
+    tw.write_bvh(folder / "rig.bvh", motion, frames=(0, 1))
     write_take(track, folder / "poses.npz", folder / "camera.txt")
     named = tw.read_markers(folder / "named.c3d")
     yield "Read a C3D", lambda: tw.read_markers(folder / "raw.c3d"), "info raw.c3d"
@@ -35,11 +36,16 @@ def features(seconds: int, folder: Path) -> Iterator[Feature]:
     yield "Calibrate", lambda: tw.calibrate(take), "calibrate raw.c3d -o actor.json"
     yield "Learn a layout", lambda: tw.learn_layout([named]), "layout learn named.c3d -o layout.json"
     yield "Refine and solve", lambda: tw.refine(track), "ego poses.npz --camera camera.txt -o out.bvh"
-    yield "Fill gaps, rigid", lambda: tw.fill_gaps(tracks, "rigid"), ""
+    yield "Fill gaps", lambda: tw.fill_gaps(tracks, motion=motion), ""
+    yield "Auto clean", lambda: tw.clean_take(take), "solve raw.c3d --clean -o out.bvh"
+    yield "Give a verdict", lambda: tw.assess(take, motion), ""
+    yield "Make a body", lambda: tw.body_mesh(actor), ""
     yield "Despike", lambda: tw.remove_spikes(tracks), ""
     yield "Smooth", lambda: tw.filter_markers(tracks, cutoff=10), ""
     yield "Lock feet", lambda: tw.lock_feet(motion), ""
-    yield "Retarget", lambda: tw.retarget(motion, motion.skeleton), ""
+    yield "Retarget", lambda: tw.retarget(motion, motion.skeleton), "solve raw.c3d --character rig.bvh -o out.bvh"
+    yield "Split root motion", lambda: tw.split_root_motion(motion, "ROOT"), ""
+    yield "Find a loop", lambda: tw.find_loop(motion), ""
     yield "Find props", lambda: tw.find_props(take), ""
     yield "Write a C3D", lambda: tw.write_labelled(folder / "out.c3d", take), "convert named.c3d out.c3d"
     yield "Write a BVH", lambda: tw.write_bvh(folder / "out.bvh", motion), ""

@@ -17,7 +17,7 @@ from takewright.editing.session import Session
 
 TAKES = ("hdm_locomotion", "cmu_punches", "cmu_jumps", "optitrack_walk", "vicon_squat", "pig_tennis", "cmu_salsa_pair")
 MENDED = 0.02  # metres from the unspoiled take, within which every sample of a fault must end
-PLANTING = runpy.run_path(str(Path(__file__).resolve().parents[1] / "tests/blender/scenarios/planted_faults.py"))
+PLANTING = runpy.run_path(str(Path(__file__).resolve().parents[2] / "tests/blender/scenarios/planted_faults.py"))
 
 
 def joint_error(session: Session, clean: Session, span: slice) -> float:

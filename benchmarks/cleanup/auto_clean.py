@@ -1,17 +1,17 @@
 """What the automatic clean-up does to real takes that need none, and to the same takes with noise and spikes added.
 
-TAKEWRIGHT_DATA=FOLDER python benchmarks/auto_clean.py
+TAKEWRIGHT_DATA=FOLDER PYTHONPATH=benchmarks python -m cleanup.auto_clean
 """
 
 import time
 from dataclasses import replace
 
 import numpy as np
-from gap_filling import real_takes
 from real_data import data_folder
 from tables import print_head, print_row
 
 import takewright
+from cleanup.gap_filling import real_takes
 from takewright.arrays import Array, length, unit
 from takewright.auto_clean import clean_markers, clean_take
 from takewright.maths.series import frames_in, velocity

@@ -1,6 +1,6 @@
 """How well retargeting keeps contacts on a skinned mannequin, and how long it takes.
 
-TAKEWRIGHT_DATA=FOLDER python benchmarks/retargeting.py
+TAKEWRIGHT_DATA=FOLDER PYTHONPATH=benchmarks python -m cleanup.retargeting
 """
 
 import tracemalloc
@@ -9,12 +9,12 @@ from functools import partial
 from itertools import combinations
 
 import numpy as np
-from mannequin import read_mannequin
 from real_data import data_folder
 from tables import print_head, print_row
 from timing import best_of
 
 import takewright
+from cleanup.mannequin import read_mannequin
 from takewright.arrays import Array, length, unit
 from takewright.humanoid import landmarks
 from takewright.humanoid.landmarks import Landmarks

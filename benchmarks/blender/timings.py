@@ -1,4 +1,4 @@
-"""The half of blender_speed.py that runs inside Blender."""
+"""The half of operators.py that runs inside Blender."""
 
 import os
 import sys
@@ -10,7 +10,7 @@ from typing import Any
 
 import bpy
 import numpy as np
-from blender_probes import Run, timed
+from probes import Run, timed
 
 FRONT_VIEW = np.array([[0.2, 0, 0, 0], [0, 0, 0.4, -0.4], [0, 0, 0, 0], [0, 0, 0, 1]])
 VIEWS: tuple[tuple[str, set[str], int], ...] = (  # with the number of picked markers

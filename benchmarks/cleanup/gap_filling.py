@@ -1,6 +1,6 @@
 """Hides markers at random in real takes, and measures each fill, and what the default one does to the solve.
 
-TAKEWRIGHT_DATA=FOLDER python benchmarks/gap_filling.py [SEED]
+TAKEWRIGHT_DATA=FOLDER PYTHONPATH=benchmarks python -m cleanup.gap_filling [SEED]
 """
 
 import sys

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 SECONDS = 300
-TESTS = Path(__file__).resolve().parents[1] / "tests" / "blender"
+TESTS = Path(__file__).resolve().parents[2] / "tests" / "blender"
 
 
 def timed(name: str, operator: Any) -> None:

@@ -1,6 +1,6 @@
 """Foot locking and retargeting on held-out motion, and the time that each clean-up step takes.
 
-TAKEWRIGHT_DATA=FOLDER python benchmarks/feet.py
+TAKEWRIGHT_DATA=FOLDER PYTHONPATH=benchmarks python -m cleanup.feet
 """
 
 import time

@@ -37,11 +37,11 @@ def write_takes(folder: Path) -> None:
 
 
 def main() -> None:
-    harness = runpy.run_path(str(HERE.parent / "tests" / "blender" / "bpy_harness.py"))
+    harness = runpy.run_path(str(HERE.parents[1] / "tests" / "blender" / "bpy_harness.py"))
     python = harness["python_with_bpy"](harness["wanted"]()[0])
     with tempfile.TemporaryDirectory() as scratch:
         write_takes(folder := Path(scratch))
-        command = [python, HERE / "blender_timings.py", harness["build_zip"](folder)]
+        command = [python, HERE / "timings.py", harness["build_zip"](folder)]
         subprocess.run(command, cwd=folder, env=harness["environment"](folder / "settings"), check=True)
 
 

@@ -1,0 +1,1 @@
+"""Fills, feet, retargeting and the problem list, on real takes."""
