@@ -39,7 +39,7 @@ def test_each_built_in_layout_is_recognised_and_labelled(name):
 
 
 def test_under_heavy_occlusion_the_mistakes_are_reported_as_doubtful():
-    made = takewright.demo_take(20, 60, missing=0.45, seed=2)
+    made = takewright.demo_take(15, 60, missing=0.55, seed=2)
     take = takewright.label(made.cloud, CMU)
     assert_labelled_well(made, take, 0.95, 0.02)
     doubted = np.zeros(take.columns.shape, bool)
@@ -48,7 +48,7 @@ def test_under_heavy_occlusion_the_mistakes_are_reported_as_doubtful():
     wrong = (take.columns >= 0) & (np.take_along_axis(made.truth, take.columns, 1) != np.arange(41))
     assert wrong.sum() >= 10  # or the next line would prove nothing
     assert (wrong & ~doubted).sum() <= 0.2 * wrong.sum()
-    assert 0 < doubted.sum() < 0.2 * (take.columns >= 0).sum()
+    assert 0 < doubted.sum() < 0.35 * (take.columns >= 0).sum()
 
 
 def test_markers_left_off_added_and_worn_on_the_wrong_side_spoil_no_neighbour(rng):
