@@ -133,9 +133,29 @@ def test_the_wrists_rotations_turn_the_hands_on_any_makers_axes(maker):
 
 def test_joints_in_the_wrong_space_are_refused_with_the_cause():
     with pytest.raises(TakewrightError, match="the space 'world'"):
-        EgoTrack.from_arrays(JOINTS[:, WRISTS] + 3, CAMERA, rate=30)
+        EgoTrack.from_arrays(JOINTS[:, WRISTS] * [0.3, 0.3, 1], CAMERA, rate=30)
     with pytest.raises(TakewrightError, match="are they in its world"):
         refine(headset(wrists=JOINTS[:, WRISTS] + 9))
+
+
+@pytest.mark.parametrize("frames", [2, 3, 40])
+@pytest.mark.parametrize("given", [[], WRISTS, WRISTS[:1]])
+def test_a_headset_that_lies_still_for_a_moment_gives_a_finite_body(frames, given):
+    motion = refine(worn(*(part[np.zeros(frames, int)] for part in (JOINTS, HEAD, PIVOTS)), given))
+    assert len(motion.root) == frames and length(motion.points - JOINTS[0]).mean() < 0.25
+    assert np.isfinite(motion.rotations).all()
+
+
+def test_a_recentred_headset_takes_its_hands_along(from_hands):
+    spin, later = from_rotvec(np.array([0, 0, 1.2])), slice(130, None)
+    rotations, positions, wrists = CAMERA.rotations.copy(), CAMERA.positions.copy(), JOINTS[:, WRISTS].copy()
+    rotations[later], positions[later], wrists[later] = (
+        spin @ rotations[later],
+        positions[later] @ spin.T,
+        wrists[later] @ spin.T,
+    )
+    motion = refine(headset(rotations, positions, wrists))
+    assert "jumps at 4.3 s" in motion.notes[0] and length(motion.points - from_hands.points).mean() < 0.06
 
 
 def test_the_command_takes_one_table_of_head_and_hands_or_the_head_alone(from_hands, tmp_path):

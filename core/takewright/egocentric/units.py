@@ -3,7 +3,7 @@
 import numpy as np
 
 from takewright.arrays import Array, length
-from takewright.egocentric.joints import HIPS, LIMB_BONES, SHOULDERS, bone_lengths
+from takewright.egocentric.joints import HIPS, LIMB_BONES, SHOULDERS, WRISTS, bone_lengths
 from takewright.errors import TakewrightError
 from takewright.maths.interpolation import fill_linear
 from takewright.takes import METRES
@@ -13,6 +13,7 @@ _LIMBS = 2.7  # metres: an adult's upper arms, forearms, thighs and shins togeth
 _SIZES = 0.45, 1.6  # as multiples of that
 _DISTANCES = np.array([0.22, *[0.3, 0.5, 0.55] * 2, *[0.7, 1.1, 1.45, 1.5] * 2])  # of each joint from the camera
 _REACHES = 0.3, 2.2  # as multiples of those
+_ARMS_LENGTH = 1.05  # metres from the camera, within which a wrist mostly stays
 _FARTHEST = 10.0  # metres from the camera, beyond which a joint is a tracker's way to say that it is lost
 
 
@@ -37,7 +38,9 @@ def in_metres(local: Array, units: str | None) -> Array:
         fitting = [name for name in choices if _SIZES[0] < size * METRES[name] < _SIZES[1]]
         fault = f"the poses show a person about {1.75 * size:.3g} {units or 'units'} tall: give their true units"
     else:
-        fitting = [name for name in choices if is_within_reach(reach(local) * METRES[name])]
+        wrists = length(local[:, WRISTS][seen[:, WRISTS]])
+        arms = np.quantile(wrists, 0.8) if len(wrists) else 0
+        fitting = [n for n in choices if is_within_reach(reach(local) * METRES[n]) and arms * METRES[n] < _ARMS_LENGTH]
         fault = (
             f"the joints are usually {np.median(length(local[seen])):.3g} {units or 'units'} from the camera: "
             "give their true units, or the space 'world' if they are in the camera track's world"
