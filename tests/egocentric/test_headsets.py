@@ -44,6 +44,8 @@ def test_head_and_hands_give_a_body_that_reaches_the_wrists_and_plants_its_feet(
     assert length(from_hands.joints[:, RIG_JOINTS[WRISTS]] - JOINTS[:, WRISTS]).mean() < 0.001
     planted = from_hands.contacts.planted[:, ::2] | from_hands.contacts.planted[:, 1::2]
     assert planted.any(1).mean() > 0.8 and (np.diff(planted, axis=0).sum(0) >= 4).all()
+    found, true = (30 * length(np.diff(points[:, TOES, :2], axis=0)) for points in (from_hands.points, JOINTS))
+    assert np.median(found[true < 0.05]) < 0.02
 
 
 @pytest.mark.parametrize(

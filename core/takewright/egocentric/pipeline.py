@@ -10,6 +10,7 @@ from takewright.egocentric.fitting.aiming import aimed
 from takewright.egocentric.fitting.energy import data_weight, lens_terms, terms_for
 from takewright.egocentric.fitting.hands import at_wrists, pose_hands, with_elbows_behind
 from takewright.egocentric.fitting.latent_fit import fit_latent
+from takewright.egocentric.fitting.planting import with_feet_planted
 from takewright.egocentric.fitting.skeleton_fit import as_motion, fit_rig
 from takewright.egocentric.grounding.conventions import conventional
 from takewright.egocentric.grounding.ground import Grounded, ground
@@ -72,7 +73,10 @@ def refine(
     if wrists is not None and not track.has(ELBOWS):
         grounded = replace(grounded, posterior=with_elbows_behind(grounded.posterior, wrists[sampled.nearest], RATE))
 
-    joints = fit_latent(*latent_problem(track, sampled, grounded), part_of(progress, 0.3, 0.7))
+    latent, terms = latent_problem(track, sampled, grounded)
+    joints = fit_latent(latent, terms, part_of(progress, 0.3, 0.7))
+    if not track.has(ANKLES):
+        joints = with_feet_planted(joints, terms)
     points = resampled(joints, sampled.times, times)
     is_measured = not track.has([*TORSO, *ANKLES]) and data_weight(observations, grounded.posterior) > 1
     if is_measured:

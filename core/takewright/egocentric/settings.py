@@ -142,6 +142,7 @@ class EnergySettings:
     bend: float = 0.025  # the second difference, on top of `bend_share` of the encoder's own
     bend_share: float = 1.0
     guessed_contact: tuple[float, float] = (0.2, 0.5)  # chances over which an unseen foot goes from free to planted
+    firmness: float = 5.0  # how much more firmly such a foot is held where it is surely planted
     iterations: int = 30  # of L-BFGS
     history: int = 8
 

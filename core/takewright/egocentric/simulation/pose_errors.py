@@ -49,7 +49,7 @@ def _regressed(body: Array, draw: Sampler) -> tuple[Array, Array]:
     standing = lengths * _STANDING
     usual = bones.mean(1, keepdims=True)
     usual = usual + draw.uniform(0, 0.8) * (standing - usual)
-    swing = np.where(draw.chance(0.85), draw.uniform(0.55, 1), 1)
+    swing = np.where(draw.chance(0.6), draw.uniform(0.6, 1), 1)
     shares = np.where(_IS_LEG, swing, draw.uniform(0.7, 1.05))
     shares = shares * np.exp(draw.uniform(0, 0.2) * draw.gauss_markov(draw.log_uniform(0.4, 3), 5, 1))[:, :, _LIMB]
     blurred = gaussian_filter1d(bones, draw.rng.uniform(1, 4), axis=1, mode="nearest")

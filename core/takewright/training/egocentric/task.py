@@ -27,7 +27,7 @@ _BATCH_FRAMES, _LENGTHS, _BATCHES_PER_POOL = 6144, (48, 96, 144, 144, 192, 192, 
 # where they are known, once they are estimated, and while they are searched for.
 _SIGMAS = np.array([[[0.01, 0.005], [0.01, 0.005]], [[0.03, 0.015], [0.12, 0.06]], [[0.15, 0.03], [1.0, 0.35]]])
 _ESTIMATOR_STAGES, _HEADSET_STAGES = (0.08, 0.47, 0.45), (0.88, 0.04, 0.08)  # how often each of the three is drawn
-_HEADSET_SHARE, _MISREAD_SHARE = 0.41, 0.5  # of all windows, and of those from estimators that are not clean
+_HEADSET_SHARE, _MISREAD_SHARE = 0.4, 0.3  # of all windows, and of those from estimators that are not clean
 _STILL = 0.25  # metres a second, below which a foot's joint counts as planted
 
 
@@ -83,12 +83,13 @@ def examples(takes: Array, rng: np.random.Generator) -> dict[str, Array]:
 def _estimator_examples(takes: Array, rng: np.random.Generator) -> dict[str, Array]:
     count, takes, joints = len(takes), takes.copy(), takes[:, :, :COUNT].copy()
     levels, swing = random_levels(count, rng), np.ones(count)
-    weight = 0.11 / (levels + 0.05)
+    weight = 0.13 / (levels + 0.05)
     if len(some := np.flatnonzero((rng.random(count) < _MISREAD_SHARE) & (levels > 0.04))):
         draw = Sampler(rng, len(some), joints.shape[1])
         takes[some, :, :COUNT] = with_other_hips(joints[some], draw)
         joints[some], swing[some] = misread(takes[some, :, :COUNT], draw)
         levels[some] *= rng.uniform(0.15, 0.7, len(some))  # errors that depend on the pose take the others' place
+        weight[some] *= 0.8
     observations = observed(joints, *head_cameras(*head_of(takes), rng), levels, rng)
     return _labelled(takes, observations, _ESTIMATOR_STAGES, rng) | {"weight": weight, "swing": np.log(swing)}
 
