@@ -80,8 +80,9 @@ class ScaleSettings:
     rounds: tuple[tuple[float, float], ...] = ((1.0, 0.3), (0.6, 0.15), (0.4, 0.1), (0.3, 0.1), (0.3, 0.08))  # sigmas
     overlap: float = 0.1  # of the encoder's windows in those rounds
     settled: tuple[float, float] = (0.04, 0.12)  # the least and most sigma that the encoder is given afterwards
-    calibration: float = 0.62  # a take's sigma as a share of one window's, as measured on simulated takes
-    sure: float = 0.12  # the sigma above which the user is warned
+    swing_share: float = 0.6  # of the uncertainty in the legs' swing, that falls on planted feet
+    calibration: float = 0.7  # a take's sigma as a share of one window's, by the errors in the benchmarks
+    sure: float = 0.13  # the sigma above which the user is warned
     foot_roll: float = 0.025  # the share of the body's travel that a planted foot rolls along
     # The encoder's share in the feet steadies them but brings in its bias, which unlike noise does not average out.
     denoised: float = 0.6

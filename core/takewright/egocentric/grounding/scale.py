@@ -70,8 +70,8 @@ def fused(encoder: Estimate, feet: Estimate | None, posterior: Posterior) -> Est
     """The feet are the more exact, but only as far as the estimator shows the whole of their swing."""
     if feet is None:
         return encoder
-    swing, swing_sigma = posterior.swings.mean(), posterior.swing_sigmas.mean()
-    variance = feet.sigma**2 + swing_sigma**2
-    share = encoder.sigma**2 / (encoder.sigma**2 + variance)
-    apart = feet.error + swing - encoder.error
-    return Estimate(encoder.error + share * apart, SCALE.calibration * float(np.hypot(encoder.sigma, apart / 2)))
+    swing_sigma = SCALE.swing_share * posterior.swing_sigmas.mean()
+    share = encoder.sigma**2 / (encoder.sigma**2 + feet.sigma**2 + swing_sigma**2)
+    apart = feet.error - encoder.error
+    sigma = SCALE.calibration * np.sqrt(encoder.sigma**2 + (apart / 2) ** 2 + swing_sigma**2)
+    return Estimate(encoder.error + share * apart, float(sigma))

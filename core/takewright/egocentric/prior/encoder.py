@@ -31,8 +31,7 @@ class Posterior:
     windows: Array  # (W, size) their frames
     scale_errors: Array  # (W,) the log of the factor by which the camera's path is too large
     scale_sigmas: Array  # (W,)
-    swings: Array  # (W,) the log of the share of the legs' swing that the estimator shows
-    swing_sigmas: Array  # (W,)
+    swing_sigmas: Array  # (W,) of the log of the share of the legs' swing that the estimator shows
 
 
 def encode(
@@ -71,7 +70,6 @@ def encode(
         windows,
         sigmas[0] * scale[:, 0],
         sigmas[0] * np.exp(scale[:, 1]),
-        SWING * scale[:, 2],
         SWING * np.exp(np.logaddexp(0, scale[:, 3] + 1.5) - 1.5),
     )
 
@@ -96,5 +94,4 @@ def encode_mirrored(
         planted=(own.planted + np.roll(other.planted, 2, axis=1)) / 2,
         ups=unit(own.ups + other.ups * MIRROR),
         scale_errors=(own.scale_errors + other.scale_errors) / 2,
-        swings=(own.swings + other.swings) / 2,
     )

@@ -61,7 +61,7 @@ class TakePool:
 
 def ego_task() -> Task:
     inputs, outputs = {"features": ("windows", "frames")}, ("latent", "poses", "hints", "scale")
-    return Task(EgoPrior(), _batches, _loss, {**inputs}, outputs, 27_000, read_clips, energy_graphs, is_compact=True)
+    return Task(EgoPrior(), _batches, _loss, {**inputs}, outputs, 23_500, read_clips, energy_graphs, is_compact=True)
 
 
 def _batches(clips: list[Clip], rng: np.random.Generator) -> Iterator[dict[str, Array]]:
