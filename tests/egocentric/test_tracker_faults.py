@@ -3,7 +3,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from scipy.ndimage import gaussian_filter1d
 
 from takewright.arrays import length, rotate, unrotate
 from takewright.demo.ego import demo_ego, filmed, performed, worn
@@ -77,8 +76,7 @@ def test_the_floor_follows_a_drift_in_height(sound):
 
 
 def test_scale_and_vertical_follow_their_drift_on_a_long_walk(rng):
-    joints, head, pivots = (part[30:150] for part in performed(5))
-    take = _long_walk(joints, head, pivots, rng)
+    take = filmed(*long_walk(1800), 0.04, rng)
     camera, share = take.track.camera, np.linspace(0, 1, len(take.joints))[:, None]
     tilt = from_rotvec(0.25 * share * np.cross(take.up, [0.6, 0.8, 0]))
     steps = rotate(tilt, np.diff(camera.positions, axis=0, prepend=0)) * 1.5**share
@@ -88,15 +86,16 @@ def test_scale_and_vertical_follow_their_drift_on_a_long_walk(rng):
     assert np.ptp(np.log(found / true)) < 0.12 and np.ptp(soles(motion)) < 0.03
 
 
-def _long_walk(joints, head, pivots, rng):
+def long_walk(count):
     """The stretch of walking that ends most nearly as it starts, over and over."""
+    joints, head, pivots = (part[30:150] for part in performed(5))
     shape = np.c_[joints - pivots[:, None] * [1, 1, 0], 5 * np.gradient(joints, axis=0)]
     spans = [(a, b) for a in range(len(joints)) for b in range(a + 25, len(joints))]
     spans = [(a, b) for a, b in spans if length(pivots[b] - pivots[a]) > 0.5]
     first, last = min(spans, key=lambda span: length(shape[span[0]] - shape[span[1]]).mean())
-    laps, frames = np.divmod(np.arange(1800), last - first)
+    laps, frames = np.divmod(np.arange(count), last - first)
     travel, frames = np.outer(laps, (pivots[last] - pivots[first]) * [1, 1, 0]), first + frames
-    return filmed(joints[frames] + travel[:, None], head[frames], pivots[frames] + travel, 0.04, rng)
+    return joints[frames] + travel[:, None], head[frames], pivots[frames] + travel
 
 
 @pytest.mark.parametrize(("knows_gravity", "seconds"), [(False, 6), (True, 6), (True, 30)])
@@ -135,7 +134,7 @@ def test_so_is_a_headsets(cause):
 
 
 def test_a_treadmill_hides_the_scale_and_that_is_said(rng):
-    joints, head, pivots = performed(10)
-    belt = gaussian_filter1d(pivots, 12, axis=0, mode="nearest") * [1, 1, 0]
+    joints, head, pivots = long_walk(300)
+    belt = np.linspace(pivots[0], pivots[-1], 300) * [1, 1, 0]
     motion = refine(filmed(joints - belt[:, None], head, pivots - belt, 0.05, rng).track)
     assert not motion.is_scale_sure and any("treadmill" in note for note in motion.notes)

@@ -21,7 +21,7 @@ from takewright.egocentric.joints import ANKLES, ELBOWS, TORSO, WRISTS
 from takewright.egocentric.notes import notes_on
 from takewright.egocentric.prior.features import RATE
 from takewright.egocentric.result import EgoMotion
-from takewright.egocentric.settings import LENS
+from takewright.egocentric.settings import ENERGY, LENS
 from takewright.egocentric.track import EgoTrack
 from takewright.maths.interpolation import interpolate_rotations
 from takewright.runtime.progress import Progress, part_of, silent
@@ -78,7 +78,7 @@ def refine(
     if not track.has(ANKLES):
         joints = with_feet_planted(joints, terms)
     points = resampled(joints, sampled.times, times)
-    is_measured = not track.has([*TORSO, *ANKLES]) and data_weight(observations, grounded.posterior) > 1
+    is_measured = not track.has([*TORSO, *ANKLES]) and data_weight(observations, grounded.posterior) > ENERGY.measured
     if is_measured:
         points = at_wrists(points, before[:, WRISTS], track.rate)
     model, pose = fit_rig(joints, grounded.heights, observations, part_of(progress, 0.7, 1))
@@ -107,7 +107,8 @@ def _synchronised(
     track: EgoTrack, sampled: Sampled, grounded: Grounded, floor: float | None
 ) -> tuple[Sampled, Grounded]:
     """Each of two searches may propose a lag, which is kept if the encoder is then more certain."""
-    for search in (lag_by_shake, lag_by_uncertainty):
+    is_clean = data_weight(grounded.observations, grounded.posterior) == ENERGY.most_weight
+    for search in (lag_by_shake,) if is_clean else (lag_by_shake, lag_by_uncertainty):
         if lag := search(sampled, grounded):
             lagged = sample(track, sampled.offset + lag)
             other, shared = ground(lagged, floor), sampled.tracked & lagged.tracked

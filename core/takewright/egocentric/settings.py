@@ -14,7 +14,7 @@ class ClockSettings:
     most_frames: int = 750  # of the stretch that is searched
     encoder_step: int = 3  # frames, of the search by the encoder's uncertainty
     encoder_reach: int = 15
-    encoder_gain: float = 0.015  # the share of that uncertainty which a lag must take away
+    encoder_gain: float = 0.03  # the share of that uncertainty which a lag must take away
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,7 @@ class ScaleSettings:
     rounds: tuple[tuple[float, float], ...] = ((1.0, 0.3), (0.6, 0.15), (0.4, 0.1), (0.3, 0.1), (0.3, 0.08))  # sigmas
     overlap: float = 0.1  # of the encoder's windows in those rounds
     settled: tuple[float, float] = (0.04, 0.12)  # the least and most sigma that the encoder is given afterwards
-    swing_share: float = 0.6  # of the uncertainty in the legs' swing, that falls on planted feet
+    swing_share: float = 0.4  # of the uncertainty in the legs' swing, that falls on planted feet
     calibration: float = 0.7  # a take's sigma as a share of one window's, by the errors in the benchmarks
     sure: float = 0.13  # the sigma above which the user is warned
     foot_roll: float = 0.025  # the share of the body's travel that a planted foot rolls along
@@ -130,8 +130,10 @@ class FloorSettings:
 class EnergySettings:
     """Each length is the error that costs as much as missing the encoder by its own expected error."""
 
-    clean: float = 0.024  # an estimator that is usually this near the encoder weighs as much as the encoder
-    most_weight: float = 100.0  # of the given joints, as a multiple of the encoder's
+    clean: float = 0.024  # an estimator that is usually this near the encoder starts to outweigh it
+    least_weight: float = 1.0  # of the given joints, as a multiple of the encoder's
+    most_weight: float = 100.0
+    measured: float = 3.0  # the weight above which wrists without a whole body are reached exactly
     loss_scale: float = 3.0  # of their Cauchy loss, in the encoder's expected errors
     along_ray: float = 2.0  # how much wider the estimator's error is along the ray than across it
     stiffness: float = 0.6  # for the vector of a bone of one metre, as a share of its joint's expected error

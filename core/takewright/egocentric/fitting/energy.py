@@ -58,7 +58,7 @@ def data_weight(observations: Observations, posterior: Posterior) -> float:
     if not observations.has(SHOULDERS):
         return ENERGY.most_weight
     apart = np.median(length(observations.world - posterior.joints)[observations.seen])
-    return min((ENERGY.clean / max(apart, 1e-6)) ** 6, ENERGY.most_weight)
+    return float(np.clip((ENERGY.clean / max(apart, 1e-6)) ** 6, ENERGY.least_weight, ENERGY.most_weight))
 
 
 def terms_for(observations: Observations, posterior: Posterior, tracked: Array, heights: Array) -> dict[str, Array]:
