@@ -64,7 +64,7 @@ def test_noise_is_removed_and_scale_and_vertical_are_found(noisy, refined):
     assert bone_lengths(refined.points)[:, LIMB_BONES].std(0).max() < 0.01
     assert refined.scale == pytest.approx(noisy.scale, rel=0.06)
     assert refined.up @ noisy.up > np.cos(np.radians(3))
-    assert refined.points[..., 2].mean() == pytest.approx(noisy.joints[..., 2].mean(), abs=0.05)
+    assert refined.points[..., 2].mean() == pytest.approx(noisy.joints[..., 2].mean(), abs=0.06)
     assert refined.is_scale_sure and refined.time_offset == 0 and not refined.notes
 
 

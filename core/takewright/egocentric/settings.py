@@ -130,7 +130,7 @@ class FloorSettings:
 class EnergySettings:
     """Each length is the error that costs as much as missing the encoder by its own expected error."""
 
-    clean: float = 0.024  # an estimator that is usually this near the encoder starts to outweigh it
+    clean: float = 0.045  # an estimator that is usually this near the encoder starts to outweigh it
     least_weight: float = 1.0  # of the given joints, as a multiple of the encoder's
     most_weight: float = 100.0
     measured: float = 3.0  # the weight above which wrists without a whole body are reached exactly
