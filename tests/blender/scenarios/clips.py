@@ -1,7 +1,6 @@
 """Root motion, clips, and the files that a game takes."""
 
 import re
-import shutil
 from pathlib import Path
 
 import addon_utils
@@ -155,7 +154,7 @@ def check_a_batch_writes_a_file_for_each_take_and_leaves_the_scene_alone():
     shown = [vertices(mesh, frame) for frame in (1, 20, 72)]
     key_a_nod(rig)  # which belongs to the take in the scene
     Path("shoot").mkdir()
-    shutil.copy("walk.c3d", "shoot/one.c3d")
+    takewright.write_markers("shoot/one.c3d", stage.demo().cloud)
     takewright.write_markers("shoot/two.trc", stage.demo(seed=1).cloud)
     Path("shoot/broken.c3d").write_bytes(b"not a take")
     stage.select(take)
@@ -164,7 +163,8 @@ def check_a_batch_writes_a_file_for_each_take_and_leaves_the_scene_alone():
     assert sorted(path.name for path in Path("shoot/clips").iterdir()) == ["one.glb", "two.glb"]
     assert "one.c3d was skipped" in stage.said(ops.export_batch, directory=stage.path("shoot"))
     rig, mesh, first = read_back("shoot/clips/one.glb")
-    assert furthest([vertices(mesh, first + frame) for frame in (0, 19, 71)], shown) < 0.002
+    apart = furthest([vertices(mesh, first + frame) for frame in (0, 19, 71)], shown)
+    assert apart < 0.002, apart
 
 
 def check_the_manuals_examples_run():

@@ -1,6 +1,6 @@
 """The time to refine a two-minute track, and to minimise the same energies with torch, one window at a time.
 
-python benchmarks/ego_speed.py
+PYTHONPATH=benchmarks python -m egocentric.speed
 """
 
 from functools import partial

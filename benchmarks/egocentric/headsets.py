@@ -1,13 +1,13 @@
 """A whole body from a headset's head and a few joints, on held-out motion. No real device gave these tracks.
 
-TAKEWRIGHT_DATA=FOLDER python benchmarks/ego_headsets.py
+TAKEWRIGHT_DATA=FOLDER PYTHONPATH=benchmarks python -m egocentric.headsets
 """
 
 import numpy as np
-from ego_scores import held_out_takes
 from real_data import data_folder
 from tables import print_head, print_row
 
+from egocentric.scores import held_out_takes
 from takewright.arrays import Array, length
 from takewright.demo.ego import worn
 from takewright.egocentric.fitting.skeleton_fit import RIG_JOINTS

@@ -1,6 +1,6 @@
 """Egocentric refinement against the paper's method and its variants, on held-out motion with simulated noise.
 
-TAKEWRIGHT_DATA=FOLDER python benchmarks/ego.py [--priors FOLDER]
+TAKEWRIGHT_DATA=FOLDER PYTHONPATH=benchmarks python -m egocentric.simulated [--priors FOLDER]
 """
 
 import argparse
@@ -11,13 +11,13 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from ego_paper import Paper
-from ego_priors import KINDS, trained
-from ego_scores import ERRORS, errors, held_out
 from real_data import data_folder
 from scipy.ndimage import gaussian_filter1d
 from tables import print_head, print_row
 
+from egocentric.paper import Paper
+from egocentric.priors import KINDS, trained
+from egocentric.scores import ERRORS, errors, held_out
 from takewright.arrays import Array
 from takewright.demo.ego import NOISE, DemoEgo
 from takewright.egocentric.fisheye import Detections, Fisheye

@@ -2,16 +2,16 @@
 
 They are third-person estimators, hung from the true shoulders. The camera follows the true head, at a random scale.
 
-TAKEWRIGHT_DATA=FOLDER python benchmarks/ego_estimators.py
+TAKEWRIGHT_DATA=FOLDER PYTHONPATH=benchmarks python -m egocentric.estimators
 """
 
 from pathlib import Path
 
 import numpy as np
-from ego_scores import ERRORS, errors
 from real_data import data_folder
 from tables import print_head, print_row
 
+from egocentric.scores import ERRORS, errors
 from takewright import CameraTrack, EgoTrack, refine
 from takewright.arrays import Array
 from takewright.egocentric.joints import SHOULDERS, TOES

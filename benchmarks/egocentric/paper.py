@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
-from ego_priors import FRAMES, NUMBERS, Prior
 from torch import Tensor
 
+from egocentric.priors import FRAMES, NUMBERS, Prior
 from takewright.arrays import Array
 from takewright.egocentric.fisheye import Detections
 from takewright.egocentric.fitting.energy import TERMS, lens_terms

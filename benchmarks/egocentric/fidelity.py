@@ -1,16 +1,16 @@
 """What egocentric refinement does to clean input, and how well it finds the scale, the vertical and the floor.
 
-TAKEWRIGHT_DATA=FOLDER python benchmarks/ego_fidelity.py
+TAKEWRIGHT_DATA=FOLDER PYTHONPATH=benchmarks python -m egocentric.fidelity
 """
 
 from collections.abc import Iterable
 
 import numpy as np
-from ego_scores import held_out
 from real_data import data_folder
 from scipy.signal import find_peaks
 from tables import print_head, print_row
 
+from egocentric.scores import held_out
 from takewright.arrays import Array, length
 from takewright.demo.ego import NOISE, DemoEgo
 from takewright.egocentric.fitting.skeleton_fit import RIG_JOINTS

@@ -1,6 +1,6 @@
 """Draws the docs' picture of the egocentric demo take, before and after. It needs matplotlib.
 
-python benchmarks/ego_figure.py docs/images/ego-before-after.png
+PYTHONPATH=benchmarks python -m egocentric.figure docs/images/ego-before-after.png
 """
 
 import sys

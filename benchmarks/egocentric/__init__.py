@@ -1,0 +1,1 @@
+"""Egocentric refinement: on real and simulated errors, on headsets, and beside the paper."""
