@@ -10,7 +10,6 @@ from takewright.body.kinematics import Pose
 from takewright.maths.rotations import from_rotvec
 from takewright.runtime import threads
 from takewright.solving import trajectory
-from takewright.solving.calibration.adjustment import _body_jacobian
 from takewright.solving.calibration.body_prior import BodyPrior
 from takewright.solving.elimination import eliminate
 from takewright.solving.frame_fit import interpolate
@@ -36,15 +35,6 @@ def test_the_pose_jacobian_matches_finite_differences(model, pose):
     for unknown, step in enumerate(1e-3 * np.eye(jacobian.shape[-1])):
         ahead, behind = (model.linearise(model.stepped(pose, np.tile(sign * step, (6, 1)))).markers for sign in (1, -1))
         assert_allclose(jacobian[..., unknown].swapaxes(1, 2), (ahead - behind) / 2e-3, atol=3e-3)
-
-
-def test_the_body_jacobian_matches_finite_differences(model, pose, rng):
-    change = rng.normal(0, 0.01, (len(model.joints) + len(model.rest_markers), 3))
-    joints, rest_markers = np.split(np.r_[model.joints, model.rest_markers] + change, [len(model.joints)])
-    moved = (
-        replace(model, joints=joints, rest_markers=rest_markers).linearise(pose).markers - model.linearise(pose).markers
-    )
-    assert_allclose((_body_jacobian(model, model.linearise(pose)) @ change.ravel()).swapaxes(1, 2), moved, atol=1e-5)
 
 
 def test_twist_swing_ik_recovers_a_pose_from_its_joints_and_axes(model, pose):

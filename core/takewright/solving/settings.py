@@ -55,8 +55,11 @@ class Stage:
     loss_scales: tuple[float, ...]
     independent_poses: float  # what the frames are worth against the body prior, since skin errs alike in like poses
     on_skin: bool = False  # markers ride on skin that deforms, rather than on the bones
-    reattaches: bool = False  # first, a marker may move to a neighbouring bone
+    reattaches: bool = False  # first, a marker may move to a neighbouring bone,
+    reattach_ratio: float = 0.8  # if its scatter there is under this share of that on its own
     holds_joints: bool = False
+    stride: int = 1  # only every so many frames move the body, which is enough for coarse steps
+    most_noise: float = 1  # times the usual, that is assumed of markers which miss the skin model by much
 
 
 @dataclass(frozen=True)
@@ -66,11 +69,13 @@ class CalibrationSettings:
     candidates_per_pose: int = 6
     fullest_percentile: float = 35  # frames that show fewer markers than this percentile are not chosen
     # A weak pull on the joints makes them alike from take to take; the offsets then take up what is left.
-    stages: tuple[Stage, ...] = (
-        Stage((0.06, 0.04), 2),
-        Stage((0.03, 0.02, 0.015), 2, on_skin=True),
-        Stage((0.012,), 2, on_skin=True, reattaches=True),
-        Stage((0.01, 0.008, 0.008), 40, holds_joints=True),
+    joint_stages: tuple[Stage, ...] = (
+        Stage((0.06, 0.03, 0.015, 0.012), 2, on_skin=True, stride=2),
+        Stage((0.012, 0.012), 2, on_skin=True, reattaches=True, most_noise=2.2),
+    )
+    offset_stages: tuple[Stage, ...] = (
+        Stage((0.01,), 40, reattaches=True, reattach_ratio=0.92, holds_joints=True),
+        Stage((0.004, 0.004), 40, reattaches=True, reattach_ratio=0.92, holds_joints=True),
     )
     sketch_stages: tuple[Stage, ...] = (
         Stage((0.06, 0.04, 0.03, 0.02, 0.015), 6),
@@ -83,8 +88,7 @@ class CalibrationSettings:
     most_unfitted: float = 0.25  # unless this share of them is, when the fault is not theirs
 
     # Moving a marker to a neighbouring bone.
-    reattach_ratio: float = 0.8  # its scatter there, over that on its own bone, must be under this
-    reattach_margin: float = 0.0005
+    reattach_margin: float = 0.0005  # that it must gain, beyond the stage's ratio
     girdle_reach: float = 0.08  # a limb whose markers are all this near its first joint is bare
     elbow_reach: float = 0.08  # a marker this near the elbow stays on the upper arm
 
@@ -116,7 +120,11 @@ class CalibrationSettings:
     hip_width_error: float = 0.006  # of each hip from the regression on the width of the pelvis
 
     # The body in the adjustment.
-    skin_share: float = 0.5  # of the template's deformation: real markers move about half as much
+    skin_share: float = 0.4  # of the template's deformation that markers follow, before the take is looked at
+    skin_share_deviation: float = 0.17
+    usual_miss: float = 0.0025  # of real markers from the skin model; those that miss by less are trusted more,
+    least_noise_share: float = 0.1  # down to this share of the noise
+    turn_share: float = 0.8  # of the posture network's turns, since it has seen no real person
     posture_weight: float = 0.5  # scales the pose prior about the network's guess
     sole_error: float = radians(3)  # of a planted sole from level
     pelvis_error: float = radians(4)  # from upright while standing, if no marker shows the trunk
@@ -124,6 +132,7 @@ class CalibrationSettings:
     largest_pelvis_tilt: float = radians(40)
     largest_sole_tilt: float = radians(22)  # a foot that is tipped further is not taken for flat
     planted_height: float = 0.01  # by which a planted foot's markers may be above their usual lowest
+    rarely_planted: float = 0.12  # as a share of the frames
 
     # Adapting to a take.
     static_range: float = radians(20)  # a trial in which the knees bend by less is static

@@ -15,9 +15,10 @@ from takewright.training.engine.export import export, load_exported
 from takewright.training.engine.loop import as_tensors, fit
 from takewright.training.graphs.export import write_graphs
 from takewright.training.labeller_tasks import body_task, hand_task
+from takewright.training.posture_task import posture_task
 from takewright.training.solver_task import solver_task
 
-TASKS = {"body": body_task, "hand": hand_task, "solver": solver_task, "ego": ego_task}
+TASKS = {"body": body_task, "hand": hand_task, "solver": solver_task, "posture": posture_task, "ego": ego_task}
 
 
 def run(model: str, motion: Path | None, weights: Path, steps: int | None, seed: int, device: str, fresh: bool) -> None:

@@ -41,16 +41,16 @@ def adapt_actor(actor: Actor, markers: Sequence[Marker], points: Array) -> Actor
         model, precision, ~is_free | np.array([edit.bone is not None for edit in edits]), np.full(len(rows), -1)
     )
     chosen = varied_frames(pose, seen, CALIBRATION.poses)
-    fitted, fitted_rms, _ = adjust(prior, points[frames[chosen]], pose[chosen], CALIBRATION.adaptation_stages)
+    fitted = adjust(prior, points[frames[chosen]], pose[chosen], CALIBRATION.adaptation_stages)
 
     bones, rest_markers, residual_rms = (
         one.copy() for one in (actor.model.bones, actor.model.rest_markers, actor.residual_rms)
     )
     free = np.array(rows)[is_free]
     bones[free], rest_markers[free], residual_rms[free] = (
-        fitted.bones[is_free],
-        fitted.rest_markers[is_free],
-        fitted_rms[is_free],
+        fitted.model.bones[is_free],
+        fitted.model.rest_markers[is_free],
+        fitted.residual_rms[is_free],
     )
     model = replace(actor.model, bones=bones, rest_markers=rest_markers)
     return replace(

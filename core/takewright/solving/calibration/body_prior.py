@@ -32,7 +32,7 @@ class BodyPrior:
         places = np.array([marker.place for marker in markers])
         vertices, centres = body.nearest(places), body.joint_at(places)
         is_centre, at_head = centres >= 0, centres == rig.INDEX["Head"]
-        bones = np.select([at_head, is_centre], [centres, rig.PARENTS[centres].clip(0)], _carrying_bones(vertices))
+        bones = np.select([at_head, is_centre], [centres, rig.PARENTS[centres].clip(0)], carrying_bones(vertices))
         count = len(rig.NAMES) if max(bones.max(), centres.max()) >= rig.BODY_BONES else rig.BODY_BONES
         normals, joints = body.normals[vertices], body.joints[:count].copy()
         joints[rig.bones("UpLeg", "Leg", "Foot", "ToeBase"), 0] -= CALIBRATION.hip_inset * np.tile([1, -1], 4)
@@ -70,7 +70,7 @@ def _placement(marker: Marker, normal: Array, centre: int) -> Array:
     return along**2 * np.eye(3) + (outwards**2 - along**2) * np.outer(normal, normal)
 
 
-def _carrying_bones(vertices: Array) -> Array:
+def carrying_bones(vertices: Array) -> Array:
     """The bone under each vertex, except that a marker on a joint belongs to the bone above it."""
     body = surface()
     bones, skin = body.bones[vertices, 0], body.skin[vertices]

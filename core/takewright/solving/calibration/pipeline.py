@@ -7,13 +7,14 @@ import numpy as np
 
 from takewright.arrays import Array
 from takewright.body import rig
-from takewright.body.kinematics import concatenated
+from takewright.body.kinematics import Pose, concatenated
 from takewright.body.layout import Marker
 from takewright.body.surface import surface
 from takewright.solving.actor import Actor
-from takewright.solving.calibration.adjustment import adjust
+from takewright.solving.calibration.adjustment import Adjusted, adjust
 from takewright.solving.calibration.body_prior import BodyPrior
 from takewright.solving.calibration.frames import candidate_frames, is_static, travel, varied_frames
+from takewright.solving.calibration.posture import corrected
 from takewright.solving.calibration.stance import planted_feet
 from takewright.solving.calibration.t_pose import find_t_pose, zeroed_at
 from takewright.solving.frame_fit import fit_frames
@@ -33,6 +34,20 @@ class Trial:
 
 
 @dataclass(frozen=True)
+class JointFit:
+    """The adjustment that finds the joints, and the F frames that it was given."""
+
+    prior: BodyPrior
+    size: float  # of the body as the network saw it, as a multiple of the template's
+    frames: Array  # each one's number in its trial; a T-pose is not listed
+    points: Array  # (F, M, 3)
+    is_planted: Array  # (F, 2)
+    guess: Pose
+    fitted: Adjusted
+    t_pose_rate: float | None  # if the last frame may be a T-pose, its trial's rate
+
+
+@dataclass(frozen=True)
 class Sketch:
     """A calibration with no search for a T-pose, and the F poses that it solved."""
 
@@ -48,9 +63,9 @@ def sketch_actor(markers: Sequence[Marker], points: Array, origin: Array, poses:
     prior = BodyPrior.for_markers(markers, float(np.mean(guess.stretch[_SIZED_BY])))
     pose = guess.pose(prior.model.joints)
     chosen = varied_frames(pose, np.isfinite(points[frames, :, 0]), poses)
-    model, residual_rms, solved = adjust(prior, points[frames[chosen]], pose[chosen], CALIBRATION.sketch_stages)
-    rotations, joints = solved.world(model.joints)
-    actor = Actor("", tuple(marker.name for marker in markers), model, residual_rms)
+    fitted = adjust(prior, points[frames[chosen]], pose[chosen], CALIBRATION.sketch_stages)
+    rotations, joints = fitted.pose.world(fitted.model.joints)
+    actor = Actor("", tuple(marker.name for marker in markers), fitted.model, fitted.residual_rms)
     return Sketch(actor, frames[chosen], rotations, joints + origin)
 
 
@@ -65,11 +80,12 @@ def calibrate_actor(name: str, markers: Sequence[Marker], trials: Sequence[Trial
     return replace(again, residual_rms=np.where(unfitted, actor.residual_rms, again.residual_rms))
 
 
-def _calibrated(name: str, markers: Sequence[Marker], trials: Sequence[Trial], poses: int) -> Actor:
+def fit_joints(markers: Sequence[Marker], trials: Sequence[Trial], poses: int) -> JointFit:
+    """The first half of a calibration, from about `poses` frames of each trial."""
     candidates = [candidate_frames(markers, trial.points, poses) for trial in trials]
     size = float(np.mean([guess.stretch[_SIZED_BY] for _, guess in candidates]))
     prior = BodyPrior.for_markers(markers, size)
-    guesses, samples, planted, t_poses = [], [], [], []
+    guesses, samples, planted, numbers, t_poses = [], [], [], [], []
     for trial, (frames, guess) in zip(trials, candidates, strict=True):
         pose, points = guess.pose(prior.model.joints), trial.points[frames]
         # Beside a moving trial, a static one's frames are all alike.
@@ -77,6 +93,7 @@ def _calibrated(name: str, markers: Sequence[Marker], trials: Sequence[Trial], p
         chosen = varied_frames(pose, np.isfinite(points[..., 0]), count)
         guesses.append(pose[chosen])
         samples.append(points[chosen])
+        numbers.append(frames[chosen])
         planted.append(planted_feet(points, prior.model.bones)[chosen])
         if trial.rate and len(found := find_t_pose(pose, prior.model.joints, travel(trial.points, frames, trial.rate))):
             t_poses.append((pose[found], points[found], trial.rate))
@@ -84,13 +101,21 @@ def _calibrated(name: str, markers: Sequence[Marker], trials: Sequence[Trial], p
         guesses.append(pose)
         samples.append(points)
         planted.append(np.ones((1, 2), bool))
-    model, residual_rms, solved = adjust(
-        prior, np.concatenate(samples), concatenated(guesses), CALIBRATION.stages, np.concatenate(planted)
-    )
+    points, guessed, is_planted = np.concatenate(samples), concatenated(guesses), np.concatenate(planted)
+    fitted = adjust(prior, points, guessed, CALIBRATION.joint_stages, is_planted)
+    t_pose_rate = t_poses[0][2] if t_poses else None
+    return JointFit(prior, size, np.concatenate(numbers), points, is_planted, guessed, fitted, t_pose_rate)
+
+
+def _calibrated(name: str, markers: Sequence[Marker], trials: Sequence[Trial], poses: int) -> Actor:
+    first = fit_joints(markers, trials, poses)
+    (model, pose), size = corrected(first.prior, first.fitted, first.guess), first.size
+    fitted = adjust(replace(first.prior, model=model), first.points, pose, CALIBRATION.offset_stages, first.is_planted)
+    model, residual_rms, solved = fitted.model, fitted.residual_rms, fitted.pose
     left = right = 0.0
-    if t_poses and len(find_t_pose(solved[-1:], model.joints, np.zeros(1))):
+    if first.t_pose_rate and len(find_t_pose(solved[-1:], model.joints, np.zeros(1))):
         # Weighed as a solve will weigh them, or the two would share a straight arm's twist differently.
-        held = fit_frames(model, solved[-1:], samples[-1], marker_weights(residual_rms), t_poses[0][2])
+        held = fit_frames(model, solved[-1:], first.points[-1:], marker_weights(residual_rms), first.t_pose_rate)
         model, (left, right) = zeroed_at(model, held)
     # The rest pose stands on the origin.
     lift = (size * surface().joints[_FEET, 2] - model.joints[_FEET, 2]).mean()

@@ -17,8 +17,10 @@ def planted_feet(points: Array, bones: Array) -> Array:
     for side, foot in enumerate(_FEET):
         heights = points[:, rig.CARRIES[foot, bones] & np.isfinite(points[..., 2]).any(0), 2]
         if heights.size:
-            above = heights - np.nanquantile(heights, 0.15, axis=0)
-            planted[:, side] = (np.abs(above) < CALIBRATION.planted_height).all(1)
+            levels = np.nanquantile(heights, [0.15, 0.5], axis=0)[:, None]
+            low, usual = (np.abs(heights - levels) < CALIBRATION.planted_height).all(2)
+            # A foot that is lowest while it is tipped, as a skate pushing off, is flat at its usual height.
+            planted[:, side] = usual if low.mean() < CALIBRATION.rarely_planted < usual.mean() else low
     return planted
 
 

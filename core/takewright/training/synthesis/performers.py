@@ -22,6 +22,7 @@ class Performer:
     rest_joints: Array  # (J, 3)
     rotations: Array  # (T, J, 3, 3)
     joints: Array  # (T, J, 3)
+    rest_markers: Array  # (M, 3)
 
     @classmethod
     def random(cls, marker_set: MarkerSet, pose: Pose, rng: np.random.Generator) -> "Performer":
@@ -38,7 +39,7 @@ class Performer:
         # Flesh moves; the fingers have little.
         wobble = np.where(body.bones[marker_set.vertices, :1] < rig.BODY_BONES, rng.uniform(0.001, 0.005), 0.001)
         markers += wobble * rng.normal(size=markers.shape)
-        return cls(markers, marker_set.vertices, joints, *pose.world(joints))
+        return cls(markers, marker_set.vertices, joints, *pose.world(joints), rest)
 
     def seen(self, rng: np.random.Generator) -> Array:
         """(T, M): the markers that two cameras see past the body, less those lost to props and chance."""

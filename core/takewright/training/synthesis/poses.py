@@ -45,7 +45,7 @@ class PoseSampler:
         borrowed = np.flatnonzero(rng.random(count) < 0.25)[:, None], _ARMS
         pose.angles[borrowed] = other.angles[borrowed]
         _loosen(pose.angles, rng)
-        _shrug(pose.angles, rng)
+        shrug(pose.angles, rng.uniform(0.05, 0.25, (2, count)))
         pose.angles[:, rig.BODY_BONES :] = finger_angles(rng, 2 * count).reshape(count, -1, 3)
         tilt = rng.normal(size=(count, 3)) * np.where(rng.random((count, 1)) < 0.1, 1.1, 0.06)
         root_rotation = about_z(rng.uniform(0, 2 * np.pi, count)) @ from_rotvec(tilt) @ pose.root_rotation
@@ -66,11 +66,10 @@ def _loosen(angles: Array, rng: np.random.Generator) -> None:
         angles[:, bones] += amount * np.radians(degrees) * rng.normal(size=(count, len(bones), 3))
 
 
-def _shrug(angles: Array, rng: np.random.Generator) -> None:
-    """The collar bone takes a share of raising the arm and of reaching forward."""
-    for collar, arm in zip(rig.bones("Shoulder"), rig.bones("Arm"), strict=True):
+def shrug(angles: Array, shares: Array) -> None:
+    """The left and right collar bones take these shares of raising the arm and of reaching forward."""
+    for collar, arm, share in zip(rig.bones("Shoulder"), rig.bones("Arm"), shares, strict=True):
         whole = rotation_of(arm, angles[:, arm])
-        share = rng.uniform(0.05, 0.25, len(angles))
         angles[:, collar, 1] += 0.7 * share * angles[:, arm, 1]
         angles[:, collar, 2] += share * np.minimum(angles[:, arm, 2] - 1, 0)
         angles[:, arm] = angles_of(arm, rotation_of(collar, angles[:, collar]).swapaxes(1, 2) @ whole)

@@ -26,7 +26,7 @@ def draw_postures(sampler: PoseSampler, rng: np.random.Generator, count: int, is
         tilted = np.flatnonzero((uprightness < 0.6) & (rng.random(count) < 0.6))
         pose.root_rotation[tilted] = _headings(rng, len(tilted)) @ pose.root_rotation[rng.choice(upright, len(tilted))]
     if is_seated:
-        _seat(pose, rng)
+        seat(pose, rng)
     np.clip(pose.angles, rig.LOWER, rig.UPPER, out=pose.angles)
     return pose
 
@@ -35,7 +35,7 @@ def _headings(rng: np.random.Generator, count: int) -> Array:
     return about_z(rng.uniform(0, 2 * np.pi, count))
 
 
-def _seat(pose: Pose, rng: np.random.Generator) -> None:
+def seat(pose: Pose, rng: np.random.Generator) -> None:
     count = len(pose)
     lean = rng.uniform(-0.2, 0.35, count) + (rng.random(count) < 0.3) * rng.uniform(0, 0.7, count)
     pose.root_rotation[:] = _headings(rng, count) @ from_rotvec(np.outer(lean, [1, 0, 0]))

@@ -1,0 +1,74 @@
+"""Markers that ride on skin: a blend of rigid attachment and linear blend skinning, whose share calibration finds."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from takewright.arrays import Array, unrotate
+from takewright.body import freedoms, rig
+from takewright.body.kinematics import Pose
+from takewright.body.surface import surface
+from takewright.solving.marker_model import ROOT, MarkerModel
+
+
+@dataclass(frozen=True)
+class SkinnedModel(MarkerModel):
+    """Its markers are placed as rigid ones, to which `share` times `deformation` adds. Its Jacobians are the sum's."""
+
+    vertices: Array  # (M,) the skin under each marker, or -1
+    share: float  # of the template's deformation
+
+    @classmethod
+    def of(cls, model: MarkerModel, vertices: Array, share: float) -> "SkinnedModel":
+        return cls(model.joints, model.bones, model.rest_markers, vertices, share)
+
+    def deformation(self, pose: Pose, rigid: Array) -> Array:
+        """(F, M, 3) in the world: how far the template's skin would carry the markers from their `rigid` positions."""
+        skinned = surface().carry(self.vertices, self.rest_markers, self.joints, pose)
+        return (self.vertices[:, None] >= 0) * (skinned - rigid)
+
+    def made_rigid(self, pose: Pose) -> MarkerModel:
+        """With each marker fixed to its bone where the skin holds it on average over these poses."""
+        rotations, positions = pose.world(self.joints)
+        shifts = unrotate(rotations[:, self.bones], self.deformation(pose, self.place(rotations, positions)))
+        return MarkerModel(
+            self.joints, self.bones, (self.rest_markers + self.share * shifts.mean(0)).astype(np.float32)
+        )
+
+    def body_jacobian(self, rotations: Array, deformation: Array, holds_joints: bool) -> Array:
+        """(F, 3, M, N): how the markers move with the rest joints unless held, their rest positions and the share."""
+        frames, count, markers = len(rotations), len(self.joints), np.arange(len(self.bones))
+        first = 0 if holds_joints else 3 * count
+        jacobian = np.zeros((frames, 3, len(markers), first + 3 * len(markers) + 1), np.float32)
+        if not holds_joints:  # moving a joint matters only as far as it is bent
+            bent = rotations[:, rig.PARENTS[:count].clip(0)] - rotations
+            bent[:, 0] = -rotations[:, 0]
+            carried = (self._influences @ rig.CARRIES[:count, :count].T).repeat(3, axis=1)
+            np.multiply(bent.swapaxes(1, 2).reshape(frames, 3, 1, -1), carried, out=jacobian[..., :first])
+        blended = (self._influences @ rotations.reshape(frames, count, 9)).reshape(frames, -1, 3, 3)
+        jacobian[:, :, markers[:, None], first + 3 * markers[:, None] + np.arange(3)] = blended.swapaxes(1, 2)
+        jacobian[..., -1] = deformation.swapaxes(1, 2)
+        return jacobian
+
+    @cached_property
+    def _influences(self) -> Array:
+        """(M, J): each bone's share in moving each marker."""
+        rigid = np.eye(len(self.joints), dtype=np.float32)[self.bones]
+        skinned = self._spread(1)
+        return skinned + (1 - skinned.sum(1, keepdims=True)) * rigid
+
+    @cached_property
+    def _moved(self) -> Array:
+        bones, twists = freedoms.BONES[self.unknowns], ROOT + np.flatnonzero(self.free[1] == 0)
+        moved = self._influences @ rig.CARRIES[bones, : len(self.joints)].T
+        moved[:, twists] -= self._spread(surface().twist_lag[self.vertices])[:, bones[twists]]
+        return moved
+
+    def _spread(self, factors: Array | float) -> Array:
+        """(M, J): the share of each vertex's skinning weights, times `factors` (M, 3), by bone."""
+        body, count = surface(), len(self.joints)
+        weights = np.float32(self.share) * (self.vertices[:, None] >= 0) * body.weights[self.vertices] * factors
+        return np.einsum(
+            "mk,mkj->mj", weights, np.eye(count, dtype=np.float32)[rig.within(body.bones[self.vertices], count)]
+        )
