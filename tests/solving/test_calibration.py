@@ -47,7 +47,7 @@ def test_calibration_finds_how_far_the_markers_follow_the_skin(pose, share):
 
 def test_turning_bones_under_their_markers_leaves_the_markers_where_they_are(pose, rng):
     turns = np.zeros((rig.BODY_BONES, 3))
-    turns[rig.bones("Hips", "Spine1", "Head", "Hand", "Foot")] = rng.normal(0, 0.05, (7, 3))
+    turns[rig.bones("Hips", "Spine1", "Head", "Hand")] = rng.normal(0, 0.05, (5, 3))
     model, after = turned(PRIOR.model, pose, turns)
     assert length(model.markers(after) - PRIOR.model.markers(pose)).max() < 1e-4
     angles = degrees_between(after.world(model.joints)[0], pose.world(PRIOR.model.joints)[0])

@@ -7,7 +7,7 @@ import numpy as np
 
 from takewright.arrays import Array, rotate, unrotate
 from takewright.body import rig
-from takewright.body.kinematics import Pose, angles_of, rotation_of
+from takewright.body.kinematics import Pose, angles_of
 from takewright.maths.rotations import from_rotvec
 from takewright.runtime.networks import Network
 from takewright.solving.calibration.adjustment import Adjusted
@@ -24,8 +24,9 @@ _LEVER = 0.03  # metres: markers nearer each other than this say little of a tur
 
 # The turns that no marker can see. A hinge settles the other axes of the bones on either side of it.
 _OPEN_AXES = np.ones((BONES, 3), bool)
-_OPEN_AXES[rig.bones("Arm", "UpLeg", "Leg", "ToeBase")] = False, True, False
+_OPEN_AXES[rig.bones("Arm", "UpLeg", "Leg")] = False, True, False
 _OPEN_AXES[rig.bones("ForeArm")] = True, False, False
+_OPEN_AXES[rig.bones("Foot", "ToeBase")] = False  # the floor settles these better
 
 
 def corrected(prior: BodyPrior, fitted: Adjusted, guess: Pose) -> tuple[MarkerModel, Pose]:
@@ -83,9 +84,6 @@ def turned(model: MarkerModel, pose: Pose, turns: Array) -> tuple[MarkerModel, P
     """
     changes = np.tile(np.eye(3, dtype=np.float32), (len(model.joints), 1, 1))
     changes[:BONES] = from_rotvec(rotate(_AXES, turns * _OPEN_AXES))
-    for toe in rig.bones("ToeBase"):  # its hinge turns with the foot
-        foot = rig.PARENTS[toe]
-        changes[toe] = changes[foot] @ rotation_of(toe, np.array([0, turns[toe, 1] - turns[foot, 1], 0]))
     local, angles, joints = pose.local_rotations(), pose.angles.copy(), model.joints.copy()
     for bone, parent, is_marked in zip(range(1, len(joints)), rig.PARENTS[1:], marked_bones(model)[1:], strict=False):
         offset = model.joints[bone] - model.joints[parent]
