@@ -16,6 +16,8 @@ from takewright.solving.marker_model import MarkerModel
 from takewright.solving.pose_prior import PosePrior
 from takewright.solving.settings import CALIBRATION, Stage
 
+_ROUNDING = 3e-6
+
 
 @dataclass(frozen=True)
 class Adjusted:
@@ -58,13 +60,21 @@ def adjust(
             if is_planted is not None:
                 add_stance(model, pose, state, is_planted, hessians, descent)
             add_diagonal(hessians, CALIBRATION.damping + model.limit_damping(pose, descent))
-            inverses = np.linalg.inv(hessians)
+            whitening = _inverse_cholesky(hessians)
             body_jacobian = skinned.body_jacobian(state.rotations[some], deformation[some], stage.holds_joints)
             body_jacobian *= sqrt_weights[some, None, :, None]
-            step = rotate(inverses, descent)
-            body_step, step[some] = _schur_step(
-                prior, skinned, stage, body_jacobian, state.jacobian[some], residuals[some], inverses[some], step[some]
+            alone = rotate(whitening, descent)
+            body_step, alone[some] = _schur_step(
+                prior,
+                skinned,
+                stage,
+                body_jacobian,
+                state.jacobian[some],
+                residuals[some],
+                whitening[some],
+                alone[some],
             )
+            step = unrotate(whitening, alone)
             model, pose = model.at_rest(model.rest_positions + body_step[:-1]), model.stepped(pose, step)
             share = float(np.clip(share + body_step[-1], 0, 1)) * stage.on_skin
     if share:
@@ -84,6 +94,15 @@ def _noise(misses: Array, loss_scale: float, stage: Stage) -> float:
     )
 
 
+def _inverse_cholesky(hessians: Array) -> Array:
+    """In single precision, the Hessians' own inverses are too coarse to keep the Schur complement positive."""
+    from scipy.linalg.lapack import dtrtri  # slow to import
+
+    # The diagonal grows by more than their rounding error, so that they are always positive definite.
+    factors = np.linalg.cholesky(hessians * (1 + _ROUNDING * np.eye(hessians.shape[-1])))
+    return np.array([dtrtri(factor, lower=True)[0] for factor in factors], np.float32)
+
+
 def _schur_step(
     prior: BodyPrior,
     model: SkinnedModel,
@@ -91,20 +110,20 @@ def _schur_step(
     body_jacobian: Array,
     pose_jacobian: Array,
     residuals: Array,
-    inverses: Array,
+    whitening: Array,
     alone: Array,
 ) -> tuple[Array, Array]:
     """The step of the body, with the skin's share last, and of each pose. The Schur complement eliminates the poses.
 
-    `inverses` are those of the poses' Hessians, and `alone` their steps if the body stayed as it is.
+    The poses' steps are whitened, and `alone` is what they would be if the body stayed as it is.
     """
     frames, free = len(residuals), slice(model.joints.size * stage.holds_joints, None)
     rows: Array = body_jacobian.reshape(frames, -1, body_jacobian.shape[-1])
     coupling = pose_jacobian.reshape(*rows.shape[:2], -1).swapaxes(1, 2) @ rows
-    responses = inverses @ coupling
-    rows, coupling = rows.reshape(-1, rows.shape[-1]), coupling.reshape(-1, rows.shape[-1])
+    responses = whitening @ coupling
+    rows, coupling = rows.reshape(-1, rows.shape[-1]), responses.reshape(-1, rows.shape[-1])
     frame_weight = min(stage.independent_poses / frames, 1)
-    body_hessian = frame_weight * (rows.T @ rows - coupling.T @ responses.reshape(coupling.shape))
+    body_hessian = frame_weight * (rows.T @ rows - coupling.T @ coupling)
     body_descent = frame_weight * (residuals.ravel() @ rows - alone.ravel() @ coupling)
     precision = np.pad(prior.precision, (0, 1))
     precision[-1, -1] = CALIBRATION.skin_share_deviation**-2
