@@ -17,13 +17,13 @@ def unit(vectors: Array) -> Array:
     return vectors / np.maximum(length(vectors), 1e-9)[..., None]
 
 
-def rotate(turns: Array, vectors: Array) -> Array:
+def rotate(rotations: Array, vectors: Array) -> Array:
     """Apply (..., 3, 3) to (..., 3)."""
-    return np.einsum("...ab,...b->...a", turns, vectors)
+    return np.einsum("...ab,...b->...a", rotations, vectors)
 
 
-def unrotate(turns: Array, vectors: Array) -> Array:
-    return np.einsum("...ba,...b->...a", turns, vectors)
+def unrotate(rotations: Array, vectors: Array) -> Array:
+    return np.einsum("...ba,...b->...a", rotations, vectors)
 
 
 def squared_distances(these: Array, those: Array) -> Array:

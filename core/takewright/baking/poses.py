@@ -63,17 +63,19 @@ def _armature(solved: Solved, source: Solved | Performance, rig: Rig, keying: Ke
         if keying.root_motion == "ROOT":
             channels += _root_path(OWN_ROOT if bone_map is None else rig.root_above(skeleton.names[0]), split)
     channels.append(Channel(bones[skeleton.names[0]], root - skeleton.heads[0]))
-    turns = {name: quaternions[skeleton.names.index(name)] for name in (skeleton.names[0], *driven)}
+    keyed = {name: quaternions[skeleton.names.index(name)] for name in (skeleton.names[0], *driven)}
     switches = {}
-    if (hinged := [name for name in turns if not bones[name].inherits_rotation]) or rig.is_rigify:
+    if (hinged := [name for name in keyed if not bones[name].inherits_rotation]) or rig.is_rigify:
         motion = Motion(skeleton, root, from_quaternions(quaternions.swapaxes(0, 1)), source.rate)
-        turns |= {
+        keyed |= {
             name: continuous_quaternions(motion.world_rotations[:, skeleton.names.index(name)]) for name in hinged
         }
         if rig.is_rigify:
             channels += rigify.ik_controls(bones, motion)
             switches = rigify.switches(bones)
-    return Poses(times, channels + [Channel(bones[name], turn) for name, turn in turns.items()], rig.scale, switches)
+    return Poses(
+        times, channels + [Channel(bones[name], rotations) for name, rotations in keyed.items()], rig.scale, switches
+    )
 
 
 def _split(

@@ -99,12 +99,12 @@ def _closed(clip: Motion, rotation: Array, shift: Array) -> Motion:
         return to_rotvec(late @ early.swapaxes(-1, -2))
 
     ends = clip.rotations[-2:]
-    turns = _spread(
+    corrections = _spread(
         between(ends[1], next_rotations[0]), between(*next_rotations) - between(*ends), len(clip.root), width
     )
     kink = np.diff(next_root, axis=0)[0] - np.diff(clip.root[-2:], axis=0)[0]
     root = clip.root + _spread(next_root[0] - clip.root[-1], kink, len(clip.root), width)
-    return replace(clip, root=root, rotations=(from_rotvec(turns) @ clip.rotations).astype(clip.rotations.dtype))
+    return replace(clip, root=root, rotations=(from_rotvec(corrections) @ clip.rotations).astype(clip.rotations.dtype))
 
 
 def _spread(gap: Array, kink: Array, count: int, width: int) -> Array:

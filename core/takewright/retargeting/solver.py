@@ -172,8 +172,13 @@ def _moved(posed: Posed, step: Array) -> Array:
     """(frames, L, 3) by which a small step moves the points."""
     hinges = posed.axes.shape[2]
     groups = posed.levers.shape[3] - hinges
-    turns = step[:, 3 : 3 + 3 * groups].reshape(len(step), 3, groups), posed.axes * step[:, None, 3 + 3 * groups :]
-    outer = posed.levers @ np.concatenate(turns, axis=2).swapaxes(1, 2)[:, None]  # by lever's axis, point, turn's axis
+    rotation_steps = (
+        step[:, 3 : 3 + 3 * groups].reshape(len(step), 3, groups),
+        posed.axes * step[:, None, 3 + 3 * groups :],
+    )
+    outer = (
+        posed.levers @ np.concatenate(rotation_steps, axis=2).swapaxes(1, 2)[:, None]
+    )  # by lever's axis, point, turn's axis
     return step[:, None, :3] + (outer[:, [2, 0, 1], :, [1, 2, 0]] - outer[:, [1, 2, 0], :, [2, 0, 1]]).transpose(
         1, 2, 0
     )

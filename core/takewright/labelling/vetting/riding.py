@@ -67,9 +67,9 @@ def _skin_of(bone: int) -> Array:
 
 def _to_skin(bone: int, offsets: Array) -> tuple[Array, Array]:
     body = surface()
-    spots = body.joints[bone] + offsets
-    nearest = _skin_of(bone)[squared_distances(np.nan_to_num(spots), body.skin[_skin_of(bone)]).argmin(1)]
-    away = spots - body.skin[nearest]
+    positions = body.joints[bone] + offsets
+    nearest = _skin_of(bone)[squared_distances(np.nan_to_num(positions), body.skin[_skin_of(bone)]).argmin(1)]
+    away = positions - body.skin[nearest]
     height = (away * body.normals[nearest]).sum(1)
     return np.maximum(height, length(away) - VETTING.vertex_spacing + height.clip(-VETTING.depth, 0)), body.skin[
         nearest
