@@ -57,6 +57,9 @@ def solve(options: Namespace) -> None:
     if len(options.takes) > 1 or source.is_dir() or options.scheduler:
         _solve_batch(options)
         return
+    from takewright.runtime.networks import preload
+
+    preload("body", "links", "sinkhorn", "solver", "ik", "kinematics_22", "posture", "elimination_22")
     from takewright.batch.job import Job
     from takewright.cli import outputs, reports
     from takewright.formats.markers.writing import written_suffix

@@ -1,10 +1,11 @@
 """Runs the trained networks and the other graphs on ONNX Runtime."""
 
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
-from threading import Lock
+from threading import Lock, Thread
 from typing import Any
 
 import numpy as np
@@ -83,6 +84,17 @@ class Network:
 
     def _output(self, index: int, inputs: dict[str, Array | Held]) -> Array:
         return self(**inputs)[index]
+
+
+def preload(*names: str) -> None:
+    """Starts to load these graphs for the CPU. That holds no interpreter lock, so imports can go on meanwhile."""
+
+    def load() -> None:
+        for name in names:
+            with _loading, suppress(Exception):  # the first use meets the same fault, and reports it
+                session(name, CPU)
+
+    Thread(target=load).start()
 
 
 def _floats(values: Array) -> Array:

@@ -38,7 +38,8 @@ def in_parallel(work: Callable[[Piece], Result], pieces: Sequence[Piece]) -> Ite
     if len(pieces) < 2 or CORES == 1:
         yield from map(work, pieces)
         return
-    pool = ThreadPoolExecutor(CORES)
+    # A few pieces all run at once, or the last would keep one core busy and leave the others idle.
+    pool = ThreadPoolExecutor(len(pieces) if len(pieces) < 2 * CORES else CORES)
     try:
         yield from pool.map(work, pieces)
     finally:

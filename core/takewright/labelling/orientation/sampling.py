@@ -37,7 +37,8 @@ class BodySample:
     @classmethod
     def from_network(cls, sample: Array, columns: Array) -> "BodySample | None":
         """`sample` must be about the size of a person in metres. None if the network sees no body."""
-        few = _centred(sample[spread_evenly(len(sample), ORIENTATION.frames_per_axis)])
+        is_crowd = sample.shape[1] > ORIENTATION.crowd  # one frame then shows several bodies, and costs as much
+        few = _centred(sample[spread_evenly(len(sample), 1 if is_crowd else ORIENTATION.frames_per_axis)])
         trial = _infer(np.concatenate([few @ rotation.T for rotation in TO_Z_UP.values()]))
         if not len(trial.frames):
             return None

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 class OrientationSettings:
     sample_frames: int = 60
     frames_per_axis: int = 3  # that the network is shown each way up
+    crowd: int = 150  # points, above which it is shown one
     body_frames: int = 14  # that it is then shown the best way up
     same_body: float = 0.35  # between two points' estimates of the chest
     min_concentration: float = 0.5  # of the posteriors, for there to be a body
