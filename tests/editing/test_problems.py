@@ -108,10 +108,8 @@ def test_the_review_is_stored_and_its_verdict_follows_the_edits(solved_session):
         archive.decode_changes(archive.encode_changes(reviewed(one))).review for one in (solved_session, swapped)
     )
     assert good.verdict.grade == "good" != bad.verdict.grade and bad.problems == find_problems(swapped)
-    assert (
-        bad.verdict.reasons[0].marker in ("LKNE", "RWRA")
-        and bad.verdict.reasons[0].start < 90 < bad.verdict.reasons[0].stop
-    )
+    located = next(reason for reason in bad.verdict.reasons if reason.marker)
+    assert located.marker in ("LKNE", "RWRA") and located.start < 90 < located.stop
 
 
 def test_the_default_fill_leaves_the_solve_alone_and_says_what_it_left(solved_session):

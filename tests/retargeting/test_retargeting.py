@@ -139,7 +139,8 @@ def test_the_knees_of_real_rigs_bend_about_our_hinge(real_rig):
 
 
 def test_the_mannequins_mesh_stays_out_of_the_floor_in_floor_work(recordings):
-    read_mannequin = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "mannequin.py"))["read_mannequin"]
+    reader = Path(__file__).parents[2] / "benchmarks" / "cleanup" / "mannequin.py"
+    read_mannequin = runpy.run_path(str(reader))["read_mannequin"]
     skeleton, skin = read_mannequin(recordings)
     cloud = takewright.read_markers(recordings / "files" / "raw" / "auto_S01_Pronetokneel01_mksrem.c3d")
     result = retarget(takewright.solve(takewright.label(cloud)), skeleton, skin=skin)

@@ -69,7 +69,8 @@ def open_the_preferences():
     yield from ui.pause()
     bpy.context.preferences.active_section, bpy.context.window_manager.addon_search = "ADDONS", "Takewright"
     bpy.ops.preferences.addon_expand(module=stage.PACKAGE)
-    yield from ui.picture("preferences", (0, ui.window().height - 400, 1056, 370))
+    yield from ui.pause()
+    yield from ui.picture("preferences", (0, ui.window().height - 400, 1056, 370), wait=0)  # no viewport to point at
 
 
 PARTS = (refine_and_solve, cancel_and_resume_a_batch, open_the_preferences)
