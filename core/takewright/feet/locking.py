@@ -122,7 +122,7 @@ def _settle(targets: Array, planted: Array, fixed: Array) -> None:
 
 
 def _correction(leg: Leg, ankle: Array) -> Array:
-    return ankle - (leg.hip + leg.thigh + leg.shin)
+    return ankle - (leg.hip + leg.bones.upper + leg.bones.lower)
 
 
 def _hip_shift(legs: list[Leg], ankles: list[Array], weights: list[Array], reach: int, jitter: int) -> Array:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from takewright.arrays import Array, length, rotate, unit, unrotate
+from takewright.arrays import Array, length, unit, unrotate
 from takewright.body import rig
 from takewright.body.kinematics import Pose, angles_of, rotation_of
 from takewright.egocentric.joints import ELBOWS, SHOULDERS, WRISTS
@@ -13,8 +13,9 @@ from takewright.egocentric.prior.encoder import Posterior
 from takewright.egocentric.settings import HANDS
 from takewright.maths.interpolation import fill_linear, interpolate_rotations
 from takewright.maths.quaternions import slerp
-from takewright.maths.rotations import frame_from, from_rotvec, shortest_arc
+from takewright.maths.rotations import frame_from
 from takewright.maths.series import neighbours
+from takewright.maths.two_bone_ik import TwoBones
 
 _AXES = np.concatenate([np.eye(3), -np.eye(3)])
 _ARMS = np.array([rig.bones(bone) for bone in ("Arm", "ForeArm", "Hand")]).T
@@ -61,15 +62,9 @@ def pose_hands(pose: Pose, rest: Array, targets: Array, wrists: Array | None, ra
 
 
 def _reaching(upper: Array, lower: Array, target: Array, arm: Array, elbow: int) -> tuple[Array, Array]:
-    """Two-bone IK: the world rotations to add to the upper arm and the forearm, by the law of cosines."""
-    hinge = arm @ rig.AXES[elbow, :, 1]
-    axial = (upper * hinge).sum(1) * (lower * hinge).sum(1)
-    cosine, sine = (upper * lower).sum(1) - axial, (np.cross(upper, lower) * hinge).sum(1)
-    wanted = (length(target) ** 2 - length(upper) ** 2 - length(lower) ** 2) / 2 - axial
-    bend = np.copysign(np.arccos(np.clip(wanted / np.hypot(sine, cosine), -1, 1)), sine) - np.arctan2(sine, cosine)
-    at_elbow = from_rotvec(hinge * bend[:, None])
-    at_shoulder = shortest_arc(upper + rotate(at_elbow, lower), target)
-    return at_shoulder, at_shoulder @ at_elbow
+    """The world rotations to add to the upper arm and the forearm. The elbow stays bent the way that it is."""
+    bones = TwoBones.from_vectors(upper, lower, arm @ rig.AXES[elbow, :, 1])
+    return bones.rotations(np.copysign(bones.bend_to_reach(target), bones.bend), target)
 
 
 def _turn_hand(pose: Pose, arm: Array, wrist: Array, lower: int, hand: int, rate: float) -> None:
