@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from takewright.arrays import spread_evenly
 from takewright.body.layout import Layout
@@ -12,6 +11,7 @@ from takewright.editing.markers.label_edits import pins_in, with_labels
 from takewright.editing.session import Labels, Session
 from takewright.editing.spans import shifted
 from takewright.labelling.pipeline import label
+from takewright.maths.assignment import best_assignment
 from takewright.runtime.progress import Progress, silent
 from takewright.solving.actor import Actor
 from takewright.solving.matching import name_actors
@@ -60,7 +60,7 @@ def _same_people(found: LabelledTake, earlier: LabelledTake) -> dict[str, str]:
         for take in (found, earlier)
     ]
     shared = np.array([[len(np.intersect1d(now, before)) for before in worn[1]] for now in worn[0]])
-    pairs = zip(*linear_sum_assignment(-shared), strict=True)
+    pairs = zip(*best_assignment(shared), strict=True)
     names = {found.actors[now]: earlier.actors[before] for now, before in pairs if shared[now, before]}
     taken = {*found.actors, *earlier.actors}
     spare = (name for number in range(1, 2 * len(taken)) if (name := f"Actor{number}") not in taken)
