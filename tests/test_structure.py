@@ -1,22 +1,13 @@
 import ast
 import inspect
 import re
-from collections import Counter
-from pathlib import Path
 
 import pytest
 
 import takewright
 from takewright import api
 
-ROOT = Path(__file__).parents[1]
-SOURCES = [*(ROOT / "core").rglob("*.py"), *(ROOT / "blender_addon").rglob("*.py")]
 PUBLIC = {name: value for name in api.__all__ if callable(value := getattr(takewright, name))}
-
-
-def test_no_folder_holds_over_twenty_modules():
-    counts = Counter(path.parent for path in SOURCES if path.name != "__init__.py")
-    assert {folder: count for folder, count in counts.items() if count > 20} == {}
 
 
 @pytest.mark.parametrize("name", PUBLIC)

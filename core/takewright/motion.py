@@ -1,9 +1,12 @@
 """Solved skeletal motion. Metres, seconds, Z up."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
-from takewright.arrays import Array
+import numpy as np
+
+from takewright.arrays import Array, length
 from takewright.body.kinematics import forward
 from takewright.findings import Finding
 
@@ -48,7 +51,7 @@ class Motion:
     """One skeleton's pose in each frame, in metres with Z up, at `rate` frames a second.
 
     `root` and `rotations` hold the pose, and `joints` and `world_rotations` are worked out from them on first use.
-    To change a motion, make another with `dataclasses.replace`.
+    To change the pose, make another motion with `with_pose`.
     """
 
     skeleton: Skeleton
@@ -60,6 +63,8 @@ class Motion:
     residuals: Array | None = None  # (frames, markers) metres from each seen marker to the model's
     markers: Array | None = None  # (frames, markers, 3) where the body puts each marker, seen or not
     findings: tuple[Finding, ...] = ()  # of the solve
+    marker_bones: Array | None = None  # (markers,) the bone that carries each
+    seen_markers: Array | None = None  # (frames, markers, 3) the points that `residuals` are measured to
 
     @cached_property
     def _world(self) -> tuple[Array, Array]:
@@ -74,3 +79,19 @@ class Motion:
     def joints(self) -> Array:
         """(frames, J, 3) in the world."""
         return self._world[1]
+
+    def with_pose(self, root: Array, rotations: Array) -> Self:
+        """The same frames in another pose. The markers ride on their bones, and their residuals are measured anew."""
+        moved = replace(self, root=root, rotations=rotations)
+        if self.markers is None or self.marker_bones is None or len(self.markers) != len(root):
+            return moved
+        markers = self.markers.copy()
+        for bone in np.unique(self.marker_bones):
+            riders = self.marker_bones == bone
+            turn = moved.world_rotations[:, bone] @ self.world_rotations[:, bone].swapaxes(1, 2)
+            offsets = self.markers[:, riders] - self.joints[:, bone, None]
+            markers[:, riders] = moved.joints[:, bone, None] + offsets @ turn.swapaxes(1, 2)
+        if self.residuals is None or self.seen_markers is None:
+            return replace(moved, markers=markers)
+        distances = length(markers - self.seen_markers).astype(self.residuals.dtype)
+        return replace(moved, markers=markers, residuals=np.where(np.isnan(self.residuals), np.nan, distances))

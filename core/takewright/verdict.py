@@ -95,5 +95,5 @@ def _misfit_markers(residuals: Array, slack: float, names: list[str], rate: floa
         if held.sum() >= frames:
             size = float(np.median(residuals[held, marker]))
             text = f"{names[marker]} is {100 * size:.0f} cm off the body"
-            findings.append((size * held.sum(), Finding("misfit", "check", text, *_extent(held), names[marker])))
+            findings.append((size * held.sum(), Finding("misfit", "check", text, *_extent(held), (names[marker],))))
     return [finding for _, finding in sorted(findings, key=lambda pair: -pair[0])[: VERDICT.most_markers]]

@@ -5,7 +5,6 @@ import pytest
 
 import takewright
 from takewright.editing import archive, feet, solving
-from takewright.editing.documents import from_text
 from takewright.editing.markers import label_edits, relabelling
 from takewright.editing.session import Session
 
@@ -20,7 +19,7 @@ def pair():
 
 
 def test_a_known_actors_name_goes_to_their_labels_pins_and_locks(pair):
-    anna = replace(from_text(pair.solved("Actor2").calibration, takewright.load_actor), name="Anna")
+    anna = replace(takewright.Actor.from_json(pair.solved("Actor2").calibration), name="Anna")
     session = pair.with_solved(feet.with_lock(pair.solved("Actor2"), "Left", True, pair.span))
     session = label_edits.swap(session, "Actor2:LFHD", "Actor2:RFHD", slice(10, 20))
     pinned = session.take.columns[10:20, session.marker("Actor2:LFHD")]

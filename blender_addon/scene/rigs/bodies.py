@@ -9,7 +9,6 @@ import numpy as np
 from bpy.types import Context, Mesh, Object, PropertyGroup
 from mathutils import Quaternion, Vector
 
-from takewright.editing.documents import from_text
 from takewright.editing.solved import Solved
 
 from . import characters
@@ -22,9 +21,9 @@ _SAME = 2e-6  # metres, radians or weight: what single precision loses
 
 
 def calibration_of(solved: Solved) -> "Actor":
-    from takewright.solving.actor import load_actor
+    from takewright.solving.actor import Actor
 
-    return from_text(solved.calibration, load_actor)
+    return Actor.from_json(solved.calibration)
 
 
 def refresh(context: Context, actor: PropertyGroup, solved: Solved, scale: float) -> None:

@@ -7,7 +7,6 @@ import numpy as np
 
 from takewright.arrays import Array, length
 from takewright.baking.rigs import Rig
-from takewright.editing.documents import from_text
 from takewright.editing.performance import LIMBS, Performance, packed_rotations
 from takewright.editing.props import PropPath
 from takewright.editing.session import Session
@@ -21,7 +20,7 @@ from takewright.humanoid.mapping import Humanoid
 from takewright.maths.segments import nearest_on_segment
 from takewright.maths.series import frames_in
 from takewright.motion import Skeleton
-from takewright.props.prop import load_prop
+from takewright.props.prop import Prop
 from takewright.retargeting.character import Character, LimbPin, PropMotion, Retargeted
 from takewright.retargeting.pipeline import retarget_take
 from takewright.retargeting.skin import Skin, floor_depth
@@ -145,7 +144,7 @@ def _retargeted(
 
 def _offsets(prop: PropPath) -> Array:
     """Its pivot stands for markers that were not stored."""
-    return from_text(prop.text, load_prop).offsets if prop.text else np.zeros((1, 3))
+    return Prop.from_json(prop.text).offsets if prop.text else np.zeros((1, 3))
 
 
 def _pins(solved: Solved, window: slice) -> list[LimbPin]:

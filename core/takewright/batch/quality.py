@@ -8,7 +8,6 @@ import numpy as np
 
 from takewright.arrays import Array, runs
 from takewright.auto_clean import CleanTake
-from takewright.findings import Finding
 from takewright.formats.markers.relabelling import Relabelling
 from takewright.labelling.doubts import doubtful_ranges
 from takewright.motion import Motion
@@ -36,7 +35,7 @@ def quality(take: LabelledTake, motions: Sequence[Motion] = (), clean: CleanTake
     verdict = assess(take, motions)
     return {
         "verdict": verdict.grade,
-        "findings": [_plain(finding) for finding in verdict.findings],
+        "findings": [finding.to_json() for finding in verdict.findings],
         "layout": take.layout.name,
         "device": device_used(),
         "frames": len(labelled),
@@ -50,11 +49,6 @@ def quality(take: LabelledTake, motions: Sequence[Motion] = (), clean: CleanTake
         "markers": {name: _marker(gaps[name], len(labelled), residuals.get(name)) for name in gaps},
         "gaps": sorted(ranges, key=lambda gap: gap["start"] - gap["stop"]),
     } | (_cleaning(clean) if clean else {})
-
-
-def _plain(finding: Finding) -> dict[str, Any]:
-    """JSON cannot hold numpy's integers."""
-    return {key: value.item() if isinstance(value, np.generic) else value for key, value in asdict(finding).items()}
 
 
 def _cleaning(clean: CleanTake) -> dict[str, Any]:

@@ -12,9 +12,9 @@ from takewright.arrays import Array
 from takewright.body import rig
 from takewright.body.surface import surface
 from takewright.errors import TakewrightError
-from takewright.storage.documents import read_document, write_document
+from takewright.storage.documents import DocumentFormat
+from takewright.storage.files import write_whole
 
-FORMAT, VERSION = "takewright-layout", 1
 MOST_MARKERS = 200
 _BUILT_IN = Path(__file__).with_name("layouts")
 
@@ -74,6 +74,15 @@ class Layout:
 
     def save(self, path: str | Path) -> None:
         """Write it as JSON, which `load_layout` reads."""
+        write_whole({Path(path): self.to_json().encode()})
+
+    @staticmethod
+    def from_json(text: str) -> "Layout":
+        """From the text of its file."""
+        return _FORMAT.decode(text)
+
+    def to_json(self) -> str:
+        """The text of its file."""
         markers = [
             {
                 "name": m.name,
@@ -83,7 +92,7 @@ class Layout:
             }
             for m in self.markers
         ]
-        write_document(path, FORMAT, VERSION, {"name": self.name, "markers": markers, "rigid": list(self.rigid)})
+        return _FORMAT.encode({"name": self.name, "markers": markers, "rigid": list(self.rigid)})
 
 
 def layout_names() -> list[str]:
@@ -98,12 +107,12 @@ def load_layout(name_or_file: str | Path) -> Layout:
     if not Path(name_or_file).is_file():
         choices = ", ".join(layout_names())
         raise TakewrightError(f"unknown layout {str(name_or_file)!r}: give a file or one of {choices}")
-    return read_document(name_or_file, FORMAT, VERSION, _parse)
+    return _FORMAT.read(name_or_file)
 
 
 @cache
 def _built_in(name: str) -> Layout:
-    return read_document(_BUILT_IN / f"{name}.json", FORMAT, VERSION, _parse)
+    return _FORMAT.read(_BUILT_IN / f"{name}.json")
 
 
 def _parse(data: dict[str, Any]) -> Layout:
@@ -113,3 +122,6 @@ def _parse(data: dict[str, Any]) -> Layout:
         markers.append(Marker(str(row["name"]), (x, y, z), float(row.get("tolerance", Marker.tolerance))))
     rigid = tuple((str(one), str(other), float(metres)) for one, other, metres in data.get("rigid", ()))
     return Layout(str(data["name"]), tuple(markers), rigid)
+
+
+_FORMAT = DocumentFormat("takewright-layout", 1, _parse)

@@ -81,7 +81,7 @@ def describe_batch(report: Report) -> None:
             f"{max(entry['fit_mm'].values()):7.1f}{entry['doubtful_percent']:13.1f}{entry['missing_percent']:12.1f}"
         )
         print(f"{grade_of(entry):9}{figures}  {printable(entry['name'])}")
-        warn_of((Finding(**finding) for finding in entry.get("findings", [])), entry["first_frame"], entry["name"])
+        warn_of(map(Finding.from_json, entry.get("findings", [])), entry["first_frame"], entry["name"])
         for warning in entry["warnings"]:
             complain("warning", warning)
     if solved:

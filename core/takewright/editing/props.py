@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from takewright.arrays import Array
-from takewright.editing.documents import to_text
 from takewright.maths.quaternions import continuous_quaternions, from_quaternions
 
 if TYPE_CHECKING:
@@ -28,7 +27,7 @@ class PropPath:
     def from_track(cls, track: "PropTrack", start: int, is_defined: bool) -> "PropPath":
         positions, quaternions = track.positions.astype(np.float32), continuous_quaternions(track.rotations)
         columns = track.columns.astype(np.int16)
-        return cls(track.prop.name, start, positions, quaternions, to_text(track.prop), is_defined, columns)
+        return cls(track.prop.name, start, positions, quaternions, track.prop.to_json(), is_defined, columns)
 
     @property
     def span(self) -> slice:

@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from takewright.editing.documents import from_text
 from takewright.editing.session import Session
-from takewright.solving.actor import Actor, load_actor
+from takewright.solving.actor import Actor
 from takewright.solving.set_up import SetUp
 
 
@@ -29,7 +28,7 @@ def with_marker_names(session: Session, as_set_up: bool = True) -> Session:
     take = session.take
     markers = list(take.markers)
     for solved in session.solves:
-        actor, own = from_text(solved.calibration, load_actor), session.markers_of(solved.owner)
+        actor, own = Actor.from_json(solved.calibration), session.markers_of(solved.owner)
         names = [row.name for row in actor.marker_rows()] if as_set_up else actor.markers
         taken = {markers[index].name for index in own}
         for index in own:

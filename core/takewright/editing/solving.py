@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from takewright.editing.documents import from_text, to_text
 from takewright.editing.feet import with_earlier_edits, with_foot_edits
 from takewright.editing.props import PropPath
 from takewright.editing.session import Session
@@ -17,10 +16,10 @@ from takewright.humanoid.mapping import Humanoid
 from takewright.maths.series import frames_in
 from takewright.motion import Motion
 from takewright.props.finding import track_props
-from takewright.props.prop import load_prop
+from takewright.props.prop import Prop
 from takewright.runtime.progress import Progress, part_of, silent
 from takewright.selection import fade
-from takewright.solving.actor import Actor, load_actor
+from takewright.solving.actor import Actor
 from takewright.solving.matching import match_actors
 from takewright.solving.pipeline import adapt, calibrate, solve
 from takewright.tracks import MarkerTracks
@@ -44,7 +43,7 @@ def solved_whole(
     for index, (owner, single, actor) in enumerate(zip(owners, singles, matched, strict=True)):
         share = part_of(progress, index / len(singles), (index + 1) / len(singles))
         share("Calibrating", 0)
-        before = from_text(earlier[owner].calibration, load_actor) if owner in earlier else None
+        before = Actor.from_json(earlier[owner].calibration) if owner in earlier else None
         if actor is None and before and not recalibrate:
             seen = {marker.name for marker, shown in zip(single.markers, single.present.T, strict=True) if shown.any()}
             actor = match_actors([single], [before])[0] if seen <= set(before.rows) else None
@@ -64,8 +63,8 @@ def solved_as(session: Session, solved: Solved, actor: Actor, progress: Progress
 
 def _solved(single: MarkerTracks, actor: Actor, owner: str, start: int, progress: Progress) -> Solved:
     """The actor is stored as adapted to the whole take, so that a range that is solved again agrees with the rest."""
-    calibration = to_text(adapt(actor, single))
-    motion = solve(single, from_text(calibration, load_actor), progress=progress)
+    calibration = adapt(actor, single).to_json()
+    motion = solve(single, Actor.from_json(calibration), progress=progress)
     return Solved.from_motion(motion, owner, calibration, start)
 
 
@@ -89,7 +88,7 @@ def resolved(session: Session, solved: Solved, span: slice, progress: Progress =
     if session.refined:
         fresh = session.refined.free.motion(outer)
     else:
-        actor = from_text(solved.calibration, load_actor)
+        actor = Actor.from_json(solved.calibration)
         fresh = solve(session.tracks(outer).only(solved.owner), actor, progress=progress)
     motion = _joined(solved.motion(window), within(inner, window), fresh, within(inner, outer), blend)
     return session.with_solved(with_foot_edits(solved.patched(window, motion, inner), relock))
@@ -116,7 +115,7 @@ def with_props(session: Session, span: slice, known: Sequence[str] = (), find: b
         find: Whether to look for whatever else moves rigidly.
     """
     texts = (*(one.text for one in session.props if one.is_defined), *known)
-    defined = {prop.name: prop for prop in (from_text(text, load_prop) for text in texts)}
+    defined = {prop.name: prop for prop in (Prop.from_json(text) for text in texts)}
     tracks = track_props(session.excerpt(span), list(defined.values()), find) if defined or find else []
     paths = (PropPath.from_track(track, span.start, track.prop.name in defined) for track in tracks)
     return replace(session, props=tuple(paths))

@@ -1,7 +1,5 @@
 """Arithmetic on ranges of frames, which are slices with both ends given."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from takewright.arrays import Array
@@ -34,7 +32,4 @@ def covering(mask: Array, start: int = 0) -> slice:
 
 def shifted(findings: tuple[Finding, ...], frames: int) -> tuple[Finding, ...]:
     """The findings of an excerpt that starts at `frames`, with the whole take's frames."""
-    return tuple(
-        one if one.start is None or one.stop is None else replace(one, start=one.start + frames, stop=one.stop + frames)
-        for one in findings
-    )
+    return tuple(one.shifted(frames) for one in findings)

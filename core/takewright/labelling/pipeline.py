@@ -114,7 +114,7 @@ def _fallen(take: LabelledTake, falls: list[tuple[int, int]]) -> tuple[Finding, 
     """`falls` holds frames and columns of the cloud."""
     worn = [(frame, take.names[at]) for frame, column in falls for at in np.flatnonzero(take.columns[frame] == column)]
     return tuple(
-        Finding("fallen", "check", f"{name} fell off", frame + 1, len(take.columns), name) for frame, name in worn
+        Finding("fallen", "check", f"{name} fell off", frame + 1, len(take.columns), (name,)) for frame, name in worn
     )
 
 

@@ -13,10 +13,10 @@ from takewright.maths.rotations import kabsch
 from takewright.names import tidy_name
 from takewright.props.settings import SETTINGS
 from takewright.selection import chosen
-from takewright.storage.documents import read_document, write_document
+from takewright.storage.documents import DocumentFormat
+from takewright.storage.files import write_whole
 from takewright.takes import MarkerCloud
 
-FORMAT, VERSION = "takewright-prop", 1
 MOST_MARKERS = 40
 
 
@@ -60,25 +60,25 @@ class Prop:
             raise TakewrightError(f"a pivot is a marker's name or three numbers, in metres, not {pivot}")
         return replace(self, offsets=self.offsets + self.pivot - np.asarray(pivot))
 
-    def to_plain(self) -> dict[str, Any]:
-        """What JSON can hold."""
-        pairs = zip(self.markers, self.offsets.round(5).tolist(), strict=True)
-        return {"name": self.name, "markers": [{"name": name, "place": offset} for name, offset in pairs]}
-
-    @classmethod
-    def from_plain(cls, data: dict[str, Any]) -> "Prop":
-        rows = data["markers"]
-        offsets = np.array([row["place"] for row in rows], float)
-        return cls(str(data["name"]), tuple(str(row["name"]) for row in rows), offsets)
-
     def save(self, path: str | Path) -> None:
         """Write it as JSON, for `load_prop`."""
-        write_document(path, FORMAT, VERSION, self.to_plain())
+        write_whole({Path(path): self.to_json().encode()})
+
+    @staticmethod
+    def from_json(text: str) -> "Prop":
+        """From the text of its file."""
+        return _FORMAT.decode(text)
+
+    def to_json(self) -> str:
+        """The text of its file."""
+        pairs = zip(self.markers, self.offsets.round(5).tolist(), strict=True)
+        markers = [{"name": name, "place": offset} for name, offset in pairs]
+        return _FORMAT.encode({"name": self.name, "markers": markers})
 
 
 def load_prop(path: str | Path) -> Prop:
     """The prop in a file that `Prop.save` wrote."""
-    return read_document(path, FORMAT, VERSION, Prop.from_plain)
+    return _FORMAT.read(path)
 
 
 def define_prop(name: str, cloud: MarkerCloud, columns: Sequence[str | int], frame: int | None = None) -> Prop:
@@ -126,3 +126,12 @@ def _column(cloud: MarkerCloud, column: str | int) -> int:
     if not 0 <= column < cloud.points.shape[1]:
         raise TakewrightError(f"unknown column {column}: choose from 0 to {cloud.points.shape[1] - 1}")
     return column
+
+
+def _parse(data: dict[str, Any]) -> Prop:
+    rows = data["markers"]
+    offsets = np.array([row["place"] for row in rows], float)
+    return Prop(str(data["name"]), tuple(str(row["name"]) for row in rows), offsets)
+
+
+_FORMAT = DocumentFormat("takewright-prop", 1, _parse)

@@ -19,9 +19,9 @@ from takewright.maths.rotations import from_rotvec
 from takewright.motion import Skeleton
 from takewright.solving.marker_model import MarkerModel
 from takewright.solving.set_up import MOST_NUDGE, MOST_OFFSET, MarkerEdit, MarkerRow, SetUp, Vector, bone_index, vector
-from takewright.storage.documents import read_document, write_document
+from takewright.storage.documents import DocumentFormat
+from takewright.storage.files import write_whole
 
-FORMAT, VERSION = "takewright-actor", 2
 # How far each bone with no child reaches on the template.
 _TIPS = {"Head": 0.17, "Hand": 0.1, "ToeBase": 0.07}
 _FINGER_TIP = 0.024
@@ -184,6 +184,15 @@ class Actor:
 
     def save(self, path: str | Path) -> None:
         """Writes the actor file, with the build and the set-up."""
+        write_whole({Path(path): self.to_json().encode()})
+
+    @staticmethod
+    def from_json(text: str) -> "Actor":
+        """From the text of its file."""
+        return _FORMAT.decode(text)
+
+    def to_json(self) -> str:
+        """The text of its file."""
         model = self.model
         joints = [{"name": name, "rest": _rounded(rest)} for name, rest in zip(rig.NAMES, model.joints, strict=False)]
         markers = [
@@ -194,9 +203,7 @@ class Actor:
         ]
         build = {"size": round(self.build.size, 6), "modes": _rounded(self.build.modes)}
         fields = {"name": self.name, "static": self.is_static, "elbow_rolls": self.elbow_rolls, "build": build}
-        write_document(
-            path, FORMAT, VERSION, fields | {"joints": joints, "markers": markers, "set_up": self.set_up.to_json()}
-        )
+        return _FORMAT.encode(fields | {"joints": joints, "markers": markers, "set_up": self.set_up.to_json()})
 
 
 def body_mesh(body: Actor | Skeleton) -> BodyMesh:
@@ -213,7 +220,7 @@ def body_mesh(body: Actor | Skeleton) -> BodyMesh:
 
 def load_actor(path: str | Path) -> Actor:
     """From a file that `Actor.save` wrote, in this release or an earlier one."""
-    return read_document(path, FORMAT, VERSION, _parse, {1: _from_version_1})
+    return _FORMAT.read(path)
 
 
 def size_of(joints: Array) -> float:
@@ -275,3 +282,6 @@ def _parse_build(data: dict[str, Any]) -> Build:
     if not 0 < size < 5 or modes.shape != surface().builds.shape[1:] or not np.abs(modes).max() < 100:
         raise ValueError(f"its build must be a size and {surface().builds.shape[1]} amounts of the shape modes")
     return Build(size, modes)
+
+
+_FORMAT = DocumentFormat("takewright-actor", 2, _parse, {1: _from_version_1})

@@ -138,6 +138,9 @@ def _solved(take: Labelled, observed: Observations, slips: list[Slip], known: Ac
     findings = (*view.findings(), *_marker_findings(names, slips, is_unfitted, len(pose)))
     root, rotations = pose.root + observed.origin, known.rotations(pose)
     motion = Motion(known.skeleton(), root, rotations, take.rate, None, subject, residuals, placed, findings)
+    marker_bones = np.zeros(len(take.markers), int)
+    marker_bones[observed.indices] = model.bones
+    motion = replace(motion, marker_bones=marker_bones, seen_markers=take.points)
     motion = bend_bare_toes(motion, find_contacts(motion), model.bones[weights > 0])
     progress("Finding foot contacts", 1)
     return motion
@@ -199,9 +202,9 @@ def _marker_findings(names: Sequence[str], slips: Sequence[Slip], is_unfitted: A
     for slip in slips:
         name = names[slip.marker]
         text = f"{name} slipped by {1000 * slip.distance:.0f} mm, and has a new offset from there on"
-        findings.append(Finding("slipped", "check", text, slip.frame, frames, name))
+        findings.append(Finding("slipped", "check", text, slip.frame, frames, (name,)))
     for name in np.array(names)[is_unfitted].tolist():
         findings.append(
-            Finding("unfitted", "check", f"{name} does not move with any bone, and is left out", marker=name)
+            Finding("unfitted", "check", f"{name} does not move with any bone, and is left out", markers=(name,))
         )
     return findings

@@ -2,57 +2,76 @@
 
 import json
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 from takewright.errors import TakewrightError
 from takewright.names import tidy_name
-from takewright.storage.files import write_whole
 
 Parsed = TypeVar("Parsed")
+Fields = dict[str, Any]
 _MOST_BYTES = 4_000_000
 
 
-def write_document(path: str | Path, format_name: str, version: int, fields: dict[str, Any]) -> None:
-    def text(value: Any) -> str:
-        if value and isinstance(value, list):
-            return "[\n" + ",\n".join(f"    {json.dumps(item, ensure_ascii=False)}" for item in value) + "\n  ]"
-        return json.dumps(value, ensure_ascii=False)
+@dataclass(frozen=True)
+class DocumentFormat(Generic[Parsed]):
+    """One kind of file.
 
-    lines = [
-        f'  "{key}": {text(value)}' for key, value in ({"format": format_name, "version": version} | fields).items()
-    ]
-    write_whole({Path(path): ("{\n" + ",\n".join(lines) + "\n}\n").encode()})
-
-
-def read_document(
-    path: str | Path,
-    format_name: str,
-    version: int,
-    parse: Callable[[dict[str, Any]], Parsed],
-    migrations: dict[int, Callable[[dict[str, Any]], dict[str, Any]]] | None = None,
-) -> Parsed:
-    """`parse` may raise ValueError with the cause, or simply fail on a missing or ill-typed field.
-
-    `migrations` holds, for each earlier version, what turns its fields into those of the next.
+    Args:
+        name: As its "format" field states it.
+        version: That this release writes.
+        parse: Makes the object from the fields. It may raise ValueError with the cause, or simply fail on a missing or
+            ill-typed field.
+        migrations: For each earlier version, what turns its fields into those of the next.
     """
-    try:
-        if Path(path).stat().st_size > _MOST_BYTES:
-            raise ValueError(f"it is larger than {_MOST_BYTES // 1_000_000} MB")
-        data = _tidied(json.loads(Path(path).read_bytes()))
-        if not isinstance(data, dict) or data.get("format") != format_name:
-            raise ValueError(f'its "format" is not "{format_name}"')
-        for old, migrate in sorted((migrations or {}).items()):
-            if str(data["version"]) in (f"{old}", f"{old}.0"):
-                data = migrate(data) | {"version": old + 1}
-        if str(data["version"]) not in (f"{version}", f"{version}.0"):
-            raise ValueError(f"it has format version {data['version']!r}, and this release reads version {version}")
-        return parse(data)
-    except OSError as error:
-        raise TakewrightError(f"cannot read {path}: {error.strerror}") from error
-    except (KeyError, ValueError, TypeError, RecursionError, OverflowError, TakewrightError) as error:
-        cause = _cause(error)
-        raise TakewrightError(f"{path} is not a usable {format_name.partition('-')[2]} file: {cause}") from error
+
+    name: str
+    version: int
+    parse: Callable[[Fields], Parsed]
+    migrations: dict[int, Callable[[Fields], Fields]] = field(default_factory=dict)
+
+    def encode(self, fields: Fields) -> str:
+        stated = {"format": self.name, "version": self.version} | fields
+        lines = [f'  "{key}": {_encode_value(value)}' for key, value in stated.items()]
+        return "{\n" + ",\n".join(lines) + "\n}\n"
+
+    def decode(self, text: str | bytes, source: str | Path = "the stored text") -> Parsed:
+        try:
+            data = _tidied(json.loads(text))
+            if not isinstance(data, dict) or data.get("format") != self.name:
+                raise ValueError(f'its "format" is not "{self.name}"')
+            for old, migrate in sorted(self.migrations.items()):
+                if _has_version(data, old):
+                    data = migrate(data) | {"version": old + 1}
+            if not _has_version(data, self.version):
+                stated = data["version"]
+                raise ValueError(f"it has format version {stated!r}, and this release reads version {self.version}")
+            return self.parse(data)
+        except (KeyError, ValueError, TypeError, RecursionError, OverflowError, TakewrightError) as error:
+            raise self._unusable(source, _cause(error)) from error
+
+    def read(self, path: str | Path) -> Parsed:
+        try:
+            if Path(path).stat().st_size > _MOST_BYTES:
+                raise self._unusable(path, f"it is larger than {_MOST_BYTES // 1_000_000} MB")
+            return self.decode(Path(path).read_bytes(), path)
+        except OSError as error:
+            raise TakewrightError(f"cannot read {path}: {error.strerror}") from error
+
+    def _unusable(self, source: str | Path, cause: str) -> TakewrightError:
+        return TakewrightError(f"{source} is not a usable {self.name.removeprefix('takewright-')} file: {cause}")
+
+
+def _encode_value(value: Any) -> str:
+    if value and isinstance(value, list):
+        items = [f"    {json.dumps(item, ensure_ascii=False)}" for item in value]
+        return "[\n" + ",\n".join(items) + "\n  ]"
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _has_version(data: Fields, version: int) -> bool:
+    return str(data["version"]) in (f"{version}", f"{version}.0")
 
 
 def _tidied(value: Any) -> Any:

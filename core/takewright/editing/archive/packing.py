@@ -3,7 +3,6 @@
 import io
 import json
 import zipfile
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -60,11 +59,11 @@ def read_mask(bits: Array, shape: tuple[int, ...]) -> Array:
 
 
 def write_findings(findings: tuple[Finding, ...]) -> dict[str, Any]:
-    return {"findings": [asdict(one) for one in findings]}
+    return {"findings": [one.to_json() for one in findings]}
 
 
 def read_findings(header: dict[str, Any]) -> tuple[Finding, ...]:
-    return tuple(Finding(**one) for one in header.get("findings", ()))
+    return tuple(Finding.from_json(one) for one in header.get("findings", ()))
 
 
 def _plain(value: np.generic | Array) -> Any:

@@ -50,7 +50,7 @@ def _displaced(names: list[str], is_displaced: Array) -> Iterator[Finding]:
     for name, mask in zip(names, is_displaced.T, strict=True):
         if len(frames := np.flatnonzero(mask)):
             text = f"the point called {name} was a ghost, and another was given its name"
-            yield Finding("renamed", "check", text, int(frames[0]), int(frames[-1]) + 1, name)
+            yield Finding("renamed", "check", text, int(frames[0]), int(frames[-1]) + 1, (name,))
 
 
 def _unsure(take: LabelledTake, mends: Sequence[Mend]) -> Iterator[Finding]:
@@ -60,4 +60,4 @@ def _unsure(take: LabelledTake, mends: Sequence[Mend]) -> Iterator[Finding]:
         confidence = take.confidence[mend.start : mend.stop, take.names.index(mend.now)].max()
         if mend.was not in told and ((mend.now, mend.was) not in traded or confidence < NAMING.sure_posterior):
             told.add(mend.was)
-            yield Finding("renamed", "check", f"{mend.was} seems to be {mend.now}", mend.start, mend.stop, mend.now)
+            yield Finding("renamed", "check", f"{mend.was} seems to be {mend.now}", mend.start, mend.stop, (mend.now,))

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from takewright.editing.documents import Document, document_of, from_text
+from takewright.editing.documents import Document, document_of
 from takewright.editing.session import Session
 from takewright.tracks import MarkerTracks
 from takewright.worker.requests.base import Edit, Request, Task
@@ -26,9 +26,9 @@ class SaveActor(Request[Document]):
     actor: str
 
     def run(self, task: Task) -> Document:
-        from takewright.solving.actor import load_actor
+        from takewright.solving.actor import Actor
 
-        named = replace(from_text(task.session.solved(self.actor).calibration, load_actor), name=Path(self.path).stem)
+        named = replace(Actor.from_json(task.session.solved(self.actor).calibration), name=Path(self.path).stem)
         named.save(self.path)
         task.summary = f"Wrote {self.path}"
         return document_of(named)
@@ -43,10 +43,10 @@ class SolveAs(Edit):
 
     def edited(self, task: Task) -> Session:
         from takewright.editing.solving import solved_as
-        from takewright.solving.actor import load_actor
+        from takewright.solving.actor import Actor
 
         session = task.session
-        return solved_as(session, session.solved(self.actor), from_text(self.calibration, load_actor), task.progress)
+        return solved_as(session, session.solved(self.actor), Actor.from_json(self.calibration), task.progress)
 
 
 @dataclass(frozen=True)
@@ -57,8 +57,8 @@ class Calibrate(Request[Document]):
 
     def run(self, task: Task) -> Document:
         from takewright.editing.set_up import with_earlier_set_up
-        from takewright.solving.actor import load_actor
+        from takewright.solving.actor import Actor
         from takewright.solving.pipeline import calibrate
 
         task.progress("Calibrating", 0)
-        return document_of(with_earlier_set_up(calibrate(self.takes, self.name), from_text(self.earlier, load_actor)))
+        return document_of(with_earlier_set_up(calibrate(self.takes, self.name), Actor.from_json(self.earlier)))

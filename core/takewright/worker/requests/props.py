@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from takewright.arrays import Array
-from takewright.editing.documents import Document, document_of, from_text
+from takewright.editing.documents import Document, document_of
 from takewright.editing.props import PropPath
 from takewright.editing.session import Session
 from takewright.errors import TakewrightError
@@ -85,14 +85,14 @@ class OpenProp(Request[Document]):
 
 
 def _track(session: Session, name: str) -> "PropTrack":
-    from takewright.props.prop import load_prop
+    from takewright.props.prop import Prop
     from takewright.props.tracking import PropTrack
 
     path = next(prop for prop in session.props if prop.name == name)
     if not path.text or path.columns is None:
         raise TakewrightError(f"the markers of {name!r} were not stored with it: run Label & Solve again")
     seen = path.columns.max(1) >= 0
-    return PropTrack(from_text(path.text, load_prop), path.positions, path.rotations(), seen, path.columns)
+    return PropTrack(Prop.from_json(path.text), path.positions, path.rotations(), seen, path.columns)
 
 
 def _with_track(session: Session, name: str, track: "PropTrack") -> Session:

@@ -3,7 +3,7 @@
 import warnings
 from dataclasses import dataclass
 
-from takewright.editing.documents import Document, chosen_layout, from_text
+from takewright.editing.documents import Document, chosen_layout
 from takewright.editing.session import Session
 from takewright.errors import TakewrightError
 from takewright.runtime.progress import part_of
@@ -37,10 +37,10 @@ class LabelAndSolve(Edit):
         from takewright.editing.markers import relabelling
         from takewright.editing.set_up import for_labelling
         from takewright.runtime.devices import device_used
-        from takewright.solving.actor import load_actor
+        from takewright.solving.actor import Actor
 
         span, layout = self.span, chosen_layout(self.subjects.layout)
-        known = [from_text(text, load_actor) for text in self.subjects.actors]
+        known = [Actor.from_json(text) for text in self.subjects.actors]
         session, unrenamed = for_labelling(task.session, known)
         session = relabelling.labelled(
             session,
@@ -91,9 +91,9 @@ class SolveBatch(Request[None]):
         from takewright.auto_clean import CleanSettings
         from takewright.batch.run import solve_batch
         from takewright.batch.settings import Settings
-        from takewright.solving.actor import load_actor
+        from takewright.solving.actor import Actor
 
-        known = tuple(from_text(text, load_actor) for text in self.subjects.actors)
+        known = tuple(Actor.from_json(text) for text in self.subjects.actors)
         settings = Settings(
             chosen_layout(self.subjects.layout),
             known,
