@@ -143,6 +143,8 @@ def test_gaps_in_either_track_are_bridged_and_reported(noisy):
     motion = refine(track, scale=noisy.scale)
     assert noisy.error(motion.points) < 0.08 and abs(motion.contacts.floor) < 0.02
     assert "camera track were bridged: 1.5 s" in motion.notes[0] and "poses were bridged: 0.8 s" in motion.notes[1]
+    found = [(one.kind, one.grade, one.start, one.stop) for one in motion.findings]
+    assert found == [("camera_gap", "check", 59, 104), ("pose_gap", "check", 200, 224)]
 
 
 @pytest.mark.parametrize(("rate", "frames"), [(12.5, 51), (59.94, 230), (30, 2), (30, 33)])
@@ -163,8 +165,10 @@ def test_the_camera_may_sit_elsewhere_on_the_tracked_device(noisy):
 
 
 def test_mirrored_poses_and_a_wrong_vertical_or_scale_are_remarked_on(noisy):
-    assert "mirrored" in refine(replace(noisy.track, joints=noisy.track.joints * [-1, 1, 1])).notes[0]
-    assert "upside down" in refine(noisy.track, up=-noisy.up).notes[0]
+    mirrored = refine(replace(noisy.track, joints=noisy.track.joints * [-1, 1, 1])).findings[0]
+    assert "mirrored" in mirrored.text and mirrored.grade == "bad"
+    upside_down = refine(noisy.track, up=-noisy.up).findings[0]
+    assert "upside down" in upside_down.text and upside_down.grade == "bad"
     assert "a foot is planted in only" in refine(noisy.track, scale=100 * noisy.scale).notes[-1]
 
 

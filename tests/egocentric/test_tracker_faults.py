@@ -46,6 +46,7 @@ def test_a_jump_is_taken_out_and_reported(sound):
     positions[LATER] += np.array([0.3, 0.2, -0.1]) / TAKE.scale
     motion = refined(positions=positions)
     assert "jumps at 12.5 s" in motion.notes[0]
+    assert motion.findings[0].span == slice(375, 376) and motion.findings[0].size == pytest.approx(0.37, abs=0.04)
     assert length(motion.points - sound.points).mean() < 0.02
 
 
@@ -64,7 +65,7 @@ def test_a_new_map_of_another_size_and_vertical_is_grounded_and_joined(sound, lo
     motion = refined(
         rotations, positions, np.r_[: 375 - lost, 375:720], map_starts=CAMERA.times[[375]] if named else None
     )
-    assert "new map at 12.5 s" in motion.notes[0]
+    assert "new map at 12.5 s" in motion.notes[0] and motion.findings[0].start == 375
     assert_allclose(soles(motion), soles(sound), atol=0.02)
     assert largest_step(motion) < 1.5 * largest_step(sound)
     assert replace(TAKE, joints=TAKE.joints[LATER]).error(motion.points[LATER]) < 0.1

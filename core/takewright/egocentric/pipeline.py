@@ -6,6 +6,7 @@ import numpy as np
 
 from takewright.arrays import Array
 from takewright.egocentric.camera import Vector
+from takewright.egocentric.checks import check_body, check_tracker
 from takewright.egocentric.fitting.aiming import aimed
 from takewright.egocentric.fitting.energy import data_weight, lens_terms, terms_for
 from takewright.egocentric.fitting.hands import at_wrists, pose_hands, with_elbows_behind
@@ -18,7 +19,6 @@ from takewright.egocentric.grounding.lag import lag_by_shake, lag_by_uncertainty
 from takewright.egocentric.grounding.maps import in_one_world
 from takewright.egocentric.grounding.timing import Sampled, resampled, sample, start_offset
 from takewright.egocentric.joints import ANKLES, ELBOWS, TORSO, WRISTS
-from takewright.egocentric.notes import notes_on
 from takewright.egocentric.prior.features import RATE
 from takewright.egocentric.result import EgoMotion
 from takewright.egocentric.settings import ENERGY, LENS
@@ -99,7 +99,7 @@ def refine(
         up=grounded.placement.up,
         floor=grounded.floor,
         time_offset=sampled.offset,
-        notes=(*corrections, *notes_on(sampled, grounded, jumps, motion)),
+        findings=(*corrections, *check_body(grounded, motion), *check_tracker(sampled, grounded, jumps)),
     )
 
 

@@ -24,7 +24,11 @@ class EgoMotion(Motion):
     time_offset: float
     scale_sigma: float  # the standard deviation of the log of `scale`: 0.1 is about 10%; 0 if it was given
     is_scale_sure: bool  # False where that is too wide to go without a warning
-    notes: tuple[str, ...]  # what the user should be told
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """The text of each of `findings` that needs a look. The command prints them as warnings."""
+        return tuple(finding.text for finding in self.findings if finding.grade != "good")
 
     @property
     def camera_turns(self) -> Array:

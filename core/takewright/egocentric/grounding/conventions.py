@@ -19,20 +19,27 @@ from takewright.egocentric.settings import CONVENTIONS
 from takewright.egocentric.track import EgoTrack
 from takewright.egocentric.units import GUESSED, is_within_reach, reach, without_strays
 from takewright.errors import TakewrightError
+from takewright.findings import Finding
 from takewright.maths.quaternions import from_quaternions, to_quaternions, to_rotvec
 from takewright.takes import METRES
 
 _MOUNTS = AXES[~IS_MIRRORED]  # the first is the identity
 # Whether the quaternions' scalar came first, and whether the poses are inverted.
 _READINGS = [(False, False), (False, True), (True, False), (True, True)]
-_SCALAR_FIRST = "the camera track's quaternions are in the order W X Y Z, and were read so"
-_INVERTED = "the camera track holds world-to-camera poses, and was inverted"
-_BACKWARDS = "the wearer seems to move or reach backwards: if they do not, give the headset's forward axis"
-_LEFT_HANDED = "the track is left-handed, as Unity's and Unreal's are, and its X axis was reversed"
+_SCALAR_FIRST = Finding(
+    "quaternion_order", "check", "the camera track's quaternions are in the order W X Y Z, and were read so"
+)
+_INVERTED = Finding("inverted_track", "check", "the camera track holds world-to-camera poses, and was inverted")
+_BACKWARDS = Finding(
+    "backwards", "check", "the wearer seems to move or reach backwards: if they do not, give the headset's forward axis"
+)
+_LEFT_HANDED = Finding(
+    "left_handed", "check", "the track is left-handed, as Unity's and Unreal's are, and its X axis was reversed"
+)
 
 
-def conventional(track: EgoTrack, offset: float, mount: Vector | None) -> tuple[EgoTrack, list[str]]:
-    """The track with its joints in metres in the camera's frame, and notes on what was put right.
+def conventional(track: EgoTrack, offset: float, mount: Vector | None) -> tuple[EgoTrack, list[Finding]]:
+    """The track with its joints in metres in the camera's frame, and findings on what was put right.
 
     `offset` is added to the poses' times to reach the camera's clock, and `mount` is the camera offset.
     """
@@ -41,21 +48,22 @@ def conventional(track: EgoTrack, offset: float, mount: Vector | None) -> tuple[
     choose = _by_feet if track.space == "camera" and track.has([*TORSO, *ANKLES]) else _by_head
     reading, axes = choose(excerpt, offset, mount)
     track = _in_camera_frame(_reread(track, *reading), offset, mount)
-    notes = [note for note, applies in zip((_SCALAR_FIRST, _INVERTED), reading, strict=True) if applies]
+    findings = [finding for finding, applies in zip((_SCALAR_FIRST, _INVERTED), reading, strict=True) if applies]
     if not track.has(TORSO) and may_face_back(
         on_device_axes(_excerpt(track, offset), offset).observations, track.camera
     ):
-        notes.append(_BACKWARDS)
+        findings.append(_BACKWARDS)
     if np.linalg.det(axes) < 0:
-        return _mirrored(track), [*notes, _LEFT_HANDED]
+        return _mirrored(track), [*findings, _LEFT_HANDED]
     if angle := round(float(np.degrees(length(to_rotvec(axes))))):
         camera = track.camera
         track = replace(track, camera=camera.with_poses(camera.times, camera.rotations @ axes, camera.positions))
-        notes.append(
+        text = (
             f"the tracked device is turned by about {angle} degrees from the poses' camera, and was turned back: "
             "give the camera offset to be exact"
         )
-    return track, notes
+        findings.append(Finding("turned_device", "check", text))
+    return track, findings
 
 
 def _excerpt(track: EgoTrack, offset: float) -> EgoTrack:
