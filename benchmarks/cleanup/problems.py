@@ -12,7 +12,7 @@ import numpy as np
 import takewright
 from takewright.editing import solving
 from takewright.editing.markers import fixes, relabelling
-from takewright.editing.review.listing import find_problems
+from takewright.editing.reviewing import find_problems
 from takewright.editing.session import Session
 
 TAKES = ("hdm_locomotion", "cmu_punches", "cmu_jumps", "optitrack_walk", "vicon_squat", "pig_tennis", "cmu_salsa_pair")
@@ -40,7 +40,7 @@ def main() -> None:
         problems = find_problems(spoiled)
         for fault in faults:
             ranks = [
-                n for n, one in enumerate(problems) if fault.is_listed_as(one.kind, one.names, one.start, one.stop)
+                n for n, one in enumerate(problems) if fault.is_listed_as(one.kind.upper(), one.markers, one.start, one.stop)
             ]
             outcome = {"planted": 1, "listed": len(ranks[:1]), "on top": int(min(ranks, default=99) < len(faults))}
             if ranks:

@@ -6,9 +6,9 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from takewright.arrays import Array, length, take_rows
-from takewright.editing.review import masks
-from takewright.editing.review.settings import SETTINGS
+from takewright.editing import masks
 from takewright.editing.session import Session
+from takewright.review.settings import SETTINGS
 from takewright.worker.requests.repairs import Proposal
 
 from .band import DOUBTFUL, FILLED, HEAD, MISFIT, NAMES, Band, Pyramid, paint_frame

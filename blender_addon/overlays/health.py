@@ -7,10 +7,10 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from takewright.arrays import Array
-from takewright.editing.body_parts import parts_of
-from takewright.editing.review import masks
-from takewright.editing.review.settings import SETTINGS
+from takewright.editing import masks
 from takewright.editing.session import Session
+from takewright.review.body_parts import parts_of
+from takewright.review.settings import SETTINGS
 
 from .band import BACKGROUND, DOUBTFUL, FILLED, GAP, HEAD, MISFIT, NAMES, Band, Pyramid, paint_frame
 from .canvas import GREY, WHITE, Canvas, faded

@@ -6,8 +6,8 @@ import numpy as np
 from bpy.types import PropertyGroup
 
 from takewright.arrays import Array, length
-from takewright.editing.review.settings import SETTINGS
 from takewright.editing.session import Session
+from takewright.review.settings import SETTINGS
 
 from ..scene import picks
 from ..scene.preview import Preview

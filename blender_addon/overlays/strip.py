@@ -5,9 +5,9 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from takewright.arrays import Array
-from takewright.editing.review import masks
-from takewright.editing.review.settings import SETTINGS
+from takewright.editing import masks
 from takewright.editing.session import Session
+from takewright.review.settings import SETTINGS
 
 from .band import GAP, Band
 from .bodies import contact_lanes

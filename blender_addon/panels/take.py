@@ -5,7 +5,7 @@ from bpy.types import Context, PropertyGroup
 from takewright.editing.figure import layout_title
 from takewright.editing.session import Session
 from takewright.errors import TakewrightError
-from takewright.verdict import Verdict
+from takewright.review.verdict import Verdict
 
 from ..operators.base import sentence
 from ..scene import playhead, sources, store, targets

@@ -5,12 +5,11 @@ from math import ceil, floor
 
 from bpy.types import Object, Scene
 
-from takewright.editing.problem import Problem
-from takewright.editing.review.listing import position_of
-from takewright.editing.spans import is_empty, overlap
+from takewright.editing.reviewing import position_of
 from takewright.errors import TakewrightError
 from takewright.findings import Finding
 from takewright.names import split_name
+from takewright.spans import is_empty, overlap
 
 from . import picks, problem_list, timelines
 from .store import session_of
@@ -82,24 +81,25 @@ def place(scene: Scene, take: Object, start: float) -> None:
     make_room(scene, take)
 
 
-def show_problem(scene: Scene, take: Object, problem: Problem) -> None:
+def show_problem(scene: Scene, take: Object, problem: Finding) -> None:
     """Go to its frame, pick and show its markers or its foot, and aim the label tools at its frames.
 
     The range that limits the other tools is never turned on, and is left alone if the artist has it on.
     """
     clock, settings, session = Clock.of(scene, take), take.takewright, session_of(take)
     on_markers = problem_list.category(problem.kind) != "CONTACTS"
-    picks.pick(settings, problem.names if on_markers else [])
+    picks.pick(settings, problem.markers if on_markers else [])
     if on_markers:
         settings.scope = "PROBLEM"
     else:
-        settings.actor = split_name(problem.names[0])[0]
+        settings.actor = split_name(problem.markers[0])[0]
     settings.problem_start, settings.problem_stop = problem.start, problem.stop
-    first, last = clock.frame(problem.start), clock.frame(problem.stop - 1)
+    first, last = clock.frame(problem.span.start), clock.frame(problem.span.stop - 1)
     if not settings.use_range:
         settings.range_start, settings.range_end = first, last
-    go_to(scene, clock.frame(problem.frame))
-    reveal(take, position_of(session, problem.names[0], problem.frame))
+    sample = problem.frame or problem.span.start
+    go_to(scene, clock.frame(sample))
+    reveal(take, position_of(session, problem.marker, sample))
     if scene.takewright.overlays.views:
         timelines.reveal_frames(first, last, _LEAST_SHOWN * frame_rate(scene))
 
@@ -112,5 +112,5 @@ def describe_frames(clock: Clock, span: slice) -> str:
 def describe_finding(clock: Clock, finding: Finding) -> str:
     """With the scene's frames."""
     if finding.start is None or finding.stop is None:
-        return finding.text
-    return f"{finding.text} (frames {describe_frames(clock, slice(finding.start, finding.stop))})"
+        return finding.line
+    return f"{finding.line} (frames {describe_frames(clock, finding.span)})"

@@ -2,16 +2,18 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import replace
 
 from bpy.types import PropertyGroup
 
-from takewright.editing.problem import Problem
-from takewright.editing.review.listing import find_problems
+from takewright.editing.reviewing import find_problems
 from takewright.editing.session import Session
-from takewright.editing.spans import overlap
+from takewright.findings import Finding
+from takewright.spans import overlap, size_of
 
-_CATEGORIES = dict.fromkeys(("SWAP", "UNLABELLED", "DOUBT", "RENAMED"), "LABELS") | {"GAP": "GAPS"}
-_CATEGORIES |= dict.fromkeys(("POP", "SLIP", "MISFIT"), "NOISE")
+_CATEGORIES = dict.fromkeys(("swap", "unlabelled", "doubt", "renamed"), "LABELS")
+_CATEGORIES |= dict.fromkeys(("gap", "frozen", "cut"), "GAPS")
+_CATEGORIES |= dict.fromkeys(("pop", "slip", "slipped", "fall", "misfit"), "NOISE")
 
 
 class Quiet:
@@ -22,19 +24,20 @@ def category(kind: str) -> str:
     return _CATEGORIES.get(kind, "CONTACTS")
 
 
-def current(settings: PropertyGroup) -> Problem | None:
+def current(settings: PropertyGroup) -> Finding | None:
     return _at(settings, settings.problem_index)
 
 
 def refresh(settings: PropertyGroup, session: Session) -> None:
     """The active problem stays active if it is still there. Either way, Next goes on with the one after it."""
     active, place, follower = current(settings), settings.next_index, _at(settings, settings.next_index)
-    problems = session.review.problems if session.review else find_problems(session)
+    found = session.review.problems if session.review else find_problems(session)
     ignored, search = [_problem_of(row) for row in settings.ignored], settings.problem_search.casefold()
     categories, show_ignored, listed = settings.problem_filter, settings.show_ignored, []
     settings.problems.clear()
+    problems = [problem for problem in found if problem.harm]  # the others stand under Verdict
     for problem in problems:
-        if category(problem.kind) in categories and search in " ".join((problem.title, *problem.names)).casefold():
+        if category(problem.kind) in categories and search in " ".join((problem.title, *problem.markers)).casefold():
             is_ignored = _find(ignored, problem) >= 0
             if show_ignored or not is_ignored:
                 _add(settings.problems, problem).is_ignored = is_ignored
@@ -47,36 +50,32 @@ def refresh(settings: PropertyGroup, session: Session) -> None:
     Quiet.is_on = False
 
 
-def toggle_ignored(settings: PropertyGroup, problem: Problem) -> None:
+def toggle_ignored(settings: PropertyGroup, problem: Finding) -> None:
     if (index := _find([_problem_of(row) for row in settings.ignored], problem)) < 0:
         _add(settings.ignored, problem)
     else:
         settings.ignored.remove(index)
 
 
-def _at(settings: PropertyGroup, index: int) -> Problem | None:
+def _at(settings: PropertyGroup, index: int) -> Finding | None:
     return _problem_of(settings.problems[index]) if 0 <= index < len(settings.problems) else None
 
 
-def _find(problems: Sequence[Problem], wanted: Problem | None) -> int:
+def _find(problems: Sequence[Finding], wanted: Finding | None) -> int:
     """A problem stays the same one when an edit moves its ends a little."""
     for index, one in enumerate(problems if wanted else ()):
-        if (
-            wanted
-            and one.start < wanted.stop
-            and one.stop > wanted.start
-            and one.kind == wanted.kind
-            and not set(one.names).isdisjoint(wanted.names)
-        ):
-            shared = overlap(one.span, wanted.span)
-            if 2 * (shared.stop - shared.start) > max(one.stop - one.start, wanted.stop - wanted.start):
+        if wanted and one.kind == wanted.kind and not set(one.markers).isdisjoint(wanted.markers):
+            shared = size_of(overlap(one.span, wanted.span))
+            if 2 * shared > max(size_of(one.span), size_of(wanted.span)):
                 return index
     return -1
 
 
-def _add(rows: PropertyGroup, problem: Problem) -> PropertyGroup:
+def _add(rows: PropertyGroup, problem: Finding) -> PropertyGroup:
     row = rows.add()
-    row.name, row.kind, row.text, row.markers = problem.title, problem.kind, problem.text, json.dumps(problem.names)
+    row.name, row.text = problem.title, problem.text
+    row.kind = problem.kind.upper()
+    row.markers = json.dumps(problem.markers)
     row.start, row.stop, row.sample, row.harm, row.fix = (
         problem.start,
         problem.stop,
@@ -87,6 +86,7 @@ def _add(rows: PropertyGroup, problem: Problem) -> PropertyGroup:
     return row
 
 
-def _problem_of(row: PropertyGroup) -> Problem:
+def _problem_of(row: PropertyGroup) -> Finding:
     names = tuple(json.loads(row.markers)) if row.markers else (row.name,)
-    return Problem(row.kind, row.name, row.text, names, row.start, row.stop, row.sample, row.harm, row.fix)
+    where = Finding(row.kind.lower(), "good", row.text, row.start, row.stop, names, row.sample)
+    return replace(where, harm=row.harm, fix=row.fix, title=row.name)

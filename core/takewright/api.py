@@ -44,6 +44,7 @@ from takewright.retargeting.pipeline import retarget, retarget_take
 from takewright.retargeting.rig_files import BvhCharacter
 from takewright.retargeting.root_motion import RootMotion, split_root_motion
 from takewright.retargeting.skin import Skin, floor_depth
+from takewright.review.verdict import Verdict, assess
 from takewright.runtime.devices import device_used, use_device
 from takewright.solving.actor import Actor, body_mesh, load_actor
 from takewright.solving.marker_model import MarkerModel
@@ -52,7 +53,6 @@ from takewright.solving.pipeline import adapt, calibrate, solve, solve_all
 from takewright.solving.set_up import MarkerEdit, MarkerRow, SetUp
 from takewright.takes import Convention, LabelledTake, MarkerCloud, Mend
 from takewright.tracks import Gap, MarkerTracks
-from takewright.verdict import Verdict, assess
 
 __all__ = [
     "BODY_CONTACT_NAMES",

@@ -47,13 +47,18 @@ class Finding:
         return cls(**fields)
 
     def to_json(self) -> dict[str, Any]:
-        fields = vars(self) | {"marker": self.marker, "size": round(self.size, 5), "harm": round(self.harm, 6)}
+        fields = vars(self) | {"marker": self.marker}
         return {name: value.item() if isinstance(value, np.generic) else value for name, value in fields.items()}
 
     @property
     def marker(self) -> str:
         """The one most at fault, or "" if it is not about markers."""
         return self.markers[0] if self.markers else ""
+
+    @property
+    def line(self) -> str:
+        """The title and the text."""
+        return f"{self.title} {self.text}".lstrip()
 
     @property
     def span(self) -> slice:
@@ -68,7 +73,6 @@ class Finding:
 
     def sentence(self, first_frame: int = 1) -> str:
         """The title and text with their frames, numbered from `first_frame` and with both ends included."""
-        line = f"{self.title} {self.text}".lstrip()
         if self.start is None or self.stop is None:
-            return line
-        return f"{line} (frames {first_frame + self.start} to {first_frame + self.stop - 1})"
+            return self.line
+        return f"{self.line} (frames {first_frame + self.start} to {first_frame + self.stop - 1})"

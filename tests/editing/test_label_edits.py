@@ -4,7 +4,7 @@ import pytest
 from takewright import MarkerCloud, TakewrightError
 from takewright.editing import solving
 from takewright.editing.markers import label_edits, repairs
-from takewright.editing.review.listing import find_problems, position_of
+from takewright.editing.reviewing import find_problems, position_of
 
 
 def test_a_tracklet_is_followed_across_columns_up_to_its_gaps():
@@ -44,13 +44,13 @@ def test_a_swap_is_solved_again_near_its_frames_only_and_tops_the_problems(solve
     moved = swapped.solves[0].moved_since(solved_session.solves[0])
     assert 60 <= moved.start <= 80 and 110 <= moved.stop <= 130
     worst = find_problems(swapped)[0]
-    assert worst.kind == "SWAP" and set(worst.names) == {"LKNE", "RWRA"} and 80 <= worst.frame < 110
-    expected = swapped.take.points[worst.frame, swapped.marker(worst.names[0])]
-    assert np.array_equal(position_of(swapped, worst.names[0], worst.frame), expected)
+    assert worst.kind == "swap" and set(worst.markers) == {"LKNE", "RWRA"} and 80 <= worst.frame < 110
+    expected = swapped.take.points[worst.frame, swapped.marker(worst.markers[0])]
+    assert np.array_equal(position_of(swapped, worst.markers[0], worst.frame), expected)
 
 
 def test_every_problem_has_a_place(solved_session):
     problems = find_problems(solved_session)
-    assert any(problem.kind == "GAP" for problem in problems)
-    for subject, frame in [("LeftHeel", 0), *((problem.names[0], problem.frame) for problem in problems)]:
+    assert any(problem.kind == "gap" for problem in problems)
+    for subject, frame in [("LeftHeel", 0), *((problem.markers[0], problem.frame) for problem in problems)]:
         assert np.linalg.norm(position_of(solved_session, subject, frame) - solved_session.solves[0].root[frame]) < 1.3

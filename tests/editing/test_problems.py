@@ -6,15 +6,14 @@ import numpy as np
 import pytest
 
 import takewright
-from takewright.editing import archive, solving
-from takewright.editing.body_parts import PARTS, parts_of
+from takewright.editing import archive, masks, solving
 from takewright.editing.figure import layout_title
 from takewright.editing.markers import fixes, label_edits, repairs
-from takewright.editing.review import masks
-from takewright.editing.review.listing import find_problems, reviewed
 from takewright.editing.review.stretches import edges_of
+from takewright.editing.reviewing import find_problems, reviewed
 from takewright.editing.session import Session
 from takewright.labelling.naming.invention import INVENTED, OWN_NAMES
+from takewright.review.body_parts import PARTS, parts_of
 from takewright.runtime.progress import silent
 from takewright.takes import Mend
 
@@ -47,7 +46,7 @@ def test_planted_faults_top_the_list_and_each_fix_mends_its_own_frames(solved_se
     spoiled = solving.solved_whole(replace(spoiled, solves=solved_session.solves), spoiled.span)
     problems = find_problems(spoiled)[:5]
     for fault in faults:
-        [problem] = [one for one in problems if fault.is_listed_as(one.kind, one.names, one.start, one.stop)]
+        [problem] = [one for one in problems if fault.is_listed_as(one.kind.upper(), one.markers, one.start, one.stop)]
         fixed, markers = fixes.fixed(spoiled, problem)[0], np.array([spoiled.marker(name) for name in fault.names])
         changed = fixed.changed_since(spoiled, to_the_solver=False)
         assert changed[problem.span][:, markers].sum() == changed.sum() > 0
@@ -62,19 +61,22 @@ def test_a_swap_that_begins_and_ends_in_gaps_is_found(solved_session):
     worst = find_problems(
         solving.resolved_where_changed(label_edits.swap(session, "LKNE", "LELB", slice(70, 110)), session)
     )[0]
-    assert (worst.kind, set(worst.names), worst.span) == ("SWAP", {"LKNE", "LELB"}, slice(70, 110))
+    assert (worst.kind, set(worst.markers), worst.span) == ("swap", {"LKNE", "LELB"}, slice(70, 110))
 
 
 def test_a_lost_hand_is_one_row_above_the_feet(solved_session):
     worst, *others = find_problems(hidden(solved_session, slice(80, 140), part(solved_session, "Left Hand")))
-    assert worst.kind == "GAP" and worst.title.startswith("Left Hand") and {"LWRA", "LWRB", "LFIN"} <= set(worst.names)
+    assert (
+        worst.kind == "gap" and worst.title.startswith("Left Hand")
+    assert {"LWRA", "LWRB", "LFIN"} <= set(worst.markers)
+    )
     assert worst.harm > 3 * others[0].harm
 
 
 def test_a_dropout_is_one_row(solved_session):
     session = hidden(solved_session, slice(100, 130), np.arange(41))
-    rows = [one for one in find_problems(session) if one.kind == "GAP" and one.start <= 115 < one.stop]
-    assert len(rows[0].names) >= 38 and len(rows) <= 3
+    rows = [one for one in find_problems(session) if one.kind == "gap" and one.start <= 115 < one.stop]
+    assert len(rows[0].markers) >= 38 and len(rows) <= 3
 
 
 def test_the_list_does_not_stop_at_200(solved_session):
@@ -87,9 +89,9 @@ def test_the_list_does_not_stop_at_200(solved_session):
 
 def test_overruled_names_are_listed_until_they_are_confirmed(solved_session):
     session = with_take(solved_session, mends=(Mend("LTOE", "LHEE", 20, 60), Mend("LHEE", "LTOE", 20, 60)))
-    [problem] = [one for one in find_problems(session) if one.kind == "RENAMED"]
-    assert set(problem.names) == {"LTOE", "LHEE"} and problem.span == slice(20, 60)
-    assert not [one for one in find_problems(fixes.fixed(session, problem)[0]) if one.kind == "RENAMED"]
+    [problem] = [one for one in find_problems(session) if one.kind == "renamed"]
+    assert set(problem.markers) == {"LTOE", "LHEE"} and problem.span == slice(20, 60)
+    assert not [one for one in find_problems(fixes.fixed(session, problem)[0]) if one.kind == "renamed"]
 
 
 def test_a_bone_that_pops_with_no_cause_is_listed(solved_session):
@@ -97,7 +99,7 @@ def test_a_bone_that_pops_with_no_cause_is_listed(solved_session):
     rotations, head = solved.rotations.copy(), solved.skeleton.names.index("Head")
     rotations[90, head] = 32767 * np.array([np.cos(0.5), np.sin(0.5), 0, 0])
     worst = find_problems(solved_session.with_solved(replace(solved, rotations=rotations)))[0]
-    assert (worst.kind, worst.title, worst.frame) == ("POP", "Head", 90) and "LFHD" in worst.names
+    assert (worst.kind, worst.title, worst.frame) == ("pop", "Head", 90) and "LFHD" in worst.markers
 
 
 def test_the_review_is_stored_and_its_verdict_follows_the_edits(solved_session):

@@ -36,7 +36,7 @@ def test_timecode_events_and_analog_data_come_back(labelled_session, rng):
 
 
 def test_findings_and_a_layouts_rigid_pairs_come_back(solved_session):
-    findings = (Finding("slipped", "check", "C7 slipped", np.int64(3), 9, "C7"), Finding("up", "good", "Z is up"))
+    findings = (Finding("slipped", "check", "C7 slipped", np.int64(3), 9, ("C7",)), Finding("up", "good", "Z is up"))
     cloud = replace(solved_session.cloud, findings=findings[1:])
     layout = replace(solved_session.take.layout, rigid=(("LFHD", "RFHD", 0.12),))
     take = replace(solved_session.take, cloud=cloud, layout=layout, findings=findings)

@@ -6,8 +6,8 @@ from bpy.props import BoolProperty, EnumProperty, FloatVectorProperty
 from bpy.types import Context, Event, Object
 
 from takewright.arrays import length
-from takewright.editing.body_parts import PARTS, parts_of
 from takewright.errors import TakewrightError
+from takewright.review.body_parts import PARTS, parts_of
 
 from ...overlays.canvas import Canvas
 from ...overlays.drawing import Box

@@ -6,11 +6,11 @@ from typing import Any
 from bpy.props import IntProperty
 from bpy.types import Context, Object
 
-from takewright.editing.problem import Problem
-from takewright.editing.spans import widened
 from takewright.errors import TakewrightError
+from takewright.findings import Finding
 from takewright.maths.series import frames_in
 from takewright.names import split_name
+from takewright.spans import widened
 from takewright.worker.client import Steps
 from takewright.worker.requests.base import Edit
 from takewright.worker.requests.contacts import LockFeet
@@ -72,7 +72,7 @@ class _OnProblem(TakeOperator):
         return super().obstacle(context) or ("" if _active(context) else "Go to a problem first")
 
 
-def _active(context: Context) -> Problem | None:
+def _active(context: Context) -> Finding | None:
     take = store.current_take(context)
     return take and problem_list.current(take.takewright)
 
@@ -97,7 +97,7 @@ class TAKEWRIGHT_OT_fix_problem(_OnProblem, EditJob):
         assert problem is not None
         request: Edit = FixProblem(problem)
         if problem.fix == "LOCK":
-            owner, sole = split_name(problem.names[0])
+            owner, sole = split_name(problem.markers[0])
             span = widened(problem.span, frames_in(_AROUND_FEET, session.rate), session.span)
             request = LockFeet(owner, span, ["Left" if sole.startswith("Left") else "Right"], True)
         settings = (yield from self.edit(context, take, request)).takewright

@@ -11,7 +11,6 @@ from takewright.editing.performance import LIMBS, Performance, packed_rotations
 from takewright.editing.props import PropPath
 from takewright.editing.session import Session
 from takewright.editing.solved import Solved
-from takewright.editing.spans import covering, is_empty, overlap, widened, within
 from takewright.errors import TakewrightError
 from takewright.feet.errors import measure_feet
 from takewright.humanoid.bone_names import ancestors
@@ -24,6 +23,7 @@ from takewright.props.prop import Prop
 from takewright.retargeting.character import Character, LimbPin, PropMotion, Retargeted
 from takewright.retargeting.pipeline import retarget_take
 from takewright.retargeting.skin import Skin, floor_depth
+from takewright.spans import covering, is_empty, overlap, widened, within
 
 _FADE = 0.5  # seconds on each side of a change, over which the new result takes over
 _CONTEXT = 3.0  # seconds beyond those that bear on it

@@ -8,10 +8,10 @@ from takewright.arrays import Array, length, unit
 from takewright.baking.keying import Keying, Track
 from takewright.baking.reduction import BLOCK, needed_keys
 from takewright.baking.rigs import Bone
-from takewright.editing.spans import covering, is_empty
 from takewright.maths.euler import continuous_angles
 from takewright.maths.interpolation import interpolate
 from takewright.maths.quaternions import from_quaternions
+from takewright.spans import covering, is_empty
 
 # Each mode's property, and the least that its values change by when the bone turns by a radian.
 _PATHS = {"QUATERNION": ("rotation_quaternion", 1 / 2), "AXIS_ANGLE": ("rotation_axis_angle", 1 / 3)}

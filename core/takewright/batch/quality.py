@@ -11,9 +11,9 @@ from takewright.auto_clean import CleanTake
 from takewright.formats.markers.relabelling import Relabelling
 from takewright.labelling.doubts import doubtful_ranges
 from takewright.motion import Motion
+from takewright.review.verdict import assess
 from takewright.runtime.devices import device_used
 from takewright.takes import LabelledTake
-from takewright.verdict import assess
 
 
 def quality(take: LabelledTake, motions: Sequence[Motion] = (), clean: CleanTake | None = None) -> dict[str, Any]:

@@ -14,10 +14,10 @@ from takewright.cli import complain, printable
 from takewright.findings import Finding
 from takewright.labelling.doubts import doubtful_ranges
 from takewright.motion import Motion
+from takewright.review.verdict import assess
 from takewright.runtime.devices import device_used
 from takewright.runtime.progress import Progress
 from takewright.takes import LabelledTake
-from takewright.verdict import assess
 
 _MOST_LISTED = 5
 

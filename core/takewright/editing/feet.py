@@ -7,13 +7,13 @@ import numpy as np
 from takewright.arrays import runs
 from takewright.editing.performance import LIMBS, Pin
 from takewright.editing.solved import ALL_CONTACTS, Solved
-from takewright.editing.spans import is_empty, overlap, widened, within
 from takewright.errors import TakewrightError
 from takewright.feet.locking import lock_feet
 from takewright.humanoid.mapping import SIDES
 from takewright.maths.series import frames_in
 from takewright.motion import CONTACT_NAMES
 from takewright.selection import Names, chosen
+from takewright.spans import is_empty, overlap, widened, within
 
 
 def with_contact(solved: Solved, points: Names, planted: bool, span: slice) -> Solved:

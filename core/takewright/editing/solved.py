@@ -8,12 +8,12 @@ import numpy as np
 
 from takewright.arrays import Array
 from takewright.editing.performance import Performance, Pin, packed_rotations, patched_series, unpacked_rotations
-from takewright.editing.spans import covering, shifted, within
 from takewright.feet.contacts import body_contacts_of
 from takewright.feet.errors import FootErrors, measure_feet
 from takewright.findings import Finding
 from takewright.maths.quaternions import from_quaternions
 from takewright.motion import BODY_CONTACT_NAMES, CONTACT_NAMES, Contacts, Motion, Skeleton
+from takewright.spans import covering, shifted, within
 
 SERIES = ("root", "rotations", "model_markers", "residuals_mm", "planted", "soles", "forced", "locked", "body")
 ALL_CONTACTS = CONTACT_NAMES + BODY_CONTACT_NAMES

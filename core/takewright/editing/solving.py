@@ -8,7 +8,6 @@ from takewright.editing.props import PropPath
 from takewright.editing.session import Session
 from takewright.editing.set_up import with_earlier_set_up, with_marker_names
 from takewright.editing.solved import Solved
-from takewright.editing.spans import covering, is_empty, overlap, widened, within
 from takewright.feet.contacts import find_contacts
 from takewright.feet.soles import Soles
 from takewright.feet.splicing import excerpt, spliced, with_moved_contacts
@@ -22,6 +21,7 @@ from takewright.selection import fade
 from takewright.solving.actor import Actor
 from takewright.solving.matching import match_actors
 from takewright.solving.pipeline import adapt, calibrate, solve
+from takewright.spans import covering, is_empty, overlap, widened, within
 from takewright.tracks import MarkerTracks
 
 _BLEND = 0.2  # seconds on each side of a change, over which the new solve fades into the old

@@ -9,7 +9,7 @@ from typing import Any
 
 from takewright.baking.keys import changed_keys
 from takewright.editing import archive
-from takewright.editing.review.listing import reviewed
+from takewright.editing.reviewing import reviewed
 from takewright.editing.session import Session
 from takewright.errors import TakewrightError
 from takewright.runtime.devices import use_device

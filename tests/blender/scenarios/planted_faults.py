@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from takewright.editing.body_parts import PARTS, parts_of
 from takewright.editing.session import Session
+from takewright.review.body_parts import PARTS, parts_of
 
 KINDS = ("SWAP", "UNLABELLED", "GAP", "POP", "SLIP")
 _ENDS = [PARTS.index(f"{side} {part}") for side in ("Left", "Right") for part in ("Hand", "Foot")]

@@ -51,7 +51,7 @@ def plant_twenty_faults():
 def fault_of(row):
     problem = stage.addon("scene.problem_list")._problem_of(row)
     return next(
-        (one for one in known["faults"] if one.is_listed_as(row.kind, problem.names, row.start, row.stop)), None
+        (one for one in known["faults"] if one.is_listed_as(row.kind, problem.markers, row.start, row.stop)), None
     )
 
 

@@ -14,12 +14,13 @@ from takewright.editing.archive.packing import (
     write_findings,
     write_points,
 )
-from takewright.editing.problem import Problem, Review
+from takewright.editing.problem import Review
 from takewright.editing.session import Labels, Repairs
 from takewright.extras import Extras
+from takewright.findings import Finding
+from takewright.review.verdict import Verdict
 from takewright.takes import Convention, LabelledTake, MarkerCloud, Mend
 from takewright.tracks import FILL_WEIGHT
-from takewright.verdict import Verdict
 
 
 def write_cloud(cloud: MarkerCloud) -> tuple[Any, Arrays]:
@@ -86,9 +87,16 @@ def read_repairs(_: Any, arrays: Arrays) -> Repairs:
 
 def write_review(review: Review) -> tuple[Any, Arrays]:
     verdict = review.verdict and {"grade": review.verdict.grade} | write_findings(review.verdict.findings)
-    return {"problems": [vars(problem) for problem in review.problems], "verdict": verdict}, {}
+    return {"problems": [problem.to_json() for problem in review.problems], "verdict": verdict}, {}
 
 
 def read_review(header: Any, _: Arrays) -> Review:
-    problems = tuple(Problem(**row | {"names": tuple(row["names"])}) for row in header["problems"])
+    problems = tuple(_read_problem(row) for row in header["problems"])
     return Review(problems, header["verdict"] and Verdict(header["verdict"]["grade"], read_findings(header["verdict"])))
+
+
+def _read_problem(row: dict[str, Any]) -> Finding:
+    if "names" in row:  # version 2
+        row = row | {"kind": row["kind"].lower(), "grade": "good", "markers": row["names"]}
+        del row["names"]
+    return Finding.from_json(row)

@@ -6,9 +6,9 @@ from takewright.arrays import length
 from takewright.editing.markers.label_edits import PointRun, assign
 from takewright.editing.review.evidence import Evidence
 from takewright.editing.review.lost_markers import spare_points
-from takewright.editing.review.settings import SETTINGS
 from takewright.editing.session import Session
-from takewright.editing.spans import widened
+from takewright.review.settings import SETTINGS
+from takewright.spans import widened
 
 
 def claimed(session: Session, span: slice, names: tuple[str, ...]) -> Session:

@@ -6,10 +6,10 @@ from takewright.editing import feet
 from takewright.editing.markers import label_edits, repairs
 from takewright.editing.markers.claiming import claimed
 from takewright.editing.markers.slips import shifted_back
-from takewright.editing.problem import Problem
 from takewright.editing.session import Session
 from takewright.editing.solving import resolved_where_changed
 from takewright.errors import TakewrightError
+from takewright.findings import Finding
 from takewright.humanoid.mapping import SIDES
 from takewright.runtime.progress import Progress, part_of
 
@@ -17,9 +17,9 @@ _CUTOFF, _NYQUIST_SHARE = 6.0, 0.8  # Hz at which a jump is smoothed, or this sh
 _ANY_ERROR = 10.0  # metres
 
 
-def fixed(session: Session, problem: Problem) -> tuple[Session, str]:
+def fixed(session: Session, problem: Finding) -> tuple[Session, str]:
     """With new labels or repairs, not yet solved again; and a line on what was done."""
-    span, names = problem.span, problem.names
+    span, names = problem.span, problem.markers
     match problem.fix:
         case "SWAP":
             return label_edits.swap(session, names[0], names[1], span), f"Swapped {' and '.join(names)}"
@@ -35,16 +35,16 @@ def fixed(session: Session, problem: Problem) -> tuple[Session, str]:
         case "CLAIM":
             return _claimed_or_filled(session, problem)
         case "REPLACE":
-            if problem.kind == "SLIP" and len(names) == 1 and (shifted := shifted_back(session, span, names[0])):
+            if problem.kind == "slip" and len(names) == 1 and (shifted := shifted_back(session, span, names[0])):
                 return shifted, f"Moved {names[0]} back"
             return _claimed_or_filled(repairs.dropped(session, span, names), problem)
     raise TakewrightError("this problem has no single fix: mend it with the tools below, or ignore it")
 
 
-def _claimed_or_filled(session: Session, problem: Problem) -> tuple[Session, str]:
-    labelled = claimed(session, problem.span, problem.names)
+def _claimed_or_filled(session: Session, problem: Finding) -> tuple[Session, str]:
+    labelled = claimed(session, problem.span, problem.markers)
     count = (labelled.take.columns != session.take.columns).sum()
-    filled, account = repairs.filled(labelled, problem.span, problem.names)
+    filled, account = repairs.filled(labelled, problem.span, problem.markers)
     return filled, f"Labelled {count} points. " * bool(count) + account
 
 

@@ -6,12 +6,12 @@ import numpy as np
 
 from takewright.arrays import Array, runs
 from takewright.editing.session import Labels, Session
-from takewright.editing.spans import widened
 from takewright.errors import TakewrightError
 from takewright.labelling.naming.hints import Pin
 from takewright.labelling.tracking.linking import link_frames
 from takewright.labelling.tracking.points import Points
 from takewright.labelling.tracking.tracklets import Tracklets
+from takewright.spans import widened
 from takewright.takes import MarkerCloud
 
 _FIRST_REACH = 120  # frames each way in which a tracklet's ends are first looked for

@@ -9,12 +9,12 @@ from takewright.arrays import spread_evenly
 from takewright.body.layout import Layout
 from takewright.editing.markers.label_edits import pins_in, with_labels
 from takewright.editing.session import Labels, Session
-from takewright.editing.spans import shifted
 from takewright.labelling.pipeline import label
 from takewright.maths.assignment import best_assignment
 from takewright.runtime.progress import Progress, silent
 from takewright.solving.actor import Actor
 from takewright.solving.matching import name_actors
+from takewright.spans import shifted
 from takewright.takes import LabelledTake
 
 _COMPARED = 500  # frames by which two labellings' subjects are paired

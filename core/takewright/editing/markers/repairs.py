@@ -7,7 +7,6 @@ import numpy as np
 
 from takewright.arrays import runs
 from takewright.editing.session import Repairs, Session
-from takewright.editing.spans import is_empty, overlap, widened, within
 from takewright.maths.series import frames_in
 from takewright.motion import Motion
 from takewright.repair.filters import filter_markers
@@ -15,6 +14,7 @@ from takewright.repair.gaps import describe_gaps, fill_gaps
 from takewright.repair.settings import SETTINGS
 from takewright.repair.spikes import remove_spikes
 from takewright.selection import Frames, Names, chosen
+from takewright.spans import is_empty, overlap, widened, within
 from takewright.tracks import MarkerTracks
 
 

@@ -8,7 +8,7 @@ from takewright.arrays import length, rotate, unrotate
 from takewright.editing.markers.repairs import with_repairs
 from takewright.editing.review.jumps import find_jumps
 from takewright.editing.session import Session
-from takewright.editing.spans import widened, within
+from takewright.spans import widened, within
 from takewright.tracks import FILL_WEIGHT
 
 _CONTEXT = 8  # frames on each side, from which the jumps are measured

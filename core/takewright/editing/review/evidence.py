@@ -5,14 +5,14 @@ from functools import cached_property
 
 import numpy as np
 
-from takewright.editing.body_parts import PARTS, parts_of
-from takewright.editing.problem import Fix, Problem
-from takewright.editing.review import masks
+from takewright.editing import masks
 from takewright.editing.review.rigidity import Rigidity
-from takewright.editing.review.settings import SETTINGS
 from takewright.editing.session import Session
+from takewright.findings import Finding, Fix
 from takewright.maths.series import frames_in
 from takewright.names import join_name, split_name
+from takewright.review.body_parts import PARTS, parts_of
+from takewright.review.settings import SETTINGS
 
 
 class Evidence:
@@ -50,13 +50,13 @@ class Evidence:
         error: float,
         fix: Fix,
         frame: int | None = None,
-    ) -> Problem:
+    ) -> Finding:
         start, stop, names = int(span.start), int(span.stop), tuple(self.names[one] for one in markers)
         frame, harm = (
             (start + stop) // 2 if frame is None else int(frame),
             SETTINGS.harm(error, stop - start, self.rate),
         )
-        return Problem(kind, self._title(markers), text, names, start, stop, frame, harm, fix)
+        return Finding(kind.lower(), "good", text, start, stop, names, frame, 0, harm, fix, self._title(markers))
 
     def _title(self, markers: Sequence[int]) -> str:
         owner, names = self.owners[markers[0]], [self.names[one] for one in markers]

@@ -6,7 +6,7 @@ import numpy as np
 
 from takewright.arrays import Array, length
 from takewright.editing.review.rigidity import known_median
-from takewright.editing.review.settings import SETTINGS
+from takewright.review.settings import SETTINGS
 
 _REACH = 4  # steps on each side
 

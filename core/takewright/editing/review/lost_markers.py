@@ -5,16 +5,16 @@ from collections.abc import Iterator
 import numpy as np
 
 from takewright.arrays import Array, length, take_rows
-from takewright.editing.body_parts import PARTS
-from takewright.editing.problem import Problem
-from takewright.editing.review import masks
+from takewright.editing import masks
 from takewright.editing.review.evidence import Evidence
-from takewright.editing.review.settings import SETTINGS
 from takewright.editing.review.stretches import Stretch, edges_of, extent, grouped, stretches
 from takewright.editing.session import Session
+from takewright.findings import Finding
+from takewright.review.body_parts import PARTS
+from takewright.review.settings import SETTINGS
 
 
-def lost_markers(evidence: Evidence) -> Iterator[Problem]:
+def lost_markers(evidence: Evidence) -> Iterator[Finding]:
     gaps = masks.gaps(evidence.session) & evidence.reviewed
     owners = np.unique(evidence.owners, return_inverse=True)[1]
     parts = np.unique(owners * len(PARTS) + evidence.parts, return_inverse=True)[1]

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from takewright.arrays import Array, length, spread_evenly
-from takewright.editing.review.settings import SETTINGS
+from takewright.review.settings import SETTINGS
 
 
 def known_median(values: Array, least: int = 1) -> Array:

@@ -7,19 +7,19 @@ import numpy as np
 
 from takewright.arrays import length
 from takewright.body import rig
-from takewright.editing.body_parts import PART_OF_BONE
 from takewright.editing.contact_faults import contact_faults
-from takewright.editing.problem import Problem
 from takewright.editing.review.evidence import Evidence
-from takewright.editing.review.settings import SETTINGS
 from takewright.editing.review.stretches import chained, extent, stretches
 from takewright.editing.solved import Solved
-from takewright.editing.spans import widened
+from takewright.findings import Finding
 from takewright.maths.series import frames_in
 from takewright.names import join_name, split_name
+from takewright.review.body_parts import PART_OF_BONE
+from takewright.review.settings import SETTINGS
+from takewright.spans import widened
 
 
-def contact_problems(solved: Solved) -> Iterator[Problem]:
+def contact_problems(solved: Solved) -> Iterator[Finding]:
     """A heel and its toe make one problem."""
     for faults in contact_faults(solved):
         limbs = [name.removesuffix("Heel").removesuffix("Toe") for name in faults.names]
@@ -30,20 +30,22 @@ def contact_problems(solved: Solved) -> Iterator[Problem]:
             peak = one.start + int(own.argmax())
             names = tuple(faults.names[point] for point in points[np.argsort(-faults.sizes[peak, points])])
             is_foot = limbs[points[0]] != names[0]
-            yield Problem(
-                faults.kind,
-                f"{limbs[points[0]]} Foot" if is_foot else names[0],
+            yield Finding(
+                faults.kind.lower(),
+                "good",
                 f"{faults.verb} {1000 * own.max():.0f} mm",
-                names,
                 solved.start + one.start,
                 solved.start + one.stop,
+                names,
                 solved.start + peak,
+                0,
                 SETTINGS.harm(SETTINGS.contact_share * min(own.mean(), SETTINGS.largest), one.length, solved.rate),
                 "LOCK" if is_foot and split_name(limbs[points[0]])[1] in ("Left", "Right") else "",
+                f"{limbs[points[0]]} Foot" if is_foot else names[0],
             )
 
 
-def bone_pops(evidence: Evidence, solved: Solved, causes: list[Problem]) -> Iterator[Problem]:
+def bone_pops(evidence: Evidence, solved: Solved, causes: list[Finding]) -> Iterator[Finding]:
     """Those that no fault of the markers explains."""
     quaternions = solved.quaternions(solved.span)[:, : rig.BODY_BONES]
     kinks = 2 * length(np.diff(quaternions, 2, axis=0))  # in radians
@@ -64,7 +66,7 @@ def bone_pops(evidence: Evidence, solved: Solved, causes: list[Problem]) -> Iter
             yield replace(problem, title=join_name(solved.owner, rig.NAMES[bone]))
 
 
-def allowed_slips(evidence: Evidence, solved: Solved) -> Iterator[Problem]:
+def allowed_slips(evidence: Evidence, solved: Solved) -> Iterator[Finding]:
     """Markers that moved on the body for good. The solver has given them new offsets, so they only need a look."""
     for finding in solved.findings:
         if finding.kind == "slipped" and finding.marker in evidence.names and finding.start is not None:

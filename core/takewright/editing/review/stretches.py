@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from takewright.arrays import Array
-from takewright.editing.review.settings import SETTINGS
+from takewright.review.settings import SETTINGS
 
 
 class Stretch(NamedTuple):

@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator
 
-from takewright.editing.problem import Problem
-from takewright.editing.review import masks
+from takewright.editing import masks
 from takewright.editing.review.evidence import Evidence
-from takewright.editing.review.settings import SETTINGS
 from takewright.editing.review.stretches import Stretch, extent, grouped, stretches
+from takewright.findings import Finding
 from takewright.names import split_name
+from takewright.review.settings import SETTINGS
 
 
-def doubtful_labels(evidence: Evidence) -> Iterator[Problem]:
+def doubtful_labels(evidence: Evidence) -> Iterator[Finding]:
     doubts, confidence = masks.doubts(evidence.session) & evidence.reviewed, evidence.session.take.confidence
     for group in grouped(stretches(doubts, evidence.pause), evidence.share_part):
         span, markers = extent(group)
@@ -22,7 +22,7 @@ def doubtful_labels(evidence: Evidence) -> Iterator[Problem]:
         yield evidence.problem("DOUBT", markers, span, f"only {sure:.0%} sure", error, "CONFIRM", frame)
 
 
-def overruled_names(evidence: Evidence) -> Iterator[Problem]:
+def overruled_names(evidence: Evidence) -> Iterator[Finding]:
     """Until the artist has confirmed or changed them."""
     names, pinned = evidence.names, evidence.session.labelled.pinned
     was = {

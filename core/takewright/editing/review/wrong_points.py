@@ -10,19 +10,19 @@ from functools import cache
 import numpy as np
 
 from takewright.arrays import Array, length, runs, spread_evenly
-from takewright.editing.problem import Fix, Problem
 from takewright.editing.review.evidence import Evidence
 from takewright.editing.review.jumps import find_jumps
 from takewright.editing.review.rigidity import known_median
-from takewright.editing.review.settings import SETTINGS
 from takewright.editing.review.stretches import Stretch, chained, extent, grouped, stretches
 from takewright.editing.solved import LARGEST_RESIDUAL
-from takewright.editing.spans import overlap, widened
+from takewright.findings import Finding, Fix
+from takewright.review.settings import SETTINGS
+from takewright.spans import overlap, widened
 
 Pair = tuple[int, int]
 
 
-def wrong_points(evidence: Evidence) -> list[Problem]:
+def wrong_points(evidence: Evidence) -> list[Finding]:
     judge = _Judge(evidence)
     misfits = stretches(evidence.residuals_mm > 1000 * SETTINGS.misfit, evidence.pause)
     judge.weigh_jumps()
@@ -70,7 +70,7 @@ class _Judge:
             if not self._try_swaps(tracklet) and self._strain(tracklet) > SETTINGS.wrong_strain:
                 self._strays[tracklet] = typical
 
-    def problems(self) -> Iterator[Problem]:
+    def problems(self) -> Iterator[Finding]:
         evidence, swapped = self._evidence, np.zeros_like(self._evidence.measured)
         for pair, spans in self._swaps.items():
             for span in self._whole_swaps(pair, spans):
@@ -199,11 +199,11 @@ class _Judge:
         return np.unique(np.r_[0, gaps, self._jumps.frames[self._jumps.markers == marker], len(seen)])
 
 
-def _other_misfits(evidence: Evidence, misfits: list[Stretch], causes: list[Problem]) -> Iterator[Problem]:
+def _other_misfits(evidence: Evidence, misfits: list[Stretch], causes: list[Finding]) -> Iterator[Finding]:
     """Without those that lie within a wrong point's frames, on the same body: it has pulled the solve."""
     explained = {owner: np.zeros(len(evidence.points), bool) for owner in evidence.owners}
     for cause in (one for one in causes if one.fix != "SMOOTH"):
-        for name in cause.names:
+        for name in cause.markers:
             owner = evidence.owners[evidence.names.index(name)]
             explained[owner][widened(cause.span, 2 * evidence.pause, evidence.session.span)] = True
     others = (one for one in misfits if not explained[evidence.owners[one.column]][one.span].all())

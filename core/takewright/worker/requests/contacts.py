@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from takewright.editing.session import Session
-from takewright.editing.spans import overlap
 from takewright.motion import CONTACT_NAMES
+from takewright.spans import overlap
 from takewright.worker.requests.base import Edit, Task
 
 

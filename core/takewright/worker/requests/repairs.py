@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from takewright.arrays import Array
-from takewright.editing.problem import Problem
 from takewright.editing.session import Session
-from takewright.editing.spans import covering
+from takewright.findings import Finding
+from takewright.spans import covering
 from takewright.worker.requests.base import Edit, MarkerEdit, Request, Task
 
 
@@ -60,7 +60,7 @@ class Revert(Repair):
 
 @dataclass(frozen=True)
 class FixProblem(MarkerEdit):
-    problem: Problem
+    problem: Finding
 
     def applied(self, task: Task) -> Session:
         from takewright.editing.markers.fixes import fixed

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from takewright.arrays import Array, length
+from takewright.editing import masks
 from takewright.editing.contact_faults import contact_position
-from takewright.editing.problem import Problem, Review
-from takewright.editing.review import masks
+from takewright.editing.problem import Review
 from takewright.editing.review.evidence import Evidence
 from takewright.editing.review.lost_markers import lost_markers
 from takewright.editing.review.solved_faults import allowed_slips, bone_pops, contact_problems
@@ -15,11 +15,12 @@ from takewright.editing.review.uncertain_labels import doubtful_labels, overrule
 from takewright.editing.review.wrong_points import wrong_points
 from takewright.editing.session import Session
 from takewright.editing.solved import LARGEST_RESIDUAL
-from takewright.editing.spans import covering, is_empty
-from takewright.verdict import Verdict, assess
+from takewright.findings import Finding
+from takewright.review.verdict import Verdict, assess
+from takewright.spans import covering, is_empty
 
 
-def find_problems(session: Session) -> tuple[Problem, ...]:
+def find_problems(session: Session) -> tuple[Finding, ...]:
     """All of them, the most harmful first."""
     found = [problem for solved in session.solves for problem in contact_problems(solved)]
     if session.labels:

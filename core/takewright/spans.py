@@ -20,6 +20,10 @@ def within(span: slice, outer: slice) -> slice:
     return slice(span.start - outer.start, span.stop - outer.start)
 
 
+def size_of(span: slice) -> int:
+    return int(span.stop - span.start)
+
+
 def is_empty(span: slice) -> bool:
     return span.stop <= span.start
 
