@@ -25,7 +25,14 @@ def test_distances_and_spreads_survive_gaps_and_wrong_labels():
     assert rigidity.spread[0, 1] < 0.002 < 0.02 < rigidity.wide_spread[0, 1]
     assert rigidity.spread[2, 3] == pytest.approx(0.0005 * np.sqrt(2), rel=0.2)
     assert rigidity.counts[0, 1] == 200
-    assert set(rigidity.neighbours()[0]) == {1, 2, 3, 4, 5}
+    assert set(rigidity.neighbours()[2]) == {0, 1, 3, 4, 5}
+
+
+def test_a_marker_that_is_seldom_seen_is_a_poor_neighbour():
+    points = two_bones()
+    assert Rigidity.learn(points).neighbours()[0, 0] == 1
+    points[60:, 1] = np.nan
+    assert 1 not in Rigidity.learn(points).neighbours(4)[0]
 
 
 def test_other_groups_and_unseen_markers_are_never_neighbours():

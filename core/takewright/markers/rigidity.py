@@ -77,7 +77,8 @@ class Rigidity:
     @cached_property
     def looseness(self) -> Array:
         """(markers, markers): how poorly one marker shows where another is. It is infinite if nothing is known."""
-        return rate_looseness(self.distance, self.spread)
+        most = np.maximum(self.counts.max(1, keepdims=True), 1)
+        return rate_looseness(self.distance, self.spread, self.counts / most)
 
     def neighbours(self, count: int = RIGIDITY.neighbours) -> Array:
         """(markers, count): those that hold each marker most tightly, the tightest first and unknown ones last."""
@@ -143,9 +144,10 @@ class Rigidity:
         return np.argsort(self.looseness, axis=1)
 
 
-def rate_looseness(distance: Array, spread: Array) -> Array:
-    """In metres, from pairs' usual distances and their spreads. It is infinite where either is NaN."""
-    looseness = spread + RIGIDITY.distance_cost * distance
+def rate_looseness(distance: Array, spread: Array, share_seen: Array) -> Array:
+    """From pairs' usual distances, their spreads and how often they are seen. It is infinite where one is NaN."""
+    # A neighbour that is often hidden is of little use, and its few samples make it seem more rigid than it is.
+    looseness = (spread + RIGIDITY.distance_cost * distance) / np.maximum(share_seen, 1e-9) ** 2
     return np.where(np.isnan(looseness), np.inf, looseness)
 
 
