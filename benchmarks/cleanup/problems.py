@@ -40,7 +40,9 @@ def main() -> None:
         problems = find_problems(spoiled)
         for fault in faults:
             ranks = [
-                n for n, one in enumerate(problems) if fault.is_listed_as(one.kind.upper(), one.markers, one.start, one.stop)
+                n
+                for n, one in enumerate(problems)
+                if fault.is_listed_as(one.kind.upper(), one.markers, one.start, one.stop)
             ]
             outcome = {"planted": 1, "listed": len(ranks[:1]), "on top": int(min(ranks, default=99) < len(faults))}
             if ranks:

@@ -66,10 +66,8 @@ def test_a_swap_that_begins_and_ends_in_gaps_is_found(solved_session):
 
 def test_a_lost_hand_is_one_row_above_the_feet(solved_session):
     worst, *others = find_problems(hidden(solved_session, slice(80, 140), part(solved_session, "Left Hand")))
-    assert (
-        worst.kind == "gap" and worst.title.startswith("Left Hand")
+    assert worst.kind == "gap" and worst.title.startswith("Left Hand")
     assert {"LWRA", "LWRB", "LFIN"} <= set(worst.markers)
-    )
     assert worst.harm > 3 * others[0].harm
 
 
