@@ -7,11 +7,14 @@ from typing import Any
 import numpy as np
 
 from takewright.arrays import Array
+from takewright.timecodes import STANDARDS, timecode_after
 
 TEXT, BYTE, INTEGER, FLOAT = -1, 1, 2, 4  # a value's type; the magnitude is its size in bytes
 MEASURED = 1  # the least residual word that does not mark a sample as made up
 LATEST_EVENT = 1e9  # seconds; a later time is rubbish
 _BASELINE = "FORCE_PLATFORM:ZERO"  # the frames in which the platforms bear no load
+# These hold for any part of a take. The rest of the group gives the timecodes of certain frames.
+_TIMECODE_STANDARD = ("TIMECODE:STANDARD", "TIMECODE:SUBFRAMESPERFRAME", "TIMECODE:DROP_FRAMES")
 
 
 @dataclass(frozen=True)
@@ -104,6 +107,22 @@ class Extras:
         """Samples in a frame, and channels."""
         return (0, 0) if self.analog is None else (self.analog.shape[1], self.analog.shape[2])
 
+    def timecode_at(self, frame: int, rate: float, new_rate: float | None = None) -> str:
+        """The timecode of a frame of a take at `rate` Hz. Its subframe is counted at `new_rate`, if that is given."""
+        return timecode_after(self.timecode, frame, rate, new_rate, self._timecode_rate(rate))
+
+    def _timecode_rate(self, rate: float) -> int | None:
+        """How many frames a second the timecode counts, if the file says."""
+        standard = self.parameters.get("TIMECODE:STANDARD")
+        name = standard.data.decode("ascii", "replace").upper() if standard else ""
+        for word, counted in STANDARDS.items():
+            if word in name:
+                return counted
+        subframes = self.parameters.get("TIMECODE:SUBFRAMESPERFRAME")
+        in_a_frame = int.from_bytes(subframes.data[:2], "little") if subframes and subframes.kind == INTEGER else 0
+        counted = round(rate / in_a_frame) if in_a_frame else 0
+        return counted if counted in STANDARDS.values() else None
+
     def excerpt(self, start: int, stop: int) -> "Extras":
         """Of the frames from `start` up to but not including `stop`, counted from 0."""
         if (start, stop) == (0, self.frames):
@@ -121,7 +140,11 @@ class Extras:
         if not start:
             return part
         # Moving the timecode on needs the take's rate, so that is left to the caller.
-        parameters = {key: value for key, value in self.parameters.items() if not key.startswith("TIMECODE:")}
+        parameters = {
+            key: value
+            for key, value in self.parameters.items()
+            if key in _TIMECODE_STANDARD or not key.startswith("TIMECODE:")
+        }
         if _BASELINE in parameters:
             parameters[_BASELINE] = Value.of_words([0, 0])
         return replace(part, timecode="", parameters=parameters)

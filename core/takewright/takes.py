@@ -13,7 +13,6 @@ from takewright.extras import Extras
 from takewright.findings import Finding
 from takewright.names import join_name, split_name
 from takewright.runtime.threads import by_pieces
-from takewright.timecodes import timecode_after
 
 METRES = {"mm": 0.001, "cm": 0.01, "dm": 0.1, "m": 1.0, "in": 0.0254, "ft": 0.3048}
 
@@ -61,7 +60,7 @@ class MarkerCloud:
     names: tuple[str, ...] = ()  # of the columns, if they have any
     convention: Convention = field(default_factory=Convention)
     extras: Extras = field(default_factory=Extras)  # the source's timecode, events and analog data
-    findings: tuple[Finding, ...] = ()  # about its units and axes
+    findings: tuple[Finding, ...] = ()  # about its file, and its units and axes
 
     def __post_init__(self) -> None:
         if self.points.ndim != 3 or self.points.shape[2] != 3:
@@ -80,7 +79,7 @@ class MarkerCloud:
         if step != 1:
             raise TakewrightError(f"an excerpt is a run of frames, so its step must be 1, not {step}")
         convention = replace(self.convention, first_frame=self.convention.first_frame + start)
-        timecode = timecode_after(self.extras.timecode, start, self.rate)
+        timecode = self.extras.timecode_at(start, self.rate)
         extras = replace(self.extras.excerpt(start, max(start, stop)), timecode=timecode)
         return replace(self, points=self.points[span], convention=convention, extras=extras)
 

@@ -3,37 +3,55 @@
 import re
 
 _TIMECODE = re.compile(r"(\d+):(\d+):(\d+)([:;])(\d+)(?:\.(\d+))?")
+# The frames in a second of timecode, by a word in the standard's name. "NTSC Film" counts 24, so film comes first.
+STANDARDS = {"FILM": 24, "PAL": 25, "NTSC": 30, "ATSC": 30}
 
 
-def timecode_after(timecode: str, samples: int, rate: float, new_rate: float | None = None) -> str:
+def timecode_after(
+    timecode: str, samples: int, rate: float, new_rate: float | None = None, counted: int | None = None
+) -> str:
     """The timecode of the sample that comes `samples` later in a take of `rate` Hz; empty if there was none.
 
-    Files seldom state how many frames a second their timecode counts, so whole seconds move it on, and the rest goes
-    into the subframe, which is counted at `new_rate` if that is given. Drop-frame timecode is taken to be 29.97 Hz.
+    Args:
+        new_rate: The rate at which the new subframe is counted, if the take is resampled.
+        counted: The frames in a second of timecode. Many files do not state that. Whole seconds then move the timecode
+            on and the rest goes into the subframe, except that drop-frame timecode is taken to be 29.97 or 59.94 Hz.
     """
-    if not (found := _TIMECODE.fullmatch(timecode)):
+    found = _TIMECODE.fullmatch(timecode)
+    if not found:
         return ""
     hours, minutes, seconds, frames, subframes = (int(one or 0) for one in found.group(1, 2, 3, 5, 6))
-    minutes, mark, samples = 60 * hours + minutes, found[4], samples + subframes
-    if mark == ";":
+    is_drop_frame = found[4] == ";"
+    minutes += 60 * hours
+    samples += subframes
+    if is_drop_frame:
         counted = 60 if frames >= 30 else 30
-        per_frame = rate * 1.001 / counted
-        whole = int(samples / per_frame + 1e-3)
-        minutes, seconds, frames = _drop_frame_after(minutes, seconds * counted + frames, whole, counted)
-        rest = max(samples - whole * per_frame, 0)
+    # At 119.88 Hz a second of timecode has 120 samples.
+    in_a_second = rate * 1.001 if is_drop_frame else max(round(rate), 1)
+    if counted and frames < counted:
+        in_a_frame = in_a_second / counted
+        whole = int(samples / in_a_frame + 1e-3)
+        rest = max(samples - whole * in_a_frame, 0)
+        minutes, number = _carry_minutes(minutes, seconds * counted + frames + whole, counted, is_drop_frame)
+        seconds, frames = divmod(number, counted)
     else:
-        whole, rest = divmod(samples, max(round(rate), 1))  # 119.88 Hz has 120 samples in a second of timecode
+        whole, rest = divmod(samples, round(in_a_second) or 1)
         minutes, seconds = divmod(60 * minutes + seconds + whole, 60)
     subframes = round(rest * (new_rate or rate) / rate)
-    return f"{minutes // 60 % 24:02}:{minutes % 60:02}:{seconds:02}{mark}{frames:02}" + f".{subframes}" * (
-        subframes > 0
-    )
+    return format_timecode(minutes // 60 % 24, minutes % 60, seconds, frames, subframes, is_drop_frame)
 
 
-def _drop_frame_after(minutes: int, number: int, frames: int, counted: int) -> tuple[int, int, int]:
-    """`number` counts frames within the minute. Each minute but every tenth skips its first few numbers."""
-    number += frames
+def format_timecode(hours: int, minutes: int, seconds: int, frames: int, subframes: int, is_drop_frame: bool) -> str:
+    mark = ";" if is_drop_frame else ":"
+    text = f"{hours:02}:{minutes:02}:{seconds:02}{mark}{frames:02}"
+    return f"{text}.{subframes}" if subframes else text
+
+
+def _carry_minutes(minutes: int, number: int, counted: int, is_drop_frame: bool) -> tuple[int, int]:
+    """`number` counts frames within the minute. With drop-frame, each minute but every tenth skips its first few."""
     while number >= 60 * counted:
         minutes += 1
-        number += counted // 15 * (minutes % 10 > 0) - 60 * counted
-    return minutes, *divmod(number, counted)
+        number -= 60 * counted
+        if is_drop_frame and minutes % 10:
+            number += counted // 15
+    return minutes, number

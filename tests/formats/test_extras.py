@@ -86,6 +86,22 @@ def test_an_excerpt_keeps_them_in_step(cloud_of, rewritten):
     assert back.extras.parameters["FORCE_PLATFORM:ZERO"] == Value.of_words([0, 0])
 
 
+@pytest.mark.parametrize(
+    ("stated", "later"),
+    [
+        ({"TIMECODE:STANDARD": ["Film"], "TIMECODE:SUBFRAMESPERFRAME": [5]}, "10:03:00:00.2"),
+        ({"TIMECODE:STANDARD": ["NTSC"]}, "10:02:59:24.3"),
+        ({"TIMECODE:SUBFRAMESPERFRAME": [5]}, "10:03:00:00.2"),
+        ({}, "10:02:59:23.7"),
+    ],
+)
+def test_an_excerpt_keeps_the_timecode_standard_and_counts_in_it(cloud_of, rewritten, stated, later):
+    source = cloud_of(extra={"TIMECODE:TIMECODES": [10, 2, 59, 23]} | stated)
+    back = rewritten(source.excerpt(slice(7, 10)))
+    assert back.extras.timecode == later
+    assert all(back.extras.parameters[key] == source.extras.parameters[key] for key in stated)
+
+
 @pytest.mark.parametrize("span", [slice(3, None), slice(5), slice(None, None, 2), slice(None, None, -1)], ids=str)
 def test_a_bare_slice_drops_them(cloud_of, rewritten, span):
     cloud = cloud_of()

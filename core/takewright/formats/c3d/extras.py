@@ -10,6 +10,7 @@ from takewright.extras import FLOAT, LATEST_EVENT, Event, Extras, Value, frame_a
 from takewright.formats.c3d.header import Header
 from takewright.formats.c3d.numbers import WORD_MAX
 from takewright.formats.c3d.parameters import Parameters
+from takewright.timecodes import format_timecode
 
 EVENT_TEXTS = {"label": "LABELS", "context": "CONTEXTS", "subject": "SUBJECTS", "description": "DESCRIPTIONS"}
 
@@ -56,9 +57,9 @@ def _timecode(parameters: Parameters) -> str:
     if len(fields) < 4 or not all(0 <= field < 1000 for field in fields):
         return ""
     hours, minutes, seconds, frames = map(int, fields)
-    mark = ";" if parameters.number("TIMECODE:DROP_FRAMES") else ":"
-    subframe = int(parameters.number("TIMECODE:SUBFRAME"))
-    return f"{hours:02}:{minutes:02}:{seconds:02}{mark}{frames:02}" + f".{subframe}" * (0 < subframe < 1000)
+    subframes = int(parameters.number("TIMECODE:SUBFRAME"))
+    is_drop_frame = bool(parameters.number("TIMECODE:DROP_FRAMES"))
+    return format_timecode(hours, minutes, seconds, frames, subframes if 0 < subframes < 1000 else 0, is_drop_frame)
 
 
 def _events(header: Header) -> tuple[Event, ...]:
