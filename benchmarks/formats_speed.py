@@ -11,7 +11,7 @@ import numpy as np
 from takewright.formats.bvh.reader import read_bvh
 from takewright.formats.bvh.writer import encode_bvh
 from takewright.formats.markers.reading import read_recording
-from takewright.formats.markers.writing import WRITTEN_SUFFIXES, encode_recording
+from takewright.formats.markers.writing import encode_recording
 from takewright.formats.recording import Recording
 from takewright.maths.rotations import from_rotvec
 from takewright.motion import Motion, Skeleton
@@ -52,7 +52,7 @@ def main() -> None:
     rng = np.random.default_rng(0)
     recording = a_recording(rng)
     with tempfile.TemporaryDirectory() as folder:
-        for path in (Path(folder, f"take{suffix}") for suffix in WRITTEN_SUFFIXES):
+        for path in (Path(folder, f"take{suffix}") for suffix in (".c3d", ".trc")):
             report(path, partial(encode_recording, recording, path), read_recording)
         report(Path(folder, "take.bvh"), partial(encode_bvh, a_motion(rng)), read_bvh)
 

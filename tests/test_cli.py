@@ -12,6 +12,7 @@ from takewright.cli import main
 from takewright.demo.ego import write_take
 from takewright.demo.performance import perform
 from takewright.demo.take import wear
+from takewright.storage.ledger import LEDGER_NAME
 
 
 @pytest.fixture(scope="module")
@@ -34,7 +35,11 @@ def test_the_demo_scores_itself_and_never_reuses_a_folder(capsys):
     assert main(["demo"]) == 0
     assert float(re.search(r"([\d.]+)% of the markers labelled right", capsys.readouterr().out)[1]) > 99.5
     written = {path.name for path in Path("takewright-demo-2").iterdir()}
-    assert written == {"raw.c3d", "labelled.c3d", "solved.bvh", "ego-poses.npz", "ego-camera.txt", "ego-solved.bvh"}
+    ego = {"ego-poses.npz", "ego-camera.txt", "ego-solved.bvh"}
+    assert written == {"raw.c3d", "labelled.c3d", "solved.bvh", LEDGER_NAME} | ego
+    Path("takewright-demo-2/ego-solved.bvh").write_text("edited")
+    assert main(["demo", "-o", "takewright-demo-2"]) == 1
+    assert "ego-solved.bvh is kept, as it has been changed" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("extra", [[], ["--lock-feet"]])
@@ -84,10 +89,10 @@ def test_known_people_give_their_names_to_files_labels_and_reports(short, rng):
     assert main(["calibrate", "two.c3d", "owt.c3d", "-o", "cast.json"]) == 0
     Path("cast.Actor1.json").rename("Bob.json")
     Path("cast.Actor2.json").rename("Anna.json")
-    Path("out.bvh").write_text("of an earlier run, which found one person")
+    Path("out.bvh").write_text("HIERARCHY of another program")
     words = ["--actor", "Anna.json", "--actor", "Bob.json", "--labelled", "out.c3d", "--report", "out.json"]
     assert main(["solve", "two.c3d", "-o", "out.bvh", *words]) == 0
-    assert {name for name in files() if name.endswith(".bvh")} == {"out.Anna.bvh", "out.Bob.bvh"}
+    assert {name for name in files() if name.endswith(".bvh")} == {"out.Anna.bvh", "out.Bob.bvh", "out.bvh"}
     assert {"Anna:LFHD", "Bob:LFHD"} <= set(takewright.read_markers("out.c3d").names)
     report = json.loads(Path("out.json").read_text())
     assert report["fit_mm"].keys() == {"Anna", "Bob"} and report["markers"]["Anna:LFHD"]["residual_mm"] < 20
@@ -107,6 +112,31 @@ def test_the_outputs_range_rate_axes_units_and_first_pose_can_be_chosen(short):
     unseen = 81 * 41 - (short.truth[20:101] >= 0).sum()
     assert sum(gap["stop"] - gap["start"] for gap in report["gaps"]) == pytest.approx(unseen, rel=0.2)
     assert sum(marker["gaps"] for marker in report["markers"].values()) == len(report["gaps"])
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["calibrate", "missing.c3d", "-o", "other.json"],
+        ["layout", "learn", "missing.c3d", "-o", "other.json"],
+        ["label", "missing.c3d", "-o", "raw.c3d"],
+        ["ego", "--camera", "missing.txt", "-o", "a.bvh", "--joints", "other.npz"],
+    ],
+)
+def test_every_command_keeps_a_file_of_another_kind_and_says_so_before_it_reads(words, capsys):
+    Path("other.json").write_text('{"format": "takewright-report"}')
+    np.savez("other.npz", joints=np.zeros((1, 15, 3)), fps=30)
+    assert main(words) == 1 and "is kept" in capsys.readouterr().err
+    assert main([*words, "--overwrite"]) == 1 and "no such file" in capsys.readouterr().err
+
+
+@pytest.mark.filterwarnings("always")
+@pytest.mark.parametrize("words", [["label", "cut.c3d", "-o", "a.c3d"], ["solve", "cut.c3d", "raw.c3d", "-o", "out"]])
+def test_a_file_that_is_cut_short_is_not_good_and_that_is_said_once(words, capsys):
+    Path("cut.c3d").write_bytes(Path("raw.c3d").read_bytes()[:-20_000])
+    assert main(words) == 0
+    assert re.findall(r"\S+ \S+ \S+ is cut short", said := capsys.readouterr().err) == ["check: the file is cut short"]
+    assert said.count("cut short") == 1
 
 
 def test_running_out_of_memory_ends_in_one_line(capsys, monkeypatch):
@@ -136,14 +166,16 @@ def test_a_bad_take_among_several_does_not_stop_the_others(capsys):
         (["raw.c3d", "--labelled", "raw.c3d"], "it is an input"),
         (["raw.c3d", "--labelled", "nowhere/a.c3d"], "no folder"),
         (["raw.c3d", "--labelled", "cut.c3d"], "may be a raw take"),
-        (["out.c3d", "-o", ".", "--labelled", "a.c3d"], "out.bvh is there already"),
+        (["out.c3d", "-o", ".", "--labelled", "a.c3d"], "out.bvh is kept"),
+        (["raw.c3d", "--report", "anna.json"], "it is not a Takewright report file"),
         (["raw.c3d", "-o", "a.fbx"], r"must end in \.bvh"),
     ],
 )
 def test_a_fault_ends_in_one_line_and_changes_no_file(words, cause, capsys, rng):
     Path("empty.c3d").touch()
+    Path("anna.json").write_text('{"format": "takewright-actor"}')
     Path("cut.c3d").write_bytes(Path("raw.c3d").read_bytes()[:700])
-    Path("out.bvh").write_text("an earlier result")
+    Path("out.bvh").write_text("HIERARCHY of an earlier result")
     takewright.write_markers("noise.c3d", MarkerCloud(rng.random((50, 40, 3)), 50))
     before = files()
     assert main(["solve", "-o", "out.bvh", "--labelled", "out.c3d", *words]) == 1

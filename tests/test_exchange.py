@@ -62,7 +62,9 @@ def test_a_file_cut_short_gives_its_whole_frames_with_a_warning(demo, tmp_path):
     takewright.write_markers(tmp_path / "a.c3d", demo.cloud.excerpt(slice(10)))
     (tmp_path / "a.c3d").write_bytes((tmp_path / "a.c3d").read_bytes()[:-600])
     with pytest.warns(UserWarning, match="a.c3d is cut short: 1 of its 10 frames are missing"):
-        assert_allclose(takewright.read_markers(tmp_path / "a.c3d").points, demo.cloud.points[:9], atol=1e-6)
+        cloud = takewright.read_markers(tmp_path / "a.c3d")
+    assert_allclose(cloud.points, demo.cloud.points[:9], atol=1e-6)
+    assert ("cut", "check") in [(one.kind, one.grade) for one in cloud.findings]
 
 
 def test_the_up_axis_of_every_real_take_is_found(recordings):

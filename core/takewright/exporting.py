@@ -11,7 +11,7 @@ from takewright.extras import MEASURED, Extras, Residuals
 from takewright.formats.bvh.writer import encode_bvh
 from takewright.formats.markers.reframing import reframed
 from takewright.formats.markers.relabelling import Relabelling
-from takewright.formats.markers.writing import encode_recording, written_suffix
+from takewright.formats.markers.writing import encode_recording
 from takewright.formats.recording import Recording, unnamed
 from takewright.motion import Motion
 from takewright.repair.resampling import resample_markers, resample_motion
@@ -127,7 +127,7 @@ class _Columns:
         target = output.convention(source.convention)
         if target != source.convention:
             extras = reframed(extras, target.outward(source.convention.inward(np.eye(3))))
-        kind = np.float32 if written_suffix(path) == ".c3d" else float  # as the file holds them
+        kind = np.float32 if path.suffix.lower() == ".c3d" else float  # as the file holds them
         (points,) = by_pieces(lambda span: [target.outward(self.points_in(span)).astype(kind)], count)
         recording = Recording(points, source.rate, self.names, target.units, target.first_frame, extras=extras)
         return encode_recording(recording, path)

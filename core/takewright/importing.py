@@ -26,6 +26,7 @@ def read_markers(
         mirrored: Whether the file's axes are left-handed.
 
     Whichever of the last three is left out is worked out from the body, and any doubt is in the cloud's `findings`.
+    So is data that is lost or in doubt, as in a file that is cut short, and that also raises a warning.
     """
     return _cloud_of(read_and_warn(path), units, up, mirrored)
 
@@ -49,9 +50,11 @@ def cloud_from_points(
 
 @single_threaded_blas()
 def _cloud_of(recording: Recording, units: str | None, up: str | None, mirrored: bool | None) -> MarkerCloud:
-    units, up = units and units.lower(), up and up.upper().lstrip("+")
+    units = units and units.lower()
+    up = up and up.upper().lstrip("+")
     Convention(units or "m", up or "Z")  # refuses unknown ones before any work is done
     raw = MarkerCloud(recording.points, recording.rate, recording.names)
     convention, findings = find_convention(raw, recording.units, units, up, mirrored)
     convention = replace(convention, first_frame=recording.first_frame)
+    findings = (*recording.findings, *findings)
     return MarkerCloud(convention.inward(raw.points), raw.rate, raw.names, convention, recording.extras, findings)

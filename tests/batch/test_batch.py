@@ -13,8 +13,9 @@ import pytest
 import takewright
 from takewright import TakewrightError, solve_batch
 from takewright.batch.job import Job
-from takewright.batch.planning import named_takes
+from takewright.batch.planning import name_takes
 from takewright.cli import main
+from takewright.storage.ledger import SourceFile
 
 
 @pytest.fixture(scope="module")
@@ -119,10 +120,17 @@ def test_workers_end_when_the_batch_is_killed(shoot, tmp_path):
 
 
 def test_takes_of_one_name_get_results_of_their_own():
-    names = named_takes(["a/walk.c3d", "a/Walk.trc", "b/walk.c3d", "a/run.c3d", "a/run.c3d"])
-    assert list(names) == ["a.walk.c3d", "Walk.trc", "b.walk.c3d", "run"]
-    known = {"walk": str(Path("a/walk.c3d").absolute())}
-    assert list(named_takes(["a/walk.c3d", "b/walk.c3d", "a/walk.trc"], known)) == ["walk", "b.walk.c3d", "walk.trc"]
+    def names(*paths, known=()):
+        return list(name_takes([SourceFile(Path(path)) for path in paths], dict(known)))
+
+    assert names("a/walk.c3d", "a/Walk.trc", "b/walk.c3d", "a/run.c3d") == [
+        "a.walk.c3d",
+        "Walk.trc",
+        "b.walk.c3d",
+        "run",
+    ]
+    known = {"walk": {"take": str(Path("a/walk.c3d").absolute())}}
+    assert names("a/walk.c3d", "b/walk.c3d", "a/walk.trc", known=known) == ["walk", "b.walk.c3d", "walk.trc"]
 
 
 def test_a_batch_never_lands_on_its_input_or_on_a_file_that_is_no_report(shoot, tmp_path):

@@ -25,7 +25,7 @@ def test_every_processor_and_number_type(read, processor, scale):
     recording = read(c3d_bytes(points, processor=processor, scale=scale, analog=5, first=40_000))
     assert_array_equal(recording.points, points)
     assert (recording.rate, recording.units, recording.first_frame) == (120, "mm", 40_000)
-    assert (recording.names, recording.missing_frames) == (("M0", "M1", "M2"), 0)
+    assert (recording.names, recording.findings) == (("M0", "M1", "M2"), ())
 
 
 @pytest.mark.parametrize("scale", [-1.0, 0.25])
@@ -112,7 +112,7 @@ def test_an_absurd_first_frame_is_ignored(read):
 def test_a_stale_trial_group_is_ignored(read):
     stale = {"TRIAL:ACTUAL_START_FIELD": [9, 0], "TRIAL:ACTUAL_END_FIELD": [500, 1]}
     recording = read(c3d_bytes(POINTS, extra=stale))
-    assert (len(recording.points), recording.first_frame, recording.missing_frames) == (6, 1, 0)
+    assert (len(recording.points), recording.first_frame, recording.findings) == (6, 1, ())
 
 
 @pytest.mark.parametrize(
@@ -137,7 +137,20 @@ def test_a_fact_that_is_wrong_in_one_place_is_taken_from_the_other(read, fault):
 def test_a_header_that_overstates(read, pad):
     recording = read(c3d_bytes(POINTS, header={"last": 1000}, pad=pad))
     assert_array_equal(recording.points, POINTS)
-    assert recording.missing_frames == 994
+    assert "994 of its 1,000 frames are missing" in recording.findings[0].text
+
+
+def test_frames_that_the_header_does_not_count_are_a_finding(read):
+    whole = c3d_bytes(some_points(50))
+    assert read(whole + bytes(2048)).findings == read(whole + b"rubbish").findings == ()
+    recording = read(c3d_bytes(some_points(50), header={"last": 10}))
+    assert [(one.kind, one.grade) for one in recording.findings] == [("surplus", "check")]
+
+
+@pytest.mark.parametrize(("analog_rate", "rate", "grade"), [(0.0, 60, "check"), (120.0, 120, "good")])
+def test_two_rates_are_a_finding_and_the_analog_rate_settles_them(read, analog_rate, rate, grade):
+    recording = read(c3d_bytes(POINTS, analog=2, extra={"POINT:RATE": [60.0], "ANALOG:RATE": [analog_rate]}))
+    assert (recording.rate, [one.grade for one in recording.findings]) == (rate, [grade])
 
 
 @pytest.mark.parametrize(

@@ -42,7 +42,7 @@ def test_we_read_it_back(written):
     recording, path = written
     back = read_recording(path)
     assert_array_equal(back.points, recording.points.astype(np.float32))
-    for field in ("rate", "names", "units", "first_frame", "missing_frames"):
+    for field in ("rate", "names", "units", "first_frame", "findings"):
         assert getattr(back, field) == getattr(recording, field)
 
 

@@ -14,7 +14,8 @@ def test_a_cut_file_gives_its_whole_frames_and_counts_the_rest(tmp_path, name):
             counts.add(frames)
             assert_array_equal(recording.points, POINTS[:frames])
             if name != "vicon.csv":  # which does not state its length
-                assert frames + recording.missing_frames == len(POINTS)
+                told = [f"the file is cut short: {12 - frames} of its 12 frames are missing"] if frames < 12 else []
+                assert [one.text for one in recording.findings] == told
     assert counts >= set(range(1, len(POINTS)))
 
 

@@ -59,7 +59,7 @@ def test_every_way_of_saving_reads_alike(read, maker, form):
     recording = read(RESAVED[form](MAKERS[maker](POINTS, NAMES, first=12)))
     assert_array_equal(recording.points, POINTS)
     assert (recording.names, recording.rate, recording.units) == (NAMES, 100, "mm")
-    assert (recording.first_frame, recording.missing_frames) == (12, 0)
+    assert (recording.first_frame, recording.findings) == (12, ())
     events = [(event.label.title(), round(event.frame, 6)) for event in recording.extras.events]
     assert events == ([] if maker == "motive" else [("Foot Strike", 2)])
 
@@ -71,7 +71,7 @@ def test_a_long_file_that_is_cut(read, maker, frames):
     recording = read(table_text(MAKERS[maker](points))[:-20])
     assert_array_equal(recording.points, points[:-1])
     told = "does not say how many it had" if maker == "vicon" else f"1 of its {frames} frames are missing"
-    assert recording.shortfall.endswith(told)
+    assert [(one.grade, one.text.endswith(told)) for one in recording.findings] == [("check", True)]
 
 
 @pytest.mark.parametrize(("rows", "heading"), [(MOTIVE, 6), (QUALISYS, 7)])

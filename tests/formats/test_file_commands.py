@@ -68,6 +68,8 @@ def test_convert_says_what_is_missing_and_what_is_lost(capsys):
         "takewright: warning: cut.c3d is cut short: 4 of its 12 frames are missing",
         "takewright: warning: TRC has no place for analog data, events, timecode: write a C3D to keep them",
     ]
+    for words in (["convert", "cut.c3d", "out.c3d", "--frames", "2:"], ["info", "cut.c3d"]):
+        assert main(words) == 0 and "".join(capsys.readouterr()).count("cut short") == 1
 
 
 @pytest.mark.parametrize(
@@ -94,10 +96,13 @@ def test_a_fault_ends_in_one_line_and_changes_no_file(words, cause, capsys):
 
 @pytest.mark.filterwarnings("ignore:TRC has no place")
 @pytest.mark.parametrize("output", ["dec.c3d", "take.trc"])
-def test_convert_replaces_its_own_files_and_others_when_told(output):
+def test_convert_replaces_only_its_own_unchanged_file_of_the_same_take_unless_told(output, capsys):
     assert main(["convert", "mips.c3d", output, "--overwrite"]) == 0
-    assert main(["convert", "vicon.csv", output]) == 0
-    assert read_recording(output).names == read_recording("vicon.csv").names
+    assert main(["convert", "mips.c3d", output, "--frames", "1:5"]) == 0
+    assert main(["convert", "vicon.csv", output]) == 1 and "the result of" in capsys.readouterr().err
+    Path(output).write_bytes(Path(output).read_bytes().replace(b"M1", b"MY"))
+    assert main(["convert", "mips.c3d", output]) == 1 and "has been changed" in capsys.readouterr().err
+    assert read_recording(output).names == ("M0", "MY", "M2")
 
 
 def test_convert_changes_range_axes_and_units():

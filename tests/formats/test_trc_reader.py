@@ -64,7 +64,7 @@ def test_every_way_of_saving_reads_alike(read, form):
     recording = read(RESAVED[form])
     assert_array_equal(recording.points, POINTS)
     assert (recording.names, recording.rate, recording.units) == (NAMES, 100, "mm")
-    assert (recording.first_frame, recording.missing_frames) == (12, 0)
+    assert (recording.first_frame, recording.findings) == (12, ())
 
 
 def test_blank_units(read):
@@ -83,7 +83,48 @@ def test_computed_points_are_left_out(read):
 
 def test_a_header_that_overstates(read):
     recording = read(with_cells(2, 2, "10"))
-    assert (len(recording.points), recording.missing_frames) == (6, 4)
+    assert len(recording.points) == 6 and "4 of its 10 frames are missing" in recording.findings[0].text
+
+
+def timed(data_rate, camera_rate, times, step=1):
+    rows = trc_rows(some_points(len(times)))
+    rows[2][:2], rows[2][5] = (str(data_rate), str(camera_rate)), ""
+    for number, (row, time) in enumerate(zip(rows[FIRST_DATA_ROW:], times, strict=True)):
+        row[:2] = str(1 + step * number), time
+    return trc_text(rows)
+
+
+def times_at(rate, decimals=3, count=90, start=0):
+    return [f"{start + frame / rate:.{decimals}f}" for frame in range(count)]
+
+
+@pytest.mark.parametrize(
+    ("rate", "times"),
+    [
+        (400, times_at(400)),
+        (960, times_at(960, count=3)),
+        (120, times_at(120, 2, start=49.625)),
+        (60, times_at(60, 1, count=20)),
+        (60, times_at(59.94, 6)),
+        (120, times_at(1 / 0.008)),
+        (100, ["0"] * 9),
+        (100, [""] * 9),
+    ],
+)
+def test_times_that_are_rounded_or_absent_raise_no_word(read, rate, times):
+    recording = read(timed(rate, "unknown", times))
+    assert (recording.rate, recording.findings) == (rate, ())
+
+
+@pytest.mark.parametrize(
+    ("data_rate", "camera_rate", "step", "rate", "grade"),
+    [(50, 100, 1, 100, "good"), (200, 200, 2, 100, "good"), (50, 50, 1, 50, "check"), (120, 120, 1, 120, "check")],
+)
+def test_a_rate_that_the_times_gainsay_is_put_right_or_told(read, data_rate, camera_rate, step, rate, grade):
+    recording = read(timed(data_rate, camera_rate, times_at(100), step))
+    (finding,) = recording.findings
+    assert (recording.rate, finding.grade) == (rate, grade)
+    assert f"{data_rate} Hz by DataRate but 100 Hz by its Time column" in finding.text
 
 
 def test_a_resampled_take_may_keep_its_frame_numbers(read):

@@ -1,5 +1,6 @@
-"""The `takewright` command."""
+"""The `takewright` command. Each command imports what it needs only when it runs, so that help comes at once."""
 
+import argparse
 import atexit
 import gc
 import os
@@ -7,10 +8,11 @@ import sys
 import warnings
 from collections.abc import Sequence
 
-from takewright.cli.arguments import parse
+from takewright.cli import demo, ego, files, layouts, solving, training
 from takewright.cli.streams import forgiving_streams
 from takewright.errors import TakewrightError
 from takewright.runtime.devices import use_device
+from takewright.version import __version__
 
 
 @forgiving_streams()
@@ -19,7 +21,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its threads are never used, but spin as they start
-    options = parse(arguments)
+    options = _parse(arguments)
     with warnings.catch_warnings():
         warnings.showwarning = lambda message, *_, **__: complain("warning", message)
         try:
@@ -36,10 +38,20 @@ def main(arguments: Sequence[str] | None = None) -> int:
     return 0
 
 
+def _parse(arguments: Sequence[str] | None) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="takewright", description="Turns raw motion capture into clean animation.")
+    parser.add_argument("--version", action="version", version=__version__)
+    parser.set_defaults(device="auto")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for group in (demo, solving, layouts, ego, files, training):
+        group.add_commands(commands)
+    return parser.parse_args(arguments)
+
+
 def complain(kind: str, message: object) -> None:
     print(f"takewright: {kind}: {printable(message)}", file=sys.stderr)
 
 
 def printable(text: object) -> str:
-    """Names from a file may hold line breaks or terminal codes."""
+    """Escapes what a terminal would act on: names from a file may hold line breaks or terminal codes."""
     return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in str(text))

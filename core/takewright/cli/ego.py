@@ -3,13 +3,15 @@
 from argparse import Namespace
 from pathlib import Path
 
-from takewright.cli.grammar import DEVICE, Commands, command
+from takewright.cli.grammar import DEVICE, REPLACING, Commands, add_command
 
 _ABOUT = "make a skeleton on the floor from a head camera's poses, or from a headset's head and hands"
+_READING_OPTIONS = ("rate", "camera_rate", "joint_set", "units", "space")
+_REFINING_OPTIONS = ("scale", "up", "forward", "floor", "time_offset", "camera_offset")
 
 
 def add_commands(commands: Commands) -> None:
-    parser = command(commands, "ego", ego, _ABOUT, DEVICE)
+    parser = add_command(commands, "ego", ego, _ABOUT, DEVICE, REPLACING)
     add = parser.add_argument
     add("poses", type=Path, nargs="?", metavar="POSES", help="an npz, npy, CSV or JSON file of any joints, if any")
     add("--camera", type=Path, required=True, metavar="TRACK", help="a TUM, COLMAP or Aria file")
@@ -52,15 +54,14 @@ def ego(options: Namespace) -> None:
     from takewright.feet.locking import lock_feet
     from takewright.formats.bvh.writer import encode_bvh
     from takewright.runtime.devices import device_used
-    from takewright.storage import output_paths
+    from takewright.storage.ledger import BVH, Destination, FileKind
 
-    sources = [path for path in (options.poses, options.camera, options.calibration) if path]
-    joints = [options.joints] if options.joints else []
-    output_paths.check([(options.output, ".bvh"), *((path, ".npz") for path in joints)], sources)
-    reading = {name: getattr(options, name) for name in ("rate", "camera_rate", "joint_set", "units", "space")}
-    given = {
-        name: getattr(options, name) for name in ("scale", "up", "forward", "floor", "time_offset", "camera_offset")
-    }
+    destinations = [Destination(options.output, BVH)]
+    if options.joints:
+        destinations.append(Destination(options.joints, FileKind("a file of refined joints", (".npz",), _is_refined)))
+    results = outputs.plan(options, [options.poses, options.camera, options.calibration], destinations)
+    reading = {name: getattr(options, name) for name in _READING_OPTIONS}
+    given = {name: getattr(options, name) for name in _REFINING_OPTIONS}
     with progress_bar() as progress:
         progress("Reading", 0)
         track = read_ego(options.poses, options.camera, options.calibration, **reading)
@@ -68,5 +69,18 @@ def ego(options: Namespace) -> None:
     print(*summary(motion), f"Device: {device_used()}", sep="\n")
     for note in motion.notes:
         complain("warning", note)
-    skeleton = encode_bvh(lock_feet(motion) if options.lock_feet else motion)
-    outputs.write({options.output: skeleton} | {path: encode_joints(motion) for path in joints})
+    files = {options.output: encode_bvh(lock_feet(motion) if options.lock_feet else motion)}
+    if options.joints:
+        files[options.joints] = encode_joints(motion)
+    outputs.write(results, files)
+
+
+def _is_refined(path: Path) -> bool:
+    """Tells the file of `--joints` from an estimator's poses, which are an npz file too."""
+    from zipfile import BadZipFile, ZipFile
+
+    try:
+        with ZipFile(path) as arrays:
+            return {"joints.npy", "names.npy", "camera_rotations.npy"} <= set(arrays.namelist())
+    except BadZipFile:
+        return False

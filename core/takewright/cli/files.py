@@ -4,15 +4,15 @@ from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
 
-from takewright.cli.grammar import MARKER_FILE, WRITING, Commands, command, output_of
+from takewright.cli.grammar import MARKER_FILE, WRITING, Commands, add_command, output_of
 from takewright.errors import TakewrightError
 
 
 def add_commands(commands: Commands) -> None:
-    shown = command(commands, "info", info, "say what a marker file holds")
+    shown = add_command(commands, "info", info, "say what a marker file holds")
     shown.add_argument("file", type=Path, metavar="FILE", help=MARKER_FILE)
 
-    converted = command(commands, "convert", convert, "write a marker file as C3D or TRC", WRITING)
+    converted = add_command(commands, "convert", convert, "write a marker file as C3D or TRC", WRITING)
     converted.add_argument("source", type=Path, metavar="IN", help=MARKER_FILE)
     converted.add_argument("output", type=Path, metavar="OUT", help="ends in .c3d or .trc")
     converted.add_argument("--units", help="what the numbers are in, if IN does not say or is wrong; nothing is scaled")
@@ -31,31 +31,31 @@ def info(options: Namespace) -> None:
 def convert(options: Namespace) -> None:
     from takewright.cli import outputs
     from takewright.formats.markers.reading import read_and_warn
-    from takewright.formats.markers.writing import encode_recording, written_suffix
+    from takewright.formats.markers.writing import encode_recording
     from takewright.formats.recording import UNITS, units_named
-    from takewright.storage import output_paths
+    from takewright.storage.ledger import MARKERS, Destination
 
-    output_paths.check([(options.output, written_suffix(options.output))], [options.source])
-    if options.units and not units_named(options.units):
-        raise TakewrightError(f"unknown units {options.units!r}: choose from {', '.join(UNITS)}")
-    if not options.overwrite:
-        outputs.spare_recording(options.output)
+    results = outputs.plan(options, [options.source], [Destination(options.output, MARKERS)])
     units = units_named(options.units or "")
+    if options.units and not units:
+        raise TakewrightError(f"unknown units {options.units!r}: choose from {', '.join(UNITS)}")
     if options.frames != (None, None) or options.out_rate is not None or options.out_up or options.out_units:
-        outputs.write({options.output: _changed(options, units)})
-        return
-    recording = read_and_warn(options.source)
-    recording = replace(recording, units=units or recording.units)
-    outputs.write({options.output: encode_recording(recording, options.output)})
+        data = _encode_changed(options, units)
+    else:
+        recording = read_and_warn(options.source)
+        data = encode_recording(replace(recording, units=units or recording.units), options.output)
+    outputs.write(results, {options.output: data})
 
 
-def _changed(options: Namespace, units: str | None) -> bytes:
+def _encode_changed(options: Namespace, units: str | None) -> bytes:
+    """The source in another range, rate, axes or units."""
     from takewright.batch.settings import Settings
     from takewright.exporting import encode_markers
     from takewright.formats.markers.reading import read_recording
 
     output = output_of(options)
-    if not (units := units or read_recording(options.source).units):
+    units = units or read_recording(options.source).units
+    if not units:
         raise TakewrightError(f"{options.source} does not state its units: give --units")
     up = options.up or (None if output.up else "Z")  # it matters only if it is to change
     cloud = Settings(units=units, up=up, frame_numbers=options.frames, mirrored=False).read(options.source)

@@ -38,7 +38,8 @@ def mirrored_of(options: argparse.Namespace) -> bool | None:
 
 
 def _frame_numbers(text: str) -> tuple[int | None, int | None]:
-    if not (found := re.fullmatch(r"(-?\d+)?:(-?\d+)?", text)):
+    found = re.fullmatch(r"(-?\d+)?:(-?\d+)?", text)
+    if not found:
         raise argparse.ArgumentTypeError(f"write FIRST:LAST, as in 100:400 or 100:, not {text!r}")
     first, last = (int(number) if number else None for number in found.groups())
     return first, last
@@ -53,12 +54,16 @@ RANGE.add_argument(
     help="use only these, both included, as `info` numbers them",
 )
 
-WRITING = argparse.ArgumentParser(add_help=False, parents=[RANGE])
+REPLACING = argparse.ArgumentParser(add_help=False)
+REPLACING.add_argument(
+    "--overwrite", action="store_true", help="also replace files that may be someone's work; never an input"
+)
+
+WRITING = argparse.ArgumentParser(add_help=False, parents=[RANGE, REPLACING])
 _add = WRITING.add_argument_group("output").add_argument
 _add("--out-rate", type=float, metavar="FPS", help="resample to this rate (default: the take's)")
 _add("--out-up", metavar="AXIS", help="default: Y for BVH, and the take's for markers")
 _add("--out-units", metavar="UNITS", help="default: cm for BVH, and the take's for markers")
-_add("--overwrite", action="store_true", help="also replace files that may be someone's work; never an input")
 
 
 def output_of(options: argparse.Namespace) -> "Output":
@@ -68,7 +73,7 @@ def output_of(options: argparse.Namespace) -> "Output":
     return Output(given.get("out_rate"), given.get("out_up"), given.get("out_units"), given.get("t_pose", False))
 
 
-def command(
+def add_command(
     group: Commands, name: str, run: Callable[[argparse.Namespace], None], about: str, *parents: argparse.ArgumentParser
 ) -> argparse.ArgumentParser:
     added = group.add_parser(name, help=about, description=about, parents=parents)

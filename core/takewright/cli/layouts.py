@@ -1,16 +1,17 @@
 """`takewright layout`."""
 
+import warnings
 from argparse import Namespace
 from pathlib import Path
 
-from takewright.cli.grammar import READING, Commands, command, mirrored_of
+from takewright.cli.grammar import READING, REPLACING, Commands, add_command, mirrored_of
 
 
 def add_commands(commands: Commands) -> None:
     layout = commands.add_parser("layout", help="list or learn marker sets")
     actions = layout.add_subparsers(required=True, metavar="ACTION")
-    command(actions, "list", show, "show the built-in layouts")
-    learnt = command(actions, "learn", learn, "make a layout from labelled takes", READING)
+    add_command(actions, "list", show, "show the built-in layouts")
+    learnt = add_command(actions, "learn", learn, "make a layout from labelled takes", READING, REPLACING)
     learnt.add_argument("takes", nargs="+", type=Path, metavar="LABELLED")
     learnt.add_argument("-o", "--output", type=Path, required=True, metavar="LAYOUT.json")
 
@@ -24,17 +25,19 @@ def show(options: Namespace) -> None:
 
 
 def learn(options: Namespace) -> None:
-    from takewright.cli import printable, reports
+    from takewright.cli import outputs, printable, reports
+    from takewright.formats.recording import DamageWarning
     from takewright.importing import read_markers
     from takewright.labelling.learning import learn_layout
-    from takewright.storage import output_paths
+    from takewright.storage.ledger import Destination, document_kind
 
-    output_paths.check([(options.output, ".json")], options.takes)
-    clouds = [
-        read_markers(path, units=options.units, up=options.up, mirrored=mirrored_of(options)) for path in options.takes
-    ]
-    for path, cloud in zip(options.takes, clouds, strict=True):
+    results = outputs.plan(options, options.takes, [Destination(options.output, document_kind("layout"))])
+    warnings.simplefilter("ignore", DamageWarning)  # it is among the findings
+    clouds = []
+    for path in options.takes:
+        cloud = read_markers(path, units=options.units, up=options.up, mirrored=mirrored_of(options))
         reports.warn_of(cloud.findings, cloud.convention.first_frame, path)
+        clouds.append(cloud)
     layout = learn_layout(clouds, options.output.stem)
-    layout.save(options.output)
+    results.write({options.output: layout.to_json().encode()})
     print(f"Wrote {printable(options.output)}, with {len(layout.markers)} markers")

@@ -1,42 +1,34 @@
-"""Decides what a command may replace, writes its results, and says so."""
+"""Checks where a command's results will go, writes them, and says so."""
 
 import glob
-from collections.abc import Collection, Iterable, Mapping
+from argparse import Namespace
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from takewright.cli import complain, printable
-from takewright.errors import TakewrightError
-from takewright.storage.files import write_whole
+from takewright.storage.ledger import Destination, Results, SourceFile
 
 
-def write(contents: Mapping[Path, bytes]) -> None:
-    write_whole(contents)
-    for path in contents:
+def plan(options: Namespace, inputs: Sequence[Path | None], destinations: Sequence[Destination]) -> Results:
+    """Refuses, before any work is done, what could not be written. The first of the inputs is the take."""
+    files = [path for path in inputs if path]
+    results = Results(SourceFile(files[0]), destinations, files, options.overwrite)
+    results.check()
+    return results
+
+
+def write(results: Results, files: Mapping[Path, bytes]) -> None:
+    removed = results.write(files)
+    for path in files:
         print(f"Wrote {printable(path)}")
+    for path in removed:
+        print(f"Removed the earlier {printable(path)}")
 
 
-def spare_recording(path: Path | None) -> None:
-    """A marker file that another program wrote may be the only copy of a performance."""
-    from takewright.formats.markers.writing import is_ours
-
-    if path and path.is_file() and path.stat().st_size and not is_ours(path):
-        raise TakewrightError(f"{path} is kept, as it may be a raw take: choose another name, or give --overwrite")
-
-
-def spare_existing(paths: Iterable[Path]) -> None:
-    """For names that we chose inside a folder. A file of that name may belong to another day's take."""
-    for path in filter(Path.exists, paths):
-        raise TakewrightError(f"{path} is there already: name the file itself, or give --overwrite")
-
-
-def clear_stale(asked: Path, written: Collection[Path]) -> None:
-    """With several people, OUT.bvh gives way to OUT.Anna.bvh and so on. An earlier run may have found others."""
-    if asked not in written and asked.is_file():
-        try:
-            asked.unlink()
-            print(f"Removed the earlier {printable(asked)}")
-        except OSError as error:
-            complain("warning", f"{asked} is out of date, and cannot be removed: {error.strerror}")
-    person = "Actor[0-9]*" if asked in written else "*"
-    if others := sorted(set(asked.parent.glob(f"{glob.escape(asked.stem)}.{person}{asked.suffix}")) - set(written)):
-        complain("warning", f"not from this run, and left as they are: {', '.join(map(str, others))}")
+def warn_of_leftovers(asked: Path, files: Mapping[Path, bytes]) -> None:
+    """With several people, OUT.bvh gives way to OUT.Anna.bvh and so on. Other files of that pattern could mislead."""
+    person = "Actor[0-9]*" if asked in files else "*"
+    alike = {asked, *asked.parent.glob(f"{glob.escape(asked.stem)}.{person}{asked.suffix}")}
+    leftovers = sorted(str(path) for path in alike if path.exists() and path not in files)
+    if leftovers:
+        complain("warning", f"not from this run, and left as they are: {', '.join(leftovers)}")

@@ -1,17 +1,30 @@
 """`takewright solve`, `label` and `calibrate`."""
 
+import re
+import warnings
 from argparse import Namespace
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from takewright.cli.grammar import LABELLING, MARKER_FILE, RANGE, WRITING, Commands, command, mirrored_of, output_of
+from takewright.cli.grammar import (
+    LABELLING,
+    MARKER_FILE,
+    RANGE,
+    REPLACING,
+    WRITING,
+    Commands,
+    add_command,
+    mirrored_of,
+    output_of,
+)
 from takewright.errors import TakewrightError
 
 if TYPE_CHECKING:
     from takewright.auto_clean import CleanSettings
     from takewright.batch.settings import Settings
+    from takewright.storage.ledger import Destination, FileKind
     from takewright.takes import LabelledTake
 
 _CLEAN_STEPS = ("despike", "smooth", "fill", "lock")
@@ -19,7 +32,7 @@ _REPORT = "also write the quality, each marker's residual and gaps, and the name
 
 
 def add_commands(commands: Commands) -> None:
-    solved = command(commands, "solve", solve, "label takes and solve their skeletons", LABELLING, WRITING)
+    solved = add_command(commands, "solve", solve, "label takes and solve their skeletons", LABELLING, WRITING)
     solved.add_argument("takes", nargs="+", type=Path, metavar="TAKE", help=f"{MARKER_FILE}, or a folder of them")
     solved.add_argument("-o", "--output", type=Path, required=True, metavar="OUT.bvh", help="for a batch, a folder")
     solved.add_argument(
@@ -36,7 +49,7 @@ def add_commands(commands: Commands) -> None:
     add("--skip", choices=_CLEAN_STEPS, action="append", default=[], help="a step to leave out; repeatable")
     add("--longest-gap", type=float, metavar="SECONDS", help="leave longer gaps unfilled")
 
-    labelled = command(commands, "label", label, "name the markers of a take", LABELLING, WRITING)
+    labelled = add_command(commands, "label", label, "name the markers of a take", LABELLING, WRITING)
     labelled.add_argument("take", type=Path, metavar="TAKE", help=MARKER_FILE)
     labelled.add_argument("-o", "--output", type=Path, required=True, metavar="OUT.c3d", help="or OUT.trc")
     labelled.add_argument("--report", type=Path, metavar="OUT.json", help=_REPORT)
@@ -45,7 +58,8 @@ def add_commands(commands: Commands) -> None:
         about = "a known person, from `calibrate` or a take; repeatable"
         parser.add_argument("--actor", type=Path, action="append", default=[], metavar="FILE", help=about)
 
-    measured = command(commands, "calibrate", calibrate, "measure an actor for all their takes", LABELLING, RANGE)
+    about = "measure an actor for all their takes"
+    measured = add_command(commands, "calibrate", calibrate, about, LABELLING, RANGE, REPLACING)
     measured.add_argument("takes", nargs="+", type=Path, metavar="TAKE", help=f"{MARKER_FILE}; all in one marker set")
     measured.add_argument("-o", "--output", type=Path, required=True, metavar="ACTOR.json")
     about = "of each person, in the order of Actor1, Actor2 and so on (default: the take's, or the file's)"
@@ -62,27 +76,32 @@ def solve(options: Namespace) -> None:
     preload("body", "links", "sinkhorn", "solver", "ik", "kinematics_22", "posture", "elimination_22")
     from takewright.batch.job import Job
     from takewright.cli import outputs, reports
-    from takewright.formats.markers.writing import written_suffix
-    from takewright.storage import output_paths
+    from takewright.storage.ledger import BVH, MARKERS, document_kind
 
-    bvh, labelled, report = (
-        path / f"{source.stem}{suffix}" if path and path.is_dir() else path
-        for path, suffix in ((options.output, ".bvh"), (options.labelled, ".c3d"), (options.report, ".json"))
-    )
-    targets = [(bvh, ".bvh"), (labelled, labelled and written_suffix(labelled)), (report, ".json")]
-    output_paths.check([pair for pair in targets if pair[0]], inputs := _inputs(options, source, *options.actor))
-    if not options.overwrite:
-        outputs.spare_existing({bvh, labelled, report} - {options.output, options.labelled, options.report})
-        outputs.spare_recording(labelled)
+    bvh = _destination(options.output, source, BVH)
+    labelled = _destination(options.labelled, source, MARKERS) if options.labelled else None
+    report = _destination(options.report, source, document_kind("report")) if options.report else None
+    destinations = [one for one in (bvh, labelled, report) if one]
+    results = outputs.plan(options, [source, *_settings_files(options)], destinations)
+    _leave_damage_to_verdict([source])
     with reports.progress_bar() as progress:
-        solved = Job(source, bvh, labelled, _settings(options)).solve(progress)
-    facts, files = (solved.take, solved.motions, solved.clean), solved.files
-    reports.describe(*facts)
-    output_paths.check([(path, path.suffix.lower()) for path in files], inputs)
-    if bvh != options.output and not options.overwrite:
-        outputs.spare_existing(path for path in files if path != labelled)
-    outputs.write(files | ({report: reports.encode_report(*facts)} if report else {}))
-    outputs.clear_stale(bvh, files)
+        job = Job(source, bvh.path, labelled.path if labelled else None, _settings(options))
+        solved = job.solve(progress)
+    reports.describe(solved.take, solved.motions, solved.clean)
+    files = dict(solved.files)
+    if report:
+        files[report.path] = reports.encode_report(solved.take, solved.motions, solved.clean)
+    outputs.write(results, files)
+    outputs.warn_of_leftovers(bvh.path, files)
+
+
+def _destination(given: Path, take: Path, kind: "FileKind") -> "Destination":
+    """In a folder, the result is named after the take."""
+    from takewright.storage.ledger import Destination
+
+    if given.is_dir():
+        return Destination(given / f"{take.stem}{kind.suffixes[0]}", kind, is_named=False)
+    return Destination(given, kind)
 
 
 def _solve_batch(options: Namespace) -> None:
@@ -99,7 +118,7 @@ def _solve_batch(options: Namespace) -> None:
             _settings(options),
             labelled=options.labelled,
             report=options.report,
-            inputs=_inputs(options, *options.actor),
+            inputs=_settings_files(options),
             overwrite=options.overwrite,
             workers=options.workers,
             scheduler=options.scheduler,
@@ -113,51 +132,61 @@ def _solve_batch(options: Namespace) -> None:
 def label(options: Namespace) -> None:
     from takewright.cli import outputs, reports
     from takewright.exporting import encode_labelled
-    from takewright.formats.markers.writing import written_suffix
-    from takewright.storage import output_paths
+    from takewright.storage.ledger import MARKERS, Destination, document_kind
 
-    report = [(options.report, ".json")] if options.report else []
-    inputs = _inputs(options, options.take, *options.actor)
-    output_paths.check([(options.output, written_suffix(options.output)), *report], inputs)
-    if not options.overwrite:
-        outputs.spare_recording(options.output)
+    destinations = [Destination(options.output, MARKERS)]
+    if options.report:
+        destinations.append(Destination(options.report, document_kind("report")))
+    results = outputs.plan(options, [options.take, *_settings_files(options)], destinations)
+    _leave_damage_to_verdict([options.take])
     with reports.progress_bar() as progress:
-        take = (settings := _settings(options)).labelled(options.take, progress)
+        settings = _settings(options)
+        take = settings.labelled(options.take, progress)
     reports.describe(take)
-    files = {path: reports.encode_report(take) for path, _ in report}
-    outputs.write({options.output: encode_labelled(take, options.output, settings.output)} | files)
+    files = {options.output: encode_labelled(take, options.output, settings.output)}
+    if options.report:
+        files[options.report] = reports.encode_report(take)
+    outputs.write(results, files)
 
 
 def calibrate(options: Namespace) -> None:
-    from takewright.cli import printable, reports
-    from takewright.names import tidy_name
+    from takewright.cli import outputs, printable, reports
     from takewright.solving import pipeline
     from takewright.solving.actor import load_actor
-    from takewright.storage import output_paths
+    from takewright.storage.ledger import Destination, document_kind
+    from takewright.storage.output_paths import for_each_actor
 
-    output_paths.check([(options.output, ".json")], inputs := _inputs(options, *options.takes))
+    destination = Destination(options.output, document_kind("actor"))
+    results = outputs.plan(options, [*options.takes, *_settings_files(options)], [destination])
+    _leave_damage_to_verdict(options.takes)
     with reports.progress_bar() as progress:
-        take = (settings := _settings(options)).labelled(options.takes[0], progress)
-        others = {path: replace(settings, layout=take.layout).labelled(path, progress) for path in options.takes[1:]}
+        settings = _settings(options)
+        first = settings.labelled(options.takes[0], progress)
+        settings = replace(settings, layout=first.layout)
+        others = {path: settings.labelled(path, progress) for path in options.takes[1:]}
     if options.name:
-        names = [tidy_name(name).replace(":", "_") for name in options.name]
-        if len(set(filter(None, names))) != len(names) or len(names) != len(take.actors):
-            raise TakewrightError(f"give one --name for each of the take's {len(take.actors)} people, all different")
-        take = take.with_actor_names(dict(zip(take.actors, names, strict=True)))
-    for source, one in {options.takes[0]: take, **others}.items():
-        print(f"{printable(source)}:\n" * bool(others), end="")
-        reports.describe(one)
-    paths = output_paths.for_each_actor(options.output, take.actors)
-    output_paths.check([(path, ".json") for path in paths], inputs)
-    actors = [
-        pipeline.calibrate(own, name or path.stem)
-        for name, path, own in zip(take.actors, paths, _takes_of_each(take, others), strict=True)
-    ]
-    for actor, path in zip(actors, paths, strict=True):
+        first = _with_names(first, options.name)
+    for source, take in {options.takes[0]: first, **others}.items():
+        if others:
+            print(f"{printable(source)}:")
+        reports.describe(take)
+    files = {}
+    paths = for_each_actor(options.output, first.actors)
+    for name, path, takes in zip(first.actors, paths, _takes_of_each(first, others), strict=True):
+        actor = pipeline.calibrate(takes, name or path.stem)
         with suppress(TakewrightError):  # the artist's edits outlast a new calibration, if an actor is there
             actor = actor.with_set_up(load_actor(path).set_up)
-        actor.save(path)
-        print(f"Wrote {printable(path)}")
+        files[path] = actor.to_json().encode()
+    outputs.write(results, files)
+
+
+def _with_names(take: "LabelledTake", given: list[str]) -> "LabelledTake":
+    from takewright.names import tidy_name
+
+    names = [tidy_name(name).replace(":", "_") for name in given]
+    if not all(names) or not len(set(names)) == len(names) == len(take.actors):
+        raise TakewrightError(f"give one --name for each of the take's {len(take.actors)} people, all different")
+    return take.with_actor_names(dict(zip(take.actors, names, strict=True)))
 
 
 def _takes_of_each(first: "LabelledTake", others: dict[Path, "LabelledTake"]) -> list[list["LabelledTake"]]:
@@ -172,15 +201,26 @@ def _takes_of_each(first: "LabelledTake", others: dict[Path, "LabelledTake"]) ->
     known = [pipeline.calibrate(takes[0]) for takes in own]
     for path, take in others.items():
         singles = [take.only(name) for name in take.actors]
-        if not any(matched := match_actors(singles, known)):
+        matched = match_actors(singles, known)
+        if not any(matched):
             raise TakewrightError(f"{path} shows no one from the first take")
         for takes, person in zip(own, known, strict=True):
             takes += [single for single, actor in zip(singles, matched, strict=True) if actor is person]
     return own
 
 
-def _inputs(options: Namespace, *paths: Path) -> list[Path]:
-    return [*paths, *map(Path, filter(None, (options.layout, getattr(options, "character", None))))]
+def _settings_files(options: Namespace) -> list[Path]:
+    given = vars(options)
+    files = [*given.get("actor", []), options.layout, given.get("character")]
+    return [Path(file) for file in files if file]
+
+
+def _leave_damage_to_verdict(takes: list[Path]) -> None:
+    """The verdict on these takes tells of whatever their reader noticed, so the reader's warning would repeat it."""
+    from takewright.formats.recording import DamageWarning
+
+    for take in takes:
+        warnings.filterwarnings("ignore", re.escape(f"{take} "), DamageWarning)
 
 
 def _clean_settings(options: Namespace) -> "CleanSettings | None":
@@ -198,19 +238,19 @@ def _settings(options: Namespace) -> "Settings":
     from takewright.body.layout import load_layout
     from takewright.retargeting.rig_files import BvhCharacter
 
-    layout = load_layout(options.layout) if options.layout else None
+    given = vars(options)  # `label` and `calibrate` lack some of the options of `solve`
     settings = Settings(
-        layout,
+        layout=load_layout(options.layout) if options.layout else None,
         actor_count=options.actors,
         units=options.units,
         up=options.up,
-        lock_feet=getattr(options, "lock_feet", False),
+        lock_feet=given.get("lock_feet", False),
         frame_numbers=options.frames,
         output=output_of(options),
         clean=_clean_settings(options) if "clean" in options else None,
-        character=BvhCharacter.from_file(rig) if (rig := getattr(options, "character", None)) else None,
+        character=BvhCharacter.from_file(options.character) if given.get("character") else None,
         mirrored=mirrored_of(options),
         trust_labels=options.trust_labels,
         recognise=not options.no_recognise,
     )
-    return settings.with_actors(getattr(options, "actor", []))
+    return settings.with_actors(given.get("actor", []))

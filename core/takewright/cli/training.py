@@ -3,12 +3,12 @@
 from argparse import Namespace
 from pathlib import Path
 
-from takewright.cli.grammar import Commands, command
+from takewright.cli.grammar import Commands, add_command
 from takewright.errors import TakewrightError
 
 
 def add_commands(commands: Commands) -> None:
-    trained = command(commands, "train", train, "train a network; needs the `train` extra")
+    trained = add_command(commands, "train", train, "train a network; needs the `train` extra")
     trained.add_argument(
         "model",
         choices=["body", "hand", "solver", "posture", "ego", "surface", "graphs"],

@@ -1,1 +1,1 @@
-"""Files on disk, whatever they hold: limits, safe writing, output paths and our own versioned documents."""
+"""Files on disk, whatever they hold: limits, safe writing, what may be replaced, and our own versioned documents."""

@@ -7,19 +7,30 @@ from pathlib import Path
 from takewright.errors import TakewrightError
 
 
-def check(outputs: Iterable[tuple[Path, str]], inputs: Iterable[Path]) -> None:
-    """`outputs` pairs each path with the suffix that it must have."""
-    sources, targets = [path for path in inputs if path.exists()], set()
-    for path, suffix in outputs:
-        if path.exists() and any(path.samefile(source) for source in sources):
+def check_paths(outputs: Iterable[tuple[Path, tuple[str, ...]]], inputs: Iterable[Path]) -> None:
+    """`outputs` pairs each path with the suffixes that it may have."""
+    sources = {_file_id(path) for path in inputs if path.exists()}
+    targets = set()
+    for path, suffixes in outputs:
+        if path.exists() and _file_id(path) in sources:
             raise TakewrightError(f"cannot write {path}: it is an input")
-        if path.suffix.lower() != suffix:
-            raise TakewrightError(f"cannot write {path}: its name must end in {suffix}")
+        check_suffix(path, suffixes)
         if not path.parent.is_dir():
             raise TakewrightError(f"cannot write {path}: there is no folder {path.parent}")
         if path.resolve() in targets:
             raise TakewrightError(f"cannot write {path}: two results would share that name")
         targets.add(path.resolve())
+
+
+def check_suffix(path: Path, suffixes: tuple[str, ...]) -> None:
+    if path.suffix.lower() not in suffixes:
+        raise TakewrightError(f"cannot write {path}: its name must end in {' or '.join(suffixes)}")
+
+
+def _file_id(path: Path) -> tuple[int, int]:
+    """Is the same for every name and link of one file."""
+    status = path.stat()
+    return status.st_dev, status.st_ino
 
 
 def for_each_actor(path: Path, actors: tuple[str, ...]) -> list[Path]:

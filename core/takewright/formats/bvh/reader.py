@@ -1,8 +1,7 @@
 """Reads a BVH file as motion. Only the root's position channels count, because bones may not stretch."""
 
-import warnings
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import takewhile
 from pathlib import Path
 
@@ -10,7 +9,7 @@ import numpy as np
 
 from takewright.arrays import Array
 from takewright.errors import TakewrightError
-from takewright.formats.recording import cut_short, no_frames
+from takewright.formats.recording import cut_short, no_frames, warn_of_damage
 from takewright.formats.text.printing import LARGEST
 from takewright.formats.text.table import Line, NumberReader, opened_lines
 from takewright.maths.rotations import from_rotvec
@@ -49,7 +48,8 @@ def read_bvh(path: str | Path, units: str = "cm", up: str = "Y") -> Motion:
             values = _frames(lines, joints, stated)
         motion = _motion(joints, values, rate, convention)
     if len(values) < stated:
-        warnings.warn(f"{path} is {cut_short(len(values), stated)}", stacklevel=2)
+        motion = replace(motion, findings=(cut_short(len(values), stated),))
+        warn_of_damage(path, motion.findings)
     return motion
 
 

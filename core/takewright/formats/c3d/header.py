@@ -11,9 +11,10 @@ from typing import BinaryIO
 import numpy as np
 
 from takewright.errors import TakewrightError
+from takewright.findings import Finding
 from takewright.formats.c3d.numbers import BLOCK, SIGNATURE, WORD_MAX, Processor
 from takewright.formats.c3d.parameters import Parameters
-from takewright.formats.recording import no_frames
+from takewright.formats.recording import RATE_TOLERANCE, cut_short, no_frames, rate_conflict
 from takewright.storage import limits
 
 _MOST_PARAMETER_BYTES = 2**20  # the format allows 255 blocks, and some writers run over
@@ -30,7 +31,7 @@ class Header:
     data_start: int  # bytes
     first_frame: int
     frames: int  # that the file holds
-    missing_frames: int
+    findings: tuple[Finding, ...]
 
     @property
     def frame_bytes(self) -> int:
@@ -43,9 +44,10 @@ def read_header(file: BinaryIO, size: int) -> Header:
         raise TakewrightError("it is not a C3D file, or its header is damaged")
     parameters = _read_parameters(file, block, size)
     processor = parameters.processor
-    _, columns, analog_samples, first, last, _, _, _, data_block = processor.words(block[:18]).tolist()
+    _, columns, analog_samples, first, last, _, _, _, data_block, in_a_frame = processor.words(block[:20]).tolist()
     scale, _, rate = processor.floats(block[12:24]).tolist()
-    scale, rate = _scale(scale, parameters), _rate(rate, parameters)
+    scale = _scale(scale, parameters)
+    rate, findings = _rate(rate, parameters, in_a_frame if analog_samples else 0)
     data_start = ((data_block or int(parameters.number("POINT:DATA_START"))) - 1) * BLOCK
     if data_start < BLOCK or data_start == (block[0] - 1) * BLOCK:
         raise TakewrightError("its header is damaged: it does not say where the frames start")
@@ -57,8 +59,18 @@ def read_header(file: BinaryIO, size: int) -> Header:
     padding = _zeros_at_end(file, data_bytes) if size % BLOCK == 0 else 0
     frames = _held_frames(stated, last == WORD_MAX, frame_bytes, data_bytes, padding)
     limits.check_shape(frames, columns)
-    missing = max(stated - frames, 0)
-    return Header(block, parameters, columns, analog_samples, scale, rate, data_start, first, frames, missing)
+    if frames < stated:
+        findings.append(cut_short(frames, stated))
+    # Up to a block of rubbish is common after the last frame, and some writers keep rotations there.
+    surplus = (data_bytes - BLOCK) // frame_bytes - frames
+    if (
+        surplus > 0
+        and not parameters.number("ROTATION:USED")
+        and not _is_blank(file, data_start + frames * frame_bytes)
+    ):
+        text = f"the file holds more data than the {frames:,} frames that its header counts: the rest was not read"
+        findings.append(Finding("surplus", "check", text))
+    return Header(block, parameters, columns, analog_samples, scale, rate, data_start, first, frames, tuple(findings))
 
 
 def _read_parameters(file: BinaryIO, block: bytes, size: int) -> Parameters:
@@ -85,12 +97,25 @@ def _scale(in_header: float, parameters: Parameters) -> float:
     return scale
 
 
-def _rate(in_header: float, parameters: Parameters) -> float:
+def _rate(in_header: float, parameters: Parameters, analog_in_a_frame: int) -> tuple[float, list[Finding]]:
+    """POINT:RATE counts, unless the header gives another rate and the analog channels bear that out."""
     rate = parameters.number("POINT:RATE")
     if not limits.is_rate(rate):
         rate = in_header
     limits.check_rate(rate)
-    return float(str(np.float32(rate)))  # 59.94, not 59.939998627
+    rate = _shortest(rate)
+    if not limits.is_rate(in_header) or math.isclose(rate, in_header, rel_tol=RATE_TOLERANCE):
+        return rate, []
+    claims = {"POINT:RATE": rate, "its header": in_header}
+    analog_rate = parameters.number("ANALOG:RATE")
+    if analog_in_a_frame and math.isclose(analog_rate, in_header * analog_in_a_frame, rel_tol=RATE_TOLERANCE):
+        return _shortest(in_header), [rate_conflict(claims, _shortest(in_header))]
+    return rate, [rate_conflict(claims)]
+
+
+def _shortest(number: float) -> float:
+    """The shortest decimal that is stored as the same 32 bits: 59.94, not 59.939998627."""
+    return float(str(np.float32(number)))
 
 
 def _frame_bytes(columns: int, analog_samples: int, scale: float) -> int:
@@ -136,6 +161,12 @@ def _zeros_at_end(file: BinaryIO, data_bytes: int) -> int:
     file.seek(-min(data_bytes, BLOCK), 2)
     tail = file.read()
     return len(tail) - len(tail.rstrip(b"\0"))
+
+
+def _is_blank(file: BinaryIO, start: int) -> bool:
+    """Whether the block that follows the one at `start` holds only zeros."""
+    file.seek(start + BLOCK)
+    return not any(file.read(BLOCK))
 
 
 def _held_frames(stated: int, count_is_stuck: bool, frame_bytes: int, data_bytes: int, padding: int) -> int:

@@ -43,8 +43,8 @@ def read_c3d(path: Path) -> Recording:
         tuple(names[column] for column in kept),
         units_named(next(iter(parameters.texts("POINT:UNITS")), "")),
         header.first_frame,
-        header.missing_frames,
         extras,
+        header.findings,
     )
 
 

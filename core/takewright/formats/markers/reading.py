@@ -1,13 +1,12 @@
 """Opens a marker file of any format that we read."""
 
-import warnings
 from pathlib import Path
 
 import numpy as np
 
 from takewright.errors import TakewrightError
 from takewright.formats.c3d.reader import read_c3d
-from takewright.formats.recording import Recording, no_frames
+from takewright.formats.recording import Recording, no_frames, warn_of_damage
 from takewright.formats.text.exports import read_export
 from takewright.formats.text.trc_reader import read_trc
 from takewright.storage.files import check_readable, naming_faults
@@ -31,8 +30,7 @@ def read_recording(path: str | Path) -> Recording:
 
 
 def read_and_warn(path: str | Path) -> Recording:
-    """As `read_recording`, with a warning if the file is cut short."""
+    """As `read_recording`, with a warning for each of its findings."""
     recording = read_recording(path)
-    if recording.missing_frames:
-        warnings.warn(f"{path} is {recording.shortfall}", stacklevel=3)
+    warn_of_damage(path, recording.findings)
     return recording

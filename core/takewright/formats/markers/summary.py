@@ -17,8 +17,8 @@ def summary(recording: Recording) -> Iterator[tuple[str, str]]:
     points, extras, first = recording.points, recording.extras, recording.first_frame
     frames, seen = len(points), np.isfinite(points[..., 0])
     yield "Frames", f"{frames:,}, numbered {first} to {first + frames - 1}"
-    if recording.missing_frames:
-        yield "Damage", f"the file is {recording.shortfall}"
+    for finding in recording.findings:
+        yield "Damage", finding.text
     yield "Rate", f"{recording.rate:g} Hz, {frames / recording.rate:.2f} s"
     if extras.timecode:
         yield "Timecode", extras.timecode

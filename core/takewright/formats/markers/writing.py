@@ -6,37 +6,17 @@ from pathlib import Path
 
 import numpy as np
 
-from takewright.errors import TakewrightError
-from takewright.formats.c3d.header import read_header
 from takewright.formats.c3d.writer import encode_c3d
-from takewright.formats.c3d.writer_parameters import SOFTWARE
 from takewright.formats.computed_points import Kind, kinds_of
 from takewright.formats.recording import Recording
-from takewright.formats.text.trc_writer import SIGNATURE, encode_trc
-
-WRITTEN_SUFFIXES = (".c3d", ".trc")
-
-
-def written_suffix(path: Path) -> str:
-    if path.suffix.lower() not in WRITTEN_SUFFIXES:
-        raise TakewrightError(f"cannot write {path}: its name must end in {' or '.join(WRITTEN_SUFFIXES)}")
-    return path.suffix.lower()
-
-
-def is_ours(path: Path) -> bool:
-    """Whether Takewright wrote this marker file."""
-    try:
-        with path.open("rb") as file:
-            if written_suffix(path) == ".trc":
-                return file.readline(1000).strip().endswith(SIGNATURE.encode())
-            parameters = read_header(file, path.stat().st_size).parameters
-    except (OSError, TakewrightError):
-        return False
-    return SOFTWARE in parameters.texts("MANUFACTURER:SOFTWARE") + parameters.texts("MANUFACTURER:EDITED")
+from takewright.formats.text.trc_writer import encode_trc
+from takewright.storage.ledger import MARKERS
+from takewright.storage.output_paths import check_suffix
 
 
 def encode_recording(recording: Recording, path: Path) -> bytes:
-    if written_suffix(path) == ".c3d":
+    check_suffix(path, MARKERS.suffixes)
+    if path.suffix.lower() == ".c3d":
         return encode_c3d(recording)
     extras = recording.extras
     recording, unknown = _with_computed_columns(recording)

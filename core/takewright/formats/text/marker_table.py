@@ -11,8 +11,18 @@ import numpy as np
 from takewright.arrays import Array
 from takewright.errors import TakewrightError
 from takewright.extras import LATEST_EVENT, Event, Extras, frame_at
+from takewright.findings import Finding
 from takewright.formats.computed_points import marker_columns
-from takewright.formats.recording import Recording, computed_points, is_gap, no_frames, unnamed
+from takewright.formats.recording import (
+    RATE_TOLERANCE,
+    Recording,
+    computed_points,
+    cut_short,
+    is_gap,
+    no_frames,
+    rate_conflict,
+    unnamed,
+)
 from takewright.formats.text.marker_rows import Columns, Rows, partial_points, read_rows
 from takewright.formats.text.table import Line, NumberReader
 from takewright.names import tidy_name
@@ -29,6 +39,8 @@ class Header:
     frames: float  # as stated; NaN if not
     units: str | None
     computed: Collection[str] = ()  # the points that the file itself calls so
+    rate_name: str = "its header"  # where the file states `rate`
+    other_rates: Sequence[float] = ()  # that the header also gives, such as the cameras'
 
 
 def read_table(lines: Iterator[Line], header: Header) -> Recording:
@@ -39,7 +51,10 @@ def read_table(lines: Iterator[Line], header: Header) -> Recording:
     points = rows.points
     if not len(points):
         raise no_frames(stated)
-    first_frame = _first_frame(rows, header.rate) if header.columns.clocks else 1
+    rate, findings = _settled_rate(rows, header)
+    first_frame = _first_frame(rows, rate) if header.columns.clocks else 1
+    if rows.is_cut or len(points) < stated:
+        findings.append(cut_short(len(points), stated))
     partial = partial_points(points)
     if partial.any():  # the mark of cells that have slipped sideways
         row, column = np.argwhere(partial)[0]
@@ -56,13 +71,12 @@ def read_table(lines: Iterator[Line], header: Header) -> Recording:
     points[gaps] = np.nan
     return Recording(
         points if len(kept) == len(names) else points.take(kept, axis=1),
-        header.rate,
+        rate,
         tuple(names[column] or unnamed(column) for column in kept),
         header.units,
         first_frame,
-        missing_frames=max(stated - len(points), int(rows.is_cut)),
-        extras=Extras(len(points), rows.timecode, computed=computed),
-        states_length=stated > len(points) or not rows.is_cut,
+        Extras(len(points), rows.timecode, computed=computed),
+        tuple(findings),
     )
 
 
@@ -113,6 +127,36 @@ def point_starts(line: Line, headings: Sequence[tuple[str, str]]) -> list[int]:
         if [axis.upper() for axis in axes] != ["X", "Y", "Z"] or set(names[1:]) - {names[0], ""}:
             raise line.fault(f"from column {start + 1} on, the axes are not one point's X, Y, Z in that order")
     return cells[::3]
+
+
+def _settled_rate(rows: Rows, header: Header) -> tuple[float, list[Finding]]:
+    """The header's rate, unless the Time column gives another and something else in the file bears that out."""
+    if len(rows.clocks) < 2 or rows.clocks.shape[1] < 2 or not (np.abs(rows.clocks) < 1e12).all():
+        return header.rate, []
+    frames, times = rows.clocks.T
+    duration = float(times[-1] - times[0])
+    if duration <= 0 or _has_rate(times, header.rate):  # some writers leave every time at zero
+        return header.rate, []
+    claims = {header.rate_name: header.rate, "its Time column": (len(times) - 1) / duration}
+    candidates = list(header.other_rates)
+    steps = np.diff(frames)
+    if steps[0] > 1 and (steps == steps[0]).all():  # only every so many rows were kept
+        candidates.append(header.rate / float(steps[0]))
+    for rate in candidates:
+        if limits.is_rate(rate) and _has_rate(times, rate):
+            return rate, [rate_conflict(claims, rate)]
+    return header.rate, [rate_conflict(claims)]
+
+
+def _has_rate(times: Array, rate: float) -> bool:
+    """Whether `times` in seconds are those of frames at `rate`, apart from their rounding."""
+    units = (10.0**-decimals for decimals in range(4))
+    last_digit = next((unit for unit in units if np.allclose(times / unit, np.rint(times / unit), 0, 1e-4)), 0)
+    duration = (len(times) - 1) / rate
+    if abs(times[-1] - times[0] - duration) <= last_digit + RATE_TOLERANCE * duration:
+        return True
+    # Some writers round the step to a millisecond and add that up.
+    return bool(np.allclose(np.diff(times), round(1 / rate, 3), 0, 1e-6))
 
 
 def _first_frame(rows: Rows, rate: float) -> int:

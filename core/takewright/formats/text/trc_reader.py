@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import chain, pairwise
 from pathlib import Path
 
@@ -34,7 +35,12 @@ def _header(lines: Iterator[Line]) -> Header:
     names = [_unguarded(name) for name in _names(line, separator, markers)]
     width = _LEADING_CELLS + 3 * len(names)
     columns = Columns(separator, list(range(_LEADING_CELLS, width, 3)), width, clocks=(0, 1), is_open_ended=True)
-    return Header(columns, names, rate, frames, units_named(settings.get("units", "")))
+    other_rates = []
+    for key in ("camerarate", "origdatarate"):
+        with suppress(TakewrightError):  # a file can be read without them
+            other_rates.append(header_number(values_line, settings.get(key, "")))
+    units = units_named(settings.get("units", ""))
+    return Header(columns, names, rate, frames, units, rate_name="DataRate", other_rates=other_rates)
 
 
 def _settings(lines: list[Line], separator: str) -> tuple[Line, dict[str, str]]:
