@@ -50,7 +50,7 @@ def test_a_jolt_of_a_whole_bone_is_no_pop_and_its_lasting_shift_is_a_step(points
 def test_a_slip_that_keeps_the_distances_is_known_by_its_jump_back(points):
     points[:, 5] = 2.5 * points[:, 5] - 1.5 * points[:, :5].mean(1)  # far from the rest, as on a finger
     sideways = np.cross(outwards(points, 5, 1), points[:, 0] - points[:, 1])
-    points[250:270, 5] += 0.04 * (sideways / np.linalg.norm(sideways, axis=1, keepdims=True))[250:270]
+    points[250:270, 5] += 0.06 * (sideways / np.linalg.norm(sideways, axis=1, keepdims=True))[250:270]
     assert listed(points) == [("slip", ("A5",), 250, 270)]
 
 

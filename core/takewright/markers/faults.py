@@ -166,7 +166,7 @@ class _Paths:
             before, after = length(ends - ends[:, marker, None])
             nearest = np.argsort(before)[1:4]
             parted = np.min(after[nearest] - before[nearest]) if len(nearest) else 0.0
-            if parted > FAULTS.fall_height:
+            if parted > FAULTS.off_body:
                 yield _Run(start, stop, marker), float(parted)
 
     def _find_breaks(self, marker: int) -> Array:
@@ -252,9 +252,10 @@ class _Suspects:
                 return wrong
         else:
             wrong = min(before, after, key=lambda run: run.length)
-        if paths.is_excursion(wrong) and (paths.jumps_back_alone(wrong) or not paths.is_followed(wrong, size)):
-            return wrong
-        return None
+        if not paths.is_excursion(wrong):
+            return None
+        is_plain = size > MISFIT and paths.jumps_back_alone(wrong)
+        return wrong if is_plain or not paths.is_followed(wrong, size) else None
 
     def _add_stray(self, run: _Run, size: float) -> None:
         if run not in self._judged:

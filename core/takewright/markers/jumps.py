@@ -91,7 +91,7 @@ def find_drop(path: Array, rate: float) -> int | None:
     if len(path) <= 2 * rest or not length(path[-1] - path[-1 - rest]) < FAULTS.rest_radius:
         return None
     heights = path[:, 2] - path[-1, 2]
-    aloft = np.flatnonzero(heights > FAULTS.fall_height)
+    aloft = np.flatnonzero(heights > FAULTS.off_body)
     step = frames_in(FAULTS.moment, rate)
     if not len(aloft) or not step <= aloft[-1] < len(path) - step:
         return None

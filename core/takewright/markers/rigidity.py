@@ -11,8 +11,9 @@ from typing import Self
 
 import numpy as np
 
-from takewright.arrays import Array, length, spread_evenly
+from takewright.arrays import Array, length, spread_evenly, unrotate
 from takewright.markers.settings import RIGIDITY
+from takewright.maths.rotations import frame_from
 from takewright.maths.statistics import known_median, known_quantile
 
 # Half of a normal distribution lies within the first many standard deviations, and 90% within the second.
@@ -78,7 +79,7 @@ class Rigidity:
     def looseness(self) -> Array:
         """(markers, markers): how poorly one marker shows where another is. It is infinite if nothing is known."""
         most = np.maximum(self.counts.max(1, keepdims=True), 1)
-        return rate_looseness(self.distance, self.spread, self.counts / most)
+        return _rate_looseness(self.distance, self.spread, self.counts / most)
 
     def neighbours(self, count: int = RIGIDITY.neighbours) -> Array:
         """(markers, count): those that hold each marker most tightly, the tightest first and unknown ones last."""
@@ -144,7 +145,56 @@ class Rigidity:
         return np.argsort(self.looseness, axis=1)
 
 
-def rate_looseness(distance: Array, spread: Array, share_seen: Array) -> Array:
+def rank_neighbours(path: Array, others: Array, share_seen: Array) -> tuple[Array, Array]:
+    """Ranks other markers by how tightly they hold one marker, at a small part of the cost of a whole model.
+
+    The samples are trusted, so the spread is the plain standard deviation, in which a rare pose counts in full.
+
+    Args:
+        path: (frames, 3) of the marker.
+        others: (frames, N, 3), with NaN where unseen. Each must be seen with the marker at least once.
+        share_seen: (N,) how much of the time each is seen.
+
+    Returns:
+        The indices of the others (N,), the tightest first, and the spreads of their distances in that order.
+    """
+    distances = length(others - path[:, None])
+    usual = mean_of_known(distances)
+    spread = np.sqrt(mean_of_known((distances - usual) ** 2))
+    order = np.argsort(_rate_looseness(usual, spread, share_seen))
+    return order, spread[order]
+
+
+def mean_of_known(values: Array) -> Array:
+    """Over the first axis, without the NaNs. It is several times as quick as `np.nanmean` on small arrays."""
+    known = np.isfinite(values)
+    return np.where(known, values, 0).sum(0) / known.sum(0)
+
+
+def is_collinear(points: Array) -> Array:
+    """Whether the points (..., N, 3) are so nearly in a line that a roll about it cannot be seen."""
+    centred = points - points.mean(-2, keepdims=True)
+    across = np.linalg.svd(centred)[2][..., 1:, :]
+    return length(centred @ across.swapaxes(-1, -2)).max(-1) < RIGIDITY.least_spread
+
+
+def triangle_axes(corners: Array) -> Array:
+    """The rotation (..., 3, 3) of a frame that is fixed to three points (..., 3, 3)."""
+    first = corners[..., 0, :]
+    return frame_from(corners[..., 1, :] - first, corners[..., 2, :] - first)
+
+
+def locate_in_triad(point: Array, corners: Array) -> Array:
+    """Where a point (..., 3) is from the centre of three others (..., 3, 3), along their own axes."""
+    return unrotate(triangle_axes(corners), point - corners.mean(-2))
+
+
+def measure_sides(corners: Array) -> Array:
+    """The lengths (..., 3) of the sides of triangles (..., 3, 3)."""
+    return length(corners - corners[..., [1, 2, 0], :])
+
+
+def _rate_looseness(distance: Array, spread: Array, share_seen: Array) -> Array:
     """From pairs' usual distances, their spreads and how often they are seen. It is infinite where one is NaN."""
     # A neighbour that is often hidden is of little use, and its few samples make it seem more rigid than it is.
     looseness = (spread + RIGIDITY.distance_cost * distance) / np.maximum(share_seen, 1e-9) ** 2

@@ -8,13 +8,15 @@ class RigiditySettings:
     samples: int = 100  # frames from which distances and shapes are learned
     neighbours: int = 5  # that judge a marker, and from which its triad is chosen
     distance_cost: float = 0.02  # when little moves everything seems rigid, and the nearest are the best bet
-    least_height: float = 0.025  # of a triad's triangle, for it to show a rotation
+    least_height: float = 0.025  # of a triad's triangle, for it to show millimetres of slip
+    least_spread: float = 0.005  # that one marker must stand out of the others' line, for any rotation to be seen
     same_person: float = 0.009  # markers are never put on two people so alike that rigid distances differ by less
 
 
 @dataclass(frozen=True)
 class FaultSettings:
-    misfit: float = 0.05  # the residual from which a marker is off the body
+    misfit: float = 0.05  # the residual from which a marker does not fit the body
+    off_body: float = 0.15  # a marker that moves further has not slipped: it fell off, or is another point
 
     # A jump is a step that differs from the steps around it by more than the sum of these three.
     jump: float = 0.015
@@ -32,8 +34,7 @@ class FaultSettings:
     wrong_strain: float = 0.012  # from which a point is not where its marker is worn
 
     # A marker that falls off.
-    fall_height: float = 0.15
-    fall_speed: float = 0.6  # m/s downwards, at that height over where it lands
+    fall_speed: float = 0.6  # m/s downwards, at a height of `off_body` over where it lands
     release_speed: float = 0.15  # m/s downwards, from which it has left the body
     rest_time: float = 0.3  # for which it then lies within `rest_radius`
     rest_radius: float = 0.004
@@ -46,7 +47,6 @@ class SlipSettings:
     sample_rate: float = 20  # Hz, at most
     least_time: float = 0.5  # on each side of a slip; a gap of this long hides how it happened
     least_distance: float = 0.018
-    most_distance: float = 0.15  # a longer step is a wrong label, which a new offset would hide
     spreads: float = 3  # a sudden slip is this many times the marker's usual wander
     sharpness: float = 0.5  # the share of it that happens in a moment, beyond any steady slide
     firm_spreads: float = 8  # a slip that is not seen to be sudden is this many times the wander
