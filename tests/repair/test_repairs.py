@@ -135,6 +135,26 @@ def test_a_filtered_motion_keeps_its_hinges_and_has_no_seam():
     assert result.contacts.points[80:160, 1].std(0).max() < 0.5 * motion.contacts.points[80:160, 1].std(0).max()
 
 
+def test_markers_and_residuals_describe_the_changed_motion_or_are_dropped():
+    shaking = np.random.default_rng(0).normal(0, 0.05, 240)
+    motion, head = turned(standing(240, 120), Head=np.outer(shaking, X)), rig.INDEX["Head"]
+
+    def on_head(one):
+        return (one.joints[:, head] + one.world_rotations[:, head] @ [0, 0, 0.2])[:, None]
+
+    markers = on_head(motion)
+    motion = replace(motion, markers=markers, seen_markers=markers, residuals=np.zeros((240, 1)))
+    unplaced = filter_motion(motion, 6)
+    assert unplaced.markers is None and unplaced.residuals is None
+    motion = replace(motion, marker_bones=np.array([head]))
+    result = filter_motion(motion, 6, (60, 180))
+    assert np.allclose(result.markers, on_head(result), atol=1e-5)
+    assert np.allclose(result.residuals, length(on_head(result) - markers), atol=1e-5)
+    assert result.residuals[80:160].mean() > 0.005
+    film = resample_motion(motion, 24)
+    assert film.markers is film.residuals is film.seen_markers is film.marker_bones is None
+
+
 def test_a_resampled_motion_is_the_same_motion():
     motion, wanted = walk(120)[0], walk(50)[0]
     result = resample_motion(replace(motion, contacts=find_contacts(motion)), 50)

@@ -19,26 +19,35 @@ def denoise_markers(tracks: Labelled) -> MarkerTracks:
 
     So an impact or a fast swing keeps its shape, and no sample moves by over 4 mm. Filled samples do not move.
     """
-    from scipy.ndimage import uniform_filter1d
-
     tracks = as_tracks(tracks)
-    points, cutoff = tracks.points.copy(), min(SETTINGS.denoise_cutoff, tracks.rate / 4)
-    window = 2 * frames_in(SETTINGS.denoise_reach, tracks.rate) + 1
-    for marker, measured in enumerate((tracks.present & ~tracks.filled).T):
+    points = tracks.points.copy()
+    measured = tracks.present & ~tracks.filled
+    window = 2 * frames_in(0.5 / SETTINGS.denoise_cutoff, tracks.rate) + 1  # one period of the cutoff
+    for marker in range(len(tracks.names)):
         path = points[:, marker].astype(float)
-        noise = max(_noise_power(np.where(measured[:, None], path, np.nan)), SETTINGS.least_noise**2)
+        noise_power = _estimate_noise_power(np.where(measured[:, marker, None], path, np.nan))
         for start, stop in runs(tracks.present[:, marker]):
             if stop - start > window:
-                excess = path[start:stop] - low_pass(path[start:stop], cutoff, tracks.rate)
-                power = (excess**2).sum(1) + 1e-14
-                gain = SETTINGS.noise_margin * noise / np.maximum(uniform_filter1d(power, window), 1e-14)
-                gain = np.minimum(np.minimum(gain, 1) ** 2, SETTINGS.largest_denoise / np.sqrt(power))
-                points[start:stop, marker] -= (gain * measured[start:stop])[:, None] * excess
+                noise = _find_noise(path[start:stop], noise_power, window, tracks.rate)
+                points[start:stop, marker] -= np.where(measured[start:stop, marker, None], noise, 0)
     return replace(tracks, points=points)
 
 
-def _noise_power(path: Array) -> float:
+def _find_noise(path: Array, noise_power: float, window: int, rate: float) -> Array:
+    """What to take out of an unbroken path (frames, 3): all that is above the cutoff, except where that is strong."""
+    from scipy.ndimage import uniform_filter1d
+
+    excess = path - low_pass(path, min(SETTINGS.denoise_cutoff, rate / 4), rate)
+    power = (excess**2).sum(1) + 1e-14
+    local_power = np.maximum(uniform_filter1d(power, window), 1e-14)
+    gain = np.minimum(SETTINGS.noise_margin * noise_power / local_power, 1) ** 2
+    gain = np.minimum(gain, SETTINGS.largest_denoise / np.sqrt(power))
+    return gain[:, None] * excess
+
+
+def _estimate_noise_power(path: Array) -> float:
     """Mean square length of the noise, from the median fourth difference, in which real motion hardly shows."""
     powers = (np.diff(path, 4, axis=0) ** 2).sum(1)
     powers = powers[np.isfinite(powers)]
-    return float(np.median(powers)) / (_FOURTH_DIFFERENCE_GAIN * _MEDIAN_POWER) if len(powers) else 0.0
+    measured = float(np.median(powers)) / (_FOURTH_DIFFERENCE_GAIN * _MEDIAN_POWER) if len(powers) else 0.0
+    return max(measured, SETTINGS.least_noise**2)

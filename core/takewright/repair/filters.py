@@ -8,7 +8,7 @@ import numpy as np
 from takewright.arrays import Array, runs
 from takewright.errors import TakewrightError
 from takewright.feet.soles import Soles
-from takewright.feet.splicing import excerpt, spliced, with_moved_contacts
+from takewright.feet.splicing import excerpt, spliced
 from takewright.humanoid.mapping import BoneMap, Humanoid
 from takewright.maths.quaternions import continuous_quaternions, from_quaternions
 from takewright.maths.series import frames_in, per_frame
@@ -29,8 +29,9 @@ def filter_markers(tracks: Labelled, cutoff: float = 10, frames: Frames = None, 
     """
     tracks = as_tracks(tracks)
     _check_cutoff(cutoff, tracks.rate)
-    points, span = tracks.points.copy(), frame_range(frames, len(tracks.points))
-    wider, inner = _with_context(span, len(points), tracks.rate / cutoff)
+    points = tracks.points.copy()
+    span = frame_range(frames, len(points))
+    wider, inner = _add_context(span, len(points), tracks.rate / cutoff)
     weight = fade(span, len(points), frames_in(1 / cutoff, tracks.rate))[:, None]
     for marker in chosen(markers, tracks.names, "marker"):
         path = points[wider, marker].astype(float)
@@ -46,26 +47,44 @@ def filter_motion(
     """Low-pass the bones' rotations, as quaternions, so that hinges stay hinges.
 
     Args:
-        motion: Its contacts, if it has any, follow the feet.
+        motion: Its contacts follow the feet and its markers their bones, and its residuals are measured anew.
         cutoff: In Hz, where the filter is 3 dB down.
         frames: (start, stop), or None for all. The filter fades in over one period at the ends of a range.
         bones: One name or several, or None for all. The first bone's translation is filtered with its rotation.
         bone_map: For a skeleton whose names `match_bones` does not know.
     """
     _check_cutoff(cutoff, motion.rate)
-    count, picked = len(motion.root), chosen(bones, motion.skeleton.names, "bone")
+    picked = chosen(bones, motion.skeleton.names, "bone")
+    count = len(motion.root)
     span = frame_range(frames, count)
-    wider, inner = _with_context(span, count, motion.rate / cutoff)
+    wider, inner = _add_context(span, count, motion.rate / cutoff)
+
     part = excerpt(motion, wider)
     root = low_pass(part.root, cutoff, motion.rate) if 0 in picked else part.root
     rotations = part.rotations.copy()
-    rotations[:, picked] = from_quaternions(low_pass(continuous_quaternions(rotations[:, picked]), cutoff, motion.rate))
+    quaternions = continuous_quaternions(rotations[:, picked])
+    rotations[:, picked] = from_quaternions(low_pass(quaternions, cutoff, motion.rate))
     smooth = excerpt(replace(part, root=root, rotations=rotations), inner)
-    result = spliced(motion, smooth, span, picked, fade(span, count, frames_in(1 / cutoff, motion.rate)))
+    weight = fade(span, count, frames_in(1 / cutoff, motion.rate))
+    faded = spliced(excerpt(motion, slice(None)), smooth, span, picked, weight)
+
+    result = motion.with_pose(faded.root, faded.rotations)
+    # What cannot be made to follow the new pose would describe the old one.
+    if motion.marker_bones is None:
+        result = replace(result, markers=None, residuals=None)
+    elif motion.seen_markers is None:
+        result = replace(result, residuals=None)
     if motion.contacts is None:
         return result
-    soles = Soles.from_body(Humanoid.from_skeleton(motion.skeleton, bone_map))
-    return with_moved_contacts(result, soles.levelled(motion, motion.contacts.points))
+    return replace(result, contacts=replace(motion.contacts, points=locate_soles(motion, result, bone_map)))
+
+
+def locate_soles(original: Motion, changed: Motion, bone_map: BoneMap) -> Array:
+    """(frames, 4, 3): where the original motion's contact points are on the feet of the changed one."""
+    soles = Soles.from_body(Humanoid.from_skeleton(original.skeleton, bone_map))
+    if original.contacts is not None:
+        soles = soles.levelled(original, original.contacts.points)
+    return soles.points(changed)
 
 
 def low_pass(values: Array, cutoff: float, rate: float) -> Array:
@@ -99,7 +118,7 @@ def _check_cutoff(cutoff: float, rate: float) -> None:
         )
 
 
-def _with_context(span: slice, count: int, period: float) -> tuple[slice, slice]:
+def _add_context(span: slice, count: int, period: float) -> tuple[slice, slice]:
     """The span with room on each side for the filter to settle, and where the span lies in that."""
     margin = int(SETTINGS.settling_periods * period) + 1
     start = max(span.start - margin, 0)

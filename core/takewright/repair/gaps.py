@@ -10,8 +10,9 @@ import numpy as np
 from takewright.arrays import Array, runs
 from takewright.errors import TakewrightError
 from takewright.motion import Motion
-from takewright.repair.auto_fill import AutoFiller, Fill
-from takewright.repair.fills import rigid_fill, skeleton_fill, spline_fill
+from takewright.repair.auto_fill import AutoFiller, GapFill
+from takewright.repair.fills import fill_by_skeleton, fill_by_spline
+from takewright.repair.rigid_fills import fill_rigidly
 from takewright.repair.settings import SETTINGS
 from takewright.selection import Frames, Names, chosen, frame_range, positive
 from takewright.tracks import FILL_WEIGHT, Gap, Labelled, MarkerTracks, as_tracks
@@ -56,29 +57,32 @@ def fill_gaps(
     positive(tolerance, "the tolerance")
     if longest is not None:
         positive(longest, "the longest gap")
-    span, fill_one = frame_range(frames, len(tracks.points)), _filler(tracks, method, motion, donors)
-    wanted = [
-        (marker, slice(start, stop))
-        for marker in chosen(markers, tracks.names, "marker")
-        for start, stop in runs(~tracks.present[:, marker])
-        if start < span.stop and stop > span.start
-    ]
+    span = frame_range(frames, len(tracks.points))
+    fill_one = _make_filler(tracks, method, motion, donors)
     # What came from a solve can tell it nothing. Nor can a default risk harm: where markers are hidden the pose is
     # loosely held, and even a fill that is right to 3 mm sometimes takes a joint centimetres the wrong way.
     weight = 0 if method in ("auto", "skeleton") else FILL_WEIGHT
-    points, filled, weights, gaps = tracks.points.copy(), tracks.filled.copy(), tracks.weights.copy(), []
-    for marker, gap in sorted(wanted, key=lambda one: one[1].stop - one[1].start):
+
+    points = tracks.points.copy()
+    filled = tracks.filled.copy()
+    weights = tracks.weights.copy()
+    gaps = []
+    for marker, gap in _list_gaps(tracks, span, markers):
         start, stop = max(gap.start, span.start), min(gap.stop, span.stop)
         account = partial(Gap, tracks.names[marker], start, stop)
         if longest is not None and gap.stop - gap.start > longest * tracks.rate + 1e-9:
             gaps.append(account(reason=f"it is longer than {longest:g} s"))
-        elif (fill := fill_one(marker, gap)) is None or np.isnan(fill.path).all():
+            continue
+        fill = fill_one(marker, gap)
+        if fill is None or np.isnan(fill.path).all():
             gaps.append(account(reason=_WHY_LEFT[method]))
         elif fill.error > tolerance:
             gaps.append(account(error=fill.error, reason=f"no method is sure to within {1000 * tolerance:g} mm"))
         else:
-            path = points[start:stop, marker] = fill.path[start - gap.start : stop - gap.start]
-            filled[start:stop, marker], weights[start:stop, marker] = np.isfinite(path[:, 0]), weight
+            path = fill.path[start - gap.start : stop - gap.start]
+            points[start:stop, marker] = path
+            filled[start:stop, marker] = np.isfinite(path[:, 0])
+            weights[start:stop, marker] = weight
             gaps.append(account(fill.method, fill.error))
     gaps.sort(key=lambda gap: gap.start)
     return replace(tracks, points=points, filled=filled, fill_weights=weights, gaps=tuple(gaps))
@@ -89,33 +93,56 @@ def describe_gaps(gaps: Sequence[Gap]) -> str:
     if not gaps:
         return "No gaps to fill."
     reasons = Counter(gap.reason for gap in gaps if not gap.method)
-    sentences = [f"Filled {len(gaps) - reasons.total()} of {len(gaps)} gap{'s' * (len(gaps) > 1)}."]
+    noun = "gap" if len(gaps) == 1 else "gaps"
+    sentences = [f"Filled {len(gaps) - reasons.total()} of {len(gaps)} {noun}."]
     for reason, count in reasons.most_common():
         names = list(dict.fromkeys(gap.marker for gap in gaps if gap.reason == reason))
-        more = f" and {len(names) - _MOST_NAMED} more" * (len(names) > _MOST_NAMED)
-        sentences.append(f"Left {count} ({', '.join(names[:_MOST_NAMED])}{more}): {reason}.")
+        listed = ", ".join(names[:_MOST_NAMED])
+        if len(names) > _MOST_NAMED:
+            listed += f" and {len(names) - _MOST_NAMED} more"
+        sentences.append(f"Left {count} ({listed}): {reason}.")
     return " ".join(sentences)
 
 
-def _filler(
+def _list_gaps(tracks: MarkerTracks, span: slice, markers: Names) -> list[tuple[int, slice]]:
+    """Each marker and whole gap that reaches into the span, the shortest first."""
+    gaps = []
+    for marker in chosen(markers, tracks.names, "marker"):
+        for start, stop in runs(~tracks.present[:, marker]):
+            if start < span.stop and stop > span.start:
+                gaps.append((marker, slice(start, stop)))
+    return sorted(gaps, key=lambda one: one[1].stop - one[1].start)
+
+
+def _make_filler(
     tracks: MarkerTracks, method: str, motion: Motion | Sequence[Motion] | None, donors: Names
-) -> Callable[[int, slice], Fill | None]:
+) -> Callable[[int, slice], GapFill | None]:
+    """A function that fills one gap of one marker by the method."""
     allowed = np.isin(np.arange(len(tracks.names)), chosen(donors, tracks.names, "donor"))
     if donors is not None and allowed.sum() < 3:
         raise TakewrightError(f"a rigid fill needs three or more donors, not {allowed.sum()}")
     motions = [motion] if isinstance(motion, Motion) else motion or []
     if method == "auto":
-        return AutoFiller(tracks, allowed, _body_markers(tracks, motions) if motions else None)
-    path_of: Callable[[int, slice], Array | None]
-    path_of = partial(spline_fill, tracks) if method == "spline" else partial(rigid_fill, tracks, allowed)
-    if method == "skeleton":
-        path_of = partial(skeleton_fill, tracks, _body_markers(tracks, motions))
-    return lambda marker, gap: None if (path := path_of(marker, gap)) is None else Fill(method, path)
+        return AutoFiller(tracks, allowed, _gather_body_markers(tracks, motions) if motions else None).fill
+
+    find_path: Callable[[int, slice], Array | None]
+    if method == "spline":
+        find_path = partial(fill_by_spline, tracks)
+    elif method == "rigid":
+        find_path = partial(fill_rigidly, tracks, allowed)
+    else:
+        find_path = partial(fill_by_skeleton, tracks, _gather_body_markers(tracks, motions))
+
+    def fill(marker: int, gap: slice) -> GapFill | None:
+        path = find_path(marker, gap)
+        return None if path is None else GapFill(method, path)
+
+    return fill
 
 
-def _body_markers(tracks: MarkerTracks, motions: Sequence[Motion]) -> Array:
+def _gather_body_markers(tracks: MarkerTracks, motions: Sequence[Motion]) -> Array:
     """(frames, markers, 3): where the solved bodies put the markers; NaN for those of other actors."""
-    guide = np.full(tracks.points.shape, np.nan, np.float32)
+    on_body = np.full(tracks.points.shape, np.nan, np.float32)
     if not motions:
         raise TakewrightError("a fill from the skeleton needs `motion`, the solve of the same take")
     for motion in motions:
@@ -129,5 +156,5 @@ def _body_markers(tracks: MarkerTracks, motions: Sequence[Motion]) -> Array:
                 f"the motion was solved from {motion.markers.shape[1]} markers in {len(motion.markers)} frames, "
                 f"and the tracks have {len(own)} in {len(tracks.points)}"
             )
-        guide[:, own] = motion.markers
-    return guide
+        on_body[:, own] = motion.markers
+    return on_body
