@@ -8,10 +8,11 @@ import numpy as np
 
 from takewright.arrays import Array, length, spread_evenly
 from takewright.labelling.tracking.tracklets import Tracklets
+from takewright.markers.rigidity import Rigidity, is_collinear
 from takewright.maths.series import frames_in
-from takewright.props.prop import MOST_MARKERS, Prop, collinear, mean_shape
+from takewright.props.prop import MOST_MARKERS, Prop, fit_shape, number_markers
 from takewright.props.settings import SETTINGS
-from takewright.props.tracking import PropTrack, prop_of_points, tracked, tracklets_of, unlabelled_points
+from takewright.props.tracking import PropTrack, follow_prop, link_points, prop_of_points, select_unlabelled
 from takewright.takes import LabelledTake, MarkerCloud
 
 
@@ -21,27 +22,23 @@ def find_props(source: LabelledTake | MarkerCloud) -> list[PropTrack]:
     Args:
         source: A take, of which only the unlabelled points are searched, or a cloud, of which all are.
     """
-    cloud = unlabelled_points(source)
+    cloud = select_unlabelled(source)
     if cloud.seen.sum(1).max(initial=0) < 3:
         return []
-    tracklets = tracklets_of(cloud)
-    lasting = tracklets.lengths >= frames_in(SETTINGS.shortest_tracklet, cloud.rate)
-    seeds = spread_evenly(len(cloud.points), SETTINGS.seed_frames).tolist()
-    groups = [(seed, group) for seed in seeds for group in _rigid_groups(tracklets, lasting, seed)]
-    groups.sort(key=lambda pair: (-len(pair[1]), -tracklets.lengths[pair[1]].min()))
-
+    tracklets = link_points(cloud)
     tracks: list[PropTrack] = []
     taken = np.zeros_like(cloud.seen)
-    for seed, group in groups:
-        frames = _frames_together(tracklets, group)
-        indices = tracklets.index_at(group, frames[:, None])
-        if taken[frames[:, None], tracklets.points.columns[frames[:, None], indices]].mean() > SETTINGS.most_shared:
+    for seed, group in _list_candidates(tracklets):
+        start, stop = tracklets.starts[group].max(), tracklets.stops[group].min()
+        frames = start + spread_evenly(stop - start, SETTINGS.rigidity_samples)[:, None]
+        columns = tracklets.points.columns[frames, tracklets.index_at(group, frames)]
+        if taken[frames, columns].mean() > SETTINGS.most_shared:
             continue
-        shape, residual = mean_shape(tracklets.position(group, frames[:, None]))
-        if residual > SETTINGS.tolerance / 2 or collinear(shape):
+        shape, residual = fit_shape(tracklets.position(group, frames))
+        if residual > SETTINGS.tolerance / 2 or is_collinear(shape):
             continue
-        markers = tuple(f"M{number + 1}" for number in range(len(shape)))
-        track = tracked(Prop(f"Prop{len(tracks) + 1}", markers, shape), cloud, tracklets)
+        prop = Prop(f"Prop{len(tracks) + 1}", number_markers(len(shape)), shape)
+        track = follow_prop(prop, cloud, tracklets)
         if track is not None and track.seen[seed]:
             tracks.append(track)
             taken |= prop_of_points([track], cloud) == 0
@@ -56,55 +53,66 @@ def track_props(source: LabelledTake | MarkerCloud, props: Sequence[Prop] = (), 
         props: Those with more markers choose their points first, and a point that one has is hidden from the rest.
         find: Whether to look for other props among the points that are left. They are named Prop1, Prop2 and so on.
     """
-    cloud, defined = unlabelled_points(source), {}
-    for index, prop in sorted(enumerate(props), key=lambda pair: -len(pair[1].markers)):
-        if cloud.seen.any() and (track := tracked(prop, cloud, tracklets_of(cloud))):
-            defined[index], taken = track, prop_of_points([track], cloud) == 0
+    cloud = select_unlabelled(source)
+    defined = {}
+    for index in sorted(range(len(props)), key=lambda index: -len(props[index].markers)):
+        track = follow_prop(props[index], cloud, link_points(cloud)) if cloud.seen.any() else None
+        if track is not None:
+            defined[index] = track
+            taken = prop_of_points([track], cloud) == 0
             cloud = MarkerCloud(np.where(taken[..., None], np.nan, cloud.points), cloud.rate)
-    names = (name for name in map("Prop{}".format, count(1)) if all(name != prop.name for prop in props))
-    found = [replace(track, prop=track.prop.renamed(next(names))) for track in (find_props(cloud) if find else [])]
-    return [defined[index] for index in sorted(defined)] + found
+    tracks = [defined[index] for index in sorted(defined)]
+
+    if find:
+        used_names = {prop.name for prop in props}
+        free_names = (f"Prop{number}" for number in count(1) if f"Prop{number}" not in used_names)
+        for track in find_props(cloud):
+            tracks.append(replace(track, prop=track.prop.renamed(next(free_names))))
+    return tracks
 
 
-def _frames_together(tracklets: Tracklets, group: Array) -> Array:
-    start, stop = tracklets.starts[group].max(), tracklets.stops[group].min()
-    return start + spread_evenly(stop - start, SETTINGS.rigidity_samples)
+def _list_candidates(tracklets: Tracklets) -> list[tuple[int, Array]]:
+    """Rigid groups of tracklets, each with the frame in which it was found. The largest and longest come first."""
+    is_lasting = tracklets.lengths >= frames_in(SETTINGS.shortest_tracklet, tracklets.points.rate)
+    candidates = []
+    for seed in spread_evenly(len(tracklets.ids), SETTINGS.seed_frames).tolist():
+        alive = np.flatnonzero(is_lasting & (tracklets.starts <= seed) & (seed < tracklets.stops))
+        if len(alive) >= 3:
+            cliques = _find_cliques(_find_rigid_pairs(tracklets, alive, seed))
+            candidates += [(seed, alive[clique]) for clique in cliques]
+    return sorted(candidates, key=lambda pair: (-len(pair[1]), -tracklets.lengths[pair[1]].min()))
 
 
-def _rigid_groups(tracklets: Tracklets, lasting: Array, seed: int) -> list[Array]:
-    """Among the tracklets of one frame, greedy cliques in which every two keep their distance while they travel."""
-    alive = np.flatnonzero(lasting & (tracklets.starts <= seed) & (seed < tracklets.stops))
-    if len(alive) < 3:
-        return []
-    rigid = _rigid_pairs(tracklets, alive, seed)
-    groups, free = [], np.ones(len(alive), bool)
-    for first in np.argsort(-rigid.sum(1)):
-        members, open_to_join = [first], rigid[first] & free & free[first]
-        while open_to_join.any() and len(members) < MOST_MARKERS:
-            members.append(np.where(open_to_join, (rigid & open_to_join).sum(1), -1).argmax())
-            open_to_join &= rigid[members[-1]]
-        if len(members) >= 3:
-            free[members] = False
-            groups.append(alive[np.sort(members)])
-    return groups
-
-
-def _rigid_pairs(tracklets: Tracklets, alive: Array, seed: int) -> Array:
-    # Denser near the seed, where short tracklets overlap.
-    offsets = np.linspace(-1, 1, SETTINGS.rigidity_samples + 1)
-    frames = (
-        seed
-        + np.unique((offsets * np.abs(offsets) * SETTINGS.rigidity_window * tracklets.points.rate).round().astype(int))[
-            :, None
-        ]
-    )
+def _find_rigid_pairs(tracklets: Tracklets, alive: Array, seed: int) -> Array:
+    """(alive, alive): whether two tracklets keep their distance around the frame `seed`, while both travel."""
+    # The samples are denser near the seed, where short tracklets overlap.
+    shares = np.linspace(-1, 1, SETTINGS.rigidity_samples + 1)
+    offsets = shares * np.abs(shares) * SETTINGS.rigidity_window * tracklets.points.rate
+    frames = seed + np.unique(offsets.round().astype(int))[:, None]
     starts, stops = tracklets.starts[alive], tracklets.stops[alive]
     paths = tracklets.position(alive, np.clip(frames, starts, stops - 1))
-    there = (frames >= starts) & (frames < stops)
-    together = there[:, :, None] & there[:, None]
-    distances = length(paths[:, :, None] - paths[:, None])
-    means = (distances * together).sum(0) / together.sum(0)
-    variation = np.sqrt(((distances - means) ** 2 * together).sum(0) / together.sum(0))
-    travel = (length(paths - tracklets.position(alive, np.array(seed)))[..., None] * together).max(0)
-    moving = np.minimum(travel, travel.T) > SETTINGS.least_travel
-    return moving & (variation < SETTINGS.tolerance / 3) & (means > 2 * SETTINGS.tolerance) & (means < SETTINGS.widest)
+    is_seen = (frames >= starts) & (frames < stops)
+    rigidity = Rigidity.learn(np.where(is_seen[..., None], paths, np.nan))
+    is_rigid = rigidity.wide_spread < SETTINGS.tolerance / 3
+    is_distinct = rigidity.distance > 2 * SETTINGS.tolerance
+
+    is_away = is_seen & (length(paths - tracklets.position(alive, np.array(seed))) > SETTINGS.least_travel)
+    travels_with = is_away.T @ is_seen  # the first is away from its start in some frame that shows the second
+    return is_rigid & is_distinct & travels_with & travels_with.T
+
+
+def _find_cliques(is_linked: Array) -> list[Array]:
+    """Greedy groups of three or more, with no member in common, in which every two are linked."""
+    cliques = []
+    is_free = np.ones(len(is_linked), bool)
+    for first in np.argsort(-is_linked.sum(1)):
+        members = [first]
+        may_join = is_linked[first] & is_free & is_free[first]
+        while may_join.any() and len(members) < MOST_MARKERS:
+            links = (is_linked & may_join).sum(1)
+            members.append(np.where(may_join, links, -1).argmax())
+            may_join &= is_linked[members[-1]]
+        if len(members) >= 3:
+            is_free[members] = False
+            cliques.append(np.sort(members))
+    return cliques

@@ -9,6 +9,8 @@ import numpy as np
 
 from takewright.arrays import Array, length, spread_evenly, unrotate
 from takewright.errors import TakewrightError
+from takewright.markers.rigidity import is_collinear
+from takewright.markers.settings import RIGIDITY
 from takewright.maths.rotations import kabsch
 from takewright.names import tidy_name
 from takewright.props.settings import SETTINGS
@@ -36,7 +38,7 @@ class Prop:
             raise TakewrightError(f"a prop has 3 to {MOST_MARKERS} markers, not {count}")
         if self.offsets.shape != (count, 3) or not np.abs(self.offsets).max() < 100:
             raise TakewrightError(f"each marker of {self.name!r} needs an offset of three numbers, in metres")
-        if collinear(self.offsets):
+        if is_collinear(self.offsets):
             raise TakewrightError(f"the markers of {self.name!r} are in a line, so its roll cannot be seen")
 
     @property
@@ -90,23 +92,30 @@ def define_prop(name: str, cloud: MarkerCloud, columns: Sequence[str | int], fra
         columns: Three or more of the cloud's, by name or index.
         frame: Where columns do not follow one marker each, the frame in which they were picked. Only it is used.
     """
-    picked = [_column(cloud, column) for column in columns]
+    picked = [_find_column(cloud, column) for column in columns]
     if len(set(picked)) < max(len(picked), 3):
         raise TakewrightError(f"a prop needs three or more different columns, not {list(columns)}")
     if frame is not None and not 0 <= frame < len(cloud.points):
         raise TakewrightError(f"the frame must be from 0 to {len(cloud.points) - 1}, not {frame}")
-    whole = np.flatnonzero(cloud.seen[:, picked].all(1))
-    whole = whole if frame is None else whole[whole == frame]
-    if not len(whole):
+    frames = np.flatnonzero(cloud.seen[:, picked].all(1))
+    if frame is not None:
+        frames = frames[frames == frame]
+    if not len(frames):
         raise TakewrightError(f"the markers of {name!r} are not all seen in {'any' if frame is None else 'that'} frame")
-    offsets, residual = mean_shape(cloud.points[whole[spread_evenly(len(whole), SETTINGS.shape_samples)]][:, picked])
+    frames = frames[spread_evenly(len(frames), RIGIDITY.samples)]
+    offsets, residual = fit_shape(cloud.points[frames][:, picked])
     if residual > SETTINGS.tolerance:
         raise TakewrightError(f"the markers of {name!r} do not move rigidly: one strays by {1000 * residual:.0f} mm")
-    names = tuple(cloud.names[column] if cloud.names else f"M{number}" for number, column in enumerate(picked, 1))
+    names = tuple(cloud.names[column] for column in picked) if cloud.names else number_markers(len(picked))
     return Prop(name, names, offsets)
 
 
-def mean_shape(samples: Array) -> tuple[Array, float]:
+def number_markers(count: int) -> tuple[str, ...]:
+    """Names for a prop's markers that have none."""
+    return tuple(f"M{number}" for number in range(1, count + 1))
+
+
+def fit_shape(samples: Array) -> tuple[Array, float]:
     """The shape of (frames, markers, 3), centred and posed as in the first, and the worst median residual."""
     samples = samples.astype(float)
     rotations, translations = kabsch(samples[0], samples, np.ones(samples.shape[1]))
@@ -115,12 +124,7 @@ def mean_shape(samples: Array) -> tuple[Array, float]:
     return shape - shape.mean(0), float(np.median(length(aligned - shape), axis=0).max())
 
 
-def collinear(offsets: Array) -> bool:
-    centred = offsets - offsets.mean(0)
-    return bool(length(centred @ np.linalg.svd(centred)[2][1:].T).max() < SETTINGS.least_spread)
-
-
-def _column(cloud: MarkerCloud, column: str | int) -> int:
+def _find_column(cloud: MarkerCloud, column: str | int) -> int:
     if isinstance(column, str):
         return chosen(column, cloud.names, "column")[0]
     if not 0 <= column < cloud.points.shape[1]:

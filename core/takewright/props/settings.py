@@ -8,8 +8,6 @@ class PropSettings:
     """Lengths are in metres and times in seconds."""
 
     tolerance: float = 0.008  # that a marker may be from its offset on a prop
-    least_spread: float = 0.005  # that some marker must stand out of the line through the others
-    shape_samples: int = 200  # frames from which a defined prop's shape is averaged
 
     # Finding.
     seed_frames: int = 60  # from which to look for rigid groups
@@ -17,7 +15,6 @@ class PropSettings:
     rigidity_window: float = 2.0  # each way, over which those are spread
     shortest_tracklet: float = 0.2
     least_travel: float = 0.1  # points that never move this far together may be reflections
-    widest: float = 2.5
     most_shared: float = 0.1  # share of a group's samples that an earlier prop may have taken
 
     # Tracking.

@@ -44,9 +44,8 @@ class PropTrack:
         pivot = unrotate(self.rotations[frame], np.asarray(position) - self.positions[frame])
         axes = np.eye(3) if rotation is None else self.rotations[frame].T @ np.asarray(rotation)
         prop = replace(self.prop, offsets=(self.prop.offsets - pivot) @ axes)
-        return replace(
-            self, prop=prop, positions=self.positions + self.rotations @ pivot, rotations=self.rotations @ axes
-        )
+        positions = self.positions + self.rotations @ pivot
+        return replace(self, prop=prop, positions=positions, rotations=self.rotations @ axes)
 
 
 def prop_of_points(tracks: Sequence[PropTrack], cloud: MarkerCloud) -> Array:
@@ -58,14 +57,14 @@ def prop_of_points(tracks: Sequence[PropTrack], cloud: MarkerCloud) -> Array:
     return owners
 
 
-def unlabelled_points(source: LabelledTake | MarkerCloud) -> MarkerCloud:
+def select_unlabelled(source: LabelledTake | MarkerCloud) -> MarkerCloud:
     """A take's points that have no label, or all of a cloud's."""
     if isinstance(source, MarkerCloud):
         return source
     return MarkerCloud(np.where(source.unlabelled[..., None], source.cloud.points, np.nan), source.rate)
 
 
-def tracklets_of(cloud: MarkerCloud) -> Tracklets:
+def link_points(cloud: MarkerCloud) -> Tracklets:
     points = Points.from_cloud(cloud)
     return Tracklets.from_links(points, link_frames(points))
 
@@ -77,23 +76,28 @@ def track_prop(prop: Prop, source: LabelledTake | MarkerCloud) -> PropTrack:
         prop: From `define_prop`, `load_prop` or a found track.
         source: A take, of which only the unlabelled points are searched, or a cloud, of which all are.
     """
-    cloud = unlabelled_points(source)
-    track = tracked(prop, cloud, tracklets_of(cloud)) if cloud.seen.any() else None
+    cloud = select_unlabelled(source)
+    track = follow_prop(prop, cloud, link_points(cloud)) if cloud.seen.any() else None
     if track is None:
         raise TakewrightError(f"the prop {prop.name!r} is not in the take: no frame shows three of its markers")
     return track
 
 
-def tracked(prop: Prop, cloud: MarkerCloud, tracklets: Tracklets) -> PropTrack | None:
+def follow_prop(prop: Prop, cloud: MarkerCloud, tracklets: Tracklets) -> PropTrack | None:
+    """As `track_prop`, given the cloud's tracklets. It gives None if the prop is not in the cloud."""
     count = len(cloud.points)
-    matched = _best_matches(match_shape(prop.offsets, tracklets.points.xyz), tracklets)
+    matched = _choose_matches(match_shape(prop.offsets, tracklets.points.xyz), tracklets)
     found = (matched >= 0).sum(1)
-    seen = (found > 3) | (run_totals(found >= 3, found >= 3) >= min(SETTINGS.fewest_frames, count))
+    is_lasting = run_totals(found >= 3, found >= 3) >= min(SETTINGS.fewest_frames, count)
+    seen = (found > 3) | is_lasting
     if not seen.any():
         return None
-    columns = take_rows(tracklets.points.columns, np.where(seen[:, None], matched, -1), -1)
-    columns[seen] = _without_flips(prop.offsets, columns[seen], _poses(prop, cloud.points[seen], columns[seen])[0])
-    rotations, positions = _poses(prop, cloud.points[seen], columns[seen])
+    matched[~seen] = -1
+    columns = take_rows(tracklets.points.columns, matched, -1)
+    points = cloud.points[seen]
+    rotations, _ = _fit_poses(prop, points, columns[seen])
+    columns[seen] = _remove_flips(prop.offsets, columns[seen], rotations)
+    rotations, positions = _fit_poses(prop, points, columns[seen])
 
     frames = np.arange(count)
     # The markers' centre goes straight across a gap, so that the pivot does not change the motion.
@@ -102,46 +106,46 @@ def tracked(prop: Prop, cloud: MarkerCloud, tracklets: Tracklets) -> PropTrack |
     return PropTrack(prop, centres + rotations @ prop.pivot, rotations, seen, columns)
 
 
-def _poses(prop: Prop, points: Array, columns: Array) -> tuple[Array, Array]:
+def _fit_poses(prop: Prop, points: Array, columns: Array) -> tuple[Array, Array]:
     return kabsch(prop.offsets, take_rows(points, columns, 0).astype(float), (columns >= 0).astype(float))
 
 
-def _best_matches(matches: Matches, tracklets: Tracklets) -> Array:
+def _choose_matches(matches: Matches, tracklets: Tracklets) -> Array:
     """(frames, markers). Where a few markers fit in several ways, what their tracklets were in other frames decides."""
     markers = np.arange(matches.points.shape[1])
     found = matches.points >= 0
     ids = np.where(found, tracklets.ids[matches.frames[:, None], matches.points], len(tracklets))
+    strengths = np.maximum(matches.scores - SETTINGS.chance_score, 0.01) ** 3
     scores = matches.scores
     for _ in range(2):
-        best = _best_of_each_frame(matches.frames, scores)
+        best = _choose_best_by_frame(matches.frames, scores)
         votes = np.zeros((len(tracklets) + 1, len(markers)))
-        np.add.at(
-            votes,
-            (ids[best], markers),
-            found[best] * np.maximum(matches.scores[best, None] - SETTINGS.chance_score, 0.01) ** 3,
-        )
+        np.add.at(votes, (ids[best], markers), found[best] * strengths[best, None])
         shares = votes / (votes.sum(1, keepdims=True) + 1)
         scores = matches.scores + SETTINGS.vote_weight * shares[ids, markers].sum(1)
-    best = _best_of_each_frame(matches.frames, scores)
+    best = _choose_best_by_frame(matches.frames, scores)
     matched = np.full((len(tracklets.ids), len(markers)), -1)
     matched[matches.frames[best]] = matches.points[best]
     return matched
 
 
-def _best_of_each_frame(frames: Array, scores: Array) -> Array:
+def _choose_best_by_frame(frames: Array, scores: Array) -> Array:
     order = np.lexsort((-scores, frames))
     return order[np.diff(frames[order], prepend=-1) > 0]
 
 
-def _without_flips(shape: Array, columns: Array, rotations: Array) -> Array:
+def _remove_flips(shape: Array, columns: Array, rotations: Array) -> Array:
     """A symmetric prop fits its points in several ways. Each frame takes the one that rotates it least."""
-    symmetries = match_shape(shape, shape[None]).points
-    symmetries = np.unique(np.r_[np.arange(len(shape))[None], symmetries[(symmetries >= 0).all(1)]], axis=0)
+    self_matches = match_shape(shape, shape[None]).points
+    is_whole = (self_matches >= 0).all(1)
+    symmetries = np.unique(np.vstack([np.arange(len(shape)), self_matches[is_whole]]), axis=0)
     if len(symmetries) == 1:
         return columns
     symmetry_rotations = kabsch(shape, shape[symmetries], np.ones(len(shape)))[0]
-    steps = np.r_[np.eye(3)[None], rotations[:-1]].swapaxes(1, 2) @ rotations
-    orders = symmetries[np.einsum("tab,sba->ts", steps, symmetry_rotations).argmax(1)]
+    previous = np.concatenate([np.eye(3)[None], rotations[:-1]])
+    steps = previous.swapaxes(1, 2) @ rotations
+    nearness = np.einsum("tab,sba->ts", steps, symmetry_rotations)  # the trace, which is largest for no rotation
+    orders = symmetries[nearness.argmax(1)]
     stride = 1
     while stride < len(orders):  # each pass doubles the number of steps that are composed
         orders[stride:] = np.take_along_axis(orders[stride:], orders[:-stride], 1)
