@@ -74,6 +74,16 @@ def test_results_that_are_superseded_go_unless_they_were_edited():
     assert results() == ["take.Bob.bvh", "take.bvh", "take.c3d"]
 
 
+def test_a_page_that_was_edited_is_replaced_only_when_told():
+    page = solve_batch([put("in/first.c3d")], "out").page
+    assert "second" in solve_batch([put("in/second.c3d")], "out").page.read_text()
+    page.write_bytes(page.read_bytes() + b"A supervisor's note")
+    with pytest.warns(UserWarning, match="html is out of date"):
+        solve_batch([put("in/third.c3d")], "out")
+    assert page.read_text().endswith("note")
+    assert "third" in solve_batch(["in"], "out", overwrite=True).page.read_text()
+
+
 def test_batches_at_once_lose_no_entry():
     all_started = threading.Barrier(4)
 

@@ -102,7 +102,7 @@ class Batch:
         return self
 
     def __exit__(self, fault: object, *_: object) -> None:
-        self.report.write_page()
+        self.report.write_page(self._overwrite)
         if self.report.fault and not fault:
             raise self.report.fault
 

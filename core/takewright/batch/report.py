@@ -11,7 +11,7 @@ from pathlib import Path
 from takewright.batch.page import GRADES, Entry, grade_of, write_page
 from takewright.errors import TakewrightError
 from takewright.storage.files import patiently, write_whole
-from takewright.storage.ledger import Ledger, Record, decode_ledger, ledger_key, relative_name
+from takewright.storage.ledger import Ledger, Record, decode_ledger, digest_of, ledger_key, relative_name
 from takewright.storage.locks import locked
 
 _FORMAT = "takewright-batch"
@@ -84,12 +84,18 @@ class Report:
             self._save((stored if self._is_started else solved) | self._own, ledger)
             self._is_started = True
 
-    def write_page(self) -> None:
+    def write_page(self, overwrite: bool = False) -> None:
         """From the file, so that it also shows what other batches added. No take is lost if that fails."""
+        page = ledger_key(self.page)
         try:
-            with locked(self.path):
+            with self.updating() as ledger:
+                is_edited = page in ledger and page.is_file() and ledger[page].get("sha256") != digest_of(page)
+                if is_edited and not overwrite:
+                    warnings.warn(f"{self.page} is out of date, and is kept as it has been changed", stacklevel=2)
+                    return
                 write_page(self.page, list(_read(self.path)[0].values()))
-        except TakewrightError as error:
+                ledger[page] = {"take": "", "name": "", "sha256": digest_of(page)}
+        except (TakewrightError, OSError) as error:
             warnings.warn(str(error), stacklevel=2)
 
     def _save(self, entries: dict[str, Entry], ledger: Ledger) -> None:

@@ -89,7 +89,7 @@ class SourceFile:
             status = self.path.stat()
             stamp = f"{status.st_size} {status.st_mtime_ns}"
             is_untouched = stamp == self._earlier.get("take_stamp")
-            digest = self._earlier["take_sha256"] if is_untouched else _digest(self.path)
+            digest = self._earlier["take_sha256"] if is_untouched else digest_of(self.path)
         except OSError:
             stamp = digest = ""
         return {"take": str(self.path), "take_stamp": stamp, "take_sha256": digest}
@@ -167,7 +167,7 @@ class Results:
                 continue
             with naming_faults(path):
                 cause = self._reason_to_keep(path, ledger)
-                is_kept = cause and (not digest or digest != _digest(path))
+                is_kept = cause and (not digest or digest != digest_of(path))
             if is_kept:
                 raise TakewrightError(f"{path} is kept, as {cause}: move it, or give --overwrite")
 
@@ -186,7 +186,7 @@ class Results:
             return f"it is the result of {record['take']}"
         if "sha256" not in record:
             return "the release that wrote it kept nothing to show that it is unchanged"
-        return "" if record["sha256"] == _digest(path) else "it has been changed since it was written"
+        return "" if record["sha256"] == digest_of(path) else "it has been changed since it was written"
 
     def _remove_superseded(self, spared: set[Path], ledger: Ledger) -> list[Path]:
         """An earlier run may have found other people in the take, whose files have other names."""
@@ -247,7 +247,7 @@ def _save_ledger(folder: Path, ledger: Ledger) -> None:
 
 def _remove_unchanged(path: Path, record: Record) -> bool:
     try:
-        if record.get("sha256") != _digest(path):
+        if record.get("sha256") != digest_of(path):
             return False
         patiently(path.unlink)
     except OSError:
@@ -264,7 +264,7 @@ def _read_json(path: Path) -> dict[str, Any]:
     return data if isinstance(data, dict) else {}
 
 
-def _digest(path: Path) -> str:
+def digest_of(path: Path) -> str:
     if not path.is_file():  # a pipe or a device may never end
         raise FileNotFoundError(path)
     with patiently(lambda: path.open("rb")) as file:
