@@ -9,9 +9,8 @@ import numpy as np
 from takewright.arrays import Array, take_rows
 from takewright.extras import MEASURED, Extras, Residuals
 from takewright.formats.bvh.writer import encode_bvh
-from takewright.formats.markers.reframing import reframed
 from takewright.formats.markers.relabelling import Relabelling
-from takewright.formats.markers.writing import encode_recording
+from takewright.formats.markers.writing import encode_recording, transform_extras
 from takewright.formats.recording import Recording, unnamed
 from takewright.motion import Motion
 from takewright.repair.resampling import resample_markers, resample_motion
@@ -45,7 +44,9 @@ class Output:
             limits.check_rate(self.rate)
 
     def convention(self, default: Convention) -> Convention:
-        units, up = self.units or default.units, self.up or default.up
+        """`default` with the units and axis that were asked for."""
+        units = self.units or default.units
+        up = self.up or default.up
         return replace(default, units=units.lower(), up=up.upper().lstrip("+"))
 
 
@@ -87,8 +88,8 @@ def encode_motion(motion: Motion, output: Output = _DEFAULT, frames: Frames = No
     """`on_rig` keeps the names and the root's offset exactly, so that the motion binds to an existing rig."""
     span = frame_range(frames, len(motion.root))
     motion = Motion(motion.skeleton, motion.root[span], motion.rotations[span], motion.rate)
-    if output.rate not in (None, motion.rate):
-        motion = resample_motion(motion, output.rate or 0)
+    if output.rate and output.rate != motion.rate:
+        motion = resample_motion(motion, output.rate)
     target = output.convention(Convention("cm", "Y"))
     return encode_bvh(motion, up=target.up, units=target.units, t_pose=output.t_pose, root_offset=on_rig)
 
@@ -97,20 +98,20 @@ def encode_markers(
     cloud: MarkerCloud | MarkerTracks, path: str | Path = "take.c3d", output: Output = _DEFAULT, frames: Frames = None
 ) -> bytes:
     if isinstance(cloud, MarkerTracks):
-        return _of_tracks(cloud, with_others=False).encode(Path(path), output, frames)
+        return _columns_of_tracks(cloud, with_others=False).encode(Path(path), output, frames)
     names = cloud.names or tuple(map(unnamed, range(cloud.points.shape[1])))
-    return _Columns(cloud, names, cloud.points.__getitem__, cloud.extras).encode(Path(path), output, frames)
+    return _FileColumns(cloud, names, lambda span: cloud.points[span], cloud.extras).encode(Path(path), output, frames)
 
 
 def encode_labelled(
     take: Labelled, path: str | Path = "take.c3d", output: Output = _DEFAULT, frames: Frames = None
 ) -> bytes:
-    columns = _of_tracks(take, with_others=True) if isinstance(take, MarkerTracks) else _of_take(take)
+    columns = _columns_of_tracks(take, with_others=True) if isinstance(take, MarkerTracks) else _columns_of_take(take)
     return columns.encode(Path(path), output, frames)
 
 
 @dataclass(frozen=True, eq=False)
-class _Columns:
+class _FileColumns:
     """What a marker file will hold. The points are gathered a piece at a time, so that a long take is not copied."""
 
     source: MarkerCloud  # for its length, rate and convention
@@ -119,21 +120,23 @@ class _Columns:
     extras: Extras
 
     def encode(self, path: Path, output: Output, frames: Frames) -> bytes:
-        source, extras, count = self.source, self.extras, len(self.source.points)
+        source = self.source
+        extras = self.extras
+        count = len(source.points)
         if frames is not None or output.rate not in (None, source.rate):
             cloud = MarkerCloud(self.points_in(slice(count)), source.rate, self.names, source.convention, extras)
-            part = _resampled(cloud.excerpt(frame_range(frames, count)), output.rate)
+            part = _resample(cloud.excerpt(frame_range(frames, count)), output.rate)
             return encode_markers(part, path, replace(output, rate=None))
         target = output.convention(source.convention)
         if target != source.convention:
-            extras = reframed(extras, target.outward(source.convention.inward(np.eye(3))))
-        kind = np.float32 if path.suffix.lower() == ".c3d" else float  # as the file holds them
-        (points,) = by_pieces(lambda span: [target.outward(self.points_in(span)).astype(kind)], count)
+            extras = transform_extras(extras, target.outward(source.convention.inward(np.eye(3))))
+        dtype = np.float32 if path.suffix.lower() == ".c3d" else float  # as the file holds them
+        (points,) = by_pieces(lambda span: [target.outward(self.points_in(span)).astype(dtype)], count)
         recording = Recording(points, source.rate, self.names, target.units, target.first_frame, extras=extras)
         return encode_recording(recording, path)
 
 
-def _resampled(cloud: MarkerCloud, rate: float | None) -> MarkerCloud | MarkerTracks:
+def _resample(cloud: MarkerCloud, rate: float | None) -> MarkerCloud | MarkerTracks:
     if rate is None or rate == cloud.rate:
         return cloud
     numbered = replace(MarkerTracks.from_cloud(cloud), names=tuple(map(str, range(len(cloud.names)))))  # names repeat
@@ -145,59 +148,70 @@ def _resampled(cloud: MarkerCloud, rate: float | None) -> MarkerCloud | MarkerTr
     return tracks
 
 
-def _of_take(take: LabelledTake, relabelling: Relabelling | None = None) -> _Columns:
-    cloud, extras, new = take.cloud, take.cloud.extras, relabelling or Relabelling.of(take)
+def _columns_of_take(take: LabelledTake, relabelling: Relabelling | None = None) -> _FileColumns:
+    cloud = take.cloud
+    extras = cloud.extras
+    new = relabelling or Relabelling.of(take)
     if extras.residuals and cloud.names:
         old = extras.residuals.of(cloud.names)
         (words,) = by_pieces(lambda span: [take_rows(old[span], new.sources[span], 0)], len(old))
         extras = _with_residuals(extras, new.names, words)
-    if described := extras.descriptions:
+    described = extras.descriptions
+    if described:
         # A description follows its point to a new name, unless it only repeats the old one.
-        pairs = new.renamed(cloud.names).items()
-        moved = {now: described[was] for was, now in pairs if described.get(was, was) != was}
+        renamed = new.renamed(cloud.names)
+        moved = {renamed[name]: described[name] for name in renamed if described.get(name, name) != name}
         extras = replace(extras, descriptions=moved | described)
-    return _Columns(cloud, new.names, lambda span: take_rows(cloud.points[span], new.sources[span]), extras)
+    return _FileColumns(cloud, new.names, lambda span: take_rows(cloud.points[span], new.sources[span]), extras)
 
 
-def _of_tracks(tracks: MarkerTracks, with_others: bool) -> _Columns:
+def _columns_of_tracks(tracks: MarkerTracks, with_others: bool) -> _FileColumns:
     """`with_others` adds the points of the tracks' source that got no label, if it still has the same frames."""
-    cloud, take = (
-        MarkerCloud(tracks.points, tracks.rate, tracks.names, tracks.convention, tracks.extras),
-        tracks.source,
-    )
-    if not (
-        take
-        and (take.rate, take.cloud.convention, len(take.columns)) == (cloud.rate, cloud.convention, len(cloud.points))
-        and set(tracks.names) <= set(take.names)
-    ):
-        words = np.where(tracks.filled, np.uint16(0), _words(cloud.extras, tracks.names))
+    cloud = MarkerCloud(tracks.points, tracks.rate, tracks.names, tracks.convention, tracks.extras)
+    take = tracks.source
+    if take is None or not _is_in_step(tracks, take):
+        words = np.where(tracks.filled, np.uint16(0), _residual_words(cloud.extras, tracks.names))
         extras = _with_residuals(cloud.extras, tracks.names, words)
-        return _Columns(cloud, tracks.names, tracks.points.__getitem__, extras)
-    own = np.flatnonzero(tracks.present.any(0) | (not with_others))
-    markers = [tracks.names[index] for index in own]
+        return _FileColumns(cloud, tracks.names, lambda span: tracks.points[span], extras)
+
+    written = np.flatnonzero(tracks.present.any(0)) if with_others else np.arange(len(tracks.names))
+    markers = [tracks.names[index] for index in written]
     new = Relabelling.of(take, markers)
     if not with_others:
         new = Relabelling(tracks.names, new.sources[:, [new.names.index(name) for name in markers]])
-    measured, slots = _of_take(take, new), [new.names.index(name) for name in markers]
+    measured = _columns_of_take(take, new)
+    columns = [new.names.index(name) for name in markers]
 
     def points_in(span: slice) -> Array:
         points = measured.points_in(span)
-        points[:, slots] = tracks.points[span][:, own]
+        points[:, columns] = tracks.points[span][:, written]
         return points
 
     # To the C3D manual, a filtered sample is no more measured than a filled one.
     (is_kept,) = by_pieces(lambda span: [(points_in(span) == measured.points_in(span)).all(-1)], len(cloud.points))
     extras = replace(cloud.extras, residuals=measured.extras.residuals, descriptions=measured.extras.descriptions)
-    words = np.where(is_kept, _words(extras, new.names), np.uint16(0))
-    return _Columns(cloud, new.names, points_in, _with_residuals(extras, new.names, words))
+    words = np.where(is_kept, _residual_words(extras, new.names), np.uint16(0))
+    return _FileColumns(cloud, new.names, points_in, _with_residuals(extras, new.names, words))
 
 
-def _words(extras: Extras, names: tuple[str, ...]) -> Array:
+def _is_in_step(tracks: MarkerTracks, take: LabelledTake) -> bool:
+    """Whether the tracks still have the frames of the take that they came from, and only its markers."""
+    return (
+        take.rate == tracks.rate
+        and take.cloud.convention == tracks.convention
+        and len(take.columns) == len(tracks.points)
+        and set(tracks.names) <= set(take.names)
+    )
+
+
+def _residual_words(extras: Extras, names: tuple[str, ...]) -> Array:
     return extras.residuals.of(names) if extras.residuals else np.array(MEASURED, np.uint16)
 
 
 def _with_residuals(extras: Extras, names: tuple[str, ...], words: Array) -> Extras:
     """`words` (frames, names) are the markers' new ones. The computed points keep theirs."""
-    old, computed = extras.residuals, extras.computed.names if extras.computed else ()
+    old = extras.residuals
+    computed = extras.computed.names if extras.computed else ()
     others = old.of(computed) if old else np.zeros((len(words), len(computed)), np.uint16)
-    return replace(extras, residuals=Residuals(names + computed, np.hstack([words, others]), old.step if old else 0))
+    residuals = Residuals(names + computed, np.hstack([words, others]), old.step if old else 0)
+    return replace(extras, residuals=residuals)

@@ -73,7 +73,8 @@ class ComputedPoints:
 
     def at(self, times: Array) -> "ComputedPoints":
         """Interpolated linearly at `times`, which count in frames."""
-        before, after = self.values[np.floor(times).astype(int)], self.values[np.ceil(times).astype(int)]
+        before = self.values[np.floor(times).astype(int)]
+        after = self.values[np.ceil(times).astype(int)]
         return replace(self, values=before + (times % 1)[:, None, None] * (after - before))
 
 
@@ -119,7 +120,9 @@ class Extras:
             if word in name:
                 return counted
         subframes = self.parameters.get("TIMECODE:SUBFRAMESPERFRAME")
-        in_a_frame = int.from_bytes(subframes.data[:2], "little") if subframes and subframes.kind == INTEGER else 0
+        if not subframes or subframes.kind != INTEGER:
+            return None
+        in_a_frame = int.from_bytes(subframes.data[:2], "little")
         counted = round(rate / in_a_frame) if in_a_frame else 0
         return counted if counted in STANDARDS.values() else None
 
@@ -163,7 +166,8 @@ class Extras:
             header["residuals"] = {"names": self.residuals.names, "step": self.residuals.step}
             arrays["residuals"] = self.residuals.words
         if self.computed:
-            header["computed"], arrays["computed"] = self.computed.names, self.computed.values
+            header["computed"] = self.computed.names
+            arrays["computed"] = self.computed.values
         return header, arrays
 
     @classmethod
@@ -174,7 +178,8 @@ class Extras:
             key: Value(kind, tuple(shape), bytes.fromhex(data))
             for key, (kind, shape, data) in header["parameters"].items()
         }
-        residuals, computed = header.get("residuals"), header.get("computed")
+        residuals = header.get("residuals")
+        computed = header.get("computed")
         return cls(
             header["frames"],
             header["timecode"],

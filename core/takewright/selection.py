@@ -43,4 +43,5 @@ def fade(span: slice, count: int, width: int) -> Array:
     frames = np.arange(span.start, span.stop)
     since = frames - span.start + 1 if span.start > 0 else np.full(len(frames), np.inf)
     until = span.stop - frames if span.stop < count else np.inf
-    return smoothstep(np.minimum(since, until) / min(width + 1, (len(frames) + 1) / 2))
+    rise = min(width + 1, (len(frames) + 1) / 2)  # a short span still reaches full weight in its middle
+    return smoothstep(np.minimum(since, until) / rise)

@@ -42,13 +42,16 @@ class Convention:
                 raise TakewrightError(f"unknown {what} {value!r}: choose from {', '.join(valid)}")
 
     def inward(self, points: Array) -> Array:
+        """From the source's units and axes to metres with Z up. `points` is (..., 3)."""
         return points @ (METRES[self.units] * self._axes().T)
 
     def outward(self, points: Array) -> Array:
+        """The inverse of `inward`."""
         return points @ (self._axes() / METRES[self.units])
 
     def _axes(self) -> Array:
-        return TO_Z_UP[self.up] * [[-1 if self.mirrored else 1], [1], [1]]
+        x_sign = -1 if self.mirrored else 1
+        return TO_Z_UP[self.up] * [[x_sign], [1], [1]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,7 +131,9 @@ class LabelledTake:
     @cached_property
     def points(self) -> Array:
         """(frames, markers, 3)"""
-        return by_pieces(lambda span: [take_rows(self.cloud.points[span], self.columns[span])], len(self.columns))[0]
+        cloud = self.cloud.points
+        (points,) = by_pieces(lambda span: [take_rows(cloud[span], self.columns[span])], len(self.columns))
+        return points
 
     @cached_property
     def unlabelled(self) -> Array:

@@ -125,7 +125,8 @@ def as_tracks(take: Labelled) -> MarkerTracks:
     """The points are shared, not copied."""
     if isinstance(take, MarkerTracks):
         return take
-    cloud, measured = take.cloud, np.zeros(take.columns.shape, bool)
+    cloud = take.cloud
+    filled = np.zeros(take.columns.shape, bool)
     return MarkerTracks(
-        take.names, take.points, take.rate, measured, cloud.convention, cloud.extras, take.markers, source=take
+        take.names, take.points, take.rate, filled, cloud.convention, cloud.extras, take.markers, source=take
     )

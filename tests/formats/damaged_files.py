@@ -10,9 +10,8 @@ import numpy as np
 from takewright.errors import TakewrightError
 from takewright.formats.bvh.reader import read_bvh
 from takewright.formats.c3d.writer import encode_c3d
-from takewright.formats.markers.reading import read_recording
-from takewright.formats.markers.summary import summary
-from takewright.formats.text.trc_writer import encode_trc
+from takewright.formats.markers.reading import read_recording, summarise
+from takewright.formats.text.trc import encode_trc
 from takewright.storage import limits
 
 POINTS = made.some_points(12)
@@ -66,7 +65,7 @@ def _check_recording(recording):
     unseen = ~np.isfinite(recording.points)
     assert (unseen.any(-1) == np.isnan(recording.points).all(-1)).all() and not unseen.all()
     assert recording.extras.frames == len(recording.points)
-    assert dict(summary(recording))["Markers"]
+    assert dict(summarise(recording))["Markers"]
     assert encode_trc(replace(recording, units="mm")).count(b"\n") == 6 + len(recording.points)
     with suppress(TakewrightError):  # a name may be too long for the format
         assert len(encode_c3d(recording)) > 16 * unseen[..., 0].size

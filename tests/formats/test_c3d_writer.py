@@ -44,6 +44,7 @@ def test_we_read_it_back(written):
     assert_array_equal(back.points, recording.points.astype(np.float32))
     for field in ("rate", "names", "units", "first_frame", "findings"):
         assert getattr(back, field) == getattr(recording, field)
+    assert back.extras.parameters["MANUFACTURER:SOFTWARE"].data == b"Takewright"
 
 
 def test_ezc3d_reads_it_back(written):

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 
 from takewright.formats.markers.reading import read_recording
 from takewright.formats.recording import Recording
-from takewright.formats.text.trc_writer import encode_trc
+from takewright.formats.text.trc import encode_trc
 
 
 def read_back(folder, recording):

@@ -28,19 +28,22 @@ _WORKERLESS_SECONDS = 300  # long enough for a cluster that starts its workers o
 
 def run_here(jobs: Sequence[Job], workers: int | None = None) -> Finished:
     """A crash ends the whole pool. The jobs that may have caused it then run alone, and the rest go on."""
+    workers = workers or min(threads.CORES, _MOST_WORKERS)
     pending = list(range(len(jobs)))
     while pending:
-        count, done = min(workers or min(threads.CORES, _MOST_WORKERS), len(pending)), set()
-        for index, outcome in _in_pool({index: jobs[index] for index in pending}, count):
+        count = min(workers, len(pending))
+        done = set()
+        for index, outcome in _run_in_pool({index: jobs[index] for index in pending}, count):
             done.add(index)
             yield index, outcome
         pending = [index for index in pending if index not in done]
         for index in pending[:count]:
-            yield index, dict(_in_pool({index: jobs[index]}, 1)).get(index) or failure(_CRASHED)
+            alone = dict(_run_in_pool({index: jobs[index]}, 1))
+            yield index, alone.get(index) or failure(_CRASHED)
         pending = pending[count:]
 
 
-def _in_pool(jobs: dict[int, Job], count: int) -> Finished:
+def _run_in_pool(jobs: dict[int, Job], count: int) -> Finished:
     """Stops early if a worker dies."""
     from loky import ProcessPoolExecutor
 
@@ -102,7 +105,7 @@ def run_on_cluster(jobs: Sequence[Job], scheduler: str) -> Finished:
     with client:
         futures = {client.submit(job.outcome, device_choice(), pure=False): index for index, job in enumerate(jobs)}
         while futures:
-            future = _next_done(client, list(futures), scheduler)
+            future = _wait_for_any(client, list(futures), scheduler)
             try:
                 outcome = future.result()
             except distributed.KilledWorker:
@@ -112,12 +115,13 @@ def run_on_cluster(jobs: Sequence[Job], scheduler: str) -> Finished:
             yield futures.pop(future), outcome
 
 
-def _next_done(client: Any, futures: list[Any], scheduler: str) -> Any:
+def _wait_for_any(client: Any, futures: list[Any], scheduler: str) -> Any:
     """Dask itself would wait for ever on a cluster with no workers."""
-    staffed = polled = time.monotonic()
+    staffed = polled = time.monotonic()  # when it last had workers, and was last asked
     while not (done := [future for future in futures if future.done()]):
         time.sleep(0.05)
-        if (now := time.monotonic()) - polled < _POLL_SECONDS:
+        now = time.monotonic()
+        if now - polled < _POLL_SECONDS:
             continue
         try:
             has_workers = bool(client.nthreads())

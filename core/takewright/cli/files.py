@@ -21,10 +21,9 @@ def add_commands(commands: Commands) -> None:
 
 def info(options: Namespace) -> None:
     from takewright.cli import printable
-    from takewright.formats.markers.reading import read_recording
-    from takewright.formats.markers.summary import summary
+    from takewright.formats.markers.reading import read_recording, summarise
 
-    for topic, text in summary(read_recording(options.file)):
+    for topic, text in summarise(read_recording(options.file)):
         print(f"{topic:10}{printable(text)}")
 
 

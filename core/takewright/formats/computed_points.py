@@ -8,7 +8,7 @@ from enum import Enum, auto
 from takewright.names import split_name
 
 
-class Kind(Enum):
+class PointKind(Enum):
     MARKER = auto()
     CENTRE = auto()  # a joint centre, a segment's origin or a virtual marker: it lies on or in the body
     AXIS = auto()  # any other position, such as the tip of a segment's axis
@@ -35,7 +35,8 @@ _SEGMENT_POINT = (
     re.compile(r"(?P<segment>.{3,})[\W_](?P<axis>[oxyzOXYZALP])"),  # Trunk_x
     re.compile(r"(?P<segment>.{3,})(?P<axis>[OXYZALP])"),  # PELO
 )
-_FEWEST_MARKERS, _FEWEST_CENTRES = 8, 5  # from which a body can be solved
+_FEWEST_MARKERS = 8  # from which a body can be solved
+_FEWEST_CENTRES = 5
 
 
 def marker_columns(
@@ -53,12 +54,12 @@ def marker_columns(
     count = Counter(kind for column, kind in enumerate(kinds) if seen is None or seen[column])
     # A gait model adds angles, axes or virtual markers, and may have more centres than the markers that it was given.
     texts = (*descriptions, *(split_name(name)[1] for name in names))
-    is_model = count[Kind.QUANTITY] or count[Kind.AXIS] or any(map(_VIRTUAL.match, texts))
-    fewest = _FEWEST_MARKERS if is_model else max(count[Kind.CENTRE], _FEWEST_MARKERS)
-    uses_centres = count[Kind.MARKER] < fewest and count[Kind.CENTRE] >= _FEWEST_CENTRES
-    return [
-        column for column, kind in enumerate(kinds) if kind is Kind.MARKER or (uses_centres and kind is Kind.CENTRE)
-    ]
+    is_model = count[PointKind.QUANTITY] or count[PointKind.AXIS] or any(map(_VIRTUAL.match, texts))
+    fewest = _FEWEST_MARKERS if is_model else max(count[PointKind.CENTRE], _FEWEST_MARKERS)
+    used = {PointKind.MARKER}
+    if count[PointKind.MARKER] < fewest and count[PointKind.CENTRE] >= _FEWEST_CENTRES:
+        used.add(PointKind.CENTRE)
+    return [column for column, kind in enumerate(kinds) if kind in used]
 
 
 def kinds_of(
@@ -66,27 +67,28 @@ def kinds_of(
     descriptions: Sequence[str] = (),
     declared: Collection[str] = (),
     quantities: Collection[str] = (),
-) -> list[Kind]:
+) -> list[PointKind]:
     """The file itself calls the `declared` names computed positions, and the `quantities` no positions."""
-    present, of_segments = set(names), _segment_points(names)
+    present = set(names)
+    of_segments = _segment_points(names)
     described = {column for column, text in enumerate(descriptions) if _VIRTUAL.match(text)}
 
-    def kind(column: int, label: str) -> Kind:
+    def kind(column: int, label: str) -> PointKind:
         name = split_name(label)[1]
         if label in quantities or _QUANTITY.fullmatch(name):
-            return Kind.QUANTITY
+            return PointKind.QUANTITY
         if label in of_segments or _WHOLE_BODY.fullmatch(name):
-            return of_segments.get(label, Kind.AXIS)
+            return of_segments.get(label, PointKind.AXIS)
         # LTIB1 is a cluster marker, unless the Oxford Foot Model has left its hindfoot origin too.
         if _FOOT_MODEL_POINT.fullmatch(name) and f"{label.removesuffix(name)}{name[0]}HDF0" in present:
-            return Kind.AXIS
+            return PointKind.AXIS
         is_centre = label in declared or column in described or _JOINT_CENTRE.fullmatch(name) or _VIRTUAL.match(name)
-        return Kind.CENTRE if is_centre else Kind.MARKER
+        return PointKind.CENTRE if is_centre else PointKind.MARKER
 
     return [kind(column, label) for column, label in enumerate(names)]
 
 
-def _segment_points(labels: Sequence[str]) -> dict[str, Kind]:
+def _segment_points(labels: Sequence[str]) -> dict[str, PointKind]:
     """Origins and axes, which come as whole sets. Alone, LFOO or RTIP is somebody's marker."""
     segments: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
     for label in labels:
@@ -94,11 +96,14 @@ def _segment_points(labels: Sequence[str]) -> dict[str, Kind]:
         for found in filter(None, (pattern.fullmatch(name) for pattern in _SEGMENT_POINT)):
             segments[subject, found["segment"]][found["axis"].upper()] = label
         segments[subject, name][""] = label  # the origin may bear the segment's bare name
-    kinds: dict[str, Kind] = {}
+    kinds: dict[str, PointKind] = {}
     for points in segments.values():
-        origin, axes = points.get("O", points.get("")), [points[axis] for axis in "XYZ" if axis in points]
+        origin = points.get("O", points.get(""))
+        axes = [points[axis] for axis in "XYZ" if axis in points]
         if points.keys() >= set("OALP"):  # Plug-in Gait: origin, anterior, lateral, proximal
             axes = [points[axis] for axis in "ALP"]
         if len(axes) + bool(origin) >= 3:
-            kinds |= dict.fromkeys(axes, Kind.AXIS) | ({origin: Kind.CENTRE} if origin else {})
+            kinds |= dict.fromkeys(axes, PointKind.AXIS)
+            if origin:
+                kinds[origin] = PointKind.CENTRE
     return kinds

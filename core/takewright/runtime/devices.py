@@ -37,7 +37,8 @@ class _State:
     ran_on: Device = CPU  # a GPU, once a graph has run on it
 
 
-_state, _searching = _State(), Lock()
+_state = _State()
+_searching = Lock()
 
 
 def use_device(choice: str) -> None:
@@ -50,7 +51,8 @@ def use_device(choice: str) -> None:
     if choice not in CHOICES:
         raise TakewrightError(f"unknown device {choice!r}: choose from {', '.join(CHOICES)}")
     if choice != _state.choice:
-        _state.choice, _state.handed_over = choice, ""
+        _state.choice = choice
+        _state.handed_over = ""
     _state.ran_on = CPU
 
 
@@ -80,7 +82,9 @@ def current(repays_gpu: bool = False) -> Device:
         return CPU
     if gpu is None and _state.choice == "gpu":
         raise TakewrightError("no GPU was found: neither WebGPU nor CUDA sees one")
-    return CPU if gpu is None or (_state.choice == "auto" and _SOFTWARE in gpu.name) else gpu
+    if gpu is None or (_state.choice == "auto" and _SOFTWARE in gpu.name):
+        return CPU
+    return gpu
 
 
 def hand_over(name: str, error: Exception) -> None:
@@ -109,8 +113,8 @@ def onnx_runtime() -> Any:
 @cache
 def find_gpu() -> Device | None:
     runtime = onnx_runtime()
-    if next(iter(metadata.distributions(name="onnxruntime-gpu")), None):
-        if next(iter(metadata.distributions(name="onnxruntime")), None):
+    if _is_installed("onnxruntime-gpu"):
+        if _is_installed("onnxruntime"):
             raise TakewrightError("onnxruntime and onnxruntime-gpu clash: uninstall both, then install one")
         runtime.preload_dlls()
         # TF32 keeps ten bits, which would move joints by millimetres.
@@ -127,6 +131,10 @@ def find_gpu() -> Device | None:
         return None
     name = f"GPU (WebGPU on {card_name([one.device for one in adapters])})"
     return Device(name, adapters[0].ep_name, "webgpu", {"powerPreference": "high-performance"}, adapters[0])
+
+
+def _is_installed(distribution: str) -> bool:
+    return any(metadata.distributions(name=distribution))
 
 
 def card_name(listed: Sequence[Any]) -> str:

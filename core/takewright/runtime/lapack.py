@@ -16,7 +16,8 @@ def solve_banded(band: Array, right: Array) -> Array | None:
         band: (N, width) each row of the matrix, from its diagonal onwards. It may be overwritten.
         right: (N,) the right-hand side.
     """
-    band, solution = np.ascontiguousarray(band, np.float32), np.array(right, np.float32)
+    band = np.ascontiguousarray(band, np.float32)
+    solution = np.array(right, np.float32)
     count, width = band.shape
     if solution.shape != (count,):
         raise ValueError(f"a band of {count} rows cannot be solved for {solution.shape} values")
@@ -30,7 +31,9 @@ def solve_banded(band: Array, right: Array) -> Array | None:
 def _spbsv() -> Callable[..., None]:
     from scipy.linalg import cython_lapack
 
-    capsule, api = cython_lapack.__pyx_capi__["spbsv"], ctypes.pythonapi
-    name = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)(("PyCapsule_GetName", api))(capsule)
-    address = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(("PyCapsule_GetPointer", api))
-    return ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 9)(address(capsule, name))
+    # scipy hands out each routine's address in a capsule, which opens only to its own name.
+    capsule = cython_lapack.__pyx_capi__["spbsv"]
+    get_name = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)(("PyCapsule_GetName", ctypes.pythonapi))
+    pointer_getter = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
+    address = pointer_getter(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, get_name(capsule))
+    return ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 9)(address)

@@ -23,7 +23,8 @@ _GPU_BATCHES = 32  # times the size that suits a processor's cache
 # as much only just repaid starting the card. The other graphs ran slower there, or are too cheap ever to repay it.
 _GPU_FRAMES = {"body": 3_000, "hand": 30_000}
 _NOTHING_TO_FUSE = "ik", "kinematics", "elimination"  # which load twice as fast if nothing is tried
-_loading, _on_gpu = Lock(), Lock()
+_loading = Lock()
+_on_gpu = Lock()
 
 
 @dataclass(frozen=True)
@@ -36,14 +37,16 @@ class Held:
 
 def batch_size(on_cpu: int, network: "Network | None" = None) -> int:
     """The frames to give a graph at once. One that "auto" may run on the GPU must be named."""
-    return on_cpu if (network.device if network else devices.current()) == CPU else on_cpu * _GPU_BATCHES
+    device = network.device if network else devices.current()
+    return on_cpu if device == CPU else on_cpu * _GPU_BATCHES
 
 
 class Network:
     """A graph by its name. It may be called from several threads. `frames` says how many it will see in all."""
 
     def __init__(self, name: str, frames: int = 0) -> None:
-        self._name, self._repays_gpu = name, frames >= _GPU_FRAMES.get(name, np.inf)
+        self._name = name
+        self._repays_gpu = frames >= _GPU_FRAMES.get(name, np.inf)
 
     @property
     def device(self) -> Device:
@@ -54,7 +57,8 @@ class Network:
 
     def holding(self, held: Collection[int], /, **inputs: Array | Held) -> list[Any]:
         """The outputs at the positions `held` stay on the device, and are good only as inputs."""
-        if (device := self.device) != CPU:
+        device = self.device
+        if device != CPU:
             try:
                 with _on_gpu:
                     return self._run_on_gpu(device, held, inputs)

@@ -1,5 +1,6 @@
 """Spreads independent pieces of work over the cores. numpy and ONNX Runtime release the interpreter lock."""
 
+import math
 import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -67,5 +68,5 @@ def by_pieces(work: Callable[[slice], Sequence[Array]], count: int, most: int = 
 
 def spans(count: int, most: int) -> list[slice]:
     """range(count) in nearly equal slices of at most `most`."""
-    pieces = -(-count // most)
+    pieces = math.ceil(count / most)
     return [slice(count * piece // pieces, count * (piece + 1) // pieces) for piece in range(pieces)]

@@ -38,7 +38,7 @@ class DocumentFormat(Generic[Parsed]):
 
     def decode(self, text: str | bytes, source: str | Path = "the stored text") -> Parsed:
         try:
-            data = _tidied(json.loads(text))
+            data = _tidy(json.loads(text))
             if not isinstance(data, dict) or data.get("format") != self.name:
                 raise ValueError(f'its "format" is not "{self.name}"')
             for old, migrate in sorted(self.migrations.items()):
@@ -49,7 +49,7 @@ class DocumentFormat(Generic[Parsed]):
                 raise ValueError(f"it has format version {stated!r}, and this release reads version {self.version}")
             return self.parse(data)
         except (KeyError, ValueError, TypeError, RecursionError, OverflowError, TakewrightError) as error:
-            raise self._unusable(source, _cause(error)) from error
+            raise self._unusable(source, _describe_fault(error)) from error
 
     def read(self, path: str | Path) -> Parsed:
         try:
@@ -74,18 +74,18 @@ def _has_version(data: Fields, version: int) -> bool:
     return str(data["version"]) in (f"{version}", f"{version}.0")
 
 
-def _tidied(value: Any) -> Any:
+def _tidy(value: Any) -> Any:
     """Texts as names are kept, and without the fields that are null, which then count as missing."""
     if isinstance(value, dict):
-        return {key: _tidied(item) for key, item in value.items() if item is not None}
+        return {key: _tidy(item) for key, item in value.items() if item is not None}
     if isinstance(value, list):
         if None in value:
             raise ValueError("a list holds null in place of a value")
-        return list(map(_tidied, value))
+        return list(map(_tidy, value))
     return tidy_name(value) if isinstance(value, str) else value
 
 
-def _cause(error: Exception) -> str:
+def _describe_fault(error: Exception) -> str:
     if isinstance(error, json.JSONDecodeError):
         return f"it is not JSON at line {error.lineno}, column {error.colno} ({error.msg})"
     if isinstance(error, UnicodeError):

@@ -39,7 +39,7 @@ def check_readable(path: Path) -> None:
         raise TakewrightError("it is a folder" if stat.S_ISDIR(status.st_mode) else "it is not a regular file")
     if not status.st_size:
         raise TakewrightError("it is empty")
-    limits.check_bytes(status.st_size)
+    limits.check_count(status.st_size, limits.MAX_BYTES, "bytes")
 
 
 def patiently(action: Callable[[], Result]) -> Result:
@@ -60,12 +60,14 @@ def write_whole(contents: Mapping[Path, bytes]) -> None:
                 raise TakewrightError(f"cannot write {path}: it is a folder")
             draft.write_bytes(contents[path])
         # One file that is open or read-only must not leave the others half new and half old.
-        for path in filter(Path.exists, drafts if len(drafts) > 1 else ()):
-            patiently(partial(_probe, path))
+        for path in drafts:
+            if len(drafts) > 1 and path.exists():
+                patiently(partial(_probe, path))
         for path, draft in drafts.items():
             patiently(partial(draft.replace, path))
     except OSError as error:
-        hint = "; is it open in another program?" * (isinstance(error, PermissionError) and path.exists())
+        may_be_open = isinstance(error, PermissionError) and path.exists()
+        hint = "; is it open in another program?" if may_be_open else ""
         raise TakewrightError(f"cannot write {path}: {error.strerror}{hint}") from error
     finally:
         for draft in drafts.values():

@@ -8,17 +8,10 @@ MAX_COLUMNS = 10_000
 MAX_SAMPLES = 400_000_000  # frames times columns
 MAX_LINES = 5_000_000
 MAX_LINE_LENGTH = 1_000_000
-MIN_RATE, MAX_RATE = 0.1, 100_000
+MIN_RATE = 0.1  # frames a second
+MAX_RATE = 100_000
 _SURELY_AFFORDABLE = 1_000_000  # cells
 _MOST_CELLS_FOR_EACH_HELD = 30
-
-
-def check_bytes(size: int) -> None:
-    check_count(size, MAX_BYTES, "bytes")
-
-
-def check_lines(lines: int) -> None:
-    check_count(lines, MAX_LINES, "lines")
 
 
 def check_shape(frames: int, columns: int) -> None:

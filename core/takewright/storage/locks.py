@@ -10,15 +10,17 @@ from pathlib import Path
 
 from takewright.errors import TakewrightError
 
-_PATIENCE, _PAUSE = 300, 0.02  # seconds
+_PATIENCE = 300  # seconds in all
+_PAUSE = 0.02  # seconds between tries
 
 
 @contextmanager
 def locked(path: Path) -> Iterator[None]:
     """The lock is a hidden file beside `path`, which is there only while it is in use."""
-    lock, deadline = path.with_name(f".{path.name}.lock"), time.monotonic() + _PATIENCE
+    lock = path.with_name(f".{path.name}.lock")
+    deadline = time.monotonic() + _PATIENCE
     try:
-        while (handle := _acquired(lock)) is None:
+        while (handle := _try_to_acquire(lock)) is None:
             if time.monotonic() > deadline:
                 raise TakewrightError(f"cannot write {path}: another process has held it for {_PATIENCE} s")
             time.sleep(_PAUSE)
@@ -35,7 +37,7 @@ if sys.platform == "win32":
 
     from takewright.storage.files import patiently
 
-    def _acquired(lock: Path) -> int | None:
+    def _try_to_acquire(lock: Path) -> int | None:
         handle = patiently(lambda: os.open(lock, os.O_RDWR | os.O_CREAT))  # its last holder may be deleting it
         with suppress(OSError):  # held by another; Wine gives that no errno
             msvcrt.locking(handle, msvcrt.LK_NBLCK, 1)
@@ -52,7 +54,7 @@ if sys.platform == "win32":
 else:
     import fcntl
 
-    def _acquired(lock: Path) -> int | None:
+    def _try_to_acquire(lock: Path) -> int | None:
         handle = os.open(lock, os.O_RDWR | os.O_CREAT, 0o666)
         try:
             fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)

@@ -42,11 +42,11 @@ def read_bvh(path: str | Path, units: str = "cm", up: str = "Y") -> Motion:
     with naming_faults(path):
         check_readable(Path(path))
         with opened_lines(Path(path)) as lines:
-            joints = _hierarchy(lines)
-            stated, rate = _timing(lines)
+            joints = _read_hierarchy(lines)
+            stated, rate = _read_timing(lines)
             limits.check_shape(stated, len(joints))
-            values = _frames(lines, joints, stated)
-        motion = _motion(joints, values, rate, convention)
+            values = _read_frames(lines, joints, stated)
+        motion = _build_motion(joints, values, rate, convention)
     if len(values) < stated:
         motion = replace(motion, findings=(cut_short(len(values), stated),))
         warn_of_damage(path, motion.findings)
@@ -58,20 +58,20 @@ def read_skeleton(path: str | Path, units: str = "cm", up: str = "Y") -> Skeleto
     with naming_faults(path):
         check_readable(Path(path))
         with opened_lines(Path(path)) as lines:
-            return _skeleton(_hierarchy(lines), Convention(units, up))
+            return _build_skeleton(_read_hierarchy(lines), Convention(units, up))
 
 
-def _hierarchy(lines: Iterator[Line]) -> list[_Joint]:
+def _read_hierarchy(lines: Iterator[Line]) -> list[_Joint]:
     above = takewhile(lambda line: line.text.strip().upper() != "MOTION", lines)
     try:
-        return _joints(word for line in above for word in line.text.split())
+        return _read_joints(word for line in above for word in line.text.split())
     except (StopIteration, IndexError) as error:
         raise TakewrightError("its hierarchy is incomplete") from error
     except ValueError as error:
         raise TakewrightError(f"its hierarchy is damaged: {str(error)[:100]}") from error
 
 
-def _joints(words: Iterator[str]) -> list[_Joint]:
+def _read_joints(words: Iterator[str]) -> list[_Joint]:
     joints: list[_Joint] = []
     open_joints: list[int] = []
     for word in words:
@@ -80,17 +80,17 @@ def _joints(words: Iterator[str]) -> list[_Joint]:
             limits.check_shape(1, len(joints) + 1)
             if joints and not open_joints:
                 raise TakewrightError("it has more than one root")
-            joints.append(_Joint(_name(words), open_joints[-1] if open_joints else -1))
+            joints.append(_Joint(_read_name(words), open_joints[-1] if open_joints else -1))
             open_joints.append(len(joints) - 1)
         elif keyword == "END":
-            _name(words)
-            next(words)
-            joints[open_joints[-1]].end = _vector(words)
-            next(words)
+            _read_name(words)  # Site {
+            next(words)  # OFFSET
+            joints[open_joints[-1]].end = _read_vector(words)
+            next(words)  # }
         elif keyword == "OFFSET":
-            joints[open_joints[-1]].offset = _vector(words)
+            joints[open_joints[-1]].offset = _read_vector(words)
         elif keyword == "CHANNELS":
-            joints[open_joints[-1]].channels = [_channel(next(words)) for _ in range(int(next(words)))]
+            joints[open_joints[-1]].channels = [_channel_index(next(words)) for _ in range(int(next(words)))]
         elif word == "}":
             open_joints.pop()
     if not joints or open_joints:
@@ -98,25 +98,25 @@ def _joints(words: Iterator[str]) -> list[_Joint]:
     return joints
 
 
-def _name(words: Iterator[str]) -> str:
+def _read_name(words: Iterator[str]) -> str:
     """Up to the brace, since Biped names hold spaces."""
-    return " ".join(takewhile("{".__ne__, words))
+    return " ".join(takewhile(lambda word: word != "{", words))
 
 
-def _vector(words: Iterator[str]) -> Array:
+def _read_vector(words: Iterator[str]) -> Array:
     vector = np.array([float(next(words).replace(",", ".")) for _ in range(3)])
     if not (np.abs(vector) < LARGEST).all():
         raise TakewrightError("its offsets must be finite")
     return vector
 
 
-def _channel(word: str) -> int:
+def _channel_index(word: str) -> int:
     if word.lower() not in _CHANNELS:
         raise TakewrightError(f"the channel {word[:30]!r} is none of {', '.join(map(str.capitalize, _CHANNELS))}")
     return _CHANNELS.index(word.lower())
 
 
-def _timing(lines: Iterator[Line]) -> tuple[int, float]:
+def _read_timing(lines: Iterator[Line]) -> tuple[int, float]:
     """The stated number of frames, and the rate."""
     numbers = []
     for heading in ("frames", "frame time"):
@@ -134,9 +134,10 @@ def _timing(lines: Iterator[Line]) -> tuple[int, float]:
     return int(count), rate
 
 
-def _frames(lines: Iterator[Line], joints: list[_Joint], stated: int) -> Array:
+def _read_frames(lines: Iterator[Line], joints: list[_Joint], stated: int) -> Array:
     """(frames, channels). A last row that may have been cut is left out."""
-    width, numbers = sum(len(joint.channels) for joint in joints), NumberReader()
+    width = sum(len(joint.channels) for joint in joints)
+    numbers = NumberReader()
     rows: list[Array] = []
     for line in lines:
         cells = line.text.split()
@@ -154,7 +155,7 @@ def _frames(lines: Iterator[Line], joints: list[_Joint], stated: int) -> Array:
     return np.array(rows)
 
 
-def _motion(joints: list[_Joint], values: Array, rate: float, convention: Convention) -> Motion:
+def _build_motion(joints: list[_Joint], values: Array, rate: float, convention: Convention) -> Motion:
     axes = convention.inward(np.eye(3))
     axes /= np.abs(axes).max()
     root = np.tile(joints[0].offset, (len(values), 1))
@@ -162,14 +163,16 @@ def _motion(joints: list[_Joint], values: Array, rate: float, convention: Conven
     channels = [(bone, channel) for bone, joint in enumerate(joints) for channel in joint.channels]
     for (bone, channel), column in zip(channels, values.T, strict=True):
         if channel >= 3:
-            rotations[:, bone] = rotations[:, bone] @ from_rotvec(np.outer(np.radians(column), axes[channel - 3]))
+            turn = from_rotvec(np.outer(np.radians(column), axes[channel - 3]))
+            rotations[:, bone] = rotations[:, bone] @ turn
         elif bone == 0:
             root[:, channel] = column
-    return Motion(_skeleton(joints, convention), convention.inward(root), rotations, rate)
+    return Motion(_build_skeleton(joints, convention), convention.inward(root), rotations, rate)
 
 
-def _skeleton(joints: list[_Joint], convention: Convention) -> Skeleton:
-    parents, heads = np.array([joint.parent for joint in joints]), np.array([joint.offset for joint in joints])
+def _build_skeleton(joints: list[_Joint], convention: Convention) -> Skeleton:
+    parents = np.array([joint.parent for joint in joints])
+    heads = np.array([joint.offset for joint in joints])
     for bone in range(1, len(joints)):
         heads[bone] += heads[parents[bone]]
     tails = heads.copy()

@@ -52,16 +52,18 @@ def encode_bvh(
     _check(motion, LARGEST / 1e4 / axes.per_metre)
     if t_pose:
         rest = np.broadcast_to(np.eye(3, dtype=motion.rotations.dtype), motion.rotations[:1].shape)
-        root, rotations = np.r_[motion.skeleton.heads[:1], motion.root], np.r_[rest, motion.rotations]
+        root = np.concatenate([motion.skeleton.heads[:1], motion.root])
+        rotations = np.concatenate([rest, motion.rotations])
         motion = Motion(motion.skeleton, root, rotations, motion.rate)
     bones = list(_depth_first(motion.skeleton, 0))
     channels = np.empty((1 + len(bones), 3, len(motion.root)))
     channels[0] = axes.positions(motion.root).T
-    orders, by_bone = {}, _frames_last(motion.rotations)
-    for slot, bone in enumerate(bones, 1):
+    by_bone = _frames_last(motion.rotations)
+    orders = {}
+    for row, bone in enumerate(bones, 1):
         matrices = axes.rotations(by_bone[bone])
         orders[bone] = safest_order(matrices)
-        np.degrees(continuous_angles(matrices, orders[bone]), out=channels[slot])
+        np.degrees(continuous_angles(matrices, orders[bone]), out=channels[row])
     lines = [
         "HIERARCHY",
         *_hierarchy(motion.skeleton, orders, axes, root_offset, 0),
@@ -103,17 +105,22 @@ def _depth_first(skeleton: Skeleton, bone: int) -> Iterator[int]:
 
 
 def _hierarchy(skeleton: Skeleton, orders: dict[int, str], axes: _FileAxes, is_rig: bool, bone: int) -> list[str]:
-    head, parent = skeleton.heads[bone], skeleton.parents[bone]
+    """The lines of a bone and all below it. `orders` has each bone's order of rotations, such as "ZXY"."""
+    head = skeleton.heads[bone]
+    parent = skeleton.parents[bone]
     rotations = " ".join(f"{axis}rotation" for axis in orders[bone])
     if parent < 0:
+        kind = "ROOT"
         offset = axes.offset(head) if is_rig else "OFFSET 0 0 0"
-        kind, body = "ROOT", [offset, f"CHANNELS 6 Xposition Yposition Zposition {rotations}"]
+        body = [offset, f"CHANNELS 6 Xposition Yposition Zposition {rotations}"]
     else:
-        kind, body = "JOINT", [axes.offset(head - skeleton.heads[parent]), f"CHANNELS 3 {rotations}"]
+        kind = "JOINT"
+        body = [axes.offset(head - skeleton.heads[parent]), f"CHANNELS 3 {rotations}"]
     below = [line for child in _children(skeleton, bone) for line in _hierarchy(skeleton, orders, axes, is_rig, child)]
     body += below or _block("End Site", [axes.offset(skeleton.tails[bone] - head)])
     # Readers split on white space and count braces, so only a rig's own names may hold spaces.
-    name = re.sub(r"[{}]|[^\S ]" if is_rig else r"[^\w:.-]", "_", skeleton.names[bone]) or f"Bone{bone}"
+    unsafe = r"[{}]|[^\S ]" if is_rig else r"[^\w:.-]"
+    name = re.sub(unsafe, "_", skeleton.names[bone]) or f"Bone{bone}"
     return _block(f"{kind} {name}", body)
 
 

@@ -12,8 +12,7 @@ import numpy as np
 
 from takewright.errors import TakewrightError
 from takewright.findings import Finding
-from takewright.formats.c3d.numbers import BLOCK, SIGNATURE, WORD_MAX, Processor
-from takewright.formats.c3d.parameters import Parameters
+from takewright.formats.c3d.parameters import BLOCK, SIGNATURE, WORD_MAX, Parameters, Processor
 from takewright.formats.recording import RATE_TOLERANCE, cut_short, no_frames, rate_conflict
 from takewright.storage import limits
 
@@ -21,7 +20,7 @@ _MOST_PARAMETER_BYTES = 2**20  # the format allows 255 blocks, and some writers 
 
 
 @dataclass(frozen=True)
-class Header:
+class C3dHeader:
     block: bytes
     parameters: Parameters
     columns: int
@@ -38,39 +37,38 @@ class Header:
         return _frame_bytes(self.columns, self.analog_samples, self.scale)
 
 
-def read_header(file: BinaryIO, size: int) -> Header:
+def read_header(file: BinaryIO, size: int) -> C3dHeader:
     block = file.read(BLOCK)
     if len(block) < 2 or block[1] != SIGNATURE or block[0] < 2:
         raise TakewrightError("it is not a C3D file, or its header is damaged")
     parameters = _read_parameters(file, block, size)
     processor = parameters.processor
-    _, columns, analog_samples, first, last, _, _, _, data_block, in_a_frame = processor.words(block[:20]).tolist()
+    words = processor.words(block[:20]).tolist()
+    columns, analog_samples, first, last = words[1:5]
+    data_block, analog_in_a_frame = words[8:10]
     scale, _, rate = processor.floats(block[12:24]).tolist()
-    scale = _scale(scale, parameters)
-    rate, findings = _rate(rate, parameters, in_a_frame if analog_samples else 0)
-    data_start = ((data_block or int(parameters.number("POINT:DATA_START"))) - 1) * BLOCK
+    scale = _settle_scale(scale, parameters)
+    rate, findings = _settle_rate(rate, parameters, analog_in_a_frame if analog_samples else 0)
+    data_block = data_block or int(parameters.number("POINT:DATA_START"))
+    data_start = (data_block - 1) * BLOCK
     if data_start < BLOCK or data_start == (block[0] - 1) * BLOCK:
         raise TakewrightError("its header is damaged: it does not say where the frames start")
 
     data_bytes = max(size - data_start, 0)
     first, stated = _stated_frames(first, last, parameters)
-    columns = _columns(columns, parameters, stated, analog_samples, scale, data_bytes)
+    columns = _settle_columns(columns, parameters, stated, analog_samples, scale, data_bytes)
     frame_bytes = _frame_bytes(columns, analog_samples, scale)
     padding = _zeros_at_end(file, data_bytes) if size % BLOCK == 0 else 0
-    frames = _held_frames(stated, last == WORD_MAX, frame_bytes, data_bytes, padding)
+    frames = _count_held_frames(stated, last == WORD_MAX, frame_bytes, data_bytes, padding)
     limits.check_shape(frames, columns)
     if frames < stated:
         findings.append(cut_short(frames, stated))
-    # Up to a block of rubbish is common after the last frame, and some writers keep rotations there.
-    surplus = (data_bytes - BLOCK) // frame_bytes - frames
-    if (
-        surplus > 0
-        and not parameters.number("ROTATION:USED")
-        and not _is_blank(file, data_start + frames * frame_bytes)
-    ):
+    elif _has_surplus(file, data_start + frames * frame_bytes, frame_bytes, parameters):
         text = f"the file holds more data than the {frames:,} frames that its header counts: the rest was not read"
         findings.append(Finding("surplus", "check", text))
-    return Header(block, parameters, columns, analog_samples, scale, rate, data_start, first, frames, tuple(findings))
+    return C3dHeader(
+        block, parameters, columns, analog_samples, scale, rate, data_start, first, frames, tuple(findings)
+    )
 
 
 def _read_parameters(file: BinaryIO, block: bytes, size: int) -> Parameters:
@@ -90,14 +88,14 @@ def _read_parameters(file: BinaryIO, block: bytes, size: int) -> Parameters:
     return Parameters.from_records(records, processor)
 
 
-def _scale(in_header: float, parameters: Parameters) -> float:
+def _settle_scale(in_header: float, parameters: Parameters) -> float:
     scale = parameters.number("POINT:SCALE") or in_header
     if not scale or not math.isfinite(scale) or scale * in_header < 0:
         raise TakewrightError("its header is damaged: the scale does not say whether samples are integers or floats")
     return scale
 
 
-def _rate(in_header: float, parameters: Parameters, analog_in_a_frame: int) -> tuple[float, list[Finding]]:
+def _settle_rate(in_header: float, parameters: Parameters, analog_in_a_frame: int) -> tuple[float, list[Finding]]:
     """POINT:RATE counts, unless the header gives another rate and the analog channels bear that out."""
     rate = parameters.number("POINT:RATE")
     if not limits.is_rate(rate):
@@ -124,7 +122,8 @@ def _frame_bytes(columns: int, analog_samples: int, scale: float) -> int:
 
 def _stated_frames(first: int, last: int, parameters: Parameters) -> tuple[int, int]:
     """The first frame's number and the count. The header's 16-bit numbers stick or wrap on a long take."""
-    start, end = (_long_number(parameters, f"TRIAL:ACTUAL_{edge}_FIELD") for edge in ("START", "END"))
+    start = _long_number(parameters, "TRIAL:ACTUAL_START_FIELD")
+    end = _long_number(parameters, "TRIAL:ACTUAL_END_FIELD")
     spans = [(start, end - start + 1)]
     spans += [(first, int(parameters.number(key))) for key in ("POINT:LONG_FRAMES", "POINT:FRAMES")]
     for start, frames in spans:
@@ -143,11 +142,14 @@ def _long_number(parameters: Parameters, key: str) -> int:
     return number if 0 <= number < 2**32 else 0
 
 
-def _columns(in_header: int, parameters: Parameters, frames: int, analog: int, scale: float, data_bytes: int) -> int:
+def _settle_columns(
+    in_header: int, parameters: Parameters, frames: int, analog: int, scale: float, data_bytes: int
+) -> int:
     columns = in_header
     used = int(parameters.number("POINT:USED"))
     if used > 0 and used != in_header:
-        fitting = [n for n in (in_header, used) if 0 <= data_bytes - frames * _frame_bytes(n, analog, scale) <= BLOCK]
+        left_over = {count: data_bytes - frames * _frame_bytes(count, analog, scale) for count in (in_header, used)}
+        fitting = [count for count, size in left_over.items() if 0 <= size <= BLOCK]
         if not fitting:
             raise TakewrightError(f"it is damaged: the header counts {in_header:,} points and the parameters {used:,}")
         columns = max(fitting, key=lambda count: count == len(parameters.texts("POINT:LABELS")))
@@ -163,20 +165,22 @@ def _zeros_at_end(file: BinaryIO, data_bytes: int) -> int:
     return len(tail) - len(tail.rstrip(b"\0"))
 
 
-def _is_blank(file: BinaryIO, start: int) -> bool:
-    """Whether the block that follows the one at `start` holds only zeros."""
-    file.seek(start + BLOCK)
-    return not any(file.read(BLOCK))
+def _has_surplus(file: BinaryIO, end: int, frame_bytes: int, parameters: Parameters) -> bool:
+    """Whether another frame follows `end`. A block of rubbish is common there, and so are rotations."""
+    file.seek(end + BLOCK)
+    beyond = file.read(frame_bytes)
+    return len(beyond) == frame_bytes and any(beyond) and not parameters.number("ROTATION:USED")
 
 
-def _held_frames(stated: int, count_is_stuck: bool, frame_bytes: int, data_bytes: int, padding: int) -> int:
+def _count_held_frames(stated: int, count_is_stuck: bool, frame_bytes: int, data_bytes: int, padding: int) -> int:
     whole = data_bytes // frame_bytes
-    written = min(whole, -((padding - data_bytes) // frame_bytes))  # leaves out frames that are only padding
+    written = min(whole, math.ceil((data_bytes - padding) / frame_bytes))  # leaves out frames that are only padding
     if whole < stated:
         if not written:
             raise no_frames(stated)
         return written
     if count_is_stuck or not stated:
         return max(stated, written)
+    # The count has 16 bits, so the true one may be any number of times 65,536 greater.
     wrapped = whole - (whole - stated) % (WORD_MAX + 1)
     return wrapped if wrapped >= written else stated

@@ -1,26 +1,50 @@
-"""Writes a recording as a C3D file: Intel byte order, float samples."""
+"""Writes a recording as a C3D file, with Intel byte order and float samples."""
 
 import io
+import re
 import struct
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
 from takewright.arrays import Array
 from takewright.errors import TakewrightError
-from takewright.extras import MEASURED
-from takewright.formats.c3d.numbers import BLOCK, SIGNATURE, WORD_MAX
-from takewright.formats.c3d.writer_parameters import parameter_section
+from takewright.extras import MEASURED, Value, seconds_at
+from takewright.formats.c3d.parameters import (
+    BLOCK,
+    SIGNATURE,
+    VIRTUAL_GROUP,
+    WORD_MAX,
+    Parameters,
+    Processor,
+    declared_points,
+    part_keys,
+    subjects_by_prefix,
+    with_prefix,
+)
+from takewright.formats.c3d.reader import EVENT_TEXTS
+from takewright.formats.computed_points import PointKind, kinds_of
 from takewright.formats.recording import Recording, check_writable
 
 _CHUNK_SAMPLES = 20_000  # small enough to stay in the processor's cache
 _INTEGER_RANGE = 32_000  # the C3D manual's steps from the origin to the largest coordinate
 _MOST_STEPS = 255  # of a residual
+_SOFTWARE = "Takewright"
+_BYTE_MAX = 255  # bounds the entries of a list, and the blocks of the parameter section
+_MOST_GROUPS = 127
+_LONGEST_TEXT = 128  # bytes; a full list of longer texts would overflow its record's signed 16-bit link
+_NEEDED = ("POINT:", "SUBJECTS:", "ANALOG:", "FORCE_PLATFORM:", "TIMECODE:")
+
+Values = dict[str, Value]
 
 
 def encode_c3d(recording: Recording) -> bytes:
     check_writable(recording)
-    names, computed = recording.names + recording.left_out, recording.extras.computed
-    frames, columns = len(recording.points), len(names)
+    names = recording.names + recording.left_out
+    computed = recording.extras.computed
+    frames = len(recording.points)
+    columns = len(names)
     words, scale = _residual_words(recording, names)
     first = recording.first_frame if 0 <= recording.first_frame < 2**32 - frames else 1
     last = first + frames - 1
@@ -30,30 +54,35 @@ def encode_c3d(recording: Recording) -> bytes:
         raise TakewrightError(f"analog data of the shape {analog.shape} cannot be written with {frames:,} frames")
 
     # The section says where the frames start, which depends on its own length.
-    data_block = 2 + len(parameter_section(recording, first, scale, 0)) // BLOCK
+    data_block = 2 + len(_parameter_section(recording, first, scale, 0)) // BLOCK
     header = struct.pack(
         "<2B5Hf2Hf",
         *(2, SIGNATURE, columns, in_a_frame * channels),
         *(min(first, WORD_MAX), min(last, WORD_MAX), 0),  # TRIAL has the true span
         *(-scale, data_block, in_a_frame, recording.rate),
     )
-    file, step = io.BytesIO(), max(_CHUNK_SAMPLES // columns, 1)
-    file.write(header.ljust(BLOCK, b"\0") + parameter_section(recording, first, scale, data_block))
+    step = max(_CHUNK_SAMPLES // columns, 1)
+    file = io.BytesIO()
+    file.write(header.ljust(BLOCK, b"\0") + _parameter_section(recording, first, scale, data_block))
     for start in range(0, frames, step):
         span = slice(start, start + step)
-        points = np.hstack([recording.points[span], computed.values[span]]) if computed else recording.points[span]
-        numbers = _samples(points, words[span])
+        points = recording.points[span]
+        if computed:
+            points = np.hstack([points, computed.values[span]])
+        numbers = _pack_samples(points, words[span])
         if analog is not None:
             numbers = np.hstack([numbers, analog[span].reshape(len(numbers), -1)], dtype="<f4")
         file.write(numbers.data)
     # When the header's count is stuck at its maximum, some readers go on to the end and take padding for frames.
-    file.write(bytes(-file.tell() % BLOCK if last < WORD_MAX else 0))
+    if last < WORD_MAX:
+        file.write(bytes(-file.tell() % BLOCK))
     return file.getvalue()
 
 
 def _residual_words(recording: Recording, names: tuple[str, ...]) -> tuple[Array, float]:
     """(frames, names), and the file's scale factor, which is both a step of a residual and of an integer coordinate."""
-    residuals, points = recording.extras.residuals, recording.points
+    residuals = recording.extras.residuals
+    points = recording.points
     if residuals and residuals.step not in (0, 1):  # 1 is what software writes that does not work the factor out
         return residuals.of(names), residuals.step
     reach = np.fmax(np.fmax.reduce(points, axis=None), -np.fmin.reduce(points, axis=None))
@@ -64,6 +93,7 @@ def _residual_words(recording: Recording, names: tuple[str, ...]) -> tuple[Array
     words = residuals.of(names)
     if not residuals.step:
         return words, scale
+    # The source's residuals are in whole units, and are counted anew in steps of our scale.
     steps = words & _MOST_STEPS
     scale = max(scale, float(steps.max()) / _MOST_STEPS)
     rescaled = np.rint(np.arange(_MOST_STEPS + 1) / scale).clip(MEASURED, _MOST_STEPS).astype(np.uint16)
@@ -71,7 +101,7 @@ def _residual_words(recording: Recording, names: tuple[str, ...]) -> tuple[Array
     return words - steps + rescaled[steps], scale
 
 
-def _samples(points: Array, words: Array) -> Array:
+def _pack_samples(points: Array, words: Array) -> Array:
     """For each frame, every point's x, y, z and residual word, which is -1 where the point is unseen."""
     samples = np.empty((*points.shape[:2], 4), "<f4")
     samples[..., 3] = words
@@ -80,3 +110,143 @@ def _samples(points: Array, words: Array) -> Array:
     x, y, z, _ = np.moveaxis(np.isfinite(samples), -1, 0)
     samples[~(x & y & z)] = 0, 0, 0, -1
     return samples.reshape(len(points), -1)
+
+
+def _parameter_section(recording: Recording, first: int, scale: float, data_block: int) -> bytes:
+    """The source's other parameters come along, as far as there is room."""
+    frames, columns, _ = recording.points.shape
+    own = _point_values(recording, scale, data_block) | _analog_layout(recording) | _event_values(recording, first)
+    own |= {
+        "TRIAL:ACTUAL_START_FIELD": _two_words(first),
+        "TRIAL:ACTUAL_END_FIELD": _two_words(first + frames - 1),
+        "MANUFACTURER:EDITED": Value.of_text(_SOFTWARE),
+    }
+    defaults = _analog_defaults(recording) | _timecode_values(recording.extras.timecode)
+    defaults["MANUFACTURER:SOFTWARE"] = Value.of_text(_SOFTWARE)
+    carried = recording.extras.parameters
+    needed = {key: value for key, value in carried.items() if key.startswith(_NEEDED)}
+    blank = _split_list("POINT:DESCRIPTIONS", [""] * (columns + len(recording.left_out)), Value.of_texts)
+    for kept, stated in ((carried, own), (needed, own), (needed, own | blank)):  # each try gives up more
+        others = defaults | {key: value for key, value in kept.items() if value.data or key not in defaults}
+        section = _encode_section(stated | {key: value for key, value in others.items() if key not in own})
+        if section:
+            return section
+    events = f" and {len(recording.extras.events):,} events" if recording.extras.events else ""
+    raise TakewrightError(f"the names of {columns:,} points{events} do not fit in a C3D file: shorten the longest")
+
+
+def _point_values(recording: Recording, scale: float, data_block: int) -> Values:
+    frames = len(recording.points)
+    names = recording.names + recording.left_out
+    source = Parameters(Processor.INTEL, recording.extras.parameters)
+    subjects = subjects_by_prefix(source)
+    labels = [with_prefix(name, subjects) for name in names]
+    descriptions = [_clip(recording.extras.descriptions.get(name, "")) for name in names]
+    # Only its old file may have said that a point is computed, and it must not come back as a marker.
+    kinds = kinds_of(labels, descriptions, *declared_points(source))
+    virtual = [
+        labels[column] for column in range(len(recording.names), len(names)) if kinds[column] is PointKind.MARKER
+    ]
+    if virtual:
+        virtual = source.texts(VIRTUAL_GROUP) + virtual
+    for name in labels:
+        if len(name.encode("utf-8", "replace")) > _LONGEST_TEXT:
+            raise TakewrightError(f"the name {name[:30]!r}... is over C3D's {_LONGEST_TEXT} bytes")
+    return {
+        "POINT:USED": Value.of_words(len(names)),
+        "POINT:FRAMES": Value.of_words(min(frames, WORD_MAX)),
+        "POINT:LONG_FRAMES": Value.of_floats(frames),
+        "POINT:DATA_START": Value.of_words(data_block),
+        "POINT:SCALE": Value.of_floats(-scale),
+        "POINT:RATE": Value.of_floats(recording.rate),
+        "POINT:UNITS": Value.of_text(recording.units or ""),
+        **_split_list("POINT:LABELS", labels, Value.of_texts),
+        **_split_list("POINT:DESCRIPTIONS", descriptions, Value.of_texts),
+        **_split_list(VIRTUAL_GROUP, virtual, Value.of_texts),
+    }
+
+
+def _analog_layout(recording: Recording) -> Values:
+    in_a_frame, channels = recording.extras.analog_shape
+    return {"ANALOG:USED": Value.of_words(channels), "ANALOG:RATE": Value.of_floats(recording.rate * in_a_frame)}
+
+
+def _analog_defaults(recording: Recording) -> Values:
+    """What other readers cannot do without, should the source lack it."""
+    channels = recording.extras.analog_shape[1]
+    return {
+        "ANALOG:GEN_SCALE": Value.of_floats(1),
+        **_split_list("ANALOG:LABELS", [f"Channel{number + 1}" for number in range(channels)], Value.of_texts),
+        **_split_list("ANALOG:DESCRIPTIONS", [""] * channels, Value.of_texts),
+        **_split_list("ANALOG:SCALE", [1] * channels, Value.of_floats),
+        **_split_list("ANALOG:OFFSET", [0] * channels, Value.of_words),
+        "FORCE_PLATFORM:USED": Value.of_words(0),
+    }
+
+
+def _event_values(recording: Recording, first: int) -> Values:
+    events = recording.extras.events
+    if not events:
+        return {}
+    times = [seconds_at(event.frame, recording.rate, first) for event in events]
+    values = {"EVENT:USED": Value.of_words(len(events))}
+    minutes_and_seconds = [divmod(time, 60) if time > 0 else (0, time) for time in times]
+    values |= _split_list("EVENT:TIMES", minutes_and_seconds, Value.of_floats)
+    values |= _split_list("EVENT:ICON_IDS", [event.icon for event in events], Value.of_words)
+    for field, name in EVENT_TEXTS.items():
+        values |= _split_list(f"EVENT:{name}", [_clip(getattr(event, field)) for event in events], Value.of_texts)
+    return values
+
+
+def _timecode_values(timecode: str) -> Values:
+    if not timecode:
+        return {}
+    fields = [int(field) for field in re.findall(r"\d+", timecode)]
+    values = {
+        "TIMECODE:USED": Value.of_words(1),
+        "TIMECODE:TIMECODES": Value.of_words([fields[:4]]),
+        "TIMECODE:DROP_FRAMES": Value.of_words(";" in timecode),
+    }
+    if len(fields) > 4:
+        values["TIMECODE:SUBFRAME"] = Value.of_words(fields[4])
+    return values
+
+
+def _clip(text: str) -> str:
+    return text.encode("utf-8", "replace")[:_LONGEST_TEXT].decode("utf-8", "ignore")
+
+
+def _two_words(number: int) -> Value:
+    return Value.of_words([number & WORD_MAX, number >> 16])
+
+
+def _split_list(key: str, entries: Sequence[Any], encode: Callable[[Any], Value]) -> Values:
+    """A list in as many parameters as it needs: KEY, KEY2 and so on."""
+    starts = range(0, len(entries), _BYTE_MAX)
+    return {part: encode(entries[at : at + _BYTE_MAX]) for at, part in zip(starts, part_keys(key), strict=False)}
+
+
+def _encode_section(values: Values) -> bytes:
+    """Empty if the values do not fit."""
+    groups: dict[str, dict[str, bytes]] = {}
+    for key, value in values.items():
+        group, _, name = key.partition(":")
+        body = struct.pack("bB", value.kind, len(value.shape)) + bytes(value.shape) + value.data
+        if len(body) + 3 > WORD_MAX:  # its link to the next record has 16 bits
+            return b""
+        groups.setdefault(group, {})[name] = body
+    if len(groups) > _MOST_GROUPS:
+        return b""
+    records = b""
+    for number, (group, bodies) in enumerate(groups.items(), 1):
+        records += _encode_record(-number, group, b"")
+        records += b"".join(_encode_record(number, name, body) for name, body in bodies.items())
+    blocks = (4 + len(records) + 2) // BLOCK + 1  # two zero bytes end the list
+    if blocks > _BYTE_MAX:
+        return b""
+    return (bytes([1, SIGNATURE, blocks, Processor.INTEL]) + records).ljust(blocks * BLOCK, b"\0")
+
+
+def _encode_record(group: int, name: str, body: bytes) -> bytes:
+    described = body + b"\0"
+    return struct.pack("2b", len(name), group) + name.encode() + struct.pack("<H", 2 + len(described)) + described

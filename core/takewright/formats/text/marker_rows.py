@@ -1,5 +1,6 @@
 """The rows of frames that every text format has under its header."""
 
+import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -32,7 +33,7 @@ class Columns:
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
+class FrameRows:
     line_numbers: list[int]
     clocks: Array  # (frames, clocks)
     points: Array  # (frames, points, 3) as written
@@ -40,32 +41,48 @@ class Rows:
     is_cut: bool  # inside a row, which is left out
 
 
-def read_rows(lines: Iterator[Line], columns: Columns, stated: int) -> Rows:
+def read_rows(lines: Iterator[Line], columns: Columns, stated: int) -> FrameRows:
     """`stated` is the number of frames that the header promises, or 0."""
-    numbers, lead = NumberReader(), len(columns.clocks)
+    numbers = NumberReader()
+    lead = len(columns.clocks)  # the cells of a table's row before its points
+    widest = len(columns.picked)
+    characters = 0
+    timecode = ""
+    is_cut = False
     line_numbers: list[int] = []
     tables: list[Array] = []
     earlier: list[Line] = []
-    timecode, is_cut, widest, characters = "", False, len(columns.picked), 0
     while batch := list(islice(lines, _BATCH_LINES)):
         frames = len(line_numbers) + len(batch)
-        if not batch[-1].is_ended and (frames < stated or not _is_whole(batch[-1], earlier + batch[:-1], columns)):
+        last = batch[-1]
+        if not last.is_ended and (frames < stated or not _is_whole(last, earlier + batch[:-1], columns)):
             is_cut = True
             batch.pop()
             if not batch:
                 break
         characters += sum(len(line.text) for line in batch)
         _check_size(frames, widest - lead, characters)
-        timecode = timecode if tables else _timecode(batch[0])
-        tables.append(_table(batch, columns, numbers))
+        if not tables:
+            timecode = _find_timecode(batch[0])
+        tables.append(_read_batch(batch, columns, numbers))
         line_numbers += [line.number for line in batch]
-        widest, earlier = max(widest, tables[-1].shape[1]), batch
+        widest = max(widest, tables[-1].shape[1])
+        earlier = batch
     _check_size(len(line_numbers), widest - lead, characters)
-    points = np.full((len(line_numbers), _whole_points(widest - lead)), np.nan)
-    for start, table in zip(range(0, len(points), _BATCH_LINES), tables, strict=True):
-        points[start : start + len(table), : table.shape[1] - lead] = table[:, lead:]
-    clocks = np.concatenate([np.empty((0, lead)), *(table[:, :lead] for table in tables)])
-    return Rows(line_numbers, clocks, points.reshape(len(points), points.shape[1] // 3, 3), timecode, is_cut)
+    return FrameRows(line_numbers, *_join_tables(tables, lead, widest), timecode, is_cut)
+
+
+def _join_tables(tables: list[Array], lead: int, widest: int) -> tuple[Array, Array]:
+    """The clocks (frames, lead) and the points (frames, points, 3). A narrower table's last points are unseen."""
+    frames = sum(map(len, tables))
+    count = math.ceil((widest - lead) / 3)
+    clocks = np.empty((frames, lead))
+    points = np.full((frames, 3 * count), np.nan)
+    for start, table in zip(range(0, frames, _BATCH_LINES), tables, strict=True):
+        rows = slice(start, start + len(table))
+        clocks[rows] = table[:, :lead]
+        points[rows, : table.shape[1] - lead] = table[:, lead:]
+    return clocks, points.reshape(frames, count, 3)
 
 
 def partial_points(points: Array) -> Array:
@@ -76,36 +93,32 @@ def partial_points(points: Array) -> Array:
     return partial
 
 
-def _whole_points(cells: int) -> int:
-    return cells + -cells % 3
-
-
 def _check_size(frames: int, cells: int, characters: int) -> None:
-    limits.check_shape(frames, _whole_points(cells) // 3)
+    limits.check_shape(frames, math.ceil(cells / 3))
     limits.check_filled(frames * cells, characters)
 
 
-def _table(batch: list[Line], columns: Columns, numbers: NumberReader) -> Array:
+def _read_batch(batch: list[Line], columns: Columns, numbers: NumberReader) -> Array:
     """The picked cells of each line, and any beyond the header's width."""
     separator = columns.separator
     texts = [line.text.rstrip(separator + " ") for line in batch]
     counts = [text.count(separator) + 1 for text in texts]
     width = max(columns.width, *counts)
     limits.check_shape(1, (width - columns.width) // 3)
-    first = _row(batch[0], columns, numbers)  # settles the decimal mark
+    first = _read_row(batch[0], columns, numbers)  # settles the decimal mark
     if width == columns.width or columns.is_open_ended:
         padded = [text + separator * (width - count) for text, count in zip(texts, counts, strict=True)]
         table = numbers.read_plain(padded, separator, [*columns.picked, *range(columns.width, width)])
         if table is not None:
             return table
-    rows = [first, *(_row(line, columns, numbers) for line in batch[1:])]
+    rows = [first, *(_read_row(line, columns, numbers) for line in batch[1:])]
     table = np.full((len(rows), max(map(len, rows))), np.nan)
     for frame, row in enumerate(rows):
         table[frame, : len(row)] = row
     return table
 
 
-def _row(line: Line, columns: Columns, numbers: NumberReader) -> list[float]:
+def _read_row(line: Line, columns: Columns, numbers: NumberReader) -> list[float]:
     cells = line.cells(columns.separator)
     beyond = cells[columns.width :]
     while beyond and not beyond[-1].strip():
@@ -119,27 +132,29 @@ def _row(line: Line, columns: Columns, numbers: NumberReader) -> list[float]:
 def _is_whole(last: Line, earlier: list[Line], columns: Columns) -> bool:
     """Whether a last row with no line break looks like the rows before it."""
     try:
-        row = _row(last, columns, NumberReader())[len(columns.clocks) :]
-        cells, before = last.cells(columns.separator), [line.cells(columns.separator) for line in earlier]
+        row = _read_row(last, columns, NumberReader())[len(columns.clocks) :]
+        cells = last.cells(columns.separator)
+        before = [line.cells(columns.separator) for line in earlier]
     except TakewrightError:
         return False
     points = np.array(row + [np.nan] * (-len(row) % 3)).reshape(-1, 3)
     if len(cells) < min([columns.width, *map(len, before)]) or partial_points(points).any():
         return False
     # Where every number has as many decimals, one with fewer was cut.
-    decimals = {_decimals(cell) for line in [*before[-3:], cells[:-1]] for cell in line[len(columns.clocks) + 1 :]}
-    usual, final = decimals - {None}, _decimals(cells[-1])
-    return not (len(usual) == 1 and final is not None and final not in usual)
+    neighbours = [cell for line in (*before[-3:], cells[:-1]) for cell in line[len(columns.clocks) + 1 :]]
+    usual = set(map(_count_decimals, neighbours)) - {None}
+    final = _count_decimals(cells[-1])
+    return len(usual) != 1 or final is None or final in usual
 
 
-def _decimals(cell: str) -> int | None:
+def _count_decimals(cell: str) -> int | None:
     number = re.fullmatch(r"-?\d+[.,]?(\d*)", cell.strip()[:40])
     return len(number[1]) if number else None
 
 
-def _timecode(line: Line) -> str:
+def _find_timecode(line: Line) -> str:
     found = re.search(r"\b(\d\d:\d\d:\d\d[:;]\d\d\d?)\b(?:[.:](\d{1,3})\b)?", line.text, re.ASCII)
     if not found:
         return ""
     subframe = int(found[2] or 0)
-    return found[1] + f".{subframe}" * bool(subframe)
+    return f"{found[1]}.{subframe}" if subframe else found[1]

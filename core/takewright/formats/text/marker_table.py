@@ -23,7 +23,7 @@ from takewright.formats.recording import (
     rate_conflict,
     unnamed,
 )
-from takewright.formats.text.marker_rows import Columns, Rows, partial_points, read_rows
+from takewright.formats.text.marker_rows import Columns, FrameRows, partial_points, read_rows
 from takewright.formats.text.table import Line, NumberReader
 from takewright.names import tidy_name
 from takewright.storage import limits
@@ -32,7 +32,7 @@ MOST_HEADER_ROWS = 50
 
 
 @dataclass(frozen=True)
-class Header:
+class TableHeader:
     columns: Columns
     names: list[str]  # "" for a column with no name
     rate: float
@@ -43,7 +43,7 @@ class Header:
     other_rates: Sequence[float] = ()  # that the header also gives, such as the cameras'
 
 
-def read_table(lines: Iterator[Line], header: Header) -> Recording:
+def read_table(lines: Iterator[Line], header: TableHeader) -> Recording:
     stated = int(header.frames) if 0 < header.frames < math.inf else 0
     limits.check_rate(header.rate)
     limits.check_shape(stated, len(header.names))
@@ -51,7 +51,7 @@ def read_table(lines: Iterator[Line], header: Header) -> Recording:
     points = rows.points
     if not len(points):
         raise no_frames(stated)
-    rate, findings = _settled_rate(rows, header)
+    rate, findings = _settle_rate(rows, header)
     first_frame = _first_frame(rows, rate) if header.columns.clocks else 1
     if rows.is_cut or len(points) < stated:
         findings.append(cut_short(len(points), stated))
@@ -67,7 +67,8 @@ def read_table(lines: Iterator[Line], header: Header) -> Recording:
     names = header.names + [""] * (points.shape[1] - len(header.names))
     ever_seen = np.count_nonzero(gaps, axis=0) < len(points)
     markers = marker_columns(names, declared=header.computed, seen=ever_seen)
-    computed, kept = computed_points(points, names, markers), [one for one in markers if names[one] or ever_seen[one]]
+    computed = computed_points(points, names, markers)
+    kept = [column for column in markers if names[column] or ever_seen[column]]
     points[gaps] = np.nan
     return Recording(
         points if len(kept) == len(names) else points.take(kept, axis=1),
@@ -129,9 +130,9 @@ def point_starts(line: Line, headings: Sequence[tuple[str, str]]) -> list[int]:
     return cells[::3]
 
 
-def _settled_rate(rows: Rows, header: Header) -> tuple[float, list[Finding]]:
+def _settle_rate(rows: FrameRows, header: TableHeader) -> tuple[float, list[Finding]]:
     """The header's rate, unless the Time column gives another and something else in the file bears that out."""
-    if len(rows.clocks) < 2 or rows.clocks.shape[1] < 2 or not (np.abs(rows.clocks) < 1e12).all():
+    if min(rows.clocks.shape) < 2 or not (np.abs(rows.clocks) < 1e12).all():  # no two times to go by
         return header.rate, []
     frames, times = rows.clocks.T
     duration = float(times[-1] - times[0])
@@ -150,16 +151,16 @@ def _settled_rate(rows: Rows, header: Header) -> tuple[float, list[Finding]]:
 
 def _has_rate(times: Array, rate: float) -> bool:
     """Whether `times` in seconds are those of frames at `rate`, apart from their rounding."""
-    units = (10.0**-decimals for decimals in range(4))
-    last_digit = next((unit for unit in units if np.allclose(times / unit, np.rint(times / unit), 0, 1e-4)), 0)
+    rounded_to = [decimals for decimals in range(4) if np.allclose(times, times.round(decimals), rtol=0, atol=1e-9)]
+    last_digit = 10.0 ** -rounded_to[0] if rounded_to else 0  # finer ones are within the tolerance
     duration = (len(times) - 1) / rate
     if abs(times[-1] - times[0] - duration) <= last_digit + RATE_TOLERANCE * duration:
         return True
     # Some writers round the step to a millisecond and add that up.
-    return bool(np.allclose(np.diff(times), round(1 / rate, 3), 0, 1e-6))
+    return bool(np.allclose(np.diff(times), round(1 / rate, 3), rtol=0, atol=1e-6))
 
 
-def _first_frame(rows: Rows, rate: float) -> int:
+def _first_frame(rows: FrameRows, rate: float) -> int:
     """Also checks that the rows follow one another, since a lost or repeated row would shift all later ones."""
     frames = rows.clocks[:, 0]
     numbered = (np.abs(frames) < 2**31) & (frames == np.rint(frames))
@@ -167,8 +168,9 @@ def _first_frame(rows: Rows, rate: float) -> int:
         line_number = rows.line_numbers[numbered.argmin()]
         raise TakewrightError(f"line {line_number}: it does not start with a whole frame number")
     jumps = np.flatnonzero(np.diff(frames) != 1)
-    # A resampled take may keep its old frame numbers, and then its times vouch for it.
-    if len(jumps) and not (rows.clocks.shape[1] > 1 and _is_evenly_timed(rows.clocks[:, 1], rate)):
+    # A resampled take may keep its old frame numbers, and then its times show that no row is lost.
+    has_times = rows.clocks.shape[1] > 1
+    if len(jumps) and not (has_times and _is_evenly_timed(rows.clocks[:, 1], rate)):
         row = jumps[0] + 1
         raise TakewrightError(
             f"line {rows.line_numbers[row]}: frame {frames[row]:.0f} follows frame {frames[row - 1]:.0f}, "

@@ -24,21 +24,23 @@ def _encode(table: Array, separator: str, is_fine: bool) -> bytes:
     signs, units, thousands, decimals, last_decimals = _cell_tables(separator)
     blank = np.isnan(table)
     has_blanks = blank.any()
-    steps = np.rint((np.where(blank, 0, table) if has_blanks else table) * _FRACTION ** (1 + is_fine)).astype(np.int64)
-    magnitude = np.abs(steps)
+    if has_blanks:
+        table = np.where(blank, 0, table)
+    fraction_texts = [last_decimals, decimals] if is_fine else [decimals]  # for each four decimals, from the right
+    steps = np.rint(table * _FRACTION ** len(fraction_texts)).astype(np.int64)
+    whole = np.abs(steps)
     fractions = []
-    for texts in [last_decimals] * is_fine + [decimals]:
-        higher = magnitude // _FRACTION
-        fractions.append(texts[magnitude - higher * _FRACTION])
-        magnitude = higher
-    whole = magnitude
-    groups = (len(str(whole.max())) + 2) // 3
+    for texts in fraction_texts:
+        higher = whole // _FRACTION
+        fractions.append(texts[whole - higher * _FRACTION])
+        whole = higher
+    groups = (len(str(whole.max())) + 2) // 3  # of three digits before the point
     cells = np.empty((*table.shape, 1 + groups + len(fractions)), np.uint32)
     sign_index = (steps < 0).astype(np.intp)
-    sign_index[:, 0] += 2
+    sign_index[:, 0] += 2  # a row's first number follows a line break, not a separator
     cells[..., 0] = signs[sign_index]
-    for place, fraction in enumerate(fractions, 1):
-        cells[..., -place] = fraction
+    for from_the_right, fraction in enumerate(fractions, 1):
+        cells[..., -from_the_right] = fraction
     for group in range(groups):
         higher = whole // 1000
         digits = whole - 1000 * np.maximum(higher - 1, 0)  # past 1000, and so zero-padded, if more digits lead

@@ -5,7 +5,6 @@ import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple, TextIO
 
@@ -39,8 +38,10 @@ class Line(NamedTuple):
 def opened_lines(path: Path) -> Iterator[Iterator[Line]]:
     """The filled lines of a file. Counting them first refuses an overlong file at once."""
     with path.open("rb") as raw:
-        for lines in accumulate(chunk.count(b"\n") for chunk in iter(lambda: raw.read(2**20), b"")):
-            limits.check_lines(lines)
+        count = 0
+        while chunk := raw.read(2**20):
+            count += chunk.count(b"\n")
+            limits.check_count(count, limits.MAX_LINES, "lines")
     # A header often holds a Windows path in a local code page, and nothing is read from it.
     with path.open(encoding="utf-8-sig", errors="replace") as file:
         yield filled_lines(file)
@@ -48,7 +49,8 @@ def opened_lines(path: Path) -> Iterator[Iterator[Line]]:
 
 def filled_lines(file: TextIO) -> Iterator[Line]:
     """The lines that hold more than separators."""
-    for number, text in enumerate(iter(lambda: file.readline(limits.MAX_LINE_LENGTH + 1), ""), 1):
+    texts = iter(lambda: file.readline(limits.MAX_LINE_LENGTH + 1), "")
+    for number, text in enumerate(texts, 1):
         line = Line(number, text.removesuffix("\n"), text.endswith("\n"))
         if len(line.text) > limits.MAX_LINE_LENGTH:
             raise line.fault(f"it is over the limit of {limits.MAX_LINE_LENGTH:,} characters")
@@ -66,14 +68,15 @@ class NumberReader:
         """NaN for a cell with no value."""
         joined = "\n".join(cells)
         for mark in ".,":
-            if mark in joined and mark != (self.decimal_mark or mark):
+            if mark not in joined:
+                continue
+            if self.decimal_mark not in ("", mark):
                 cell = next(cell for cell in cells if mark in cell)
                 raise line.fault(
                     f"{_shown(cell)} has {mark!r} in a table whose decimal mark is {self.decimal_mark!r}: "
                     "save it with one decimal mark and no thousands separators"
                 )
-            if mark in joined:
-                self.decimal_mark = mark
+            self.decimal_mark = mark
         try:
             plain = joined.replace(",", ".").split("\n") if "," in joined else cells
             return [float(cell) if cell else math.nan for cell in plain]
@@ -85,7 +88,7 @@ class NumberReader:
         joined = "\n".join(texts) + "\n"
         if any(mark in joined for mark in '.,"' if mark not in (self.decimal_mark, separator)):
             return None
-        if self.decimal_mark == "," != separator:
+        if self.decimal_mark == "," and separator != ",":
             joined = joined.replace(",", ".")
         for blank in (separator * 2, separator * 2, separator + "\n"):  # twice, as neighbouring blanks overlap
             joined = joined.replace(blank, f"{separator}nan{blank[1]}")
