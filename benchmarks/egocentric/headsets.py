@@ -9,12 +9,12 @@ from tables import print_head, print_row
 
 from egocentric.scores import held_out_takes
 from takewright.arrays import Array, length
-from takewright.demo.ego import worn
+from takewright.demo.ego import record_headset
 from takewright.egocentric.fitting.skeleton_fit import RIG_JOINTS
 from takewright.egocentric.joints import ANKLES, COUNT, ELBOWS, FEET, KNEES, SHOULDERS, TOES, WRISTS
 from takewright.egocentric.pipeline import refine
 from takewright.egocentric.prior.features import RATE
-from takewright.training.egocentric.corpus import head_of
+from takewright.training.egocentric.corpus import get_head
 
 # What each device gives, and the half angle within which it sees that.
 DEVICES = {
@@ -30,8 +30,8 @@ _SINK = np.array([0, 0, 1.5])  # so that the headset's origin does not give the 
 
 def measured(take: Array, given: list[int], half_view: float) -> list[Array]:
     """Metres: of all joints, the legs', the skeleton's wrists', the speeds of resting feet, and the floor's."""
-    true, (head, pivots) = take[:, :COUNT].astype(float), head_of(take)
-    track = worn(true - _SINK, head, pivots - _SINK, given, half_view)
+    true, (head, pivots) = take[:, :COUNT].astype(float), get_head(take)
+    track = record_headset(true - _SINK, head, pivots - _SINK, given, half_view)
     motion = refine(track)
     back = _SINK + np.array([0, 0, motion.floor])
     errors = length(motion.points + back - true)

@@ -11,8 +11,8 @@ from torch import Tensor, nn
 
 from takewright.arrays import Array
 from takewright.egocentric.joints import COUNT
-from takewright.egocentric.simulation.estimators import head_cameras
-from takewright.training.egocentric.corpus import head_of, read_clips
+from takewright.egocentric.simulation.devices import place_cameras
+from takewright.training.egocentric.corpus import get_head, read_clips
 from takewright.training.egocentric.task import TakePool
 
 FRAMES, NUMBERS = 10, 3 * COUNT
@@ -116,5 +116,5 @@ def _train(prior: Prior, pool: TakePool, is_local: bool, seconds: float, rng: np
 def _windows(pool: TakePool, is_local: bool, rng: np.random.Generator) -> Array:
     """Each frame as its own camera sees it, or as the window's first camera does."""
     takes = pool.draw(rng, _BATCH, FRAMES)
-    rotations, positions = (part if is_local else part[:, :1] for part in head_cameras(*head_of(takes), rng))
+    rotations, positions = (part if is_local else part[:, :1] for part in place_cameras(*get_head(takes), rng))
     return (takes[:, :, :COUNT] - positions[:, :, None]) @ rotations

@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 
 from takewright.arrays import Array, length, unit
-from takewright.demo.ego import DemoEgo, filmed
+from takewright.demo.ego import DemoEgo, record_head_camera
 from takewright.egocentric.joints import COUNT, PARENTS, bone_lengths, bone_vectors
 from takewright.egocentric.prior.features import RATE
 from takewright.maths.rotations import kabsch
-from takewright.training.egocentric.corpus import as_recorded, head_of, read_clips
+from takewright.training.egocentric.corpus import get_head, pose_as_recorded, read_clips
 
 ERRORS = "Global", "PA", "BA", "World", "Acceleration"
 _CHUNK = 100  # frames to each fit of the global error
@@ -25,12 +25,12 @@ def held_out_takes(data: Path, seconds: float = 0, topic: str = "") -> Iterator[
     clips = [clip for clip in read_clips(data / "motion" / "test") if about[clip.title]]  # copies have no description
     for index, clip in enumerate(clips):
         if len(clip.root) >= seconds * clip.rate and about[clip.title].startswith(topic):
-            yield index, as_recorded(clip)[:: round(clip.rate / RATE)]
+            yield index, pose_as_recorded(clip)[:: round(clip.rate / RATE)]
 
 
 def held_out(data: Path, noise: float, seeds: range, seconds: float = 0, topic: str = "") -> Iterator[DemoEgo]:
     for seed, (index, take) in product(seeds, held_out_takes(data, seconds, topic)):
-        yield filmed(take[:, :COUNT], *head_of(take), noise, np.random.default_rng([seed, index]))
+        yield record_head_camera(take[:, :COUNT], *get_head(take), noise, np.random.default_rng([seed, index]))
 
 
 def errors(found: Array, true: Array) -> Array:

@@ -22,18 +22,18 @@ from takewright.arrays import Array
 from takewright.demo.ego import NOISE, DemoEgo
 from takewright.egocentric.fisheye import Detections, Fisheye
 from takewright.egocentric.grounding.ground import ground
-from takewright.egocentric.grounding.timing import sample
+from takewright.egocentric.grounding.sampling import sample
 from takewright.egocentric.pipeline import refine
-from takewright.egocentric.prior.features import Observations
+from takewright.egocentric.prior.features import EgoObservations
 from takewright.egocentric.reading import read_lens
 
 Method = Callable[[DemoEgo], Array]
 _HEATMAP_SPREAD = 32.0  # pixels: two cells of a map of 64 by 64
 
 
-def in_metres(take: DemoEgo) -> Observations:
+def in_metres(take: DemoEgo) -> EgoObservations:
     track, seen = take.track, np.isfinite(take.track.joints[..., 0])
-    return Observations(
+    return EgoObservations(
         track.joints, seen, track.confidence, track.camera.rotations, take.scale * track.camera.positions
     )
 

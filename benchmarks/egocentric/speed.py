@@ -11,14 +11,14 @@ from tables import print_head, print_row
 from timing import best_of
 
 from takewright.arrays import Array, length
-from takewright.demo.ego import demo_ego, performed, worn
-from takewright.egocentric.fitting.latent_fit import fit_latent, window_problems
+from takewright.demo.ego import demo_ego, perform_joints, record_headset
+from takewright.egocentric.fitting.latent_fit import cut_windows, fit_latent
 from takewright.egocentric.grounding.ground import ground
-from takewright.egocentric.grounding.timing import sample
+from takewright.egocentric.grounding.sampling import sample
 from takewright.egocentric.joints import WRISTS
-from takewright.egocentric.pipeline import latent_problem, refine
+from takewright.egocentric.pipeline import build_problem, refine
+from takewright.egocentric.prior.encoder import OVERLAP, WINDOW, blend, cover
 from takewright.egocentric.prior.features import STRIDE
-from takewright.egocentric.prior.windows import OVERLAP, WINDOW, blend, cover
 from takewright.egocentric.settings import ENERGY
 from takewright.runtime.networks import WEIGHTS
 from takewright.runtime.threads import CORES, single_threaded_blas
@@ -30,7 +30,7 @@ from takewright.training.engine.export import load_exported
 def with_torch(energy: LatentEnergy, latent: Array, terms: dict[str, Array], threads: int) -> Array:
     torch.set_num_threads(threads)
     windows = cover(len(terms["observed"]), WINDOW, OVERLAP, STRIDE)
-    starts, inputs, centres = window_problems(latent, terms, windows)
+    starts, inputs, centres = cut_windows(latent, terms, windows)
     pieces = [
         one_window(energy, start, {name: torch.tensor(values[row, None]) for name, values in inputs.items()})
         for row, start in enumerate(starts)
@@ -58,12 +58,12 @@ def main() -> None:
     track, prior = demo_ego(seconds=120).track, EgoPrior()
     load_exported(prior, WEIGHTS / "ego")
     whole = best_of(lambda: refine(track))
-    headset = worn(*performed(120), WRISTS)
+    headset = record_headset(*perform_joints(120), WRISTS)
     from_hands = best_of(lambda: refine(headset))
     with single_threaded_blas():
         sampled = sample(track, 0)
         grounded = ground(sampled, None)
-        latent, terms = latent_problem(track, sampled, grounded)
+        latent, terms = build_problem(track, sampled, grounded)
         ours, joints = best_of(lambda: fit_latent(latent, terms)), fit_latent(latent, terms)
     peer = partial(with_torch, LatentEnergy(prior.decoder), latent, terms)
     others = peer(1)

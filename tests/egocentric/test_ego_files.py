@@ -105,6 +105,9 @@ MAKERS = {
     "OpenXR": [f"XR_FULL_BODY_JOINT_LEFT_{part}_META" for part in _OPENXR.split()],
     "Quest in Unity": [f"FullBody_Left{part.title().replace('_', '')}" for part in _OPENXR.split()],
     "Unreal": [f"{part}_l" for part in _UNREAL.split()],
+    "SMPL": [
+        f"left_{part}" for part in ("shoulder", "elbow", "wrist", "hip", "knee", "ankle", "foot", "hand", "collar")
+    ],
     "ARKit": [f"left_{part}_joint" for part in _ARKIT.split()],
 }
 

@@ -5,10 +5,10 @@ from numpy.testing import assert_allclose
 from takewright.demo.ego import demo_ego
 from takewright.egocentric.fitting.energy import LENS_TERMS, TERMS
 from takewright.egocentric.joints import FEET, LIMB_BONES, bone_lengths, torso_frame
+from takewright.egocentric.prior.encoder import WINDOW
 from takewright.egocentric.prior.features import FEATURES, STRIDE
-from takewright.egocentric.prior.windows import WINDOW
 from takewright.runtime.networks import WEIGHTS, Network
-from takewright.training.egocentric.corpus import clips_of, random_take
+from takewright.training.egocentric.corpus import draw_take, read_subject
 
 torch = pytest.importorskip("torch", reason="needs the train extra")
 
@@ -42,12 +42,12 @@ def test_the_shipped_graphs_give_the_energy_and_its_gradient(prior, rng, name, w
 
 def test_examples_are_seeded_and_a_small_prior_learns_from_them():
     from takewright.training.egocentric.network import EgoPrior
-    from takewright.training.egocentric.task import ego_task, examples
+    from takewright.training.egocentric.task import ego_task, make_batch
     from takewright.training.engine.loop import as_tensors
 
     joints = demo_ego().joints
     takes = np.concatenate([joints, joints[:, :1], torso_frame(joints).swapaxes(1, 2)], 1)[:288].reshape(6, 48, 19, 3)
-    one, again = (examples(takes.astype(np.float32), np.random.default_rng(1)) for _ in range(2))
+    one, again = (make_batch(takes.astype(np.float32), np.random.default_rng(1)) for _ in range(2))
     assert all(np.array_equal(one[name], again[name]) and np.isfinite(one[name]).all() for name in one)
     torch.manual_seed(0)
     network, loss, losses = EgoPrior(width=16, latent=16, decoder_width=16), ego_task().loss, []
@@ -62,6 +62,6 @@ def test_examples_are_seeded_and_a_small_prior_learns_from_them():
 
 @pytest.mark.parametrize("file", ["100style.npz", "cmu_24hz/cmu_035.npz"])
 def test_corpus_takes_are_human_and_stand_on_the_floor(recordings, file, rng):
-    take = random_take(next(clips_of(recordings / "motion/train" / file)), rng)
+    take = draw_take(next(read_subject(recordings / "motion/train" / file)), rng)
     assert 2 < bone_lengths(take[:, :15])[:, LIMB_BONES].sum(1).mean() < 3.4
     assert 0 < np.median(take[:, FEET, 2].min(1)) < 0.06

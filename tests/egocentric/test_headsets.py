@@ -10,10 +10,10 @@ from takewright.arrays import length
 from takewright.body import rig
 from takewright.body.surface import surface
 from takewright.cli import main
-from takewright.demo.ego import demo_ego, performed, worn
+from takewright.demo.ego import demo_ego, perform_joints, record_headset
 from takewright.demo.performance import perform
 from takewright.egocentric.fitting.skeleton_fit import RIG_JOINTS
-from takewright.egocentric.grounding.timing import resampled
+from takewright.egocentric.grounding.sampling import resample
 from takewright.egocentric.joints import ANKLES, HIPS, KNEES, TOES, WRISTS
 from takewright.egocentric.pipeline import refine
 from takewright.egocentric.track import EgoTrack
@@ -24,8 +24,8 @@ from takewright.maths.rotations import from_rotvec
 
 pytestmark = pytest.mark.filterwarnings("error")
 
-JOINTS, HEAD, PIVOTS = performed(8)
-CAMERA = worn(JOINTS, HEAD, PIVOTS, []).camera
+JOINTS, HEAD, PIVOTS = perform_joints(8)
+CAMERA = record_headset(JOINTS, HEAD, PIVOTS, []).camera
 TIMES = CAMERA.times
 
 
@@ -53,7 +53,7 @@ def test_head_and_hands_give_a_body_that_reaches_the_wrists_and_plants_its_feet(
     [([], np.pi, 0.17), (WRISTS, 1.05, 0.15), (list(range(7)), np.pi, 0.07), (WRISTS + ANKLES, np.pi, 0.06)],
 )
 def test_any_joints_or_none_will_do(given, half_view, most):
-    motion = refine(worn(JOINTS, HEAD, PIVOTS, given, half_view))
+    motion = refine(record_headset(JOINTS, HEAD, PIVOTS, given, half_view))
     assert length(motion.points - JOINTS).mean() < most and not motion.notes
 
 
@@ -73,8 +73,8 @@ def test_the_heads_own_axes_do_not_matter(from_hands, rotvec):
 
 
 def test_glasses_that_look_out_from_a_temple_are_seen_to(from_hands):
-    joints, head, pivots = performed(22)
-    track = worn(joints, head, pivots, WRISTS)
+    joints, head, pivots = perform_joints(22)
+    track = record_headset(joints, head, pivots, WRISTS)
     askew = replace(track.camera, rotations=track.camera.rotations @ from_rotvec(np.array([0, 0.65, 0])))
     assert length(refine(replace(track, camera=askew)).points - joints).mean() < 0.1
 
@@ -106,7 +106,7 @@ def test_hands_that_work_in_front_show_a_left_handed_world_by_themselves():
 
 def test_wrists_are_reached_in_every_frame_of_a_faster_track(rng):
     times = np.arange(360) / 90
-    wrists = resampled(JOINTS[:, WRISTS], TIMES, times) + rng.normal(0, 0.002, (360, 2, 3))
+    wrists = resample(JOINTS[:, WRISTS], TIMES, times) + rng.normal(0, 0.002, (360, 2, 3))
     rotations = interpolate_rotations(times, TIMES, CAMERA.rotations)
     motion = refine(EgoTrack.from_headset(times, rotations, CAMERA.positions_at(times), wrists))
     assert motion.rate == 90 and np.median(length(motion.joints[:, RIG_JOINTS[WRISTS]] - wrists)) < 1e-4
@@ -143,7 +143,7 @@ def test_joints_in_the_wrong_space_are_refused_with_the_cause():
 @pytest.mark.parametrize("frames", [2, 3, 40])
 @pytest.mark.parametrize("given", [[], WRISTS, WRISTS[:1]])
 def test_a_headset_that_lies_still_for_a_moment_gives_a_finite_body(frames, given):
-    motion = refine(worn(*(part[np.zeros(frames, int)] for part in (JOINTS, HEAD, PIVOTS)), given))
+    motion = refine(record_headset(*(part[np.zeros(frames, int)] for part in (JOINTS, HEAD, PIVOTS)), given))
     assert len(motion.root) == frames and length(motion.points - JOINTS[0]).mean() < 0.25
     assert np.isfinite(motion.rotations).all()
 

@@ -9,11 +9,11 @@ from scipy.spatial.transform import Rotation
 import takewright
 from takewright.arrays import length, rotate
 from takewright.cli import main
-from takewright.demo.ego import demo_ego, filmed, run_demo, write_take
+from takewright.demo.ego import demo_ego, record_head_camera, run_demo, write_take
 from takewright.egocentric.camera import CameraTrack
 from takewright.egocentric.fisheye import Detections
 from takewright.egocentric.fitting.skeleton_fit import RIG_JOINTS
-from takewright.egocentric.grounding.timing import resampled
+from takewright.egocentric.grounding.sampling import resample
 from takewright.egocentric.joints import LIMB_BONES, TOES, bone_lengths
 from takewright.egocentric.pipeline import refine
 from takewright.egocentric.reading import read_lens
@@ -105,7 +105,7 @@ def test_clean_input_is_not_harmed_and_a_punch_keeps_its_speed_and_time(clean):
     jab = Rotation.from_rotvec(np.outer(1.5 * np.exp(-(((frames - 40) / 3.5) ** 2)), [-1, 0, 0])).as_matrix()
     joints[:, 2:4] = joints[:, 1:2] + rotate(jab[:, None], joints[:, 2:4] - joints[:, 1:2])
     head = np.eye(3) + np.zeros((60, 1, 1))
-    take = filmed(joints, head, joints[:, 0] + [0, 0, 0.1], 0, np.random.default_rng(0))
+    take = record_head_camera(joints, head, joints[:, 0] + [0, 0, 0.1], 0, np.random.default_rng(0))
     motion = refine(take.track)
     assert take.error(motion.points) < 0.015
     true, found = (length(np.diff(path[:41, 3], axis=0)) for path in (joints, motion.joints[:, RIG_JOINTS]))
@@ -114,7 +114,7 @@ def test_clean_input_is_not_harmed_and_a_punch_keeps_its_speed_and_time(clean):
 
 def test_a_wearer_who_stands_still_stays_sane_and_is_reported(clean, rng):
     joints = clean.joints[np.full(150, 25)]
-    take = filmed(joints, np.eye(3) + np.zeros((150, 1, 1)), joints[:, 0] + [0, 0, 0.1], 0.065, rng)
+    take = record_head_camera(joints, np.eye(3) + np.zeros((150, 1, 1)), joints[:, 0] + [0, 0, 0.1], 0.065, rng)
     for track in (take.track, replace(take.track, camera=replace(take.track.camera, positions=np.zeros((150, 3))))):
         motion = refine(track)
         assert not motion.is_scale_sure and "it needs clear steps" in motion.notes[0]
@@ -150,7 +150,7 @@ def test_gaps_in_either_track_are_bridged_and_reported(noisy):
 @pytest.mark.parametrize(("rate", "frames"), [(12.5, 51), (59.94, 230), (30, 2), (30, 33)])
 def test_every_frame_comes_out_at_any_rate_and_length(clean, rate, frames):
     times = 1 + np.arange(frames) / rate
-    local, true = (resampled(joints, clean.track.times, times) for joints in (clean.track.joints, clean.joints))
+    local, true = (resample(joints, clean.track.times, times) for joints in (clean.track.joints, clean.joints))
     motion = refine(EgoTrack.from_arrays(local, clean.track.camera, times=times), scale=clean.scale)
     assert (len(motion.root), len(motion.camera_rotations), motion.rate) == (frames, frames, rate)
     assert replace(clean, joints=true).error(motion.joints[:, RIG_JOINTS]) < 0.015

@@ -5,8 +5,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 from takewright.arrays import length, rotate, unrotate
-from takewright.demo.ego import demo_ego, filmed, performed, worn
-from takewright.egocentric.grounding.drift import floor_drift
+from takewright.demo.ego import demo_ego, perform_joints, record_head_camera, record_headset
+from takewright.egocentric.grounding.floor import follow_floor
 from takewright.egocentric.joints import FEET, HIPS, WRISTS
 from takewright.egocentric.pipeline import refine
 from takewright.maths.quaternions import from_quaternions, to_quaternions
@@ -77,7 +77,7 @@ def test_the_floor_follows_a_drift_in_height(sound):
 
 
 def test_scale_and_vertical_follow_their_drift_on_a_long_walk(rng):
-    take = filmed(*long_walk(1800), 0.04, rng)
+    take = record_head_camera(*long_walk(1800), 0.04, rng)
     camera, share = take.track.camera, np.linspace(0, 1, len(take.joints))[:, None]
     tilt = from_rotvec(0.25 * share * np.cross(take.up, [0.6, 0.8, 0]))
     steps = rotate(tilt, np.diff(camera.positions, axis=0, prepend=0)) * 1.5**share
@@ -89,7 +89,7 @@ def test_scale_and_vertical_follow_their_drift_on_a_long_walk(rng):
 
 def long_walk(count):
     """The stretch of walking that ends most nearly as it starts, over and over."""
-    joints, head, pivots = (part[30:150] for part in performed(5))
+    joints, head, pivots = (part[30:150] for part in perform_joints(5))
     shape = np.c_[joints - pivots[:, None] * [1, 1, 0], 5 * np.gradient(joints, axis=0)]
     spans = [(a, b) for a in range(len(joints)) for b in range(a + 25, len(joints))]
     spans = [(a, b) for a, b in spans if length(pivots[b] - pivots[a]) > 0.5]
@@ -104,7 +104,7 @@ def test_stairs_and_ramps_are_not_taken_for_drift(rng, knows_gravity, seconds):
     times = np.arange(3600) / 30
     climb = 1.5 * (((times - 15) / seconds).clip(0, 1) - ((times - 70) / seconds).clip(0, 1))
     levels = climb + 0.002 * times + rng.normal(0, 0.01, len(times))
-    drift = floor_drift(levels, rng.random(len(times)) < 0.9, knows_gravity)
+    drift = follow_floor(levels, rng.random(len(times)) < 0.9, knows_gravity)
     assert_allclose((levels - drift)[1800], 1.5, atol=0.12)
     assert_allclose((levels - drift)[[100, 3500]], 0, atol=0.04)
 
@@ -126,9 +126,10 @@ def test_a_wrong_convention_is_put_right_and_named(sound, cause):
 
 @pytest.mark.parametrize("cause", list(MISTAKES)[:2])
 def test_so_is_a_headsets(cause):
-    track = worn(*performed(8), WRISTS)
+    track = record_headset(*perform_joints(8), WRISTS)
     camera = track.camera
-    camera = camera.with_poses(camera.times, *MISTAKES[cause](camera.rotations, camera.positions))
+    rotations, positions = MISTAKES[cause](camera.rotations, camera.positions)
+    camera = replace(camera, rotations=rotations, positions=positions)
     motion = refine(replace(track, camera=camera))
     assert cause in motion.notes[0]
     assert_allclose(motion.points, refine(track).points, atol=0.005)
@@ -137,5 +138,5 @@ def test_so_is_a_headsets(cause):
 def test_a_treadmill_hides_the_scale_and_that_is_said(rng):
     joints, head, pivots = long_walk(300)
     belt = np.linspace(pivots[0], pivots[-1], 300) * [1, 1, 0]
-    motion = refine(filmed(joints - belt[:, None], head, pivots - belt, 0.05, rng).track)
+    motion = refine(record_head_camera(joints - belt[:, None], head, pivots - belt, 0.05, rng).track)
     assert not motion.is_scale_sure and any("treadmill" in note for note in motion.notes)

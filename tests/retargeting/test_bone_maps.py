@@ -5,8 +5,10 @@ import pytest
 from walkers import X, Y, Z, our_skeleton, reposed, stretched, with_bone, with_leaf
 
 from takewright.body import rig
+from takewright.egocentric.joint_sets import match_joints
+from takewright.egocentric.joints import BONES
 from takewright.errors import TakewrightError
-from takewright.humanoid.bone_names import named_bones
+from takewright.humanoid.bone_names import FAMILIES, match_names
 from takewright.humanoid.matching import match_bones, mirror_bones, unmatched_bones
 from takewright.maths.rotations import about_z
 from takewright.motion import Skeleton
@@ -78,6 +80,12 @@ STYLES = {
         "shoulder arm_stretch forearm_stretch hand thigh_stretch leg_stretch foot toes_01", AUTO_RIG_FINGERS,
         "{}.{}", "lr",
     ),
+    "vrm in blender": named(VRM_TRUNK, VRM, VRM_FINGERS, "{}.{}", "LR"),
+    "makehuman": named(
+        "root spine04 spine02 spine01 neck01 head",
+        "clavicle upperarm01 lowerarm01 wrist upperleg01 lowerleg01 foot toe2-1",
+        digits("finger1- finger2- finger3- finger4- finger5-"), "{}.{}", "LR",
+    ),
 }  # fmt: skip
 
 
@@ -113,8 +121,20 @@ def cluttered(skeleton):
 @pytest.mark.parametrize("style", STYLES)
 def test_every_bone_is_matched_by_name(style):
     skeleton = replace(our_skeleton(), names=STYLES[style])
-    assert len(named_bones(skeleton)) == 49  # all but the spine
+    assert len(match_names(skeleton.names)) == 49  # all but the spine
     assert match_bones(skeleton) == dict(zip(rig.NAMES, STYLES[style], strict=True))
+
+
+@pytest.mark.parametrize("style", STYLES)
+def test_egocentric_input_reads_the_same_names(style):
+    assert [rig.NAMES[column] for column in match_joints(STYLES[style])] == list(BONES)
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_egocentric_input_reads_every_family_whole_or_its_hands_alone(family):
+    names = {ours: theirs[0] for ours, theirs in FAMILIES[family].names.items()}
+    assert [list(names)[column] for column in match_joints(list(names.values()))] == list(BONES)
+    assert match_joints([names["LeftHand"], names["RightHand"]]).tolist() == [-1, -1, -1, 1, -1, -1, 0, *[-1] * 8]
 
 
 @pytest.mark.parametrize("heading", [0, np.pi, np.pi / 2, 0.6])

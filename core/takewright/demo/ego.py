@@ -17,7 +17,7 @@ from takewright.egocentric.pipeline import refine
 from takewright.egocentric.prior.features import RATE
 from takewright.egocentric.reading import read_ego
 from takewright.egocentric.result import EgoMotion, summary
-from takewright.egocentric.simulation.estimators import head_cameras, observed
+from takewright.egocentric.simulation.devices import place_cameras, simulate_estimators
 from takewright.egocentric.track import EgoTrack
 from takewright.formats.bvh.writer import encode_bvh
 from takewright.maths.quaternions import to_quaternions
@@ -62,44 +62,49 @@ def demo_ego(seconds: float = 10, seed: int = 0, noise: float = NOISE) -> DemoEg
         seed: of the noise, the camera's mount and the scale.
         noise: metres of the estimator's error, on each axis, at the ankles.
     """
-    return filmed(*performed(seconds), noise, np.random.default_rng(seed))
+    return record_head_camera(*perform_joints(seconds), noise, np.random.default_rng(seed))
 
 
-def performed(seconds: float) -> tuple[Array, Array, Array]:
+def perform_joints(seconds: float) -> tuple[Array, Array, Array]:
     """The performance at 30 Hz: its joints (frames, 15, 3), and its head's rotations and pivots."""
     rotations, positions = perform(seconds, RATE).world(surface().joints)
     return positions[:, RIG_JOINTS], rotations[:, rig.INDEX["Head"]], positions[:, rig.INDEX["Head"]]
 
 
-def filmed(joints: Array, head: Array, pivots: Array, noise: float, rng: np.random.Generator) -> DemoEgo:
+def record_head_camera(joints: Array, head: Array, pivots: Array, noise: float, rng: np.random.Generator) -> DemoEgo:
     """Any motion at 30 Hz, from its joints and its head's rotations and positions. The first camera sets the axes."""
-    seen = observed(joints[None], *head_cameras(head[None], pivots[None], rng), np.array([noise]), rng, True)[0]
-    scale, first = float(np.exp(rng.normal(0, 0.7))), seen.rotations[0]
+    cameras = place_cameras(head[None], pivots[None], rng)
+    seen = simulate_estimators(joints[None], *cameras, np.array([noise]), rng, is_typical=True)[0]
+    scale = float(np.exp(rng.normal(0, 0.7)))
+    first = seen.rotations[0]
     positions = (seen.positions - seen.positions[0]) @ first / scale
     camera = CameraTrack.from_arrays(np.arange(len(joints)) / RATE, first.T @ seen.rotations, positions)
     track = EgoTrack.from_arrays(seen.local, camera, rate=RATE, confidence=seen.confidence if noise else None)
     return DemoEgo(track, joints.astype(float), scale, first[2].astype(float))
 
 
-def worn(joints: Array, head: Array, pivots: Array, given: list[int], half_view: float = np.pi) -> EgoTrack:
+def record_headset(joints: Array, head: Array, pivots: Array, given: list[int], half_view: float = np.pi) -> EgoTrack:
     """Any motion at 30 Hz as a headset reports it: OpenXR's axes, metres, and the `given` joints in a Z-up world.
 
     They are seen only within `half_view` radians of straight ahead.
     """
-    rotations, eyes = head @ _OPENXR, pivots + head @ _EYES
+    rotations = head @ _OPENXR
+    eyes = pivots + head @ _EYES
     camera = CameraTrack.from_arrays(np.arange(len(joints)) / RATE, rotations, eyes, 1, "Z")
     if not given:
         return EgoTrack.from_camera(camera, space="world")
     in_view = -(unit(joints - eyes[:, None]) @ rotations)[..., 2:] >= np.cos(half_view)
-    points, names = np.where(in_view, joints, np.nan)[:, given], [NAMES[joint] for joint in given]
+    points = np.where(in_view, joints, np.nan)[:, given]
+    names = [NAMES[joint] for joint in given]
     return EgoTrack.from_arrays(points, camera, times=camera.times, names=names, space="world")
 
 
 def write_take(track: EgoTrack, poses: Path, camera: Path) -> None:
     """Writes the joints to `poses`, an npz file, and the camera track to `camera`, a TUM file."""
-    arrays, rows, path = io.BytesIO(), io.BytesIO(), track.camera
+    arrays, rows = io.BytesIO(), io.BytesIO()
     np.savez(arrays, joints=track.joints, confidence=track.confidence, fps=track.rate)
-    table = np.c_[path.times, path.positions, np.roll(to_quaternions(path.rotations), -1, -1)]
+    xyzw = np.roll(to_quaternions(track.camera.rotations), -1, -1)
+    table = np.c_[track.camera.times, track.camera.positions, xyzw]
     np.savetxt(rows, table, "%.6f", header="timestamp tx ty tz qx qy qz qw")
     write_whole({poses: arrays.getvalue(), camera: rows.getvalue()})
 

@@ -8,7 +8,7 @@ from scipy.interpolate import PchipInterpolator
 
 from takewright.arrays import Array, length, unit
 from takewright.errors import TakewrightError
-from takewright.formats.poses.pose_limits import MAX_CAMERA_POSES, numbers
+from takewright.formats.poses.pose_limits import MAX_CAMERA_POSES, to_floats
 from takewright.maths.interpolation import interpolate_rotations
 from takewright.maths.quaternions import from_quaternions
 from takewright.storage.limits import check_count
@@ -56,16 +56,17 @@ class CameraTrack:
             is_timed: False if `times` only count frames, and so start with the poses.
             map_starts: the times at which the tracker began a new map, if it says so.
         """
-        times = numbers(times, "the camera's times", ("poses",))
+        times = to_floats(times, "the camera's times", ("poses",))
         check_count(len(times), MAX_CAMERA_POSES, "camera poses")
-        rotations = numbers(rotations, "the camera's rotations", (len(times), 3, 3))
-        positions = numbers(positions, "the camera's positions", (len(times), 3))
-        kept = np.flatnonzero(np.isfinite(np.c_[times, rotations.reshape(-1, 9), positions]).all(1))
-        kept = kept[np.unique(times[kept], return_index=True)[1]]
+        rotations = to_floats(rotations, "the camera's rotations", (len(times), 3, 3))
+        positions = to_floats(positions, "the camera's positions", (len(times), 3))
+        is_whole = np.isfinite(np.c_[times, rotations.reshape(-1, 9), positions]).all(1)
+        _, in_order = np.unique(times[is_whole], return_index=True)
+        kept = np.flatnonzero(is_whole)[in_order]
         if len(kept) < 2:
             raise TakewrightError("the camera track has fewer than two poses with numbers in them, at different times")
         times, rotations, positions = times[kept], rotations[kept], positions[kept]
-        rotations = rotations.clip(-2, 2)
+        rotations = rotations.clip(-2, 2)  # so that checking them cannot overflow
         if not are_rotations(rotations):
             raise TakewrightError("the camera's rotations are scaled, skewed or mirrored")
         if np.abs(np.c_[times, positions]).max() > _FARTHEST:
@@ -81,15 +82,15 @@ class CameraTrack:
         return replace(
             self,
             scale=scale or self.scale,
-            up=self.up if up is None else _direction(up, "up"),
-            forward=self.forward if forward is None else _direction(forward, "forward"),
+            up=self.up if up is None else _parse_direction(up, "up"),
+            forward=self.forward if forward is None else _parse_direction(forward, "forward"),
         )
 
     def mounted(self, offset: Vector | None) -> "CameraTrack":
         """The track of a camera fixed to this one: at a place in metres, and then maybe turned by a quaternion xyzw."""
         if offset is None:
             return self
-        offset = numbers(offset, "the camera offset", ("3 or 7",))
+        offset = to_floats(offset, "the camera offset", ("3 or 7",))
         if len(offset) not in (3, 7) or not np.abs(offset).max() < 1.01:
             raise TakewrightError("the camera offset must be X Y Z, within a metre, and may go on with QX QY QZ QW")
         if len(offset) == 7 and abs(length(offset[3:]) - 1) > 0.05:
@@ -97,11 +98,8 @@ class CameraTrack:
         rotation = from_quaternions(np.roll(offset[3:], 1)) if len(offset) == 7 else np.eye(3)
         return replace(self, rotations=self.rotations @ rotation, lever=(self.lever + offset[:3]) @ rotation)
 
-    def with_poses(self, times: Array, rotations: Array, positions: Array) -> "CameraTrack":
-        return replace(self, times=times, rotations=rotations, positions=positions)
-
     def __getitem__(self, rows: Array | slice) -> "CameraTrack":
-        return self.with_poses(self.times[rows], self.rotations[rows], self.positions[rows])
+        return replace(self, times=self.times[rows], rotations=self.rotations[rows], positions=self.positions[rows])
 
     def rotations_at(self, times: Array) -> Array:
         return interpolate_rotations(times, self.times, self.rotations)
@@ -115,19 +113,26 @@ class CameraTrack:
         after = np.searchsorted(self.times, times).clip(1, len(self.times) - 1)
         return np.minimum(np.abs(self.times[after] - times), np.abs(self.times[after - 1] - times))
 
+    def covers(self, times: Array) -> bool:
+        """Whether the track is known at two of these times or more."""
+        return bool(np.count_nonzero(self.staleness(times) < STALE / 2) > 1)
+
 
 def are_rotations(matrices: Array) -> bool:
-    return bool(np.abs(matrices @ matrices.swapaxes(1, 2) - np.eye(3)).max() < 0.02 < np.linalg.det(matrices).min())
+    skew = np.abs(matrices @ matrices.swapaxes(1, 2) - np.eye(3)).max()
+    return bool(skew < 0.02 and np.linalg.det(matrices).min() > 0)
 
 
-def _direction(given: Vector | str, what: str) -> Array:
-    if isinstance(given, str) and (axis := given.upper().lstrip("+")) in TO_Z_UP:
+def _parse_direction(given: Vector | str, what: str) -> Array:
+    """A unit vector from three numbers, from those as text, or from the name of an axis."""
+    axis = given.upper().lstrip("+") if isinstance(given, str) else ""
+    if axis in TO_Z_UP:
         return np.array(TO_Z_UP[axis][2], float)
     try:
         parts = [float(part) for part in given.split(",")] if isinstance(given, str) else given
     except ValueError:
         raise TakewrightError(f"{what} cannot be {given!r}: give X,Y,Z or one of {', '.join(TO_Z_UP)}") from None
-    direction = numbers(parts, what, (3,))
+    direction = to_floats(parts, what, (3,))
     if not 1e-6 < np.abs(direction).max() < _FARTHEST:
         raise TakewrightError(f"{what} must be three numbers that are not all zero")
     return unit(direction)

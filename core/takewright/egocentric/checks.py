@@ -10,9 +10,9 @@ import numpy as np
 
 from takewright.arrays import Array, runs, unrotate
 from takewright.egocentric.camera import STALE
-from takewright.egocentric.grounding.ground import Grounded
-from takewright.egocentric.grounding.maps import Jump
-from takewright.egocentric.grounding.timing import Sampled
+from takewright.egocentric.grounding.ground import GroundedTrack
+from takewright.egocentric.grounding.maps import CameraJump
+from takewright.egocentric.grounding.sampling import SampledTrack
 from takewright.egocentric.joints import ANKLES, HIPS, KNEES, SHOULDERS, TOES, TORSO, torso_frame
 from takewright.egocentric.prior.features import RATE
 from takewright.egocentric.settings import MAPS
@@ -24,7 +24,7 @@ _UNTOLD = 0.3  # the standard deviation of the log of the scale
 _SELDOM = 0.35  # share of the frames
 
 
-def check_body(grounded: Grounded, motion: Motion) -> Iterator[Finding]:
+def check_body(grounded: GroundedTrack, motion: Motion) -> Iterator[Finding]:
     """Signs that the poses, the vertical or the scale are wrong throughout the take."""
     observations = grounded.observations
     if observations.has([*TORSO, *KNEES, *ANKLES]) and _measure_lean(observations.local) < 0:
@@ -48,7 +48,7 @@ def check_body(grounded: Grounded, motion: Motion) -> Iterator[Finding]:
         yield Finding("unplanted", "check", text)
 
 
-def check_tracker(sampled: Sampled, grounded: Grounded, jumps: list[Jump]) -> Iterator[Finding]:
+def check_tracker(sampled: SampledTrack, grounded: GroundedTrack, jumps: list[CameraJump]) -> Iterator[Finding]:
     """The jumps, new maps and gaps that were repaired."""
     start, stop = sampled.track_times[[0, -1]]
     yield from _report_jumps(sampled, jumps, grounded.placement.scale)
@@ -70,7 +70,7 @@ def check_tracker(sampled: Sampled, grounded: Grounded, jumps: list[Jump]) -> It
         yield from _report_gaps("pose_gap", "poses", sampled, sampled.times[firsts], (stops - firsts) / RATE)
 
 
-def _report_jumps(sampled: Sampled, jumps: list[Jump], scale: float) -> Iterator[Finding]:
+def _report_jumps(sampled: SampledTrack, jumps: list[CameraJump], scale: float) -> Iterator[Finding]:
     large = [jump for jump in jumps if scale * jump.distance > MAPS.least_jump or jump.angle > MAPS.least_turn]
     if not large:
         return
@@ -82,7 +82,7 @@ def _report_jumps(sampled: Sampled, jumps: list[Jump], scale: float) -> Iterator
     yield _during(Finding("camera_jump", "check", text, size=metres), sampled, farthest.time, farthest.time)
 
 
-def _report_gaps(kind: str, what: str, sampled: Sampled, starts: Array, seconds: Array) -> Iterator[Finding]:
+def _report_gaps(kind: str, what: str, sampled: SampledTrack, starts: Array, seconds: Array) -> Iterator[Finding]:
     """`starts` are on the camera's clock, and `seconds` say how long each gap lasts."""
     gaps = seconds[seconds > 2 * STALE]
     if not len(gaps):
@@ -92,7 +92,7 @@ def _report_gaps(kind: str, what: str, sampled: Sampled, starts: Array, seconds:
     yield _during(Finding(kind, "check", text), sampled, start, start + gaps.max())
 
 
-def _during(finding: Finding, sampled: Sampled, start: float, stop: float) -> Finding:
+def _during(finding: Finding, sampled: SampledTrack, start: float, stop: float) -> Finding:
     """The finding with the take's frames between two times on the camera's clock. It gets at least one."""
     times = sampled.track_times
     first, last = np.interp([start, stop], times, np.arange(len(times))).round().astype(int).tolist()

@@ -35,8 +35,9 @@ class Fisheye:
             raise TakewrightError(f"each polynomial needs 2 to {_MOST_TERMS} terms, and the direct one starts below 0")
         pixels = centre + np.outer([0.1, 0.2, 0.3], [size.min(), 0])
         with np.errstate(all="ignore"):
-            if not length(lens.project(lens.rays(pixels)) - pixels).max() < _POINT_SPREAD * size[0]:
-                raise TakewrightError("the lens's two polynomials are not each other's inverse")
+            round_trip = length(lens.project(lens.rays(pixels)) - pixels).max()
+        if not round_trip < _POINT_SPREAD * size[0]:
+            raise TakewrightError("the lens's two polynomials are not each other's inverse")
         return lens
 
     def project(self, points: Array) -> Array:
@@ -46,11 +47,13 @@ class Fisheye:
 
     def rays(self, pixels: Array) -> Array:
         offsets = (pixels - self.centre) @ np.linalg.inv(self.affine).T
-        return unit(np.concatenate([offsets, -polyval(length(offsets), self.to_ray)[..., None]], -1))
+        depth = -polyval(length(offsets), self.to_ray)
+        return unit(np.concatenate([offsets, depth[..., None]], -1))
 
     def slopes(self, rays: Array) -> Array:
         """(..., 2, 3) how the pixel moves as each unit ray does."""
-        sideways = unit(np.cross(rays, np.eye(3)[np.abs(np.nan_to_num(rays)).argmin(-1)]))
+        least_aligned = np.eye(3)[np.abs(np.nan_to_num(rays)).argmin(-1)]
+        sideways = unit(np.cross(rays, least_aligned))
         tangents = np.stack([sideways, np.cross(rays, sideways)], -2)
         step = 0.02  # radians: wide enough to step over the fitted polynomial's kink at the centre
         ahead, behind = (self.project(rays[..., None, :] + way * tangents) for way in (step, -step))
@@ -77,21 +80,24 @@ class Detections:
     @classmethod
     def from_heatmaps(cls, lens: Fisheye, heatmaps: Array) -> "Detections":
         """Maps (frames, joints, rows, columns) cover the middle of the image, as much as their shape allows."""
-        cells = np.array(heatmaps.shape[:1:-1])
+        cells = np.array([heatmaps.shape[3], heatmaps.shape[2]])
         cell = (lens.size / cells).min()
-        centres, spreads, peaks = map(np.array, zip(*map(_bells, heatmaps), strict=True))
+        bells = [_fit_bells(maps) for maps in heatmaps]
+        centres, spreads, peaks = map(np.array, zip(*bells, strict=True))
         pixels = (centres - (cells - 1) / 2) * cell + (lens.size - 1) / 2
         return cls(lens, pixels, cell * spreads, peaks / max(peaks.max(), 1))
 
 
-def _bells(maps: Array) -> tuple[Array, Array, Array]:
-    """The centre, spread and height of each map's highest hill, in cells."""
+def _fit_bells(maps: Array) -> tuple[Array, Array, Array]:
+    """The centre, spread and height of the highest hill in each of `maps` (joints, rows, columns), in cells."""
     maps = np.nan_to_num(maps.astype(np.float32), posinf=0, neginf=0)
-    peaks, columns = maps.max((1, 2)).clip(0), maps.shape[2]
-    top = np.stack(np.divmod(maps.reshape(len(maps), -1).argmax(1), columns)[::-1], -1)
-    grid = np.stack(np.meshgrid(np.arange(columns), np.arange(maps.shape[1])), -1)
-    hill = (maps - peaks[:, None, None] / 2).clip(0)
-    reach = np.sqrt((hill > 0).sum((1, 2)) / np.pi)  # at half height, which is 1.18 deviations out
-    hill *= length(grid - top[:, None, None]) <= reach[:, None, None] + 1
-    total = np.where(peaks > 0, hill.sum((1, 2)), np.nan)
-    return np.tensordot(hill, grid, 2) / total[:, None], np.maximum(reach / 1.18, 0.5), peaks
+    count, rows, columns = maps.shape
+    grid = np.stack(np.meshgrid(np.arange(columns), np.arange(rows)), -1)
+    tops = grid.reshape(-1, 2)[maps.reshape(count, -1).argmax(1)]
+    peaks = maps.max((1, 2)).clip(0)
+    hills = (maps - peaks[:, None, None] / 2).clip(0)
+    radii = np.sqrt((hills > 0).sum((1, 2)) / np.pi)  # at half height, which is 1.18 deviations out
+    hills *= length(grid - tops[:, None, None]) <= radii[:, None, None] + 1
+    masses = np.where(peaks > 0, hills.sum((1, 2)), np.nan)
+    centres = np.tensordot(hills, grid, 2) / masses[:, None]
+    return centres, np.maximum(radii / 1.18, 0.5), peaks

@@ -6,24 +6,25 @@ from collections.abc import Sequence
 import numpy as np
 
 from takewright.arrays import Array
-from takewright.egocentric.joints import COUNT, HIPS, NAMES, SHOULDERS
+from takewright.egocentric.joints import ANKLES, BONES, COUNT, ELBOWS, HIPS, KNEES, NAMES, SHOULDERS, WRISTS
 from takewright.errors import TakewrightError
+from takewright.humanoid.bone_names import list_spellings, match_names
 from takewright.names import split_name
 
 
-def _both(parts: str) -> list[str]:
+def _on_both_sides(parts: str) -> list[str]:
     return [f"{side}_{part}" for part in parts.split() for side in ("left", "right")]
 
 
 # The order of the joints in files that do not name them.
 JOINT_SETS = {
     "ego": list(NAMES),
-    "hands": _both("wrist"),
-    "coco": ["nose", *_both("eye ear shoulder elbow wrist hip knee ankle")],
+    "hands": _on_both_sides("wrist"),
+    "coco": ["nose", *_on_both_sides("eye ear shoulder elbow wrist hip knee ankle")],
     "mediapipe": [
         "nose",
         *(f"{side}_eye{part}" for side in ("left", "right") for part in ("_inner", "", "_outer")),
-        *_both("ear mouth shoulder elbow wrist pinky index thumb hip knee ankle heel foot_index"),
+        *_on_both_sides("ear mouth shoulder elbow wrist pinky index thumb hip knee ankle heel foot_index"),
     ],
     "h36m": [
         "pelvis",
@@ -32,59 +33,66 @@ JOINT_SETS = {
         *(f"{side}_{part}" for side in ("left", "right") for part in ("shoulder", "elbow", "wrist")),
     ],
 }
-# What else each joint is called, the surest first. A rig names a bone after the limb that starts at the joint.
-_ALIASES = {
+# The words for each joint, the surest first. Rigs name a bone after the limb that starts at the joint.
+_WORDS = {
     "neck": ("thorax", "neck1", "neck", "neck01", "neckbase"),
-    "shoulder": ("upperarm", "armupper", "arm", "shoulder"),
-    "elbow": ("elbow", "forearm", "lowerarm", "armlower"),
-    "wrist": ("wrist", "handwrist", "handwristroot", "wristroot", "hand", "handanchor", "controller"),
-    "hip": ("upleg", "thigh", "upperleg", "hip"),
-    "knee": ("knee", "shin", "calf", "lowerleg", "leg"),
-    "ankle": ("ankle", "footankle", "foot"),
-    "toe": ("toebase", "toe", "toes", "ball", "football", "footindex", "bigtoe", "foot"),
+    "shoulder": ("armupper", *list_spellings("Arm"), "shoulder"),
+    "elbow": ("elbow", *list_spellings("ForeArm"), "armlower"),
+    "wrist": ("wrist", "handwrist", "handwristroot", "wristroot", *list_spellings("Hand"), "handanchor", "controller"),
+    "hip": (*list_spellings("UpLeg"), "hip"),
+    "knee": ("knee", *list_spellings("Leg")),
+    "ankle": ("ankle", "footankle", *list_spellings("Foot")),
+    "toe": (*list_spellings("ToeBase"), "football", "footindex", "bigtoe", "foot"),
 }
+_ALL_WORDS = {word for words in _WORDS.values() for word in words}
 _SIDES = {"l": "left", "left": "left", "r": "right", "right": "right"}
 # What OpenXR, Meta's Unity SDK and ARKit write around a joint's name.
 _WRAPPING = re.compile(r"^(xr )?((full )?body|hand)( joint)? | (fb|meta|ext|joint)$")
 
 
-def names_for(count: int, joint_set: str | None) -> list[str]:
-    """The names of `count` unnamed joints."""
+def name_joints(count: int, joint_set: str | None) -> list[str]:
+    """The names of `count` unnamed joints, which are those of `joint_set`, or else of the one set of that size."""
     if joint_set is not None and joint_set not in JOINT_SETS:
         raise TakewrightError(f"there is no joint set {joint_set!r}: choose from {', '.join(JOINT_SETS)}")
-    fitting = [name for name, joints in JOINT_SETS.items() if len(joints) == count and joint_set in (None, name)]
+    choices = list(JOINT_SETS) if joint_set is None else [joint_set]
+    fitting = [name for name in choices if len(JOINT_SETS[name]) == count]
     if len(fitting) > 1:
         raise TakewrightError(f"{count} unnamed joints could be {' or '.join(fitting)}: give the joint set")
     if not fitting:
-        sets = (f"{len(joints)} for {name}" for name, joints in JOINT_SETS.items() if joint_set in (None, name))
-        raise TakewrightError(f"the poses have {count} unnamed joints, and need {', '.join(sets)}, or names")
+        sizes = ", ".join(f"{len(JOINT_SETS[name])} for {name}" for name in choices)
+        raise TakewrightError(f"the poses have {count} unnamed joints, and need {sizes}, or names")
     return JOINT_SETS[fitting[0]]
 
 
 def match_joints(names: Sequence[str]) -> Array:
-    """(15,) the index in `names` of each of our joints; -1 where there is none."""
-    keys = [_key(name) for name in names]
-    found = np.full(COUNT, -1)
-    for joint, name in enumerate(NAMES):
-        side, _, part = name.rpartition("_")
-        for alias in _ALIASES[part]:
-            columns = [index for index, key in enumerate(keys) if key == (side, alias) and index not in found]
+    """(15,) the index in `names` of each of our joints; -1 where there is none.
+
+    Where a whole limb is named as in a family of rigs, that family decides. Otherwise the words in each name do,
+    since a `left_hand` beside a `left_wrist` is no wrist.
+    """
+    bones = match_names(names)
+    by_family = np.array([bones.get(bone, -1) for bone in BONES])
+    is_rig = (by_family[[SHOULDERS, ELBOWS, WRISTS]] >= 0).all(0) | (by_family[[HIPS, KNEES, ANKLES]] >= 0).all(0)
+    found = by_family.copy() if is_rig.any() else np.full(COUNT, -1)
+    found[0] = -1  # a rig may have several neck bones, of which the first is too low
+
+    keys = [_split_side(name) for name in names]
+    for joint in np.flatnonzero(found < 0):
+        side, _, part = NAMES[joint].rpartition("_")
+        for word in _WORDS[part]:
+            columns = [index for index, key in enumerate(keys) if key == (side, word) and index not in found]
             if len(columns) > 1:
-                raise TakewrightError(f"both {names[columns[0]]!r} and {names[columns[1]]!r} name the {name} joint")
+                first, second = (names[column] for column in columns[:2])
+                raise TakewrightError(f"both {first!r} and {second!r} name the {NAMES[joint]} joint")
             if columns:
                 found[joint] = columns[0]
                 break
+    is_left_over = (found < 0) & ~np.isin(by_family, found)
+    found[is_left_over] = by_family[is_left_over]
     if (found < 0).all():
         shown = ", ".join(repr(name[:30]) for name in names[:4])
         raise TakewrightError(f"none of its joints ({shown}) is known: name them as in left_wrist or LeftHand")
     return found
-
-
-def picked(values: Array, columns: Array) -> Array:
-    """(frames, 15, ...) from (frames, joints, ...), with NaN for the joints that are not there."""
-    chosen = values[:, columns]
-    chosen[:, columns < 0] = np.nan
-    return chosen
 
 
 def with_neck(joints: Array) -> Array:
@@ -92,18 +100,22 @@ def with_neck(joints: Array) -> Array:
     if np.isfinite(joints[:, 0]).any():
         return joints
     shoulders, hips = joints[:, SHOULDERS].mean(1), joints[:, HIPS].mean(1)
-    return np.concatenate([(shoulders + 0.1 * (shoulders - hips))[:, None], joints[:, 1:]], 1)
+    neck = shoulders + 0.1 * (shoulders - hips)
+    return np.concatenate([neck[:, None], joints[:, 1:]], 1)
 
 
-def _key(name: str) -> tuple[str, str]:
+def _split_side(name: str) -> tuple[str, str]:
     """The side and the part in names such as LEFT_WRIST, LWrist, lwrist, hand.L and Body_LeftHandWrist."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", split_name(name)[1])
+    _, bare = split_name(name)
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", bare)
     words = re.findall(r"[a-z0-9]+", spaced.lower())
     if len(words) > 2:
         words = _WRAPPING.sub("", " ".join(words)).split()
-    side = next((_SIDES[word] for word in words if word in _SIDES), "")
+    sides = [_SIDES[word] for word in words if word in _SIDES]
     part = "".join(word for word in words if word not in _SIDES)
-    for prefix in () if side else _SIDES:
-        if part.startswith(prefix) and any(part[len(prefix) :] in aliases for aliases in _ALIASES.values()):
-            return _SIDES[prefix], part[len(prefix) :]
-    return side, part
+    if sides:
+        return sides[0], part
+    for prefix, side in _SIDES.items():
+        if part.startswith(prefix) and part.removeprefix(prefix) in _ALL_WORDS:
+            return side, part.removeprefix(prefix)
+    return "", part

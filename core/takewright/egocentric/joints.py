@@ -5,15 +5,19 @@ import numpy as np
 from takewright.arrays import Array, length
 from takewright.maths.rotations import frame_from
 
-_ARM, _LEG = ("shoulder", "elbow", "wrist"), ("hip", "knee", "ankle", "toe")
-NAMES = ("neck", *(f"{side}_{part}" for limb in (_ARM, _LEG) for side in ("right", "left") for part in limb))
+# Each joint of a limb, and the bone of our rig that starts at it.
+_ARM = {"shoulder": "Arm", "elbow": "ForeArm", "wrist": "Hand"}
+_LEG = {"hip": "UpLeg", "knee": "Leg", "ankle": "Foot", "toe": "ToeBase"}
+_SIDED = [(side, part) for limb in (_ARM, _LEG) for side in ("right", "left") for part in limb]
+NAMES = ("neck", *(f"{side}_{part}" for side, part in _SIDED))
+BONES = ("Neck", *(side.title() + (_ARM | _LEG)[part] for side, part in _SIDED))
 COUNT = len(NAMES)
 PARENTS = np.array([0, 0, 1, 2, 0, 4, 5, 1, 7, 8, 9, 4, 11, 12, 13])  # the neck is its own; hips hang from shoulders
 OPPOSITE = np.array([0, 4, 5, 6, 1, 2, 3, 11, 12, 13, 14, 7, 8, 9, 10])
 
 
 def pair(part: str) -> list[int]:
-    """Left, then right, as everywhere on the rig."""
+    """The indices of this joint on the left and then on the right, as everywhere on the rig."""
     return [NAMES.index(f"{side}_{part}") for side in ("left", "right")]
 
 
@@ -36,4 +40,6 @@ def torso_frame(joints: Array) -> Array:
     """(..., 3, 3) with columns to the wearer's left, back and head: the identity for the rig at rest."""
     shoulders, hips = joints[..., SHOULDERS, :], joints[..., HIPS, :]
     sides = shoulders + hips
-    return frame_from((shoulders - hips).sum(-2), sides[..., 0, :] - sides[..., 1, :])[..., [1, 2, 0]]
+    upwards = (shoulders - hips).sum(-2)
+    leftwards = sides[..., 0, :] - sides[..., 1, :]
+    return frame_from(upwards, leftwards)[..., [1, 2, 0]]

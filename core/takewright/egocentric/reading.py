@@ -6,13 +6,12 @@ import numpy as np
 
 from takewright.egocentric.camera import CameraTrack
 from takewright.egocentric.fisheye import Fisheye
-from takewright.egocentric.track import EgoTrack, checked_rate
+from takewright.egocentric.track import EgoTrack, check_rate
 from takewright.errors import TakewrightError
 from takewright.formats.poses.camera_tracks import read_camera_record
 from takewright.formats.poses.csv_reader import read_pose_table
+from takewright.formats.poses.field_files import read_pose_json, read_pose_npy, read_pose_npz
 from takewright.formats.poses.fisheye_files import read_calibration
-from takewright.formats.poses.json_reader import read_pose_json
-from takewright.formats.poses.npz_reader import read_pose_npy, read_pose_npz
 from takewright.formats.poses.record import PoseRecord
 from takewright.storage.files import check_readable, naming_faults
 
@@ -55,9 +54,10 @@ def read_ego(
             raise TakewrightError("it has neither times nor a frame rate: give the rate")
         is_timed = times is not None
         if times is None and rate is not None and record.frame_numbers is not None:
-            times = (record.frame_numbers - record.frame_numbers[:1]) / checked_rate(rate)
+            times = (record.frame_numbers - record.frame_numbers[:1]) / check_rate(rate)
     if not isinstance(camera, CameraTrack):
-        camera = read_camera(camera, camera_rate if camera_rate is not None else rate or _usual_rate(record))
+        pose_rate = rate or _guess_rate(record)
+        camera = read_camera(camera, pose_rate if camera_rate is None else camera_rate)
     with naming_faults(poses):
         return EgoTrack.from_arrays(
             record.joints,
@@ -78,14 +78,15 @@ def read_ego(
 
 
 def read_camera(path: str | Path, rate: float = 30) -> CameraTrack:
-    """`rate` times a track that has only frames."""
+    """Reads a TUM, COLMAP or Aria file. `rate` gives times to a track that has only frame numbers."""
     with naming_faults(path):
         check_readable(Path(path))
         record = read_camera_record(Path(path))
-        times = record.times / checked_rate(rate) if record.counts_frames else record.times
+        times = record.times / check_rate(rate) if record.counts_frames else record.times
         scale = 1.0 if record.is_metric else None
+        is_timed = not record.counts_frames
         return CameraTrack.from_arrays(
-            times, record.rotations, record.positions, scale, record.up, not record.counts_frames, record.map_starts
+            times, record.rotations, record.positions, scale, record.up, is_timed, record.map_starts
         )
 
 
@@ -109,8 +110,8 @@ def _read_poses(path: Path, with_images: bool) -> PoseRecord:
     raise TakewrightError("its name must end in .npz, .npy, .csv, .tsv, .txt or .json")
 
 
-def _usual_rate(record: PoseRecord) -> float:
-    """Of poses that have times. If those are no good, that is reported with the poses."""
+def _guess_rate(record: PoseRecord) -> float:
+    """The rate of poses that have times. If those are no good, that is reported with the poses."""
     steps = np.diff(record.times) if record.times is not None else np.zeros(0)
     steps = steps[(steps >= 1e-3) & (steps <= 1)]
     return float(1 / steps[steps < 1.5 * np.median(steps)].mean()) if len(steps) else 30.0

@@ -56,13 +56,14 @@ def encode_joints(motion: EgoMotion) -> bytes:
 
 
 def summary(motion: EgoMotion) -> list[str]:
+    """The lines that say how far the joints moved, and what was estimated."""
     moves = length(motion.points - motion.before)
     moves = moves[np.isfinite(moves)]
     moved = f"the joints were moved by {1000 * moves.mean():.0f} mm on average" if len(moves) else "no joint was given"
     within = f" (within about {motion.scale_sigma:.0%})" if 0 < motion.scale_sigma < 1 else ""
-    found = f"floor {motion.floor:.3f} m, time offset {motion.time_offset:.3f} s"
-    up = ",".join(f"{part:.3f}" for part in motion.up.round(3) + 0)
+    up = ",".join(f"{part:.3f}" for part in motion.up.round(3) + 0)  # adding zero drops a negative zero
+    placed = f"floor {motion.floor:.3f} m, time offset {motion.time_offset:.3f} s"
     return [
         f"{len(motion.root)} frames at {motion.rate:g} Hz; {moved}",
-        f"Scale {motion.scale:.4g}{within}, up {up}, {found}",
+        f"Scale {motion.scale:.4g}{within}, up {up}, {placed}",
     ]

@@ -4,17 +4,25 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
+class SearchSettings:
+    """What the searches for a convention, a lag and a map's scale share."""
+
+    shortest: float = 2.0  # stretch of a take that shows anything
+    longest: float = 30.0  # stretch that is searched
+    smoothing: float = 1.5  # frames, before speeds and jolts are taken
+
+
+@dataclass(frozen=True)
 class ClockSettings:
     """Matching the poses' clock to the camera's."""
 
     search: float = 2.0  # each way
-    least_gain: float = 0.03  # a lag is believed if it takes away this share of the body's shake
+    least_gain: float = 0.03  # a lag is believed if it takes away this share of the shake, or of the uncertainty
     penalty: float = 0.05  # for each second of lag, since in a walk one stride looks like the next
     fewest_frames: int = 48
     most_frames: int = 750  # of the stretch that is searched
     encoder_step: int = 3  # frames, of the search by the encoder's uncertainty
     encoder_reach: int = 15
-    encoder_gain: float = 0.03  # the share of that uncertainty which a lag must take away
 
 
 @dataclass(frozen=True)
@@ -39,8 +47,6 @@ class HeadSettings:
 
 @dataclass(frozen=True)
 class ConventionSettings:
-    excerpt: float = 30.0  # of the take, on which the readings are compared
-    shortest: float = 2.0
     smoothing: float = 2.0  # frames, before speeds are taken
     speeds: tuple[float, ...] = (0.15, 0.3, 0.5, 0.7, 0.9, 1.15, 1.5, 2, 3)  # the camera's mean speeds that are tried
     slip_floor: float = 0.1  # m/s, so that a wearer who stands still favours no reading
@@ -67,9 +73,7 @@ class MapSettings:
     gap_speed: float = 2.0  # across a gap, beyond which the far side is a new map
     walk: float = 1.0  # m/s: the least that counts as brisk, where the scale is known
     restart: float = 0.05  # a pose this near the origin, as a share of the one before, begins a new map
-    shortest: float = 2.0  # stretch that is grounded by itself
     velocity_time: float = 0.5  # at each end of a stretch
-    level_time: float = 2.0  # on each side of a join, over which the feet's levels are matched
 
 
 @dataclass(frozen=True)
@@ -87,7 +91,6 @@ class ScaleSettings:
     # The encoder's share in the feet steadies them but brings in its bias, which unlike noise does not average out.
     denoised: float = 0.6
     halving_walk: float = 15.0  # the metres walked that halve that share
-    along_ray: float = 0.25  # the weight of movement along the viewing ray, which is seen worst
     inertia: float = 1e-4  # square metres of agreement that are taken for granted, so that no evidence changes nothing
     drift_inertia: float = 2e-3  # likewise in each second, for the drift
     largest: float = 4.0  # factor that one look at the feet may claim
@@ -112,6 +115,7 @@ class DriftSettings:
 @dataclass(frozen=True)
 class FloorSettings:
     foot_error: float = 0.025  # in the height of a planted foot; it lasts for about a second
+    level_time: float = 2.0  # over which the median of that height is the level of the ground
     toe_height: float = 0.037  # in leg lengths, as is the next
     ankle_above_toe: float = 0.045
     flat_quantile: float = 0.35  # heels lift more often than toes do, so a flat foot lies towards the low end
@@ -139,11 +143,9 @@ class EnergySettings:
     stiffness: float = 0.6  # for the vector of a bone of one metre, as a share of its joint's expected error
     bone: float = 0.02
     slide: float = 0.003  # of a planted foot, in a frame
-    floor: float = 0.025
     near_floor: float = 0.06  # a planted foot further from the floor is on something else
     heel_lift: float = 0.02  # an end of a foot this far above the other bears no weight
-    bend: float = 0.025  # the second difference, on top of `bend_share` of the encoder's own
-    bend_share: float = 1.0
+    bend: float = 0.025  # the second difference, on top of the encoder's own
     guessed_contact: tuple[float, float] = (0.2, 0.5)  # chances over which an unseen foot goes from free to planted
     firmness: float = 5.0  # how much more firmly such a foot is held where it is surely planted
     iterations: int = 30  # of L-BFGS
@@ -179,6 +181,7 @@ class SkeletonSettings:
     hinge_prior: float = 0.2  # the weight of the likely axis of a nearly straight knee or elbow
 
 
+SEARCH = SearchSettings()
 CLOCK, HEAD, CONVENTIONS, MAPS = ClockSettings(), HeadSettings(), ConventionSettings(), MapSettings()
 SCALE, DRIFT, FLOOR = ScaleSettings(), DriftSettings(), FloorSettings()
 ENERGY, HANDS, LENS, SKELETON = EnergySettings(), HandSettings(), LensSettings(), SkeletonSettings()

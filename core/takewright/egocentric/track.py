@@ -8,12 +8,12 @@ import numpy as np
 from takewright.arrays import Array
 from takewright.egocentric.camera import CameraTrack, Vector, are_rotations
 from takewright.egocentric.fisheye import Detections, Fisheye
-from takewright.egocentric.joint_sets import match_joints, names_for, picked, with_neck
+from takewright.egocentric.joint_sets import match_joints, name_joints, with_neck
 from takewright.egocentric.joints import COUNT, TORSO, WRISTS
-from takewright.egocentric.units import in_metres
+from takewright.egocentric.units import to_metres
 from takewright.errors import TakewrightError
 from takewright.formats.poses import pose_limits
-from takewright.formats.poses.pose_limits import check_shape, numbers
+from takewright.formats.poses.pose_limits import check_shape, to_floats
 from takewright.storage.limits import check_count
 from takewright.takes import METRES
 
@@ -44,8 +44,8 @@ class EgoTrack:
 
     def __getitem__(self, frames: Array | slice) -> "EgoTrack":
         """Those frames, without detections or rotations."""
-        parts = self.joints[frames], self.confidence[frames], self.times[frames]
-        return EgoTrack(*parts, self.camera, self.is_timed, space=self.space)
+        joints, confidence, times = self.joints[frames], self.confidence[frames], self.times[frames]
+        return EgoTrack(joints, confidence, times, self.camera, self.is_timed, space=self.space)
 
     @classmethod
     def from_arrays(
@@ -84,34 +84,38 @@ class EgoTrack:
             points2d: (frames, joints, 2) pixels, as (column, row).
             heatmaps: (frames, joints, rows, columns).
         """
-        joints = numbers(joints, "the joints", ("frames", "joints" if names is None else len(names), 3))
+        joints = to_floats(joints, "the joints", ("frames", "joints" if names is None else len(names), 3))
         shape = joints.shape[:2]
         check_count(shape[1], pose_limits.MAX_JOINTS, "joints")
         if len(joints) < 2:
             raise TakewrightError("the poses must have at least two frames")
-        slots, all_times = _timeline(len(joints), rate, times)
-        columns = match_joints(names_for(shape[1], joint_set) if names is None else names)
+        frames, all_times = _lay_out_frames(len(joints), rate, times)
+        columns = match_joints(name_joints(shape[1], joint_set) if names is None else names)
 
-        def ours(values: Array, columns: Array = columns) -> Array:
-            spread = np.full((len(all_times), len(columns), *values.shape[2:]), np.nan)
-            spread[slots] = picked(values, columns)
-            return spread
+        def arrange(values: Array, columns: Array = columns) -> Array:
+            """From the given frames and joints to ours, with NaN for those that are not there."""
+            arranged = np.full((len(all_times), len(columns), *values.shape[2:]), np.nan)
+            arranged[frames] = values[:, columns]
+            arranged[:, columns < 0] = np.nan
+            return arranged
 
-        trust = ours(np.full(shape, np.nan) if confidence is None else _shares(confidence, shape))
-        joints = ours(joints)
-        joints[np.isnan(joints).any(-1) | ~joints.any(-1) | (trust == 0)] = np.nan
-        if np.isnan(joints).all() and (columns[TORSO] >= 0).all():  # glasses may well never see a hand
+        confidence = arrange(np.full(shape, np.nan) if confidence is None else _to_shares(confidence, shape))
+        joints = arrange(joints)
+        is_unseen = np.isnan(joints).any(-1) | ~joints.any(-1) | (confidence == 0)
+        joints[is_unseen] = np.nan
+        if is_unseen.all() and (columns[TORSO] >= 0).all():  # glasses may well never see a hand
             raise TakewrightError("the poses hold no joint: every one is NaN, zero, or has no confidence")
-        camera = _in_space(camera, space, units)
-        joints = with_neck(in_metres(joints, units) if space == "camera" else joints)
+        camera = _apply_units(camera, space, units)
+        joints = with_neck(to_metres(joints, units) if space == "camera" else joints)
         detections = wrists = None
         if lens:
-            found = _detections(lens, points2d, heatmaps, shape)
-            detections = Detections(lens, ours(found.pixels), ours(found.spreads), ours(found.peaks))
+            found = _read_detections(lens, points2d, heatmaps, shape)
+            detections = Detections(lens, arrange(found.pixels), arrange(found.spreads), arrange(found.peaks))
         if rotations is not None:
-            wrists = ours(numbers(rotations, "the joints' rotations", (*shape, 3, 3)), columns[WRISTS])
-            wrists = _checked_rotations(np.where(np.isfinite(joints[:, WRISTS, None, :1]), wrists, np.nan))
-        return cls(joints, trust, all_times, camera, is_timed and times is not None, detections, space, wrists)
+            wrists = arrange(to_floats(rotations, "the joints' rotations", (*shape, 3, 3)), columns[WRISTS])
+            wrists[np.isnan(joints[:, WRISTS, 0])] = np.nan
+            wrists = _check_rotations(wrists)
+        return cls(joints, confidence, all_times, camera, is_timed and times is not None, detections, space, wrists)
 
     @classmethod
     def from_camera(
@@ -128,12 +132,14 @@ class EgoTrack:
         start, stop = camera.times[[0, -1]]
         check_count(stop - start, pose_limits.MAX_SECONDS, "seconds")
         if rate is None:
-            rate = own if _USUAL_RATES[0] <= round(own := usual_rate(camera.times)) <= _USUAL_RATES[1] else 30.0
-        count = max(round((stop - start) * checked_rate(rate)), 1) + 1
+            own_rate = measure_rate(camera.times)
+            rate = own_rate if _USUAL_RATES[0] <= round(own_rate) <= _USUAL_RATES[1] else 30.0
+        count = max(round((stop - start) * check_rate(rate)), 1) + 1
         check_count(count, pose_limits.MAX_POSES, "frames")
-        times, nothing = start + np.arange(count) / rate, np.full((count, COUNT, 3), np.nan)
-        camera = _in_space(camera, "world" if units else space, units)
-        return cls(nothing, nothing[..., 0].copy(), times, camera, True, space=space)
+        times = start + np.arange(count) / rate
+        unseen = np.full((count, COUNT, 3), np.nan)
+        camera = _apply_units(camera, "world" if units else space, units)
+        return cls(unseen, unseen[..., 0].copy(), times, camera, is_timed=True, space=space)
 
     @classmethod
     def from_headset(
@@ -163,13 +169,14 @@ class EgoTrack:
         return cls.from_arrays(wrists, camera, times=times, joint_set="hands", space="world", rotations=wrist_rotations)
 
 
-def usual_rate(times: Array) -> float:
+def measure_rate(times: Array) -> float:
     """Frames a second, apart from gaps, and without the error of times that were rounded."""
     steps = np.diff(times)
-    return float(f"{1 / steps[steps < 1.5 * np.median(steps)].mean():.5g}")
+    usual_step = steps[steps < 1.5 * np.median(steps)].mean()
+    return float(f"{1 / usual_step:.5g}")
 
 
-def _in_space(camera: CameraTrack, space: str, units: str | None) -> CameraTrack:
+def _apply_units(camera: CameraTrack, space: str, units: str | None) -> CameraTrack:
     """The units of joints in the world are also those of the camera track."""
     if space not in SPACES:
         raise TakewrightError(f"the space cannot be {space!r}: choose from {', '.join(SPACES)}")
@@ -178,7 +185,7 @@ def _in_space(camera: CameraTrack, space: str, units: str | None) -> CameraTrack
     return camera.knowing(METRES[units], None) if units and space == "world" else camera
 
 
-def _checked_rotations(rotations: Array) -> Array | None:
+def _check_rotations(rotations: Array) -> Array | None:
     rotations[np.isnan(rotations).any((-1, -2))] = np.nan
     given = rotations[np.isfinite(rotations[..., 0, 0])].clip(-2, 2)
     if len(given) and not are_rotations(given):
@@ -186,27 +193,28 @@ def _checked_rotations(rotations: Array) -> Array | None:
     return rotations if len(given) else None
 
 
-def _timeline(count: int, rate: float | None, times: Array | None) -> tuple[Array, Array]:
+def _lay_out_frames(count: int, rate: float | None, times: Array | None) -> tuple[Array, Array]:
     """Each pose's frame, and the time of every frame."""
     check_count(count, pose_limits.MAX_POSES, "frames")
     if times is None:
         if rate is None:
             raise TakewrightError("the poses have neither times nor a frame rate: give the rate")
-        times = np.arange(count) / checked_rate(rate)
-    times = numbers(times, "the poses' times", (count,))
+        times = np.arange(count) / check_rate(rate)
+    times = to_floats(times, "the poses' times", (count,))
     if np.isnan(times).any():
         raise TakewrightError(f"pose {np.isnan(times).argmax() + 1} has no time")
     gaps = np.diff(times)
     if not (gaps > 0).all():
         raise TakewrightError(f"the poses' times must rise, and do not at pose {np.argmin(gaps > 0) + 2}")
-    usual = 1 / checked_rate(usual_rate(times))
+    usual = 1 / check_rate(measure_rate(times))
     check_count(times[-1] - times[0], pose_limits.MAX_SECONDS, "seconds")
-    slots = np.r_[0, np.cumsum(np.maximum(np.rint(gaps / usual), 1))].astype(int)
-    check_count(slots[-1] + 1, pose_limits.MAX_POSES, "frames")
-    return slots, np.interp(np.arange(slots[-1] + 1), slots, times)
+    advances = np.maximum(np.rint(gaps / usual), 1).astype(int)
+    frames = np.r_[0, np.cumsum(advances)]
+    check_count(frames[-1] + 1, pose_limits.MAX_POSES, "frames")
+    return frames, np.interp(np.arange(frames[-1] + 1), frames, times)
 
 
-def checked_rate(rate: float) -> float:
+def check_rate(rate: float) -> float:
     least, most = pose_limits.MIN_POSE_RATE, pose_limits.MAX_POSE_RATE
     if not least <= round(rate, 3) <= most:
         raise TakewrightError(
@@ -215,8 +223,9 @@ def checked_rate(rate: float) -> float:
     return rate
 
 
-def _shares(confidence: Array, shape: tuple[int, ...]) -> Array:
-    confidence = numbers(confidence, "the confidence", shape)
+def _to_shares(confidence: Array, shape: tuple[int, ...]) -> Array:
+    """The confidence from 0 to 1, or NaN if it says nothing."""
+    confidence = to_floats(confidence, "the confidence", shape)
     if (confidence < 0).any() or (confidence > 100).any():
         raise TakewrightError("the confidence must be from 0 to 1, or a percentage")
     if len(np.unique(confidence[confidence > 0])) == 1:  # it says only which joints were seen
@@ -224,7 +233,7 @@ def _shares(confidence: Array, shape: tuple[int, ...]) -> Array:
     return confidence / 100 if (confidence > 2).any() else confidence.clip(max=1)
 
 
-def _detections(lens: Fisheye, points: Array | None, heatmaps: Array | None, shape: tuple[int, ...]) -> Detections:
+def _read_detections(lens: Fisheye, points: Array | None, heatmaps: Array | None, shape: tuple[int, ...]) -> Detections:
     if heatmaps is not None:
         check_shape(heatmaps, "the heatmaps", (*shape, "rows", "columns"))
         if heatmaps.dtype.kind not in "fiu" or not heatmaps.size:
@@ -232,7 +241,7 @@ def _detections(lens: Fisheye, points: Array | None, heatmaps: Array | None, sha
         return Detections.from_heatmaps(lens, heatmaps)
     if points is None:
         raise TakewrightError("a calibration needs `points2d` or `heatmaps` with the poses")
-    points = numbers(points, "the 2D points", (*shape, 2))
+    points = to_floats(points, "the 2D points", (*shape, 2))
     if not (np.abs(points) > 2).any():
         raise TakewrightError("the 2D points must be in pixels, and none is")
     points[((points < 0) | (points > lens.size)).any(-1)] = np.nan

@@ -6,6 +6,7 @@ from takewright.arrays import Array, length
 from takewright.egocentric.joints import HIPS, LIMB_BONES, SHOULDERS, WRISTS, bone_lengths
 from takewright.errors import TakewrightError
 from takewright.maths.interpolation import fill_linear
+from takewright.maths.statistics import known_median, known_quantile
 from takewright.takes import METRES
 
 GUESSED = ("m", "cm", "mm")
@@ -17,43 +18,45 @@ _ARMS_LENGTH = 1.05  # metres from the camera, within which a wrist mostly stays
 _FARTHEST = 10.0  # metres from the camera, beyond which a joint is a tracker's way to say that it is lost
 
 
-def reach(local: Array) -> float:
+def measure_reach(local: Array) -> float:
     """How far joints (frames, 15, 3) usually are from the camera, as a multiple of an adult's in metres; or NaN."""
     ratios = length(local.clip(-1e30, 1e30)) / _DISTANCES
-    return float(np.median(ratios[np.isfinite(ratios)])) if np.isfinite(ratios).any() else np.nan
+    return float(known_median(ratios.ravel()))
 
 
-def is_within_reach(ratio: float) -> bool:
-    return _REACHES[0] < ratio < _REACHES[1]
+def is_within_reach(reach: float) -> bool:
+    return _REACHES[0] < reach < _REACHES[1]
 
 
-def in_metres(local: Array, units: str | None) -> Array:
+def to_metres(local: Array, units: str | None) -> Array:
     """`local` (frames, 15, 3) from `units`, or from whichever of `GUESSED` makes a person of them."""
-    seen, choices = np.isfinite(local[..., 0]), [units] if units else GUESSED
+    seen = np.isfinite(local[..., 0])
     if not seen.any():
         return local
+    factors = [METRES[name] for name in ([units] if units else GUESSED)]
     whole = fill_linear(local, seen)
     size = np.median(bone_lengths(whole)[:, LIMB_BONES].sum(1)) / _LIMBS
     if np.isfinite(size):
-        fitting = [name for name in choices if _SIZES[0] < size * METRES[name] < _SIZES[1]]
+        fitting = [factor for factor in factors if _SIZES[0] < size * factor < _SIZES[1]]
         fault = f"the poses show a person about {1.75 * size:.3g} {units or 'units'} tall: give their true units"
-    else:
-        wrists = length(local[:, WRISTS][seen[:, WRISTS]])
-        arms = np.quantile(wrists, 0.8) if len(wrists) else 0
-        fitting = [n for n in choices if is_within_reach(reach(local) * METRES[n]) and arms * METRES[n] < _ARMS_LENGTH]
+    else:  # some limb is never seen
+        reach = measure_reach(local)
+        arms = np.nan_to_num(known_quantile(length(local[:, WRISTS]).ravel(), 0.8))
+        fitting = [factor for factor in factors if is_within_reach(reach * factor) and arms * factor < _ARMS_LENGTH]
         fault = (
             f"the joints are usually {np.median(length(local[seen])):.3g} {units or 'units'} from the camera: "
             "give their true units, or the space 'world' if they are in the camera track's world"
         )
     if not fitting:
         raise TakewrightError(fault)
-    shoulders, hips = (np.median(length(whole[:, pair])) * METRES[fitting[0]] for pair in (SHOULDERS, HIPS))
-    if shoulders >= np.fmin(hips, 1):
+    factor = fitting[0]
+    to_shoulders, to_hips = (factor * np.median(length(whole[:, pair])) for pair in (SHOULDERS, HIPS))
+    if to_shoulders >= np.fmin(to_hips, 1):
         raise TakewrightError(
             "the poses are not measured from a camera on the head: the shoulders are too far from it. "
             "If they are in the camera track's world, give the space 'world'"
         )
-    return without_strays(local * METRES[fitting[0]])
+    return without_strays(local * factor)
 
 
 def without_strays(local: Array) -> Array:

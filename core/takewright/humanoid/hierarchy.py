@@ -18,27 +18,30 @@ from takewright.humanoid.mapping import Humanoid
 
 def connected(body: Humanoid) -> Humanoid:
     """With one root, and each matched bone under the one that carries it. A plain tree is returned as it is."""
-    skeleton, matched = body.skeleton, set(body.bones.values())
+    skeleton = body.skeleton
     parents = np.r_[-1, np.maximum(skeleton.parents[1:], 0)]
     for name, bone in body.bones.items():
         carriers = [rig.NAMES[other] for other in np.flatnonzero(rig.CARRIES[:, rig.INDEX[name]])[:-1]]
         carrier = next((other for other in reversed(carriers) if other in body.bones), None)
-        above = set(ancestors(skeleton, bone))
+        if carrier is None:
+            continue
         # Limbs and the neck may hang from any bone of the trunk.
-        if carrier and not above & ({body.bones[carrier]} if rig.SIDE[rig.INDEX[carrier]] else matched):
+        is_on_trunk = not rig.SIDE[rig.INDEX[carrier]]
+        allowed = set(body.bones.values()) if is_on_trunk else {body.bones[carrier]}
+        if allowed.isdisjoint(ancestors(skeleton, bone)):
             parents[bone] = body.bones[carrier]
     if np.array_equal(parents, skeleton.parents):
         return body
-    return _reordered(body, parents, _parents_first(parents.tolist()))
+    return _reorder(body, parents, _sort_parents_first(parents.tolist()))
 
 
 def pruned(body: Humanoid, bones: Iterable[int]) -> tuple[Humanoid, list[int]]:
     """Only these bones of a tree and those that carry them, and where each was in the whole."""
     kept = sorted({one for bone in bones for one in (bone, *ancestors(body.skeleton, bone))})
-    return _reordered(body, body.skeleton.parents, kept), kept
+    return _reorder(body, body.skeleton.parents, kept), kept
 
 
-def _reordered(body: Humanoid, parents: Array, order: list[int]) -> Humanoid:
+def _reorder(body: Humanoid, parents: Array, order: list[int]) -> Humanoid:
     skeleton = body.skeleton
     new_index = np.full(len(parents), -1)
     new_index[order] = range(len(order))
@@ -52,8 +55,8 @@ def _reordered(body: Humanoid, parents: Array, order: list[int]) -> Humanoid:
     return Humanoid(tree, {name: int(new_index[bone]) for name, bone in body.bones.items() if bone in order})
 
 
-def _parents_first(parents: list[int]) -> list[int]:
-    order = {-1: None}
+def _sort_parents_first(parents: list[int]) -> list[int]:
+    order = {-1: None}  # a set that keeps its order
     while ready := [bone for bone, parent in enumerate(parents) if bone not in order and parent in order]:
         order |= dict.fromkeys(ready)
     if len(order) <= len(parents):

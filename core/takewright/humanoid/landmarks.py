@@ -19,7 +19,8 @@ _JOINTS = {
     "Shoulder": "Arm", "Elbow": "ForeArm", "Hand": "Hand", "Hip": "UpLeg", "Knee": "Leg", "Ankle": "Foot",
     "Toe": "ToeBase",
 }  # fmt: skip
-_HEAD_CENTRE, _HAND_LENGTH = 0.07 * UP + 0.01 * FORWARD, 0.17
+_HEAD_CENTRE = 0.07 * UP + 0.01 * FORWARD  # from the head's joint
+_HAND_LENGTH = 0.17
 
 NAMES = (*_CENTRE, *(side + name for side in SIDES for name in _SIDED))
 INDEX = {name: index for index, name in enumerate(NAMES)}
@@ -40,23 +41,24 @@ class Landmarks:
 
     @classmethod
     def from_body(cls, body: Humanoid) -> "Landmarks":
-        bones, heads, to_t_pose = body.bones, body.skeleton.heads, t_pose(body)
-        found = {"Seat": (bones["Hips"], heads[body.both("UpLeg")].mean(0) - body.head("Hips"))}
-        found |= {
-            side + name: (bones[side + joint], np.zeros(3))
-            for side in SIDES
-            for name, joint in _JOINTS.items()
-            if side + joint in bones
-        }
-        if neck := next((name for name in ("Neck", "Head") if name in bones), None):
+        bones = body.bones
+        to_t_pose = t_pose(body)
+        seat = body.skeleton.heads[body.both("UpLeg")].mean(0)
+        found = {"Seat": (bones["Hips"], seat - body.head("Hips"))}  # each one's bone, and its offset from that
+        neck = next((name for name in ("Neck", "Head") if name in bones), None)
+        if neck:
             found["Neck"] = bones[neck], np.zeros(3)
             chest = next(name for name in ("Spine2", "Spine1", "Spine", "Hips") if name in bones)
-            seat = heads[body.both("UpLeg")].mean(0)
-            found["Back"] = bones[chest], seat + 2 / 3 * (body.head(neck) - seat) - body.head(chest)
+            back = seat + 2 / 3 * (body.head(neck) - seat)
+            found["Back"] = bones[chest], back - body.head(chest)
         if "Head" in bones:
             found["Head"] = bones["Head"], body.size * _HEAD_CENTRE @ to_t_pose["Head"]
         for side, outward in zip(SIDES, (LEFT, -LEFT), strict=True):
-            if (hand := side + "Hand") in bones:
+            for name, joint in _JOINTS.items():
+                if side + joint in bones:
+                    found[side + name] = bones[side + joint], np.zeros(3)
+            hand = side + "Hand"
+            if hand in bones:
                 found[side + "Fingers"] = bones[hand], body.size * _HAND_LENGTH * outward @ to_t_pose[hand]
         carriers, offsets = zip(*(found.get(name, found["Seat"]) for name in NAMES), strict=True)
         return cls(np.array(carriers), np.array(offsets), np.array([name in found for name in NAMES]))
@@ -64,6 +66,7 @@ class Landmarks:
     def positions(self, motion: Motion, rows: list[int] | slice = slice(None)) -> Array:
         """(frames, rows, 3) in the world."""
         bones, offsets = self.bones[rows], self.offsets[rows]
-        positions, apart = motion.joints[:, bones], offsets.any(1)
+        positions = motion.joints[:, bones]
+        apart = offsets.any(1)
         positions[:, apart] += rotate(motion.world_rotations[:, bones[apart]], offsets[apart].astype(positions.dtype))
         return positions

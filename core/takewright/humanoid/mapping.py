@@ -1,5 +1,6 @@
 """Any skeleton, with the part that each of its bones plays."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -34,9 +35,11 @@ class Humanoid:
         pairs = match_bones(skeleton) if bone_map is None else {ours: name for ours, name in bone_map.items() if name}
         chosen(pairs, rig.NAMES, "key in the bone map")
         bones = {ours: chosen(name, skeleton.names, "bone")[0] for ours, name in pairs.items()}
-        if twice := [name for name in pairs.values() if list(pairs.values()).count(name) > 1]:
+        twice = [name for name, count in Counter(pairs.values()).items() if count > 1]
+        if twice:
             raise TakewrightError(f"the bone map uses {twice[0]!r} twice")
-        if missing := [name for name in REQUIRED if name not in bones]:
+        missing = [name for name in REQUIRED if name not in bones]
+        if missing:
             raise TakewrightError(f"no bone is matched to {', '.join(missing)}: add them to the bone map")
         body = cls(skeleton, bones)
         body._check_legs()
@@ -63,18 +66,20 @@ class Humanoid:
         """Whether bones point along the limbs. Those of a game rig often point along some other axis."""
         knees, ankles = self.both("Leg"), self.both("Foot")
         heads, tails = self.skeleton.heads, self.skeleton.tails
-        return bool((unit(tails[knees] - heads[knees]) * unit(heads[ankles] - heads[knees])).sum(1).min() > 0.9)
+        cosines = (unit(tails[knees] - heads[knees]) * unit(heads[ankles] - heads[knees])).sum(1)
+        return bool(cosines.min() > 0.9)
 
     def to_tail(self, name: str) -> Array:
         """The direction from a bone's head to its tail; zero where tails cannot be trusted."""
-        return unit(self.skeleton.tails[self.bones[name]] - self.head(name)) * self.has_true_tails
+        if not self.has_true_tails:
+            return np.zeros(3)
+        return unit(self.skeleton.tails[self.bones[name]] - self.head(name))
 
     def _check_legs(self) -> None:
         names = self.skeleton.names
         for side in SIDES:
-            for upper, lower in pairwise(
-                self.bones[side + part] for part in (*_LEG, "ToeBase") if side + part in self.bones
-            ):
+            leg = [self.bones[side + part] for part in (*_LEG, "ToeBase") if side + part in self.bones]
+            for upper, lower in pairwise(leg):
                 if upper not in ancestors(self.skeleton, lower):
                     raise TakewrightError(f"{names[lower]!r} must descend from {names[upper]!r} to make a leg")
             for upper_part, lower_part in pairwise(_LEG):
@@ -86,10 +91,8 @@ class Humanoid:
 
 def _check_skeleton(skeleton: Skeleton) -> None:
     count = len(skeleton.names)
-    if (np.shape(skeleton.parents), np.shape(skeleton.heads), np.shape(skeleton.tails)) != (
-        (count,),
-        *[(count, 3)] * 2,
-    ):
+    shapes = [np.shape(part) for part in (skeleton.parents, skeleton.heads, skeleton.tails)]
+    if shapes != [(count,), (count, 3), (count, 3)]:
         raise TakewrightError(f"a skeleton of {count} bones needs a parent, a head and a tail for each")
     if (skeleton.parents >= np.arange(count)).any():
         raise TakewrightError("a skeleton must list each parent before its children")

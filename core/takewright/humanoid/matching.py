@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping
 
 from takewright.body import rig
-from takewright.humanoid.bone_names import named_bones, spine_bones
-from takewright.humanoid.shape import bones_by_shape, finger_bones, mirror_images
+from takewright.humanoid.bone_names import find_spine, match_names
+from takewright.humanoid.shape import find_fingers, find_twins, match_shape
 from takewright.motion import Skeleton
 from takewright.selection import chosen
 
@@ -21,14 +21,15 @@ def match_bones(skeleton: Skeleton, manual: Mapping[str, str] | None = None) -> 
     manual = manual or {}
     chosen(manual, rig.NAMES, "key in the bone map")
     kept = {ours: chosen(theirs, skeleton.names, "bone")[0] for ours, theirs in manual.items() if theirs}
-    found = _merged(kept, named_bones(skeleton))
+    found = _merge(kept, match_names(skeleton.names))
     if not all(name in found for name in _LIMB_JOINTS):
-        shaped = bones_by_shape(skeleton)
-        if any(shaped.get(_opposite(ours)) == bone != shaped.get(ours) for ours, bone in found.items()):
-            shaped = {_opposite(ours): bone for ours, bone in shaped.items()}  # it faces the other way
+        shaped = match_shape(skeleton)
+        faces_back = any(shaped.get(_opposite(ours)) == bone != shaped.get(ours) for ours, bone in found.items())
+        if faces_back:
+            shaped = {_opposite(ours): bone for ours, bone in shaped.items()}
         # A few names may fit by chance, and mean something else.
-        found = _merged(found, shaped) if all(name in found for name in REQUIRED) else _merged(kept, shaped, found)
-    found = _merged(found, spine_bones(skeleton, found), finger_bones(skeleton, found))
+        found = _merge(found, shaped) if all(name in found for name in REQUIRED) else _merge(kept, shaped, found)
+    found = _merge(found, find_spine(skeleton, found), find_fingers(skeleton, found))
     return {ours: skeleton.names[found[ours]] for ours in rig.NAMES if ours in found and manual.get(ours) != ""}
 
 
@@ -37,25 +38,26 @@ def mirror_bones(skeleton: Skeleton, bone_map: Mapping[str, str], source: str = 
     chosen(source, ("Left", "Right"), "side")
     chosen(bone_map, rig.NAMES, "key in the bone map")
     own = {ours: theirs for ours, theirs in bone_map.items() if ours.startswith(source) and theirs}
-    images = mirror_images(skeleton, (chosen(theirs, skeleton.names, "bone")[0] for theirs in own.values()))
-    twins = (
-        next(_respelled(name, skeleton.names), skeleton.names[image])
-        for name, image in zip(own.values(), images, strict=True)
-    )
-    mirrored = {_opposite(ours): twin for ours, twin in zip(own, twins, strict=True) if twin != own[ours]}
+    bones = [chosen(theirs, skeleton.names, "bone")[0] for theirs in own.values()]
+    mirrored = {}
+    for (ours, theirs), by_shape in zip(own.items(), find_twins(skeleton, bones), strict=True):
+        twin = next(_swap_sides(theirs, skeleton.names), skeleton.names[by_shape])
+        if twin != theirs:
+            mirrored[_opposite(ours)] = twin
     return {ours: theirs for ours, theirs in bone_map.items() if theirs not in mirrored.values()} | mirrored
 
 
 def unmatched_bones(bone_map: Mapping[str, str], fingers: bool = False) -> list[str]:
     """Our bones that have no match. Retargeting needs those in `REQUIRED`: the hips, and both legs down to the feet."""
-    return [name for name in rig.NAMES[: None if fingers else rig.BODY_BONES] if not bone_map.get(name)]
+    names = rig.NAMES if fingers else rig.NAMES[: rig.BODY_BONES]
+    return [name for name in names if not bone_map.get(name)]
 
 
 def _opposite(name: str) -> str:
     return rig.NAMES[rig.OPPOSITE[rig.INDEX[name]]]
 
 
-def _merged(*maps: Mapping[str, int]) -> dict[str, int]:
+def _merge(*maps: Mapping[str, int]) -> dict[str, int]:
     """Earlier pairs win, and no bone is used twice."""
     merged: dict[str, int] = {}
     for pairs in maps:
@@ -63,7 +65,7 @@ def _merged(*maps: Mapping[str, int]) -> dict[str, int]:
     return merged
 
 
-def _respelled(name: str, names: tuple[str, ...]) -> Iterator[str]:
+def _swap_sides(name: str, names: tuple[str, ...]) -> Iterator[str]:
     """The names that differ from this one only in a word or letter for the side."""
     for pair in (("Left", "Right"), ("left", "right"), ("LEFT", "RIGHT"), ("L", "R"), ("l", "r")):
         for old, new in (pair, pair[::-1]):

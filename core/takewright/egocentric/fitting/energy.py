@@ -4,7 +4,6 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from takewright.arrays import Array, length, unit
-from takewright.egocentric.fisheye import Detections
 from takewright.egocentric.joints import (
     ANKLES,
     COUNT,
@@ -17,8 +16,8 @@ from takewright.egocentric.joints import (
     bone_vectors,
 )
 from takewright.egocentric.prior.encoder import Posterior
-from takewright.egocentric.prior.features import Observations
-from takewright.egocentric.settings import ENERGY
+from takewright.egocentric.prior.features import EgoObservations
+from takewright.egocentric.settings import ENERGY, FLOOR
 from takewright.maths.series import smoothstep
 
 _ALL = 3 * COUNT
@@ -47,11 +46,11 @@ LENS_TERMS = {
     "to_row": _ALL,
     "peaks": COUNT,
 }
-_LEG_AND_FOOT_BONES = [*LIMB_BONES, 9, 13]
+_RIGID_BONES = [*LIMB_BONES, 9, 13]  # the last two are the feet
 
 
-def data_weight(observations: Observations, posterior: Posterior) -> float:
-    """Of the given joints, as a multiple of the encoder's. The less it finds to correct in them, the more they weigh.
+def weigh_data(observations: EgoObservations, posterior: Posterior) -> float:
+    """The given joints' weight, as a multiple of the encoder's. The less it corrects in them, the more they weigh.
 
     Joints that come without shoulders are a headset's or a tracker's, which measure and do not guess.
     """
@@ -61,28 +60,32 @@ def data_weight(observations: Observations, posterior: Posterior) -> float:
     return float(np.clip((ENERGY.clean / max(apart, 1e-6)) ** 6, ENERGY.least_weight, ENERGY.most_weight))
 
 
-def terms_for(observations: Observations, posterior: Posterior, tracked: Array, heights: Array) -> dict[str, Array]:
+def build_terms(
+    observations: EgoObservations, posterior: Posterior, tracked: Array, heights: Array
+) -> dict[str, Array]:
     """(frames, width) for each of `TERMS`. The floor is at zero, and flat feet are `heights` (4,) above it."""
-    errors, joints, headings, seen = posterior.errors, posterior.joints, posterior.headings, observations.seen
-    weight = data_weight(observations, posterior)
+    joints, errors, headings = posterior.joints, posterior.errors, posterior.headings
+    seen = observations.seen
+    weight = weigh_data(observations, posterior)
     prior_share = 1 / (1 + weight * seen)  # clean input is not to be smoothed
     bone_share = np.maximum(prior_share[:, 1:], prior_share[:, PARENTS[1:]])
     confidence = seen * np.nan_to_num(observations.confidence, nan=1)
     confidence /= max(confidence.sum() / max(seen.sum(), 1), 1e-3)
-    means, precisions = joints.copy(), np.repeat(errors[..., None] ** -2, 3, -1)
 
-    planted = _contacts(observations, posterior) * tracked[:, None] * prior_share[:, FEET]
+    planted = _weigh_contacts(observations, posterior) * tracked[:, None] * prior_share[:, FEET]
     above = joints[:, FEET, 2] - heights
-    bearing = np.exp(-(((above - above.reshape(-1, 2, 2).min(2).repeat(2, 1)) / ENERGY.heel_lift) ** 2))
-    pull = np.maximum(planted * bearing, (above < 0) * prior_share[:, FEET])
-    pull *= np.exp(-((above / ENERGY.near_floor) ** 4)) / ENERGY.floor**2
+    pull = _pull_to_floor(above, planted, prior_share[:, FEET])
+    precisions = np.repeat(errors[..., None] ** -2, 3, -1)
     precisions[:, FEET, 2] += pull
+    means = joints.copy()
     means[:, FEET, 2] -= above * pull / precisions[:, FEET, 2]
     velocity_weights = np.zeros_like(precisions)
     velocity_weights[:-1, FEET] = (np.minimum(planted[1:], planted[:-1]) / ENERGY.slide**2)[..., None]
 
-    usual, rigid = np.median(bone_lengths(joints), axis=0), np.isin(np.arange(COUNT - 1), _LEG_AND_FOOT_BONES)
-    return _flat(
+    usual_lengths = np.median(bone_lengths(joints), axis=0)
+    is_rigid = np.isin(np.arange(COUNT - 1), _RIGID_BONES)
+    allowed_bends = ENERGY.bend + _measure_bends(joints)
+    return flatten_terms(
         len(joints),
         cosines=np.stack([headings[:, 0, 0], headings[:, 0, 0], headings[:, 2, 2]], -1)[:, None],
         sines=headings[:, 1:2, :1],
@@ -95,17 +98,25 @@ def terms_for(observations: Observations, posterior: Posterior, tracked: Array, 
         means=means,
         precisions=precisions,
         bones=bone_vectors(joints),
-        bone_weights=bone_share * (ENERGY.stiffness * np.sqrt(usual) * errors[:, 1:]) ** -2,
-        lengths=(usual + usual[OPPOSITE[1:] - 1]) / 2,
-        length_weights=bone_share * rigid / ENERGY.bone**2,
+        bone_weights=bone_share * (ENERGY.stiffness * np.sqrt(usual_lengths) * errors[:, 1:]) ** -2,
+        lengths=(usual_lengths + usual_lengths[OPPOSITE[1:] - 1]) / 2,
+        length_weights=bone_share * is_rigid / ENERGY.bone**2,
         velocity_weights=velocity_weights,
-        acceleration_weights=(prior_share * (ENERGY.bend + ENERGY.bend_share * _accelerations(joints)) ** -2)[
-            ..., None
-        ],
+        acceleration_weights=(prior_share * allowed_bends**-2)[..., None],
     )
 
 
-def _contacts(observations: Observations, posterior: Posterior) -> Array:
+def flatten_terms(frames: int, **terms: Array) -> dict[str, Array]:
+    """Broadcasts each term over the frames, the joints and their axes, and gives it as (frames, width)."""
+    flat = {}
+    for name, values in terms.items():
+        width = (TERMS | LENS_TERMS)[name]
+        shape = (frames, width // 3, 3) if width > COUNT else (frames, width)
+        flat[name] = np.broadcast_to(values, shape).reshape(frames, width)
+    return flat
+
+
+def _weigh_contacts(observations: EgoObservations, posterior: Posterior) -> Array:
     """(frames, 4) how firmly each of `FEET` is held. A foot that is only guessed must either step or stand."""
     if observations.has(ANKLES):
         return posterior.planted**2
@@ -113,30 +124,16 @@ def _contacts(observations: Observations, posterior: Posterior) -> Array:
     return smoothstep((posterior.planted - free) / (planted - free))
 
 
-def _accelerations(joints: Array) -> Array:
+def _pull_to_floor(above: Array, planted: Array, prior_share: Array) -> Array:
+    """(frames, 4) the precision with which each of `FEET` is drawn to the floor, if it bears weight or has sunk in."""
+    lower_ends = above.reshape(-1, 2, 2).min(2).repeat(2, 1)
+    bearing = np.exp(-(((above - lower_ends) / ENERGY.heel_lift) ** 2))
+    sunk = np.where(above < 0, prior_share, 0)
+    is_near = np.exp(-((above / ENERGY.near_floor) ** 4))
+    return np.maximum(planted * bearing, sunk) * (is_near / FLOOR.foot_error**2)
+
+
+def _measure_bends(joints: Array) -> Array:
     """(frames, 15) the second difference around each frame, so that a punch is not taken for noise."""
     bends = np.pad(np.diff(joints, 2, axis=0), [(1, 1), (0, 0), (0, 0)], "edge")
     return length(gaussian_filter1d(bends, 1.5, axis=0))
-
-
-def lens_terms(observations: Observations, detections: Detections, weight: float) -> dict[str, Array]:
-    """The fisheye's projection is linear in the direction of a joint, about the ray on which it was detected."""
-    lens = detections.lens
-    slopes = lens.slopes(lens.rays(detections.pixels)) / detections.spreads[..., None, None]
-    peaks = np.where(np.isfinite(slopes).all((-1, -2)), np.nan_to_num(detections.peaks), 0)
-    slopes = np.nan_to_num(slopes) @ observations.rotations[:, None].swapaxes(-1, -2)
-    return _flat(
-        len(peaks),
-        camera=observations.positions[:, None],
-        to_column=slopes[:, :, 0],
-        to_row=slopes[:, :, 1],
-        peaks=weight * peaks,
-    )
-
-
-def _flat(frames: int, **terms: Array) -> dict[str, Array]:
-    widths = TERMS | LENS_TERMS
-    shapes = {
-        name: (frames, widths[name] // 3, 3) if widths[name] > COUNT else (frames, widths[name]) for name in terms
-    }
-    return {name: np.broadcast_to(values, shapes[name]).reshape(frames, -1) for name, values in terms.items()}

@@ -9,8 +9,8 @@ from takewright.arrays import Array, length, rotate, unit, unrotate
 from takewright.body import rig
 from takewright.body.kinematics import Pose, angles_of, rotation_of
 from takewright.body.surface import surface
-from takewright.egocentric.joints import COUNT, HIPS, NAMES, SHOULDERS, TORSO, pair, torso_frame
-from takewright.egocentric.prior.features import HEAD_AXES, RATE, Observations
+from takewright.egocentric.joints import BONES, HIPS, NAMES, SHOULDERS, TORSO, pair, torso_frame
+from takewright.egocentric.prior.features import HEAD_AXES, RATE, EgoObservations, smooth
 from takewright.egocentric.settings import SKELETON
 from takewright.feet.contacts import find_contacts
 from takewright.maths.rotations import frame_from, nearest_rotation, shortest_arc
@@ -22,22 +22,18 @@ from takewright.solving.pose_prior import PosePrior
 from takewright.solving.trajectory import step_trajectory
 from takewright.solving.twist_swing import twist_swing_ik
 
-# The bone of the rig that starts at each joint.
-_BONES = {"shoulder": "Arm", "elbow": "ForeArm", "wrist": "Hand"}
-_BONES |= {"hip": "UpLeg", "knee": "Leg", "ankle": "Foot", "toe": "ToeBase"}
-RIG_JOINTS = np.full(COUNT, rig.INDEX["Neck"])
-for _part, _bone in _BONES.items():
-    RIG_JOINTS[pair(_part)] = rig.bones(_bone)
-
+RIG_JOINTS = np.array([rig.INDEX[bone] for bone in BONES])
 _SIGMAS = np.array([SKELETON.neck_sigma, *SKELETON.arm_sigmas * 2, *SKELETON.leg_sigmas * 2], np.float32)
 
 
-def fit_rig(joints: Array, heights: Array, observations: Observations, progress: Progress) -> tuple[MarkerModel, Pose]:
-    """From joints at `RATE`, the heights (4,) of flat feet, and the camera that the head follows."""
-    model = _body(joints, heights)
+def fit_rig(
+    joints: Array, heights: Array, observations: EgoObservations, progress: Progress
+) -> tuple[MarkerModel, Pose]:
+    """Sizes and poses the rig, from `joints` at `RATE`, the `heights` (4,) of flat feet, and the camera on the head."""
+    model = _build_body(joints, heights)
     centre = joints[:, 0].mean(0)
     points = (joints - centre).astype(np.float32)
-    pose = _first_pose(points, model.joints)
+    pose = _guess_pose(points, model.joints)
     prior = PosePrior.anatomical(model, np.zeros(len(model.free[0])))
     prior = replace(prior, precision=SKELETON.prior_weight * prior.precision)
     for index, loss_scale in enumerate(SKELETON.loss_scales):
@@ -48,52 +44,63 @@ def fit_rig(joints: Array, heights: Array, observations: Observations, progress:
     return model, Pose(pose.root + centre, pose.root_rotation, pose.angles)
 
 
-def as_motion(model: MarkerModel, pose: Pose, rate: float) -> Motion:
-    """With its contacts."""
+def to_motion(model: MarkerModel, pose: Pose, rate: float) -> Motion:
+    """The posed rig as a motion, with its contacts."""
     actor = Actor("", NAMES, model, _SIGMAS)
     motion = Motion(actor.skeleton(), pose.root, actor.rotations(pose), rate)
     return replace(motion, contacts=find_contacts(motion))
 
 
-def _body(joints: Array, heights: Array) -> MarkerModel:
+def _build_body(joints: Array, heights: Array) -> MarkerModel:
     """The template with the wearer's proportions, and the fifteen joints on it as markers."""
 
-    def span(one: str, other: str) -> float:
-        return float(np.median(length(joints[:, pair(one)] - joints[:, pair(other)])))
+    def measure_bone(start: str, end: str) -> float:
+        return float(np.median(length(joints[:, pair(start)] - joints[:, pair(end)])))
 
-    template, sides = surface().joints[: rig.BODY_BONES], np.array([1, -1])[:, None]
     shoulders, hips = joints[:, SHOULDERS], joints[:, HIPS]
-    ankle, toe = heights[:2]
-    hip_height = ankle + span("ankle", "knee") + span("knee", "hip")
+    ankle_height, toe_height = heights[:2]
+    knee_height = ankle_height + measure_bone("ankle", "knee")
+    hip_height = knee_height + measure_bone("knee", "hip")
     trunk = np.quantile(length(shoulders.mean(1) - hips.mean(1)), SKELETON.trunk_quantile)
+    foot = np.sqrt(max(measure_bone("ankle", "toe") ** 2 - (ankle_height - toe_height) ** 2, 1e-4))
+
+    # The template is scaled to the trunk, about its hips. The limbs are then laid out anew.
+    template = surface().joints[: rig.BODY_BONES]
     arm, leg = template[rig.bones("LeftArm", "LeftUpLeg")]
     rest = (template - leg * [0, 1, 1]) * trunk / (arm - leg)[2] + np.array([0, 0, hip_height])
-    reach = np.median(length(shoulders[:, 0] - shoulders[:, 1])) / 2
-    for bone, limb in (("Arm", 0), ("ForeArm", span("shoulder", "elbow")), ("Hand", span("elbow", "wrist"))):
-        reach += limb
-        rest[rig.bones(bone), :1] = sides * reach
-    rest[rig.bones("UpLeg", "Leg", "Foot", "ToeBase"), :1] = (
-        np.tile(sides, (4, 1)) * np.median(length(hips[:, 0] - hips[:, 1])) / 2
-    )
-    rest[rig.bones("Leg"), 2], rest[rig.bones("Foot"), 2] = ankle + span("ankle", "knee"), ankle
-    rest[rig.bones("ToeBase"), 1:] = -np.sqrt(max(span("ankle", "toe") ** 2 - (ankle - toe) ** 2, 1e-4)), toe
+    sides = np.array([1, -1])
+    half_shoulders = np.median(length(shoulders[:, 0] - shoulders[:, 1])) / 2
+    reaches = np.cumsum([half_shoulders, measure_bone("shoulder", "elbow"), measure_bone("elbow", "wrist")])
+    for bone, reach in zip(("Arm", "ForeArm", "Hand"), reaches, strict=True):
+        rest[rig.bones(bone), 0] = sides * reach
+    half_hips = np.median(length(hips[:, 0] - hips[:, 1])) / 2
+    for bone in ("UpLeg", "Leg", "Foot", "ToeBase"):
+        rest[rig.bones(bone), 0] = sides * half_hips
+    rest[rig.bones("Leg"), 2] = knee_height
+    rest[rig.bones("Foot"), 2] = ankle_height
+    rest[rig.bones("ToeBase"), 1:] = -foot, toe_height
+
     markers = rest[RIG_JOINTS]
     neck = np.median(unrotate(torso_frame(joints), joints[:, 0] - shoulders.mean(1)), axis=0)
     markers[0] = markers[SHOULDERS].mean(0) + neck * [0, 1, 1]
     return MarkerModel(rest.astype(np.float32), rig.PARENTS[RIG_JOINTS], markers.astype(np.float32))
 
 
-def _first_pose(points: Array, rest: Array) -> Pose:
+def _guess_pose(points: Array, rest: Array) -> Pose:
     """A straight back, and limbs that bend in the plane of their three joints."""
-    torso, hips = torso_frame(points), points[:, HIPS]
+    torso = torso_frame(points)
+    hips = points[:, HIPS]
     pelvis = frame_from(torso[..., 2], hips[:, 0] - hips[:, 1])[..., [1, 2, 0]]
     rotations = np.repeat(torso[:, None], rig.BODY_BONES, 1)
     rotations[:, 0] = pelvis
     positions = hips.mean(1)[:, None] + (rest - rest[RIG_JOINTS[HIPS]].mean(0)) @ torso.swapaxes(1, 2)
     positions[:, RIG_JOINTS[1:]] = points[:, 1:]
     for lower in rig.bones("ForeArm", "Leg"):
-        upper, end, axis = rig.PARENTS[lower], rig.CHILD[lower], rig.AXES[lower, :, 1]
-        first, second = unit(positions[:, lower] - positions[:, upper]), unit(positions[:, end] - positions[:, lower])
+        upper, end = rig.PARENTS[lower], rig.CHILD[lower]
+        axis = rig.AXES[lower, :, 1]
+        first = unit(positions[:, lower] - positions[:, upper])
+        second = unit(positions[:, end] - positions[:, lower])
+        # A straight limb shows no plane. A knee then hinges across its foot, and an elbow as in an untwisted arm.
         if rig.NAMES[lower].endswith("Leg"):
             likely = np.cross(unit(positions[:, rig.CHILD[end]] - positions[:, end]), second)
         else:
@@ -105,12 +112,13 @@ def _first_pose(points: Array, rest: Array) -> Pose:
     return twist_swing_ik(positions, (rotations @ rig.AXES[: rig.BODY_BONES, :, :2]).swapaxes(2, 3), rest)
 
 
-def _turn_head(pose: Pose, rest: Array, observations: Observations) -> None:
+def _turn_head(pose: Pose, rest: Array, observations: EgoObservations) -> None:
     """The head follows the camera, and the neck takes half of the rotation."""
     chest = pose.world(rest)[0][:, rig.INDEX["Spine2"]]
-    turned = chest.swapaxes(1, 2) @ gaussian_filter1d(observations.rotations, 1, axis=0, mode="nearest")
+    turned = chest.swapaxes(1, 2) @ smooth(observations.rotations, 1)
     # A camera that sees the torso may be mounted in any way, so on average the head faces as the chest does.
-    turned = nearest_rotation(turned @ (nearest_rotation(turned.mean(0)).T if observations.has(TORSO) else HEAD_AXES))
+    to_head = nearest_rotation(turned.mean(0)).T if observations.has(TORSO) else HEAD_AXES
+    turned = nearest_rotation(turned @ to_head)
     neck, skull = rig.bones("Neck", "Head")
     pose.angles[:, neck] = np.clip(angles_of(neck, turned) / 2, rig.LOWER[neck], rig.UPPER[neck])
     left_over = rotation_of(neck, pose.angles[:, neck]).swapaxes(1, 2) @ turned

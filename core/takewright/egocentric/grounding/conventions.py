@@ -4,176 +4,211 @@ Each reading of the track is scored by physics alone. Another than the given one
 """
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
 
 from takewright.arrays import Array, length, unit, unrotate
 from takewright.body.rig import MIRROR
 from takewright.egocentric.camera import STALE, CameraTrack, Vector
-from takewright.egocentric.grounding.head_axes import AXES, IS_MIRRORED, axes_scores, may_face_back
-from takewright.egocentric.grounding.timing import check_overlap, on_device_axes
+from takewright.egocentric.grounding.head_axes import AXES, IS_MIRRORED, may_face_back, score_axes
+from takewright.egocentric.grounding.sampling import SampledTrack, check_overlap, find_best_span, sample_on_device_axes
 from takewright.egocentric.joints import ANKLES, HIPS, SHOULDERS, TORSO
-from takewright.egocentric.prior.features import RATE, Observations
-from takewright.egocentric.settings import CONVENTIONS
+from takewright.egocentric.prior.features import RATE, smooth
+from takewright.egocentric.settings import CONVENTIONS, SEARCH
 from takewright.egocentric.track import EgoTrack
-from takewright.egocentric.units import GUESSED, is_within_reach, reach, without_strays
+from takewright.egocentric.units import GUESSED, is_within_reach, measure_reach, without_strays
 from takewright.errors import TakewrightError
 from takewright.findings import Finding
 from takewright.maths.quaternions import from_quaternions, to_quaternions, to_rotvec
 from takewright.takes import METRES
 
-_MOUNTS = AXES[~IS_MIRRORED]  # the first is the identity
-# Whether the quaternions' scalar came first, and whether the poses are inverted.
-_READINGS = [(False, False), (False, True), (True, False), (True, True)]
-_SCALAR_FIRST = Finding(
-    "quaternion_order", "check", "the camera track's quaternions are in the order W X Y Z, and were read so"
-)
-_INVERTED = Finding("inverted_track", "check", "the camera track holds world-to-camera poses, and was inverted")
-_BACKWARDS = Finding(
-    "backwards", "check", "the wearer seems to move or reach backwards: if they do not, give the headset's forward axis"
-)
-_LEFT_HANDED = Finding(
-    "left_handed", "check", "the track is left-handed, as Unity's and Unreal's are, and its X axis was reversed"
-)
+
+class _Reading(NamedTuple):
+    """How the rows of a camera track were meant."""
+
+    is_scalar_first: bool = False  # in its quaternions
+    is_inverted: bool = False  # its poses go from the world to the camera
 
 
-def conventional(track: EgoTrack, offset: float, mount: Vector | None) -> tuple[EgoTrack, list[Finding]]:
-    """The track with its joints in metres in the camera's frame, and findings on what was put right.
+_READINGS = [_Reading(), _Reading(is_inverted=True), _Reading(is_scalar_first=True), _Reading(True, True)]
+_QUARTER_TURNS = AXES[~IS_MIRRORED]  # the first is the identity
+_AS_GIVEN = _Reading(), np.eye(3)
+_TEXTS = {
+    "quaternion_order": "the camera track's quaternions are in the order W X Y Z, and were read so",
+    "inverted_track": "the camera track holds world-to-camera poses, and was inverted",
+    "backwards": "the wearer seems to move or reach backwards: if they do not, give the headset's forward axis",
+    "left_handed": "the track is left-handed, as Unity's and Unreal's are, and its X axis was reversed",
+    "turned_device": "the tracked device is turned by about {degrees} degrees from the poses' camera, "
+    "and was turned back: give the camera offset to be exact",
+}
+
+
+def correct_conventions(track: EgoTrack, offset: float, mount: Vector | None) -> tuple[EgoTrack, list[Finding]]:
+    """The track with its joints in metres in the camera's frame, and a finding for each thing that was put right.
 
     `offset` is added to the poses' times to reach the camera's clock, and `mount` is the camera offset.
     """
     check_overlap(track.times + offset, track.camera)
-    excerpt = _excerpt(track, offset)
-    choose = _by_feet if track.space == "camera" and track.has([*TORSO, *ANKLES]) else _by_head
-    reading, axes = choose(excerpt, offset, mount)
-    track = _in_camera_frame(_reread(track, *reading), offset, mount)
-    findings = [finding for finding, applies in zip((_SCALAR_FIRST, _INVERTED), reading, strict=True) if applies]
-    if not track.has(TORSO) and may_face_back(
-        on_device_axes(_excerpt(track, offset), offset).observations, track.camera
-    ):
-        findings.append(_BACKWARDS)
+    shows_body = track.space == "camera" and track.has([*TORSO, *ANKLES])
+    choose = _choose_by_feet if shows_body else _choose_by_head
+    reading, axes = choose(_take_excerpt(track, offset), offset, mount)
+    track = _to_camera_frame(_reread(track, reading), offset, mount)
+
+    kinds, degrees = [], 0
+    if reading.is_scalar_first:
+        kinds.append("quaternion_order")
+    if reading.is_inverted:
+        kinds.append("inverted_track")
+    if not track.has(TORSO):
+        excerpt = sample_on_device_axes(_take_excerpt(track, offset), offset)
+        if may_face_back(excerpt.observations, track.camera):
+            kinds.append("backwards")
     if np.linalg.det(axes) < 0:
-        return _mirrored(track), [*findings, _LEFT_HANDED]
-    if angle := round(float(np.degrees(length(to_rotvec(axes))))):
-        camera = track.camera
-        track = replace(track, camera=camera.with_poses(camera.times, camera.rotations @ axes, camera.positions))
-        text = (
-            f"the tracked device is turned by about {angle} degrees from the poses' camera, and was turned back: "
-            "give the camera offset to be exact"
-        )
-        findings.append(Finding("turned_device", "check", text))
-    return track, findings
+        kinds.append("left_handed")
+        track = _mirror(track)
+    elif not np.array_equal(axes, np.eye(3)):
+        kinds.append("turned_device")
+        degrees = round(float(np.degrees(length(to_rotvec(axes)))))
+        track = replace(track, camera=replace(track.camera, rotations=track.camera.rotations @ axes))
+    return track, [Finding(kind, "check", _TEXTS[kind].format(degrees=degrees)) for kind in kinds]
 
 
-def _excerpt(track: EgoTrack, offset: float) -> EgoTrack:
+def _take_excerpt(track: EgoTrack, offset: float) -> EgoTrack:
     """The stretch of the take in which the camera travels farthest, which says the most."""
-    count, camera = round(CONVENTIONS.excerpt * track.rate), track.camera
+    camera = track.camera
+    count = round(SEARCH.longest * track.rate)
     if len(track.times) > count:
         steps = length(np.diff(camera.positions_at(track.times + offset), axis=0))
-        travelled = np.r_[0, np.cumsum(np.sqrt(steps))]
-        start = int((travelled[count:] - travelled[:-count]).argmax())
-        if (camera.staleness(track.times[start : start + count] + offset) < STALE / 2).sum() > 1:
-            track = track[start : start + count]
+        start = find_best_span(steps, count)
+        excerpt = track[start : start + count]
+        if camera.covers(excerpt.times + offset):
+            track = excerpt
     first, last = np.searchsorted(camera.times, track.times[[0, -1]] + offset)
     return replace(track, camera=camera[max(first - 2, 0) : last + 2])
 
 
-def _by_feet(track: EgoTrack, offset: float, mount: Vector | None) -> tuple[tuple[bool, bool], Array]:
+def _choose_by_feet(track: EgoTrack, offset: float, mount: Vector | None) -> tuple[_Reading, Array]:
     """The reading, and the quarter turns from the device to the poses' camera, under which a foot stands still."""
 
-    def slips(reading: tuple[bool, bool], mounts: Array) -> Array:
-        sampled = on_device_axes(_in_camera_frame(_reread(track, *reading), offset, mount), offset)
-        return _slips(sampled.observations, sampled.tracked, mounts)
+    def sample_as(reading: _Reading) -> SampledTrack:
+        return sample_on_device_axes(_to_camera_frame(_reread(track, reading), offset, mount), offset)
 
-    unexplained = slips(_READINGS[0], _MOUNTS[:1])[0, 1]
-    if len(track.times) < CONVENTIONS.shortest * track.rate or unexplained < CONVENTIONS.explained:
-        return _READINGS[0], _MOUNTS[0]
-    costs = np.array([slips(reading, _MOUNTS)[:, 0] for reading in _READINGS])
-    changes = np.sum(_READINGS, 1)[:, None] + (np.arange(len(_MOUNTS)) > 0)
-    costs *= np.where(changes, CONVENTIONS.margin * CONVENTIONS.further_margin ** (changes - 1), 1)
-    reading, axes = np.unravel_index(costs.argmin(), costs.shape)
-    return _READINGS[reading], _MOUNTS[axes]
+    if len(track.times) < SEARCH.shortest * track.rate:
+        return _AS_GIVEN
+    _, unexplained = _measure_slip(sample_as(_Reading()), _QUARTER_TURNS[:1])
+    if unexplained[0] < CONVENTIONS.explained:
+        return _AS_GIVEN
+    slips = np.array([_measure_slip(sample_as(reading), _QUARTER_TURNS)[0] for reading in _READINGS])
+    is_turned = np.arange(len(_QUARTER_TURNS)) > 0
+    mistakes = np.sum(_READINGS, 1)[:, None] + is_turned
+    costs = slips * np.where(mistakes, CONVENTIONS.margin * CONVENTIONS.further_margin ** (mistakes - 1), 1)
+    reading, turn = np.unravel_index(costs.argmin(), costs.shape)
+    return _READINGS[reading], _QUARTER_TURNS[turn]
 
 
-def _slips(observations: Observations, tracked: Array, mounts: Array) -> Array:
-    """(mounts, 2) the speed of the stiller foot at the best scale, and that as a share of its speed with no travel.
+def _measure_slip(sampled: SampledTrack, turns: Array) -> tuple[Array, Array]:
+    """The speed of the stiller foot at the scale that suits it best, for each of `turns` (N, 3, 3) of the camera.
 
-    The first is greater if the trunk does not stay upright.
+    It comes in m/s, and then as a share of its speed with no travel. Both are greater if the trunk topples.
     """
+    observations, weights = sampled.observations, sampled.tracked + 1e-6
     local = observations.local
-    points = np.concatenate([local[:, ANKLES], unit(local[:, SHOULDERS].sum(1) - local[:, HIPS].sum(1))[:, None]], 1)
-    relative = (points @ mounts[:, None].swapaxes(2, 3) @ observations.rotations.swapaxes(1, 2)).astype(np.float32)
-    feet, travel = (
-        RATE * np.gradient(gaussian_filter1d(path, CONVENTIONS.smoothing, axis=axis, mode="nearest"), axis=axis)
-        for path, axis in ((relative[:, :, :2], 1), (observations.positions, 0))
-    )
-    travel = (travel / (length(travel).mean() + 1e-30)).astype(np.float32)[:, None]
-    weights = tracked + 1e-6
-    by_speed = np.array(
-        [np.average(length(feet + speed * travel).min(2), 1, weights) for speed in (0, *CONVENTIONS.speeds)]
-    )
-    slips = by_speed.min(0) + CONVENTIONS.slip_floor
-    toppling = 1 - length(np.average(relative[:, :, 2], 1, weights))
-    return np.stack([slips * (1 + toppling), slips / (by_speed[0] + CONVENTIONS.slip_floor) + toppling], -1)
+    trunk = unit(local[:, SHOULDERS].sum(1) - local[:, HIPS].sum(1))
+    vectors = np.concatenate([local[:, ANKLES], trunk[:, None]], 1)
+    in_world = vectors @ turns[:, None].swapaxes(2, 3) @ observations.rotations.swapaxes(1, 2)
+    in_world = in_world.astype(np.float32)  # (turns, frames, both ankles and the trunk, 3)
+
+    swing = RATE * np.gradient(smooth(in_world[:, :, :2], CONVENTIONS.smoothing, axis=1), axis=1)
+    travel = RATE * np.gradient(smooth(observations.positions, CONVENTIONS.smoothing), axis=0)
+    travel = (travel / (length(travel).mean() + 1e-30)).astype(np.float32)
+
+    def slip_at(speed: float) -> Array:
+        stiller = length(swing + speed * travel[:, None]).min(2)
+        return np.average(stiller, 1, weights) + CONVENTIONS.slip_floor
+
+    slips = np.array([slip_at(speed) for speed in (0, *CONVENTIONS.speeds)])
+    least = slips.min(0)
+    toppling = _measure_toppling(in_world[:, :, 2], weights)
+    return least * (1 + toppling), least / slips[0] + toppling
 
 
-def _by_head(track: EgoTrack, offset: float, mount: Vector | None) -> tuple[tuple[bool, bool], Array]:
+def _measure_toppling(trunks: Array, weights: Array) -> Array:
+    """From 0 for unit vectors (N, frames, 3) that keep their direction, to 1 for those that point every way."""
+    return 1 - length(np.average(trunks, 1, weights))
+
+
+def _choose_by_head(track: EgoTrack, offset: float, mount: Vector | None) -> tuple[_Reading, Array]:
     """The reading under which the head is upright, faces its hands and moves smoothly; and a mirror or the identity."""
-    scores, faults = np.full((len(_READINGS), len(AXES)), -np.inf), []
+    scores = np.full((len(_READINGS), len(AXES)), -np.inf)
+    refusals = []
     for index, reading in enumerate(_READINGS):
         try:
-            candidate = _in_camera_frame(_reread(track, *reading), offset, mount)
+            candidate = _to_camera_frame(_reread(track, reading), offset, mount)
         except TakewrightError as error:
-            faults.append(error)
+            refusals.append(error)
             continue
-        observations = on_device_axes(candidate, offset).observations
-        path = gaussian_filter1d(observations.positions, 1.5, axis=0, mode="nearest") * (candidate.camera.scale or 1)
-        jolt = np.log(
-            length(np.diff(path, 2, axis=0)).mean() + CONVENTIONS.jolt_floor * bool(candidate.camera.scale) + 1e-30
-        )
-        scores[index] = axes_scores(observations, candidate.camera) - jolt - CONVENTIONS.head_margin * sum(reading)
-    if len(faults) == len(_READINGS):
-        raise faults[0]
+        observations = sample_on_device_axes(candidate, offset).observations
+        penalty = _measure_jolt(observations.positions, candidate.camera.scale) + CONVENTIONS.head_margin * sum(reading)
+        scores[index] = score_axes(observations, candidate.camera) - penalty
+    if len(refusals) == len(_READINGS):
+        raise refusals[0]
     if track.has(TORSO):  # a camera that sees the whole body may be mounted in any way
         scores[:, IS_MIRRORED] = -np.inf
     best, axes = np.unravel_index(scores.argmax(), scores.shape)
     return _READINGS[best], np.diag(MIRROR) if IS_MIRRORED[axes] else np.eye(3)
 
 
-def _reread(track: EgoTrack, is_scalar_first: bool, is_inverted: bool) -> EgoTrack:
-    camera, wrists = track.camera, track.wrist_rotations
-    rotations, positions = camera.rotations, camera.positions
-    if is_scalar_first:
-        rotations = _reordered(rotations)
-        wrists = _reordered(wrists) if wrists is not None and track.space == "world" else wrists
-    if is_inverted:
-        rotations, positions = rotations.swapaxes(1, 2), -unrotate(rotations, positions)
-    return replace(track, camera=camera.with_poses(camera.times, rotations, positions), wrist_rotations=wrists)
+def _measure_jolt(positions: Array, scale: float | None) -> float:
+    """The log of the head's mean second difference. An inverted track jolts whenever the head turns."""
+    jolt = length(np.diff(smooth(positions, SEARCH.smoothing), 2, axis=0)).mean()
+    return float(np.log(scale * jolt + CONVENTIONS.jolt_floor if scale else jolt + 1e-30))
 
 
-def _reordered(rotations: Array) -> Array:
+def _reread(track: EgoTrack, reading: _Reading) -> EgoTrack:
+    rotations, positions = track.camera.rotations, track.camera.positions
+    wrists = track.wrist_rotations
+    if reading.is_scalar_first:
+        rotations = _reorder_quaternions(rotations)
+        if wrists is not None and track.space == "world":
+            wrists = _reorder_quaternions(wrists)
+    if reading.is_inverted:
+        positions = -unrotate(rotations, positions)
+        rotations = rotations.swapaxes(1, 2)
+    camera = replace(track.camera, rotations=rotations, positions=positions)
+    return replace(track, camera=camera, wrist_rotations=wrists)
+
+
+def _reorder_quaternions(rotations: Array) -> Array:
     return from_quaternions(np.roll(to_quaternions(rotations), -1, -1))
 
 
-def _mirrored(track: EgoTrack) -> EgoTrack:
-    camera, flip, wrists = track.camera, np.outer(MIRROR, MIRROR), track.wrist_rotations
-    camera = camera.with_poses(camera.times, camera.rotations * flip, camera.positions * MIRROR)
-    up, forward = (None if direction is None else direction * MIRROR for direction in (camera.up, camera.forward))
-    camera = replace(camera, up=up, forward=forward, lever=camera.lever * MIRROR)
-    return replace(
-        track, joints=track.joints * MIRROR, camera=camera, wrist_rotations=None if wrists is None else wrists * flip
+def _mirror(track: EgoTrack) -> EgoTrack:
+    """Reverses the X axis of the world and of the device."""
+    flip = np.outer(MIRROR, MIRROR)
+    camera = replace(
+        track.camera,
+        rotations=track.camera.rotations * flip,
+        positions=track.camera.positions * MIRROR,
+        up=None if track.camera.up is None else track.camera.up * MIRROR,
+        forward=None if track.camera.forward is None else track.camera.forward * MIRROR,
+        lever=track.camera.lever * MIRROR,
     )
+    wrists = None if track.wrist_rotations is None else track.wrist_rotations * flip
+    return replace(track, joints=track.joints * MIRROR, camera=camera, wrist_rotations=wrists)
 
 
-def _in_camera_frame(track: EgoTrack, offset: float, mount: Vector | None) -> EgoTrack:
-    camera, times = track.camera.mounted(mount), track.times + offset
+def _to_camera_frame(track: EgoTrack, offset: float, mount: Vector | None) -> EgoTrack:
+    """Moves the camera by `mount`, and measures joints that are in the world from it, in metres."""
+    camera = track.camera.mounted(mount)
     if track.space == "camera":
         return replace(track, camera=camera)
-    rotations, wrists = camera.rotations_at(times), track.wrist_rotations
+    times = track.times + offset
+    rotations = camera.rotations_at(times)
     local = (track.joints - camera.positions_at(times)[:, None]) @ rotations
     local[camera.staleness(times) > STALE] = np.nan
-    scale = _world_scale(reach(local), camera)
+    scale = _choose_units(measure_reach(local), camera)
+    wrists = track.wrist_rotations
     return replace(
         track,
         joints=without_strays(scale * local - camera.lever),
@@ -183,16 +218,17 @@ def _in_camera_frame(track: EgoTrack, offset: float, mount: Vector | None) -> Eg
     )
 
 
-def _world_scale(ratio: float, camera: CameraTrack) -> float:
+def _choose_units(reach: float, camera: CameraTrack) -> float:
     """Metres to a unit of a headset's world: as given, or by the joints' `reach`, or else by the head's speed."""
     choices = [camera.scale] if camera.scale else [METRES[name] for name in GUESSED]
-    if np.isnan(ratio):
-        seconds = np.arange(*camera.times[[0, -1]] + [0, 1.5])
-        speed = length(np.diff(camera.positions_at(seconds), axis=0)).mean()
+    if np.isnan(reach):
+        each_second = np.arange(camera.times[0], camera.times[-1] + 1.5)
+        speed = length(np.diff(camera.positions_at(each_second), axis=0)).mean()
         return next((scale for scale in choices if scale * speed < CONVENTIONS.fastest), choices[-1])
-    if fitting := [scale for scale in choices if is_within_reach(ratio * scale)]:
-        return fitting[0]
+    for scale in choices:
+        if is_within_reach(reach * scale):
+            return scale
     raise TakewrightError(
-        f"the joints are {ratio * choices[0]:.3g} times as far from the camera as a person's are: "
+        f"the joints are {reach * choices[0]:.3g} times as far from the camera as a person's are: "
         "are they in its world and on its clock? If so, give the scale"
     )

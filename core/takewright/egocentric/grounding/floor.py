@@ -1,53 +1,108 @@
-"""Finds the floor under the feet that the prior takes to be planted."""
+"""Finds the floor under the feet that the prior takes to be planted, and follows it as a tracker's height drifts.
+
+Joints are (T, 15, 3) in a world that is about level. `planted` (T, 4) is the chance that each of `FEET` is still.
+"""
 
 import numpy as np
+from scipy.ndimage import binary_dilation, median_filter
 
-from takewright.arrays import Array, length, unit
+from takewright.arrays import Array, length, runs, unit
 from takewright.egocentric.joints import ANKLES, FEET, HIPS, KNEES
-from takewright.egocentric.prior.features import RATE
-from takewright.egocentric.settings import FLOOR
+from takewright.egocentric.prior.features import RATE, smooth
+from takewright.egocentric.settings import DRIFT, FLOOR
+from takewright.humanoid.t_pose import UP
+from takewright.maths.interpolation import fill_linear
 
-UP = np.array([0.0, 0, 1])
 
-
-def foot_heights(joints: Array, planted: Array) -> Array:
+def measure_foot_heights(joints: Array, planted: Array) -> Array:
     """(4,) how high the ankles and toes of `FEET` are above the ground when the foot is flat on it."""
-    leg = np.median(length(joints[:, HIPS] - joints[:, KNEES]) + length(joints[:, KNEES] - joints[:, ANKLES]))
-    feet = joints[:, FEET]
-    ankles, toes = feet[:, ::2], feet[:, 1::2]
-    drops, flat = (ankles - toes)[..., 2].ravel(), (planted[:, ::2] * planted[:, 1::2]).ravel()
-    drop = _quantile(np.r_[drops, FLOOR.ankle_above_toe * leg], np.r_[flat, 1], FLOOR.flat_quantile)
-    return FLOOR.toe_height * leg + np.tile([np.clip(drop, 0, 0.7 * np.median(length(ankles - toes))), 0], 2)
+    thighs = length(joints[:, HIPS] - joints[:, KNEES])
+    shins = length(joints[:, KNEES] - joints[:, ANKLES])
+    leg = np.median(thighs + shins)
+    feet = joints[:, FEET[::2]] - joints[:, FEET[1::2]]  # from each toe to its ankle
+    is_flat = planted[:, ::2] * planted[:, 1::2]
+    rise = _find_quantile(
+        np.r_[feet[..., 2].ravel(), FLOOR.ankle_above_toe * leg], np.r_[is_flat.ravel(), 1], FLOOR.flat_quantile
+    )
+    rise = np.clip(rise, 0, 0.7 * np.median(length(feet)))
+    return FLOOR.toe_height * leg + np.array([rise, 0, rise, 0])
 
 
-def lowest_feet(joints: Array, planted: Array) -> Array:
-    """(T, 3) the lowest point of the soles."""
-    feet = joints[:, FEET] - np.outer(foot_heights(joints, planted), UP)
-    return feet[np.arange(len(feet)), feet[..., 2].argmin(1)]
+def find_lowest_soles(joints: Array, planted: Array) -> Array:
+    """(T, 3) the lowest point of the soles in each frame."""
+    soles = joints[:, FEET] - np.outer(measure_foot_heights(joints, planted), UP)
+    return soles[np.arange(len(soles)), soles[..., 2].argmin(1)]
 
 
 def find_floor(joints: Array, planted: Array, may_tilt: bool) -> tuple[float, Array]:
     """The height at the origin, and the normal, of the lowest plane that the feet stand on for long.
 
-    By iteratively reweighted least squares, under the Geman-McClure loss.
+    It is fitted by iteratively reweighted least squares, under the Geman-McClure loss.
     """
-    lowest = lowest_feet(joints, planted)
-    weight = (planted.max(1) ** 2 + 1e-3) / RATE
-    centre = np.average(lowest[:, :2], axis=0, weights=weight)
-    terms = np.c_[lowest[:, :2] - centre, np.ones(len(lowest))]
-    prior = np.diag([*[(FLOOR.tilt_sigma if may_tilt else 1e-6) ** -2] * 2, 0])
-    plane = np.array([0, 0, _quantile(lowest[:, 2], weight, FLOOR.floor_quantile)])
+    soles = find_lowest_soles(joints, planted)
+    heights = soles[:, 2]
+    seconds = (planted.max(1) ** 2 + 1e-3) / RATE  # that each frame counts for
+    centre = np.average(soles[:, :2], axis=0, weights=seconds)
+    design = np.c_[soles[:, :2] - centre, np.ones(len(soles))]
+    slope_precision = (FLOOR.tilt_sigma if may_tilt else 1e-6) ** -2
+    prior = np.diag([slope_precision, slope_precision, 0])
+    plane = np.array([0, 0, _find_quantile(heights, seconds, FLOOR.floor_quantile)])  # two slopes and a height
     for loss_scale in FLOOR.loss_scales:
-        weights = (
-            weight
-            / FLOOR.foot_error**2
-            / (1 + ((lowest[:, 2] - terms @ plane) / (loss_scale * FLOOR.foot_error)) ** 2) ** 2
-        )
-        plane = np.linalg.solve(terms.T * weights @ terms + prior, terms.T * weights @ lowest[:, 2])
+        misses = (heights - design @ plane) / (loss_scale * FLOOR.foot_error)
+        weighted = design.T * (seconds / FLOOR.foot_error**2 / (1 + misses**2) ** 2)
+        plane = np.linalg.solve(weighted @ design + prior, weighted @ heights)
     normal = unit(np.r_[-plane[:2], 1])
     return float(np.r_[centre, plane[2]] @ normal), normal
 
 
-def _quantile(values: Array, weights: Array, share: float) -> float:
+def follow_floor(levels: Array, is_standing: Array, knows_gravity: bool) -> Array:
+    """(T,) by how much the tracker has lifted the ground, from the `levels` (T,) of the feet where `is_standing`.
+
+    A rise that is too quick for drift is a stair, a box or a ramp, and stays. A level near an earlier one is that one.
+    """
+    drift = np.zeros(len(levels))
+    if len(levels) <= DRIFT.shortest * RATE or not is_standing.any():
+        return drift
+    levels = _bridge(levels, is_standing)
+    levels = median_filter(levels, round(FLOOR.level_time * RATE) + 1, mode="mirror")
+    is_level = ~_find_climbs(levels, knows_gravity)
+    floors: list[float] = []
+    carried = 0.0
+    for start, stop in runs(is_level):
+        ground = smooth(levels[start:stop], DRIFT.floor_smoothing * RATE)
+        floors.append(_match_floor(floors, ground[0] - carried))
+        drift[start:stop] = ground - floors[-1]
+        carried = drift[stop - 1]
+    return _bridge(drift, is_level) if floors else drift
+
+
+def _find_climbs(levels: Array, knows_gravity: bool) -> Array:
+    """(T,) whether the feet rise or fall too quickly for drift around each frame."""
+    seconds = DRIFT.climb_time_with_gravity if knows_gravity else DRIFT.climb_time
+    reach = round(RATE * seconds / 2)
+    padded = np.pad(levels, reach, "edge")
+    rises = padded[2 * reach :] - padded[: -2 * reach]
+    if not knows_gravity:  # a vertical that is a little off makes a steady slope of a level walk
+        slopes = median_filter(rises, round(DRIFT.slope_time * RATE), mode="mirror")
+        rises -= slopes.clip(-DRIFT.slope, DRIFT.slope)
+    return binary_dilation(np.abs(rises) > DRIFT.climb, iterations=reach)
+
+
+def _match_floor(floors: list[float], height: float) -> float:
+    """An earlier floor near `height`, or else that. Drift goes unseen in a climb, so a long one has more leeway."""
+    if not floors:
+        return height
+    nearest = min(floors, key=lambda floor: abs(floor - height))
+    leeway = max(DRIFT.climb, DRIFT.climb_error * abs(height - floors[-1]))
+    return nearest if abs(nearest - height) < leeway else height
+
+
+def _bridge(values: Array, known: Array) -> Array:
+    return fill_linear(values[:, None], known)[:, 0]
+
+
+def _find_quantile(values: Array, weights: Array, share: float) -> float:
+    """The value below which lies this `share` of the weight."""
     order = np.argsort(values)
-    return float(values[order][np.searchsorted(np.cumsum(weights[order]), share * weights.sum())])
+    rank = np.searchsorted(np.cumsum(weights[order]), share * weights.sum())
+    return float(values[order[rank]])

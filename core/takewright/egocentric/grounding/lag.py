@@ -4,105 +4,106 @@ from dataclasses import replace
 from functools import cache
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
 
 from takewright.arrays import Array, length
 from takewright.egocentric.camera import STALE
-from takewright.egocentric.grounding.ground import Grounded
-from takewright.egocentric.grounding.timing import Sampled
+from takewright.egocentric.grounding.ground import GroundedTrack
+from takewright.egocentric.grounding.sampling import SampledTrack, find_best_span
 from takewright.egocentric.prior.encoder import encode
-from takewright.egocentric.prior.features import RATE, STRIDE, Observations
-from takewright.egocentric.settings import CLOCK
+from takewright.egocentric.prior.features import RATE, STRIDE, EgoObservations, smooth
+from takewright.egocentric.settings import CLOCK, SEARCH
 
 
-def lag_by_shake(sampled: Sampled, grounded: Grounded) -> float:
-    """Seconds to add to the poses' times for the head's movements no longer to shake the body.
+def find_lag_by_shake(sampled: SampledTrack, grounded: GroundedTrack) -> float:
+    """Seconds to add to the poses' times for the head's movements to stop shaking the body.
 
     It is zero if no lag does clearly better than none.
     """
-    observations, times, camera = grounded.observations, sampled.times, sampled.camera
-    if len(times) < CLOCK.fewest_frames:
+    observations, camera = grounded.observations, sampled.camera
+    if len(sampled.times) < CLOCK.fewest_frames:
         return 0.0
-    span = _liveliest(observations, sampled.tracked)
-    local, seen, times = (
-        np.nan_to_num(observations.local[span]).astype(np.float32),
-        observations.seen[span].any(1),
-        times[span],
-    )
-    steps = round(min(CLOCK.search * RATE, len(times) / 4))
-    wide = times[0] + np.arange(-steps, len(times) + steps) / RATE
-    rotations, known = camera.rotations_at(wide).astype(np.float32), camera.staleness(wide) < STALE
-    pushes = (
-        _jolts(camera.positions_at(wide)) * (camera.times[0] < wide[1:-1, None]) * (wide[1:-1, None] < camera.times[-1])
-    )
-    pushes = (pushes / (np.abs(pushes).max() + 1e-30)).astype(np.float32)
+    span = _find_liveliest(observations, sampled.tracked)
+    local = np.nan_to_num(observations.local[span]).astype(np.float32)
+    seen = observations.seen[span].any(1)
+    count = len(local)
+    reach = round(min(CLOCK.search * RATE, count / 4))  # frames, each way
+    lags = np.arange(-reach, reach + 1)
 
-    def shake(lag: int) -> Array:
+    camera_times = sampled.times[span][0] + np.arange(-reach, count + reach) / RATE
+    rotations = camera.rotations_at(camera_times).astype(np.float32)
+    tracked = camera.staleness(camera_times) < STALE
+    is_inside = (camera.times[0] < camera_times) & (camera_times < camera.times[-1])
+    camera_jolts = _measure_jolts(camera.positions_at(camera_times)) * is_inside[1:-1, None]
+    camera_jolts = (camera_jolts / (np.abs(camera_jolts).max() + 1e-30)).astype(np.float32)
+
+    def measure_shake(lag: int) -> Array:
         """(frames, joints), after as much of the camera's own jolts as helps: their scale is not yet known."""
-        counts = (seen & known[lag : lag + len(times)])[1:-1, None]
-        jolts, push = (
-            _jolts(local @ rotations[lag : lag + len(times)].swapaxes(1, 2)),
-            pushes[lag : lag + len(counts)] * counts,
-        )
-        shares = np.maximum(-np.einsum("tja,ta->j", jolts, push), 0) / ((push * push).sum() + 1e-9)
-        return np.where(counts, length(jolts + shares[:, None] * push[:, None]), np.nan)
+        start = reach + lag
+        counted = (seen & tracked[start : start + count])[1:-1, None]
+        jolts = _measure_jolts(local @ rotations[start : start + count].swapaxes(1, 2))
+        pushes = camera_jolts[start : start + len(counted)] * counted
+        shares = np.maximum(-np.einsum("tja,ta->j", jolts, pushes), 0) / ((pushes * pushes).sum() + 1e-9)
+        return np.where(counted, length(jolts + shares[:, None] * pushes[:, None]), np.nan)
 
-    def gain(lagged: Array) -> float:
-        shared = np.isfinite(lagged[:, 0] + unlagged[:, 0])
-        before, after = (part[shared].sum(0) + 1e-3 for part in (unlagged, lagged))
-        return float(np.log(before / after).mean()) if shared.sum() > RATE else 0.0
-
-    unlagged = shake(steps)
-    gains = np.array([gain(shake(lag)) for lag in range(2 * steps + 1)])
-    best = int((gains - CLOCK.penalty * np.abs(np.arange(-steps, steps + 1)) / RATE).argmax())
-    if gains[best] < CLOCK.least_gain or best in (0, 2 * steps):
+    unlagged = measure_shake(0)
+    gains = np.array([_measure_gain(unlagged, measure_shake(lag)) for lag in lags.tolist()])
+    best = int((gains - CLOCK.penalty * np.abs(lags) / RATE).argmax())
+    if gains[best] < CLOCK.least_gain or abs(lags[best]) == reach:
         return 0.0
-    return (best - steps + _vertex(*gains[best - 1 : best + 2])) / RATE
+    return float(lags[best] + _find_vertex(*gains[best - 1 : best + 2])) / RATE
 
 
-def lag_by_uncertainty(sampled: Sampled, grounded: Grounded) -> float:
-    """A steady head hides a lag from `lag_by_shake`. Once grounded, it still shows, as the encoder's uncertainty."""
-    span = _liveliest(grounded.observations, sampled.tracked)
-    whole, tracked = grounded.observations[span], sampled.tracked[span]
-    frames = np.arange(CLOCK.encoder_reach, len(tracked) - CLOCK.encoder_reach - len(tracked) % STRIDE)
+def find_lag_by_uncertainty(sampled: SampledTrack, grounded: GroundedTrack) -> float:
+    """Seconds to add to the poses' times for the encoder to be surest. This shows a lag that a steady head hides."""
+    reach, step = CLOCK.encoder_reach, CLOCK.encoder_step
+    span = _find_liveliest(grounded.observations, sampled.tracked)
+    observations, tracked = grounded.observations[span], sampled.tracked[span]
+    frames = np.arange(reach, len(tracked) - reach - len(tracked) % STRIDE)
     if len(frames) < CLOCK.fewest_frames or tracked[frames].mean() < 0.5:
         return 0.0
 
     @cache
-    def sigma(lag: int) -> float:
-        lagged = replace(
-            whole[frames], rotations=whole.rotations[frames + lag], positions=whole.positions[frames + lag]
-        )
-        return float(np.log(encode(lagged, grounded.sigmas, 0).errors[tracked[frames]]).mean())
+    def measure_uncertainty(lag: int) -> float:
+        later = observations[frames + lag]
+        lagged = replace(observations[frames], rotations=later.rotations, positions=later.positions)
+        errors = encode(lagged, grounded.sigmas, overlap=0).errors
+        return float(np.log(errors[tracked[frames]]).mean())
 
     best = 0
-    while abs(best) < CLOCK.encoder_reach and sigma(
-        way := min(best - CLOCK.encoder_step, best + CLOCK.encoder_step, key=sigma)
-    ) < sigma(best):
-        best = way
-    if abs(best) == CLOCK.encoder_reach or sigma(0) - sigma(best) < CLOCK.encoder_gain:
+    while abs(best) < reach:
+        neighbour = min(best - step, best + step, key=measure_uncertainty)
+        if measure_uncertainty(neighbour) >= measure_uncertainty(best):
+            break
+        best = neighbour
+    if abs(best) == reach or measure_uncertainty(0) - measure_uncertainty(best) < CLOCK.least_gain:
         return 0.0
-    return (
-        best
-        + CLOCK.encoder_step * _vertex(sigma(best - CLOCK.encoder_step), sigma(best), sigma(best + CLOCK.encoder_step))
-    ) / RATE
+    around = [measure_uncertainty(lag) for lag in (best - step, best, best + step)]
+    return (best + step * _find_vertex(*around)) / RATE
 
 
-def _vertex(before: float, middle: float, after: float) -> float:
-    """Of the parabola through three values, in steps from the middle one."""
-    return float(np.clip((before - after) / (2 * (before - 2 * middle + after) + 1e-12), -1, 1))
+def _measure_gain(before: Array, after: Array) -> float:
+    """The mean log of the factor by which each joint's shake (frames, joints) falls, over the frames of both."""
+    shared = np.isfinite(before[:, 0] + after[:, 0])
+    if shared.sum() <= RATE:
+        return 0.0
+    factors = (before[shared].sum(0) + 1e-3) / (after[shared].sum(0) + 1e-3)
+    return float(np.log(factors).mean())
 
 
-def _liveliest(observations: Observations, tracked: Array) -> slice:
+def _find_vertex(before: float, middle: float, after: float) -> float:
+    """The vertex of the parabola through three values, in steps from the middle one."""
+    curvature = before - 2 * middle + after
+    return float(np.clip((before - after) / (2 * curvature + 1e-12), -1, 1))
+
+
+def _find_liveliest(observations: EgoObservations, tracked: Array) -> slice:
     """The stretch in which the head turns most."""
-    turning = (
-        np.abs(np.diff(observations.rotations, 2, axis=0)).sum((1, 2)) * (tracked & observations.seen.any(1))[1:-1]
-    )
+    turning = np.abs(np.diff(observations.rotations, 2, axis=0)).sum((1, 2))
+    is_known = (tracked & observations.seen.any(1))[1:-1]
     size = min(CLOCK.most_frames, len(turning))
-    totals = np.r_[0, np.cumsum(np.sqrt(turning))]
-    start = int((totals[size:] - totals[:-size]).argmax())
+    start = find_best_span(turning * is_known, size)
     return slice(start, start + size + 2)
 
 
-def _jolts(path: Array) -> Array:
-    return np.diff(gaussian_filter1d(path, 1.5, axis=0, mode="nearest"), 2, axis=0)
+def _measure_jolts(path: Array) -> Array:
+    return np.diff(smooth(path, SEARCH.smoothing), 2, axis=0)

@@ -1,152 +1,210 @@
 """Finds where a tracker jumped or began a new map, and joins its stretches into one world."""
 
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 import numpy as np
 from scipy.ndimage import median_filter
 
 from takewright.arrays import Array, length, unit
 from takewright.egocentric.camera import CameraTrack
-from takewright.egocentric.grounding.floor import UP
-from takewright.egocentric.grounding.placement import first_placement, place
-from takewright.egocentric.grounding.timing import sample
-from takewright.egocentric.prior.features import RATE, heading_frames
-from takewright.egocentric.settings import MAPS, SCALE
+from takewright.egocentric.grounding.placement import find_placement, guess_placement
+from takewright.egocentric.grounding.sampling import sample
+from takewright.egocentric.prior.features import RATE, follow_heading
+from takewright.egocentric.settings import MAPS, SCALE, SEARCH
 from takewright.egocentric.track import EgoTrack
+from takewright.humanoid.t_pose import UP
 from takewright.maths.quaternions import to_rotvec
 from takewright.maths.rotations import from_rotvec
 
 
 @dataclass(frozen=True)
-class Jump:
+class CameraJump:
     time: float  # on the camera's clock
     distance: float  # in the tracker's units
     angle: float  # radians
 
 
 @dataclass(frozen=True)
-class _Stretch:
-    """One map's poses, and the wearer's level frame (3, 3) and velocity (3,) in it at its start and at its end."""
+class _CameraSteps:
+    """The N steps between a camera's poses. Its scale may be unknown, so each is judged by the others."""
+
+    seconds: Array  # (N,)
+    moves: Array  # (N, 3) in the tracker's units
+    turns: Array  # (N, 3) rotation vectors, on the camera's axes
+    usual_moves: Array  # what each step would be if it went on as its neighbours do
+    usual_turns: Array
+    brisk_speed: float  # the wearer's, in the tracker's units
+    least_jump: float  # the shortest move that is too far for one frame at `RATE`
+
+    @classmethod
+    def from_camera(cls, camera: CameraTrack) -> "_CameraSteps":
+        seconds = np.diff(camera.times)
+        moves = np.diff(camera.positions, axis=0)
+        turns = to_rotvec(camera.rotations[:-1].swapaxes(1, 2) @ camera.rotations[1:])
+        usual_moves, usual_turns = (
+            seconds[:, None] * median_filter(steps / seconds[:, None], (5, 1), mode="mirror")
+            for steps in (moves, turns)
+        )
+        brisk_speed = float(np.quantile(length(usual_moves) / seconds, 0.95))
+        least_jump = MAPS.jump_speed * brisk_speed / RATE
+        if camera.scale:
+            least_jump = max(least_jump, MAPS.least_jump / camera.scale)
+        return cls(seconds, moves, turns, usual_moves, usual_turns, brisk_speed, least_jump)
+
+    @property
+    def is_gap(self) -> Array:
+        return self.seconds > max(MAPS.gap, 3 * np.median(self.seconds))
+
+
+@dataclass(frozen=True)
+class _TrackerMap:
+    """One map's poses, and how the wearer stands and moves in it at its start and at its end."""
 
     camera: CameraTrack
-    scale: float | None
-    facings: Array
-    velocities: Array  # in the map's units
+    scale: float | None  # metres to one of the map's units, if it can be told
+    facings: Array  # (2, 3, 3) the wearer's level frame
+    velocities: Array  # (2, 3) in the map's units
 
 
-def in_one_world(track: EgoTrack, offset: float) -> tuple[EgoTrack, list[Jump]]:
-    """The track in the world in which it starts, with `map_starts` where maps were joined; and the jumps taken out."""
-    camera, (start, stop) = track.camera, track.times[[0, -1]] + offset
-    first, last = np.searchsorted(camera.times, [start - MAPS.margin, stop + MAPS.margin])
-    camera = camera[max(first - 1, 0) : last + 1]
-    is_jump, is_new, moves, rotvecs = _breaks(camera)
-    steps = [step for step in np.flatnonzero(is_jump & ~is_new) if not _is_felt(track, offset, camera[step : step + 2])]
-    camera, jumps = _without_jumps(camera, np.array(steps, int) + 1, moves, rotvecs)
-    starts = np.flatnonzero(is_new) + 1
-    edges = [(first, last) for first, last in pairwise([0, *starts, len(camera.times)]) if last - first > 1]
-    if not len(starts) or not edges:
+def join_maps(track: EgoTrack, offset: float) -> tuple[EgoTrack, list[CameraJump]]:
+    """The track in the world in which it starts, with `map_starts` where maps were joined; and the jumps taken out.
+
+    `offset` is added to the poses' times to reach the camera's clock.
+    """
+    start, stop = track.times[[0, -1]] + offset
+    first, last = np.searchsorted(track.camera.times, [start - MAPS.margin, stop + MAPS.margin])
+    camera = track.camera[max(first - 1, 0) : last + 1]
+
+    steps = _CameraSteps.from_camera(camera)
+    is_jump = _find_jumps(steps)
+    is_new_map = _find_new_maps(camera, steps, is_jump)
+    jump_steps = np.flatnonzero(is_jump & ~is_new_map).tolist()
+    false_steps = [step for step in jump_steps if not _is_knock(track, offset, camera[step : step + 2])]
+    camera, jumps = _remove_jumps(camera, steps, false_steps)
+
+    edges = [0, *(np.flatnonzero(is_new_map) + 1), len(camera.times)]
+    parts = [camera[first:last] for first, last in pairwise(edges) if last - first > 1]
+    if not is_new_map.any() or not parts:
         return replace(track, camera=replace(camera, map_starts=None)), jumps
-    stretches = [_stretch(replace(track, camera=camera[first:last]), offset) for first, last in edges]
-    for index in range(1, len(stretches)):
-        stretches[index] = _following(stretches[index - 1], stretches[index])
-    parts = [stretch.camera for stretch in stretches]
-    poses = (np.concatenate([getattr(part, name) for part in parts]) for name in ("times", "rotations", "positions"))
-    joined = replace(camera.with_poses(*poses), map_starts=np.array([part.times[0] for part in parts[1:]]))
+    maps = [_ground_map(replace(track, camera=part), offset) for part in parts]
+    parts = [carried.camera for carried in accumulate(maps, _carry_map)]
+    joined = replace(
+        camera,
+        times=np.concatenate([part.times for part in parts]),
+        rotations=np.concatenate([part.rotations for part in parts]),
+        positions=np.concatenate([part.positions for part in parts]),
+        map_starts=np.array([part.times[0] for part in parts[1:]]),
+    )
     return replace(track, camera=joined), jumps
 
 
-def _breaks(camera: CameraTrack) -> tuple[Array, Array, Array, Array]:
-    """For each step between two poses: whether it jumps, whether it enters a new map, and its likely move and rotvec.
-
-    The track's scale may be unknown, so a step is judged by the speed of the others.
-    """
-    seconds, steps = np.diff(camera.times)[:, None], np.diff(camera.positions, axis=0)
-    rotvecs = to_rotvec(camera.rotations[:-1].swapaxes(1, 2) @ camera.rotations[1:])
-    usual_step, usual_rotvec = (
-        seconds * median_filter(part / seconds, (5, 1), mode="mirror") for part in (steps, rotvecs)
-    )
-    seconds = seconds[:, 0]
-    is_gap = seconds > max(MAPS.gap, 3 * np.median(seconds))
-    speed = np.quantile(length(usual_step) / seconds, 0.95)
-    least = max(MAPS.jump_speed * speed / RATE, MAPS.least_jump / camera.scale if camera.scale else 0)
-    surprise = length(steps - usual_step)
-    is_jump = ~is_gap & (
-        _stands_out(surprise, least * np.maximum(seconds * RATE, 1))
-        | _stands_out(length(rotvecs - usual_rotvec), MAPS.least_turn * np.maximum(seconds * RATE, 1))
-    )
-    from_origin = length(camera.positions)
-    restarts = from_origin[1:] < MAPS.restart * np.minimum(from_origin[:-1], speed)
-    too_far = length(steps) > MAPS.gap_speed * np.maximum(speed, MAPS.walk / (camera.scale or np.inf)) * seconds + least
-    is_new = (is_gap | is_jump) & restarts | is_gap & too_far
-    if camera.map_starts is not None:
-        named = np.searchsorted(camera.times, camera.map_starts) - 1
-        is_new[named[(named >= 0) & (named < len(is_new))]] = True
-    return is_jump, is_new, usual_step, usual_rotvec
+def _find_jumps(steps: _CameraSteps) -> Array:
+    """(N,) whether each step moves or turns far more than a head can."""
+    frames = np.maximum(steps.seconds * RATE, 1)
+    moves_far = _find_outliers(length(steps.moves - steps.usual_moves), steps.least_jump * frames)
+    turns_far = _find_outliers(length(steps.turns - steps.usual_turns), MAPS.least_turn * frames)
+    return ~steps.is_gap & (moves_far | turns_far)
 
 
-def _stands_out(sizes: Array, least: Array) -> Array:
-    """Whether each is over `least`, and far over those around it."""
+def _find_outliers(sizes: Array, least: Array) -> Array:
+    """Whether each of `sizes` is over `least`, and far over those around it."""
     found = sizes > least
     for index in np.flatnonzero(found):
         around = np.sort(sizes[max(index - MAPS.neighbours, 0) : index + MAPS.neighbours + 1])
-        found[index] = len(around) > MAPS.neighbours and sizes[index] > MAPS.contrast * around[len(around) * 3 // 4]
+        upper_quartile = around[len(around) * 3 // 4]
+        found[index] = len(around) > MAPS.neighbours and sizes[index] > MAPS.contrast * upper_quartile
     return found
 
 
-def _is_felt(track: EgoTrack, offset: float, step: CameraTrack) -> bool:
-    """Whether the poses turn against a sudden step of the camera, which then was real: a knock to the cap."""
+def _find_new_maps(camera: CameraTrack, steps: _CameraSteps, is_jump: Array) -> Array:
+    """(N,) whether each step enters a new map: it says so, restarts at the origin, or is too far to have walked."""
+    from_origin = length(camera.positions)
+    restarts = from_origin[1:] < MAPS.restart * np.minimum(from_origin[:-1], steps.brisk_speed)
+    speed = max(steps.brisk_speed, MAPS.walk / camera.scale) if camera.scale else steps.brisk_speed
+    is_too_far = length(steps.moves) > MAPS.gap_speed * speed * steps.seconds + steps.least_jump
+    is_new = (is_jump & restarts) | (steps.is_gap & (restarts | is_too_far))
+    if camera.map_starts is not None:
+        named = np.searchsorted(camera.times, camera.map_starts) - 1
+        is_new[named[(named >= 0) & (named < len(is_new))]] = True
+    return is_new
+
+
+def _is_knock(track: EgoTrack, offset: float, step: CameraTrack) -> bool:
+    """Whether the poses turn against a sudden `step` of two camera poses, which then was real: a knock to the cap."""
     frames = np.searchsorted(track.times + offset, step.times + np.array([1e-4, -1e-4])) - [1, 0]
     local = track.joints[frames.clip(0, len(track.times) - 1)]
     local = local[:, np.isfinite(local).all((0, 2))]
-    if not local.size or length(to_rotvec(step.rotations[0].T @ step.rotations[1])) < MAPS.least_turn / 2:
+    angle = length(to_rotvec(step.rotations[0].T @ step.rotations[1]))
+    if not local.size or angle < MAPS.least_turn / 2:
         return False
     in_world = local @ step.rotations.swapaxes(1, 2)
     return bool(length(in_world[1] - in_world[0]).mean() < length(local[1] - local[0]).mean())
 
 
-def _without_jumps(camera: CameraTrack, starts: Array, moves: Array, rotvecs: Array) -> tuple[CameraTrack, list[Jump]]:
-    """What follows each jump is carried rigidly to where the wearer was heading."""
-    rotations, positions, jumps = camera.rotations.copy(), camera.positions.copy(), []
+def _remove_jumps(
+    camera: CameraTrack, steps: _CameraSteps, false_steps: list[int]
+) -> tuple[CameraTrack, list[CameraJump]]:
+    """Carries what follows each of `false_steps` rigidly to where the wearer was heading."""
+    rotations, positions = camera.rotations.copy(), camera.positions.copy()
     carried = np.eye(3)
-    for start, stop in pairwise([*starts, len(positions)]):
-        before, after = camera.rotations[start - 1], camera.rotations[start]
-        rotvec = to_rotvec(before @ from_rotvec(rotvecs[start - 1]) @ after.T)
-        rotvec = rotvec * (length(rotvec) > MAPS.real_turn)
-        rotvec = rotvec if camera.up is None else camera.up * (rotvec @ camera.up)
-        arrival = positions[start - 1] + carried @ moves[start - 1]
-        carried = carried @ from_rotvec(rotvec)
-        rotations[start:stop] = carried @ camera.rotations[start:stop]
-        positions[start:stop] = (camera.positions[start:stop] - camera.positions[start]) @ carried.T + arrival
-        distance = length(camera.positions[start] - camera.positions[start - 1] - moves[start - 1])
-        jumps.append(Jump(float(camera.times[start]), float(distance), float(length(rotvec))))
-    return camera.with_poses(camera.times, rotations, positions), jumps
+    jumps = []
+    for step, next_step in pairwise([*false_steps, len(positions) - 1]):
+        after = slice(step + 1, next_step + 1)
+        expected = camera.rotations[step] @ from_rotvec(steps.usual_turns[step])
+        turn = to_rotvec(expected @ camera.rotations[step + 1].T)
+        if length(turn) <= MAPS.real_turn:
+            turn = np.zeros(3)
+        if camera.up is not None:  # a tracker that feels gravity can only jump about the vertical
+            turn = camera.up * (turn @ camera.up)
+        arrival = positions[step] + carried @ steps.usual_moves[step]
+        carried = carried @ from_rotvec(turn)
+        rotations[after] = carried @ camera.rotations[after]
+        positions[after] = (camera.positions[after] - camera.positions[step + 1]) @ carried.T + arrival
+        distance = length(steps.moves[step] - steps.usual_moves[step])
+        jumps.append(CameraJump(float(camera.times[step + 1]), float(distance), float(length(turn))))
+    return replace(camera, rotations=rotations, positions=positions), jumps
 
 
-def _stretch(track: EgoTrack, offset: float) -> _Stretch:
-    """Grounded by itself, as far as it is long enough."""
+def _ground_map(track: EgoTrack, offset: float) -> _TrackerMap:
+    """Finds the scale and the vertical of the one map that `track.camera` holds, as far as it is long enough."""
     camera = track.camera
-    during = (camera.times[0] <= track.times + offset) & (track.times + offset <= camera.times[-1])
-    is_posed = during.sum() > 1 and (camera.staleness(track.times[during] + offset) < MAPS.gap / 2).sum() > 1
-    sampled = sample(track[during], offset) if is_posed else sample(EgoTrack.from_camera(camera), 0)
+    start, stop = camera.times[[0, -1]]
+    pose_times = track.times + offset
+    during = (start <= pose_times) & (pose_times <= stop)
+    if camera.covers(pose_times[during]):
+        sampled = sample(track[during], offset)
+    else:
+        sampled = sample(EgoTrack.from_camera(camera), 0)
     count = max(np.searchsorted(sampled.times, sampled.track_times[-1]), 2)
-    placement = place(sampled) if count > MAPS.shortest * RATE else first_placement(sampled)
-    level = heading_frames(placement.of(sampled)[:count])[0]
-    facings = placement.rotations[[0, count - 1]].swapaxes(1, 2) @ level[[0, -1]]
-    span = min(MAPS.velocity_time, camera.times[-1] - camera.times[0])
-    ends = camera.positions_at(camera.times[[0, 0, -1, -1]] + [0, span, -span, 0])
+    placement = find_placement(sampled) if count > SEARCH.shortest * RATE else guess_placement(sampled)
+
+    headings, _ = follow_heading(placement.apply(sampled)[:count])
+    facings = placement.rotations[[0, count - 1]].swapaxes(1, 2) @ headings[[0, -1]]
     scale = placement.scale if placement.scale_sigma < 2 * SCALE.sure else None
-    return _Stretch(camera, scale, facings, (ends[1::2] - ends[::2]) / span)
+    return _TrackerMap(camera, scale, facings, _measure_end_velocities(camera))
 
 
-def _following(earlier: _Stretch, later: _Stretch) -> _Stretch:
+def _measure_end_velocities(camera: CameraTrack) -> Array:
+    """(2, 3) at the start of a track and at its end."""
+    start, stop = camera.times[[0, -1]]
+    seconds = min(MAPS.velocity_time, stop - start)
+    earlier = camera.positions_at(np.array([start, stop - seconds]))
+    later = camera.positions_at(np.array([start + seconds, stop]))
+    return (later - earlier) / seconds
+
+
+def _carry_map(earlier: _TrackerMap, later: _TrackerMap) -> _TrackerMap:
     """`later` in the world of `earlier`: as upright, as large, facing the same way, and as far on as they walked."""
     rotation = earlier.facings[1] @ later.facings[0].T
     factor = later.scale / earlier.scale if later.scale and earlier.scale else 1.0
-    velocities, camera = factor * later.velocities @ rotation.T, later.camera
+    velocities = factor * later.velocities @ rotation.T
+
+    seconds = later.camera.times[0] - earlier.camera.times[-1]
+    walked = seconds * (earlier.velocities[1] + velocities[0]) / 2
     up = unit(earlier.facings[1] @ UP)
-    step = (camera.times[0] - earlier.camera.times[-1]) * (earlier.velocities[1] + velocities[0]) / 2
-    positions = factor * (camera.positions - camera.positions[0]) @ rotation.T
-    positions += earlier.camera.positions[-1] + step - up * (step @ up)
-    moved = camera.with_poses(camera.times, rotation @ camera.rotations, positions)
-    return _Stretch(moved, earlier.scale or later.scale, rotation @ later.facings, velocities)
+    arrival = earlier.camera.positions[-1] + walked - up * (walked @ up)
+
+    positions = factor * (later.camera.positions - later.camera.positions[0]) @ rotation.T + arrival
+    camera = replace(later.camera, rotations=rotation @ later.camera.rotations, positions=positions)
+    return _TrackerMap(camera, earlier.scale or later.scale, rotation @ later.facings, velocities)

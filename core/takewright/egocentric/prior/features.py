@@ -33,7 +33,7 @@ HEAD_AXES = np.diag([-1, 1, -1]).astype(np.float32)  # the head's left, back and
 
 
 @dataclass(frozen=True)
-class Observations:
+class EgoObservations:
     """Poses and the camera that saw them, in a world that is about level and about in metres.
 
     Where the poses show a torso the camera's axes may be any. Otherwise they are the head's: x right, y back, z down.
@@ -45,8 +45,8 @@ class Observations:
     rotations: Array  # (..., 3, 3) camera to world
     positions: Array  # (..., 3)
 
-    def __getitem__(self, frames: Array | slice | int) -> "Observations":
-        return Observations(*(getattr(self, field.name)[frames] for field in fields(self)))
+    def __getitem__(self, frames: Array | slice | int) -> "EgoObservations":
+        return EgoObservations(*(getattr(self, field.name)[frames] for field in fields(self)))
 
     @property
     def relative(self) -> Array:
@@ -59,65 +59,91 @@ class Observations:
 
     def has(self, joints: list[int]) -> Array:
         """Whether each window, or the whole track, shows all of these joints at some time."""
-        return np.asarray(np.isfinite(self.local[..., 0, :, 0][..., joints]).all(-1))
+        is_shown = np.isfinite(self.local[..., 0, :, 0])  # gaps are filled, so the first frame tells
+        return np.asarray(is_shown[..., joints].all(-1))
 
 
-def heading_frames(observations: Observations) -> tuple[Array, Array]:
+def smooth(values: Array, frames: float, axis: int = 0) -> Array:
+    """A Gaussian filter over time, with a standard deviation of `frames`, that holds the ends."""
+    return gaussian_filter1d(values, frames, axis=axis, mode="nearest")
+
+
+def follow_heading(observations: EgoObservations) -> tuple[Array, Array]:
     """A level frame that smoothly follows the wearer: its rotations (..., 3, 3) and its origins (..., 3).
 
     It faces as the torso does, or else the shoulders, or else the head.
     """
-    joints, head = np.nan_to_num(observations.relative), observations.rotations @ HEAD_AXES
-    torso, shoulders = torso_frame(joints), joints[..., SHOULDERS[0], :] - joints[..., SHOULDERS[1], :]
 
-    def facing(frame: Array) -> Array:
+    def to_sine_and_cosine(frame: Array) -> Array:
         return np.stack([frame[..., 1, 0] - frame[..., 0, 1], frame[..., 0, 0] + frame[..., 1, 1]])
 
-    by_body = np.where(
-        observations.has(HIPS)[..., None], facing(torso), np.stack([shoulders[..., 1], shoulders[..., 0]])
-    )
-    by_body = np.arctan2(*gaussian_filter1d(by_body, 3, axis=-1, mode="nearest"))
-    by_head = gaussian_filter1d(np.unwrap(np.arctan2(*facing(head))), 7, axis=-1, mode="nearest")
-    heading = np.where(observations.has(SHOULDERS)[..., None], by_body, by_head)
-    return about_z(heading), gaussian_filter1d(observations.positions, 1.2, axis=-2, mode="nearest")
+    joints = np.nan_to_num(observations.relative)
+    across = joints[..., SHOULDERS[0], :] - joints[..., SHOULDERS[1], :]
+    by_shoulders = np.stack([across[..., 1], across[..., 0]])
+    by_torso = to_sine_and_cosine(torso_frame(joints))
+    by_body = np.where(observations.has(HIPS)[..., None], by_torso, by_shoulders)
+    body_heading = np.arctan2(*smooth(by_body, 3, axis=-1))
+    by_head = to_sine_and_cosine(observations.rotations @ HEAD_AXES)
+    head_heading = smooth(np.unwrap(np.arctan2(*by_head)), 7, axis=-1)
+    heading = np.where(observations.has(SHOULDERS)[..., None], body_heading, head_heading)
+    return about_z(heading), smooth(observations.positions, 1.2, axis=-2)
 
 
-def describe(observations: Observations, headings: Array, origins: Array, sigmas: Array, heights: Array) -> Array:
+def describe(observations: EgoObservations, headings: Array, origins: Array, sigmas: Array, heights: Array) -> Array:
     """(windows, frames, FEATURES), which are zero for a joint that a window never shows.
 
-    `sigmas` (windows, 2) are the standard deviations of the log of the scale and of the vertical, and `heights`
-    (windows, frames) those of the origins over the floor, or NaN.
+    Each is scaled to about unit size. The trained weights depend on their order and on every number here.
+
+    Args:
+        observations: (windows, frames, ...).
+        headings: the rotations that `follow_heading` gives.
+        origins: the origins that it gives.
+        sigmas: (windows, 2) the standard deviations of the log of the scale and of the vertical.
+        heights: (windows, frames) of the origins over the floor, or NaN.
     """
-    seen, local, positions = observations.seen, np.nan_to_num(observations.local), observations.positions
+    seen, positions = observations.seen, observations.positions
+    local = np.nan_to_num(observations.local)
     shown = np.asarray(seen.any(1, keepdims=True))
-    whole = shown[..., 1:] & shown[..., PARENTS[1:]]  # bones with both ends
+    has_bone = shown[..., 1:] & shown[..., PARENTS[1:]]
     has_torso = observations.has(TORSO)
-    rotations = headings.swapaxes(-1, -2) @ observations.rotations
+
+    # The camera and the body, in the frame of the heading.
+    to_heading = headings.swapaxes(-1, -2)
+    rotations = to_heading @ observations.rotations
     lead = (positions - origins)[..., None, :] @ headings
-    sway = (positions - gaussian_filter1d(positions, 7, axis=1, mode="nearest"))[..., None, :] @ headings
+    sway = (positions - smooth(positions, 7, axis=1))[..., None, :] @ headings
     joints = local @ rotations.swapaxes(-1, -2) + lead
-    bones = bone_vectors(joints) * whole[..., None]
+    bones = bone_vectors(joints) * has_bone[..., None]
     lengths = length(bones)
     mount = np.where(has_torso[:, None, None, None], torso_frame(local.mean(1, keepdims=True)), HEAD_AXES)
-    ends = joints[..., [*FEET, *WRISTS], :] @ headings.swapaxes(-1, -2) + origins[..., None, :]
-    velocities = np.gradient(ends, axis=1) @ headings * RATE * shown[..., [*FEET, *WRISTS], None]
+    yoke = [0, 1, 4]  # the neck and the shoulders, which show where the camera sits on the head
+
+    # Their rates of change.
+    ends = [*FEET, *WRISTS]
+    ends_in_world = joints[..., ends, :] @ to_heading + origins[..., None, :]
+    velocities = np.gradient(ends_in_world, axis=1) @ headings * RATE * shown[..., ends, None]
     travel = np.gradient(origins, axis=1)[..., None, :] @ headings * RATE
+    turning = (np.gradient(headings[..., 0], axis=1) * headings[..., 1]).sum(-1) * RATE
     spin = np.gradient(observations.rotations, axis=1) @ rotations.swapaxes(-1, -2)
-    spin = (headings.swapaxes(-1, -2) @ spin)[..., [2, 0, 1], [1, 2, 0]] * RATE
-    roughness = length(np.diff(local, 2, axis=1))[:, np.r_[0, : joints.shape[1] - 2, -1]] * shown
-    rated = np.isfinite(observations.confidence) & seen
-    confidence = np.where(rated, observations.confidence, 0.5).clip(0.01, 0.99)
+    spin = (to_heading @ spin)[..., [2, 0, 1], [1, 2, 0]] * RATE
 
-    def steady(values: Array) -> Array:
-        return np.broadcast_to(values[:, None], heights.shape)
+    # How far the estimator can be trusted.
+    roughness = np.pad(length(np.diff(local, 2, axis=1)), [(0, 0), (1, 1), (0, 0)], "edge") * shown
+    is_rated = np.isfinite(observations.confidence) & seen
+    confidence = np.where(is_rated, observations.confidence, 0.5).clip(0.01, 0.99)
 
-    def mean(values: Array, counted: Array) -> Array:
+    def average(values: Array, counted: Array) -> Array:
         return values.sum(-1) / np.maximum(counted[:, 0].sum(-1), 1)
 
+    def repeat(per_window: Array) -> Array:
+        return np.broadcast_to(per_window[:, None], heights.shape)
+
+    limb_wobble = average(lengths[..., LIMB_BONES].std(1), has_bone[..., LIMB_BONES])
+    mean_roughness = average(roughness.mean(1), shown)
     parts = [
         (joints - CENTRE) / SPREAD * shown[..., None],
         bones / (lengths[..., None] + 0.01),
-        (lengths - 0.3) * 6 * whole,
+        (lengths - 0.3) * 6 * has_bone,
         np.log(confidence / (1 - confidence)) / 2,
         ~seen,
         (np.log(roughness + 0.004) / 2 + 1.5) * shown,
@@ -125,18 +151,18 @@ def describe(observations: Observations, headings: Array, origins: Array, sigmas
         np.arcsinh(2 * travel),
         np.arcsinh(30 * lead),
         np.arcsinh(4 * (origins[..., 2] - origins[..., 2].mean(1, keepdims=True))),
-        (np.gradient(headings[..., 0], axis=1) * headings[..., 1]).sum(-1) * RATE / 2,
+        turning / 2,
         2 * (rotations @ mount - np.eye(3, dtype=np.float32)),
-        (local[..., [0, 1, 4], :] @ mount - CENTRE[[0, 1, 4]]) * 6 * shown[..., [0, 1, 4], None],
-        steady(rated.sum((1, 2)) > 0),
-        *map(steady, np.log(sigmas.T) / 1.5 + 1.5),
-        steady(np.log(mean(lengths[..., LIMB_BONES].std(1), whole[..., LIMB_BONES]) + 0.001) / 1.5 + 2.5),
-        steady(np.log(mean(roughness.mean(1), shown) + 0.002) + 3.5),
-        steady(np.log(length(travel).mean((1, 2)) + 0.01) / 2 + 0.5),
+        (local[..., yoke, :] @ mount - CENTRE[yoke]) * 6 * shown[..., yoke, None],
+        repeat(is_rated.sum((1, 2)) > 0),
+        *map(repeat, np.log(sigmas.T) / 1.5 + 1.5),
+        repeat(np.log(limb_wobble + 0.001) / 1.5 + 2.5),
+        repeat(np.log(mean_roughness + 0.002) + 3.5),
+        repeat(np.log(length(travel).mean((1, 2)) + 0.01) / 2 + 0.5),
         np.isfinite(heights),
         np.nan_to_num(np.arcsinh(6 * (heights - 1.5))),
-        steady(~has_torso),
-        steady(1 - shown.mean((1, 2))),
+        repeat(~has_torso),
+        repeat(1 - shown.mean((1, 2))),
         np.arcsinh(2 * velocities[..., 4:, :]),
         (length(local[..., WRISTS, :]) - 0.6) * 6 * shown[..., WRISTS],
         np.arcsinh(1.5 * spin),

@@ -4,21 +4,35 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from takewright.arrays import Array, length, unit
-from takewright.egocentric.joints import COUNT, HIPS, OPPOSITE, SHOULDERS, torso_frame
-from takewright.egocentric.simulation.sampler import Sampler
+from takewright.egocentric.joints import (
+    ANKLES,
+    COUNT,
+    ELBOWS,
+    HIPS,
+    KNEES,
+    OPPOSITE,
+    SHOULDERS,
+    TOES,
+    WRISTS,
+    torso_frame,
+)
+from takewright.egocentric.simulation.devices import Sampler
 from takewright.maths.rotations import about_z, from_rotvec
 
 _JOINTS = np.arange(COUNT)
-_IS_LEG, _IS_ARM = np.isin(_JOINTS, [8, 9, 10, 12, 13, 14])[:, None], np.isin(_JOINTS, [2, 3, 5, 6])[:, None]
+_IS_LEG = np.isin(_JOINTS, [*KNEES, *ANKLES, *TOES])[:, None]
+_IS_ARM = np.isin(_JOINTS, [*ELBOWS, *WRISTS])[:, None]
 _LIMB_PARENTS = np.array([0, 1, 1, 2, 4, 4, 5, 7, 7, 8, 9, 11, 11, 12, 13])  # the torso's joints are their own
-_LIMB = np.array([0, 0, 1, 1, 0, 2, 2, 0, 3, 3, 3, 0, 4, 4, 4])
+_LIMB = np.array([0, 0, 1, 1, 0, 2, 2, 0, 3, 3, 3, 0, 4, 4, 4])  # the torso, each arm and each leg
 _PAIR = np.minimum(_JOINTS, OPPOSITE)
 _OUTWARDS = np.c_[np.sign(_JOINTS - OPPOSITE), np.ones((COUNT, 2))].astype(np.float32)
-_ARM, _LEG = [(0, 0, 0), (0.2, 0, -1), (0, -0.7, -0.7)], [(0, 0, 0), (0.05, -0.15, -1), (0, 0.2, -1), (0.2, -1, -0.3)]
+_ARM = [(0, 0, 0), (0.2, 0, -1), (0, -0.7, -0.7)]
+_LEG = [(0, 0, 0), (0.05, -0.15, -1), (0, 0.2, -1), (0.2, -1, -0.3)]
 _STANDING = unit(np.array([(0, 0, 0), *_ARM * 2, *_LEG * 2], np.float32)) * _OUTWARDS  # each limb bone's direction
 _DOWN_THE_LEG = np.array([0] * 7 + [1, 0.4, 0, 0] * 2, np.float32)[:, None]
-# Metres by which data sets disagree on where each joint is: outwards, back and up.
-_ARM_SPREAD, _LEG_SPREAD = [(15, 12, 18), (5, 5, 5), (5, 5, 5)], [(16, 22, 40), (8, 12, 15), (6, 12, 18), (8, 20, 10)]
+# Millimetres by which data sets disagree on where each joint is: outwards, back and up.
+_ARM_SPREAD = [(15, 12, 18), (5, 5, 5), (5, 5, 5)]
+_LEG_SPREAD = [(16, 22, 40), (8, 12, 15), (6, 12, 18), (8, 20, 10)]
 _DEFINITIONS = np.array([(0, 20, 35), *_ARM_SPREAD * 2, *_LEG_SPREAD * 2], np.float32) / 1000
 
 
@@ -33,16 +47,16 @@ def misread(joints: Array, draw: Sampler) -> tuple[Array, Array]:
     centre = joints[:, :, SHOULDERS].mean(2, keepdims=True)
     torso = torso_frame(joints)
     level = about_z(np.arctan2(torso[..., 1, 0] - torso[..., 0, 1], torso[..., 0, 0] + torso[..., 1, 1]))
-    body, swing = _regressed((joints - centre) @ level, draw)
+    body, swing = _regress((joints - centre) @ level, draw)
     body = body @ level.swapaxes(-1, -2)
     offsets = draw.chance(0.7) * draw.normal(1, COUNT, 3)[:, :, _PAIR] * _DEFINITIONS * _OUTWARDS
     body += offsets @ torso.swapaxes(-1, -2)
-    body = _misjudged_in_depth(body, level, draw)
+    body = _misjudge_depth(body, level, draw)
     body *= np.exp(draw.chance(0.6) * (0.01 + 0.07 * draw.normal(1, 1, 1)))
-    return _stuck(_flipped(body, draw), draw) + centre, swing
+    return _freeze_joints(_swap_sides(body, draw), draw) + centre, swing
 
 
-def _regressed(body: Array, draw: Sampler) -> tuple[Array, Array]:
+def _regress(body: Array, draw: Sampler) -> tuple[Array, Array]:
     """Limbs that swing too little about their mean, lag behind, and fall back to standing where they are hidden."""
     bones = body - body[:, :, _LIMB_PARENTS]
     lengths = length(bones)[..., None]
@@ -51,12 +65,14 @@ def _regressed(body: Array, draw: Sampler) -> tuple[Array, Array]:
     usual = usual + draw.uniform(0, 0.8) * (standing - usual)
     swing = np.where(draw.chance(0.6), draw.uniform(0.6, 1), 1)
     shares = np.where(_IS_LEG, swing, draw.uniform(0.7, 1.05))
-    shares = shares * np.exp(draw.uniform(0, 0.2) * draw.gauss_markov(draw.log_uniform(0.4, 3), 5, 1))[:, :, _LIMB]
+    wander = draw.uniform(0, 0.2) * draw.gauss_markov(draw.log_uniform(0.4, 3), 5, 1)
+    shares = shares * np.exp(wander)[:, :, _LIMB]
     blurred = gaussian_filter1d(bones, draw.rng.uniform(1, 4), axis=1, mode="nearest")
     bones = usual + shares * (np.where(draw.chance(0.3), blurred, bones) - usual)
-    hidden = draw.bursts(draw.chance(0.25) * draw.log_uniform(0.03, 0.6), 60, 1) & _IS_LEG
-    hidden = hidden | draw.bursts(draw.chance(0.3) * draw.log_uniform(0.02, 0.25), 30, 5)[:, :, _LIMB]
-    hidden = gaussian_filter1d((hidden | draw.chance(0.03) & _IS_LEG).astype(np.float32), 1.5, axis=1)
+    both_legs = draw.bursts(draw.chance(0.25) * draw.log_uniform(0.03, 0.6), 60, 1) & _IS_LEG
+    one_limb = draw.bursts(draw.chance(0.3) * draw.log_uniform(0.02, 0.25), 30, 5)[:, :, _LIMB]
+    throughout = draw.chance(0.03) & _IS_LEG
+    hidden = gaussian_filter1d((both_legs | one_limb | throughout).astype(np.float32), 1.5, axis=1)
     bones += hidden * draw.uniform(0.5, 1) * (standing - bones)
     bones += draw.uniform(0, 1.6).clip(max=1) * (unit(bones) * lengths - bones)  # some estimators keep the lengths
     for joint in np.flatnonzero(_IS_LEG | _IS_ARM):
@@ -64,7 +80,7 @@ def _regressed(body: Array, draw: Sampler) -> tuple[Array, Array]:
     return body, swing.ravel()
 
 
-def _misjudged_in_depth(body: Array, level: Array, draw: Sampler) -> Array:
+def _misjudge_depth(body: Array, level: Array, draw: Sampler) -> Array:
     """The whole body leans and turns about the shoulders, and is flattened along one direction."""
     lean = 0.7 * draw.normal(1, 3) + 0.7 * (level @ draw.normal(1, 3, 1))[..., 0]
     lean = lean + draw.gauss_markov(draw.log_uniform(0.3, 2), 1, 3)[:, :, 0] * np.array([0.6, 0.6, 1.5], np.float32)
@@ -73,15 +89,16 @@ def _misjudged_in_depth(body: Array, level: Array, draw: Sampler) -> Array:
     return body + draw.chance(0.5) * draw.uniform(-0.4, 0.15) * depth * (body @ depth.swapaxes(-1, -2))
 
 
-def _flipped(body: Array, draw: Sampler) -> Array:
+def _swap_sides(body: Array, draw: Sampler) -> Array:
     """Left and right legs, or arms, are taken for each other for a while."""
     legs, arms = (draw.bursts(draw.chance(odds) * draw.log_uniform(0.01, 0.2), 15, 1) for odds in (0.25, 0.08))
     is_leg = _IS_LEG | draw.chance(0.3) & np.isin(_JOINTS, HIPS)[:, None]
-    return np.where(legs & is_leg | arms & _IS_ARM, body[:, :, OPPOSITE], body)
+    return np.where((legs & is_leg) | (arms & _IS_ARM), body[:, :, OPPOSITE], body)
 
 
-def _stuck(body: Array, draw: Sampler) -> Array:
+def _freeze_joints(body: Array, draw: Sampler) -> Array:
     """A joint keeps its last position for a while."""
     stuck = draw.bursts(draw.chance(0.15) * draw.log_uniform(0.01, 0.2), 25, COUNT) & (_IS_LEG | _IS_ARM)
-    last = np.maximum.accumulate(~stuck * np.arange(draw.frames)[:, None, None], axis=1)
+    frames = np.arange(draw.frames)[:, None, None]
+    last = np.maximum.accumulate(np.where(stuck, 0, frames), axis=1)
     return np.take_along_axis(body, last, 1)

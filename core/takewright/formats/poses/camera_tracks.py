@@ -1,7 +1,7 @@
 """Camera tracks as TUM, COLMAP and Aria files hold them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 from pathlib import Path
@@ -11,14 +11,20 @@ import numpy as np
 from takewright.arrays import Array, length, unit, unrotate
 from takewright.errors import TakewrightError
 from takewright.formats.poses.pose_limits import MAX_CAMERA_POSES
-from takewright.formats.poses.rows import Table, find_table, in_seconds, plain, rotations_of, time_column
+from takewright.formats.poses.rows import NumberTable, find_table, to_key, to_rotations, to_seconds
 from takewright.formats.text.marker_table import MOST_HEADER_ROWS
 from takewright.formats.text.table import Line, NumberReader, opened_lines
 from takewright.storage.limits import check_count
 
 _TUM = ("tx", "ty", "tz", "qx", "qy", "qz", "qw")
+_BARE = ("x", "y", "z", "qx", "qy", "qz", "qw")
 _ARIA = ("worlddevice", "odometrydevice")  # how its closed-loop and open-loop files end their headings
-_HEAD = ("head", "hmd")  # a headset's columns, in a table that may hold its hands too
+_POSE_KEYS: list[Sequence[str]] = [
+    _TUM,
+    _BARE,
+    *([key + ending for key in _TUM] for ending in _ARIA),
+    *([head + key for key in _BARE] for head in ("head", "hmd")),  # in a table that may hold a headset's hands too
+]
 _MAP = ("graphuid", "sessionuid")  # Aria's name for the world that each pose is in
 _IMAGE = re.compile(r"\s*\d+((?:\s+[-+.,\de]+){7})\s+\d+\s+(\S.*\.[a-z]\w*)\s*", re.IGNORECASE)
 _WIDEST_STEP = 100  # between the numbers in images' names, for them to be frame numbers
@@ -39,69 +45,70 @@ def read_camera_record(path: Path) -> CameraRecord:
     with opened_lines(path) as lines:
         opening = list(islice(lines, MOST_HEADER_ROWS))
         if any(_IMAGE.fullmatch(line.text) for line in opening):
-            return _colmap(chain(opening, lines))
-        table = find_table(chain(opening, lines), lambda cells: bool(_pose_columns(cells)), 7)
+            return _read_colmap(chain(opening, lines))
+        table = find_table(chain(opening, lines), lambda cells: bool(_find_pose_keys(cells)), 7)
         if table.headings:
-            return _with_headings(table)
+            return _read_with_headings(table)
         if table.width != 8:
             raise TakewrightError(f"its rows have {table.width} numbers, and TUM's have 8: time {' '.join(_TUM)}")
-        return _record(table.numbers(range(8)), None)
+        return _from_tum_rows(table.read(range(8)), None)
 
 
-def _pose_columns(headings: list[str]) -> list[int]:
-    plains = list(map(plain, headings))
-    bare = ("x", "y", "z", *_TUM[3:])
-    of_aria = ([name + ending for name in _TUM] for ending in _ARIA)
-    for names in (_TUM, bare, *of_aria, *([head + name for name in bare] for head in _HEAD)):
-        if set(plains) >= set(names):
-            return [plains.index(name) for name in names]
-    return []
+def _find_pose_keys(headings: list[str]) -> Sequence[str]:
+    """The keys of a position and a quaternion xyzw among these headings; none if they are not all there."""
+    keys = set(map(to_key, headings))
+    return next((wanted for wanted in _POSE_KEYS if keys.issuperset(wanted)), ())
 
 
-def _with_headings(table: Table) -> CameraRecord:
-    if not (timed := time_column(table.headings)):
+def _read_with_headings(table: NumberTable) -> CameraRecord:
+    time = table.find_time()
+    if not time:
         raise TakewrightError("no column is headed `time` or `timestamp`")
-    plains, columns = list(map(plain, table.headings)), _pose_columns(table.headings)
-    gravity = [index for axis in "xyz" for index, name in enumerate(plains) if name.startswith(f"gravity{axis}")]
-    rows = table.numbers([timed[0], *columns, *gravity], [plains.index(name) for name in _MAP if name in plains][:1])
-    if set(_MAP) & set(plains):
-        rows, maps = rows[:, :-1], rows[:, -1]
-        starts = in_seconds(rows[:, 0], timed[1])[1:][np.diff(maps) != 0]
-    else:
-        starts = None
-    record = replace(_record(rows, timed[1]), is_metric=plains[columns[0]].endswith(_ARIA), map_starts=starts)
-    pulls = rows[np.isfinite(rows[:, 8:]).all(1), 8:]
-    if pulls.shape[1] == 3 and len(pulls) and np.abs(pulls).max() < 1e3 and length(pulls.mean(0)) > 0.5:
-        return replace(record, up=-unit(pulls.mean(0)))
+    pose_keys = _find_pose_keys(table.headings)
+    gravity = [index for axis in "xyz" for index, key in enumerate(table.keys) if key.startswith(f"gravity{axis}")]
+    maps = table.find(_MAP)[:1]
+    rows = table.read([time.column, *table.find(pose_keys), *gravity], labels=maps)
+    record = replace(_from_tum_rows(rows, time.unit), is_metric=pose_keys[0].endswith(_ARIA))
+    if maps:
+        record = replace(record, map_starts=record.times[1:][np.diff(rows[:, -1]) != 0])
+    pulls = rows[:, 8 : 8 + len(gravity)]
+    pulls = pulls[np.isfinite(pulls).all(1)]
+    if len(gravity) == 3 and len(pulls) and np.abs(pulls).max() < 1e3 and length(pulls.mean(0)) > 0.5:
+        record = replace(record, up=-unit(pulls.mean(0)))
     return record
 
 
-def _record(rows: Array, time_unit: float | None) -> CameraRecord:
-    return CameraRecord(in_seconds(rows[:, 0], time_unit), rotations_of(rows[:, [7, 4, 5, 6]]), rows[:, 1:4])
+def _from_tum_rows(rows: Array, time_unit: float | None) -> CameraRecord:
+    return CameraRecord(to_seconds(rows[:, 0], time_unit), to_rotations(rows[:, [7, 4, 5, 6]]), rows[:, 1:4])
 
 
-def _colmap(lines: Iterator[Line]) -> CameraRecord:
+def _read_colmap(lines: Iterator[Line]) -> CameraRecord:
     """Each image's line is followed by one of points, which is blank if it has none."""
-    images, reader, last = {}, NumberReader(), -1
+    reader = NumberReader()
+    images = {}
+    last = -1
     for line in lines:
-        if match := _IMAGE.fullmatch(line.text):
-            images[match[2]], last = reader.read(line, match[1].split()), line.number
+        match = _IMAGE.fullmatch(line.text)
+        if match:
+            pose, name = match.groups()
+            images[name] = reader.read(line, pose.split())
+            last = line.number
             check_count(len(images), MAX_CAMERA_POSES, "images")
         elif images and line.is_ended and not line.text.startswith("#") and len(line.text.split()) % 3:
             raise line.fault(f"it is neither an image nor the points of the one in line {last}")
     names = sorted(images, key=lambda name: re.sub(r"\d+", lambda digits: digits[0].zfill(30), name))
     rows = np.array([images[name] for name in names])
-    rotations = rotations_of(rows[:, :4])
-    times, counts_frames = _image_times(names)
+    rotations = to_rotations(rows[:, :4])
+    times, counts_frames = _read_image_times(names)
     with np.errstate(all="ignore"):
         return CameraRecord(times, rotations.swapaxes(1, 2), -unrotate(rotations, rows[:, 4:]), counts_frames)
 
 
-def _image_times(names: list[str]) -> tuple[Array, bool]:
-    """From the number that ends each name if it is a time or a frame's, so that lost frames leave a gap."""
+def _read_image_times(names: list[str]) -> tuple[Array, bool]:
+    """The times in the numbers that end the names, so that lost frames leave a gap; and whether they count frames."""
     endings = [re.findall(r"\d{1,20}(?:\.\d+)?", name.rpartition(".")[0]) for name in names]
     if all(endings) and len(names) > 1:
-        values = in_seconds(np.array([float(found[-1]) for found in endings]))
+        values = to_seconds(np.array([float(found[-1]) for found in endings]))
         steps = np.diff(values)
         if (steps > 0).all() and np.median(steps) < 1:
             return values, False

@@ -1,18 +1,19 @@
-"""Poses in CSV: a row for each frame, or a row for each joint of each frame."""
+"""Poses in CSV: a row for each frame, a row for each joint of each frame, or Aria's hand tracking."""
 
 import re
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
 from takewright.arrays import Array
 from takewright.errors import TakewrightError
-from takewright.formats.poses.aria_hands import is_aria_hands, read_aria_hands
 from takewright.formats.poses.pose_limits import MAX_CELLS, MAX_JOINTS
 from takewright.formats.poses.record import PoseRecord
-from takewright.formats.poses.rows import Table, find_table, in_seconds, plain, rotations_of, time_column
+from takewright.formats.poses.rows import NumberTable, find_table, to_key, to_rotations, to_seconds
 from takewright.formats.text.table import NumberReader, opened_lines
+from takewright.maths.rotations import frame_from
 from takewright.names import tidy_name
 from takewright.storage.limits import check_count
 
@@ -30,83 +31,104 @@ _COLUMNS = [
 ]
 _FRAME, _JOINT = ("frame", "frames", "framenumber", "frameindex"), ("joint", "name", "landmark", "keypoint")
 _FEWEST_JOINTS = 12
+_SIDES = ("left", "right")
+# What is read of each hand in Aria's `hand_tracking_results.csv`, and the headings of its columns.
+# Its `wrist_and_palm_poses.csv` has the last three in place of an origin and a quaternion.
+_ARIA_COLUMNS = {
+    "confidence": ["{}trackingconfidence"],
+    "origin": [f"t{axis}{{}}devicewrist" for axis in "xyz"],
+    "quaternion": [f"q{axis}{{}}devicewrist" for axis in "wxyz"],
+    "wrist": [f"t{axis}{{}}wristdevice" for axis in "xyz"],
+    "palm": [f"t{axis}{{}}palmdevice" for axis in "xyz"],
+    "normal": [f"n{axis}{{}}palmdevice" for axis in "xyz"],
+}
 
 
 def read_pose_table(path: Path) -> PoseRecord:
     with opened_lines(path) as lines:
         table = find_table(lines, _are_headings, 3 * _FEWEST_JOINTS)
         if not table.headings:
-            return _without_headings(table.numbers(range(table.width)))
-        if is_aria_hands(table.headings):
-            return read_aria_hands(table)
-        plains, timed = list(map(plain, table.headings)), time_column(table.headings)
-        clocks = [timed[0]] if timed else [plains.index(name) for name in _FRAME if name in plains][:1]
-        read = _by_joint if _is_by_joint(table.headings) else _by_frame
+            return _read_without_headings(table.read(range(table.width)))
+        if _is_aria_hands(table.headings):
+            return _read_aria_hands(table)
+        time = table.find_time()
+        clocks = [time.column] if time else table.find(_FRAME)[:1]
+        read = _read_by_joint if _is_by_joint(table.headings) else _read_by_frame
         names, clock, values = read(table, clocks)
-    record = PoseRecord(
+    confidence, pixels, quaternions = values[..., 3], values[..., 4:6], values[..., 6:]
+    return PoseRecord(
         values[..., :3],
         names=None if all(name.isdecimal() for name in names) else names,
-        confidence=values[..., 3] if np.isfinite(values[..., 3]).any() else None,
-        points2d=values[..., 4:6] if np.isfinite(values[..., 4:6]).any() else None,
-        rotations=rotations_of(values[..., 6:]) if np.isfinite(values[..., 6:]).any() else None,
+        confidence=confidence if np.isfinite(confidence).any() else None,
+        points2d=pixels if np.isfinite(pixels).any() else None,
+        rotations=to_rotations(quaternions) if np.isfinite(quaternions).any() else None,
+        times=to_seconds(clock[:, 0], time.unit) if time else None,
+        frame_numbers=clock[:, 0] if clocks and not time else None,
     )
-    if timed:
-        return replace(record, times=in_seconds(clock[:, 0], timed[1]))
-    return replace(record, frame_numbers=clock[:, 0] if clocks else None)
 
 
-def _column(heading: str) -> tuple[str, int] | None:
+def _parse_heading(heading: str) -> tuple[str, int] | None:
     """The joint and the part of it that a heading names."""
-    match = next(filter(None, (pattern.fullmatch(heading[:200]) for pattern in _COLUMNS)), None)
-    return (match["joint"].strip(), _PARTS[match["part"].casefold()]) if match and match["part"].isascii() else None
+    matches = (pattern.fullmatch(heading[:200]) for pattern in _COLUMNS)
+    match = next(filter(None, matches), None)
+    if not match or not match["part"].isascii():
+        return None
+    return match["joint"].strip(), _PARTS[match["part"].casefold()]
 
 
 def _is_by_joint(cells: list[str]) -> bool:
-    plains = set(map(plain, cells))
-    return plains >= set("xyz") and not plains.isdisjoint(_JOINT)
+    keys = set(map(to_key, cells))
+    return keys >= set("xyz") and not keys.isdisjoint(_JOINT)
+
+
+def _is_aria_hands(cells: list[str]) -> bool:
+    return {f"{side}trackingconfidence" for side in _SIDES} <= set(map(to_key, cells))
 
 
 def _are_headings(cells: list[str]) -> bool:
-    columns = set(filter(None, map(_column, cells)))
+    columns = set(filter(None, map(_parse_heading, cells)))
     has_joint = any({(name, 1), (name, 2)} <= columns for name, part in columns if part == 0)
-    return has_joint or _is_by_joint(cells) or is_aria_hands(cells)
+    return has_joint or _is_by_joint(cells) or _is_aria_hands(cells)
 
 
-def _in_order(names: list[str]) -> list[str]:
+def _sort_joints(names: list[str]) -> list[str]:
     """Joints that go by number are in their set's order."""
     check_count(len(names), MAX_JOINTS, "joints")
     return sorted(names, key=lambda name: (len(name), name)) if all(map(str.isdecimal, names)) else names
 
 
-def _by_frame(table: Table, clocks: list[int]) -> tuple[list[str], Array, Array]:
+def _read_by_frame(table: NumberTable, clocks: list[int]) -> tuple[list[str], Array, Array]:
+    """The joints' names, the `clocks` columns (frames, 0 or 1), and the values (frames, joints, `_WIDTH`)."""
     columns: dict[tuple[str, int], int] = {}
     for index, heading in enumerate(table.headings):
-        if (column := _column(heading)) and columns.setdefault(column, index) != index:
+        column = _parse_heading(heading)
+        if column and columns.setdefault(column, index) != index:
             raise TakewrightError(f"two columns are headed {heading!r}")
-    names = _in_order([name for name, part in columns if part == 0])
-    if partial := [
-        name for name, part in columns if part < 3 and any((name, axis) not in columns for axis in range(3))
-    ]:
-        raise TakewrightError(f"the joint {partial[0]!r} lacks a column for x, y or z")
+    names = _sort_joints([name for name, part in columns if part == 0])
+    for name, part in columns:
+        if part < 3 and any((name, axis) not in columns for axis in range(3)):
+            raise TakewrightError(f"the joint {name!r} lacks a column for x, y or z")
     kept = [(name, part) for name, part in columns if name in names]
-    rows = table.numbers([*clocks, *(columns[column] for column in kept)])
+    rows = table.read([*clocks, *(columns[column] for column in kept)])
     values = np.full((len(rows), len(names), _WIDTH), np.nan)
     values[:, [names.index(name) for name, _ in kept], [part for _, part in kept]] = rows[:, len(clocks) :]
     return names, rows[:, : len(clocks)], values
 
 
-def _by_joint(table: Table, clocks: list[int]) -> tuple[list[str], Array, Array]:
+def _read_by_joint(table: NumberTable, clocks: list[int]) -> tuple[list[str], Array, Array]:
     if not clocks:
         raise TakewrightError("with a row for each joint, it needs a column headed `time` or `frame`")
-    plains, reader = list(map(plain, table.headings)), NumberReader()
-    named = next(plains.index(name) for name in _JOINT if name in plains)
-    parts = {_PARTS[name]: index for index, name in enumerate(plains) if name in _PARTS}
+    reader = NumberReader()
+    name_column = table.find(_JOINT)[0]
+    parts = {_PARTS[key]: index for index, key in enumerate(table.keys) if key in _PARTS}
     samples: dict[tuple[float, str], list[float]] = {}
     for line, cells in table.rows():
         clock, *sample = reader.read(line, [cells[column] for column in (*clocks, *parts.values())])
-        if not np.isfinite(clock) or samples.setdefault((clock, tidy_name(cells[named])), sample) is not sample:
+        name = tidy_name(cells[name_column])
+        if not np.isfinite(clock) or (clock, name) in samples:
             raise line.fault("it has no time or frame, or repeats a joint of that frame")
-    names = _in_order(list({name: None for _, name in samples}))
+        samples[clock, name] = sample
+    names = _sort_joints(list({name: None for _, name in samples}))
     times, frames = np.unique([clock for clock, _ in samples], return_inverse=True)
     check_count(_WIDTH * len(times) * len(names), MAX_CELLS, "cells")
     values = np.full((len(times), len(names), _WIDTH), np.nan)
@@ -115,12 +137,41 @@ def _by_joint(table: Table, clocks: list[int]) -> tuple[list[str], Array, Array]
     return names, times[:, None], values
 
 
-def _without_headings(rows: Array) -> PoseRecord:
+def _read_without_headings(rows: Array) -> PoseRecord:
     """X, Y and Z of each joint, after a frame number or a time if there is a column to spare."""
-    if rows.shape[1] % 3 == 2:
+    spare = rows.shape[1] % 3
+    if spare == 2:
         raise TakewrightError(f"its {rows.shape[1]} columns are not three to a joint: give them headings")
-    record = PoseRecord(rows[:, rows.shape[1] % 3 :].reshape(len(rows), -1, 3))
-    if rows.shape[1] % 3 == 0:
+    record = PoseRecord(rows[:, spare:].reshape(len(rows), -1, 3))
+    if not spare:
         return record
-    clock = in_seconds(rows[:, 0])
+    clock = to_seconds(rows[:, 0])
     return replace(record, frame_numbers=clock) if (clock == np.rint(clock)).all() else replace(record, times=clock)
+
+
+def _read_aria_hands(table: NumberTable) -> PoseRecord:
+    """The wrists, in the device's frame. A hand that was not found has a confidence of -1."""
+    columns = {}
+    for part, patterns in _ARIA_COLUMNS.items():
+        keys = [pattern.format(side) for side in _SIDES for pattern in patterns]
+        if set(keys) <= set(table.keys):
+            columns[part] = table.find(keys)
+    time = table.find_time()
+    if not time or not columns.keys() & {"origin", "wrist"}:
+        raise TakewrightError("it has the confidences of Aria's hand tracking, but not its times and both wrists")
+    wanted = [time.column, *chain.from_iterable(columns.values())]
+    rows = table.read(wanted)
+    hands = {}  # (frames, 2, ...) for each part
+    for part, indices in columns.items():
+        start = wanted.index(indices[0])
+        hands[part] = rows[:, start : start + len(indices)].reshape(len(rows), 2, len(indices) // 2)
+    hands = {part: np.where(hands["confidence"] > 0, values, np.nan) for part, values in hands.items()}
+
+    wrists = hands["origin" if "origin" in hands else "wrist"]
+    rotations = None
+    if "quaternion" in hands:
+        rotations = to_rotations(hands["quaternion"])
+    elif "palm" in hands and "normal" in hands:
+        rotations = frame_from(hands["palm"] - wrists, hands["normal"])
+    names = [f"{side}_wrist" for side in _SIDES]
+    return PoseRecord(wrists, times=to_seconds(rows[:, 0], time.unit), names=names, rotations=rotations)

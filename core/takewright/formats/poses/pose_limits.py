@@ -16,7 +16,7 @@ MAX_CALIBRATION_BYTES = 2**20
 MIN_POSE_RATE, MAX_POSE_RATE = 1, 1000
 
 
-def numbers(values: object, what: str, shape: tuple[int | str, ...]) -> Array:
+def to_floats(values: object, what: str, shape: tuple[int | str, ...]) -> Array:
     """`values` as floats, with NaN for infinities. An axis that `shape` names by a word may have any length."""
     try:
         array = np.asarray(values)
@@ -24,7 +24,7 @@ def numbers(values: object, what: str, shape: tuple[int | str, ...]) -> Array:
             raise ValueError
         array = array.astype(float)
     except (ValueError, TypeError, OverflowError):
-        raise TakewrightError(f"{what} must be numbers, in an array of shape {_shown(shape)}") from None
+        raise TakewrightError(f"{what} must be numbers, in an array of shape {_format_shape(shape)}") from None
     check_shape(array, what, shape)
     return np.where(np.isfinite(array), array, np.nan)
 
@@ -32,8 +32,8 @@ def numbers(values: object, what: str, shape: tuple[int | str, ...]) -> Array:
 def check_shape(array: Array, what: str, shape: tuple[int | str, ...]) -> None:
     sizes = zip(shape, array.shape, strict=False)
     if array.ndim != len(shape) or any(isinstance(wanted, int) and wanted != size for wanted, size in sizes):
-        raise TakewrightError(f"{what} must have the shape {_shown(shape)}, not {_shown(array.shape)}")
+        raise TakewrightError(f"{what} must have the shape {_format_shape(shape)}, not {_format_shape(array.shape)}")
 
 
-def _shown(shape: tuple[int | str, ...]) -> str:
+def _format_shape(shape: tuple[int | str, ...]) -> str:
     return f"({', '.join(map(str, shape))})"

@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,12 +24,33 @@ _TIME = re.compile(r"(tracking)?(t|time|times|timestamp|timestamps)(?P<unit>s|se
 _SECONDS = {"ms": 1e-3, "us": 1e-6, "ns": 1e-9}
 
 
+class TimeColumn(NamedTuple):
+    column: int
+    unit: float | None  # the seconds to one of its units, if the heading says
+
+
 @dataclass(frozen=True)
-class Table:
+class NumberTable:
     headings: list[str]  # empty if it has none
     width: int
     separator: str
     lines: Iterator[Line]
+
+    @property
+    def keys(self) -> list[str]:
+        return [to_key(heading) for heading in self.headings]
+
+    def find(self, wanted: Sequence[str]) -> list[int]:
+        """The columns of those `wanted` keys that the table has, in that order."""
+        keys = self.keys
+        return [keys.index(key) for key in wanted if key in keys]
+
+    def find_time(self) -> TimeColumn | None:
+        for column, key in enumerate(self.keys):
+            match = _TIME.fullmatch(key)
+            if match:
+                return TimeColumn(column, _SECONDS.get(match["unit"], 1) if match["unit"] else None)
+        return None
 
     def rows(self) -> Iterator[tuple[Line, list[str]]]:
         """A last row that was cut short is left out, with a warning."""
@@ -36,15 +58,15 @@ class Table:
             if _REMARK.match(line.text):
                 continue
             check_count(count * self.width, MAX_CELLS, "cells")
-            cells = split(line, self.separator)
+            cells = _split(line, self.separator)
             if len(cells) < self.width and not line.is_ended:
                 warnings.warn(f"the table is cut short in line {line.number}, which is left out", stacklevel=2)
             elif len(cells) < self.width or any(cells[self.width :]):
-                raise line.fault(f"it has {len(_trimmed(cells))} cells, and the table has {self.width} columns")
+                raise line.fault(f"it has {len(_trim(cells))} cells, and the table has {self.width} columns")
             else:
                 yield line, cells
 
-    def numbers(self, columns: Sequence[int], labels: Sequence[int] = ()) -> Array:
+    def read(self, columns: Sequence[int], labels: Sequence[int] = ()) -> Array:
         """(rows, columns + labels). Each text in the columns `labels` gets a number of its own."""
         reader = NumberReader()
         codes: dict[str, int] = {}
@@ -56,20 +78,21 @@ class Table:
         return np.fromiter(rows, np.dtype((float, (len(columns) + len(labels),))))
 
 
-def find_table(lines: Iterator[Line], are_headings: Callable[[list[str]], bool], narrowest: int) -> Table:
+def find_table(lines: Iterator[Line], are_headings: Callable[[list[str]], bool], narrowest: int) -> NumberTable:
     """It starts at the first row of headings, or of at least `narrowest` numbers. Titles above it are skipped."""
     for line in islice(lines, MOST_HEADER_ROWS):
         bare = line._replace(text=line.text.removeprefix("#"))
-        separator = separator_in(bare.text)
-        cells = _trimmed(split(bare, separator))
+        separator = _guess_separator(bare.text)
+        cells = _trim(_split(bare, separator))
         if are_headings(cells):
-            return Table([tidy_name(cell) for cell in cells], len(cells), separator, lines)
-        if bare == line and sum(not cell or bool(_NUMBER.fullmatch(cell)) for cell in cells) >= narrowest:
-            return Table([], len(cells), separator, chain([line], lines))
+            return NumberTable([tidy_name(cell) for cell in cells], len(cells), separator, lines)
+        numeric = [cell for cell in cells if not cell or _NUMBER.fullmatch(cell)]
+        if bare == line and len(numeric) >= narrowest:
+            return NumberTable([], len(cells), separator, chain([line], lines))
     raise TakewrightError(f"no row holds headings that are known, or {narrowest} numbers: is it a UTF-8 table?")
 
 
-def separator_in(text: str) -> str:
+def _guess_separator(text: str) -> str:
     """A space stands for any run of blanks."""
     for mark in ";|":
         if mark in text:
@@ -77,26 +100,20 @@ def separator_in(text: str) -> str:
     is_spaced = re.search(r"\d +[-+]?\d", text)
     if "\t" in text:
         return " " if is_spaced else "\t"
-    return " " if "," not in text or (is_spaced and not re.search(r"[a-df-z]{4}", text)) else ","
+    has_decimal_commas = is_spaced and not re.search(r"[a-df-z]{4}", text)
+    return "," if "," in text and not has_decimal_commas else " "
 
 
-def split(line: Line, separator: str) -> list[str]:
+def _split(line: Line, separator: str) -> list[str]:
     return line.text.split() if separator == " " else [cell.strip() for cell in line.cells(separator)]
 
 
-def plain(heading: str) -> str:
+def to_key(heading: str) -> str:
+    """Only its letters and digits, in lower case."""
     return re.sub(r"[^a-z0-9]", "", heading.lower())
 
 
-def time_column(headings: Sequence[str]) -> tuple[int, float | None] | None:
-    """Its index, and the seconds to one of its units if the heading says."""
-    for column, heading in enumerate(headings):
-        if match := _TIME.fullmatch(plain(heading)):
-            return column, _SECONDS.get(match["unit"], 1) if match["unit"] else None
-    return None
-
-
-def in_seconds(times: Array, unit: float | None = None) -> Array:
+def to_seconds(times: Array, unit: float | None = None) -> Array:
     """Times since 1970 show by their size whether they count seconds, or thousandths, millionths or billionths."""
     if unit is None:
         size = np.abs(times[np.isfinite(times)]).max(initial=0)
@@ -104,13 +121,16 @@ def in_seconds(times: Array, unit: float | None = None) -> Array:
     return times * unit
 
 
-def rotations_of(quaternions: Array) -> Array:
+def to_rotations(quaternions: Array) -> Array:
     """From (poses, ..., 4) as w, x, y, z. Some trackers write zeros while they are lost, which give NaN."""
     sizes = length(quaternions.clip(-9, 9))
-    if len(odd := np.argwhere((np.abs(sizes - 1) > 0.05) & (sizes > 0))):
+    odd = np.argwhere((np.abs(sizes - 1) > 0.05) & (sizes > 0))
+    if len(odd):
         raise TakewrightError(f"the rotation of pose {odd[0, 0] + 1} is not a unit quaternion")
-    return from_quaternion_parts(*np.moveaxis(quaternions / np.where(sizes > 0, sizes, np.nan)[..., None], -1, 0))
+    normalised = quaternions / np.where(sizes > 0, sizes, np.nan)[..., None]
+    return from_quaternion_parts(*np.moveaxis(normalised, -1, 0))
 
 
-def _trimmed(cells: list[str]) -> list[str]:
+def _trim(cells: list[str]) -> list[str]:
+    """Without the empty cells at the end."""
     return cells[: max((index + 1 for index, cell in enumerate(cells) if cell), default=0)]

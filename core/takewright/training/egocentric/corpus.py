@@ -12,7 +12,7 @@ from scipy.ndimage import gaussian_filter1d
 from takewright.arrays import Array, length, runs
 from takewright.body.kinematics import forward
 from takewright.egocentric.joints import COUNT, FEET, OPPOSITE, torso_frame
-from takewright.egocentric.prior.features import RATE
+from takewright.egocentric.prior.features import RATE, smooth
 from takewright.egocentric.settings import SCALE
 from takewright.errors import TakewrightError
 from takewright.maths.rotations import frame_from, from_rotvec, nearest_rotation
@@ -58,7 +58,7 @@ _LEG: _Chain = [
 
 
 @dataclass(frozen=True)
-class Clip:
+class CorpusClip:
     names: list[str]
     parents: Array
     offsets: Array
@@ -67,16 +67,24 @@ class Clip:
     rate: float
     title: str
 
+    @property
+    def is_copied(self) -> bool:
+        return tuple(self.names[:2]) == _RETARGETED
 
-def read_clips(folder: Path) -> list[Clip]:
+    def get_rotations(self, name: str) -> Array:
+        return self.rotations[:, self.names.index(name)]
+
+
+def read_clips(folder: Path) -> list[CorpusClip]:
     """Every clip under `folder` whose skeleton is known, cut where a joint jumps."""
-    clips = [clip for path in sorted(folder.rglob("*.npz")) for clip in clips_of(path)]
+    clips = [clip for path in sorted(folder.rglob("*.npz")) for clip in read_subject(path)]
     if not clips:
         raise TakewrightError(f"{folder} holds no motion on a known skeleton")
     return clips
 
 
-def clips_of(path: Path) -> Iterator[Clip]:
+def read_subject(path: Path) -> Iterator[CorpusClip]:
+    """The clips in one file, which share a skeleton."""
     with np.load(path) as file:
         data = dict(file)
     names = [str(name) for name in data.get("joints", ())]
@@ -84,29 +92,29 @@ def clips_of(path: Path) -> Iterator[Clip]:
         return
     rotvec, root, offsets = (data[part].astype(np.float32) @ _Z_UP.T for part in ("rotvec", "root", "offsets"))
     rotations, _ = forward(data["parents"], offsets, from_rotvec(rotvec), root)
-    _level_head(Clip(names, data["parents"], offsets, rotations, root, 0, ""))
-    steady = np.einsum("tjab,tjab->tj", rotations[1:], rotations[:-1])[:, np.unique(data["parents"][1:])].min(1) > 0
+    _level_head(CorpusClip(names, data["parents"], offsets, rotations, root, 0, ""))
+    traces = np.einsum("tjab,tjab->tj", rotations[1:], rotations[:-1])  # below zero for a step of over 120 degrees
+    steady = traces[:, np.unique(data["parents"][1:])].min(1) > 0
     for (start, stop), rate, title in zip(pairwise(data["start"]), data["fps"], data["clips"], strict=True):
         for first, last in runs(steady[start : stop - 1]):
             if last - first >= _SHORTEST_SECONDS * rate:
                 span = slice(start + first, start + last + 1)
-                yield Clip(names, data["parents"], offsets, rotations[span], root[span], float(rate), str(title))
+                yield CorpusClip(names, data["parents"], offsets, rotations[span], root[span], float(rate), str(title))
 
 
-def _level_head(subject: Clip) -> None:
+def _level_head(subject: CorpusClip) -> None:
     """Turns the head, in place, to look level and ahead on average: skeletons hold it at any angle."""
-    is_copied = tuple(subject.names[:2]) == _RETARGETED
     some = replace(subject, rotations=subject.rotations[::5], root=subject.root[::5])
-    take = _rebuilt(some, np.random.default_rng(0)) if is_copied else as_recorded(some)
+    take = _rebuild(some, np.random.default_rng(0)) if subject.is_copied else pose_as_recorded(some)
     torso = torso_frame(take)
     level = frame_from(np.tile([0.0, 0, 1], (len(take), 1)), torso[..., 0])[..., [1, 2, 0]]
     weights = (torso[:, 2, 2] > 0.9) + 1e-3
     correction = nearest_rotation(np.average(take[:, HEAD + 1 :] @ level, axis=0, weights=weights))
-    name = "head" if is_copied else _SKELETONS[subject.names[0], subject.names[1]][0].split()[1]
+    name = "head" if subject.is_copied else _SKELETONS[subject.names[0], subject.names[1]][0].split()[1]
     subject.rotations[:, subject.names.index(name)] @= correction.astype(np.float32)
 
 
-def as_recorded(clip: Clip) -> Array:
+def pose_as_recorded(clip: CorpusClip) -> Array:
     """A take (frames, 19, 3) on the clip's own skeleton and at its own rate."""
     centre, sides, *limbs = (words.split() for words in _SKELETONS[clip.names[0], clip.names[1]])
     wanted = [centre[0], *(side + part for limb in limbs for side in sides for part in limb), centre[1]]
@@ -114,39 +122,43 @@ def as_recorded(clip: Clip) -> Array:
     for joint, parent in enumerate(clip.parents[1:], 1):
         extents[joint] = extents[parent]
         extents[joint, parent] = clip.offsets[joint]
-    points = _placed(clip, extents[[clip.names.index(name) for name in wanted]]) + clip.root[:, None]
-    head = clip.rotations[:, clip.names.index(centre[1])]
+    points = _locate(clip, extents[[clip.names.index(name) for name in wanted]]) + clip.root[:, None]
+    head = clip.get_rotations(centre[1])
     return np.concatenate([points, head.swapaxes(1, 2)], 1)
 
 
-def random_take(clip: Clip, rng: np.random.Generator) -> Array:
+def draw_take(clip: CorpusClip, rng: np.random.Generator) -> Array:
     """A take (frames, 19, 3) at `RATE`, of random size, pace and handedness, standing on Z = 0."""
-    is_copied = tuple(clip.names[:2]) == _RETARGETED
-    take = _rebuilt(clip, rng) if is_copied else as_recorded(clip)
-    take[:, : HEAD + 1] *= np.exp(rng.normal(-0.01, 0.045 if rng.random() < 0.9 else 0.15))
+    take = _rebuild(clip, rng) if clip.is_copied else pose_as_recorded(clip)
+    size_sigma = 0.045 if rng.random() < 0.9 else 0.15
+    take[:, : HEAD + 1] *= np.exp(rng.normal(-0.01, size_sigma))
     step = clip.rate / RATE * np.exp(rng.normal(0, 0.13))
     take = CubicSpline(np.arange(len(take)), take)(np.arange(0, len(take) - 1, step)).astype(np.float32)
     if rng.random() < 0.5:
         take = take[:, np.r_[OPPOSITE, HEAD : HEAD + 4]] * np.array([-1, 1, 1], np.float32)
         take[:, HEAD + 1] *= -1
-    for still in (0.5, 0.25) if is_copied else (0.25,):
-        take[:, : HEAD + 1] -= _slip(take[:, FEET], still)[:, None] * [is_copied, is_copied, 1]
-    if is_copied:  # undoing the slip has also taken away the feet's true roll
-        take[:, : HEAD + 1, :2] += SCALE.foot_roll * gaussian_filter1d(take[:, :1, :2], 5, axis=0, mode="nearest")
+    points = take[:, : HEAD + 1]
+    if clip.is_copied:  # its feet slide, and undoing that also takes away their true roll
+        for still in (0.5, 0.25):
+            points -= _measure_slip(take[:, FEET], still)[:, None]
+        points[..., :2] += SCALE.foot_roll * smooth(take[:, :1, :2], 5)
+    else:
+        points[..., 2] -= _measure_slip(take[:, FEET], 0.25)[:, 2:]
     return take[::-1] if rng.random() < _BACKWARDS else take
 
 
-def head_of(takes: Array) -> tuple[Array, Array]:
+def get_head(takes: Array) -> tuple[Array, Array]:
     """The head's rotations and its pivot."""
     return frame_from(takes[..., HEAD + 1, :], takes[..., HEAD + 2, :]), takes[..., HEAD, :]
 
 
-def _placed(clip: Clip, extents: Array) -> Array:
+def _locate(clip: CorpusClip, extents: Array) -> Array:
     """Points that lie `extents` (points, joints, 3) along each joint's axes from the root."""
     return np.tensordot(clip.rotations, extents, ([1, 3], [1, 2])).swapaxes(1, 2)
 
 
-def _rebuilt(clip: Clip, rng: np.random.Generator) -> Array:
+def _rebuild(clip: CorpusClip, rng: np.random.Generator) -> Array:
+    """A take (frames, 19, 3) of the copied skeleton's rotations, on new bones of random build."""
     anatomical = np.clip(rng.normal(0.25, 0.75), 0, 1.1)
     build = {
         bone: (np.array(bone[1]) + anatomical * np.subtract(bone[2], bone[1])) * np.exp(rng.normal(0, 0.045))
@@ -163,23 +175,24 @@ def _rebuilt(clip: Clip, rng: np.random.Generator) -> Array:
             joint = clip.names.index(bone[0] if bone[0] == "hip" else side + bone[0])
             extent = build[bone] * [1 if side == "l" else -1, 1, 1] + rng.normal(0, 0.005, 3)
             extents[first + depth : first + len(chain), joint] += extent
-    points = _placed(clip, extents)
+    points = _locate(clip, extents)
     for shoulder in (1, 4):  # the corpus's collar bones are stiff, and real ones follow the arm
-        reach = points[:, shoulder + 1] - points[:, shoulder] + 0.2 * clip.rotations[:, clip.names.index("chest"), :, 2]
+        reach = points[:, shoulder + 1] - points[:, shoulder] + 0.2 * clip.get_rotations("chest")[..., 2]
         points[:, shoulder : shoulder + 3] += anatomical * 0.1 * reach[:, None]
     leg = length(build[_LEG[1]]) + length(build[_LEG[2]])
     points += clip.root[:, None] * leg / _RETARGETED_LEG
-    return np.concatenate([points, clip.rotations[:, clip.names.index("head")].swapaxes(1, 2)], 1)
+    return np.concatenate([points, clip.get_rotations("head").swapaxes(1, 2)], 1)
 
 
-def _slip(feet: Array, still: float) -> Array:
+def _measure_slip(feet: Array, still: float) -> Array:
     """(frames, 3) how far the feet (frames, 4, 3) that bear the weight have slid, and how far they miss the floor."""
     heights = feet[..., 2] - [0.068, 0.028] * 2
     floor = np.percentile(heights.min(1), 25)
     steps = np.gradient(feet, axis=0)
-    bearing = np.exp(-((length(steps) * RATE / still) ** 2) - (heights - heights.min(1, keepdims=True)) / 0.02)
+    lifts = heights - heights.min(1, keepdims=True)
+    bearing = np.exp(-((length(steps) * RATE / still) ** 2) - lifts / 0.02)
     faults = np.concatenate([steps[..., :2], heights[..., None] - floor], -1)
-    faults[..., 2] *= np.abs(faults[..., 2]) < 0.08  # more than that is a step or a ladder
+    faults[np.abs(faults[..., 2]) >= 0.08, 2] = 0  # more than that is a step or a ladder
     total = gaussian_filter1d((bearing[..., None] * faults).sum(1), 5, axis=0)
     mean = total / (gaussian_filter1d(bearing.sum(1), 5)[:, None] + 0.03)
     return np.c_[np.cumsum(mean[:, :2], 0), floor + mean[:, 2]].astype(np.float32)

@@ -7,7 +7,7 @@ from torch.nn import functional
 from takewright.egocentric.joints import COUNT
 from takewright.egocentric.prior.features import CENTRE, FEATURES, SPREAD, STRIDE
 
-_HINTS = COUNT + 4 + 3 + 1
+_HINTS = COUNT + 4 + 3 + 1  # the joints' expected errors, the contacts, the vertical and the height
 
 
 def with_neighbours(steps: Tensor, reach: int = 1) -> Tensor:
@@ -38,11 +38,11 @@ class _Block(nn.Module):
         return hidden + self.merge(functional.silu(gate) * value)
 
 
-def _halved(hidden: Tensor) -> Tensor:
+def _halve(hidden: Tensor) -> Tensor:
     return hidden.unflatten(1, (-1, 2)).mean(2)
 
 
-def _doubled(hidden: Tensor) -> Tensor:
+def _double(hidden: Tensor) -> Tensor:
     return torch.stack([hidden, hidden], 2).flatten(1, 2)
 
 
@@ -65,13 +65,13 @@ class Encoder(nn.Module):
         """The latent's mean; per frame, the hints of `prior/encoder.py`; per window, the gauges."""
         steps = features.unflatten(1, (-1, STRIDE))
         fine = self.fine[0](self.embed(steps.flatten(2)).float())
-        middle_in = _halved(fine)
+        middle_in = _halve(fine)
         middle = self.middle[0](middle_in)
-        coarse = coarse_in = _halved(middle)
+        coarse = coarse_in = _halve(middle)
         for block in self.coarse:
             coarse = block(coarse)
-        middle = self.middle[1](middle + _doubled(coarse - coarse_in))
-        fine = self.fine[2](self.fine[1](fine + _doubled(middle - middle_in)))
+        middle = self.middle[1](middle + _double(coarse - coarse_in))
+        fine = self.fine[2](self.fine[1](fine + _double(middle - middle_in)))
         normed = self.norm(fine)
         hints = self.hint(normed).float().unflatten(2, (STRIDE, _HINTS)).flatten(1, 2)
         weight, *gauges = self.gauge(normed).float().unbind(-1)
