@@ -49,9 +49,15 @@ def random_gaps(tracks: MarkerTracks, rng: np.random.Generator) -> tuple[list[Hi
     """One marker, one with its two nearest, or all those of a hand or a foot; and the mask of them all."""
     bones = [marker.bone for marker in tracks.markers]
     distances = np.nanmedian(length(tracks.points[::20, :, None] - tracks.points[::20, None]), axis=0)
-    gaps, mask, start = [], np.zeros_like(tracks.present), 0
-    while (start := start + round(rng.uniform(*APART) * tracks.rate)) < len(mask) - 2:
-        kind, side = rng.choice(KINDS, p=SHARES), rng.choice(["Left", "Right"])
+    gaps = []
+    mask = np.zeros_like(tracks.present)
+    start = 0
+    while True:
+        start += round(rng.uniform(*APART) * tracks.rate)
+        if start >= len(mask) - 2:
+            return gaps, mask
+        kind = rng.choice(KINDS, p=SHARES)
+        side = rng.choice(["Left", "Right"])
         markers = np.argsort(distances[rng.integers(len(bones))])[: 3 if kind == "patch" else 1]
         if kind == "hand":
             markers = np.flatnonzero((distances[[bone.startswith(f"{side}Hand") for bone in bones]] < WRIST).any(0))
@@ -62,16 +68,19 @@ def random_gaps(tracks: MarkerTracks, rng: np.random.Generator) -> tuple[list[Hi
         if len(markers) and (tracks.present & ~mask)[wider, markers].all():
             mask[span, markers] = True
             gaps.append(Hidden(str(kind), span, markers))
-    return gaps, mask
 
 
 def main() -> None:
     rng = np.random.default_rng(int(sys.argv[1]) if sys.argv[1:] else 0)
-    errors, joints, seconds = defaultdict(list), defaultdict(list), dict.fromkeys(FILLS, 0.0)
+    errors = defaultdict(list)
+    joints = defaultdict(list)
+    seconds = dict.fromkeys(FILLS, 0.0)
     for name, whole in real_takes(data_folder()):
         gaps, mask = random_gaps(whole, rng)
-        tracks, actor = whole.without(mask), takewright.calibrate(whole)
-        truth, unfilled = takewright.solve(whole, actor), takewright.solve(tracks, actor)
+        tracks = whole.without(mask)
+        actor = takewright.calibrate(whole)
+        truth = takewright.solve(whole, actor)
+        unfilled = takewright.solve(tracks, actor)
         fills = {}
         for title, (method, tolerance) in FILLS.items():
             start = time.process_time()

@@ -78,6 +78,12 @@ def test_a_marker_that_drops_alone_has_fallen_but_a_bone_that_lands_has_not(poin
     assert "fall" not in [kind for kind, *_ in listed(landed)]
 
 
+def test_noise_is_no_fault_and_hides_no_larger_one(points):
+    points += np.random.default_rng(1).normal(0, 0.008, points.shape)
+    points[100:160, [2, 8]] = points[100:160, [8, 2]]
+    assert listed(points) == [("swap", ("A2", "B2"), 100, 160)]
+
+
 def test_a_jump_in_the_last_frame_or_between_batches_is_found():
     points = np.zeros((5000, 1, 3), np.float32)
     for frame in (2049, 4096, 4999):

@@ -51,6 +51,12 @@ def test_a_triad_is_on_the_same_bone_and_not_in_a_line():
     assert not Rigidity.learn(two_bones()[:, :3]).triads()[0].size
 
 
+@pytest.mark.parametrize(("frames", "markers"), [(0, 6), (2, 6), (50, 0), (50, 1)])
+def test_too_few_frames_or_markers_give_a_model_that_knows_nothing(frames, markers):
+    rigidity = Rigidity.learn(two_bones()[:frames, :markers], lag=3)
+    assert not rigidity.triads()[0].size and np.isnan(rigidity.difference(rigidity))
+
+
 def test_a_lag_keeps_a_marker_that_moved_once_rigid():
     points = two_bones()
     points[150:, 0] += 0.5 * (points[150:, 0] - points[150:, 1])

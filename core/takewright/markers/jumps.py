@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from takewright.arrays import Array, length
-from takewright.markers.settings import FAULTS
+from takewright.arrays import Array, length, spread_evenly
+from takewright.markers.settings import FAULTS, RIGIDITY
 from takewright.maths.series import frames_in
 from takewright.maths.statistics import known_median
 
@@ -21,42 +21,25 @@ class Jumps(NamedTuple):
     usual_steps: Array  # (N,) the metres that the marker travels in a frame around that time
 
 
-def find_jumps(
-    points: Array, rate: float, least: float = FAULTS.jump, speed_share: float = FAULTS.speed_share
-) -> Jumps:
-    """Finds the jumps of all markers.
-
-    Args:
-        points: (frames, markers, 3), with NaN in the gaps.
-        rate: Frames a second.
-        least: The smallest jump in metres. What real motion can do in one frame is added to it.
-        speed_share: The share of the marker's usual step that is added too.
-    """
-    limit = _jump_limit(least, rate)
-    frames, markers = np.nonzero(_find_kinks(points, limit))
-
-    # With one step more than a pop has samples on each side, the median is not moved by the pop's two jumps.
-    reach = FAULTS.widest_pop + 1
-    around = frames[:, None] + np.arange(-reach - 1, reach + 1)
-    paths = points[around.clip(0, len(points) - 1), markers[:, None]]
-    paths[(around < 0) | (around >= len(points))] = np.nan
-    steps = np.diff(paths, axis=1)
-    usual = known_median(steps.swapaxes(1, 2), least=reach)
-    offsets = steps[:, reach] - usual
-    usual_steps = length(usual)
-    kept = length(offsets) > limit + speed_share * usual_steps
-    return Jumps(frames[kept], markers[kept], offsets[kept], usual_steps[kept])
+def find_jumps(points: Array, rate: float) -> Jumps:
+    """The jumps in `points` (frames, markers, 3), with NaN in the gaps, that stand out from speed and from noise."""
+    limits = np.fmax(_jump_limit(FAULTS.jump, rate), FAULTS.spreads * _measure_jitter(points))
+    return _find_jumps_over(points, limits, FAULTS.speed_share)
 
 
 def find_spike_samples(points: Array, rate: float, least: float) -> Array:
     """A mask (frames, markers) of the few samples between a jump and the jump back, or between a jump and a gap.
 
-    The arguments are those of `find_jumps`.
+    Args:
+        points: (frames, markers, 3), with NaN in the gaps.
+        rate: Frames a second.
+        least: The smallest jump in metres. What real motion can do in one frame is added to it.
     """
-    jumps = find_jumps(points, rate, least, speed_share=0)
+    limit = _jump_limit(least, rate)
+    jumps = _find_jumps_over(points, np.full(points.shape[1], limit), speed_share=0)
     sizes = length(jumps.offsets)
     # With no jump back to confirm it, a jump must also stand out from the marker's speed.
-    stands_out = sizes > _jump_limit(least, rate) + jumps.usual_steps
+    stands_out = sizes > limit + jumps.usual_steps
 
     # The take is padded with a gap at each end, so that its ends need no rule of their own.
     margin = FAULTS.widest_pop + 1
@@ -107,10 +90,37 @@ def _jump_limit(least: float, rate: float) -> float:
     return least + FAULTS.real_acceleration / rate**2
 
 
-def _find_kinks(points: Array, limit: float) -> Array:
-    """A mask (frames, markers) of the steps that differ by over `limit` from the one before or the one after."""
+def _measure_jitter(points: Array) -> Array:
+    """(markers,): the metres by which each marker's step usually differs from the one before; NaN if unknown."""
+    if len(points) < 3:
+        return np.full(points.shape[1], np.nan)
+    frames = spread_evenly(len(points) - 2, RIGIDITY.samples)
+    changes = points[frames] - 2 * points[frames + 1] + points[frames + 2]
+    # Among a few samples, a jump would pass for the usual.
+    return known_median(length(changes).T, least=FAULTS.judged_from)
+
+
+def _find_jumps_over(points: Array, limits: Array, speed_share: float) -> Jumps:
+    """The jumps that are longer than their marker's limit (markers,) plus this share of its usual step."""
+    frames, markers = np.nonzero(_find_kinks(points, limits))
+
+    # With one step more than a pop has samples on each side, the median is not moved by the pop's two jumps.
+    reach = FAULTS.widest_pop + 1
+    around = frames[:, None] + np.arange(-reach - 1, reach + 1)
+    paths = points[around.clip(0, len(points) - 1), markers[:, None]]
+    paths[(around < 0) | (around >= len(points))] = np.nan
+    steps = np.diff(paths, axis=1)
+    usual = known_median(steps.swapaxes(1, 2), least=reach)
+    offsets = steps[:, reach] - usual
+    usual_steps = length(usual)
+    kept = length(offsets) > limits[markers] + speed_share * usual_steps
+    return Jumps(frames[kept], markers[kept], offsets[kept], usual_steps[kept])
+
+
+def _find_kinks(points: Array, limits: Array) -> Array:
+    """A mask (frames, markers) of the steps that differ by over their limit from the one before or the one after."""
     is_kink = np.zeros((len(points) + 1, points.shape[1]), bool)
     for start in range(0, len(points) - 2, _BATCH):
         changes = np.diff(points[start : start + _BATCH + 2], 2, axis=0)
-        is_kink[start + 2 : start + 2 + len(changes)] = np.einsum("fmi,fmi->fm", changes, changes) > limit**2
+        is_kink[start + 2 : start + 2 + len(changes)] = np.einsum("fmi,fmi->fm", changes, changes) > limits**2
     return is_kink[:-1] | is_kink[1:]

@@ -54,6 +54,8 @@ class Rigidity:
                 moves on the body once then still counts as rigid with its neighbours.
         """
         count = points.shape[1]
+        if len(points) <= lag:  # nothing can be known
+            points = np.full((lag + 1, count, 3), np.nan)
         is_compared = np.ones((count, count), bool) if groups is None else np.equal.outer(groups, groups)
         first, second = np.nonzero(np.triu(is_compared, 1))
         frames = spread_evenly(len(points) - lag, samples)
@@ -78,7 +80,7 @@ class Rigidity:
     @cached_property
     def looseness(self) -> Array:
         """(markers, markers): how poorly one marker shows where another is. It is infinite if nothing is known."""
-        most = np.maximum(self.counts.max(1, keepdims=True), 1)
+        most = self.counts.max(1, keepdims=True, initial=1)
         return _rate_looseness(self.distance, self.spread, self.counts / most)
 
     def neighbours(self, count: int = RIGIDITY.neighbours) -> Array:

@@ -23,6 +23,7 @@ class FaultSettings:
     real_acceleration: float = 60.0  # m/s^2 of real motion, which at low rates looks like a jump
     speed_share: float = 0.3  # of the usual step, since a fast limb also turns fast
 
+    spreads: float = 3  # a jump or a sudden slip is also this many times the marker's usual jitter or wander
     widest_pop: int = 3  # frames
     moment: float = 0.03  # what happens within this time is sudden
     pause: float = 0.1  # a fault that pauses for less is still the same one
@@ -47,9 +48,8 @@ class SlipSettings:
     sample_rate: float = 20  # Hz, at most
     least_time: float = 0.5  # on each side of a slip; a gap of this long hides how it happened
     least_distance: float = 0.018
-    spreads: float = 3  # a sudden slip is this many times the marker's usual wander
     sharpness: float = 0.5  # the share of it that happens in a moment, beyond any steady slide
-    firm_spreads: float = 8  # a slip that is not seen to be sudden is this many times the wander
+    firm_spreads: float = 8  # a slip that is not seen to be sudden is this many times the marker's wander
 
 
 RIGIDITY = RigiditySettings()

@@ -100,7 +100,7 @@ def _find_steps(points: Array, markers: Sequence[Marker], rate: float) -> Iterat
         seen = np.flatnonzero(np.isfinite(offsets[:, index, 0]))
         centres, wander = _measure_positions(offsets[seen, index], cut)
         distance = float(length(centres[1] - centres[0]))
-        if not max(SLIPS.least_distance, SLIPS.spreads * wander) <= distance <= FAULTS.off_body:
+        if not max(SLIPS.least_distance, FAULTS.spreads * wander) <= distance <= FAULTS.off_body:
             continue
         warp = _measure_warp(samples[seen][:, group[1:]], cut)
         if warp > FAULTS.minor_share * distance:
