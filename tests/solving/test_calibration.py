@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from marked_takes import VICON, degrees_between, tracks
+from marked_takes import VICON, degrees_between, tracks, worn
 from numpy.testing import assert_allclose
 
 import takewright
@@ -11,9 +11,10 @@ from takewright.body import rig
 from takewright.demo.performance import perform
 from takewright.solving.calibration import pipeline
 from takewright.solving.calibration.body_prior import BodyPrior
-from takewright.solving.calibration.posture import turned
+from takewright.solving.calibration.frames import Trial, find_planted_feet
+from takewright.solving.calibration.posture import turn_bones
 from takewright.solving.calibration.skin import SkinnedModel
-from takewright.solving.calibration.stance import planted_feet
+from takewright.solving.pipeline import prepare_actor, prepare_take, solve_prepared
 
 POSE = perform(10, 8)[10:74]  # without its T-pose
 PRIOR = BodyPrior.for_markers(VICON.markers, 1.0)
@@ -41,14 +42,14 @@ def test_the_body_jacobian_matches_finite_differences(pose, rng, share, toleranc
 
 @pytest.mark.parametrize("share", [0, 1])
 def test_calibration_finds_how_far_the_markers_follow_the_skin(pose, share):
-    first = pipeline.fit_joints(VICON.markers, [pipeline.Trial(on_skin(PRIOR.model, share, pose))], 40)
+    first = pipeline.fit_joints(VICON.markers, [Trial(on_skin(PRIOR.model, share, pose))])
     assert abs(first.fitted.skin_share - share) < 0.25
 
 
 def test_turning_bones_under_their_markers_leaves_the_markers_where_they_are(pose, rng):
     turns = np.zeros((rig.BODY_BONES, 3))
     turns[rig.bones("Hips", "Spine1", "Head", "Hand")] = rng.normal(0, 0.05, (5, 3))
-    model, after = turned(PRIOR.model, pose, turns)
+    model, after = turn_bones(PRIOR.model, pose, turns)
     assert length(model.markers(after) - PRIOR.model.markers(pose)).max() < 1e-4
     angles = degrees_between(after.world(model.joints)[0], pose.world(PRIOR.model.joints)[0])
     assert_allclose(angles[:, rig.INDEX["Head"]], np.degrees(length(turns[rig.INDEX["Head"]])), atol=0.1)
@@ -65,12 +66,42 @@ def test_the_posture_network_makes_up_for_markers_worn_off_their_places(pose, rn
         return np.mean([degrees_between(motion.rotations, pose.local_rotations()) for motion in motions])
 
     with_network = error()
-    monkeypatch.setattr(pipeline, "corrected", lambda prior, fitted, guess: (fitted.model, fitted.pose))
+    monkeypatch.setattr(pipeline, "correct_posture", lambda prior, fitted, guess: (fitted.model, fitted.pose))
     assert with_network < 0.95 * error()
 
 
 def test_a_foot_that_dips_as_it_pushes_off_is_planted_at_its_usual_height():
     points = np.full((50, 2, 3), 0.13)
     points[:10, 0, 2] = points[10:20, 1, 2] = 0.1
-    planted = planted_feet(points, np.full(2, rig.INDEX["LeftFoot"]))
+    planted = find_planted_feet(points, np.full(2, rig.INDEX["LeftFoot"]))
     assert planted[:, 0].tolist() == [False] * 20 + [True] * 30
+
+
+@pytest.mark.parametrize("sway", [0, 0.05])
+def test_a_long_wait_before_the_action_changes_nothing(rng, sway):
+    action = worn(perform(10, 10)[12:], rate=10).points
+
+    def calibrate_after(frames):
+        drift = sway * np.sin(np.arange(frames)[::-1] / 7)[:, None, None] * [1, 1, 0]
+        wait = action[0] + drift + rng.normal(0, 0.0002, (frames, *action.shape[1:]))
+        return takewright.calibrate(tracks(np.concatenate([wait, action]), rate=10))
+
+    short, long = calibrate_after(10), calibrate_after(3001)
+    assert not long.is_static
+    assert length(long.model.joints - short.model.joints).max() < 0.001
+
+
+@pytest.mark.parametrize("frames", [slice(0, 15), slice(60, 200)], ids=["static", "moving"])
+def test_a_stored_actor_solves_as_the_take_does_by_itself(frames):
+    take = worn(perform(4, 60)[frames])
+    stored = takewright.Actor.from_json(takewright.adapt(prepare_actor(take), take).to_json())
+    assert_allclose(takewright.solve(take, stored).joints, takewright.solve(take).joints, atol=5e-5)
+
+
+def test_a_take_is_not_refused_for_missing_its_own_calibration(rng):
+    take = worn(perform(3, 30), rate=30)
+    take.points[:] += rng.normal(0, 0.06, take.points.shape)
+    prepared = prepare_take(take)
+    with pytest.raises(takewright.TakewrightError, match="not where they were"):
+        takewright.solve(take, prepared.actor)
+    assert np.nanmean(solve_prepared(prepared).residuals) > 0.03

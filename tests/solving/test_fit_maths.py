@@ -11,9 +11,8 @@ from takewright.maths.rotations import from_rotvec
 from takewright.runtime import threads
 from takewright.solving import trajectory
 from takewright.solving.calibration.body_prior import BodyPrior
-from takewright.solving.elimination import eliminate
 from takewright.solving.frame_fit import interpolate
-from takewright.solving.least_squares import add_diagonal, normal_equations, robust_residuals
+from takewright.solving.least_squares import add_diagonal, eliminate, normal_equations, robust_residuals
 from takewright.solving.pose_prior import PosePrior
 from takewright.solving.trajectory import step_trajectory
 from takewright.solving.twist_swing import twist_swing_ik
@@ -108,4 +107,4 @@ def test_a_solve_is_the_same_on_any_number_of_cores(monkeypatch):
 def test_a_body_with_a_bare_pelvis_is_solved_as_one_chain(model):
     bare = model.of_markers(np.flatnonzero(model.bones != 0).tolist())
     fingers = 2 * len(rig.FINGERS)
-    assert [len(set(trajectory._chains(one))) for one in (model, bare)] == [6 + fingers, 1 + fingers]
+    assert [len(set(trajectory._assign_chains(one))) for one in (model, bare)] == [6 + fingers, 1 + fingers]

@@ -40,12 +40,76 @@ def test_an_arm_whose_only_marker_is_at_the_elbow_follows_it():
     assert length(takewright.solve(take).joints - true_joints(WALK))[:, rig.INDEX["LeftForeArm"]].mean() < 0.05
 
 
-@pytest.mark.parametrize(("drop", "thigh_height"), [(0, -1), (0.42, 0)])
-def test_bare_legs_stand_or_sit_as_the_height_of_the_hips_says(drop, thigh_height):
-    pose = replace(WALK, root=WALK.root - np.float32([0, 0, drop]))
-    motion = takewright.solve(worn(pose, keep=lambda place: place[2] > 0.93))
+def upper_body(pose, drop, lowest=0.93):
+    return worn(replace(pose, root=pose.root - np.float32([0, 0, drop])), keep=lambda place: place[2] > lowest)
+
+
+def on_a_seat(speed=0.0):
+    """Leaning and waving, with hips that stay put or roll level."""
+    pose = WALK.copy()
+    pose.root[:] = WALK.root[0] + np.outer(np.arange(len(WALK)) / 60, [0, -speed, 0])
+    pose.root_rotation[:] = np.eye(3)
+    pose.angles[:, rig.bones("Spine", "Spine1"), 1] = 0.15 + 0.15 * np.sin(np.arange(len(WALK)) / 30)[:, None]
+    return pose
+
+
+def swaying():
+    pose = WALK[np.zeros(len(WALK), int)]
+    pose.root[:, 0] += 0.015 * np.sin(np.arange(len(WALK)) / 30)
+    return pose
+
+
+@pytest.mark.parametrize("lowest", [0.93, 1.15], ids=["with a belt", "from the chest up"])
+@pytest.mark.parametrize(
+    ("pose", "drop", "thigh_height", "is_doubted"),
+    [
+        (WALK, 0, -1, False),
+        (WALK, 0.42, -1, True),
+        (on_a_seat(), 0.42, 0, False),
+        (on_a_seat(speed=0.8), 0.42, 0, True),
+        (swaying(), 0.42, 0, True),
+    ],
+    ids=["walking", "walking under a high origin", "seated", "in a wheelchair", "low and swaying"],
+)
+def test_bare_legs_sit_only_if_the_hips_are_low_and_do_not_walk(pose, drop, thigh_height, is_doubted, lowest):
+    motion = takewright.solve(upper_body(pose, drop, lowest))
     assert_allclose(direction(motion, "LeftUpLeg")[:, 2], thigh_height, atol=0.1)
     assert direction(motion, "LeftLeg")[:, 2].max() < -0.98
+    assert [(one.kind, one.grade) for one in motion.findings] == ([("floor", "check")] if is_doubted else [])
+
+
+def lose(bones, *spans):
+    take = worn(WALK)
+    hidden = [rig.CARRIES[rig.bones(*bones), rig.INDEX[marker.bone]].any() for marker in take.markers]
+    for start, stop in spans:
+        take.points[start:stop, hidden] = np.nan
+    return takewright.solve(take).findings
+
+
+@pytest.mark.parametrize(
+    ("bone", "limbs"), [("UpLeg", ["left leg", "right leg"]), ("RightForeArm", ["right arm"]), ("Head", ["head"])]
+)
+@pytest.mark.parametrize(("start", "stop", "grade"), [(100, 190, "check"), (210, 300, "check"), (40, 260, "bad")])
+def test_a_limb_that_is_lost_for_long_was_not_captured(bone, limbs, start, stop, grade):
+    findings = lose([bone], (start, stop))
+    assert [(one.kind, one.grade, one.start, one.stop) for one in findings] == len(limbs) * [
+        ("held", grade, start, stop)
+    ]
+    assert all(limb in one.text for limb, one in zip(limbs, findings, strict=True))
+
+
+def test_a_glimpse_of_a_lost_limb_does_not_capture_it():
+    (finding,) = lose(["LeftArm"], (100, 145), (147, 190))
+    assert (finding.grade, finding.start, finding.stop) == ("check", 100, 190)
+
+
+def test_short_gaps_in_a_limb_and_a_long_one_in_its_end_are_harmless():
+    assert not lose(["LeftArm"], (20, 50), (100, 130), (200, 210))
+    assert not lose(["LeftFoot", "RightHand"], (50, 250))
+
+
+def test_a_body_that_is_lost_for_most_of_the_take_is_bad():
+    assert [(one.grade, one.start, one.stop) for one in lose(["Hips"], (40, 260))] == [("bad", 40, 260)]
 
 
 def test_someone_who_leaves_head_first_stays_upright_and_the_range_is_reported():

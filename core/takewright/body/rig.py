@@ -102,6 +102,7 @@ END = np.where(CHILD < 0, np.arange(len(NAMES)), CHILD)  # the child, or else th
 CARRIES = np.eye(len(NAMES), dtype=bool)
 for _bone in range(1, len(NAMES)):
     CARRIES[:, _bone] |= CARRIES[:, PARENTS[_bone]]
+LEG_SIDE = SIDE * (CARRIES[INDEX["LeftUpLeg"]] | CARRIES[INDEX["RightUpLeg"]])  # `SIDE` on the legs, 0 elsewhere
 
 
 def bones(*names: str) -> list[int]:

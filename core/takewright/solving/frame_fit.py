@@ -8,7 +8,7 @@ from takewright.body.kinematics import Pose
 from takewright.maths.rotations import frame_from
 from takewright.maths.series import neighbours
 from takewright.runtime.threads import by_pieces, in_parallel, spans
-from takewright.solving.elimination import eliminate
+from takewright.solving.least_squares import eliminate
 from takewright.solving.marker_model import FRAMES_AT_ONCE, MarkerModel
 from takewright.solving.pose_prior import PosePrior
 from takewright.solving.settings import SOLVE
@@ -16,29 +16,26 @@ from takewright.solving.settings import SOLVE
 
 def interpolate(pose: Pose, known: Array, wanted: Array, smooth: bool = True) -> Pose:
     """The pose at frames `wanted`, from that at frames `known`: along Hermite cubics, or else straight."""
-    values = np.c_[pose.root, pose.root_rotation.reshape(-1, 9), pose.angles.reshape(len(pose), -1)]
     if len(known) == 1:
         return pose[np.zeros(len(wanted), int)]
+    values = np.c_[pose.root, pose.root_rotation.reshape(-1, 9), pose.angles.reshape(len(pose), -1)]
     slopes = np.gradient(values, known, axis=0).astype(np.float32) if smooth else None
-    return Pose(*by_pieces(lambda span: _between(values, slopes, known, wanted[span]), len(wanted)))
 
+    def evaluate(span: slice) -> tuple[Array, Array, Array]:
+        before = np.clip(np.searchsorted(known, wanted[span], "right") - 1, 0, len(known) - 2)
+        width = (known[before + 1] - known[before])[:, None].astype(np.float32)
+        share = np.clip((wanted[span] - known[before])[:, None] / width, 0, 1).astype(np.float32)
+        rise = values[before + 1] - values[before]
+        result = values[before] + share * rise
+        if slopes is not None:
+            leaving = width * slopes[before] - rise
+            arriving = width * slopes[before + 1] - rise
+            result += share * (1 - share) * ((1 - share) * leaving - share * arriving)
+        matrices = result[:, 3:12].reshape(-1, 3, 3)
+        root_rotation = frame_from(matrices[..., 0], matrices[..., 1])
+        return result[:, :3], root_rotation, result[:, 12:].reshape(len(result), -1, 3)
 
-def _between(values: Array, slopes: Array | None, known: Array, wanted: Array) -> tuple[Array, Array, Array]:
-    at = np.clip(np.searchsorted(known, wanted, "right") - 1, 0, len(known) - 2)
-    width = (known[at + 1] - known[at])[:, None].astype(np.float32)
-    along = np.clip((wanted - known[at])[:, None] / width, 0, 1).astype(np.float32)
-    rise = values[at + 1] - values[at]
-    result = values[at] + along * rise
-    if slopes is not None:
-        result += (
-            along * (1 - along) * ((1 - along) * (width * slopes[at] - rise) - along * (width * slopes[at + 1] - rise))
-        )
-    root_rotation = result[:, 3:12].reshape(-1, 3, 3)
-    return (
-        result[:, :3],
-        frame_from(root_rotation[..., 0], root_rotation[..., 1]),
-        result[:, 12:].reshape(len(wanted), -1, 3),
-    )
+    return Pose(*by_pieces(evaluate, len(wanted)))
 
 
 def fit_frames(
@@ -48,68 +45,82 @@ def fit_frames(
 
     `trust` (T, M) scales those, from 1 for a measured sample down to 0.
     """
-    targets, sample_weights = _with_stand_ins(model, smooth, points, rate)
+    targets, sample_weights = _add_stand_ins(model, smooth, points, rate)
     if trust is not None:
-        sample_weights = np.where(
-            (trust > 0) & np.isfinite(points[..., 0]), np.maximum(trust, SOLVE.stand_in_weight), sample_weights
-        )
+        is_given = (trust > 0) & np.isfinite(points[..., 0])
+        sample_weights = np.where(is_given, np.maximum(trust, SOLVE.stand_in_weight), sample_weights)
     sample_weights *= weights
-    pose, pending = smooth.copy(), np.arange(len(smooth))
     # Elimination takes no prior that couples joints. Near the smooth solution, its diagonal serves as well.
     precision = PosePrior.anatomical(model, np.zeros(0)).precision.diagonal() + SOLVE.frame_deviation**-2
-    precision = np.pad(precision, (ROOT, 0))
+    diagonal = np.pad(precision, (ROOT, 0)) + SOLVE.damping
+    pose = smooth.copy()
 
     def step(frames: Array) -> Array:
-        """Moves these frames, and says how far."""
-        before, descent = pose[frames], np.zeros((len(frames), len(precision)), np.float32)
-        descent[:, ROOT:] = precision[ROOT:] * (model.angles(smooth[frames]) - model.angles(before))
-        diagonal = precision + SOLVE.frame_damping
-        factors = eliminate(
-            model, before, targets[frames], sample_weights[frames], SOLVE.frame_loss_scale, descent, diagonal
-        )
+        """Moves these frames, and returns the largest change of an angle in each."""
+        before = pose[frames]
+        descent = np.zeros((len(frames), len(diagonal)), np.float32)
+        descent[:, ROOT:] = precision * (model.angles(smooth[frames]) - model.angles(before))
+        loss_scale = SOLVE.loss_scales[-1]
+        factors = eliminate(model, before, targets[frames], sample_weights[frames], loss_scale, descent, diagonal)
         pose[frames] = model.stepped(before, factors.step[:, model.unknowns])
         return np.abs(factors.step[:, ROOT:]).max(1)
 
+    pending = np.arange(len(smooth))
     for _ in range(SOLVE.most_steps):
-        sizes = np.concatenate(list(in_parallel(step, [pending[span] for span in spans(len(pending), FRAMES_AT_ONCE)])))
-        if not len(pending := pending[sizes > SOLVE.converged_step]):
+        pieces = [pending[span] for span in spans(len(pending), FRAMES_AT_ONCE)]
+        changes = np.concatenate(list(in_parallel(step, pieces)))
+        pending = pending[changes > SOLVE.converged_step]
+        if not len(pending):
             break
     return pose
 
 
-def _with_stand_ins(model: MarkerModel, pose: Pose, points: Array, rate: float) -> tuple[Array, Array]:
+def _add_stand_ins(model: MarkerModel, pose: Pose, points: Array, rate: float) -> tuple[Array, Array]:
     """The markers with every gap filled from the smooth solution, and each sample's weight from 0 to 1.
 
     A stand-in starts and ends exactly where the real marker does, so that nothing jumps as it vanishes or returns.
     """
-    targets, sample_weights = points.copy(), np.ones(points.shape[:2], np.float32)
+    targets = points.copy()
+    sample_weights = np.ones(points.shape[:2], np.float32)
     unseen = ~np.isfinite(points[..., 0])
+    if not unseen.any():
+        return targets, sample_weights
     needed = unseen.copy()  # the gaps, and the samples at their edges
     needed[1:] |= unseen[:-1]
     needed[:-1] |= unseen[1:]
-    if not len(posed := np.flatnonzero(needed.any(1))):
-        return targets, sample_weights
+    frames, markers, axes, on_body = _place_samples(model, pose, needed)
+    residuals = np.nan_to_num(rotate(axes, points[frames, markers] - on_body))  # in the frame of the bone
 
-    def samples(span: slice) -> tuple[Array, Array, Array, Array]:
-        bones, placed, _ = model.kinematics(pose[posed[span]])
-        rows, columns = np.nonzero(needed[posed[span]])
-        frames = posed[span][rows]
-        return frames, columns, bones[model.bones[columns], :3, :, rows], placed[columns, :, rows] + pose.root[frames]
+    # For each hidden sample, the seen ones (2, hidden) at its gap's edges. At a take's end, one serves as both.
+    is_hidden = unseen[frames, markers]
+    hidden = np.flatnonzero(is_hidden)
+    nearest = np.stack(neighbours(~is_hidden))[:, hidden]
+    edges = nearest.clip(0, len(frames) - 1)
+    has_edge = (edges == nearest) & (markers[edges] == markers[hidden])
+    edges = np.where(has_edge, edges, edges[::-1])
 
-    parts = [
-        np.concatenate(part) for part in zip(*in_parallel(samples, spans(len(posed), FRAMES_AT_ONCE)), strict=True)
-    ]
-    order = np.argsort(parts[1], kind="stable")
-    frames, markers, axes, placed = (part[order] for part in parts)
-    hidden = np.flatnonzero(unseen[frames, markers])
-    residuals = np.nan_to_num(rotate(axes, points[frames, markers] - placed))
-    sides = np.stack(neighbours(~unseen[frames, markers]))[:, hidden]
-    edges = sides.clip(0, len(frames) - 1)
-    exists = (edges == sides) & (markers[edges] == markers[hidden])
-    edges = np.where(exists, edges, edges[::-1])
     apart = np.abs(frames[edges] - frames[hidden]).clip(1)
-    shares = np.exp(-apart / (SOLVE.stand_in_memory * rate)) * apart[::-1] / apart.sum(0) * exists.any(0)
-    at = frames[hidden], markers[hidden]
-    targets[at] = placed[hidden] + unrotate(axes[hidden], (shares[..., None] * residuals[edges]).sum(0))
-    sample_weights[at] = SOLVE.stand_in_weight + (1 - SOLVE.stand_in_weight) * shares.sum(0) ** 2
+    memory = np.exp(-apart / (SOLVE.stand_in_memory * rate))
+    shares = memory * apart[::-1] / apart.sum(0) * has_edge.any(0)
+    remembered = (shares[..., None] * residuals[edges]).sum(0)
+    cells = frames[hidden], markers[hidden]
+    targets[cells] = on_body[hidden] + unrotate(axes[hidden], remembered)
+    sample_weights[cells] = SOLVE.stand_in_weight + (1 - SOLVE.stand_in_weight) * shares.sum(0) ** 2
     return targets, sample_weights
+
+
+def _place_samples(model: MarkerModel, pose: Pose, needed: Array) -> tuple[Array, Array, Array, Array]:
+    """The frame, marker, bone's axes and modelled position of each `needed` (T, M) sample, marker by marker."""
+    needed_frames = np.flatnonzero(needed.any(1))
+
+    def place(span: slice) -> tuple[Array, Array, Array, Array]:
+        bones, from_hips, _ = model.kinematics(pose[needed_frames[span]])
+        rows, markers = np.nonzero(needed[needed_frames[span]])
+        frames = needed_frames[span][rows]
+        axes = bones[model.bones[markers], :3, :, rows]
+        return frames, markers, axes, from_hips[markers, :, rows] + pose.root[frames]
+
+    pieces = in_parallel(place, spans(len(needed_frames), FRAMES_AT_ONCE))
+    frames, markers, axes, positions = map(np.concatenate, zip(*pieces, strict=True))
+    order = np.argsort(markers, kind="stable")
+    return frames[order], markers[order], axes[order], positions[order]

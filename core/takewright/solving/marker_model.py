@@ -37,9 +37,29 @@ class MarkerModel:
     rest_markers: Array  # (M, 3) at rest
 
     @cached_property
+    def offsets(self) -> Array:
+        """(M, 3): each marker from its bone's joint, at rest."""
+        return self.rest_markers - self.joints[self.bones]
+
+    @cached_property
+    def is_marked(self) -> Array:
+        """(J,): the bones that move a marker. The others are bare."""
+        return np.any(rig.CARRIES[: len(self.joints), self.bones], axis=1)
+
+    @property
+    def has_fingers(self) -> bool:
+        return len(self.joints) > rig.BODY_BONES
+
+    @property
+    def has_pelvis_markers(self) -> bool:
+        """Whether it has enough to show by themselves where the pelvis is."""
+        return bool(np.count_nonzero(self.bones == 0) >= 3)
+
+    @cached_property
     def unknowns(self) -> Array:
         """Which of the skeleton's degrees of freedom can move a marker."""
-        return np.flatnonzero(rig.CARRIES[np.ix_(freedoms.BONES, self.bones)].any(1) | (freedoms.BONES == 0))
+        moves_marker = rig.CARRIES[np.ix_(freedoms.BONES, self.bones)].any(1)
+        return np.flatnonzero(moves_marker | (freedoms.BONES == 0))
 
     @cached_property
     def free(self) -> tuple[Array, Array]:
@@ -54,8 +74,9 @@ class MarkerModel:
 
     @cached_property
     def _attachments(self) -> Array:
+        """(M, J, 4): each marker in homogeneous coordinates on its bone's `rig.AXES`, and zero on the other bones."""
         attachments = np.zeros((len(self.bones), len(self.joints), 4), np.float32)
-        local = unrotate(rig.AXES[self.bones], self.rest_markers - self.joints[self.bones])
+        local = unrotate(rig.AXES[self.bones], self.offsets)
         attachments[np.arange(len(local)), self.bones] = np.c_[local, np.ones(len(local))]
         return attachments
 
@@ -78,7 +99,7 @@ class MarkerModel:
 
     def place(self, rotations: Array, positions: Array) -> Array:
         """The markers (T, M, 3) on bones with these world rotations and joint positions."""
-        return positions[:, self.bones] + rotate(rotations[:, self.bones], self.rest_markers - self.joints[self.bones])
+        return positions[:, self.bones] + rotate(rotations[:, self.bones], self.offsets)
 
     def kinematics(self, pose: Pose) -> list[Array]:
         """Each bone's `rig.AXES` and joint (J, 4, 3, T), the markers (M, 3, T) and the screws (N, 6, T).
@@ -92,22 +113,25 @@ class MarkerModel:
     def markers(self, pose: Pose) -> Array:
         """(T, M, 3) in the world."""
 
-        def placed(span: slice) -> list[Array]:
-            return [np.add(self.kinematics(pose[span])[1].transpose(2, 0, 1), pose.root[span, None], order="C")]
+        def place(span: slice) -> list[Array]:
+            _, from_hips, _ = self.kinematics(pose[span])
+            return [np.add(from_hips.transpose(2, 0, 1), pose.root[span, None], order="C")]
 
-        return by_pieces(placed, len(pose), FRAMES_AT_ONCE)[0]
+        return by_pieces(place, len(pose), FRAMES_AT_ONCE)[0]
 
     def linearise(self, pose: Pose) -> Linearised:
         """The geometric Jacobian, in closed form."""
         bones, markers, screws = (np.moveaxis(part, -1, 0).copy() for part in self.kinematics(pose))
         rotations = (rig.AXES[: len(self.joints)] @ bones[:, :, :3]).swapaxes(2, 3)
         screws = screws[:, self.unknowns].swapaxes(1, 2)
+        # A screw (v, w) moves the point p by v + w x p. The levers are that map, for each marker.
         x, y, z = np.moveaxis(markers, -1, 0)
         levers = np.zeros((len(pose), 3, len(self.bones), 6), np.float32)
         levers[..., :3] = np.eye(3)[:, None]
         for row, column, value in ((0, 4, z), (0, 5, -y), (1, 3, -z), (1, 5, x), (2, 3, y), (2, 4, -x)):
             levers[:, row, :, column] = value
-        jacobian = (levers.reshape(len(pose), -1, 6) @ screws).reshape(*levers.shape[:3], -1)
+        jacobian = levers.reshape(len(pose), -1, 6) @ screws
+        jacobian = jacobian.reshape(len(pose), 3, len(self.bones), -1)
         jacobian *= self._moved
         return Linearised(markers + pose.root[:, None], rotations, screws[:, 3:], jacobian)
 
@@ -117,11 +141,13 @@ class MarkerModel:
         step = (step * np.minimum(1, SOLVE.largest_step / largest)).astype(np.float32)
         angles = pose.angles.copy()
         angles[:, *self.free] = np.clip(self.angles(pose) + step[:, ROOT:], rig.LOWER[self.free], rig.UPPER[self.free])
-        return Pose(pose.root + step[:, :3], from_rotvec(step[:, 3:ROOT]) @ pose.root_rotation, angles)
+        root_rotation = from_rotvec(step[:, 3:ROOT]) @ pose.root_rotation
+        return Pose(pose.root + step[:, :3], root_rotation, angles)
 
     def stops(self, pose: Pose) -> Array:
         """(T, unknowns): the stiffness that holds each angle that is on its upper limit; negative on the lower."""
-        angles, stops = self.angles(pose), np.zeros((len(pose), len(self.unknowns)), np.float32)
+        angles = self.angles(pose)
+        stops = np.zeros((len(pose), len(self.unknowns)), np.float32)
         stops[:, ROOT:][angles >= rig.UPPER[self.free]] = SOLVE.limit_stiffness
         stops[:, ROOT:][angles <= rig.LOWER[self.free]] = -SOLVE.limit_stiffness
         return stops

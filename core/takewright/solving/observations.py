@@ -9,10 +9,9 @@ from takewright.arrays import Array
 from takewright.body.layout import Marker
 from takewright.errors import TakewrightError
 from takewright.runtime.threads import by_pieces
-from takewright.solving.actor import Actor
-from takewright.solving.calibration.pipeline import Sketch, Trial, calibrate_actor, sketch_actor
-from takewright.solving.estimate import Estimate, estimate
-from takewright.solving.settings import CALIBRATION, SOLVE
+from takewright.solving.calibration.pipeline import Sketch, sketch_actor
+from takewright.solving.estimate import PoseEstimate, estimate
+from takewright.solving.settings import SOLVE
 
 LEAST_MARKERS = SOLVE.least_markers
 
@@ -33,18 +32,19 @@ class Observations:
         if seen.sum(1).max(initial=0) < LEAST_MARKERS:
             raise TakewrightError(f"no frame has {LEAST_MARKERS} usable markers, so there is nothing to solve")
         indices = np.flatnonzero(seen.any(0))
-        origin = np.nanmean(points[seen[:, indices[0]], indices[0]], axis=0)
-        (near,) = by_pieces(lambda span: [(points[span].take(indices, 1) - origin).astype(np.float32)], len(points))
-        return cls(indices, tuple(markers[i] for i in indices.tolist()), near, origin)
+        first = indices[0]
+        origin = np.nanmean(points[seen[:, first], first], axis=0)
 
-    def estimate(self, frames: Array) -> tuple[Array, Estimate]:
+        def centre(span: slice) -> list[Array]:
+            return [(points[span].take(indices, 1) - origin).astype(np.float32)]
+
+        (centred,) = by_pieces(centre, len(points))
+        return cls(indices, tuple(markers[index] for index in indices.tolist()), centred, origin)
+
+    def estimate(self, frames: Array) -> tuple[Array, PoseEstimate]:
         """For those of the frames that show enough, or else for the frame that shows most."""
         return estimate(self.points, self.markers, frames)
 
     def sketch(self, poses: int) -> Sketch:
         """A quick calibration from about `poses` varied frames, with those poses."""
         return sketch_actor(self.markers, self.points, self.origin, poses)
-
-    def calibrate(self, name: str, poses: int = CALIBRATION.poses, rate: float | None = None) -> Actor:
-        """From about `poses` varied frames. Given the take's `rate`, it is also searched for a T-pose."""
-        return calibrate_actor(name, self.markers, [Trial(self.points, rate)], poses)

@@ -1,12 +1,13 @@
 """Solves a whole take."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from takewright.arrays import Array, length
+from takewright.body.kinematics import Pose
 from takewright.errors import TakewrightError
 from takewright.feet.contacts import find_contacts
 from takewright.findings import Finding
@@ -14,19 +15,30 @@ from takewright.motion import Motion
 from takewright.runtime.progress import Progress, part_of, silent
 from takewright.runtime.threads import by_pieces, in_parallel, single_threaded_blas
 from takewright.solving.actor import Actor, load_actor
+from takewright.solving.bare_bones import bend_bare_toes, rest_bare_bones
 from takewright.solving.calibration.adaptation import adapt_actor
-from takewright.solving.calibration.pipeline import Trial, calibrate_actor
+from takewright.solving.calibration.frames import Trial
+from takewright.solving.calibration.pipeline import calibrate_actor
 from takewright.solving.frame_fit import fit_frames
 from takewright.solving.least_squares import marker_weights
+from takewright.solving.marker_model import MarkerModel
 from takewright.solving.matching import match_actors
 from takewright.solving.observations import Observations
 from takewright.solving.settings import CALIBRATION
 from takewright.solving.slips import Slip, before_slips, find_slips, slip_shifts
-from takewright.solving.smoothing import fit_trajectory
-from takewright.solving.unseen.holding import Visibility, held
-from takewright.solving.unseen.limbs import rest_bare_bones
-from takewright.solving.unseen.toes import bend_bare_toes
+from takewright.solving.trajectory import fit_trajectory
+from takewright.solving.visibility import Visibility, hold_pose
 from takewright.tracks import Labelled, MarkerTracks
+
+
+@dataclass(frozen=True)
+class PreparedTake:
+    """One actor's take, with all that `prepare_take` found out before the fit."""
+
+    take: Labelled
+    actor: Actor  # calibrated from this take, or adapted to it
+    observed: Observations
+    slips: list[Slip]
 
 
 @single_threaded_blas()
@@ -40,37 +52,34 @@ def calibrate(take: Labelled | Sequence[Labelled], name: str | None = None) -> A
     takes = take if isinstance(take, Sequence) else [take]
     if not takes:
         raise TakewrightError("calibration needs a take")
-    observed = [_observed(single, None) for single in takes]
-    markers = {marker.name: marker for one in observed for marker in one.markers}
+    observations = [_observe(single, None) for single in takes]
+    markers = {marker.name: marker for observed in observations for marker in observed.markers}
     trials = []
-    for single, one in zip(takes, observed, strict=True):
-        points = np.full((len(one.points), len(markers), 3), np.nan, np.float32)
-        columns = [list(markers).index(marker.name) for marker in one.markers]
-        points[:, columns] = before_slips(one.points, find_slips(one.points, one.markers, single.rate))
+    for single, observed in zip(takes, observations, strict=True):
+        slips = find_slips(observed.points, observed.markers, single.rate)
+        columns = [list(markers).index(marker.name) for marker in observed.markers]
+        points = np.full((len(observed.points), len(markers), 3), np.nan, np.float32)
+        points[:, columns] = before_slips(observed.points, slips)
         trials.append(Trial(points, single.rate))
-    name = takes[0].actors[0] if name is None else name
-    actor = calibrate_actor(
-        name, list(markers.values()), trials, max(CALIBRATION.poses // len(takes), CALIBRATION.least_poses)
-    )
-    for number, single in enumerate(takes if len(takes) > 1 else [], 1):
-        if not match_actors([single], [actor])[0]:
-            raise TakewrightError(f"the markers in take {number} are not where they are in the others")
+    if name is None:
+        name = takes[0].actors[0]
+    actor = calibrate_actor(name, list(markers.values()), trials)
+    if len(takes) > 1:
+        for number, single in enumerate(takes, 1):
+            if not match_actors([single], [actor])[0]:
+                raise TakewrightError(f"the markers in take {number} are not where they are in the others")
     return actor
 
 
-@single_threaded_blas()
 def adapt(actor: Actor, take: Labelled) -> Actor:
     """The actor as `solve` uses them on this take, with the same skeleton.
 
     Marker offsets from a static trial are fitted to a moving take, and so is that of a marker put on another bone.
     Parts of the take that are solved with the result agree with each other.
     """
-    observed = _observed(take, actor)
-    slips = find_slips(observed.points, observed.markers, take.rate)
-    return adapt_actor(actor, observed.markers, before_slips(observed.points, slips))
+    return prepare_actor(take, actor)
 
 
-@single_threaded_blas()
 def solve(take: Labelled, actor: Actor | str | Path | None = None, *, progress: Progress = silent) -> Motion:
     """The motion of the take's one actor.
 
@@ -83,67 +92,8 @@ def solve(take: Labelled, actor: Actor | str | Path | None = None, *, progress: 
         A pose for each frame, with contacts, residuals, and findings about held frames and faulty markers.
     """
     progress("Calibrating", 0)
-    return _solved(take, *_prepared(take, actor), progress)
-
-
-def _prepared(take: Labelled, actor: Actor | str | Path | None) -> tuple[Observations, list[Slip], Actor]:
-    """All that comes before the fit. It keeps only one core busy, so actors go through it side by side."""
-    given = actor if actor is None or isinstance(actor, Actor) else load_actor(actor)
-    observed = _observed(take, given)
-    slips = find_slips(observed.points, observed.markers, take.rate)
-    if given:
-        known = adapt_actor(given, observed.markers, before_slips(observed.points, slips))
-    else:
-        known = replace(observed, points=before_slips(observed.points, slips)).calibrate(take.actors[0], rate=take.rate)
-    return observed, slips, known
-
-
-def _solved(take: Labelled, observed: Observations, slips: list[Slip], known: Actor, progress: Progress) -> Motion:
-    rows = [known.rows[marker.name] for marker in observed.markers]
-    model, (weights, is_unfitted) = known.edited_model.of_markers(rows), _weights(known, rows)
-
-    progress("Solving", 0.15)
-    points, trust = _targets(take, observed)
-    points[:, weights == 0] = np.nan
-    if not np.isfinite(points).any():
-        raise TakewrightError("every marker has a weight of 0, so there is nothing to solve")
-    view = Visibility.of(np.isfinite(points[..., 0]), model.bones, take.rate)
-    points[view.is_blind] = np.nan
-    steady = weights * ~np.isin(np.arange(len(rows)), [slip.marker for slip in slips])
-    pose = fit_trajectory(
-        model, observed.markers, points, steady if trust is None else steady * trust, view, part_of(progress, 0.2, 0.7)
-    )
-    shifts = slip_shifts(model, pose, observed.points, slips)
-    for marker, shift in shifts.items():
-        points[:, marker] -= shift
-    progress("Fitting each frame", 0.7)
-    pose = held(fit_frames(model, pose, points, weights, take.rate, trust), ~view.is_blind)
-    del points, trust
-    rest_bare_bones(model.of_markers(np.flatnonzero(weights).tolist()), pose, observed.origin[2])
-
-    def measured(span: slice) -> tuple[Array, Array]:
-        markers = model.markers(pose[span])
-        for marker, shift in shifts.items():
-            markers[:, marker] += shift[span]
-        placed = np.full(take.points[span].shape, np.nan, np.float32)
-        residuals = placed[..., 0].copy()
-        placed[:, observed.indices] = markers + observed.origin
-        residuals[:, observed.indices] = length(markers - observed.points[span])
-        residuals[view.is_blind[span]] = np.nan
-        return placed, residuals
-
-    progress("Finding foot contacts", 0.95)
-    subject, (placed, residuals) = take.actors[0] or known.name, by_pieces(measured, len(pose))
-    names = [take.names[index] for index in observed.indices]
-    findings = (*view.findings(), *_marker_findings(names, slips, is_unfitted, len(pose)))
-    root, rotations = pose.root + observed.origin, known.rotations(pose)
-    motion = Motion(known.skeleton(), root, rotations, take.rate, None, subject, residuals, placed, findings)
-    marker_bones = np.zeros(len(take.markers), int)
-    marker_bones[observed.indices] = model.bones
-    motion = replace(motion, marker_bones=marker_bones, seen_markers=take.points)
-    motion = bend_bare_toes(motion, find_contacts(motion), model.bones[weights > 0])
-    progress("Finding foot contacts", 1)
-    return motion
+    known = actor if actor is None or isinstance(actor, Actor) else load_actor(actor)
+    return solve_prepared(prepare_take(take, known), progress)
 
 
 @single_threaded_blas()
@@ -155,19 +105,81 @@ def solve_all(
     known = [actor if isinstance(actor, Actor) else load_actor(actor) for actor in actors]
     matched = match_actors(singles, known)
     if known and not any(matched):
-        raise TakewrightError(
-            f"the markers in this take are not where they were on {', '.join(repr(one.name) for one in known)}"
-        )
+        names = ", ".join(repr(actor.name) for actor in known)
+        raise TakewrightError(f"the markers in this take are not where they were on {names}")
     progress("Calibrating", 0)
-    prepared = list(in_parallel(lambda index: _prepared(singles[index], matched[index]), range(len(singles))))
-    share = 1 / len(singles)
+    count = len(singles)
+    prepared = list(in_parallel(lambda index: prepare_take(singles[index], matched[index]), range(count)))
     return [
-        _solved(single, *ready, part_of(progress, index * share, (index + 1) * share))
-        for index, (single, ready) in enumerate(zip(singles, prepared, strict=True))
+        solve_prepared(one, part_of(progress, index / count, (index + 1) / count)) for index, one in enumerate(prepared)
     ]
 
 
-def _observed(take: Labelled, actor: Actor | None) -> Observations:
+def prepare_actor(take: Labelled, actor: Actor | None = None) -> Actor:
+    """The actor that `solve(take, actor)` uses."""
+    return prepare_take(take, actor).actor
+
+
+@single_threaded_blas()
+def prepare_take(take: Labelled, actor: Actor | None = None) -> PreparedTake:
+    """The first half of `solve`: calibrates the take's one actor, or adapts the known `actor` to it.
+
+    It keeps only one core busy, so several actors can go through it side by side.
+    """
+    observed = _observe(take, actor)
+    slips = find_slips(observed.points, observed.markers, take.rate)
+    trial = Trial(before_slips(observed.points, slips), take.rate)
+    if actor:
+        actor = adapt_actor(actor, observed.markers, trial)
+    else:
+        actor = calibrate_actor(take.actors[0], observed.markers, [trial])
+    return PreparedTake(take, actor, observed, slips)
+
+
+@single_threaded_blas()
+def solve_prepared(prepared: PreparedTake, progress: Progress = silent) -> Motion:
+    """The second half of `solve`."""
+    take, actor, observed = prepared.take, prepared.actor, prepared.observed
+    rows = [actor.rows[marker.name] for marker in observed.markers]
+    model = actor.edited_model.of_markers(rows)
+    weights, is_unfitted = _weigh_markers(actor, rows)
+    is_used = weights > 0
+
+    progress("Solving", 0.15)
+    pose, view, shifts = _fit_pose(prepared, model, weights, progress)
+    leg_findings = rest_bare_bones(model.of_markers(np.flatnonzero(is_used).tolist()), pose, observed.origin[2])
+
+    progress("Finding foot contacts", 0.95)
+    markers, residuals = _measure_fit(prepared, model, pose, shifts)
+    residuals[view.is_blind] = np.nan
+    names = np.array(take.names)[observed.indices]
+    is_measured = np.isfinite(observed.points[..., 0])
+    findings = (
+        *view.find_holds(),
+        *view.find_lost_limbs(is_measured[:, is_used], model.bones[is_used], names[is_used]),
+        *leg_findings,
+        *_describe_markers(names, prepared.slips, is_unfitted, len(pose)),
+    )
+    marker_bones = np.zeros(len(take.markers), int)
+    marker_bones[observed.indices] = model.bones
+    motion = Motion(
+        actor.skeleton(),
+        pose.root + observed.origin,
+        actor.rotations(pose),
+        take.rate,
+        actor=take.actors[0] or actor.name,
+        residuals=residuals,
+        markers=markers,
+        findings=findings,
+        marker_bones=marker_bones,
+        seen_markers=take.points,
+    )
+    motion = bend_bare_toes(motion, find_contacts(motion), model.bones[is_used])
+    progress("Finding foot contacts", 1)
+    return motion
+
+
+def _observe(take: Labelled, actor: Actor | None) -> Observations:
     """The measured samples of the markers that the actor wears."""
     if len(take.actors) != 1:
         raise TakewrightError(f"the take has several actors: use solve_all, or take.only() with one of {take.actors}")
@@ -181,30 +193,77 @@ def _observed(take: Labelled, actor: Actor | None) -> Observations:
     return Observations.from_points(take.points, take.markers, wanted)
 
 
-def _targets(take: Labelled, observed: Observations) -> tuple[Array, Array | None]:
+def _weigh_markers(actor: Actor, rows: Sequence[int]) -> tuple[Array, Array]:
+    """The inverse variances of these markers, and which of them are left out because they fit no bone."""
+    artist_weights = np.array([row.weight for row in actor.marker_rows()], np.float32)[rows]
+    residual_rms = actor.residual_rms[rows]
+    is_unfitted = (residual_rms >= CALIBRATION.unfitted) & (artist_weights > 0)
+    if is_unfitted.mean() >= CALIBRATION.most_unfitted:
+        is_unfitted[:] = False
+    return marker_weights(residual_rms) * artist_weights * ~is_unfitted, is_unfitted
+
+
+def _fit_pose(
+    prepared: PreparedTake, model: MarkerModel, weights: Array, progress: Progress
+) -> tuple[Pose, Visibility, dict[int, Array]]:
+    """The pose, how well each frame showed it, and how far (T, 3) each marker that slipped is from the model's."""
+    observed, rate = prepared.observed, prepared.take.rate
+    points, trust = _collect_targets(prepared.take, observed)
+    points[:, weights == 0] = np.nan
+    if not np.isfinite(points).any():
+        raise TakewrightError("every marker has a weight of 0, so there is nothing to solve")
+    view = Visibility.of(np.isfinite(points[..., 0]), model.bones, rate)
+    points[view.is_blind] = np.nan
+
+    # Markers that slip sit out the first fit, which then shows where they went.
+    steady_weights = weights.copy()
+    steady_weights[[slip.marker for slip in prepared.slips]] = 0
+    if trust is not None:
+        steady_weights = steady_weights * trust
+    pose = fit_trajectory(model, observed.markers, points, steady_weights, view, part_of(progress, 0.2, 0.7))
+    shifts = slip_shifts(model, pose, observed.points, prepared.slips)
+    for marker, shift in shifts.items():
+        points[:, marker] -= shift
+
+    progress("Fitting each frame", 0.7)
+    pose = fit_frames(model, pose, points, weights, rate, trust)
+    return hold_pose(pose, ~view.is_blind), view, shifts
+
+
+def _collect_targets(take: Labelled, observed: Observations) -> tuple[Array, Array | None]:
     """What to fit (T, M, 3): the observations and any fills. With fills, also each sample's weight from 0 to 1."""
     if not isinstance(take, MarkerTracks) or not take.weights[take.filled].any():
         return observed.points.copy(), None
-    trust, points = take.weights[:, observed.indices], take.points[:, observed.indices] - observed.origin
-    return np.where(trust[..., None] > 0, points, np.nan).astype(np.float32), trust
+    trust = take.weights[:, observed.indices]
+    points = (take.points[:, observed.indices] - observed.origin).astype(np.float32)
+    points[trust == 0] = np.nan
+    return points, trust
 
 
-def _weights(actor: Actor, rows: Sequence[int]) -> tuple[Array, Array]:
-    """The inverse variances of these markers, and which of them are left out because they fit no bone."""
-    chosen = np.array([row.weight for row in actor.marker_rows()], np.float32)[rows]
-    is_unfitted = (actor.residual_rms[rows] >= CALIBRATION.unfitted) & (chosen > 0)
-    is_unfitted &= is_unfitted.mean() < CALIBRATION.most_unfitted
-    return marker_weights(actor.residual_rms[rows]) * chosen * ~is_unfitted, is_unfitted
+def _measure_fit(prepared: PreparedTake, model: MarkerModel, pose: Pose, shifts: dict[int, Array]) -> list[Array]:
+    """Where the body puts each of the take's markers (T, markers, 3), and the metres from there to its sample."""
+    observed = prepared.observed
+
+    def measure(span: slice) -> tuple[Array, Array]:
+        on_body = model.markers(pose[span])
+        for marker, shift in shifts.items():
+            on_body[:, marker] += shift[span]
+        markers = np.full(prepared.take.points[span].shape, np.nan, np.float32)
+        residuals = np.full(markers.shape[:2], np.nan, np.float32)
+        markers[:, observed.indices] = on_body + observed.origin
+        residuals[:, observed.indices] = length(on_body - observed.points[span])
+        return markers, residuals
+
+    return by_pieces(measure, len(pose))
 
 
-def _marker_findings(names: Sequence[str], slips: Sequence[Slip], is_unfitted: Array, frames: int) -> list[Finding]:
+def _describe_markers(names: Array, slips: Sequence[Slip], is_unfitted: Array, frames: int) -> list[Finding]:
     findings = []
     for slip in slips:
-        name = names[slip.marker]
+        name = str(names[slip.marker])
         text = f"{name} slipped by {1000 * slip.distance:.0f} mm, and has a new offset from there on"
         findings.append(Finding("slipped", "check", text, slip.frame, frames, (name,)))
-    for name in np.array(names)[is_unfitted].tolist():
-        findings.append(
-            Finding("unfitted", "check", f"{name} does not move with any bone, and is left out", markers=(name,))
-        )
+    for name in names[is_unfitted].tolist():
+        text = f"{name} does not move with any bone, and is left out"
+        findings.append(Finding("unfitted", "check", text, markers=(name,)))
     return findings

@@ -6,7 +6,8 @@ import numpy as np
 
 from takewright.arrays import Array
 from takewright.body import rig
-from takewright.solving.marker_model import ROOT, MarkerModel
+from takewright.body.freedoms import ROOT
+from takewright.solving.marker_model import MarkerModel
 from takewright.solving.settings import SOLVE
 
 # Standard deviations of twist, flex and side, in radians.
@@ -45,20 +46,21 @@ class PosePrior:
         bones, axes = model.free
         for one, other, ratio, deviation in _COUPLED:
             for axis in range(3):
-                first, second = ((bones == rig.INDEX[name]) & (axes == axis) for name in (one, other))
+                first = (bones == rig.INDEX[one]) & (axes == axis)
+                second = (bones == rig.INDEX[other]) & (axes == axis)
                 if first.any() and second.any():
                     row = (first - ratio * second) / deviation
                     precision += np.outer(row, row)
-        return cls(
-            mean.astype(np.float32), precision.astype(np.float32), np.isin(bones, _UNOBSERVED_TWISTS) & (axes == 0)
-        )
+        is_unobserved = np.isin(bones, _UNOBSERVED_TWISTS) & (axes == 0)
+        return cls(mean.astype(np.float32), precision.astype(np.float32), is_unobserved)
 
     def with_statistics_of(self, angles: Array, weight: float) -> "PosePrior":
-        """Add what this take shows of how the joints move together: in a walk, one leg tells much of the other."""
+        """With how the joints move together in these `angles` (T, angles): in a walk, one leg tells of the other."""
         mean = angles.mean(0)
         covariance = (angles - mean).T @ (angles - mean) / len(angles) + SOLVE.least_variation**2 * np.eye(len(mean))
-        mean = np.where(self.is_unobserved, 0, mean).astype(np.float32)
-        return PosePrior(mean, (weight * (self.precision + np.linalg.inv(covariance))).astype(np.float32))
+        precision = weight * (self.precision + np.linalg.inv(covariance))
+        mean[self.is_unobserved] = 0
+        return PosePrior(mean.astype(np.float32), precision.astype(np.float32))
 
     def add_to(self, hessians: Array, descent: Array, angles: Array) -> None:
         """Adds its term at `angles` (T, angles) to the frames' normal equations, in place."""

@@ -11,7 +11,6 @@ from math import radians
 @dataclass(frozen=True)
 class SolveSettings:
     least_markers: int = 6  # that a frame must show for the network to estimate its pose
-    least_share: float = 0.25  # and as a share of those in the fullest frame
     same_actor: float = 0.009  # by which distances between markers on one bone may differ from the actor's
 
     # Every fit.
@@ -20,10 +19,11 @@ class SolveSettings:
     outlier_scales: float = 8  # loss scales beyond which a residual pulls less and less
     largest_step: float = 0.6  # of any unknown, in one Gauss-Newton step
     limit_stiffness: float = 1e7  # holds an angle that is on its limit
+    damping: float = 2  # of each unknown, in a frame that is not tied to others
 
     # The trajectory fit, of thinned frames that are tied together in time.
     trajectory_rate: float = 24  # Hz, at least
-    trajectory_loss_scales: tuple[float, ...] = (0.05, 0.02, 0.01, 0.008)
+    loss_scales: tuple[float, ...] = (0.05, 0.02, 0.01, 0.008)  # the fit of each frame goes on with the last
     full_weight_scale: float = 0.016  # at coarser loss scales the markers weigh less, so that the priors lead
     trajectory_damping: float = 0.3
     window: int = 512  # frames that are solved together
@@ -34,8 +34,6 @@ class SolveSettings:
     least_variation: float = 0.08  # that the take's own pose prior allows any angle
 
     # The fit of each frame by itself.
-    frame_loss_scale: float = 0.008
-    frame_damping: float = 1
     frame_deviation: float = 0.2  # of each angle from the trajectory fit
     most_steps: int = 5
     converged_step: float = 0.07
@@ -45,7 +43,6 @@ class SolveSettings:
     # Predicting markers in single frames, for the labeller.
     prediction_loss_scales: tuple[float, ...] = (0.04, 0.02, 0.012, 0.012)
     prediction_noise: float = 0.003
-    prediction_damping: float = 2
 
 
 @dataclass(frozen=True)
@@ -55,8 +52,7 @@ class Stage:
     loss_scales: tuple[float, ...]
     independent_poses: float  # what the frames are worth against the body prior, since skin errs alike in like poses
     on_skin: bool = False  # markers ride on skin that deforms, rather than on the bones
-    reattaches: bool = False  # first, a marker may move to a neighbouring bone,
-    reattach_ratio: float = 0.8  # if its scatter there is under this share of that on its own
+    reattach_ratio: float = 0  # first, a marker moves to a neighbouring bone if that leaves this share of its scatter
     holds_joints: bool = False
     stride: int = 1  # only every so many frames move the body, which is enough for coarse steps
     most_noise: float = 1  # times the usual, that is assumed of markers which miss the skin model by much
@@ -67,30 +63,29 @@ class CalibrationSettings:
     poses: int = 40  # that are fitted together with the body
     least_poses: int = 24  # of each of several takes
     candidates_per_pose: int = 6
+    pose_time: float = 0.5  # for which one pose counts at most, however long or often it is held
     fullest_percentile: float = 35  # frames that show fewer markers than this percentile are not chosen
     # A weak pull on the joints makes them alike from take to take; the offsets then take up what is left.
     joint_stages: tuple[Stage, ...] = (
         Stage((0.06, 0.03, 0.015, 0.012), 2, on_skin=True, stride=2),
-        Stage((0.012, 0.012), 2, on_skin=True, reattaches=True, most_noise=2.2),
+        Stage((0.012, 0.012), 2, on_skin=True, reattach_ratio=0.8, most_noise=2.2),
     )
     offset_stages: tuple[Stage, ...] = (
-        Stage((0.01,), 40, reattaches=True, reattach_ratio=0.92, holds_joints=True),
-        Stage((0.004, 0.004), 40, reattaches=True, reattach_ratio=0.92, holds_joints=True),
+        Stage((0.01,), 40, reattach_ratio=0.92, holds_joints=True),
+        Stage((0.004, 0.004), 40, reattach_ratio=0.92, holds_joints=True),
     )
     sketch_stages: tuple[Stage, ...] = (
         Stage((0.06, 0.04, 0.03, 0.02, 0.015), 6),
-        Stage((0.012, 0.01, 0.01, 0.01), 6, reattaches=True),
+        Stage((0.012, 0.01, 0.01, 0.01), 6, reattach_ratio=0.8),
     )
     noise: float = 0.005
-    damping: float = 2
     largest_residual: float = 0.04  # that counts towards a marker's usual one
     unfitted: float = 0.032  # a marker whose usual residual is larger is left out,
     most_unfitted: float = 0.25  # unless this share of them is, when the fault is not theirs
 
     # Moving a marker to a neighbouring bone.
     reattach_margin: float = 0.0005  # that it must gain, beyond the stage's ratio
-    girdle_reach: float = 0.08  # a limb whose markers are all this near its first joint is bare
-    elbow_reach: float = 0.08  # a marker this near the elbow stays on the upper arm
+    near_joint: float = 0.08  # a marker this near the elbow, or the root of a bare limb, stays on the bone above
 
     # The body prior, in standard deviations unless said otherwise.
     size: float = 0.15  # as a share
@@ -104,10 +99,8 @@ class CalibrationSettings:
     wand_tolerance: float = 0.03  # a marker with a larger tolerance is mid-limb, and may be on a wand
     long_bone: tuple[float, float] = (0.002, 0.005)  # of a joint with all that hangs from it; and more along the bone
     short_bone: float = 0.003
-    finger_bone: float = 0.003
     pivot: float = 0.002  # of a joint by itself, under the skin
     deep_pivot: float = 0.009  # of the hips and the head
-    finger_pivot: float = 0.002
     asymmetry: float = 0.4  # as a share of what both sides do alike
     off_midline: float = 0.2  # as a share, for the spine's joints
     measured_joint: float = 6  # times the above, for a joint whose centre is given
@@ -116,8 +109,7 @@ class CalibrationSettings:
 
     # Bony landmarks.
     landmark_reach: float = 0.06  # a marker that is further from the landmark that it is named after is not on it
-    midpoint_error: float = 0.006  # of a joint from the middle of its inner and outer landmarks
-    hip_width_error: float = 0.006  # of each hip from the regression on the width of the pelvis
+    landmark_error: float = 0.006  # of a joint from where its landmarks put it
 
     # The body in the adjustment.
     skin_share: float = 0.4  # of the template's deformation that markers follow, before the take is looked at
@@ -128,8 +120,6 @@ class CalibrationSettings:
     posture_weight: float = 0.5  # scales the pose prior about the network's guess
     sole_error: float = radians(3)  # of a planted sole from level
     pelvis_error: float = radians(4)  # from upright while standing, if no marker shows the trunk
-    standing_knee: float = radians(25)  # a planted leg stands if it is straighter than this
-    largest_pelvis_tilt: float = radians(40)
     largest_sole_tilt: float = radians(22)  # a foot that is tipped further is not taken for flat
     planted_height: float = 0.01  # by which a planted foot's markers may be above their usual lowest
     rarely_planted: float = 0.12  # as a share of the frames
@@ -138,7 +128,7 @@ class CalibrationSettings:
     static_range: float = radians(20)  # a trial in which the knees bend by less is static
     adaptation_stages: tuple[Stage, ...] = (
         Stage((0.04, 0.02, 0.015), 20, holds_joints=True),
-        Stage((0.01, 0.008, 0.008), 40, reattaches=True, holds_joints=True),
+        Stage((0.01, 0.008, 0.008), 40, reattach_ratio=0.8, holds_joints=True),
     )
     adapted_marker: float = 0.02  # standard deviation of an offset from a static trial
     moved_marker: float = 0.1  # and of one whose bone the artist has changed
@@ -154,23 +144,22 @@ class CalibrationSettings:
 @dataclass(frozen=True)
 class UnseenSettings:
     # Bare limbs.
-    arm_drop: float = radians(78)  # from the T-pose
-    elbow_bend: float = radians(12)
-    largest_pelvic_tilt: float = radians(40)  # that a bare spine makes up for, to stand upright
+    relaxed_arm: float = radians(12)  # by which a hanging arm stands off the body, and its elbow bends
+    largest_pelvic_tilt: float = radians(40)  # up to which a trunk without markers is taken to be upright
     largest_lean: float = radians(75)  # of the hips, up to which bare legs point at the floor
     seat_heights: tuple[float, float] = (0.35, 0.78)  # of the hips, as shares of their height when standing
+    hip_sway: tuple[float, float] = (0.01, 0.08)  # below which hips are still, and the most that a seat allows
     toe_release: float = 0.09  # height of the ball of a foot, by which its toes are straight again
     toe_smoothing: float = 0.04
     instep: float = 0.3  # how far a sole may face upwards, as a sine, before its toes are straight
 
     # Frames that show little. Shares are of the number of markers that is usually seen.
     clear_share: float = 0.65  # a frame with this many is solved from its markers alone
-    trunk_markers: int = 4  # and so is one with this many on the trunk, or all three,
-    trunk_share: float = 0.35  # and this many in all
-    blind_markers: int = 4  # with fewer than these, the markers are ignored
-    blind_share: float = 0.15
+    fixing_markers: int = 4  # that fix a rigid body; a trunk that wears only three needs them all
+    trunk_share: float = 0.35  # that is enough if they fix the trunk
+    blind_share: float = 0.15  # with fewer than this, or than would fix a rigid body, the markers are ignored
     coasting: float = 0.3  # for which the motion carries on by itself, before it is held
-    harmless_hold: float = 1.0  # a longer one in mid-take needs a look
+    harmless_hold: float = 1.0  # a longer loss of a limb, or of the body in mid-take, needs a look
     held_height: float = 0.02  # standard deviations about the held pose
     held_tilt: float = 0.03
     held_spine: float = 0.05

@@ -5,22 +5,28 @@ So it is solved one chain of bones at a time, from the trunk outwards. The chain
 by frame, as if their neighbours in time hardly moved. The gradient is exact, so the fit has the same minimum.
 """
 
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Sequence
+from math import ceil
 
 import numpy as np
 
-from takewright.arrays import Array
+from takewright.arrays import Array, spread_evenly
 from takewright.body import freedoms, rig
 from takewright.body.freedoms import ROOT
 from takewright.body.kinematics import Pose
+from takewright.body.layout import Marker
+from takewright.maths.interpolation import fill_linear
 from takewright.maths.quaternions import to_rotvec
 from takewright.runtime.lapack import solve_banded
+from takewright.runtime.progress import Progress
 from takewright.runtime.threads import by_pieces
-from takewright.solving.elimination import Factors, eliminate
+from takewright.solving.estimate import estimate
+from takewright.solving.frame_fit import interpolate
+from takewright.solving.least_squares import Factors, eliminate
 from takewright.solving.marker_model import MarkerModel
 from takewright.solving.pose_prior import PosePrior
 from takewright.solving.settings import SOLVE
+from takewright.solving.visibility import PoseAnchor, Visibility, hold_pose
 
 _FIRST_BONES = rig.bones("Hips", "Neck", "Shoulder", "UpLeg", *(f"Hand{finger}1" for finger in rig.FINGERS))
 _CHAINS = np.cumsum(np.isin(np.arange(len(rig.NAMES)), _FIRST_BONES))[freedoms.BONES]  # of each degree of freedom
@@ -29,12 +35,40 @@ _ROUNDING = 1e-5, 1e-3, 1e-1  # shares added to the diagonal, each in turn until
 _STILLNESS = 0.5  # of an eliminated chain's neighbours in time: at 1 the fit converges slowly, and at 0.1 it rings
 
 
-@dataclass(frozen=True)
-class Anchor:
-    """A pose that each unknown of each frame is drawn towards."""
+def fit_trajectory(
+    model: MarkerModel, markers: Sequence[Marker], points: Array, weights: Array, view: Visibility, progress: Progress
+) -> Pose:
+    """A smooth pose that follows `points` (T, M, 3), whose inverse variances are `weights`, (M,) or (T, M)."""
+    total = len(points)
+    stride = max(int(view.rate / SOLVE.trajectory_rate), 1)
+    frames = spread_evenly(total, ceil((total - 1) / stride) + 1)
+    if not view.is_clear[frames].any():
+        frames = np.union1d(frames, view.is_clear.argmax())
+    view = view.at(frames)
+    weights = np.broadcast_to(weights, points.shape[:2])[frames]
+    points = points[frames]
 
-    pose: Pose
-    precision: Array  # (T, unknowns)
+    estimated, guess = estimate(points, markers, np.flatnonzero(view.is_clear))
+    pose = interpolate(guess.pose(model.joints), frames[estimated], frames, smooth=False)
+    _slide_to_markers(model, pose, points, np.isin(frames, frames[estimated]))
+    anatomy = PosePrior.anatomical(model, np.zeros(len(model.free[0])))
+    for index, loss_scale in enumerate(SOLVE.loss_scales):
+        progress("Solving", index / len(SOLVE.loss_scales))
+        prior = anatomy.with_statistics_of(model.angles(pose)[view.is_clear], SOLVE.prior_rate / view.rate)
+        scaled = weights * min(1, (SOLVE.full_weight_scale / loss_scale) ** 2)
+        pose = step_trajectory(model, pose, points, scaled, prior, view.rate, loss_scale, view.anchor(model, pose))
+        pose = hold_pose(pose, ~view.is_blind)
+    return interpolate(pose, frames, np.arange(total))
+
+
+def _slide_to_markers(model: MarkerModel, pose: Pose, points: Array, is_estimated: Array) -> None:
+    """Slides the frames that have no estimate of their own along the floor, to where their markers are."""
+    is_sliding = ~is_estimated & np.isfinite(points[..., 0]).any(1)
+    if is_sliding.any():
+        residuals = points[is_sliding] - model.markers(pose[is_sliding])
+        slides = np.zeros((len(pose), 2), np.float32)
+        slides[is_sliding] = np.nanmedian(residuals, axis=1)[:, :2]
+        pose.root[:, :2] += fill_linear(slides, is_estimated | is_sliding)
 
 
 def step_trajectory(
@@ -45,7 +79,7 @@ def step_trajectory(
     prior: PosePrior,
     rate: float,
     loss_scale: float,
-    anchor: Anchor | None = None,
+    anchor: PoseAnchor | None = None,
 ) -> Pose:
     """One Gauss-Newton step of a smoother, in which position, angles and their velocities are random walks.
 
@@ -60,96 +94,106 @@ def step_trajectory(
         anchor: for frames that show too little.
     """
     weights = np.broadcast_to(weights, points.shape[:2])
-    work = partial(_window_step, model, pose, points, weights, prior, rate, loss_scale, anchor)
-    return Pose(*by_pieces(work, len(pose), SOLVE.window))
-
-
-def _window_step(
-    model: MarkerModel,
-    whole: Pose,
-    points: Array,
-    weights: Array,
-    prior: PosePrior,
-    rate: float,
-    loss_scale: float,
-    anchor: Anchor | None,
-    span: slice,
-) -> tuple[Array, Array, Array]:
-    wide = slice(max(span.start - SOLVE.overlap, 0), span.stop + SOLVE.overlap)
-    pose = whole[wide]
-    is_angle = np.arange(len(model.unknowns)) >= 3
-    stiffnesses = [rate / np.take(SOLVE.value_walk, is_angle), rate**3 / np.take(SOLVE.velocity_walk, is_angle)]
-    descent, ties = _random_walks(_difference(model, pose[:-1], pose[1:]), np.array(stiffnesses, np.float32))
-    descent[:, ROOT:] += (prior.mean - model.angles(pose)) @ prior.precision
     precision = np.pad(prior.precision, (ROOT, 0))
-    diagonal = _STILLNESS * ties[0] + (SOLVE.trajectory_damping + precision.diagonal())
-    ties[0] *= 1 - _STILLNESS
-    if anchor:
-        diagonal += anchor.precision[wide]
-        descent += anchor.precision[wide] * _difference(model, pose, anchor.pose[wide])
-    factors = eliminate(model, pose, points[wide], weights[wide], loss_scale, descent, diagonal)
 
-    step, chains = np.zeros_like(factors.step), _chains(model)
-    for chain in np.unique(chains):
-        columns = np.flatnonzero(chains == chain)
-        own = model.unknowns[columns]
-        hessians, right = _chain_equations(factors, own, step)
-        hessians += np.triu(precision[np.ix_(columns, columns)], 1)
-        step[:, own] = _solve_in_time(hessians, ties[:, :, columns], right)
-    kept = slice(span.start - wide.start, span.stop - wide.start)
-    moved = model.stepped(pose[kept], step[kept, model.unknowns])
-    return moved.root, moved.root_rotation, moved.angles
+    def step_window(span: slice) -> tuple[Array, Array, Array]:
+        wide = slice(max(span.start - SOLVE.overlap, 0), span.stop + SOLVE.overlap)
+        window = pose[wide]
+        descent, ties = _tie_frames(model, window, rate)
+        descent[:, ROOT:] += (prior.mean - model.angles(window)) @ prior.precision
+        diagonal = _STILLNESS * ties[0] + (SOLVE.trajectory_damping + precision.diagonal())
+        ties[0] *= 1 - _STILLNESS
+        if anchor:
+            diagonal += anchor.precision[wide]
+            descent += anchor.precision[wide] * _subtract_poses(model, anchor.pose[wide], window)
+        factors = eliminate(model, window, points[wide], weights[wide], loss_scale, descent, diagonal)
+        step = _solve_chains(model, factors, precision, ties)
+        kept = slice(span.start - wide.start, span.stop - wide.start)
+        moved = model.stepped(window[kept], step[kept, model.unknowns])
+        return moved.root, moved.root_rotation, moved.angles
 
-
-def _chains(model: MarkerModel) -> Array:
-    """(unknowns,) the chain of each. Where only the limbs tell how the pelvis stands, all but the fingers are one."""
-    chains = _CHAINS[model.unknowns]
-    is_pelvis_marked = np.count_nonzero(model.bones == 0) >= 3
-    return chains if is_pelvis_marked else chains * (freedoms.BONES[model.unknowns] >= rig.BODY_BONES)
+    return Pose(*by_pieces(step_window, len(pose), SOLVE.window))
 
 
-def _random_walks(moves: Array, stiffnesses: Array) -> tuple[Array, Array]:
-    """Their negative gradient (T, unknowns), and their Hessian (3, T, unknowns) between frames 0, 1 and 2 apart."""
-    descent, ties = np.zeros((len(moves) + 1, moves.shape[1]), np.float32), np.zeros((3, len(moves) + 1, 2), np.float32)
-    for order, (stencil, changes) in enumerate(zip(_STENCILS, (moves, np.diff(moves, axis=0)), strict=True)):
-        for first, one in enumerate(stencil):
+def _subtract_poses(model: MarkerModel, end: Pose, start: Pose) -> Array:
+    """The step (T, unknowns) from `start` to `end`."""
+    rotation = to_rotvec(end.root_rotation @ start.root_rotation.swapaxes(1, 2))
+    return np.c_[end.root - start.root, rotation, model.angles(end) - model.angles(start)].astype(np.float32)
+
+
+def _tie_frames(model: MarkerModel, pose: Pose, rate: float) -> tuple[Array, Array]:
+    """The random walks' negative gradient (T, unknowns), and their Hessian (3, T, unknowns) 0, 1 and 2 frames apart."""
+    is_angle = np.arange(len(model.unknowns)) >= 3
+    stiffnesses = np.array(
+        [rate / np.take(SOLVE.value_walk, is_angle), rate**3 / np.take(SOLVE.velocity_walk, is_angle)], np.float32
+    )
+    velocities = _subtract_poses(model, pose[1:], pose[:-1])
+    accelerations = np.diff(velocities, axis=0)
+    descent = np.zeros((len(pose), len(model.unknowns)), np.float32)
+    ties = np.zeros((3, len(pose), len(_STENCILS)), np.float32)
+    for order, changes in enumerate((velocities, accelerations)):
+        stencil = _STENCILS[order]
+        for first, factor in enumerate(stencil):
             rows = slice(first, first + len(changes))
-            descent[rows] -= one * stiffnesses[order] * changes
-            for apart, other in enumerate(stencil[first:]):
-                ties[apart, rows, order] += one * other
+            descent[rows] -= factor * stiffnesses[order] * changes
+            for apart, other_factor in enumerate(stencil[first:]):
+                ties[apart, rows, order] += factor * other_factor
     return descent, ties @ stiffnesses
 
 
-def _chain_equations(factors: Factors, own: Array, step: Array) -> tuple[Array, Array]:
+def _solve_chains(model: MarkerModel, factors: Factors, precision: Array, ties: Array) -> Array:
+    """The step (T, N) of every degree of freedom. The diagonal of the prior's `precision` is in the `factors`."""
+    step = np.zeros_like(factors.step)
+    chains = _assign_chains(model)
+    for chain in np.unique(chains):
+        columns = np.flatnonzero(chains == chain)
+        unknowns = model.unknowns[columns]
+        hessians, descent = _build_chain_equations(factors, unknowns, step)
+        hessians += np.triu(precision[np.ix_(columns, columns)], 1)
+        step[:, unknowns] = _solve_in_time(hessians, ties[:, :, columns], descent)
+    return step
+
+
+def _assign_chains(model: MarkerModel) -> Array:
+    """(unknowns,) the chain of each. Where only the limbs tell how the pelvis stands, all but the fingers are one."""
+    chains = _CHAINS[model.unknowns]
+    if model.has_pelvis_markers:
+        return chains
+    return np.where(freedoms.BONES[model.unknowns] >= rig.BODY_BONES, chains, 0)
+
+
+def _build_chain_equations(factors: Factors, unknowns: Array, step: Array) -> tuple[Array, Array]:
     """The upper triangles of a chain's Hessians (T, n, n) and its descent (T, n), given the `step` of those above."""
-    gains, above = factors.gains[:, own], np.flatnonzero(freedoms.CARRIES[: own[0], own[0]])
-    moved = np.einsum("nat,nt->at", factors.screws[above], step.T[above]).T
-    count = len(own)
+    count = len(unknowns)
+    above = np.flatnonzero(freedoms.CARRIES[: unknowns[0], unknowns[0]])
+    parent_motion = np.einsum("nat,nt->at", factors.screws[above], step.T[above]).T
     # Beside the chain's screws stands (-v, 1), so that one product gives both L and each unknown's own step.
     screws = np.zeros((len(step), 7, count + 1), np.float32)
-    screws[:, :6, :count], screws[:, :6, count], screws[:, 6, count] = factors.screws[own].T, -moved, 1
-    rows = gains @ screws
-    rows *= np.c_[freedoms.CARRIES[np.ix_(own, own)].T & ~np.eye(count, dtype=bool), np.ones(count)].astype(np.float32)
+    screws[:, :6, :count] = factors.screws[unknowns].T
+    screws[:, :6, count] = -parent_motion
+    screws[:, 6, count] = 1
+    is_ancestor = freedoms.CARRIES[np.ix_(unknowns, unknowns)].T & ~np.eye(count, dtype=bool)
+    rows = factors.gains[:, unknowns] @ screws
+    rows *= np.c_[is_ancestor, np.ones(count)].astype(np.float32)
     rows += np.eye(count, count + 1, dtype=np.float32)
-    products = rows[..., :count].swapaxes(1, 2) @ (rows * factors.pivots[:, own, None])
-    return products[..., :count] * np.tri(count, dtype=np.float32).T, products[..., count]
+    products = rows[..., :count].swapaxes(1, 2) @ (rows * factors.pivots[:, unknowns, None])
+    upper_triangle = np.tri(count, dtype=np.float32).T
+    return products[..., :count] * upper_triangle, products[..., count]
 
 
-def _solve_in_time(hessians: Array, ties: Array, right: Array) -> Array:
-    frames, count = right.shape
+def _solve_in_time(hessians: Array, ties: Array, descent: Array) -> Array:
+    """The step (T, n) of one chain in all frames, by a banded Cholesky factorisation."""
+    frames, count = descent.shape
     for rounding in _ROUNDING:
         band = np.zeros((frames, count, 2 * count + 1), np.float32)
         # Read as rows that are one shorter, the band has each row's diagonal in its own column.
-        band.reshape(frames, -1)[:, :-count].reshape(frames, count, -1)[..., :count] = hessians
+        sheared = band.reshape(frames, -1)[:, :-count].reshape(frames, count, -1)
+        sheared[..., :count] = hessians
         band[..., 0] += ties[0]
         band[..., 0] *= 1 + rounding
-        band[..., count], band[..., 2 * count] = ties[1:]
-        if (step := solve_banded(band.reshape(frames * count, -1), right.ravel())) is not None:
+        band[..., count] = ties[1]
+        band[..., 2 * count] = ties[2]
+        step = solve_banded(band.reshape(frames * count, -1), descent.ravel())
+        if step is not None:
             return step.reshape(frames, count)
     raise np.linalg.LinAlgError("the trajectory's equations are not positive definite")
-
-
-def _difference(model: MarkerModel, start: Pose, end: Pose) -> Array:
-    """The step (T, unknowns) from one pose to the other."""
-    rotation = to_rotvec(end.root_rotation @ start.root_rotation.swapaxes(1, 2))
-    return np.c_[end.root - start.root, rotation, model.angles(end) - model.angles(start)].astype(np.float32)

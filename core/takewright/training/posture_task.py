@@ -13,16 +13,9 @@ from takewright.arrays import Array, unrotate
 from takewright.body import rig
 from takewright.maths.quaternions import to_rotvec
 from takewright.maths.rotations import nearest_rotation
-from takewright.solving.calibration.pipeline import JointFit, Trial, fit_joints
-from takewright.solving.calibration.posture import (
-    AXIAL,
-    BONES,
-    FEATURES,
-    POLAR,
-    marked_bones,
-    posture_features,
-)
-from takewright.solving.settings import CALIBRATION
+from takewright.solving.calibration.frames import Trial
+from takewright.solving.calibration.pipeline import JointFit, fit_joints
+from takewright.solving.calibration.posture import AXIAL, BONES, FEATURES, POLAR, posture_features
 from takewright.training.engine.task import Task
 from takewright.training.synthesis.corpus import read_corpus
 from takewright.training.synthesis.short_takes import ShortTake, short_take, without_conventions
@@ -95,7 +88,7 @@ def example(take: ShortTake, first: JointFit, rng: np.random.Generator) -> dict[
     return {
         "features": posture_features(first.prior, replace(first.fitted, pose=pose), guess),
         "turns": unrotate(rig.AXES[:BONES], turns),
-        "weights": marked_bones(model)[:BONES].astype(float),
+        "weights": model.is_marked[:BONES].astype(float),
     }
 
 
@@ -104,7 +97,7 @@ def _examples(motion: Path) -> dict[str, Array]:
     corpus, made = without_conventions(read_corpus(motion)), []
     for index in trange(_TAKES, unit="take", mininterval=5):
         take = short_take(corpus, rng := np.random.default_rng([0, index]))
-        made.append(example(take, fit_joints(take.markers, [Trial(take.points)], CALIBRATION.poses), rng))
+        made.append(example(take, fit_joints(take.markers, [Trial(take.points)]), rng))
     return {name: np.array([one[name] for one in made], np.float32) for name in made[0]}
 
 

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from takewright.arrays import Array, length
 from takewright.body import rig
 from takewright.body.surface import surface
-from takewright.solving.features import FEATURES, bone_features
+from takewright.solving.estimate import FEATURES, bone_features
 from takewright.training.engine.task import Task
 from takewright.training.synthesis.coverage import LIMB_JOINTS, covering, skin_keypoints
 from takewright.training.synthesis.marker_sets import MarkerSet

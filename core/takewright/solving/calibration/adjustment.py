@@ -7,16 +7,18 @@ import numpy as np
 
 from takewright.arrays import Array, length, rotate, unrotate
 from takewright.body import rig
+from takewright.body.freedoms import ROOT
 from takewright.body.kinematics import Pose
+from takewright.maths.statistics import known_median
 from takewright.solving.calibration.body_prior import BodyPrior
 from takewright.solving.calibration.skin import SkinnedModel
-from takewright.solving.calibration.stance import add_stance
 from takewright.solving.least_squares import add_diagonal, normal_equations, robust_residuals
-from takewright.solving.marker_model import MarkerModel
+from takewright.solving.marker_model import Linearised, MarkerModel
 from takewright.solving.pose_prior import PosePrior
-from takewright.solving.settings import CALIBRATION, Stage
+from takewright.solving.settings import CALIBRATION, SOLVE, UNSEEN, Stage
 
 _ROUNDING = 3e-6
+_FEET = rig.bones("Foot")
 
 
 @dataclass(frozen=True)
@@ -41,60 +43,113 @@ def adjust(
         stages: the schedule.
         is_planted: (F, 2) the feet whose soles are flat on the floor.
     """
-    model, pose, share = prior.model, guess, CALIBRATION.skin_share * any(stage.on_skin for stage in stages)
+    model, pose = prior.model, guess
+    share = CALIBRATION.skin_share if stages[0].on_skin else 0.0
     for stage in stages:
-        if stage.reattaches:
-            model = _reattached(model, points, pose, ~prior.keeps_bone, stage.reattach_ratio)
+        if stage.reattach_ratio:
+            model = _reattach_markers(model, points, pose, ~prior.keeps_bone, stage.reattach_ratio)
         posture = PosePrior.anatomical(model, model.angles(guess))
         posture = replace(posture, precision=CALIBRATION.posture_weight * posture.precision)
-        some = slice(None, None, stage.stride if len(pose) >= CALIBRATION.least_poses else 1)
         for loss_scale in stage.loss_scales:
             skinned = SkinnedModel.of(model, prior.vertices, share)
-            state = skinned.linearise(pose)
-            deformation = skinned.deformation(pose, state.markers) if stage.on_skin else np.zeros_like(state.markers)
-            markers = state.markers + np.float32(share) * deformation
-            noise = _noise(length(points - markers), loss_scale, stage)
-            sqrt_weights, residuals = robust_residuals(points, markers, noise**-2, loss_scale)
-            hessians, descent = normal_equations(state.jacobian, sqrt_weights, residuals)
-            posture.add_to(hessians, descent, model.angles(pose))
-            if is_planted is not None:
-                add_stance(model, pose, state, is_planted, hessians, descent)
-            add_diagonal(hessians, CALIBRATION.damping + model.limit_damping(pose, descent))
-            whitening = _inverse_cholesky(hessians)
-            body_jacobian = skinned.body_jacobian(state.rotations[some], deformation[some], stage.holds_joints)
-            body_jacobian *= sqrt_weights[some, None, :, None]
-            alone = rotate(whitening, descent)
-            body_step, alone[some] = _schur_step(
-                prior,
-                skinned,
-                stage,
-                body_jacobian,
-                state.jacobian[some],
-                residuals[some],
-                whitening[some],
-                alone[some],
-            )
-            step = unrotate(whitening, alone)
-            model, pose = model.at_rest(model.rest_positions + body_step[:-1]), model.stepped(pose, step)
-            share = float(np.clip(share + body_step[-1], 0, 1)) * stage.on_skin
+            body_step, pose_step = _find_step(prior, posture, skinned, pose, points, is_planted, stage, loss_scale)
+            pose = model.stepped(pose, pose_step)
+            model = model.at_rest(model.rest_positions + body_step[:-1])
+            share = float(np.clip(share + body_step[-1], 0, 1)) if stage.on_skin else 0.0
     if share:
-        model = SkinnedModel.of(model, prior.vertices, share).made_rigid(pose)
+        model = SkinnedModel.of(model, prior.vertices, share).to_rigid(pose)
     squares = np.minimum(length(points - model.markers(pose)), CALIBRATION.largest_residual) ** 2
+    # One made-up sample keeps a marker that is seldom seen from seeming exact.
     variances = (np.nansum(squares, axis=0) + CALIBRATION.noise**2) / (np.isfinite(squares).sum(0) + 1)
     return Adjusted(model, pose, np.sqrt(variances), share)
 
 
-def _noise(misses: Array, loss_scale: float, stage: Stage) -> float:
-    """What a marker is taken to err by. Where the skin model explains the `misses` (F, M), the markers count more."""
+def _find_step(
+    prior: BodyPrior,
+    posture: PosePrior,
+    model: SkinnedModel,
+    pose: Pose,
+    points: Array,
+    is_planted: Array | None,
+    stage: Stage,
+    loss_scale: float,
+) -> tuple[Array, Array]:
+    """The Gauss-Newton step of the body, with the skin's share last, and that of the poses (F, unknowns)."""
+    state = model.linearise(pose)
+    deformation = model.deformation(pose, state.markers) if stage.on_skin else np.zeros_like(state.markers)
+    markers = state.markers + np.float32(model.share) * deformation
+    noise = _estimate_noise(points - markers, loss_scale, stage)
+    sqrt_weights, residuals = robust_residuals(points, markers, noise**-2, loss_scale)
+
+    # Each pose's own equations, and its whitened step if the body stayed as it is.
+    hessians, descent = normal_equations(state.jacobian, sqrt_weights, residuals)
+    posture.add_to(hessians, descent, model.angles(pose))
+    if is_planted is not None:
+        _add_stance(model, pose, state, is_planted, hessians, descent)
+    add_diagonal(hessians, SOLVE.damping + model.limit_damping(pose, descent))
+    whitening = _invert_cholesky(hessians)
+    pose_steps = rotate(whitening, descent)
+
+    # The body's equations, from which the Schur complement eliminates the poses.
+    some = slice(None, None, stage.stride if len(pose) >= CALIBRATION.least_poses else 1)
+    body_jacobian = model.body_jacobian(state.rotations[some], deformation[some], stage.holds_joints)
+    body_jacobian *= sqrt_weights[some, None, :, None]
+    frames, columns = len(body_jacobian), body_jacobian.shape[-1]
+    body_rows = body_jacobian.reshape(frames, -1, columns)
+    pose_rows = state.jacobian[some].reshape(frames, -1, len(model.unknowns))
+    responses = whitening[some] @ (pose_rows.swapaxes(1, 2) @ body_rows)  # of the poses' steps to the body's
+    rows = body_rows.reshape(-1, columns)
+    coupling = responses.reshape(-1, columns)
+    frame_weight = min(stage.independent_poses / frames, 1)
+    body_hessian = frame_weight * (rows.T @ rows - coupling.T @ coupling)
+    body_descent = frame_weight * (residuals[some].ravel() @ rows - pose_steps[some].ravel() @ coupling)
+
+    precision = np.pad(prior.precision, (0, 1))
+    precision[-1, -1] = CALIBRATION.skin_share_deviation**-2
+    to_prior = np.r_[prior.model.rest_positions - model.rest_positions, CALIBRATION.skin_share - model.share]
+    free = slice(-columns, None)
+    body_step = np.zeros(len(precision), np.float32)
+    body_step[free] = np.linalg.solve(body_hessian + precision[free, free], body_descent + precision[free] @ to_prior)
+    pose_steps[some] -= responses @ body_step[free]
+    return body_step, unrotate(whitening, pose_steps)
+
+
+def _estimate_noise(misses: Array, loss_scale: float, stage: Stage) -> float:
+    """The metres that a marker errs by. Where the skin model explains the `misses` (F, M, 3), markers count more."""
     usual = max(CALIBRATION.noise, loss_scale / 2)
     if not stage.on_skin:
         return usual
-    return usual * float(
-        np.clip((np.nanmedian(misses) / CALIBRATION.usual_miss) ** 2, CALIBRATION.least_noise_share, stage.most_noise)
-    )
+    factor = (known_median(length(misses).ravel()) / CALIBRATION.usual_miss) ** 2
+    return usual * float(np.clip(factor, CALIBRATION.least_noise_share, stage.most_noise))
 
 
-def _inverse_cholesky(hessians: Array) -> Array:
+def _add_stance(
+    model: MarkerModel, pose: Pose, state: Linearised, is_planted: Array, hessians: Array, descent: Array
+) -> None:
+    """In stance the sole lies flat and the pelvis is upright, which settles how the markers sit on them.
+
+    Adds those terms to the frames' normal equations, in place, given which feet are planted (F, 2).
+    """
+
+    def level(bone: int, frames: Array, error: float, largest_tilt: float) -> None:
+        up = state.rotations[:, bone, :, 2]
+        is_level = frames & (up[:, 2] > np.cos(largest_tilt))
+        weights = (is_level / np.float32(error))[:, None]
+        turns_bone = np.r_[np.ones(ROOT, bool), rig.CARRIES[model.free[0], bone]]
+        rows = state.spins[:, :2] * turns_bone * weights[..., None]
+        to_level = np.c_[up[:, 1], -up[:, 0]]  # the turn about X and Y
+        hessians[...] += rows.swapaxes(1, 2) @ rows
+        descent[...] += np.einsum("fa,fan->fn", to_level * weights, rows)
+
+    for foot, planted in zip(_FEET, is_planted.T, strict=True):
+        level(foot, planted, CALIBRATION.sole_error, CALIBRATION.largest_sole_tilt)
+    if not model.is_marked[rig.INDEX["Spine"]]:
+        is_straight = pose.angles[:, rig.bones("Leg"), 1] < CALIBRATION.straight
+        is_standing: Array = np.any(is_planted & is_straight, axis=1)
+        level(0, is_standing, CALIBRATION.pelvis_error, UNSEEN.largest_pelvic_tilt)
+
+
+def _invert_cholesky(hessians: Array) -> Array:
     """In single precision, the Hessians' own inverses are too coarse to keep the Schur complement positive."""
     from scipy.linalg.lapack import dtrtri  # slow to import
 
@@ -103,54 +158,27 @@ def _inverse_cholesky(hessians: Array) -> Array:
     return np.array([dtrtri(factor, lower=True)[0] for factor in factors], np.float32)
 
 
-def _schur_step(
-    prior: BodyPrior,
-    model: SkinnedModel,
-    stage: Stage,
-    body_jacobian: Array,
-    pose_jacobian: Array,
-    residuals: Array,
-    whitening: Array,
-    alone: Array,
-) -> tuple[Array, Array]:
-    """The step of the body, with the skin's share last, and of each pose. The Schur complement eliminates the poses.
-
-    The poses' steps are whitened, and `alone` is what they would be if the body stayed as it is.
-    """
-    frames, free = len(residuals), slice(model.joints.size * stage.holds_joints, None)
-    rows: Array = body_jacobian.reshape(frames, -1, body_jacobian.shape[-1])
-    coupling = pose_jacobian.reshape(*rows.shape[:2], -1).swapaxes(1, 2) @ rows
-    responses = whitening @ coupling
-    rows, coupling = rows.reshape(-1, rows.shape[-1]), responses.reshape(-1, rows.shape[-1])
-    frame_weight = min(stage.independent_poses / frames, 1)
-    body_hessian = frame_weight * (rows.T @ rows - coupling.T @ coupling)
-    body_descent = frame_weight * (residuals.ravel() @ rows - alone.ravel() @ coupling)
-    precision = np.pad(prior.precision, (0, 1))
-    precision[-1, -1] = CALIBRATION.skin_share_deviation**-2
-    pull = (
-        precision[free] @ np.r_[prior.model.rest_positions - model.rest_positions, CALIBRATION.skin_share - model.share]
-    )
-    body_step = np.zeros(len(precision), np.float32)
-    body_step[free] = np.linalg.solve(body_hessian + precision[free, free], body_descent + pull)
-    return body_step, alone - responses @ body_step[free]
-
-
-def _reattached(model: MarkerModel, points: Array, pose: Pose, may_move: Array, ratio: float) -> MarkerModel:
+def _reattach_markers(model: MarkerModel, points: Array, pose: Pose, may_move: Array, ratio: float) -> MarkerModel:
     """A marker moves to the bone above or below if that one plainly carries it better."""
     rotations, positions = pose.world(model.joints)
     local = unrotate(rotations[:, None], points[:, :, None] - positions[:, None])  # (F, M, J, 3)
     counts = np.maximum(np.isfinite(points[..., 0]).sum(0), 1)
     centres = np.nansum(local, axis=0) / counts[:, None, None]
     scatter = np.nansum(length(local - centres), axis=0) / counts[:, None]
-    own, parents = model.bones[:, None], rig.PARENTS[: len(model.joints)]
-    neighbour = (parents == own) | (rig.PARENTS[own] == np.arange(len(parents)))
+
+    bones = np.arange(len(model.joints))
+    own = model.bones[:, None]
+    is_option = (rig.PARENTS[bones] == own) | (rig.PARENTS[own] == bones)  # (M, J)
     # On the forearm, an elbow's marker would twist with the wrist, and leave the upper arm's twist open.
     elbows = rig.bones("ForeArm")
-    neighbour[:, elbows] &= length(model.rest_markers[:, None] - model.joints[elbows]) > CALIBRATION.elbow_reach
-    neighbour[:, np.setdiff1d(rig.bones("Arm", "UpLeg", "Spine"), model.free[0])] = False  # what is bare stays so
+    is_option[:, elbows] &= length(model.rest_markers[:, None] - model.joints[elbows]) > CALIBRATION.near_joint
+    limbs = rig.bones("Arm", "UpLeg", "Spine")
+    is_option[:, limbs] &= model.is_marked[limbs]  # what is bare stays so
+    is_option |= own == bones
+
     markers = np.arange(len(own))
-    best = np.where(neighbour | (own == np.arange(len(parents))), scatter, np.inf).argmin(1)
+    best = np.where(is_option, scatter, np.inf).argmin(1)
     needed = ratio * scatter[markers, model.bones] - CALIBRATION.reattach_margin
-    better = may_move & (scatter[markers, best] < needed)
-    rest_markers = np.where(better[:, None], centres[markers, best] + model.joints[best], model.rest_markers)
-    return MarkerModel(model.joints, np.where(better, best, model.bones), rest_markers.astype(np.float32))
+    moves = may_move & (scatter[markers, best] < needed)
+    rest_markers = np.where(moves[:, None], centres[markers, best] + model.joints[best], model.rest_markers)
+    return MarkerModel(model.joints, np.where(moves, best, model.bones), rest_markers.astype(np.float32))

@@ -1,6 +1,6 @@
 """A network corrects what the markers leave open: a constant turn of each bone.
 
-A marker worn off its place looks like a bone turned under it. Only the whole take's postures tell the two apart.
+A marker worn off its template position looks like a bone turned under it. Only the take's postures tell the two apart.
 """
 
 import numpy as np
@@ -29,19 +29,15 @@ _OPEN_AXES[rig.bones("ForeArm")] = True, False, False
 _OPEN_AXES[rig.bones("Foot", "ToeBase")] = False  # the floor settles these better
 
 
-def corrected(prior: BodyPrior, fitted: Adjusted, guess: Pose) -> tuple[MarkerModel, Pose]:
+def correct_posture(prior: BodyPrior, fitted: Adjusted, guess: Pose) -> tuple[MarkerModel, Pose]:
     """The fitted body and poses as the network would have them. The markers stay where they are in the world."""
     if (prior.vertices < 0).any():  # joint centres were given, and leave nothing to correct
         return fitted.model, fitted.pose
-    turns = Network("posture")(features=posture_features(prior, fitted, guess)[None])[0][0]
-    if len(fitted.model.joints) > BONES:  # markers on the fingers show how the hands lie
+    features = posture_features(prior, fitted, guess)
+    turns = Network("posture")(features=features[None])[0][0]
+    if fitted.model.has_fingers:  # markers on the fingers show how the hands lie
         turns[rig.bones("ForeArm", "Hand")] = 0
-    return turned(fitted.model, fitted.pose, CALIBRATION.turn_share * turns)
-
-
-def marked_bones(model: MarkerModel) -> Array:
-    """(J,): those that move a marker."""
-    return np.any(rig.CARRIES[: len(model.joints), model.bones], axis=1)
+    return turn_bones(fitted.model, fitted.pose, CALIBRATION.turn_share * turns)
 
 
 def posture_features(prior: BodyPrior, fitted: Adjusted, guess: Pose) -> Array:
@@ -49,47 +45,71 @@ def posture_features(prior: BodyPrior, fitted: Adjusted, guess: Pose) -> Array:
 
     The scales here are part of the trained network.
     """
-    model, angles = fitted.model, fitted.pose.angles[:, :BONES]
-    rotations, _ = fitted.pose.world(model.joints)
-    owns = (np.arange(BONES)[:, None] == model.bones).astype(np.float32)
-    counts = owns.sum(1, keepdims=True)
-    means = owns / np.maximum(counts, 1)
-    moves = model.joints - prior.model.joints
-    strays = model.rest_markers - prior.model.rest_markers - moves[model.bones]
-    levers = model.rest_markers - model.joints[model.bones]
-    spokes = levers - owns.T @ (means @ levers)
-    about_joint, about_middle = (
-        unrotate(_AXES, owns @ np.cross(arms, strays)) / (owns @ (arms**2).sum(1, keepdims=True) + _LEVER**2)
-        for arms in (levers, spokes)
-    )
-    spreads = np.sqrt(np.abs(unrotate(_AXES, means @ spokes**2)))
-    middle, deviation = np.median(angles, axis=0), angles.std(0)
-    skew = (angles.mean(0) - middle) / (deviation + 0.05)
+    model = fitted.model
+    # Products with these (22, M) give the sum, and the mean, over each bone's markers.
+    sums = (np.arange(BONES)[:, None] == model.bones).astype(np.float32)
+    counts = sums.sum(1, keepdims=True)
+    means = sums / np.maximum(counts, 1)
+
+    joint_shifts = model.joints - prior.model.joints
+    marker_shifts = model.rest_markers - prior.model.rest_markers - joint_shifts[model.bones]
+    stretches = (joint_shifts - joint_shifts[rig.PARENTS[: len(joint_shifts)].clip(0)])[:BONES]
+    from_middle = model.offsets - sums.T @ (means @ model.offsets)
+
+    def fit_turn(levers: Array) -> Array:
+        """The turn of each bone that best explains its markers' shifts, if they are on these `levers` (M, 3)."""
+        torque = unrotate(_AXES, sums @ np.cross(levers, marker_shifts))
+        return torque / (sums @ (levers**2).sum(1, keepdims=True) + _LEVER**2)
+
+    angles = fitted.pose.angles[:, :BONES]
+    median = np.median(angles, axis=0)
+    deviation = angles.std(0)
+    skew = (angles.mean(0) - median) / (deviation + 0.05)
     from_guess = (guess.angles[:, :BONES] - angles).mean(0)
-    stretches = (moves - moves[rig.PARENTS[: len(moves)].clip(0)])[:BONES]
-    is_marked, ones = marked_bones(model)[:BONES, None], np.ones((BONES, 1))
+    rotations, _ = fitted.pose.world(model.joints)
     misses = means @ np.log(fitted.residual_rms / 0.003)[:, None]
-    axial = [3 * middle, 2 * np.tanh(6 * middle), 2 * skew, 12 * from_guess, 15 * about_joint, 15 * about_middle]
-    polar = [2 * rotations[:, :BONES, 2].mean(0), 80 * stretches, 80 * means @ strays, 6 * means @ levers]
-    polar.append(30 * (moves[:BONES] - moves[0]))
-    even = [6 * deviation, 20 * spreads, np.c_[np.log1p(counts), misses, ones * fitted.skin_share], ones.repeat(3, 1)]
-    features = np.stack([*axial, *(_HANDEDNESS * unrotate(_AXES, np.array(polar))), *even], axis=1)
-    return (features.clip(-5, 5) * is_marked[..., None]).astype(np.float32)
+    axial = [
+        3 * median,
+        2 * np.tanh(6 * median),
+        2 * skew,
+        12 * from_guess,
+        15 * fit_turn(model.offsets),
+        15 * fit_turn(from_middle),
+    ]
+    polar = [
+        2 * rotations[:, :BONES, 2].mean(0),
+        80 * stretches,
+        80 * means @ marker_shifts,
+        6 * means @ model.offsets,
+        30 * (joint_shifts[:BONES] - joint_shifts[0]),
+    ]
+    even = [
+        6 * deviation,
+        20 * np.sqrt(np.abs(unrotate(_AXES, means @ from_middle**2))),
+        np.c_[np.log1p(counts), misses, np.full(BONES, fitted.skin_share)],
+        np.ones((BONES, 3)),
+    ]
+    polar_on_axes = _HANDEDNESS * unrotate(_AXES, np.array(polar))
+    features = np.stack([*axial, *polar_on_axes, *even], axis=1).clip(-5, 5)
+    return (features * model.is_marked[:BONES, None, None]).astype(np.float32)
 
 
-def turned(model: MarkerModel, pose: Pose, turns: Array) -> tuple[MarkerModel, Pose]:
+def turn_bones(model: MarkerModel, pose: Pose, turns: Array) -> tuple[MarkerModel, Pose]:
     """The same markers and joints in the same poses, with the bones turned under them. Bare bones keep their angles.
 
     `turns` (22, 3) are rotation vectors on the bones' `rig.AXES`. Only what no marker can see of them is used.
     """
     changes = np.tile(np.eye(3, dtype=np.float32), (len(model.joints), 1, 1))
     changes[:BONES] = from_rotvec(rotate(_AXES, turns * _OPEN_AXES))
-    local, angles, joints = pose.local_rotations(), pose.angles.copy(), model.joints.copy()
-    for bone, parent, is_marked in zip(range(1, len(joints)), rig.PARENTS[1:], marked_bones(model)[1:], strict=False):
+    local = pose.local_rotations()
+    angles = pose.angles.copy()
+    joints = model.joints.copy()
+    for bone, parent in enumerate(rig.PARENTS[1 : len(joints)], 1):
         offset = model.joints[bone] - model.joints[parent]
-        joints[bone] = joints[parent] + (offset @ changes[parent] if is_marked else offset)
-        if is_marked:
-            own = angles_of(bone, changes[parent].T @ local[:, bone] @ changes[bone])
-            angles[:, bone] = np.clip(own, rig.LOWER[bone], rig.UPPER[bone])
-    rest_markers = joints[model.bones] + unrotate(changes[model.bones], model.rest_markers - model.joints[model.bones])
+        if model.is_marked[bone]:
+            offset = offset @ changes[parent]
+            turned = angles_of(bone, changes[parent].T @ local[:, bone] @ changes[bone])
+            angles[:, bone] = np.clip(turned, rig.LOWER[bone], rig.UPPER[bone])
+        joints[bone] = joints[parent] + offset
+    rest_markers = joints[model.bones] + unrotate(changes[model.bones], model.offsets)
     return MarkerModel(joints, model.bones, rest_markers), Pose(pose.root, pose.root_rotation @ changes[0], angles)

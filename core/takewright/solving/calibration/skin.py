@@ -1,4 +1,4 @@
-"""Markers that ride on skin: a blend of rigid attachment and linear blend skinning, whose share calibration finds."""
+"""Markers that move with skin: a blend of rigid attachment and linear blend skinning, whose share calibration finds."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,7 +9,7 @@ from takewright.arrays import Array, unrotate
 from takewright.body import freedoms, rig
 from takewright.body.kinematics import Pose
 from takewright.body.surface import surface
-from takewright.solving.marker_model import ROOT, MarkerModel
+from takewright.solving.marker_model import MarkerModel
 
 
 @dataclass(frozen=True)
@@ -28,26 +28,29 @@ class SkinnedModel(MarkerModel):
         skinned = surface().carry(self.vertices, self.rest_markers, self.joints, pose)
         return (self.vertices[:, None] >= 0) * (skinned - rigid)
 
-    def made_rigid(self, pose: Pose) -> MarkerModel:
+    def to_rigid(self, pose: Pose) -> MarkerModel:
         """With each marker fixed to its bone where the skin holds it on average over these poses."""
         rotations, positions = pose.world(self.joints)
-        shifts = unrotate(rotations[:, self.bones], self.deformation(pose, self.place(rotations, positions)))
-        return MarkerModel(
-            self.joints, self.bones, (self.rest_markers + self.share * shifts.mean(0)).astype(np.float32)
-        )
+        deformation = self.deformation(pose, self.place(rotations, positions))
+        mean_shifts = unrotate(rotations[:, self.bones], deformation).mean(0)
+        rest_markers = self.rest_markers + self.share * mean_shifts
+        return MarkerModel(self.joints, self.bones, rest_markers.astype(np.float32))
 
     def body_jacobian(self, rotations: Array, deformation: Array, holds_joints: bool) -> Array:
         """(F, 3, M, N): how the markers move with the rest joints unless held, their rest positions and the share."""
-        frames, count, markers = len(rotations), len(self.joints), np.arange(len(self.bones))
-        first = 0 if holds_joints else 3 * count
-        jacobian = np.zeros((frames, 3, len(markers), first + 3 * len(markers) + 1), np.float32)
+        frames, bone_count = rotations.shape[:2]
+        markers = np.arange(len(self.bones))
+        joint_columns = 0 if holds_joints else 3 * bone_count
+        jacobian = np.zeros((frames, 3, len(markers), joint_columns + 3 * len(markers) + 1), np.float32)
         if not holds_joints:  # moving a joint matters only as far as it is bent
-            bent = rotations[:, rig.PARENTS[:count].clip(0)] - rotations
-            bent[:, 0] = -rotations[:, 0]
-            carried = (self._influences @ rig.CARRIES[:count, :count].T).repeat(3, axis=1)
-            np.multiply(bent.swapaxes(1, 2).reshape(frames, 3, 1, -1), carried, out=jacobian[..., :first])
-        blended = (self._influences @ rotations.reshape(frames, count, 9)).reshape(frames, -1, 3, 3)
-        jacobian[:, :, markers[:, None], first + 3 * markers[:, None] + np.arange(3)] = blended.swapaxes(1, 2)
+            bends = rotations[:, rig.PARENTS[:bone_count].clip(0)] - rotations
+            bends[:, 0] = -rotations[:, 0]
+            bends = bends.swapaxes(1, 2).reshape(frames, 3, 1, -1)
+            carried = self._influences @ rig.CARRIES[:bone_count, :bone_count].T
+            np.multiply(bends, carried.repeat(3, axis=1), out=jacobian[..., :joint_columns])
+        blended = (self._influences @ rotations.reshape(frames, bone_count, 9)).reshape(frames, -1, 3, 3)
+        marker_columns = joint_columns + 3 * markers[:, None] + np.arange(3)
+        jacobian[:, :, markers[:, None], marker_columns] = blended.swapaxes(1, 2)
         jacobian[..., -1] = deformation.swapaxes(1, 2)
         return jacobian
 
@@ -55,20 +58,22 @@ class SkinnedModel(MarkerModel):
     def _influences(self) -> Array:
         """(M, J): each bone's share in moving each marker."""
         rigid = np.eye(len(self.joints), dtype=np.float32)[self.bones]
-        skinned = self._spread(1)
+        skinned = self._sum_by_bone(1)
         return skinned + (1 - skinned.sum(1, keepdims=True)) * rigid
 
     @cached_property
     def _moved(self) -> Array:
-        bones, twists = freedoms.BONES[self.unknowns], ROOT + np.flatnonzero(self.free[1] == 0)
+        bones = freedoms.BONES[self.unknowns]
         moved = self._influences @ rig.CARRIES[bones, : len(self.joints)].T
-        moved[:, twists] -= self._spread(surface().twist_lag[self.vertices])[:, bones[twists]]
+        twists = freedoms.ROOT + np.flatnonzero(self.free[1] == 0)
+        lags = self._sum_by_bone(surface().twist_lag[self.vertices])
+        moved[:, twists] -= lags[:, bones[twists]]
         return moved
 
-    def _spread(self, factors: Array | float) -> Array:
+    def _sum_by_bone(self, factors: Array | float) -> Array:
         """(M, J): the share of each vertex's skinning weights, times `factors` (M, 3), by bone."""
-        body, count = surface(), len(self.joints)
-        weights = np.float32(self.share) * (self.vertices[:, None] >= 0) * body.weights[self.vertices] * factors
-        return np.einsum(
-            "mk,mkj->mj", weights, np.eye(count, dtype=np.float32)[rig.within(body.bones[self.vertices], count)]
-        )
+        body = surface()
+        is_on_skin = self.vertices[:, None] >= 0
+        weights = np.float32(self.share) * is_on_skin * body.weights[self.vertices] * factors
+        bones = rig.within(body.bones[self.vertices], len(self.joints))
+        return np.einsum("mk,mkj->mj", weights, np.eye(len(self.joints), dtype=np.float32)[bones])
