@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from takewright.arrays import length, rotate
+from takewright.arrays import length, rotate, runs
 from takewright.body import rig
 from takewright.body.kinematics import forward
 from takewright.body.surface import surface
@@ -64,6 +64,20 @@ def skating(motion, seed=0, metres=0.008):
     """With a slow wander of the whole body, as a poor solve has."""
     wander = blurred(np.random.default_rng(seed).normal(size=(len(motion.root) + 200, 3)), round(motion.rate / 3))
     return replace(motion, root=motion.root + metres * wander[100:-100] / wander[100:-100].std())
+
+
+def slip(motion):
+    """Metres that a heel or a toe travels along the floor in one of its contacts, at most."""
+    contacts = motion.contacts
+    spans = [(point, start, stop) for point in range(4) for start, stop in runs(contacts.planted[:, point])]
+    return max(np.ptp(contacts.points[start:stop, point, :2], axis=0).max() for point, start, stop in spans)
+
+
+def on_slope(motion, degrees):
+    """With the floor tilted about the origin, so that it falls along -Y."""
+    tilt, rotations = from_rotvec(np.radians(degrees) * X), motion.rotations.copy()
+    rotations[:, 0] = tilt @ rotations[:, 0]
+    return replace(motion, root=motion.root @ tilt.T, rotations=rotations)
 
 
 def reposed(skeleton, **rotvecs):

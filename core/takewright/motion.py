@@ -9,6 +9,7 @@ import numpy as np
 from takewright.arrays import Array, length
 from takewright.body.kinematics import forward
 from takewright.findings import Finding
+from takewright.runtime.threads import by_pieces
 
 CONTACT_NAMES = ("LeftHeel", "LeftToe", "RightHeel", "RightToe")
 BODY_CONTACT_NAMES = (
@@ -81,17 +82,40 @@ class Motion:
         return self._world[1]
 
     def with_pose(self, root: Array, rotations: Array) -> Self:
-        """The same frames in another pose. The markers ride on their bones, and their residuals are measured anew."""
-        moved = replace(self, root=root, rotations=rotations)
+        """The same frames in another pose. The markers move with their bones, and their residuals are measured anew.
+
+        The contacts stay as they are, so a caller that moves the feet must move their points too.
+        """
+        posed = replace(self, root=root, rotations=rotations)
         if self.markers is None or self.marker_bones is None or len(self.markers) != len(root):
-            return moved
-        markers = self.markers.copy()
-        for bone in np.unique(self.marker_bones):
-            riders = self.marker_bones == bone
-            turn = moved.world_rotations[:, bone] @ self.world_rotations[:, bone].swapaxes(1, 2)
-            offsets = self.markers[:, riders] - self.joints[:, bone, None]
-            markers[:, riders] = moved.joints[:, bone, None] + offsets @ turn.swapaxes(1, 2)
+            return posed
+        is_moved = self._find_moved_bones(root, rotations)
+        _ = self._world  # worked out once, before the threads ask for it
+        (markers,) = by_pieces(lambda frames: [self._carry_markers(posed, is_moved, frames)], len(root))
         if self.residuals is None or self.seen_markers is None:
-            return replace(moved, markers=markers)
-        distances = length(markers - self.seen_markers).astype(self.residuals.dtype)
-        return replace(moved, markers=markers, residuals=np.where(np.isnan(self.residuals), np.nan, distances))
+            return replace(posed, markers=markers)
+        moved = is_moved[self.marker_bones]
+        distances = length(markers[:, moved] - self.seen_markers[:, moved])
+        residuals = self.residuals.copy()
+        residuals[:, moved] = np.where(np.isnan(residuals[:, moved]), np.nan, distances)
+        return replace(posed, markers=markers, residuals=residuals)
+
+    def _find_moved_bones(self, root: Array, rotations: Array) -> Array:
+        """(J,) bool: the bones that are anywhere else, in any frame of another pose."""
+        is_moved = (rotations != self.rotations).any(0).any((1, 2))
+        is_moved[0] |= not np.array_equal(root, self.root)
+        for bone, parent in enumerate(self.skeleton.parents[1:], 1):
+            is_moved[bone] |= is_moved[parent]
+        return is_moved
+
+    def _carry_markers(self, posed: "Motion", is_moved: Array, frames: slice) -> Array:
+        """The markers of some frames, where their bones take them in the `posed` motion."""
+        assert self.markers is not None and self.marker_bones is not None
+        skeleton = self.skeleton
+        rotations, joints = forward(skeleton.parents, skeleton.heads, posed.rotations[frames], posed.root[frames])
+        markers = self.markers[frames].copy()
+        for bone in np.unique(self.marker_bones[is_moved[self.marker_bones]]):
+            carried = self.marker_bones == bone
+            in_bone = (markers[:, carried] - self.joints[frames, bone, None]) @ self.world_rotations[frames, bone]
+            markers[:, carried] = joints[:, bone, None] + in_bone @ rotations[:, bone].swapaxes(1, 2)
+        return markers

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from walkers import X, Y, Z, on_all_fours, skating, standing, turned, walk
+from walkers import X, Y, Z, on_all_fours, skating, slip, standing, turned, walk
 
 from takewright.body import rig
 from takewright.feet.body_contacts import body_points
@@ -76,6 +76,13 @@ def test_a_treadmill_gives_contacts_and_locked_feet_ride_its_belt():
     assert (contacts.planted == down).mean() > 0.92
     assert belt_travel(contacts.points, motion.rate)[-1] == pytest.approx(3.6 * Y, abs=0.03)
     noisy = skating(motion)
-    locked = lock_feet(noisy)
+    locked = lock_feet(noisy, (0, len(noisy.root)))
     assert np.abs(locked.joints - noisy.joints).max() < 0.06
     assert measure_feet(locked).drift.max() < 0.4 * measure_feet(noisy).drift.max()
+    creeping = skating(motion, metres=0.002)
+    held = lock_feet(creeping)
+    assert np.abs(held.joints - creeping.joints).max() < 0.012
+    on_belt = replace(
+        held.contacts, points=held.contacts.points - belt_travel(held.contacts.points, held.rate)[:, None]
+    )
+    assert slip(replace(held, contacts=on_belt)) < 0.003

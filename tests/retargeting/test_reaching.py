@@ -9,6 +9,7 @@ from walkers import (
     on_all_fours,
     our_skeleton,
     skating,
+    slip,
     standing,
     stretched,
     turned,
@@ -169,7 +170,7 @@ def test_a_pin_holds_a_limb_over_its_range_and_tells_when_it_cannot():
 
 
 def test_a_redone_range_joins_the_rest_and_is_what_a_whole_solve_gives():
-    motion, characters = skating(walk(seconds=8)[0]), [Character(LONG_ARMS)]
+    motion, characters = skating(walk(seconds=8)[0], metres=0.003), [Character(LONG_ARMS)]
     before = retarget_take([motion], characters)
     wave = np.zeros((960, 1))
     wave[440:520, 0] = np.hanning(80)
@@ -181,7 +182,7 @@ def test_a_redone_range_joins_the_rest_and_is_what_a_whole_solve_gives():
         new.root[outside], old.root[outside]
     )
     assert length(new.joints - old.joints).max() > 0.2 and length(new.joints - whole.joints).max() < 0.01
-    assert measure_feet(new).drift.max() < 0.002
+    assert slip(new) < 0.002
 
 
 @pytest.mark.parametrize("in_line", [True, False])

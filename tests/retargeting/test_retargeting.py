@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from walkers import X, Y, Z, our_skeleton, reposed, standing, turned, walk, with_bone
+from walkers import X, Y, Z, on_slope, our_skeleton, reposed, slip, standing, turned, walk, with_bone
 
 import takewright
 from takewright.arrays import length, unit
@@ -54,6 +54,15 @@ def test_the_same_body_in_another_rest_pose_moves_the_same(motion, rest):
     )
 
 
+@pytest.mark.parametrize("degrees", [0, 2])
+def test_the_actors_own_skeleton_moves_as_they_did_though_its_soles_are_misplaced(motion, degrees):
+    skeleton = replace(motion.skeleton, soles=motion.skeleton.soles + 0.02 * Z)
+    actor = on_slope(replace(motion, skeleton=skeleton), degrees)
+    moves = retarget(actor, skeleton).joints - actor.joints
+    assert np.ptp(actor.root[:, 1]) > 2 and np.abs(moves[..., :2]).max() < 0.01
+    assert np.ptp(moves[..., 2]) < 0.012
+
+
 def test_bone_axes_do_not_matter(motion):
     skeleton = reposed(motion.skeleton, LeftArm=0.8 * Y)[0]
     askew = replace(skeleton, tails=skeleton.heads + 0.1 * Y)
@@ -71,7 +80,8 @@ def test_feet_stay_planted_on_other_proportions_with_extra_bones(motion):
         skeleton = with_bone(skeleton, name, child)
     result = retarget(motion, skeleton)
     assert measure_feet(retarget(motion, skeleton, lock=False)).drift.max() > 0.005
-    assert measure_feet(result).drift.max() < 0.002 and measure_feet(result).penetration.max() < 0.002
+    assert slip(result) < 0.0005
+    assert measure_feet(result).drift.max() < 0.004 and measure_feet(result).penetration.max() < 0.003
     assert np.ptp(result.root[:, 1]) == pytest.approx(0.6 * np.ptp(motion.root[:, 1]), rel=0.03)
 
 
@@ -145,4 +155,6 @@ def test_the_mannequins_mesh_stays_out_of_the_floor_in_floor_work(recordings):
     cloud = takewright.read_markers(recordings / "files" / "raw" / "auto_S01_Pronetokneel01_mksrem.c3d")
     result = retarget(takewright.solve(takewright.label(cloud)), skeleton, skin=skin)
     assert len(match_bones(skeleton)) == 52 and abs(result.contacts.floor) < 0.005
-    assert (floor_depth(result, skin) > 0.02).mean() < 0.01 and floor_depth(result, skin).min() > 0
+    assert (floor_depth(result, skin) > 0.02).mean() < 0.01
+    raised_floor = replace(result.contacts, floor=result.contacts.floor + 0.003)
+    assert floor_depth(replace(result, contacts=raised_floor), skin).min() > 0  # it never floats higher than that

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from takewright.arrays import Array, length
-from takewright.feet.settings import LOCK
+from takewright.arrays import Array
 from takewright.maths.two_bone_ik import TwoBones
 
 
@@ -19,16 +18,6 @@ class Leg:
     @classmethod
     def from_joints(cls, hip: Array, knee: Array, ankle: Array, hinge: Array) -> "Leg":
         return cls(hip, TwoBones.from_vectors(knee - hip, ankle - knee, hinge))
-
-    def reach(self, correction: Array) -> Array:
-        """How far the ankle may be from the hip, when it has to be moved by `correction` metres.
-
-        A knee that is nearly straight turns by degrees for each millimetre, which is what pops. So a correction may
-        use up only half of the length that is left, and the larger it is the more bend the knee keeps.
-        """
-        full = np.sqrt(self.bones.middle + self.bones.swing)
-        slack = np.minimum(correction, LOCK.knee_slack * full)
-        return np.minimum((length(self.bones.upper + self.bones.lower) + full) / 2, full - slack)
 
     def solve(self, to_ankle: Array, engaged: Array) -> tuple[Array, Array]:
         """World rotations to add to the thigh and to the shin, so that the ankle is at `to_ankle` from the hip.

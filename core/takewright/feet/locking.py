@@ -1,150 +1,263 @@
-"""Holds planted feet still, and keeps all feet out of the floor, by moving the legs and, a little, the hips.
+"""Stops planted feet from creeping, and keeps soles out of their ground, while staying near the performance.
 
-The steps are those of Kovar, Schreiner and Gleicher, "Footskate cleanup for motion capture editing" (2002): choose
-the footprints, move the root, solve each leg, and blend out. No bone is stretched.
+There are three ways to hold a foot, and each is one set of goals for the solver in `leg_solver`:
+
+- The gentle hold stops slow creep, and leaves landings, pivots and real slides. It moves nothing above the legs.
+- The pin keeps a contact at exactly one position, and may move the hips for it.
+- A character's soles follow those of its actor, less their creep, and its hips may move for that.
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from takewright.arrays import Array, length, runs, unit
+from takewright.arrays import Array, length, runs
+from takewright.errors import TakewrightError
 from takewright.feet.contacts import contacts_of
-from takewright.feet.footprints import footprints
-from takewright.feet.leg_ik import Leg
-from takewright.feet.paths import FootPath
-from takewright.feet.settings import LOCK
+from takewright.feet.leg_solver import Legs, SoleGoals
+from takewright.feet.settings import CONTACTS, LOCK
 from takewright.feet.soles import Soles
-from takewright.feet.splicing import excerpt, spliced, with_moved_contacts
-from takewright.feet.toes import bent_toes
 from takewright.feet.treadmill import belt_travel
-from takewright.humanoid.bone_names import ancestors
 from takewright.humanoid.mapping import SIDES, BoneMap, Humanoid
-from takewright.humanoid.t_pose import LEFT, UP
-from takewright.maths.easing import blurred, envelope, nearness
-from takewright.maths.series import frames_in
-from takewright.motion import Motion
-from takewright.selection import Frames, Names, chosen, fade, frame_range, positive
+from takewright.humanoid.t_pose import UP
+from takewright.maths.easing import dilated, nearness
+from takewright.maths.series import frames_in, neighbours, smoothstep, velocity
+from takewright.motion import Contacts, Motion
+from takewright.selection import Frames, Names, chosen, frame_range, positive
 
-_UNMOVED = 1e-5  # metres
+_EXACT_TIME = 1000.0  # seconds: a hold time that leaves no creep which could be seen
 
 
 def lock_feet(
     motion: Motion, frames: Frames = None, feet: Names = None, ease: float = LOCK.ease, bone_map: BoneMap = None
 ) -> Motion:
-    """The motion with its planted heels and toes held still, for the `feet` named ("Left", "Right") or both.
+    """The motion with its planted heels and toes held still, and out of the ground.
 
-    Corrections fade over `ease` seconds around each contact. Frames outside `frames` do not change, so the lock
-    also fades over the first and last `ease` seconds of a range. `bone_map` is for a skeleton that maps wrongly.
+    On the whole take, only creep is stopped: landings, pivots and real slides stay as they were performed, and nothing
+    above the legs moves. Over chosen `frames`, each contact is pinned exactly, and the hips may move for it.
+
+    Args:
+        motion: Its own contacts are used if it has any.
+        frames: A start and a stop. Frames outside do not change, so the pin fades in and out just inside the range.
+        feet: "Left" or "Right"; None for both.
+        ease: Seconds over which a correction fades.
+        bone_map: For a skeleton whose bones are matched wrongly.
     """
     positive(ease, "the ease time")
-    span, sides = frame_range(frames, len(motion.root)), chosen(feet, SIDES, "foot")
+    count = len(motion.root)
+    span = frame_range(frames, count)
+    nowhere, wanted = np.zeros((2, count, 2), bool)
+    if frames is None:
+        wanted[:, chosen(feet, SIDES, "foot")] = True
+        return lock_feet_where(motion, wanted, nowhere, ease, bone_map)
+    width = min(frames_in(ease, motion.rate), (span.stop - span.start - 1) // 2)
+    start = span.start + width if span.start > 0 else 0
+    stop = span.stop - width if span.stop < count else count
+    wanted[start:stop, chosen(feet, SIDES, "foot")] = True
+    return lock_feet_where(motion, nowhere, wanted, width / motion.rate, bone_map)
+
+
+def lock_feet_where(
+    motion: Motion, held: Array, pinned: Array, ease: float = LOCK.ease, bone_map: BoneMap = None
+) -> Motion:
+    """The motion with its contacts held gently where `held` is set, and pinned exactly where `pinned` is.
+
+    Both masks are (frames, 2), for the left and the right foot. Frames more than `ease` seconds from either do not
+    change. The result's markers, residuals and contacts describe the new pose.
+    """
+    if not np.shape(held) == np.shape(pinned) == (len(motion.root), 2):
+        raise TakewrightError(f"the feet to lock must be given as ({len(motion.root)}, 2) masks")
     contacts = contacts_of(motion, bone_map)
     soles = Soles.from_body(Humanoid.from_skeleton(motion.skeleton, bone_map)).levelled(motion, contacts.points)
-    width = frames_in(ease, motion.rate)
-    part = replace(excerpt(motion, span), contacts=contacts.at(span))
-    belt = belt_travel(contacts.points, motion.rate)[span]
-    held = hold_feet(part, soles, [float(side in sides) for side in range(2)], width, belt)
-    bones = [bone for side in SIDES for bone in _leg_bones(soles.body, side)]
-    locked = spliced(replace(motion, contacts=contacts), held, span, bones, fade(span, len(motion.root), width))
-    return with_moved_contacts(locked, soles)
+    for solve, mask in ((_hold_gently, held & ~pinned.all(0)), (_pin, pinned)):
+        if not mask.any():
+            continue
+        legs = Legs.from_motion(motion, soles)
+        corrections, ground = solve(legs, contacts, mask, ease)
+        points = legs.points(corrections)
+        width = round(ease * motion.rate) + 1
+        toe_shares = np.stack([nearness(side, width) for side in mask.T], axis=1)
+        motion = motion.with_pose(*legs.pose(corrections, (points[..., 2] - ground)[:, 1::2], toe_shares))
+        is_moved = corrections.any(1)[:, None, None]
+        contacts = replace(contacts, points=np.where(is_moved, points, contacts.points))
+    return replace(motion, contacts=contacts)
 
 
-def hold_feet(
-    motion: Motion, soles: Soles, strengths: Sequence[float], width: int, belt: Array, fixed: Array | None = None
-) -> Motion:
-    """The motion with each foot held by its strength, from 0 to 1, on ground that moves by `belt`.
+@dataclass(frozen=True, eq=False)
+class Footing:
+    """How an actor's heels and toes meet the ground. Arrays are (frames, 4, ...), as `CONTACT_NAMES`."""
 
-    Of its contacts' points only the heights count: they say which contacts are on the floor and which on a step.
-    `fixed` (frames, 4, 3) gives positions that are settled already, and is NaN elsewhere.
+    planted: Array
+    points: Array  # metres
+    belt: Array  # (frames, 1, 3) metres that a treadmill has moved
+    ground: Array  # the height below which each point should not go
+    hold_times: Array  # seconds for which each is held: long where it creeps, and none where it really moves
+
+    @classmethod
+    def from_contacts(cls, contacts: Contacts, points: Array, size: float, rate: float) -> "Footing":
+        """`points` are those of the pose, and `size` is the body's, with 1 for an adult."""
+        levels = _contact_levels(points[..., 2], contacts.planted)
+        # A sole that rests a little under the floor is an error of the solve. One far under it is on lower ground.
+        levels += np.clip(contacts.floor - levels, 0, size * LOCK.floor_lift)
+        belt = belt_travel(contacts.points, rate)[:, None]
+        hold_times = _find_hold_times((points - belt)[..., :2] / size, contacts.planted, rate)
+        return cls(contacts.planted, points, belt, _spread_ground(levels, contacts), hold_times)
+
+    def scaled(self, floor: float, scale: Array) -> "Footing":
+        """Larger by `scale` (3,) on each axis, about the point of the floor that is at the origin."""
+        points = floor * UP + scale * (self.points - floor * UP)
+        return replace(self, points=points, belt=scale * self.belt, ground=floor + scale[2] * (self.ground - floor))
+
+
+def follow_footing(
+    motion: Motion, soles: Soles, footing: Footing, strengths: Sequence[float], settled: Array | None
+) -> tuple[Array, Array]:
+    """The root and the rotations with which a character's planted soles move as its actor's do, without their creep.
+
+    Args:
+        motion: The character's, with rotations that were copied from the actor.
+        soles: The character's.
+        footing: The actor's, scaled. It gives heights and steps, but not the position at which a foot is put down.
+        strengths: For the left and the right foot, from 0, which leaves it alone, to 1.
+        settled: (frames, 4, 3) positions that the points must keep, and NaN elsewhere.
     """
-    body, count, contacts = soles.body, len(motion.root), motion.contacts
-    assert contacts is not None
-    ground, sides = belt + contacts.floor * UP, np.flatnonzero(strengths)
-    used = {0, *(one for side in SIDES for bone in _leg_bones(body, side) for one in _with_parent(body, bone))}
-    joints = {bone: motion.joints[:, bone] - ground for bone in used}
-    world = {bone: motion.world_rotations[:, bone].astype(float) for bone in used}
-    planted, heights = contacts.planted.reshape(count, 2, 2), contacts.points[..., 2].reshape(count, 2, 2)
-    down = (planted[..., 0] | planted[..., 1]).T
-    weights = [nearness(foot, width) for foot in down]
-    jitter, brief = int(LOCK.jitter_time * motion.rate), max(width // 2, 1)
-    legs, paths = [], []
-    for index, side in enumerate(SIDES):
-        hip, knee, ankle = _leg_bones(body, side)[:3]
-        hinge = world[hip] @ (LEFT @ soles.t_pose[side + "UpLeg"])
-        legs.append(Leg.from_joints(joints[hip], joints[knee], joints[ankle], unit(hinge)))
-        rows = slice(2 * index, 2 * index + 2)
-        path = FootPath(joints[ankle], world[ankle], soles.offsets[rows], soles.radii[rows])
-        if index in sides:
-            smooth = path.smoothed(weights[index], 2 * jitter)
-            levels = heights[:, index] - contacts.floor
-            targets = footprints(smooth.points, planted[:, index], levels, path.radii, LOCK.snap_height * body.size)
-            if fixed is not None:
-                _settle(targets, planted[:, index], fixed[:, rows] - ground[:, None])
-            path = path.towards(smooth.held(planted[:, index], targets, width), strengths[index])
-        paths.append(path)
+    legs = Legs.from_motion(motion, soles)
+    points = legs.points()
+    strength = np.repeat(strengths, 2)
+    free_legs = np.tile(np.array(strengths) > 0, (len(points), 1))
+    goals = _ground_goals(legs, footing.ground, free_legs, LOCK.ground, free_root=True)
 
-    shift = _hip_shift(legs, [path.ankle for path in paths], weights, frames_in(LOCK.hip_time, motion.rate), jitter)
-    rotations = motion.rotations.copy()
-    for index, (side, leg, path) in enumerate(zip(SIDES, legs, paths, strict=True)):
-        path = path.moved((1 - weights[index])[:, None] * shift)  # a foot in the air rides with the hips
-        bones, toe_bend = _leg_bones(body, side), np.eye(3)
-        foot_change = path.rotation @ world[bones[2]].swapaxes(1, 2)
-        if index in sides:
-            path = path.above_floor(path.points[..., 2].min(1), down[index], brief)
-        if index in sides and len(bones) > 3:
-            toes = foot_change @ world[bones[3]]
-            toe_bend, tip_height = bent_toes(soles, side + "ToeBase", toes, path.points[:, 1, 2], brief)
-            path = path.above_floor(tip_height, down[index], brief)
-        changes = [*_reach_for(leg, path.ankle - shift, width), foot_change, toe_bend @ foot_change]
-        for bone, change, above in zip(bones, changes, [np.eye(3), *changes], strict=False):
-            parent = above @ world[_with_parent(body, bone)[1]]
-            rotations[:, bone] = parent.swapaxes(1, 2) @ change @ world[bone]
-    return replace(motion, root=(motion.root + shift).astype(motion.root.dtype), rotations=rotations)
+    planted = footing.planted & (strength > 0)
+    heights = np.maximum(footing.points[..., 2], footing.ground)
+    _set_heights(goals, planted, points[..., 2] + strength * (heights - points[..., 2]), LOCK.planted)
+    # The goal to stay still and a weak goal to move as the actor does add up to one.
+    hold_times = np.hypot(footing.hold_times, LOCK.ease)
+    held_share = (footing.hold_times / hold_times) ** 2
+    creep = _accumulate(held_share[..., None] * _steps(footing.points - footing.belt))
+    creep -= _contact_levels(creep, footing.planted)
+    creep /= np.maximum(length(creep[..., :2]) / (soles.body.size * LOCK.furthest), 1)[..., None]
+    steps = _steps(footing.points - creep)
+    own_steps = _steps(points)
+    _set_steps(goals, planted, own_steps + strength[:, None] * (steps - own_steps), hold_times * motion.rate)
+    if settled is not None:
+        is_settled = np.isfinite(settled)
+        goals.positions[is_settled] = settled[is_settled]
+        goals.position_precisions[is_settled] = LOCK.ground**-2
+
+    corrections = legs.solve(goals, LOCK.ease)
+    toe_heights = (legs.points(corrections)[..., 2] - footing.ground)[:, 1::2]
+    return legs.pose(corrections, toe_heights, free_legs)
 
 
-def _leg_bones(body: Humanoid, side: str) -> list[int]:
-    return [body.bones[name] for part in ("UpLeg", "Leg", "Foot", "ToeBase") if (name := side + part) in body.bones]
+def _hold_gently(legs: Legs, contacts: Contacts, held: Array, ease: float) -> tuple[Array, Array]:
+    """The corrections, and the height of the ground (frames, 4)."""
+    rate, size = legs.motion.rate, legs.soles.body.size
+    footing = Footing.from_contacts(contacts, legs.points(), size, rate)
+    goals = _ground_goals(legs, footing.ground, dilated(held, round(ease * rate)), LOCK.ground, free_root=False)
+    goals.position_precisions[~held.repeat(2, 1)] = 0
+    _set_steps(goals, contacts.planted & held.repeat(2, 1), _steps(footing.belt), footing.hold_times * rate)
+    return legs.limit(legs.solve(goals, ease), size * LOCK.furthest), footing.ground
 
 
-def _with_parent(body: Humanoid, bone: int) -> tuple[int, int]:
-    return bone, next(ancestors(body.skeleton, bone), 0)
+def _pin(legs: Legs, contacts: Contacts, pinned: Array, ease: float) -> tuple[Array, Array]:
+    """The corrections, and the height of the ground (frames, 4)."""
+    points, rate = legs.points(), legs.motion.rate
+    levels = contacts.floor + _snap_to_floor(legs, points[..., 2] - contacts.floor, contacts.planted)
+    ground = _spread_ground(levels, contacts)
+    near = dilated(pinned.any(1), round(ease * rate))
+    goals = _ground_goals(legs, ground, np.c_[near, near], LOCK.pinned, free_root=True)
+    goals.position_precisions[~pinned.repeat(2, 1)] = 0
+    # A planted foot that is not being pinned stays where it was while the hips move.
+    is_left_alone = contacts.planted & ~dilated(pinned, round(ease * rate)).repeat(2, 1)
+    goals.positions[is_left_alone] = points[is_left_alone]
+    goals.position_precisions[is_left_alone] = np.array([LOCK.pinned, LOCK.pinned, LOCK.planted]) ** -2
+    planted = contacts.planted & pinned.repeat(2, 1)
+    _set_heights(goals, planted, levels, LOCK.pinned)
+    _set_steps(goals, planted, _steps(belt_travel(contacts.points, rate))[:, None], _EXACT_TIME * rate)
+    return legs.solve(goals, ease, LOCK.pin_iterations), ground
 
 
-def _settle(targets: Array, planted: Array, fixed: Array) -> None:
-    """A contact that is fixed in any of its frames is there in all of them."""
-    for point in range(2):
+def _find_hold_times(paths: Array, planted: Array, rate: float) -> Array:
+    """(frames, 4) seconds, from `paths` (frames, 4, 2) along the ground, in metres on an adult."""
+    speed = length(velocity(paths, rate, frames_in(CONTACTS.speed_window, rate)))
+    stillness = smoothstep(2 - 2 * speed / LOCK.moving_speed) * _stays_planted(planted)
+    creep = _accumulate(stillness[..., None] * _steps(paths))
+    # Creep that keeps up for longer than it could be held is a real slide.
+    travel = CONTACTS.creep_time * length(velocity(creep, rate, frames_in(CONTACTS.creep_time / 2, rate)))
+    return LOCK.hold_time * stillness**2 / (1 + (travel / LOCK.furthest) ** 4)
+
+
+def _contact_levels(heights: Array, planted: Array) -> Array:
+    """(frames, 4): over each contact, the median of its `heights`. Elsewhere it is zero."""
+    levels = np.zeros(heights.shape)
+    for point in range(heights.shape[1]):
         for start, stop in runs(planted[:, point]):
-            known = start + np.flatnonzero(np.isfinite(fixed[start:stop, point, 0]))
-            if len(known):
-                targets[start:stop, point, :2] = np.median(fixed[known, point, :2], axis=0)
+            levels[start:stop, point] = np.median(heights[start:stop, point], axis=0)
+    return levels
 
 
-def _correction(leg: Leg, ankle: Array) -> Array:
-    return ankle - (leg.hip + leg.bones.upper + leg.bones.lower)
+def _snap_to_floor(legs: Legs, heights: Array, planted: Array) -> Array:
+    """(frames, 4) metres above the floor at which contacts are pinned: none if they are near it, and else their own.
 
-
-def _hip_shift(legs: list[Leg], ankles: list[Array], weights: list[Array], reach: int, jitter: int) -> Array:
-    """The hips follow the planted feet, slowly, and then come nearer wherever a leg would have to overreach.
-
-    Over a planted foot they also lose their jitter, which would otherwise all go into the knee.
+    A pointed foot rests on the tips of its toes, so its ball keeps its height.
     """
-    hips = (legs[0].hip + legs[1].hip) / 2
-    pulls = [
-        weight[:, None] * _correction(leg, ankle) for leg, ankle, weight in zip(legs, ankles, weights, strict=True)
-    ]
-    shift = blurred((pulls[0] + pulls[1]) / np.maximum(weights[0] + weights[1], 1)[:, None], reach)
-    shift += np.maximum(*weights)[:, None] * (blurred(hips, jitter) - hips)
-    for _ in range(3):  # helping one leg changes what the other needs
-        for leg, ankle, weight in zip(legs, ankles, weights, strict=True):
-            to_ankle = ankle - shift - leg.hip
-            excess = length(to_ankle) - leg.reach(length(_correction(leg, ankle - shift)))
-            shift = shift + blurred(unit(to_ankle), reach) * envelope(weight * np.maximum(excess, 0), reach)[:, None]
-    return shift
+    levels = _contact_levels(heights, planted)
+    near_floor = legs.soles.body.size * CONTACTS.near_floor
+    snapped = levels * smoothstep(levels / near_floor - 1)
+    heel_rises = _contact_levels(heights[:, ::2] - heights[:, 1::2], planted[:, 1::2])
+    foot_lengths = length(legs.soles.offsets[1::2] - legs.soles.offsets[::2])
+    is_pointed = heel_rises > LOCK.pointed * foot_lengths
+    snapped[:, 1::2][is_pointed] = np.maximum(levels, 0)[:, 1::2][is_pointed]
+    return snapped
 
 
-def _reach_for(leg: Leg, ankle: Array, width: int) -> tuple[Array, Array]:
-    moved, to_ankle = length(_correction(leg, ankle)), ankle - leg.hip
-    within_reach = unit(to_ankle) * np.minimum(length(to_ankle), leg.reach(moved))[:, None]
-    return leg.solve(within_reach, nearness(moved > _UNMOVED, width))
+def _spread_ground(levels: Array, contacts: Contacts) -> Array:
+    """(frames, 4): the `levels` during contacts. Between them nothing shows the ground, so it is taken to be low."""
+    before, after = neighbours(contacts.planted)
+    # A row is added for the points that have no contact before or after a frame.
+    known = np.r_[levels, np.full((1, 4), contacts.floor)]
+    lower = np.minimum(np.take_along_axis(known, before, 0), np.take_along_axis(known, after, 0))
+    return np.where(contacts.planted, levels, np.minimum(lower, contacts.floor))
+
+
+def _ground_goals(legs: Legs, ground: Array, free_legs: Array, deviation: float, free_root: bool) -> SoleGoals:
+    """Goals that lift sunken points onto the `ground`, and keep those that are just above it from going in."""
+    positions = legs.points()
+    clearances = (positions[..., 2] - ground) / legs.soles.body.size
+    positions[..., 2] = np.maximum(positions[..., 2], ground)
+    precisions, steps, step_precisions = np.zeros((3, *positions.shape))
+    precisions[..., 2] = smoothstep(1 - clearances / (2 * LOCK.ground)) / deviation**2
+    return SoleGoals(positions, precisions, steps, step_precisions, free_legs, free_legs.any(1) & free_root)
+
+
+def _set_heights(goals: SoleGoals, planted: Array, heights: Array, deviation: float) -> None:
+    goals.positions[planted, 2] = heights[planted]
+    goals.position_precisions[planted, 2] = deviation**-2
+
+
+def _set_steps(goals: SoleGoals, planted: Array, steps: Array, hold_frames: Array | float) -> None:
+    """Asks the `planted` points to make these `steps` along the ground.
+
+    Slipping by some distance in `hold_frames` costs as much as being that far from its own position for as long.
+    """
+    # Without a weak tie to its own position, a foot would trade a step sideways for height, or the reverse.
+    goals.position_precisions[planted] += LOCK.shift**-2
+    goals.steps[:] = steps
+    precisions = _stays_planted(planted) * (hold_frames / LOCK.shift) ** 2
+    goals.step_precisions[..., :2] = precisions[..., None]
+
+
+def _steps(paths: Array) -> Array:
+    """From each frame to the next; zero in the last."""
+    return np.diff(paths, axis=0, append=paths[-1:])
+
+
+def _accumulate(steps: Array) -> Array:
+    """The path from zero that makes these steps."""
+    return np.cumsum(steps, axis=0) - steps
+
+
+def _stays_planted(planted: Array) -> Array:
+    """Whether each point is planted in a frame and in the next."""
+    return planted & np.r_[planted[1:], np.zeros_like(planted[:1])]

@@ -52,11 +52,21 @@ class BeltSettings:
 @dataclass(frozen=True)
 class LockSettings:
     ease: float = 0.2  # seconds over which a correction fades around a contact
-    hip_time: float = 0.15  # seconds, each way, over which a move of the hips is spread
-    jitter_time: float = 0.026  # seconds, each way, within which a change is noise
-    snap_height: float = 0.06  # metres: a contact this near the floor is held on it
+    hold_time: float = 10.0  # seconds for which a resting point is held before it has noticeably given way
+    moving_speed: float = 0.16  # m/s at which a planted point is landing, pivoting or leaving, and is not held
+    furthest: float = 0.02  # metres by which an ankle, a heel or a toe is ever moved, unless it is pinned
+    floor_lift: float = 0.007  # metres by which a sole that rests off the floor is brought towards it
     pointed: float = 0.7  # share of a foot's length by which its heel is above its ball, when it is on its toe tips
-    knee_slack: float = 0.005  # share of its length that a corrected leg keeps in hand: about 11 degrees at the knee
+    pin_iterations: int = 16  # at most
+    # Standard deviations of the corrections: the larger, the more readily a part gives way.
+    shift: float = 0.007  # metres, of the root and of a footprint
+    swing: float = 0.7  # degrees, of a whole leg about its hip
+    knee: float = 1.5
+    foot: float = 5.0
+    # Standard deviations of the goals, in metres: the smaller, the more exactly one is met.
+    ground: float = 0.002  # for what would be under the ground
+    planted: float = 0.001  # for a character's planted sole
+    pinned: float = 0.0001
 
 
 CONTACTS, BODY_CONTACTS, BELT, LOCK = ContactSettings(), BodyContactSettings(), BeltSettings(), LockSettings()

@@ -39,6 +39,11 @@ class Soles:
         upright = np.repeat([self.t_pose[side + "Foot"] for side in SIDES], 2, axis=0)
         return self.body.leg_length + float((self.radii - rotate(upright, self.offsets)[:, 2]).mean())
 
+    def leg_bones(self, side: int) -> list[int]:
+        """The thigh, the shin, the foot and, if the skeleton has them, the toes. The left side is 0."""
+        names = [SIDES[side] + part for part in ("UpLeg", "Leg", "Foot", "ToeBase")]
+        return [self.body.bones[name] for name in names if name in self.body.bones]
+
     def points(self, motion: Motion) -> Array:
         """(frames, 4, 3) in the world."""
         if not len(motion.root):

@@ -47,7 +47,9 @@ def cut_clip(motion: Motion, frames: Frames, loop: bool = False, bone_map: BoneM
         return closed
     # Locked among its neighbours, the middle cycle ends nearly as it begins.
     count, cycles = len(clip.root), 1 + int(CLIPS.lock_context * motion.rate) // (len(clip.root) - 1)
-    locked = lock_feet(with_moved_contacts(_repeated(closed, *step, cycles), soles), bone_map=bone_map)
+    repeated = with_moved_contacts(_repeated(closed, *step, cycles), soles)
+    # The slide that closing adds is no part of the performance, so the contacts are pinned exactly.
+    locked = lock_feet(repeated, (0, len(repeated.root)), bone_map=bone_map)
     middle = cut_clip(locked, (cycles * (count - 1), cycles * (count - 1) + count))
     return with_moved_contacts(_closed(middle, *step), soles)
 

@@ -59,7 +59,9 @@ class Ground:
 
         clearances = pairing.girth * thickness
         soles = performer.soles[..., 2].reshape(-1, 2, 2).min(2)
-        clearances[:, _ANKLES] = copied[:, _ANKLES] - soles
+        # A foot that was locked is on its own ground, which may be lower than the floor.
+        is_locked = np.array(pairing.foot_strengths) > 0
+        clearances[:, _ANKLES] = copied[:, _ANKLES] - np.where(is_locked, np.maximum(soles, floor), soles)
         low = np.maximum(
             closeness((soles - floor) / performer.model.body.size, (GOALS.floor_margin, GOALS.near_floor[0])),
             _planted(performer),

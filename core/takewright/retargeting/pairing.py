@@ -9,15 +9,14 @@ import numpy as np
 from takewright.arrays import Array
 from takewright.body import rig
 from takewright.feet.contacts import body_contacts_of, contacts_of
-from takewright.feet.locking import hold_feet
+from takewright.feet.locking import Footing, follow_footing
 from takewright.feet.settings import LOCK
 from takewright.feet.soles import Soles
 from takewright.feet.splicing import excerpt
-from takewright.feet.treadmill import belt_travel
 from takewright.humanoid.hierarchy import connected, pruned
 from takewright.humanoid.mapping import SIDES, BoneMap, Humanoid
 from takewright.humanoid.t_pose import UP
-from takewright.maths.series import frames_in, smoothstep
+from takewright.maths.series import smoothstep
 from takewright.motion import Contacts, Motion
 from takewright.retargeting.character import LIMBS, Character
 from takewright.retargeting.settings import GOALS
@@ -31,6 +30,7 @@ class Pairing:
     character: Character
     source: Soles
     target: Soles
+    hovers: Array  # (2,) metres by which each sole of the actor's skeleton is above the floor when they stand on it
 
     @classmethod
     def from_motion(cls, motion: Motion, character: Character, source_map: BoneMap, window: slice) -> "Pairing":
@@ -41,12 +41,13 @@ class Pairing:
             motion = excerpt(motion, window)
         if contacts.body is None:
             contacts = replace(contacts, body=body_contacts_of(replace(motion, contacts=contacts), source_map))
-        return cls(motion, contacts, character, source.levelled(motion, contacts.points), target)
+        levelled = source.levelled(motion, contacts.points)
+        return cls(motion, contacts, character, levelled, target, (levelled.radii - source.radii).reshape(2, 2).mean(1))
 
     @property
     def scale(self) -> float:
         """Of the character's height to the actor's, at the hips."""
-        return self.target.hip_height / self.source.hip_height
+        return self.target.hip_height / (self.source.hip_height - self.hovers.mean())
 
     @property
     def girth(self) -> float:
@@ -72,19 +73,21 @@ class Pairing:
         return replace(self.target, body=legs), kept
 
     def copied(self, travel_scale: float, fixed: Array | None) -> tuple[Motion, list[int]]:
-        """With its feet locked, and the bones that are driven. `fixed` is as `hold_feet` takes it."""
+        """With its feet locked, and the bones that are driven. `fixed` is as `follow_footing` takes it."""
         motion, (legs, kept), ground = self.motion, self._legs, self.contacts.floor * UP
         rotations, driven = copied_rotations(motion, self.source, self.target, self.contacts.floor)
         scale = np.array([travel_scale, travel_scale, self.scale])
         at_origin = Motion(legs.body.skeleton, np.zeros((len(rotations), 3)), rotations[:, kept], motion.rate)
-        root = ground + scale * (_hips(motion, self.source.body) - ground) - _hips(at_origin, legs.body)
+        hips = _hips(motion, self.source.body) - self.hovers.min() * UP
+        root = ground + scale * (hips - ground) - _hips(at_origin, legs.body)
         contacts = replace(self.contacts, points=ground + scale * (self.contacts.points - ground))
         if any(self.foot_strengths):
-            belt, ease = belt_travel(self.contacts.points, motion.rate) * scale, frames_in(LOCK.ease, motion.rate)
-            held = hold_feet(
-                replace(at_origin, root=root, contacts=contacts), legs, self.foot_strengths, ease, belt, fixed
-            )
-            root, rotations[:, kept] = held.root, held.rotations
+            footing = Footing.from_contacts(self.contacts, self.contacts.points, self.source.body.size, motion.rate)
+            floating = np.maximum(self.hovers - self.hovers.min() - LOCK.floor_lift, 0).repeat(2)
+            footing = replace(footing, points=footing.points + np.outer(floating, UP), ground=footing.ground + floating)
+            footing = footing.scaled(self.contacts.floor, scale)
+            unlocked = replace(at_origin, root=root)
+            root, rotations[:, kept] = follow_footing(unlocked, legs, footing, self.foot_strengths, fixed)
         return Motion(self.target.body.skeleton, root, rotations, motion.rate, contacts, motion.actor), driven
 
     def sole_points(self, motion: Motion) -> Array:
