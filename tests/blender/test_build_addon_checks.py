@@ -43,7 +43,7 @@ def test_a_changed_core_gets_another_version_so_that_blender_installs_it(tmp_pat
     versions = []
     for code in ("speed = 1", "speed = 2", "speed = 1"):
         (tmp_path / "module.py").write_text(code)
-        versions.append(Version(BUILD["local_version"](tmp_path)))
+        versions.append(Version(BUILD["make_local_version"](tmp_path)))
     assert versions[0] == versions[2] != versions[1] and versions[0].public == takewright.__version__
 
 
@@ -71,7 +71,7 @@ def test_blender_4_2_0_which_ignores_python_tags_gets_the_wheels_of_its_python(e
 
 def test_the_build_for_the_extensions_platform_leaves_every_wheel_as_published(tmp_path):
     core = wheel(tmp_path, "takewright", takewright.__version__)
-    manifest, wheels = wheels_of(BUILD["build"](BUILD["this_platform"](), tmp_path, published_core=core))
+    manifest, wheels = wheels_of(BUILD["build"](BUILD["detect_platform"](), tmp_path, published_core=core))
     published = {path.name: path for path in [core, *BUILD["CACHE"].rglob("*.whl")]}
     assert core.name in wheels and all(data == published[name].read_bytes() for name, data in wheels.items())
     assert manifest["copyright"] and Version(manifest["blender_version_min"]) > Version("4.2.0")
@@ -85,7 +85,7 @@ def test_the_bundled_protobuf_suits_extensions_that_need_one_below_5(extension):
 
 
 def pinned(python, flavour):
-    return {pin.split("==")[0] for pin in BUILD["pins"](python, flavour)}
+    return {pin.split("==")[0] for pin in BUILD["list_pins"](python, flavour)}
 
 
 def test_the_cuda_build_swaps_onnx_runtime():
