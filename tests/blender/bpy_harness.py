@@ -68,10 +68,13 @@ def checks_in(script):
     return re.findall(r"^def (check_\w+)", script.read_text("utf-8"), re.MULTILINE)
 
 
-def run_checks(python, extension, script, home):
-    """Each check's traceback, or "" if it passed, in a Blender that has just installed the extension."""
+def run_checks(python, extension, script, home, cases=()):
+    """Each check's traceback, or "" if it passed, in a Blender that has just installed the extension.
+
+    With `cases`, each check is called with each of them, and its key is `name-case`.
+    """
     output = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "errors": "replace"}
-    command = [python, CHECK_RUNNER, extension, script]
+    command = [python, CHECK_RUNNER, extension, script, *cases]
     done = subprocess.run(command, cwd=home, env=environment(home / "settings"), **output)
     assert done.returncode == 0, done.stdout[-3000:]
     return json.loads((home / "faults.json").read_bytes())

@@ -1,36 +1,53 @@
-"""The files of release 0.1.0, and its manual's examples. The files are never edited: users have their like."""
+"""Finds and runs the examples in a release's manual."""
 
-import json
 import re
+import shlex
 from pathlib import Path
+from textwrap import dedent
 
-import numpy as np
+from releases import FOLDER
 
-import takewright
+from takewright.cli import main
 
-RELEASED = Path(__file__).with_name("0.1.0")
+BLOCK = re.compile(r"^```\w+\n(?P<fenced>(?s:.*?))^```|(?<=\n\n)(?P<indented>(?: {4}.*\n)+)", re.MULTILINE)
+# Lines that failed in their own release too, and what they should have said.
+MISPRINTS = {
+    'write_bvh(takewright.lock_feet(motion), "take.bvh")': 'write_bvh("take.bvh", takewright.lock_feet(motion))'
+}
 
 
-def stored(name):
-    return json.loads((RELEASED / name).read_text("utf-8"))
+def list_pages(release, in_blender):
+    """The names of the pages whose examples run inside Blender, or of those whose examples run outside it."""
+    pages = sorted((FOLDER / release / "docs").glob("*.md"))
+    return [page.name for page in pages if ("bpy.ops" in page.read_text("utf-8")) == in_blender]
 
 
-def run_examples(page):
-    """Runs them in order, in the current folder, and returns the names that they leave."""
-    names = {}
-    for number, code in enumerate(
-        re.findall(r"```python\n(.*?)```", (RELEASED / "docs" / page).read_text("utf-8"), re.S)
-    ):
-        exec(compile(code, f"{page}, example {number + 1}", "exec"), names)
+def run_examples(release, page, **given):
+    """Runs a page's examples in order, in the current folder, and returns the Python names that they leave."""
+    text = (FOLDER / release / "docs" / page).read_text("utf-8")
+    for misprint, correction in MISPRINTS.items():
+        text = text.replace(misprint, correction)
+    blocks = [dedent(match["fenced"] or match["indented"]) for match in BLOCK.finditer(text)]
+    assert blocks, f"{page} has no examples"
+    names = dict(given)
+    for number, block in enumerate(blocks, 1):
+        if block.startswith("takewright "):
+            for line in block.splitlines():
+                run_command(line)
+        elif not is_for_developers(block):
+            exec(compile(block, f"{page}, example {number}", "exec"), names)
     return names
 
 
-def write_take_with_stick(path):
-    """The demo, beside a swinging rigid body whose markers have the names that cleanup.md uses."""
-    cloud = takewright.demo_take(seconds=4).cloud
-    swing = np.sin(np.arange(len(cloud.points)) / cloud.rate)[:, None, None] * [0.1, 0.6, 0.2]
-    stick = swing + np.array([[-1.6, 0, 1.1], [-1.47, 0.01, 1.1], [-1.58, 0.2, 1.14], [-1.62, 0.03, 1.38]])
-    names = [f"*{column}" for column in range(cloud.points.shape[1])] + ["Stick 3", "Stick 4", "Stick 5", "Stick 6"]
-    points = np.hstack([cloud.points, stick])
-    takewright.write_markers(path, takewright.cloud_from_points(points, cloud.rate, names, units="m", up="Z"))
-    return cloud
+def is_for_developers(block):
+    return block.startswith(("pip ", "python ")) or "benchmarks" in block
+
+
+def run_command(line):
+    words = shlex.split(line, comments=True)[1:]
+    if "--scheduler" in words:  # it needs a cluster; tests/batch starts one
+        return
+    assert not main(words), line
+    if "-o" in words:
+        output = Path(words[words.index("-o") + 1])
+        assert any(Path().glob(f"{output.stem}*{output.suffix}")), f"nothing was written by: {line}"

@@ -2,6 +2,7 @@ from pathlib import Path
 
 import bpy_harness
 import pytest
+from releases import RELEASES
 
 CHECKS = Path(__file__).with_name("blend_checks.py")
 
@@ -13,10 +14,11 @@ def faults(request, tmp_path_factory):
     except bpy_harness.NoBpy as reason:
         bpy_harness.skip_outside_ci(reason)
     extension = bpy_harness.build_zip(tmp_path_factory.mktemp("dist"))
-    return bpy_harness.run_checks(python, extension, CHECKS, tmp_path_factory.mktemp("blender"))
+    return bpy_harness.run_checks(python, extension, CHECKS, tmp_path_factory.mktemp("blender"), RELEASES)
 
 
+@pytest.mark.parametrize("release", RELEASES)
 @pytest.mark.parametrize("check", bpy_harness.checks_in(CHECKS))
-def test_in_blender(faults, check):
-    if faults[check]:
-        pytest.fail(faults[check], pytrace=False)
+def test_in_blender(faults, check, release):
+    if fault := faults[f"{check}-{release}"]:
+        pytest.fail(fault, pytrace=False)
