@@ -2,8 +2,10 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
+from takewright.body.layout import Marker
 from takewright.markers.faults import find_faults
 from takewright.markers.jumps import find_jumps
+from takewright.solving.slips import find_slips
 
 RATE = 100
 NAMES = tuple(f"{bone}{number}" for bone in "AB" for number in range(6))
@@ -76,6 +78,15 @@ def test_a_marker_that_drops_alone_has_fallen_but_a_bone_that_lands_has_not(poin
     assert (kind, markers, stop) == ("fall", ("A3",), 600) and abs(start - 400) <= 3
     landed[400:, :6] = landed[400, :6] - drop[:, None]
     assert "fall" not in [kind for kind, *_ in listed(landed)]
+
+
+def test_a_lasting_slip_is_found_unless_the_marker_was_there_before(points):
+    markers = [Marker(name, (0, 0, 1)) for name in NAMES]
+    shift = outwards(points, 4, 0.03)
+    points[400:, 4] += shift[400:]
+    assert [(slip.marker, slip.frame) for slip in find_slips(points, markers, RATE)] == [(4, 400)]
+    points[100:180, 4] += shift[100:180]
+    assert not find_slips(points, markers, RATE)
 
 
 def test_noise_is_no_fault_and_hides_no_larger_one(points):

@@ -48,6 +48,7 @@ class SlipSettings:
     sample_rate: float = 20  # Hz, at most
     least_time: float = 0.5  # on each side of a slip; a gap of this long hides how it happened
     least_distance: float = 0.018
+    most_strays: float = 0.1  # share of one side's samples that may be nearer to the other side's position
     sharpness: float = 0.5  # the share of it that happens in a moment, beyond any steady slide
     firm_spreads: float = 8  # a slip that is not seen to be sudden is this many times the marker's wander
 

@@ -102,6 +102,8 @@ def _find_steps(points: Array, markers: Sequence[Marker], rate: float) -> Iterat
         distance = float(length(centres[1] - centres[0]))
         if not max(SLIPS.least_distance, FAULTS.spreads * wander) <= distance <= FAULTS.off_body:
             continue
+        if _comes_and_goes(offsets[seen, index], centres, cut):
+            continue
         warp = _measure_warp(samples[seen][:, group[1:]], cut)
         if warp > FAULTS.minor_share * distance:
             continue
@@ -140,6 +142,18 @@ def _measure_positions(offsets: Array, cut: int) -> tuple[Array, float]:
     return centres, max(np.median(length(side - centre)) for side, centre in zip(sides, centres, strict=True))
 
 
+def _measure_progress(offsets: Array, centres: Array) -> Array:
+    """How far each of the offsets (frames, 3) is along the step: 0 at the first centre and 1 at the second."""
+    step = centres[1] - centres[0]
+    return (offsets - centres[0]) @ step / (step @ step)
+
+
+def _comes_and_goes(offsets: Array, centres: Array, cut: int) -> bool:
+    """Whether the marker visits both positions on one side of the cut, as skin does each time that a joint bends."""
+    is_moved = _measure_progress(offsets, centres) > 0.5
+    return bool(max(is_moved[:cut].mean(), 1 - is_moved[cut:].mean()) > SLIPS.most_strays)
+
+
 def _measure_warp(triad: Array, cut: int) -> float:
     """The most by which a side of the triad (frames, 3, 3) changes at the cut."""
     sides = measure_sides(triad)
@@ -155,8 +169,7 @@ def _inspect_step(points: Array, centres: Array, rate: float) -> tuple[int, floa
     """
     offsets = locate_in_triad(points[:, 0], points[:, 1:])
     frames = np.flatnonzero(np.isfinite(offsets[:, 0]))
-    step = centres[1] - centres[0]
-    progress = (offsets[frames] - centres[0]) @ step / (step @ step)
+    progress = _measure_progress(offsets[frames], centres)
     cut = 1 + int(np.cumsum(progress - 0.5)[:-1].argmin())
 
     # Three moments are compared: the one that holds the cut, and those before and after it.
