@@ -49,7 +49,7 @@ def random_gaps(tracks: MarkerTracks, rng: np.random.Generator) -> tuple[list[Hi
     """One marker, one with its two nearest, or all those of a hand or a foot; and the mask of them all."""
     bones = [marker.bone for marker in tracks.markers]
     distances = np.nanmedian(length(tracks.points[::20, :, None] - tracks.points[::20, None]), axis=0)
-    gaps = []
+    gaps: list[Hidden] = []
     mask = np.zeros_like(tracks.present)
     start = 0
     while True:
