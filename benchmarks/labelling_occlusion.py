@@ -8,7 +8,7 @@ from real_data import data_folder, labelled_takes, spoiled_take
 from tables import print_head, print_row
 
 import takewright
-from takewright.labelling.doubts import DOUBTFUL, confidence_after
+from takewright.review.label_problems import DOUBTFUL, confidence_after
 
 
 def main() -> None:

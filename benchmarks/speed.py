@@ -23,7 +23,7 @@ from timing import REPEATS, best_of, solve_command
 
 import takewright
 from takewright import MarkerCloud
-from takewright.batch.quality import fit_mm
+from takewright.batch.quality import measure_fit_mm
 
 
 def stage_seconds(cloud: MarkerCloud, layout: str) -> dict[str, float]:
@@ -65,7 +65,12 @@ def print_peer(name: str, cloud: MarkerCloud, peer: str, folder: Path) -> None:
         )
         against = (f"{one:.2f} ({theirs['ms_per_frame'] / one:.1f}x)" for one in (ours, whole))
         print_row(
-            name, count, f"{theirs['ms_per_frame']:.2f}", *against, f"{theirs['fit']:.1f}", f"{fit_mm(motion):.1f}"
+            name,
+            count,
+            f"{theirs['ms_per_frame']:.2f}",
+            *against,
+            f"{theirs['fit']:.1f}",
+            f"{measure_fit_mm(motion):.1f}",
         )
     os.sched_setaffinity(0, cores)
 

@@ -140,7 +140,7 @@ def test_a_file_that_is_cut_short_is_not_good_and_that_is_said_once(words, capsy
 
 
 def test_running_out_of_memory_ends_in_one_line(capsys, monkeypatch):
-    monkeypatch.setattr("takewright.batch.settings.label", lambda *_, **__: np.empty(2**60, np.uint8))
+    monkeypatch.setattr("takewright.workflow.label", lambda *_, **__: np.empty(2**60, np.uint8))
     assert main(["solve", "raw.c3d", "-o", "a.bvh"]) == 1
     assert re.fullmatch("takewright: error: there is not enough memory.*\n", capsys.readouterr().err)
 

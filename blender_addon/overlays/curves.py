@@ -8,7 +8,7 @@ import numpy as np
 from takewright.arrays import Array, length, take_rows
 from takewright.editing import masks
 from takewright.editing.session import Session
-from takewright.review.settings import SETTINGS
+from takewright.markers import faults
 from takewright.worker.requests.repairs import Proposal
 
 from .band import DOUBTFUL, FILLED, HEAD, MISFIT, NAMES, Band, Pyramid, paint_frame
@@ -20,7 +20,7 @@ _REPLACED, PREVIEWED = (0.5, 0.5, 0.5, 1.0), (1.0, 0.25, 0.25, 1.0)
 _LANES = (
     *(("POSITION", axis, "mm", 1000, 0.01) for axis in "XYZ"),
     ("SPEED", "Speed", "m/s", 1, 0.1),
-    ("RESIDUAL", "Residual", "mm", 1000, SETTINGS.misfit),
+    ("RESIDUAL", "Residual", "mm", 1000, faults.MISFIT),
 )
 _BLOCK, _MOST_BLOCKS = 2, 1500  # pixels for a block at least, and the blocks that all the curves of a lane share
 
@@ -79,7 +79,7 @@ def _paint_lanes(
         rows.append((roof - height + 3 * scale, (height - 7 * scale) / extent, low))
         canvas.box(0, band.width, roof - scale, roof, faded(WHITE, 0.15))
         if group == "RESIDUAL":
-            limit = rows[-1][0] + SETTINGS.misfit * rows[-1][1]
+            limit = rows[-1][0] + faults.MISFIT * rows[-1][1]
             canvas.box(0, band.width, limit, limit + scale, faded(MISFIT, 0.3))
         digits = int(factor == 1)
         canvas.texts.append((6 * scale, roof - 12 * scale, name, WHITE))

@@ -9,8 +9,8 @@ import numpy as np
 from takewright.arrays import Array
 from takewright.editing import masks
 from takewright.editing.session import Session
+from takewright.markers import faults
 from takewright.review.body_parts import parts_of
-from takewright.review.settings import SETTINGS
 
 from .band import BACKGROUND, DOUBTFUL, FILLED, GAP, HEAD, MISFIT, NAMES, Band, Pyramid, paint_frame
 from .canvas import GREY, WHITE, Canvas, faded
@@ -90,7 +90,7 @@ def _rows(health: _Health, order: str, band: Band, followed: str) -> tuple[Array
 
 def _health_of(session: Session) -> _Health:
     if session not in _healths:
-        take, misfits = session.take, masks.residuals_mm(session) > 1000 * SETTINGS.misfit
+        take, misfits = session.take, masks.residuals_mm(session) > 1000 * faults.MISFIT
         states: Array = np.zeros(take.columns.shape, np.uint8)
         for state, mask in enumerate((masks.fills(session), masks.doubts(session), masks.gaps(session), misfits), 1):
             np.maximum(states, mask * np.uint8(state), out=states)

@@ -7,7 +7,7 @@ from bpy.types import PropertyGroup
 
 from takewright.arrays import Array, length
 from takewright.editing.session import Session
-from takewright.review.settings import SETTINGS
+from takewright.markers import faults
 
 from ..scene import picks
 from ..scene.preview import Preview
@@ -83,7 +83,7 @@ def paint_layout(canvas: Canvas, body: PropertyGroup, towards_eye: Array) -> Non
 
 def _residuals(canvas: Canvas, points: Array, modelled: Array) -> None:
     residuals = length(points - modelled)
-    visible, large = residuals > SETTINGS.misfit / 8, residuals > SETTINGS.misfit
+    visible, large = residuals > faults.MISFIT / 8, residuals > faults.MISFIT
     canvas.lines(points[visible], modelled[visible], 2.5, VERMILION)
     canvas.labels(points[large], [f"{1000 * one:.0f} mm" for one in residuals[large]], VERMILION, rise=-16)
 

@@ -7,7 +7,7 @@ import numpy as np
 from takewright.arrays import Array
 from takewright.editing import masks
 from takewright.editing.session import Session
-from takewright.review.settings import SETTINGS
+from takewright.markers import faults
 
 from .band import GAP, Band
 from .bodies import contact_lanes
@@ -66,7 +66,7 @@ def _lanes_of(session: Session) -> list[Lane]:
     ]
     lanes.append(("Gaps", GAP, totals(masks.gaps(session)[span], span, _MISSING)))
     if session.labels:
-        misfits = (solved.residuals_mm > 1000 * SETTINGS.misfit for solved in session.solves)
+        misfits = (solved.residuals_mm > 1000 * faults.MISFIT for solved in session.solves)
         lanes.append(("Doubts", YELLOW, totals(np.hstack([masks.doubts(session)[span], *misfits]), span)))
     return lanes
 

@@ -3,7 +3,6 @@
 from takewright.auto_clean import CleanSettings, CleanTake, clean_markers, clean_take
 from takewright.batch.report import Report
 from takewright.batch.run import solve_batch
-from takewright.batch.settings import Settings
 from takewright.body.layout import Layout, Marker, layout_names, load_layout
 from takewright.body.mesh import BodyMesh, Build
 from takewright.demo.ego import DemoEgo, demo_ego
@@ -25,7 +24,6 @@ from takewright.findings import Finding
 from takewright.formats.bvh.reader import read_bvh
 from takewright.humanoid.matching import match_bones, mirror_bones, unmatched_bones
 from takewright.importing import cloud_from_points, read_markers
-from takewright.labelling.doubts import Doubt, doubtful_ranges
 from takewright.labelling.learning import learn_layout
 from takewright.labelling.naming.hints import Pin
 from takewright.labelling.pipeline import label
@@ -44,7 +42,9 @@ from takewright.retargeting.pipeline import retarget, retarget_take
 from takewright.retargeting.rig_files import BvhCharacter
 from takewright.retargeting.root_motion import RootMotion, split_root_motion
 from takewright.retargeting.skin import Skin, floor_depth
-from takewright.review.verdict import Verdict, assess
+from takewright.review.label_problems import doubtful_ranges
+from takewright.review.problems import assess, find_problems
+from takewright.review.verdict import Verdict
 from takewright.runtime.devices import device_used, use_device
 from takewright.solving.actor import Actor, body_mesh, load_actor
 from takewright.solving.marker_model import MarkerModel
@@ -53,6 +53,7 @@ from takewright.solving.pipeline import adapt, calibrate, solve, solve_all
 from takewright.solving.set_up import MarkerEdit, MarkerRow, SetUp
 from takewright.takes import Convention, LabelledTake, MarkerCloud, Mend
 from takewright.tracks import Gap, MarkerTracks
+from takewright.workflow import Settings
 
 __all__ = [
     "BODY_CONTACT_NAMES",
@@ -71,7 +72,6 @@ __all__ = [
     "DemoEgo",
     "DemoTake",
     "Detections",
-    "Doubt",
     "EgoMotion",
     "EgoTrack",
     "Event",
@@ -128,6 +128,7 @@ __all__ = [
     "filter_motion",
     "find_contacts",
     "find_loop",
+    "find_problems",
     "find_props",
     "find_spikes",
     "floor_depth",

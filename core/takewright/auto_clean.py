@@ -1,23 +1,21 @@
-"""Despikes, fills, smooths and locks a whole take, doing only what is safe without a look."""
+"""Despikes, smooths, solves, fills and locks a whole take, doing only what is safe without a look."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 from takewright.arrays import Array
-from takewright.feet.contacts import contacts_of
-from takewright.feet.errors import measure_feet
 from takewright.feet.locking import lock_feet
-from takewright.maths.series import run_totals
 from takewright.motion import Motion
 from takewright.repair.denoising import denoise_markers
 from takewright.repair.gaps import describe_gaps, fill_gaps
-from takewright.repair.settings import SETTINGS
 from takewright.repair.spikes import remove_sure_spikes
 from takewright.runtime.progress import Progress, part_of, silent
 from takewright.selection import positive
 from takewright.solving.actor import Actor
-from takewright.solving.pipeline import solve_all
+from takewright.solving.pipeline import match_cast, prepare_cast, solve_cast
 from takewright.tracks import Labelled, MarkerTracks, as_tracks
 
 
@@ -64,44 +62,50 @@ def clean_take(
         settings: Turns steps off, or limits the gaps that are filled.
         progress: Called with a stage's name and the share done.
     """
+    progress("Calibrating", 0)
+    # Calibrating before the clean-up gives the skeleton of a plain solve, so that the two can be compared.
+    cast = [prepared.actor for prepared in prepare_cast(take, match_cast(take, actors))]
+    return clean_with_cast(take, cast, settings, part_of(progress, 0.15, 1))
+
+
+def clean_with_cast(take: Labelled, cast: Sequence[Actor], settings: CleanSettings, progress: Progress) -> CleanTake:
+    """As `clean_take`, with one calibrated actor for each of `take.actors`."""
     progress("Cleaning markers", 0)
-    tracks, spikes = _despiked_and_smoothed(as_tracks(take), settings)
-    motions = solve_all(tracks, actors, progress=part_of(progress, 0.15, 0.75))
-    progress("Filling gaps", 0.75)
-    if settings.fill:  # these fills have no weight in a solve, so none need follow
-        tracks = fill_gaps(tracks, longest=settings.longest, motion=motions)
-    progress("Locking feet", 0.95)
-    motions = [lock_still_feet(motion) if settings.lock else motion for motion in motions]
+    tracks, spikes = _despike_and_smooth(as_tracks(take), settings)
+    motions = solve_cast(prepare_cast(tracks, cast), part_of(progress, 0.15, 0.7))
+    progress("Filling gaps", 0.7)
+    tracks = _fill(tracks, motions, settings)  # these fills have no weight in a solve, so none need follow
+    progress("Locking feet", 0.85)
+    if settings.lock:
+        motions = [lock_feet(motion) for motion in motions]
     progress("Locking feet", 1)
-    return CleanTake(tracks, motions, spikes, _summary(tracks, spikes, settings))
+    return CleanTake(tracks, motions, spikes, _summarise(tracks, spikes, settings))
 
 
 def clean_markers(take: Labelled, motions: Sequence[Motion] = (), settings: CleanSettings = _ALL_STEPS) -> CleanTake:
     """The marker steps of `clean_take`, for a take that is solved already. Its `motions` only guide the fill."""
-    tracks, spikes = _despiked_and_smoothed(as_tracks(take), settings)
-    if settings.fill:
-        tracks = fill_gaps(tracks, longest=settings.longest, motion=motions)
-    return CleanTake(tracks, list(motions), spikes, _summary(tracks, spikes, settings))
+    tracks, spikes = _despike_and_smooth(as_tracks(take), settings)
+    tracks = _fill(tracks, motions, settings)
+    return CleanTake(tracks, list(motions), spikes, _summarise(tracks, spikes, settings))
 
 
-def real_slides(motion: Motion) -> Array:
-    """(frames, 4): the contacts that travel further than noise explains, in the order of `CONTACT_NAMES`."""
-    return run_totals(contacts_of(motion, None).planted, measure_feet(motion).drift > SETTINGS.real_slide) > 0
-
-
-def lock_still_feet(motion: Motion) -> Motion:
-    """As `lock_feet`, but the `real_slides` are freed."""
-    contacts = contacts_of(motion, None)
-    return lock_feet(replace(motion, contacts=replace(contacts, planted=contacts.planted & ~real_slides(motion))))
-
-
-def _despiked_and_smoothed(raw: MarkerTracks, settings: CleanSettings) -> tuple[MarkerTracks, Array]:
+def _despike_and_smooth(raw: MarkerTracks, settings: CleanSettings) -> tuple[MarkerTracks, Array]:
     tracks = remove_sure_spikes(raw) if settings.despike else raw
     spikes = raw.present & (tracks.points != raw.points).any(2)
-    return denoise_markers(tracks) if settings.smooth else tracks, spikes
+    if settings.smooth:
+        tracks = denoise_markers(tracks)
+    return tracks, spikes
 
 
-def _summary(tracks: MarkerTracks, spikes: Array, settings: CleanSettings) -> str:
-    count = int(spikes[:1].sum() + (spikes[1:] & ~spikes[:-1]).sum())
-    sentences = [f"Removed {count} spike{'s' * (count != 1)}."] * settings.despike
-    return " ".join(sentences + [describe_gaps(tracks.gaps)] * settings.fill)
+def _fill(tracks: MarkerTracks, motions: Sequence[Motion], settings: CleanSettings) -> MarkerTracks:
+    return fill_gaps(tracks, longest=settings.longest, motion=motions) if settings.fill else tracks
+
+
+def _summarise(tracks: MarkerTracks, spikes: Array, settings: CleanSettings) -> str:
+    sentences = []
+    if settings.despike:
+        count = np.count_nonzero(spikes[:1]) + np.count_nonzero(spikes[1:] & ~spikes[:-1])
+        sentences.append("Removed 1 spike." if count == 1 else f"Removed {count} spikes.")
+    if settings.fill:
+        sentences.append(describe_gaps(tracks.gaps))
+    return " ".join(sentences)

@@ -7,6 +7,7 @@ import numpy as np
 
 Grade: TypeAlias = Literal["good", "check", "bad"]
 Fix: TypeAlias = Literal["", "SWAP", "CLAIM", "FILL", "FORCE", "REPLACE", "SMOOTH", "CONFIRM", "LOCK"]
+GRADES: tuple[Grade, ...] = ("good", "check", "bad")
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class Finding:
         harm: About the metres by which it would put the pose off, if it lasted a second. The list is ranked by it.
         fix: The edit that mends it in Blender, if a single one does.
         title: The marker, bone or body part that `text` speaks of, unless `text` names it.
+        confidence: Of the label, from 0 to 1, in what `doubtful_ranges` gives.
     """
 
     kind: str
@@ -38,6 +40,7 @@ class Finding:
     harm: float = 0.0
     fix: Fix = ""
     title: str = ""
+    confidence: float = 1.0
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Finding":

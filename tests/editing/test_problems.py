@@ -6,10 +6,9 @@ import numpy as np
 import pytest
 
 import takewright
-from takewright.editing import archive, masks, solving
+from takewright.editing import archive, locks, masks, solving
 from takewright.editing.figure import layout_title
 from takewright.editing.markers import fixes, label_edits, repairs
-from takewright.editing.review.stretches import edges_of
 from takewright.editing.reviewing import find_problems, reviewed
 from takewright.editing.session import Session
 from takewright.labelling.naming.invention import INVENTED, OWN_NAMES
@@ -124,13 +123,29 @@ def test_the_default_fill_leaves_the_solve_alone_and_says_what_it_left(solved_se
 def test_auto_clean_fills_and_locks(solved_session):
     cleaned, summary = fixes.auto_cleaned(solved_session, silent)
     assert masks.gaps(cleaned).sum() < masks.gaps(solved_session).sum() / 2 and "Filled" in summary
-    assert cleaned.solves[0].feet.drift.max() < 0.002 < solved_session.solves[0].feet.drift.max()
+    solved = cleaned.solves[0]
+    assert solved.locked.all() and not solved.exact.any()
+    assert solved.feet.sliding[solved.planted].mean() < solved_session.solves[0].feet.sliding[solved.planted].mean() / 2
 
 
-def test_runs_are_joined_over_short_pauses_and_never_across_columns():
-    mask = np.array([[1, 1, 0, 1, 0, 0, 1], [1, 0, 0, 0, 0, 0, 0]], bool).T
-    assert np.column_stack(edges_of(mask, 1)).tolist() == [[0, 4, 0], [6, 7, 0], [0, 1, 1]]
-    assert not edges_of(mask & False)[0].size
+def test_the_stored_residuals_describe_the_locked_feet(solved_session):
+    locked = locks.lock_feet(solved_session, "", None, slice(40, 140), exact=True)
+    solved, before = locked.solves[0], solved_session.solves[0]
+    distances = np.linalg.norm(solved.markers(locked.span) - locked.points(locked.span), axis=-1)
+    np.testing.assert_allclose(solved.residuals(locked.span), distances, atol=0.0011)
+    assert np.nanmax(np.abs(solved.residuals(locked.span) - before.residuals(locked.span))) > 0.002
+    moved = solved.moved_since(before)
+    assert 40 <= moved.start < moved.stop <= 140
+
+
+def test_a_pinned_contact_outlasts_auto_clean_and_an_unlock_frees_it(solved_session):
+    def drift(session):
+        return session.solves[0].feet.drift[:, :2][session.solves[0].planted[:, :2]].max()
+
+    pinned = locks.lock_feet(solved_session, "", "Left", solved_session.span, exact=True)
+    cleaned = fixes.auto_cleaned(pinned, silent)[0]
+    freed = locks.unlock_feet(cleaned, "", "Left", cleaned.span)
+    assert max(drift(pinned), drift(cleaned)) < 0.001 and drift(freed) > 0.002
 
 
 def test_a_made_up_layout_is_never_shown_as_one_that_was_recognised():

@@ -6,7 +6,7 @@ from walkers import standing
 
 import takewright
 from takewright.arrays import length
-from takewright.auto_clean import CleanSettings, clean_markers, clean_take, lock_still_feet
+from takewright.auto_clean import CleanSettings, clean_markers, clean_take
 from takewright.tracks import MarkerTracks
 
 HAND = ["LFIN", "LWRA", "LWRB"]
@@ -28,10 +28,12 @@ def test_a_take_is_despiked_filled_smoothed_and_locked(spoiled):
     (motion,) = clean.motions
     assert np.array_equal(tracks.points, raw, equal_nan=True) and clean.spikes[spike].all()
     assert 0 < length(clean.tracks.points - raw)[tracks.present & ~clean.spikes].max() <= 0.0041
-    assert {gap.marker for gap in clean.tracks.unfilled} >= set(HAND) and clean.tracks.filled.any()
+    assert {gap.marker for gap in clean.tracks.unfilled} >= {"LFIN", "LWRB"} and clean.tracks.filled.any()
     assert sum(gap.stop - gap.start for gap in clean.tracks.unfilled) == (~clean.tracks.present).sum()
     assert "spike" in clean.summary and f"Left {len(clean.tracks.unfilled)} " in clean.summary
-    assert takewright.measure_feet(motion).drift.max() < 0.001 < takewright.measure_feet(plain).drift.max()
+    sliding = [np.median(takewright.measure_feet(one).sliding[one.contacts.planted]) for one in (motion, plain)]
+    assert sliding[0] < 0.2 * sliding[1]
+    assert np.array_equal(motion.skeleton.heads, plain.skeleton.heads)
     jitter = [np.median(length(np.diff(one.joints, 3, axis=0))) for one in (motion, plain)]
     assert jitter[0] < 0.7 * jitter[1]
 
@@ -50,8 +52,7 @@ def test_a_real_slide_is_not_locked():
     travel = np.linspace(0, 1, 240)[:, None] * [0.3, 0, 0]
     gliding = replace(contacts, points=contacts.points + travel[:, None])
     motion = replace(still, root=still.root + travel, contacts=gliding)
-    assert length(takewright.lock_feet(motion).joints - motion.joints).max() > 0.1
-    assert length(lock_still_feet(motion).joints - motion.joints).max() < 0.005
+    assert length(takewright.lock_feet(motion).joints - motion.joints).max() < 0.005
 
 
 def test_the_default_fill_of_a_hidden_hand_does_not_move_the_solve(demo_labelled):

@@ -14,7 +14,7 @@ from takewright.solving.calibration.body_prior import BodyPrior
 from takewright.solving.calibration.frames import Trial, find_planted_feet
 from takewright.solving.calibration.posture import turn_bones
 from takewright.solving.calibration.skin import SkinnedModel
-from takewright.solving.pipeline import prepare_actor, prepare_take, solve_prepared
+from takewright.solving.pipeline import prepare_cast, solve_cast
 
 POSE = perform(10, 8)[10:74]  # without its T-pose
 PRIOR = BodyPrior.for_markers(VICON.markers, 1.0)
@@ -94,14 +94,14 @@ def test_a_long_wait_before_the_action_changes_nothing(rng, sway):
 @pytest.mark.parametrize("frames", [slice(0, 15), slice(60, 200)], ids=["static", "moving"])
 def test_a_stored_actor_solves_as_the_take_does_by_itself(frames):
     take = worn(perform(4, 60)[frames])
-    stored = takewright.Actor.from_json(takewright.adapt(prepare_actor(take), take).to_json())
+    stored = takewright.Actor.from_json(takewright.adapt(prepare_cast(take, [None])[0].actor, take).to_json())
     assert_allclose(takewright.solve(take, stored).joints, takewright.solve(take).joints, atol=5e-5)
 
 
 def test_a_take_is_not_refused_for_missing_its_own_calibration(rng):
     take = worn(perform(3, 30), rate=30)
     take.points[:] += rng.normal(0, 0.06, take.points.shape)
-    prepared = prepare_take(take)
+    prepared = prepare_cast(take, [None])[0]
     with pytest.raises(takewright.TakewrightError, match="not where they were"):
         takewright.solve(take, prepared.actor)
-    assert np.nanmean(solve_prepared(prepared).residuals) > 0.03
+    assert np.nanmean(solve_cast([prepared])[0].residuals) > 0.03

@@ -62,7 +62,9 @@ def write_page(path: Path, takes: Sequence[Entry]) -> None:
 
 def grade_of(entry: Entry) -> str:
     """The verdict, or "failed", or "unrated" for an entry from a release that gave none."""
-    return "failed" if "error" in entry else entry["verdict"] if entry.get("verdict") in GRADES else "unrated"
+    if "error" in entry:
+        return "failed"
+    return entry["verdict"] if entry.get("verdict") in GRADES else "unrated"
 
 
 def _text(value: object) -> str:
@@ -90,12 +92,13 @@ def _section(number: int, entry: Entry) -> str:
 
 
 def _notes(entry: Entry) -> str:
-    fits = ", ".join(f"{fit:.1f} mm{f' ({actor})' * bool(actor)}" for actor, fit in entry["fit_mm"].items())
-    facts = f"{entry['frames']:,} frames, layout {entry['layout']}. Fit {fits}. Files: {', '.join(entry['files'])}"
-    notes = [
-        (_badge(one["grade"]) + " ") * (one["grade"] != "good") + _text(one["text"] + _frames(entry, one))
-        for one in entry.get("findings", [])
-    ]
+    fits = [f"{fit:.1f} mm ({actor})" if actor else f"{fit:.1f} mm" for actor, fit in entry["fit_mm"].items()]
+    files = ", ".join(entry["files"])
+    facts = f"{entry['frames']:,} frames, layout {entry['layout']}. Fit {', '.join(fits)}. Files: {files}"
+    notes = []
+    for finding in entry.get("findings", []):
+        line = _text(finding["text"] + _frames(entry, finding))
+        notes.append(line if finding["grade"] == "good" else f"{_badge(finding['grade'])} {line}")
     notes += map(_text, entry.get("warnings", []))
     return f"<p>{_text(facts)}</p><ul>{''.join(f'<li>{note}' for note in notes)}</ul>"
 
@@ -111,19 +114,26 @@ def _paths(data: Entry, *kinds: str) -> str:
 
 def _poses(entry: Entry) -> str:
     picture = entry.get("picture", {"poses": []})
-    figures = (
-        f'<figure><svg viewBox="0 0 {POSE_WIDTH} {POSE_HEIGHT}" role=img aria-label="The skeleton and its markers">'
-        f"{_paths(pose, 'floor', 'bones', 'markers', 'misfits')}</svg><figcaption>"
-        f"{_text(entry['first_frame'] + pose['frame'])}{', worst fit' * (pose['frame'] == picture['worst'])}</figure>"
-        for pose in picture["poses"]
-    )
+    figures = []
+    for pose in picture["poses"]:
+        caption = _text(entry["first_frame"] + pose["frame"])
+        if pose["frame"] == picture["worst"]:
+            caption += ", worst fit"
+        paths = _paths(pose, "floor", "bones", "markers", "misfits")
+        figures.append(
+            f'<figure><svg viewBox="0 0 {POSE_WIDTH} {POSE_HEIGHT}" role=img aria-label="The skeleton and its markers">'
+            f"{paths}</svg><figcaption>{caption}</figure>"
+        )
     return f"<div class=poses>{''.join(figures)}</div>"
 
 
 def _gaps(entry: Entry) -> str:
     longest = "; ".join(gap["marker"] + _frames(entry, gap) for gap in entry.get("gaps", [])[:_MOST_GAPS])
-    text = f"{entry['missing_percent']:.1f}% of the samples are missing." + f" Longest: {longest}." * bool(longest)
-    text = text if longest or entry["missing_percent"] else "No gaps."
+    text = f"{entry['missing_percent']:.1f}% of the samples are missing."
+    if longest:
+        text += f" Longest: {longest}."
+    elif not entry["missing_percent"]:
+        text = "No gaps."
     rows = "".join(
         f'<tr><th>{_text(row["marker"])}<td><svg viewBox="0 0 {TIMELINE} 10" preserveAspectRatio=none>'
         f"{_paths(row, 'filled', 'left')}</svg></tr>"
@@ -131,6 +141,6 @@ def _gaps(entry: Entry) -> str:
     )
     cleaned = ""
     if "cleaned" in entry:
-        key = "<span class=filled>■ filled</span> <span class=left>■ left</span>"
-        cleaned = f"<p>Auto clean: {_text(entry['cleaned'])} {key * bool(rows)}</p>"
+        key = "<span class=filled>■ filled</span> <span class=left>■ left</span>" if rows else ""
+        cleaned = f"<p>Auto clean: {_text(entry['cleaned'])} {key}</p>"
     return f"<p>{_text(text)}</p>{cleaned}<table class=gaps>{rows}</table>"

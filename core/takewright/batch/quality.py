@@ -1,6 +1,5 @@
-"""How well a take came out, as plain data."""
+"""How well a take came out, as the plain data of a report. Frames count from 0, and `stop` is left out."""
 
-from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -8,72 +7,81 @@ import numpy as np
 
 from takewright.arrays import Array, runs
 from takewright.auto_clean import CleanTake
+from takewright.batch.picture import draw_picture
 from takewright.formats.markers.relabelling import Relabelling
-from takewright.labelling.doubts import doubtful_ranges
 from takewright.motion import Motion
-from takewright.review.verdict import assess
+from takewright.review.label_problems import doubtful_ranges, gather_residuals
 from takewright.runtime.devices import device_used
-from takewright.takes import LabelledTake
+from takewright.spans import size_of
+from takewright.tracks import as_tracks
+from takewright.workflow import Result
 
 
-def quality(take: LabelledTake, motions: Sequence[Motion] = (), clean: CleanTake | None = None) -> dict[str, Any]:
-    """Frames count from 0, and `stop` is the frame after the last. Percentages are of the found markers' samples."""
-    labelled, doubts = take.columns >= 0, doubtful_ranges(take, motions=motions)
-    # Python's integers, since numpy's may have only 32 bits.
-    seen = dict(zip(take.names, np.count_nonzero(labelled, axis=0).tolist(), strict=True))
-    samples = max(len(labelled) * sum(map(bool, seen.values())), 1)
-    gaps = {name: runs(~column) for name, column in zip(take.names, labelled.T, strict=True) if seen[name]}
-    residuals = {
-        name: column
-        for actor, motion in zip(take.actors, motions, strict=False)
-        if motion.residuals is not None
-        for name, column in zip(take.only(actor).names, motion.residuals.T, strict=True)
-    }
-    ranges: list[dict[str, Any]] = [
-        {"marker": name, "start": start, "stop": stop} for name in gaps for start, stop in gaps[name]
-    ]
-    verdict = assess(take, motions)
-    return {
-        "verdict": verdict.grade,
-        "findings": [finding.to_json() for finding in verdict.findings],
+def describe_entry(result: Result) -> dict[str, Any]:
+    """What a batch's report holds of a take."""
+    return describe_quality(result) | {"picture": draw_picture(as_tracks(result.markers), result.motions)}
+
+
+def describe_quality(result: Result) -> dict[str, Any]:
+    """Percentages are of the samples of the markers that were found."""
+    take, review = result.take, result.review
+    frames = len(take.columns)
+    residuals = gather_residuals(take, result.motions)
+    markers, gaps = {}, []
+    for index, name in enumerate(take.names):
+        is_unseen = take.columns[:, index] < 0
+        if not is_unseen.all():
+            own_gaps = runs(is_unseen)
+            markers[name] = _describe_marker(own_gaps, residuals[:, index])
+            gaps += [(name, start, stop) for start, stop in own_gaps]
+    gaps.sort(key=lambda gap: gap[1] - gap[2])
+
+    doubts = doubtful_ranges(take, motions=result.motions)
+    samples = max(frames * len(markers), 1)
+    facts = {
+        "verdict": review.verdict.grade,
+        "findings": [finding.to_json() for finding in review.verdict.findings],
+        "problems": [problem.to_json() for problem in review.problems],
         "layout": take.layout.name,
         "device": device_used(),
-        "frames": len(labelled),
+        "frames": frames,
         "first_frame": take.cloud.convention.first_frame,
-        "fit_mm": {motion.actor: round(fit_mm(motion), 2) for motion in motions},
-        "missing_percent": round(100 - 100 * sum(seen.values()) / samples, 2),
-        "doubtful_percent": round(100 * sum(int(doubt.stop - doubt.start) for doubt in doubts) / samples, 2),
-        "doubtful": [asdict(doubt) | {"confidence": round(doubt.confidence, 3)} for doubt in doubts],
+        "fit_mm": {motion.actor: round(measure_fit_mm(motion), 2) for motion in result.motions},
+        "missing_percent": round(100 * sum(stop - start for _, start, stop in gaps) / samples, 2),
+        "doubtful_percent": round(100 * sum(size_of(doubt.span) for doubt in doubts) / samples, 2),
+        "doubtful": [
+            {"marker": doubt.marker, "start": doubt.start, "stop": doubt.stop, "confidence": round(doubt.confidence, 3)}
+            for doubt in doubts
+        ],
         "mended": [asdict(mend) for mend in take.mends],
         "renamed": Relabelling.of(take).renamed(take.cloud.names),
-        "markers": {name: _marker(gaps[name], len(labelled), residuals.get(name)) for name in gaps},
-        "gaps": sorted(ranges, key=lambda gap: gap["start"] - gap["stop"]),
-    } | (_cleaning(clean) if clean else {})
-
-
-def _cleaning(clean: CleanTake) -> dict[str, Any]:
-    left = sorted(clean.tracks.unfilled, key=lambda gap: gap.start - gap.stop)
-    return {
-        "cleaned": clean.summary,
-        "unfilled": [
-            {"marker": one.marker, "start": one.start, "stop": one.stop, "reason": one.reason} for one in left
-        ],
+        "markers": markers,
+        "gaps": [{"marker": name, "start": start, "stop": stop} for name, start, stop in gaps],
     }
+    return facts | _describe_cleaning(result.clean) if result.clean else facts
 
 
-def _marker(gaps: list[tuple[int, int]], frames: int, residuals: Array | None) -> dict[str, Any]:
+def measure_fit_mm(motion: Motion) -> float:
+    """The mean residual of the seen markers."""
+    assert motion.residuals is not None
+    return 1000 * float(np.nanmean(motion.residuals))
+
+
+def _describe_marker(gaps: list[tuple[int, int]], residuals: Array) -> dict[str, Any]:
     lengths = [stop - start for start, stop in gaps]
-    fitted = np.empty(0) if residuals is None else 1000 * residuals[np.isfinite(residuals)]
+    millimetres = 1000 * residuals[np.isfinite(residuals)]
     return {
-        "residual_mm": round(float(fitted.mean()), 2) if len(fitted) else None,
-        "worst_residual_mm": round(float(fitted.max()), 2) if len(fitted) else None,
-        "missing_percent": round(100 * sum(lengths) / frames, 2),
+        "residual_mm": round(float(millimetres.mean()), 2) if len(millimetres) else None,
+        "worst_residual_mm": round(float(millimetres.max()), 2) if len(millimetres) else None,
+        "missing_percent": round(100 * sum(lengths) / len(residuals), 2),
         "gaps": len(gaps),
         "longest_gap": max(lengths, default=0),
     }
 
 
-def fit_mm(motion: Motion) -> float:
-    """The mean residual of the seen markers."""
-    assert motion.residuals is not None
-    return 1000 * float(np.nanmean(motion.residuals))
+def _describe_cleaning(clean: CleanTake) -> dict[str, Any]:
+    longest_first = sorted(clean.tracks.unfilled, key=lambda gap: gap.start - gap.stop)
+    unfilled = [
+        {"marker": gap.marker, "start": gap.start, "stop": gap.stop, "reason": gap.reason} for gap in longest_first
+    ]
+    return {"cleaned": clean.summary, "unfilled": unfilled}

@@ -8,10 +8,10 @@ from pathlib import Path
 from takewright.batch.job import Job
 from takewright.batch.planning import Batch
 from takewright.batch.report import Report
-from takewright.batch.settings import Settings
 from takewright.batch.workers import run_here, run_on_cluster
 from takewright.errors import TakewrightError
 from takewright.runtime.progress import Progress, silent
+from takewright.workflow import Settings
 
 
 def solve_batch(

@@ -60,22 +60,23 @@ def _plan(folder: Path, names: Sequence[str], overwrite: bool) -> "Results":
 def _solve_markers(folder: Path, raw: "Results", results: "Results") -> None:
     from takewright.arrays import length
     from takewright.batch.job import Job
-    from takewright.batch.settings import Settings
     from takewright.body import rig
     from takewright.cli import outputs, reports
     from takewright.demo.take import demo_take
     from takewright.exporting import encode_markers
+    from takewright.workflow import Settings, solve_file
 
     made = demo_take()
     job = Job(folder / _RAW, folder / _BVH, folder / _LABELLED, Settings())
     outputs.write(raw, {job.source: encode_markers(made.cloud)})
     start = time.perf_counter()
     with reports.progress_bar() as progress:
-        solved = job.solve(progress)
+        result = solve_file(job.source, job.settings, progress)
+        files = job.encode(result)
     seconds = time.perf_counter() - start
-    reports.describe(solved.take, solved.motions)
-    right, wrong = made.score(solved.take)
-    error = length(solved.motions[0].joints[:, : rig.BODY_BONES] - made.joints[:, : rig.BODY_BONES]).mean()
+    reports.describe(result)
+    right, wrong = made.score(result.take)
+    error = length(result.motions[0].joints[:, : rig.BODY_BONES] - made.joints[:, : rig.BODY_BONES]).mean()
     print(f"Against the truth: {right:.2%} of the markers labelled right, {wrong:.2%} of the labels wrong,")
     print(f"joints within {1000 * error:.0f} mm on average. That took {seconds:.1f} s.")
-    outputs.write(results, solved.files)
+    outputs.write(results, files)

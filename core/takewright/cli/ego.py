@@ -46,14 +46,14 @@ def add_commands(commands: Commands) -> None:
 
 
 def ego(options: Namespace) -> None:
-    from takewright.cli import complain, outputs
-    from takewright.cli.reports import progress_bar
+    from takewright.cli import outputs
+    from takewright.cli.reports import describe_verdict, progress_bar
     from takewright.egocentric.pipeline import refine
     from takewright.egocentric.reading import read_ego
     from takewright.egocentric.result import encode_joints, summary
     from takewright.feet.locking import lock_feet
     from takewright.formats.bvh.writer import encode_bvh
-    from takewright.runtime.devices import device_used
+    from takewright.review.problems import assess
     from takewright.storage.ledger import BVH, Destination, FileKind
 
     destinations = [Destination(options.output, BVH)]
@@ -66,10 +66,10 @@ def ego(options: Namespace) -> None:
         progress("Reading", 0)
         track = read_ego(options.poses, options.camera, options.calibration, **reading)
         motion = refine(track, **given, progress=progress)
-    print(*summary(motion), f"Device: {device_used()}", sep="\n")
-    for note in motion.notes:
-        complain("warning", note)
-    files = {options.output: encode_bvh(lock_feet(motion) if options.lock_feet else motion)}
+    delivered = lock_feet(motion) if options.lock_feet else motion
+    print(*summary(motion), sep="\n")
+    describe_verdict(assess(delivered), first_frame=1)
+    files = {options.output: encode_bvh(delivered)}
     if options.joints:
         files[options.joints] = encode_joints(motion)
     outputs.write(results, files)

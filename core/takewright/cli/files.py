@@ -48,14 +48,14 @@ def convert(options: Namespace) -> None:
 
 def _encode_changed(options: Namespace, units: str | None) -> bytes:
     """The source in another range, rate, axes or units."""
-    from takewright.batch.settings import Settings
     from takewright.exporting import encode_markers
     from takewright.formats.markers.reading import read_recording
+    from takewright.workflow import Settings, read_cloud
 
     output = output_of(options)
     units = units or read_recording(options.source).units
     if not units:
         raise TakewrightError(f"{options.source} does not state its units: give --units")
     up = options.up or (None if output.up else "Z")  # it matters only if it is to change
-    cloud = Settings(units=units, up=up, frame_numbers=options.frames, mirrored=False).read(options.source)
+    cloud = read_cloud(options.source, Settings(units=units, up=up, frame_numbers=options.frames, mirrored=False))
     return encode_markers(cloud, options.output, output)

@@ -1,23 +1,21 @@
 """What the command line tells the user."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from tqdm import tqdm
 
-from takewright.auto_clean import CleanTake
 from takewright.batch.page import grade_of
-from takewright.batch.quality import fit_mm, quality
+from takewright.batch.quality import describe_quality, measure_fit_mm
 from takewright.batch.report import Report
 from takewright.cli import complain, printable
 from takewright.findings import Finding
-from takewright.labelling.doubts import doubtful_ranges
-from takewright.motion import Motion
-from takewright.review.verdict import assess
+from takewright.review.label_problems import doubtful_ranges
+from takewright.review.verdict import Verdict
 from takewright.runtime.devices import device_used
 from takewright.runtime.progress import Progress
-from takewright.takes import LabelledTake
+from takewright.workflow import Result
 
 _MOST_LISTED = 5
 
@@ -34,40 +32,45 @@ def progress_bar() -> Iterator[Progress]:
         yield show
 
 
-def describe(take: LabelledTake, motions: Sequence[Motion] = (), clean: CleanTake | None = None) -> None:
-    cloud, labelled, doubts = take.cloud, take.columns >= 0, doubtful_ranges(take, motions=motions)
-    source, first, verdict = cloud.convention, cloud.convention.first_frame, assess(take, motions)
+def describe(result: Result) -> None:
+    take = result.take
+    cloud, first = take.cloud, take.cloud.convention.first_frame
+    is_labelled = take.columns >= 0
+    wearers = f" on {', '.join(take.actors)}" if len(take.actors) > 1 else ""
+    doubts = doubtful_ranges(take, motions=result.motions)
     lines = [
-        f"{len(labelled)} frames at {cloud.rate:g} Hz, in {source.units}, {source.up} up",
-        f"Layout {take.layout.name}: {labelled.any(0).sum()} of {len(take.markers)} markers found"
-        + (f" on {', '.join(take.actors)}" if len(take.actors) > 1 else ""),
-        f"{100 * labelled.sum() / cloud.seen.sum():.1f}% of the points labelled; doubtful ranges: {len(doubts)}",
-        *(
-            f"  {doubt.marker} in frames {first + doubt.start} to {first + doubt.stop - 1}"
-            for doubt in doubts[:_MOST_LISTED]
-        ),
-        *(
-            f"Mended: {mend.was} was really {mend.now} in frames {first + mend.start} to {first + mend.stop - 1}"
-            for mend in take.mends
-        ),
-        *(
-            f"{motion.actor or 'The skeleton'} fits the markers within {fit_mm(motion):.1f} mm on average"
-            for motion in motions
-        ),
-        *([f"Auto clean: {clean.summary}"] if clean and clean.summary else []),
-        *(f"Note: {finding.sentence(first)}" for finding in verdict.findings if finding.grade == "good"),
-        f"Device: {device_used()}",
-        f"Verdict: {verdict.grade}",
+        f"{len(is_labelled)} frames at {cloud.rate:g} Hz, in {cloud.convention.units}, {cloud.convention.up} up",
+        f"Layout {take.layout.name}: {is_labelled.any(0).sum()} of {len(take.markers)} markers found{wearers}",
+        f"{is_labelled.sum() / cloud.seen.sum():.1%} of the points labelled; doubtful ranges: {len(doubts)}",
     ]
+    for doubt in doubts[:_MOST_LISTED]:
+        lines.append(f"  {doubt.marker} in {_name_frames(doubt.span, first)}")
+    for mend in take.mends:
+        lines.append(f"Mended: {mend.was} was really {mend.now} in {_name_frames(slice(mend.start, mend.stop), first)}")
+    for motion in result.motions:
+        who = motion.actor or "The skeleton"
+        lines.append(f"{who} fits the markers within {measure_fit_mm(motion):.1f} mm on average")
+    if result.clean and result.clean.summary:
+        lines.append(f"Auto clean: {result.clean.summary}")
     print(*map(printable, lines), sep="\n")
-    warn_of(verdict.findings, first)
+    describe_verdict(result.review.verdict, first)
+
+
+def describe_verdict(verdict: Verdict, first_frame: int) -> None:
+    for finding in verdict.findings:
+        if finding.grade == "good":
+            print(f"Note: {printable(finding.sentence(first_frame))}")
+    print(f"Device: {device_used()}")
+    print(f"Verdict: {verdict.grade}")
+    warn_of(verdict.findings, first_frame)
 
 
 def warn_of(findings: Iterable[Finding], first_frame: int, take: object = "") -> None:
     """A line on stderr for each finding that needs a look."""
+    prefix = f"{take}: " if take else ""
     for finding in findings:
         if finding.grade != "good":
-            complain("warning", f"{take}: " * bool(take) + f"{finding.grade}: {finding.sentence(first_frame)}")
+            complain("warning", f"{prefix}{finding.grade}: {finding.sentence(first_frame)}")
 
 
 def describe_batch(report: Report) -> None:
@@ -77,19 +80,23 @@ def describe_batch(report: Report) -> None:
     if solved:
         print("verdict  fit, mm  doubtful, %  missing, %  take, worst first")
     for entry in solved:
-        figures = (
-            f"{max(entry['fit_mm'].values()):7.1f}{entry['doubtful_percent']:13.1f}{entry['missing_percent']:12.1f}"
-        )
+        fit = max(entry["fit_mm"].values())
+        figures = f"{fit:7.1f}{entry['doubtful_percent']:13.1f}{entry['missing_percent']:12.1f}"
         print(f"{grade_of(entry):9}{figures}  {printable(entry['name'])}")
         warn_of(map(Finding.from_json, entry.get("findings", [])), entry["first_frame"], entry["name"])
         for warning in entry["warnings"]:
             complain("warning", warning)
     if solved:
-        earlier = f", {report.resumed} of them earlier" * bool(report.resumed)
-        print(f"Solved {len(solved)}{earlier}. Device: {'; '.join(sorted({entry['device'] for entry in solved}))}")
+        earlier = f", {report.resumed} of them earlier" if report.resumed else ""
+        devices = "; ".join(sorted({entry["device"] for entry in solved}))
+        print(f"Solved {len(solved)}{earlier}. Device: {devices}")
     print(f"The report is {printable(report.path)}, and as a page {printable(report.page)}")
 
 
-def encode_report(take: LabelledTake, motions: Sequence[Motion] = (), clean: CleanTake | None = None) -> bytes:
-    report = {"format": "takewright-report", "version": 2} | quality(take, motions, clean)
+def encode_report(result: Result) -> bytes:
+    report = {"format": "takewright-report", "version": 3} | describe_quality(result)
     return json.dumps(report, indent=1, ensure_ascii=False).encode()
+
+
+def _name_frames(span: slice, first_frame: int) -> str:
+    return f"frames {first_frame + span.start} to {first_frame + span.stop - 1}"

@@ -23,9 +23,9 @@ from takewright.errors import TakewrightError
 
 if TYPE_CHECKING:
     from takewright.auto_clean import CleanSettings
-    from takewright.batch.settings import Settings
     from takewright.storage.ledger import Destination, FileKind
     from takewright.takes import LabelledTake
+    from takewright.workflow import Settings
 
 _CLEAN_STEPS = ("despike", "smooth", "fill", "lock")
 _REPORT = "also write the quality, each marker's residual and gaps, and the names that changed"
@@ -77,6 +77,7 @@ def solve(options: Namespace) -> None:
     from takewright.batch.job import Job
     from takewright.cli import outputs, reports
     from takewright.storage.ledger import BVH, MARKERS, document_kind
+    from takewright.workflow import solve_file
 
     bvh = _destination(options.output, source, BVH)
     labelled = _destination(options.labelled, source, MARKERS) if options.labelled else None
@@ -86,11 +87,11 @@ def solve(options: Namespace) -> None:
     _leave_damage_to_verdict([source])
     with reports.progress_bar() as progress:
         job = Job(source, bvh.path, labelled.path if labelled else None, _settings(options))
-        solved = job.solve(progress)
-    reports.describe(solved.take, solved.motions, solved.clean)
-    files = dict(solved.files)
+        result = solve_file(source, job.settings, progress)
+        files = job.encode(result)
+    reports.describe(result)
     if report:
-        files[report.path] = reports.encode_report(solved.take, solved.motions, solved.clean)
+        files[report.path] = reports.encode_report(result)
     outputs.write(results, files)
     outputs.warn_of_leftovers(bvh.path, files)
 
@@ -133,6 +134,7 @@ def label(options: Namespace) -> None:
     from takewright.cli import outputs, reports
     from takewright.exporting import encode_labelled
     from takewright.storage.ledger import MARKERS, Destination, document_kind
+    from takewright.workflow import Result, label_file
 
     destinations = [Destination(options.output, MARKERS)]
     if options.report:
@@ -141,11 +143,11 @@ def label(options: Namespace) -> None:
     _leave_damage_to_verdict([options.take])
     with reports.progress_bar() as progress:
         settings = _settings(options)
-        take = settings.labelled(options.take, progress)
-    reports.describe(take)
-    files = {options.output: encode_labelled(take, options.output, settings.output)}
+        result = Result.from_labels(label_file(options.take, settings, progress))
+    reports.describe(result)
+    files = {options.output: encode_labelled(result.take, options.output, settings.output)}
     if options.report:
-        files[options.report] = reports.encode_report(take)
+        files[options.report] = reports.encode_report(result)
     outputs.write(results, files)
 
 
@@ -155,21 +157,22 @@ def calibrate(options: Namespace) -> None:
     from takewright.solving.actor import load_actor
     from takewright.storage.ledger import Destination, document_kind
     from takewright.storage.output_paths import for_each_actor
+    from takewright.workflow import Result, label_file
 
     destination = Destination(options.output, document_kind("actor"))
     results = outputs.plan(options, [*options.takes, *_settings_files(options)], [destination])
     _leave_damage_to_verdict(options.takes)
     with reports.progress_bar() as progress:
         settings = _settings(options)
-        first = settings.labelled(options.takes[0], progress)
+        first = label_file(options.takes[0], settings, progress)
         settings = replace(settings, layout=first.layout)
-        others = {path: settings.labelled(path, progress) for path in options.takes[1:]}
+        others = {path: label_file(path, settings, progress) for path in options.takes[1:]}
     if options.name:
         first = _with_names(first, options.name)
     for source, take in {options.takes[0]: first, **others}.items():
         if others:
             print(f"{printable(source)}:")
-        reports.describe(take)
+        reports.describe(Result.from_labels(take))
     files = {}
     paths = for_each_actor(options.output, first.actors)
     for name, path, takes in zip(first.actors, paths, _takes_of_each(first, others), strict=True):
@@ -234,9 +237,9 @@ def _clean_settings(options: Namespace) -> "CleanSettings | None":
 
 
 def _settings(options: Namespace) -> "Settings":
-    from takewright.batch.settings import Settings
     from takewright.body.layout import load_layout
     from takewright.retargeting.rig_files import BvhCharacter
+    from takewright.workflow import Settings
 
     given = vars(options)  # `label` and `calibrate` lack some of the options of `solve`
     settings = Settings(

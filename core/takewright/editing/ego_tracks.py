@@ -7,7 +7,7 @@ import numpy as np
 
 from takewright.arrays import Array, length
 from takewright.editing.ego_refined import Refined
-from takewright.editing.feet import with_earlier_edits
+from takewright.editing.feet import apply_foot_edits, carry_edits_over
 from takewright.editing.props import PropPath
 from takewright.editing.session import Session
 from takewright.editing.solved import Solved
@@ -88,9 +88,12 @@ def with_refinement(session: Session, motion: EgoMotion) -> Session:
     no_markers = np.empty((len(motion.root), 0, 3))
     free = Solved.from_motion(replace(motion, markers=no_markers, residuals=no_markers[..., 0]), "", "", 0)
     quaternions = continuous_quaternions(_view(motion, session.ego is not None and session.ego.space == "world"))
-    return replace(
+    refined = replace(
         session,
         refined=Refined(motion.before, motion.points, free),
-        solves=(with_earlier_edits(free, session.solves[0]) if session.solves else free,),
+        solves=(free,),
         props=(PropPath("Camera", 0, motion.camera_positions, quaternions),),
     )
+    if not session.solves:
+        return refined
+    return apply_foot_edits(refined, carry_edits_over(free, session.solves[0]), free.span)

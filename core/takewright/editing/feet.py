@@ -1,73 +1,53 @@
-"""The artist's contacts, foot locks and pins. They are kept, and applied again wherever the motion is solved anew."""
+"""Applies the artist's contacts and foot locks, which are kept so that they hold wherever a take is solved anew."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from takewright.arrays import runs
-from takewright.editing.performance import LIMBS, Pin
-from takewright.editing.solved import ALL_CONTACTS, Solved
+from takewright.arrays import Array, runs
+from takewright.editing.session import Session
+from takewright.editing.solved import Solved
 from takewright.errors import TakewrightError
-from takewright.feet.locking import lock_feet
-from takewright.humanoid.mapping import SIDES
+from takewright.feet.locking import lock_feet_where
+from takewright.feet.settings import LOCK
 from takewright.maths.series import frames_in
-from takewright.motion import CONTACT_NAMES
-from takewright.selection import Names, chosen
-from takewright.spans import is_empty, overlap, widened, within
+from takewright.motion import CONTACT_NAMES, Motion
+from takewright.solving.actor import Actor
+from takewright.spans import is_empty, overlap, widened
+
+_CONTEXT = 1.0  # seconds on each side of a lock that show how the foot comes and goes
 
 
-def with_contact(solved: Solved, points: Names, planted: bool, span: slice) -> Solved:
-    forced = solved.forced.copy()
-    forced[solved.rows(solved_part(solved, span)), chosen(points, ALL_CONTACTS, "contact")] = 1 if planted else -1
-    return _with_forced_contacts(replace(solved, forced=forced))
-
-
-def with_pin(solved: Solved, limb: str, pinned: bool, span: slice) -> Solved:
-    """A new pin takes the place of what the limb's other pins have in `span`."""
-    chosen(limb, LIMBS, "limb")
-    span, pins = solved_part(solved, span), [pin for pin in solved.pins if pin.limb != limb]
-    for pin in (pin for pin in solved.pins if pin.limb == limb):
-        pins += [pin._replace(stop=min(pin.stop, span.start)), pin._replace(start=max(pin.start, span.stop))]
-    pins += [Pin(limb, span.start, span.stop)] * pinned
-    return replace(solved, pins=tuple(sorted(pin for pin in pins if pin.start < pin.stop)))
-
-
-def with_lock(solved: Solved, feet: Names, locked: bool, span: slice) -> Solved:
-    """Only sets the flag: `with_foot_edits` moves the feet."""
-    edited = replace(solved, locked=solved.locked.copy())
-    edited.locked[solved.rows(solved_part(solved, span)), chosen(feet, SIDES, "foot")] = locked
-    return edited
-
-
-def with_earlier_edits(solved: Solved, earlier: Solved) -> Solved:
-    """A new solve of the same actor, with the artist's contacts, locks and pins from the one before."""
-    shared, forced, locked = overlap(solved.span, earlier.span), solved.forced.copy(), solved.locked.copy()
+def carry_edits_over(solved: Solved, earlier: Solved) -> Solved:
+    """A new solve of the same actor, with the contacts, locks and pins of the one before. No foot is moved yet."""
+    shared = overlap(solved.span, earlier.span)
+    edits = {name: getattr(solved, name).copy() for name in ("forced", "locked", "exact")}
     if not is_empty(shared):
-        rows, earlier_rows = solved.rows(shared), earlier.rows(shared)
-        forced[rows], locked[rows] = earlier.forced[earlier_rows], earlier.locked[earlier_rows]
-    return with_foot_edits(replace(solved, forced=forced, locked=locked, pins=earlier.pins), solved.span)
+        for name, series in edits.items():
+            series[solved.rows(shared)] = getattr(earlier, name)[earlier.rows(shared)]
+    return replace(solved, **edits, pins=earlier.pins)
 
 
-def with_foot_edits(solved: Solved, span: slice) -> Solved:
-    """With the artist's contacts in force, and the feet held wherever they are locked in `span`."""
-    solved = _with_forced_contacts(solved)
+def apply_foot_edits(session: Session, solved: Solved, span: slice) -> Session:
+    """The session with this solve in it, its forced contacts in force, and its locked feet held in `span`."""
+    solved = apply_forced_contacts(solved)
     span = overlap(span, solved.span)
-    locked = solved.locked[solved.rows(span)]
-    if not locked.any():
-        return solved
-    window = widened(span, frames_in(0.5, solved.rate), solved.span)
-    motion, offset = solved.motion(window), within(span, window).start
-    locks = [(run, side) for index, side in enumerate(SIDES) for run in runs(locked[:, index])]
-    for start, stop in dict.fromkeys(run for run, _ in locks):
-        feet = [side for run, side in locks if run == (start, stop)]
-        motion = lock_feet(motion, (offset + start, offset + stop), feet)
-    return solved.patched(window, motion, span)
+    if solved.locked[solved.rows(span)].any():
+        window = widened(span, frames_in(_CONTEXT, solved.rate), solved.span)
+        ease = _fit_ease(solved, span)
+        held, pinned = (_inset(mask, solved.rows(span), ease) for mask in (solved.locked, solved.exact))
+        rows = solved.rows(window)
+        motion = _read_with_markers(session, solved, window)
+        motion = lock_feet_where(motion, held[rows], pinned[rows], ease / solved.rate)
+        solved = solved.patched(window, motion, span)
+    return session.with_solved(solved)
 
 
-def _with_forced_contacts(solved: Solved) -> Solved:
-    contacts = np.where(solved.forced == 0, np.c_[solved.planted, solved.with_body_contacts().body], solved.forced > 0)
-    planted, body = map(np.ascontiguousarray, np.split(contacts, [len(CONTACT_NAMES)], axis=1))
-    return replace(solved, planted=planted, body=body)
+def apply_forced_contacts(solved: Solved) -> Solved:
+    found = np.c_[solved.planted, solved.with_body_contacts().body]
+    contacts = np.where(solved.forced == 0, found, solved.forced > 0)
+    feet = len(CONTACT_NAMES)
+    return replace(solved, planted=contacts[:, :feet].copy(), body=contacts[:, feet:].copy())
 
 
 def solved_part(solved: Solved, span: slice) -> slice:
@@ -75,3 +55,37 @@ def solved_part(solved: Solved, span: slice) -> slice:
     if is_empty(part):
         raise TakewrightError("the range lies outside the frames that are solved")
     return part
+
+
+def _fit_ease(solved: Solved, span: slice) -> int:
+    """The frames over which a lock fades. It does so inside its own range, which may be short."""
+    rows = solved.rows(span)
+    ease = frames_in(LOCK.ease, solved.rate)
+    for foot in np.c_[solved.locked, solved.exact].T:
+        for start, stop in runs(foot):
+            if start < rows.stop and stop > rows.start:
+                ease = min(ease, (stop - start - 1) // 2)
+    return ease
+
+
+def _inset(mask: Array, rows: slice, ease: int) -> Array:
+    """The runs of a mask (frames, 2) within `rows`, less the frames in which they fade in and out."""
+    inner = np.zeros_like(mask)
+    for side, foot in enumerate(mask[rows].T):
+        for start, stop in runs(foot):
+            start, stop = rows.start + start, rows.start + stop
+            first = start + ease if start > 0 else 0
+            last = stop - ease if stop < len(mask) else stop
+            inner[first : max(last, first), side] = True
+    return inner
+
+
+def _read_with_markers(session: Session, solved: Solved, window: slice) -> Motion:
+    """With what it takes to measure the residuals again once the feet have moved."""
+    motion = solved.motion(window)
+    if session.labels is None:
+        return motion
+    actor, own = Actor.from_json(solved.calibration), session.markers_of(solved.owner)
+    bone_of = {name: actor.edited_model.bones[row] for name, row in actor.rows.items()}
+    bones = np.array([bone_of.get(session.take.markers[index].name, 0) for index in own])
+    return replace(motion, marker_bones=bones, seen_markers=session.points(window, own))

@@ -4,7 +4,7 @@ import numpy as np
 
 from takewright.arrays import Array
 from takewright.editing.session import Session
-from takewright.labelling.doubts import DOUBTFUL
+from takewright.review.label_problems import DOUBTFUL
 
 _ALL = slice(None)
 

@@ -1,61 +1,97 @@
-"""The problem list and the verdict."""
+"""The problem list and the verdict of a take that is being edited."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from takewright.arrays import Array, length
+from takewright.body import rig
 from takewright.editing import masks
-from takewright.editing.contact_faults import contact_position
-from takewright.editing.problem import Review
-from takewright.editing.review.evidence import Evidence
-from takewright.editing.review.lost_markers import lost_markers
-from takewright.editing.review.solved_faults import allowed_slips, bone_pops, contact_problems
-from takewright.editing.review.uncertain_labels import doubtful_labels, overruled_names
-from takewright.editing.review.wrong_points import wrong_points
 from takewright.editing.session import Session
-from takewright.editing.solved import LARGEST_RESIDUAL
+from takewright.editing.solved import LARGEST_RESIDUAL, Solved
 from takewright.findings import Finding
-from takewright.review.verdict import Verdict, assess
-from takewright.spans import covering, is_empty
+from takewright.motion import CONTACT_NAMES
+from takewright.names import join_name
+from takewright.review.evidence import LIMBS, BodyEvidence, ContactErrors, MarkerEvidence
+from takewright.review.problems import rank_problems
+from takewright.review.verdict import Review
+from takewright.spans import covering, is_empty, overlap, within
 
-
-def find_problems(session: Session) -> tuple[Finding, ...]:
-    """All of them, the most harmful first."""
-    found = [problem for solved in session.solves for problem in contact_problems(solved)]
-    if session.labels:
-        evidence = Evidence(session)
-        causes = [*wrong_points(evidence), *lost_markers(evidence)]
-        found += [*causes, *doubtful_labels(evidence), *overruled_names(evidence)]
-        for solved in session.solves:
-            found += [*bone_pops(evidence, solved, causes), *allowed_slips(evidence, solved)]
-    return tuple(sorted(found, key=lambda problem: (-problem.harm, problem.start)))
+# The joint that stands for each name in the problems of a character.
+_JOINTS = dict(zip(("Body", *LIMBS), ("Hips", "LeftHand", "RightHand", "LeftFoot", "RightFoot"), strict=True))
 
 
 def reviewed(session: Session) -> Session:
-    verdict = _verdict(session) if session.labels and session.solves else None
-    return replace(session, review=Review(find_problems(session), verdict))
+    return replace(session, review=Review(find_problems(session)) if session.solves else None)
 
 
-def _verdict(session: Session) -> Verdict:
-    take, measured, motions = session.take, masks.measured(session), []
-    for solved in map(session.solved, take.actors):
-        residuals = np.full((len(measured), solved.residuals_mm.shape[1]), np.nan, np.float32)
-        residuals[solved.span] = solved.residuals_mm / np.float32(1000)
-        own = session.markers_of(solved.owner)
-        if not is_empty(far := covering(solved.residuals_mm == LARGEST_RESIDUAL, solved.start)):  # stored as no more
-            residuals[far] = length(session.points(far, own) - solved.markers(far))
-        residuals[~measured[:, own]] = np.nan
-        one_frame = solved.motion(slice(solved.start, solved.start + 1))  # the verdict reads nothing of the pose
-        motions.append(replace(one_frame, residuals=residuals, findings=solved.findings))
-    return assess(replace(take, columns=np.where(measured, take.columns, -1)), motions)
+def find_problems(session: Session) -> tuple[Finding, ...]:
+    """Those of the frames that are solved, worst first."""
+    span = masks.reviewed_span(session)
+    markers = _gather_markers(session, span) if session.labels else None
+    bodies = [_gather_body(solved) for solved in session.solves]
+    return tuple(problem.shifted(span.start) for problem in rank_problems(markers, bodies))
+
+
+def report_of(session: Session) -> dict[str, Any]:
+    """What a batch's report holds of a take that is solved in full."""
+    from takewright.batch.quality import describe_entry  # only the worker may wait for the solver's imports
+    from takewright.workflow import Result
+
+    motions = [session.solved(owner).motion() for owner in session.take.actors]
+    return describe_entry(Result(session.take, session.review or Review(find_problems(session)), motions))
 
 
 def position_of(session: Session, name: str, frame: int) -> Array:
-    """Where a marker or a contact point is. A marker in a gap is where the body expects it."""
+    """Where a marker, a contact point or a limb's end is. A marker in a gap is where the body expects it."""
     for solved in session.solves:
-        if (position := contact_position(solved, name, frame)) is not None:
-            return position
+        for index, point in enumerate(CONTACT_NAMES):
+            if name == join_name(solved.owner, point):
+                return solved.soles[frame - solved.start, index]
+        for part, joint in _JOINTS.items():
+            if name == join_name(solved.owner, part):
+                pose = solved.motion(slice(frame, frame + 1))
+                return pose.joints[0, solved.skeleton.names.index(joint)]
     marker = session.marker(name)
     column = session.take.columns[frame, marker]
     return session.cloud.points[frame, column] if column >= 0 else session.model_markers(frame)[marker]
+
+
+def _gather_markers(session: Session, span: slice) -> MarkerEvidence:
+    mends = []
+    for mend in session.take.mends:
+        part = within(overlap(slice(mend.start, mend.stop), span), span)
+        if not is_empty(part):
+            mends.append(replace(mend, start=part.start, stop=part.stop))
+    take = session.excerpt(span)
+    cloud = replace(take.cloud, findings=tuple(one.shifted(-span.start) for one in take.cloud.findings))
+    findings = tuple(one.shifted(-span.start) for one in take.findings)
+    take = replace(take, cloud=cloud, mends=tuple(mends), findings=findings)
+
+    measured = masks.measured(session)[span]
+    points = np.where(measured[..., None], session.points(span), np.nan) if session.repairs else take.points
+    residuals = np.full(measured.shape, np.nan, np.float32)
+    for solved in session.solves:
+        own = session.markers_of(solved.owner)
+        residuals[:, own] = solved.residuals(span)
+        far = covering(solved.residuals_mm == LARGEST_RESIDUAL)  # these are stored as no more than that
+        if not is_empty(far):
+            model_markers = solved.markers(slice(span.start + far.start, span.start + far.stop))
+            residuals[far, own] += length(points[far][:, own] - model_markers) - residuals[far, own]
+    residuals[~measured] = np.nan
+
+    labels = session.labelled
+    return MarkerEvidence(take, points, masks.gaps(session)[span], residuals, labels.pinned[span], labels.ghosts[span])
+
+
+def _gather_body(solved: Solved) -> BodyEvidence:
+    if played := solved.character:
+        sinking = np.maximum(played.floor - played.soles[..., 2], 0)
+        contacts = ContactErrors(played.drift, sinking, played.depth, played.misses)
+    else:
+        contacts = ContactErrors(solved.feet.drift, solved.feet.penetration)
+    findings = tuple(one.shifted(-solved.start) for one in solved.findings)
+    quaternions = solved.quaternions(solved.span)[:, : rig.BODY_BONES]
+    is_supported = np.c_[solved.planted, solved.with_body_contacts().body].any(1)
+    return BodyEvidence(solved.owner, solved.rate, quaternions, contacts, is_supported, findings)

@@ -7,10 +7,10 @@ import numpy as np
 
 from takewright.arrays import Array, take_rows
 from takewright.editing.ego_refined import Refined
-from takewright.editing.problem import Review
 from takewright.editing.props import PropPath
 from takewright.editing.solved import Solved
 from takewright.errors import TakewrightError
+from takewright.review.verdict import Review
 from takewright.takes import LabelledTake, MarkerCloud
 from takewright.tracks import MarkerTracks, as_tracks
 

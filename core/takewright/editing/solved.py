@@ -15,7 +15,7 @@ from takewright.maths.quaternions import from_quaternions
 from takewright.motion import BODY_CONTACT_NAMES, CONTACT_NAMES, Contacts, Motion, Skeleton
 from takewright.spans import covering, shifted, within
 
-SERIES = ("root", "rotations", "model_markers", "residuals_mm", "planted", "soles", "forced", "locked", "body")
+SERIES = ("root", "rotations", "model_markers", "residuals_mm", "planted", "soles", "forced", "locked", "body", "exact")
 ALL_CONTACTS = CONTACT_NAMES + BODY_CONTACT_NAMES
 LARGEST_RESIDUAL = 250  # millimetres; a larger residual is stored as this
 _MARKER_STEP, _NO_MARKER = 1e-4, -32768  # metres, and NaN, in 16 bits
@@ -33,11 +33,12 @@ class Solved:
     root: Array  # (frames, 3)
     rotations: Array  # (frames, J, 4) int16 quaternions, each near the one before
     model_markers: Array  # (frames, markers, 3) int16: where the body puts each marker, from the root
-    residuals_mm: Array  # (frames, markers) uint8
+    residuals_mm: Array  # (frames, markers) uint8, and 0 where a marker is unseen or was not used
     planted: Array  # (frames, 4)
     soles: Array  # (frames, 4, 3)
     forced: Array  # (frames, 13) int8: 1 where the artist added one of `ALL_CONTACTS`, -1 where they removed one
     locked: Array  # (frames, 2): where the artist locked the left and the right foot
+    exact: Array  # (frames, 2): where such a lock pins its contacts exactly
     findings: tuple[Finding, ...] = ()  # of the whole solve, with the take's frames
     body: Array | None = None  # (frames, 9) the contacts of `BODY_CONTACT_NAMES`; None in version 1
     pins: tuple[Pin, ...] = ()
@@ -46,9 +47,8 @@ class Solved:
     @classmethod
     def from_motion(cls, motion: Motion, owner: str, calibration: str, start: int) -> "Solved":
         assert motion.contacts is not None
-        count, floor = len(motion.root), float(motion.contacts.floor)
-        edits = {"forced": np.zeros((count, len(ALL_CONTACTS)), np.int8), "locked": np.zeros((count, 2), bool)}
-        series: dict[str, Any] = _packed(motion) | edits
+        count = len(motion.root)
+        series: dict[str, Any] = _pack(motion)
         return cls(
             owner,
             motion.actor,
@@ -56,8 +56,11 @@ class Solved:
             motion.skeleton,
             motion.rate,
             start,
-            floor,
+            float(motion.contacts.floor),
             **series,
+            forced=np.zeros((count, len(ALL_CONTACTS)), np.int8),
+            locked=np.zeros((count, 2), bool),
+            exact=np.zeros((count, 2), bool),
             findings=shifted(motion.findings, start),
         )
 
@@ -71,21 +74,32 @@ class Solved:
     def motion(self, span: slice | None = None) -> Motion:
         """Of the take's frames `span`, or of all that are solved."""
         span = span or self.span
-        rows, rotations = self.rows(span), from_quaternions(self.quaternions(span))
+        rows = self.rows(span)
         body = None if self.body is None else self.body[rows]
-        contacts = Contacts(self.planted[rows], self.soles[rows].astype(float), self.floor, body)
-        root, residuals = self.root[rows].astype(float), self.residuals_mm[rows] / np.float32(1000)
-        return Motion(self.skeleton, root, rotations, self.rate, contacts, self.name, residuals, self.markers(span))
+        return Motion(
+            self.skeleton,
+            self.root[rows].astype(float),
+            from_quaternions(self.quaternions(span)),
+            self.rate,
+            Contacts(self.planted[rows], self.soles[rows].astype(float), self.floor, body),
+            self.name,
+            self.residuals(span),
+            self.markers(span),
+        )
+
+    def residuals(self, span: slice) -> Array:
+        """In metres, and NaN where a marker is unseen or was not used."""
+        millimetres = self.residuals_mm[self.rows(span)]
+        return np.where(millimetres > 0, millimetres / np.float32(1000), np.nan)
 
     def quaternions(self, span: slice) -> Array:
         return unpacked_rotations(self.rotations[self.rows(span)])
 
     def markers(self, span: slice) -> Array:
-        offsets = self.model_markers[self.rows(span)]
-        return (
-            np.where(offsets == _NO_MARKER, np.nan, offsets * np.float32(_MARKER_STEP))
-            + self.root[self.rows(span), None]
-        )
+        rows = self.rows(span)
+        steps = self.model_markers[rows]
+        offsets = np.where(steps == _NO_MARKER, np.nan, steps * np.float32(_MARKER_STEP))
+        return offsets + self.root[rows, None]
 
     @cached_property
     def feet(self) -> FootErrors:
@@ -94,14 +108,15 @@ class Solved:
 
     def patched(self, span: slice, motion: Motion, part: slice) -> "Solved":
         """With the frames `part` taken from `motion`, which covers `span`."""
-        parts = {name: values[within(part, span)] for name, values in _packed(motion).items()}
+        parts = {name: values[within(part, span)] for name, values in _pack(motion).items()}
         return replace(self, **patched_series(self.with_body_contacts(), self.rows(part), parts))
 
     def moved_since(self, earlier: "Solved") -> slice:
         """The frames in which the pose or a contact differs from that of an earlier state of the same solve."""
         changed = np.zeros(len(self.root), bool)
         for name in ("root", "rotations", "planted", "body"):
-            if (now := getattr(self, name)) is not (before := getattr(earlier, name)):
+            now, before = getattr(self, name), getattr(earlier, name)
+            if now is not before:
                 changed |= (now != before).reshape(len(changed), -1).any(1)
         return covering(changed, self.start)
 
@@ -110,14 +125,15 @@ class Solved:
         return replace(self, body=body_contacts_of(self.motion())) if self.body is None else self
 
 
-def _packed(motion: Motion) -> dict[str, Array]:
+def _pack(motion: Motion) -> dict[str, Array]:
     assert motion.contacts is not None and motion.markers is not None and motion.residuals is not None
     offsets = np.clip((motion.markers - motion.root[:, None]) / _MARKER_STEP, _NO_MARKER + 1, -_NO_MARKER - 1)
+    millimetres = np.clip(1000 * motion.residuals, 1, LARGEST_RESIDUAL)
     return {
         "root": motion.root.astype(np.float32),
         "rotations": packed_rotations(motion.rotations),
         "model_markers": np.nan_to_num(offsets.round(), nan=_NO_MARKER).astype(np.int16),
-        "residuals_mm": np.minimum(np.nan_to_num(motion.residuals) * 1000, LARGEST_RESIDUAL).round().astype(np.uint8),
+        "residuals_mm": np.nan_to_num(millimetres).round().astype(np.uint8),
         "planted": motion.contacts.planted,
         "soles": motion.contacts.points.astype(np.float32),
         "body": body_contacts_of(motion),

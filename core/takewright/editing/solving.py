@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from takewright.editing.feet import with_earlier_edits, with_foot_edits
+import numpy as np
+
+from takewright.editing.feet import apply_foot_edits, carry_edits_over
 from takewright.editing.props import PropPath
 from takewright.editing.session import Session
 from takewright.editing.set_up import with_earlier_set_up, with_marker_names
@@ -16,11 +18,11 @@ from takewright.maths.series import frames_in
 from takewright.motion import Motion
 from takewright.props.finding import track_props
 from takewright.props.prop import Prop
-from takewright.runtime.progress import Progress, part_of, silent
+from takewright.runtime.progress import Progress, silent
 from takewright.selection import fade
 from takewright.solving.actor import Actor
 from takewright.solving.matching import match_actors
-from takewright.solving.pipeline import adapt, calibrate, solve
+from takewright.solving.pipeline import calibrate, match_cast, prepare_cast, solve_cast
 from takewright.spans import covering, is_empty, overlap, widened, within
 from takewright.tracks import MarkerTracks
 
@@ -34,38 +36,46 @@ def solved_whole(
     session: Session, span: slice, known: Sequence[Actor] = (), recalibrate: bool = False, progress: Progress = silent
 ) -> Session:
     """Each actor is one of the `known` if their markers agree, or else stays as calibrated before, or is calibrated."""
-    take, solves = session.tracks(span), []
-    earlier = {one.owner: one for one in session.solves}
-    # Each person keeps their place among the solves, and with it their armature and their rig.
-    owners = [one for one in dict.fromkeys([*earlier, *take.actors]) if one in take.actors]
-    singles = [take.only(owner) for owner in owners]
+    take = session.tracks(span)
+    earlier = {solved.owner: solved for solved in session.solves}
+    singles = [take.only(owner) for owner in take.actors]
     matched = match_actors(singles, known) if known else [None] * len(singles)
-    for index, (owner, single, actor) in enumerate(zip(owners, singles, matched, strict=True)):
-        share = part_of(progress, index / len(singles), (index + 1) / len(singles))
-        share("Calibrating", 0)
-        before = Actor.from_json(earlier[owner].calibration) if owner in earlier else None
-        if actor is None and before and not recalibrate:
-            seen = {marker.name for marker, shown in zip(single.markers, single.present.T, strict=True) if shown.any()}
-            actor = match_actors([single], [before])[0] if seen <= set(before.rows) else None
-        actor = actor or calibrate(single)
-        actor = with_earlier_set_up(actor, before) if before and actor is not before else actor
-        solved = _solved(single, actor, owner, span.start, share)
-        solves.append(with_earlier_edits(solved, earlier[owner]) if before else solved)
-    return with_marker_names(replace(session, solves=tuple(solves)))
+    cast = []
+    for single, actor in zip(singles, matched, strict=True):
+        before = earlier.get(single.actors[0])
+        cast.append(_choose_actor(single, actor, Actor.from_json(before.calibration), recalibrate) if before else actor)
+
+    progress("Calibrating", 0)
+    prepared = prepare_cast(take, cast)
+    fresh = {
+        owner: Solved.from_motion(motion, owner, one.actor.to_json(), span.start)
+        for owner, one, motion in zip(take.actors, prepared, solve_cast(prepared, progress), strict=True)
+    }
+    # Each person keeps their place among the solves, and with it their armature and their rig.
+    solves = tuple(fresh[owner] for owner in dict.fromkeys([*earlier, *fresh]) if owner in fresh)
+    session = replace(session, solves=solves)
+    for owner in earlier.keys() & fresh.keys():
+        session = apply_foot_edits(session, carry_edits_over(fresh[owner], earlier[owner]), span)
+    return with_marker_names(session)
+
+
+def _choose_actor(single: MarkerTracks, known: Actor | None, before: Actor, recalibrate: bool) -> Actor:
+    """For someone who was solved before, and whose set-up is kept."""
+    if known is None and not recalibrate:
+        seen = {single.markers[index].name for index in np.flatnonzero(single.present.any(0))}
+        if seen <= set(before.rows) and match_actors([single], [before])[0]:
+            return before
+    return with_earlier_set_up(known or calibrate(single), before)
 
 
 def solved_as(session: Session, solved: Solved, actor: Actor, progress: Progress = silent) -> Session:
     """With one of its actors solved again in full, as `actor`."""
     session = with_marker_names(session, as_set_up=False)
-    fresh = _solved(session.tracks(solved.span).only(solved.owner), actor, solved.owner, solved.start, progress)
-    return with_marker_names(session.with_solved(with_earlier_edits(fresh, solved)))
-
-
-def _solved(single: MarkerTracks, actor: Actor, owner: str, start: int, progress: Progress) -> Solved:
-    """The actor is stored as adapted to the whole take, so that a range that is solved again agrees with the rest."""
-    calibration = adapt(actor, single).to_json()
-    motion = solve(single, Actor.from_json(calibration), progress=progress)
-    return Solved.from_motion(motion, owner, calibration, start)
+    single = session.tracks(solved.span).only(solved.owner)
+    (prepared,) = prepare_cast(single, match_cast(single, [actor]))
+    (motion,) = solve_cast([prepared], progress)
+    fresh = Solved.from_motion(motion, solved.owner, prepared.actor.to_json(), solved.start)
+    return with_marker_names(apply_foot_edits(session, carry_edits_over(fresh, solved), solved.span))
 
 
 def resolved_where_changed(session: Session, earlier: Session, progress: Progress = silent) -> Session:
@@ -82,19 +92,19 @@ def resolved(session: Session, solved: Solved, span: slice, progress: Progress =
         return session
     blend = frames_in(_BLEND, solved.rate)
     inner = widened(span, blend, solved.span)
-    outer, relock, window = (
-        widened(inner, frames_in(time, solved.rate), solved.span) for time in (_RUN_UP, _RELOCK, _CONTEXT)
-    )
+    outer = widened(inner, frames_in(_RUN_UP, solved.rate), solved.span)
+    relock = widened(inner, frames_in(_RELOCK, solved.rate), solved.span)
+    window = widened(inner, frames_in(_CONTEXT, solved.rate), solved.span)
     if session.refined:
         fresh = session.refined.free.motion(outer)
     else:
-        actor = Actor.from_json(solved.calibration)
-        fresh = solve(session.tracks(outer).only(solved.owner), actor, progress=progress)
-    motion = _joined(solved.motion(window), within(inner, window), fresh, within(inner, outer), blend)
-    return session.with_solved(with_foot_edits(solved.patched(window, motion, inner), relock))
+        single = session.tracks(outer).only(solved.owner)
+        (fresh,) = solve_cast(prepare_cast(single, [Actor.from_json(solved.calibration)]), progress)
+    motion = _splice(solved.motion(window), within(inner, window), fresh, within(inner, outer), blend)
+    return apply_foot_edits(session, solved.patched(window, motion, inner), relock)
 
 
-def _joined(old: Motion, span: slice, fresh: Motion, fresh_span: slice, blend: int) -> Motion:
+def _splice(old: Motion, span: slice, fresh: Motion, fresh_span: slice, blend: int) -> Motion:
     """The floor stays that of the whole take, which a few seconds might not show."""
     assert old.contacts is not None
     soles = Soles.from_body(Humanoid.from_skeleton(old.skeleton)).levelled(old, old.contacts.points)

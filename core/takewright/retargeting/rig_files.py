@@ -10,7 +10,7 @@ from takewright.formats.bvh.reader import read_skeleton
 from takewright.humanoid.mapping import Humanoid
 from takewright.humanoid.matching import REQUIRED, match_bones
 from takewright.motion import Motion, Skeleton
-from takewright.retargeting.character import Character
+from takewright.retargeting.character import Character, Retargeted
 from takewright.retargeting.pipeline import retarget_take
 from takewright.storage.files import naming_faults
 
@@ -38,11 +38,13 @@ class BvhCharacter:
         unit = next((unit for unit in _UNITS if _SIZES[0] < unit * size < _SIZES[1]), 1 / size)
         return cls(_scaled(readings[up], unit), bone_map, unit, up)
 
-    def retargeted(self, motions: Sequence[Motion], own_units: bool = True) -> list[Motion]:
-        """Each actor of a take on this rig. With `own_units`, scaled so that a centimetre is the file's unit."""
-        moved = retarget_take(motions, [Character(self.skeleton, self.bone_map)] * len(motions)).motions
-        factor = 1 / self.unit if own_units else 1
-        return [Motion(_scaled(one.skeleton, factor), factor * one.root, one.rotations, one.rate) for one in moved]
+    def retarget(self, motions: Sequence[Motion]) -> Retargeted:
+        """Each actor of a take on this rig."""
+        return retarget_take(motions, [Character(self.skeleton, self.bone_map)] * len(motions))
+
+    def in_own_units(self, motion: Motion) -> Motion:
+        """Scaled so that a centimetre is the file's unit."""
+        return Motion(_scaled(motion.skeleton, 1 / self.unit), motion.root / self.unit, motion.rotations, motion.rate)
 
 
 def _stands(skeleton: Skeleton) -> bool:

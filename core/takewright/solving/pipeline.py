@@ -33,7 +33,7 @@ from takewright.tracks import Labelled, MarkerTracks
 
 @dataclass(frozen=True)
 class PreparedTake:
-    """One actor's take, with all that `prepare_take` found out before the fit."""
+    """One actor's take, with all that `prepare_cast` found out before the fit."""
 
     take: Labelled
     actor: Actor  # calibrated from this take, or adapted to it
@@ -77,7 +77,7 @@ def adapt(actor: Actor, take: Labelled) -> Actor:
     Marker offsets from a static trial are fitted to a moving take, and so is that of a marker put on another bone.
     Parts of the take that are solved with the result agree with each other.
     """
-    return prepare_actor(take, actor)
+    return _prepare(take, _check_actor(take, actor)).actor
 
 
 def solve(take: Labelled, actor: Actor | str | Path | None = None, *, progress: Progress = silent) -> Motion:
@@ -92,40 +92,54 @@ def solve(take: Labelled, actor: Actor | str | Path | None = None, *, progress: 
         A pose for each frame, with contacts, residuals, and findings about held frames and faulty markers.
     """
     progress("Calibrating", 0)
-    known = actor if actor is None or isinstance(actor, Actor) else load_actor(actor)
-    return solve_prepared(prepare_take(take, known), progress)
+    known = None if actor is None else _check_actor(take, actor)
+    return _solve_prepared(_prepare(take, known), progress)
 
 
-@single_threaded_blas()
 def solve_all(
     take: Labelled, actors: Sequence[Actor | str | Path] = (), *, progress: Progress = silent
 ) -> list[Motion]:
     """A motion for each of `take.actors`. Each of the calibrated `actors` is used for whoever it fits."""
-    singles = [take.only(name) for name in take.actors]
+    cast = match_cast(take, actors)
+    progress("Calibrating", 0)
+    return solve_cast(prepare_cast(take, cast), progress)
+
+
+def match_cast(take: Labelled, actors: Sequence[Actor | str | Path]) -> list[Actor | None]:
+    """For each of `take.actors`, the one of the calibrated `actors` who fits, or None. Someone must fit."""
     known = [actor if isinstance(actor, Actor) else load_actor(actor) for actor in actors]
-    matched = match_actors(singles, known)
-    if known and not any(matched):
+    cast = match_actors([take.only(name) for name in take.actors], known)
+    if known and not any(cast):
         names = ", ".join(repr(actor.name) for actor in known)
         raise TakewrightError(f"the markers in this take are not where they were on {names}")
-    progress("Calibrating", 0)
-    count = len(singles)
-    prepared = list(in_parallel(lambda index: prepare_take(singles[index], matched[index]), range(count)))
-    return [
-        solve_prepared(one, part_of(progress, index / count, (index + 1) / count)) for index, one in enumerate(prepared)
-    ]
-
-
-def prepare_actor(take: Labelled, actor: Actor | None = None) -> Actor:
-    """The actor that `solve(take, actor)` uses."""
-    return prepare_take(take, actor).actor
+    return cast
 
 
 @single_threaded_blas()
-def prepare_take(take: Labelled, actor: Actor | None = None) -> PreparedTake:
-    """The first half of `solve`: calibrates the take's one actor, or adapts the known `actor` to it.
+def prepare_cast(take: Labelled, cast: Sequence[Actor | None]) -> list[PreparedTake]:
+    """Adapts the actor that is given for each of `take.actors`, or calibrates one.
 
-    It keeps only one core busy, so several actors can go through it side by side.
+    Each keeps only one core busy, so they go side by side.
     """
+    roles = list(zip(take.actors, cast, strict=True))
+    return list(in_parallel(lambda role: _prepare(take.only(role[0]), role[1]), roles))
+
+
+def solve_cast(cast: Sequence[PreparedTake], progress: Progress = silent) -> list[Motion]:
+    share = 1 / len(cast)
+    return [
+        _solve_prepared(prepared, part_of(progress, index * share, (index + 1) * share))
+        for index, prepared in enumerate(cast)
+    ]
+
+
+def _check_actor(take: Labelled, actor: Actor | str | Path) -> Actor:
+    """Refuses an actor whose markers are not those of the take."""
+    return next(filter(None, match_cast(take, [actor])))
+
+
+@single_threaded_blas()
+def _prepare(take: Labelled, actor: Actor | None) -> PreparedTake:
     observed = _observe(take, actor)
     slips = find_slips(observed.points, observed.markers, take.rate)
     trial = Trial(before_slips(observed.points, slips), take.rate)
@@ -137,8 +151,7 @@ def prepare_take(take: Labelled, actor: Actor | None = None) -> PreparedTake:
 
 
 @single_threaded_blas()
-def solve_prepared(prepared: PreparedTake, progress: Progress = silent) -> Motion:
-    """The second half of `solve`."""
+def _solve_prepared(prepared: PreparedTake, progress: Progress) -> Motion:
     take, actor, observed = prepared.take, prepared.actor, prepared.observed
     rows = [actor.rows[marker.name] for marker in observed.markers]
     model = actor.edited_model.of_markers(rows)
@@ -187,8 +200,6 @@ def _observe(take: Labelled, actor: Actor | None) -> Observations:
         raise TakewrightError("these tracks do not say where their markers are worn: make them from a labelled take")
     if isinstance(take, MarkerTracks) and take.filled.any():
         take = take.without(take.filled)
-    if actor and not match_actors([take], [actor])[0]:
-        raise TakewrightError(f"the markers in this take are not where they were on {actor.name!r}")
     wanted = np.array([actor is None or marker.name in actor.rows for marker in take.markers])
     return Observations.from_points(take.points, take.markers, wanted)
 

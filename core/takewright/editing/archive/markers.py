@@ -14,11 +14,10 @@ from takewright.editing.archive.packing import (
     write_findings,
     write_points,
 )
-from takewright.editing.problem import Review
 from takewright.editing.session import Labels, Repairs
 from takewright.extras import Extras
 from takewright.findings import Finding
-from takewright.review.verdict import Verdict
+from takewright.review.verdict import Review
 from takewright.takes import Convention, LabelledTake, MarkerCloud, Mend
 from takewright.tracks import FILL_WEIGHT
 
@@ -86,17 +85,15 @@ def read_repairs(_: Any, arrays: Arrays) -> Repairs:
 
 
 def write_review(review: Review) -> tuple[Any, Arrays]:
-    verdict = review.verdict and {"grade": review.verdict.grade} | write_findings(review.verdict.findings)
-    return {"problems": [problem.to_json() for problem in review.problems], "verdict": verdict}, {}
+    return write_findings(review.problems), {}
 
 
 def read_review(header: Any, _: Arrays) -> Review:
-    problems = tuple(_read_problem(row) for row in header["problems"])
-    return Review(problems, header["verdict"] and Verdict(header["verdict"]["grade"], read_findings(header["verdict"])))
-
-
-def _read_problem(row: dict[str, Any]) -> Finding:
-    if "names" in row:  # version 2
-        row = row | {"kind": row["kind"].lower(), "grade": "good", "markers": row["names"]}
-        del row["names"]
-    return Finding.from_json(row)
+    """Version 2 holds the rows of the problem list, which have no grade, apart from the verdict's findings."""
+    if "problems" not in header:
+        return Review(read_findings(header))
+    rows = []
+    for row in header["problems"]:
+        names = row.pop("names")
+        rows.append(Finding.from_json(row | {"kind": row["kind"].lower(), "grade": "good", "markers": names}))
+    return Review((*read_findings(header["verdict"] or {}), *rows))

@@ -70,10 +70,14 @@ def _read_skeleton(row: dict[str, Any], arrays: Arrays, folder: str) -> Skeleton
 
 
 def _read_solve(row: dict[str, Any], arrays: dict[str, Any], index: int) -> Solved:
+    series: dict[str, Any] = {
+        name: arrays.get(f"{index}/{key}") if name in ("body", "exact") else arrays[f"{index}/{key}"]
+        for name, key in _STORED_AS.items()
+    }
     # Version 1 has contacts for the feet alone.
-    series: dict[str, Any] = {name: arrays[f"{index}/{key}"] for name, key in _STORED_AS.items() if name != "body"}
-    series["body"] = arrays.get(f"{index}/body")
     series["forced"] = np.pad(series["forced"], [(0, 0), (0, len(ALL_CONTACTS) - series["forced"].shape[1])])
+    if series["exact"] is None:  # before version 3; a lock on under half of the take was on contacts that were chosen
+        series["exact"] = series["locked"] & (series["locked"].mean(0) < 0.5)
     character = row.get("character") and Performance(
         skeleton=_read_skeleton(row["character"], arrays, f"{index}/character"),
         driven=tuple(row["character"]["driven"]),

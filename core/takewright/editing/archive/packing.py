@@ -11,7 +11,7 @@ from takewright.arrays import Array
 from takewright.errors import TakewrightError
 from takewright.findings import Finding
 
-VERSION = 2
+VERSION = 3
 
 Arrays = dict[str, Array]
 

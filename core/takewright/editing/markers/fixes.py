@@ -1,17 +1,20 @@
 """Mends a problem in its own frames, or does to a whole take what is safe without a look."""
 
-from takewright.arrays import Array, runs
-from takewright.auto_clean import clean_markers, real_slides
-from takewright.editing import feet
+from dataclasses import replace
+
+import numpy as np
+
+from takewright.auto_clean import CleanSettings, clean_with_cast
+from takewright.editing.feet import apply_foot_edits, carry_edits_over
 from takewright.editing.markers import label_edits, repairs
-from takewright.editing.markers.claiming import claimed
-from takewright.editing.markers.slips import shifted_back
+from takewright.editing.markers.claiming import claim_points
+from takewright.editing.markers.slips import shift_back
 from takewright.editing.session import Session
-from takewright.editing.solving import resolved_where_changed
+from takewright.editing.solved import Solved
 from takewright.errors import TakewrightError
 from takewright.findings import Finding
-from takewright.humanoid.mapping import SIDES
 from takewright.runtime.progress import Progress, part_of
+from takewright.solving.actor import Actor
 
 _CUTOFF, _NYQUIST_SHARE = 6.0, 0.8  # Hz at which a jump is smoothed, or this share of the most that the rate allows
 _ANY_ERROR = 10.0  # metres
@@ -33,35 +36,42 @@ def fixed(session: Session, problem: Finding) -> tuple[Session, str]:
         case "FORCE":
             return repairs.filled(session, span, names, tolerance=_ANY_ERROR)
         case "CLAIM":
-            return _claimed_or_filled(session, problem)
+            return _claim_or_fill(session, problem)
         case "REPLACE":
-            if problem.kind == "slip" and len(names) == 1 and (shifted := shifted_back(session, span, names[0])):
+            is_lone_slip = problem.kind == "slip" and len(names) == 1
+            shifted = shift_back(session, span, names[0]) if is_lone_slip else None
+            if shifted:
                 return shifted, f"Moved {names[0]} back"
-            return _claimed_or_filled(repairs.dropped(session, span, names), problem)
+            return _claim_or_fill(repairs.dropped(session, span, names), problem)
     raise TakewrightError("this problem has no single fix: mend it with the tools below, or ignore it")
 
 
-def _claimed_or_filled(session: Session, problem: Finding) -> tuple[Session, str]:
-    labelled = claimed(session, problem.span, problem.markers)
+def _claim_or_fill(session: Session, problem: Finding) -> tuple[Session, str]:
+    labelled = claim_points(session, problem.span, problem.markers)
     count = (labelled.take.columns != session.take.columns).sum()
     filled, account = repairs.filled(labelled, problem.span, problem.markers)
-    return filled, f"Labelled {count} points. " * bool(count) + account
+    return filled, f"Labelled {count} points. {account}" if count else account
 
 
 def auto_cleaned(session: Session, progress: Progress) -> tuple[Session, str]:
-    """Despiked, filled and smoothed, solved again, and with the feet locked but for real slides."""
+    """After the one automatic clean-up; and a line on what was done. The artist's own edits stay in force."""
     summary = ""
-    if session.labels:
-        progress("Cleaning markers", 0)
-        before = session.tracks(session.span)
-        cleaned = clean_markers(before, repairs.guides(session, session.span))
-        repaired, summary = repairs.with_repairs(session, session.span, before, cleaned.tracks), cleaned.summary
-        session = resolved_where_changed(repaired, session, part_of(progress, 0.3, 0.85))
+    if session.refined:
+        solves = [session.refined.free]
+    else:
+        span = session.solved().span
+        earlier = [session.solved(owner) for owner in session.take.actors]
+        cast = [Actor.from_json(solved.calibration) for solved in earlier]
+        before = session.tracks(span)
+        # The feet are locked below, where the artist's contacts are known.
+        clean = clean_with_cast(before, cast, CleanSettings(lock=False), part_of(progress, 0, 0.85))
+        session, summary = repairs.with_repairs(session, span, before, clean.tracks), clean.summary
+        solves = [
+            Solved.from_motion(motion, solved.owner, solved.calibration, span.start)
+            for solved, motion in zip(earlier, clean.motions, strict=True)
+        ]
     progress("Locking feet", 0.85)
-    for solved in session.solves:
-        slides: Array = real_slides(solved.motion()).reshape(-1, len(SIDES), 2).max(2)
-        for side, sliding in zip(SIDES, slides.T, strict=True):
-            for start, stop in runs(~sliding):
-                solved = feet.with_lock(solved, side, True, slice(solved.start + start, solved.start + stop))
-        session = session.with_solved(feet.with_foot_edits(solved, solved.span))
+    for solved in solves:
+        solved = carry_edits_over(solved, session.solved(solved.owner))
+        session = apply_foot_edits(session, replace(solved, locked=np.ones_like(solved.locked)), solved.span)
     return session, f"{summary} Locked the feet.".strip()

@@ -6,8 +6,8 @@ import numpy as np
 
 from takewright.arrays import length, rotate, unrotate
 from takewright.editing.markers.repairs import with_repairs
-from takewright.editing.review.jumps import find_jumps
 from takewright.editing.session import Session
+from takewright.markers.jumps import find_jumps
 from takewright.spans import widened, within
 from takewright.tracks import FILL_WEIGHT
 
@@ -15,7 +15,7 @@ _CONTEXT = 8  # frames on each side, from which the jumps are measured
 _ALIKE = 0.25  # of their size, by which the jump there and the jump back may differ
 
 
-def shifted_back(session: Session, span: slice, name: str) -> Session | None:
+def shift_back(session: Session, span: slice, name: str) -> Session | None:
     """None unless it jumps at both ends of `span`, there and back, by the same offset in its bone's frame."""
     marker = session.marker(name)
     solved, bone = session.solved(session.take.owners[marker]), session.take.markers[marker].bone

@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 
 from takewright.editing.session import Session
-from takewright.motion import CONTACT_NAMES
-from takewright.spans import overlap
 from takewright.worker.requests.base import Edit, Task
 
 
@@ -16,12 +14,9 @@ class SetContact(Edit):
     planted: bool
 
     def edited(self, task: Task) -> Session:
-        from takewright.editing import feet, solving
+        from takewright.editing import locks
 
-        solved = feet.with_contact(task.session.solved(self.actor), self.points, self.planted, self.span)
-        session, span = task.session.with_solved(solved), overlap(self.span, solved.span)
-        moves_feet = solved.locked[solved.rows(span)].any() and set(self.points) & set(CONTACT_NAMES)
-        return solving.resolved(session, solved, span) if moves_feet else session
+        return locks.set_contact(task.session, self.actor, self.points, self.planted, self.span)
 
 
 @dataclass(frozen=True)
@@ -32,9 +27,9 @@ class PinLimb(Edit):
     pinned: bool
 
     def edited(self, task: Task) -> Session:
-        from takewright.editing.feet import with_pin
+        from takewright.editing import locks
 
-        return task.session.with_solved(with_pin(task.session.solved(self.actor), self.limb, self.pinned, self.span))
+        return locks.pin_limb(task.session, self.actor, self.limb, self.pinned, self.span)
 
 
 @dataclass(frozen=True)
@@ -45,9 +40,8 @@ class LockFeet(Edit):
     locked: bool
 
     def edited(self, task: Task) -> Session:
-        from takewright.editing import feet, solving
+        from takewright.editing import locks
 
-        solved = feet.with_lock(task.session.solved(self.actor), self.sides, self.locked, self.span)
         if self.locked:
-            return task.session.with_solved(feet.with_foot_edits(solved, self.span))
-        return solving.resolved(task.session.with_solved(solved), solved, self.span, task.progress)
+            return locks.lock_feet(task.session, self.actor, self.sides, self.span, self.span != task.session.span)
+        return locks.unlock_feet(task.session, self.actor, self.sides, self.span, task.progress)

@@ -90,8 +90,8 @@ class SolveBatch(Request[None]):
     def run(self, task: Task) -> None:
         from takewright.auto_clean import CleanSettings
         from takewright.batch.run import solve_batch
-        from takewright.batch.settings import Settings
         from takewright.solving.actor import Actor
+        from takewright.workflow import Settings
 
         known = tuple(Actor.from_json(text) for text in self.subjects.actors)
         settings = Settings(

@@ -1,0 +1,113 @@
+"""The ranked list of all that is wrong with a take, and the verdict on it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from takewright.errors import TakewrightError
+from takewright.feet.contacts import body_contacts_of, contacts_of
+from takewright.findings import GRADES, Finding
+from takewright.motion import Motion
+from takewright.review.capture_problems import find_capture_faults
+from takewright.review.evidence import BodyEvidence, ContactErrors, MarkerEvidence, estimate_harm
+from takewright.review.gap_problems import find_gaps
+from takewright.review.label_problems import find_doubts, find_overruled_names, gather_residuals
+from takewright.review.motion_problems import find_bone_pops, find_contact_problems
+from takewright.review.point_problems import find_wrong_points, judge_fit
+from takewright.review.settings import REVIEW
+from takewright.review.verdict import Verdict
+from takewright.tracks import Labelled, MarkerTracks, as_tracks
+
+if TYPE_CHECKING:  # it brings in SciPy, which Blender should not wait for as it starts
+    from takewright.retargeting.character import Retargeted
+
+
+def find_problems(
+    take: Labelled | Motion, motions: Motion | Sequence[Motion] = (), characters: "Retargeted | None" = None
+) -> tuple[Finding, ...]:
+    """All that is wrong with a take and its motion, worst first.
+
+    The reasons that concern the whole take come first, then the problems by their `harm`, and last the notes on
+    what was done.
+
+    Args:
+        take: From `label`, or the repaired tracks of one. For an egocentric take, the motion from `refine`.
+        motions: One for each actor, over the same frames, as they are delivered. Without them only the markers
+            are judged.
+        characters: From `retarget_take`. Their contacts are then judged in place of the actors' own.
+    """
+    if isinstance(take, Motion):
+        markers, owners, motions = None, [take.actor], [take]
+    else:
+        motions = [motions] if isinstance(motions, Motion) else motions
+        markers, owners = _gather_markers(take, motions), list(take.actors)
+
+    bodies = []
+    for index, motion in enumerate(motions):
+        if characters:
+            contacts = ContactErrors.from_motion(characters.motions[index], characters.misses[index])
+        else:
+            contacts = ContactErrors.from_motion(motion)
+        is_supported = np.c_[contacts_of(motion, None).planted, body_contacts_of(motion)].any(1)
+        bodies.append(
+            BodyEvidence(owners[index], motion.rate, motion.rotations, contacts, is_supported, motion.findings)
+        )
+    return rank_problems(markers, bodies)
+
+
+def assess(
+    take: Labelled | Motion, motions: Motion | Sequence[Motion] = (), characters: "Retargeted | None" = None
+) -> Verdict:
+    """The verdict on a take and its motion. It sums up `find_problems`, and takes the same arguments."""
+    return Verdict.from_problems(find_problems(take, motions, characters))
+
+
+def rank_problems(markers: MarkerEvidence | None, bodies: Sequence[BodyEvidence]) -> tuple[Finding, ...]:
+    problems = [_weigh_slip(finding, body.rate) for body in bodies for finding in body.findings]
+    if markers:
+        problems += [*markers.take.cloud.findings, *markers.take.findings, *find_capture_faults(markers)]
+        problems += find_wrong_points(markers, problems)
+        problems += find_gaps(markers)
+        causes = [problem for problem in problems if problem.harm]
+        for body in bodies:
+            problems += find_bone_pops(body, markers, causes)
+        problems += [*find_doubts(markers), *find_overruled_names(markers), *judge_fit(markers)]
+        problems += _refute_guesses(tuple(problems), bodies)
+    for body in bodies:
+        problems += find_contact_problems(body)
+    return tuple(sorted(problems, key=_rank))
+
+
+def _rank(problem: Finding) -> tuple[int, float, int]:
+    severity = 0 if problem.harm else GRADES.index(problem.grade)
+    return -severity, -problem.harm, problem.start or 0
+
+
+def _refute_guesses(problems: Sequence[Finding], bodies: Sequence[BodyEvidence]) -> Iterator[Finding]:
+    """A doubtful guess at the units or the up axis is taken to be wrong if the solve does not bear it out."""
+    reasons = {problem.kind for problem in problems if problem.grade != "good"}
+    if "units" in reasons and reasons & {"fit", "misfit"}:
+        yield Finding("reading", "bad", "the body does not fit its markers in the units that were guessed: give them")
+    if "up" in reasons and any(body.is_supported.mean() < 0.5 for body in bodies):
+        yield Finding("reading", "bad", "the body mostly rests on nothing with the up axis that was guessed: give it")
+
+
+def _weigh_slip(finding: Finding, rate: float) -> Finding:
+    """The solver has given a marker that slipped a new offset, so it does little harm and only needs a look."""
+    if finding.kind != "slipped":
+        return finding
+    return replace(finding, frame=finding.start, harm=estimate_harm(REVIEW.wrong_label / 2, finding.span, rate))
+
+
+def _gather_markers(given: Labelled, motions: Sequence[Motion]) -> MarkerEvidence:
+    take = given.source if isinstance(given, MarkerTracks) else given
+    if take is None or (take.names, len(take.columns)) != (given.names, len(given.points)):
+        raise TakewrightError("only a labelled take can be judged, or repairs of one with its frames and markers")
+    if motions and [len(motion.root) for motion in motions] != [len(take.columns)] * len(take.actors):
+        raise TakewrightError(f"give one motion of {len(take.columns)} frames for each of the take's actors")
+    tracks = as_tracks(given)
+    points = tracks.without(tracks.filled).points if tracks.filled.any() else tracks.points
+    gaps = ~tracks.present & tracks.present.any(0)  # a marker that is never seen was not worn
+    return MarkerEvidence(take, points.astype(np.float32, copy=False), gaps, gather_residuals(take, motions))
