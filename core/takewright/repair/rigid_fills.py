@@ -63,7 +63,7 @@ def rank_donors(points: Array, path: Array, trials: GapTrials) -> Array:
 
 def fill_by_regression(donors: Array, path: Array, trials: GapTrials, rate: float) -> tuple[Array, float]:
     """The marker's path in the gap and its expected error, from three or more ranked `donors` (frames, D, 3)."""
-    is_shown: Array = np.isfinite(donors[trials.pretended, :, 0]).all(1)  # (trials, D)
+    is_shown = np.all(np.isfinite(donors[trials.pretended, :, 0]), axis=1)  # (trials, D)
     triads = _list_triads(donors.shape[1])
     rows = np.r_[trials.edges, trials.pretended[::2, 2]]
     errors = _rate_triads(triads, path[rows], donors[rows], donors[trials.inside])
