@@ -1,9 +1,27 @@
 """Arithmetic on ranges of frames, which are slices with both ends given."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from takewright.arrays import Array
 from takewright.findings import Finding
+
+
+class Stretch(NamedTuple):
+    """A run of frames in one column of an array, such as a marker's."""
+
+    start: int
+    stop: int
+    column: int
+
+    @property
+    def span(self) -> slice:
+        return slice(self.start, self.stop)
+
+    @property
+    def length(self) -> int:
+        return self.stop - self.start
 
 
 def overlap(one: slice, other: slice) -> slice:

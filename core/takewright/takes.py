@@ -150,7 +150,9 @@ class LabelledTake:
             return join_name(names.get(owner, owner), marker)
 
         mends = tuple(replace(mend, now=renamed(mend.now)) for mend in self.mends)
-        return replace(self, owners=tuple(names.get(owner, owner) for owner in self.owners), mends=mends)
+        findings = tuple(replace(one, markers=tuple(map(renamed, one.markers))) for one in self.findings)
+        owners = tuple(names.get(owner, owner) for owner in self.owners)
+        return replace(self, owners=owners, mends=mends, findings=findings)
 
     def only(self, actor: str) -> "LabelledTake":
         """The same take with one actor's markers."""

@@ -68,7 +68,7 @@ def test_a_body_that_jumps_is_one_reason_and_one_row(take, hidden):
     points[120:] += [0.3, -0.2, 0]
     points[120 - hidden : 120] = np.nan
     jumped = with_points(take, points)
-    assert reasons(jumped) == [("cut", 119 - hidden, 121)]
+    assert reasons(jumped) == [("jump", 119 - hidden, 121)]
     assert not [one for one in takewright.find_problems(jumped) if one.kind in ("pop", "slip")]
 
 

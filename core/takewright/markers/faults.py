@@ -7,7 +7,7 @@ each suspect run is classed by its length and by its strain among its rigid neig
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from takewright.markers.settings import FAULTS
 from takewright.maths.series import frames_in
 from takewright.maths.statistics import known_median
 from takewright.names import split_name
+from takewright.spans import Stretch
 
 MISFIT = FAULTS.misfit
 
@@ -51,22 +52,6 @@ def find_faults(
     return sorted(suspects.report(), key=lambda finding: (finding.start, finding.markers))
 
 
-class _Run(NamedTuple):
-    """Frames in which one marker neither jumps nor is lost or found."""
-
-    start: int
-    stop: int
-    marker: int
-
-    @property
-    def span(self) -> slice:
-        return slice(self.start, self.stop)
-
-    @property
-    def length(self) -> int:
-        return self.stop - self.start
-
-
 class _Paths:
     """The markers' paths cut into runs, and the measures by which a run is judged."""
 
@@ -90,11 +75,11 @@ class _Paths:
         owners = [split_name(name)[0] for name in self.names]
         return Rigidity.learn(self.points[shown[0] : shown[-1] + 1], owners)
 
-    def run_at(self, frame: int, marker: int) -> _Run:
+    def run_at(self, frame: int, marker: int) -> Stretch:
         """The marker's run that holds the frame, or its gap if it is unseen there."""
         breaks = self._find_breaks(marker)
         index = int(breaks.searchsorted(frame, "right"))
-        return _Run(int(breaks[index - 1]), int(breaks[index]), marker)
+        return Stretch(int(breaks[index - 1]), int(breaks[index]), marker)
 
     def shared_span(self, frame: int, pair: _Pair) -> slice:
         """The frames around this one in which neither marker's path breaks."""
@@ -105,14 +90,14 @@ class _Paths:
         """A copy of all the points in a few frames of the span."""
         return self.points[span.start + spread_evenly(span.stop - span.start, FAULTS.judged_from)]
 
-    def measure_strain(self, run: _Run) -> float:
-        return self.rigidity.total_strain([run.marker], self.sample(run.span))
+    def measure_strain(self, run: Stretch) -> float:
+        return self.rigidity.total_strain([run.column], self.sample(run.span))
 
-    def measure_residual(self, run: _Run) -> float:
+    def measure_residual(self, run: Stretch) -> float:
         """The run's median residual, or 0 if it was not solved."""
         if self._residuals is None:
             return 0.0
-        return float(np.fmax(known_median(self._residuals[run.span, run.marker]), 0))
+        return float(np.fmax(known_median(self._residuals[run.span, run.column]), 0))
 
     def measure_swap_gain(self, pair: _Pair, span: slice) -> float:
         """The strain that exchanging the pair's labels would take away."""
@@ -121,29 +106,29 @@ class _Paths:
         sample[:, pair] = sample[:, pair[::-1]]
         return as_labelled - self.rigidity.total_strain(pair, sample)
 
-    def is_followed(self, run: _Run, jump: float) -> bool:
+    def is_followed(self, run: Stretch, jump: float) -> bool:
         """Whether the body and the neighbours went with a jump of this size, as in a stroke or an impact."""
         limit = FAULTS.minor_share * jump
         return self.measure_residual(run) < limit and self.measure_strain(run) < limit
 
-    def is_excursion(self, run: _Run) -> bool:
+    def is_excursion(self, run: Stretch) -> bool:
         """Whether the run is brief and has a jump at both ends."""
         if run.start == 0 or run.stop == len(self.points) or run.length >= FAULTS.lasting * self.rate:
             return False
-        return bool(self.seen[[run.start - 1, run.stop], run.marker].all())
+        return bool(self.seen[[run.start - 1, run.stop], run.column].all())
 
-    def jumps_back_alone(self, run: _Run) -> bool:
+    def jumps_back_alone(self, run: Stretch) -> bool:
         """Whether an excursion's second jump undoes its first, and no neighbour jumps with it.
 
         This shows a slip that hardly strains, as when a hand's only marker moves sideways.
         """
         is_at_ends = np.isin(self.jumps.frames, [run.start, run.stop])
         jumping = self.jumps.markers[is_at_ends]
-        there, back = self.jumps.offsets[is_at_ends][jumping == run.marker]
+        there, back = self.jumps.offsets[is_at_ends][jumping == run.column]
         is_undone = length(there + back) < min(length(there), length(back))
-        return bool(is_undone) and not np.isin(jumping, self.rigidity.neighbours()[run.marker]).any()
+        return bool(is_undone) and not np.isin(jumping, self.rigidity.neighbours()[run.column]).any()
 
-    def find_misfit_runs(self) -> Iterator[tuple[_Run, float]]:
+    def find_misfit_runs(self) -> Iterator[tuple[Stretch, float]]:
         """The runs that are mostly off the solved body, each with its median residual."""
         if self._residuals is None:
             return
@@ -155,7 +140,7 @@ class _Paths:
                 run = self.run_at(start, marker)
                 yield run, self.measure_residual(run)
 
-    def find_falls(self) -> Iterator[tuple[_Run, float]]:
+    def find_falls(self) -> Iterator[tuple[Stretch, float]]:
         """The frames from each fall on, with the metres by which the nearest markers have left the marker behind."""
         for marker in np.flatnonzero(self.seen.any(0)).tolist():
             stop = len(self.seen) - int(self.seen[::-1, marker].argmax())
@@ -167,7 +152,7 @@ class _Paths:
             nearest = np.argsort(before)[1:4]
             parted = np.min(after[nearest] - before[nearest]) if len(nearest) else 0.0
             if parted > FAULTS.off_body:
-                yield _Run(start, stop, marker), float(parted)
+                yield Stretch(start, stop, marker), float(parted)
 
     def _find_breaks(self, marker: int) -> Array:
         """The first frame of each of the marker's runs and gaps, and then the take's length."""
@@ -184,10 +169,10 @@ class _Suspects:
 
     def __init__(self, paths: _Paths) -> None:
         self._paths = paths
-        self._judged: set[_Run] = set()
+        self._judged: set[Stretch] = set()
         self._swaps: dict[_Pair, list[slice]] = defaultdict(list)
-        self._strays: dict[_Run, float] = {}  # pops and slips, with the metres by which each is off
-        self._steps: dict[_Run, float] = {}  # the frames around each, with its size
+        self._strays: dict[Stretch, float] = {}  # pops and slips, with the metres by which each is off
+        self._steps: dict[Stretch, float] = {}  # the frames around each, with its size
 
     def class_jump(self, index: int) -> None:
         """Decides which side of one of the paths' jumps is wrong, if either is."""
@@ -210,9 +195,9 @@ class _Suspects:
             self._add_stray(wrong, size)
         else:
             pause = frames_in(FAULTS.pause, paths.rate)
-            self._steps[_Run(max(frame - pause, before.start), min(frame + pause, after.stop), marker)] = size
+            self._steps[Stretch(max(frame - pause, before.start), min(frame + pause, after.stop), marker)] = size
 
-    def class_misfit(self, run: _Run, residual: float) -> None:
+    def class_misfit(self, run: Stretch, residual: float) -> None:
         """A run that is off the body but keeps its distances is no fault of the marker's."""
         if run in self._judged:
             return
@@ -228,10 +213,10 @@ class _Suspects:
                 explained[span, pair] = True
                 yield self._describe_swap(pair, span)
         for run, size in self._paths.find_falls():
-            explained[run.span, run.marker] = True
+            explained[run.span, run.column] = True
             yield self._describe("fall", "check", "fell off", run, size)
         for run, size in self._strays.items():
-            if explained[run.span, run.marker].all():
+            if explained[run.span, run.column].all():
                 continue
             if run.length <= FAULTS.widest_pop:
                 yield self._describe("pop", "good", f"pops {1000 * size:.0f} mm", run, size)
@@ -239,10 +224,10 @@ class _Suspects:
                 grade: Grade = "check" if size > MISFIT else "good"
                 yield self._describe("slip", grade, f"slipped {1000 * size:.0f} mm", run, size)
         for run, size in self._steps.items():
-            if not explained[run.span, run.marker].all():
+            if not explained[run.span, run.column].all():
                 yield self._describe("step", "good", f"jumps {1000 * size:.0f} mm", run, size)
 
-    def _choose_wrong_side(self, before: _Run, after: _Run, size: float) -> _Run | None:
+    def _choose_wrong_side(self, before: Stretch, after: Stretch, size: float) -> Stretch | None:
         """The run with more strain, or else the shorter. It is None unless the strain or a jump back confirms it."""
         paths = self._paths
         strain_before, strain_after = paths.measure_strain(before), paths.measure_strain(after)
@@ -257,7 +242,7 @@ class _Suspects:
         is_plain = size > MISFIT and paths.jumps_back_alone(wrong)
         return wrong if is_plain or not paths.is_followed(wrong, size) else None
 
-    def _add_stray(self, run: _Run, size: float) -> None:
+    def _add_stray(self, run: Stretch, size: float) -> None:
         if run not in self._judged:
             self._judged.add(run)
             if not self._add_swap(run):
@@ -272,15 +257,15 @@ class _Suspects:
         else:
             self._swaps[pair].append(min(sides, key=lambda side: side.stop - side.start))
 
-    def _add_swap(self, run: _Run) -> bool:
+    def _add_swap(self, run: Stretch) -> bool:
         """Tries the run as each other marker, and says whether a swap with one takes most of the strain away."""
         paths = self._paths
         sample = paths.sample(run.span)
-        as_each_marker = paths.rigidity.strain(np.arange(len(paths.names)), sample[:, [run.marker]], sample)
+        as_each_marker = paths.rigidity.strain(np.arange(len(paths.names)), sample[:, [run.column]], sample)
         strains = known_median(as_each_marker.T)
-        better = np.flatnonzero(strains < min(strains[run.marker] / 2, FAULTS.wrong_strain))
+        better = np.flatnonzero(strains < min(strains[run.column] / 2, FAULTS.wrong_strain))
         for other in better[np.argsort(strains[better])].tolist():
-            pair = (min(run.marker, other), max(run.marker, other))
+            pair = (min(run.column, other), max(run.column, other))
             span = paths.shared_span((run.start + run.stop) // 2, pair)
             needed = max(FAULTS.wrong_strain, paths.rigidity.total_strain(pair, sample) / 2)
             if paths.measure_swap_gain(pair, span) > needed:
@@ -323,8 +308,8 @@ class _Suspects:
         names = tuple(paths.names[marker] for marker in pair)
         return Finding("swap", "check", "swapped", span.start, span.stop, names, frame, max(apart, 0.0))
 
-    def _describe(self, kind: str, grade: Grade, text: str, run: _Run, size: float) -> Finding:
-        names = (self._paths.names[run.marker],)
+    def _describe(self, kind: str, grade: Grade, text: str, run: Stretch, size: float) -> Finding:
+        names = (self._paths.names[run.column],)
         return Finding(kind, grade, text, run.start, run.stop, names, (run.start + run.stop) // 2, size)
 
 

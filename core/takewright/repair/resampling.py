@@ -14,7 +14,6 @@ from takewright.motion import Motion
 from takewright.repair.filters import locate_soles, low_pass
 from takewright.repair.settings import SETTINGS
 from takewright.selection import Frames, Names, chosen, frame_range, positive
-from takewright.timecodes import timecode_after
 from takewright.tracks import Labelled, MarkerTracks, as_tracks
 
 _MOST_FRAMES = 10_000_000
@@ -112,7 +111,7 @@ def _resample_points(tracks: MarkerTracks, times: Array, rate: float) -> Array:
 
 def _resample_extras(extras: Extras, span: slice, times: Array, old_rate: float, rate: float) -> Extras:
     """The events, analog data and timecode of the old frames in `span`, which are sampled anew at `times`."""
-    timecode = timecode_after(extras.timecode, span.start, old_rate, rate)
+    timecode = extras.timecode_at(span.start, old_rate, rate)
     part = replace(extras.excerpt(span.start, span.stop), timecode=timecode)
     if rate == old_rate:
         return part

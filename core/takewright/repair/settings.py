@@ -37,7 +37,6 @@ class RepairSettings:
     denoise_cutoff: float = 12  # Hz
     noise_margin: float = 2.0  # up to this many times the noise's power, all of it is taken out
     largest_denoise: float = 0.004  # that a sample may move
-    real_slide: float = 0.05  # a contact that travels further is not locked
 
 
 SETTINGS = RepairSettings()

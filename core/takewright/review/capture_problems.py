@@ -38,12 +38,12 @@ def find_capture_faults(evidence: MarkerEvidence) -> Iterator[Finding]:
             text = f"frozen for {(frames[last] - frames[first]) / evidence.rate:.2f} s"
             grade: Grade = "bad" if 2 * size_of(span) > len(seen) else "check"
             yield evidence.describe("frozen", text, markers, span, error=REVIEW.worst_error, grade=grade)
-        for index in _find_cuts(steps, np.diff(frames), evidence.rate):
+        for index in _find_body_jumps(steps, np.diff(frames), evidence.rate):
             if index not in thaws:
                 span = slice(frames[index], frames[index + 1] + 1)
                 size = steps[index]
                 text = f"all jump by {100 * size:.0f} cm"
-                yield evidence.describe("cut", text, markers, span, error=size, grade="check", size=size)
+                yield evidence.describe("jump", text, markers, span, error=size, grade="check", size=size)
 
 
 def _measure_steps(points: Array, frames: Array, markers: Array) -> list[Array]:
@@ -68,12 +68,12 @@ def _find_freezes(steps: Array, is_still: Array, rate: float) -> Iterator[tuple[
             yield start, stop
 
 
-def _find_cuts(steps: Array, frames_apart: Array, rate: float) -> list[int]:
+def _find_body_jumps(steps: Array, frames_apart: Array, rate: float) -> list[int]:
     """The steps that are far longer than those around them allow."""
     suspects = np.flatnonzero(steps > MISFIT)
     around = suspects[:, None] + np.r_[-_REACH:0, 1 : _REACH + 1]
     speeds = np.pad(steps / frames_apart, _REACH, constant_values=np.nan)  # metres a frame
     usual_steps = known_median(speeds[around + _REACH]) * frames_apart[suspects]
     seconds = frames_apart[suspects] / rate
-    limits = MISFIT + REVIEW.cut_steps * usual_steps + _GRAVITY * seconds**2
+    limits = MISFIT + REVIEW.jump_steps * usual_steps + _GRAVITY * seconds**2
     return suspects[steps[suspects] > limits].tolist()

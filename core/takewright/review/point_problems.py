@@ -11,8 +11,8 @@ from takewright.markers.faults import find_faults
 from takewright.maths.series import frames_in
 from takewright.review.evidence import MarkerEvidence, grade_by
 from takewright.review.settings import REVIEW
-from takewright.review.stretches import Stretch, extent_of, find_stretches, group_simultaneous, group_successive
-from takewright.spans import is_empty, overlap, size_of, widened
+from takewright.review.stretches import extent_of, find_stretches, group_simultaneous, group_successive
+from takewright.spans import Stretch, is_empty, overlap, size_of, widened
 
 # For each kind of fault: the kind of its row, its fix, and the share of its size that reaches the pose.
 _ROWS: dict[str, tuple[str, Fix, float]] = {
@@ -61,7 +61,7 @@ def judge_fit(evidence: MarkerEvidence) -> Iterator[Finding]:
 
 
 def _follows_from(fault: Finding, cause: Finding, pause: int) -> bool:
-    if cause.kind not in ("slipped", "fallen", "frozen", "cut") or fault.marker not in cause.markers:
+    if cause.kind not in ("slipped", "fallen", "frozen", "jump") or fault.marker not in cause.markers:
         return False
     around_cause = slice(cause.span.start - pause, cause.span.stop + pause)
     if cause.kind == "slipped":  # it lasts to the end of the take, and the marker can have other faults meanwhile

@@ -13,8 +13,8 @@ class ReviewSettings:
     centre_factor: float = 2.0  # on the limits for residuals of joint centres, whose estimators keep no bone rigid
     noticed_after: float = 0.25  # a fault that lasts this long is a reason to check; a briefer one harms no less
 
-    # The whole body jumps if its usual marker moves further than `jump` plus this many of its usual steps.
-    cut_steps: float = 3.0
+    # The whole body jumps if its usual marker moves further than a misfit plus this many of its usual steps.
+    jump_steps: float = 3.0
 
     # Faults that make one row.
     together: float = 0.6  # share of their joint frames that they have in common

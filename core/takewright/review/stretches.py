@@ -1,24 +1,15 @@
 """Runs of marked frames, and grouping those that belong together."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
 from takewright.arrays import Array
 from takewright.review.settings import REVIEW
+from takewright.spans import Stretch
 
 Relation: TypeAlias = Callable[[int, int], bool]  # between two columns
-
-
-class Stretch(NamedTuple):
-    start: int
-    stop: int
-    column: int
-
-    @property
-    def span(self) -> slice:
-        return slice(self.start, self.stop)
 
 
 def find_edges(mask: Array, pause: int = 0) -> tuple[Array, Array, Array]:

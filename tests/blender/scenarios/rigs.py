@@ -10,10 +10,10 @@ import stage
 from interface import amount, painted
 from mathutils import Matrix, Vector
 from stage import ops
+from takewright.editing.contact_faults import contact_faults
 
 from takewright.arrays import unit
 from takewright.body import rig as human
-from takewright.editing.contact_faults import contact_faults
 from takewright.maths.rotations import from_rotvec
 
 SAMPLES = list(range(0, 360, 12))
