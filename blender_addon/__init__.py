@@ -4,39 +4,33 @@ import atexit
 
 import bpy
 
-from . import animation, preferences
-from .operators import batch, files, importing, layouts, solving
+from . import preferences
+from .operators import actors, batch, characters, clips, contacts, egocentric, files, importing, layouts, props, solving
 from .operators.base import WORKER, Status
 from .operators.cleanup import labels, navigation, picking, problems, repairs
 from .overlays import drawing
-from .panels import cleanup, menus, take
-from .properties import scene as scene_properties
-from .properties import take as take_properties
+from .panels import actors as actor_panels
+from .panels import cleanup as cleanup_panels
+from .panels import menus
+from .panels import output as output_panels
+from .panels import take as take_panels
+from .properties import animation, scene, take
 from .scene import store
-from .scene.preview import Preview
+from .scene.picks import Preview
 
+# In the order of registration: a property group comes before those that point to it, and a panel before its children.
 _MODULES = (
-    take_properties,
-    scene_properties,
-    importing,
-    solving,
-    batch,
-    labels,
-    navigation,
-    picking,
-    problems,
-    repairs,
-    files,
-    layouts,
-    take,
-    cleanup,
-    menus,
+    *(preferences, animation, take, scene),
+    *(importing, solving, egocentric, batch, files, layouts, actors, props, contacts, characters, clips),
+    *(labels, navigation, picking, problems, repairs),
+    *(take_panels, cleanup_panels, output_panels, actor_panels, menus),
 )
-_CLASSES = (
-    preferences.TakewrightPreferences,
-    *animation.PROPERTIES,
-    *(one for module in _MODULES for one in module.CLASSES),
-    *animation.CLASSES,
+# The classes whose names begin with "Takewright" or "TAKEWRIGHT_" are Blender's. The others are their bases.
+_CLASSES = tuple(
+    value
+    for module in _MODULES
+    for name, value in vars(module).items()
+    if name.lower().startswith("takewright") and value.__module__ == module.__name__
 )
 
 
@@ -51,11 +45,11 @@ def _leave_file(*_: object) -> None:
 def register() -> None:
     for one in _CLASSES:
         bpy.utils.register_class(one)
-    bpy.types.Object.takewright = bpy.props.PointerProperty(type=take_properties.TakewrightTake)
-    bpy.types.Scene.takewright = bpy.props.PointerProperty(type=scene_properties.TakewrightScene)
+    bpy.types.Object.takewright = bpy.props.PointerProperty(type=take.TakewrightTake)
+    bpy.types.Scene.takewright = bpy.props.PointerProperty(type=scene.TakewrightScene)
+    bpy.types.Object.takewright_rig = bpy.props.PointerProperty(type=animation.TakewrightRig)
     menus.register()
     drawing.register()
-    animation.register()
     bpy.app.handlers.load_pre.append(_leave_file)
     atexit.register(WORKER.stop)
 
@@ -65,9 +59,8 @@ def unregister() -> None:
     WORKER.stop()
     atexit.unregister(WORKER.stop)
     bpy.app.handlers.load_pre.remove(_leave_file)
-    animation.unregister()
     drawing.unregister()
     menus.unregister()
-    del bpy.types.Scene.takewright, bpy.types.Object.takewright
+    del bpy.types.Scene.takewright, bpy.types.Object.takewright, bpy.types.Object.takewright_rig
     for one in reversed(_CLASSES):
         bpy.utils.unregister_class(one)

@@ -21,7 +21,7 @@ def timed(name: str, operator: Any) -> None:
     """A job's steps are what Blender runs between two looks at the mouse. The undo step follows the last."""
     import bpy
 
-    job, steps = import_module("stage").addon("operators.base").Job, []
+    job, steps = import_module("stage").addon("operators.base").WorkerOperator, []
 
     def run(self: Any, context: Any, take: Any) -> None:
         mark = time.thread_time()

@@ -15,7 +15,7 @@ _STEPS_A_LOOK = 30
 
 
 @dataclass(frozen=True)
-class Run:
+class OperatorCost:
     total: float  # seconds, with the undo step
     blocked: float  # the longest stretch in which Blender could not answer: one step of the operator
     pushed: float  # the update of the scene and the undo step that follow it
@@ -24,7 +24,7 @@ class Run:
     worker_peak: float  # with the processes that it starts
 
 
-def timed(operator: Callable[..., Any], **arguments: Any) -> Run:
+def timed(operator: Callable[..., Any], **arguments: Any) -> OperatorCost:
     """From a button, a job hands control back to the interface between its steps."""
     own, peaks, blocks = Path("/proc/self"), [0.0], []
     for process in (own, *_descendants(own)):
@@ -50,7 +50,9 @@ def timed(operator: Callable[..., Any], **arguments: Any) -> Run:
     if "UNDO" in operator.bl_options:  # type: ignore[attr-defined]
         bpy.ops.ed.undo_push(message="Timed")
     end, workers = time.perf_counter(), max(*peaks, sum(map(_peak, _descendants(own))))
-    return Run(end - start, max(blocks, default=done - start), end - done, _allocated() - before, _peak(own), workers)
+    return OperatorCost(
+        end - start, max(blocks, default=done - start), end - done, _allocated() - before, _peak(own), workers
+    )
 
 
 def _allocated() -> float:

@@ -10,7 +10,7 @@ from typing import Any
 
 import bpy
 import numpy as np
-from probes import Run, timed
+from probes import OperatorCost, timed
 
 FRONT_VIEW = np.array([[0.2, 0, 0, 0], [0, 0, 0.4, -0.4], [0, 0, 0, 0], [0, 0, 0, 1]])
 VIEWS: tuple[tuple[str, set[str], int], ...] = (  # with the number of picked markers
@@ -57,7 +57,7 @@ def redraw_times(take: bpy.types.Object) -> list[tuple[str, ...]]:
     return [*rows, ("The first redraw after an edit, with both views", f"{sum(firsts) / 1000:.2f} s", "0.3 s")]
 
 
-def corrections(take: bpy.types.Object) -> Run:
+def corrections(take: bpy.types.Object) -> OperatorCost:
     """The median of five swaps, each of one second."""
     settings, runs = take.takewright, []
     settings.marker, settings.other, settings.scope, settings.use_range = "LKNE", "RKNE", "RANGE", True
@@ -65,7 +65,7 @@ def corrections(take: bpy.types.Object) -> Run:
         settings.range_start, settings.range_end = start, start + 24
         runs.append(astuple(timed(bpy.ops.takewright.swap_labels)))
     settings.use_range = False
-    return Run(*np.median(runs, axis=0))
+    return OperatorCost(*np.median(runs, axis=0))
 
 
 def start_afresh() -> None:
@@ -75,7 +75,7 @@ def start_afresh() -> None:
     addon("operators.base").WORKER.stop()
 
 
-def tour(size: str) -> tuple[dict[str, Run], list[tuple[str, ...]]]:
+def tour(size: str) -> tuple[dict[str, OperatorCost], list[tuple[str, ...]]]:
     """Each operator on the whole of a take, and the figures that have targets."""
     start_afresh()
     ops, ego = bpy.ops.takewright, bpy.context.scene.takewright.ego
@@ -109,7 +109,9 @@ def tour(size: str) -> tuple[dict[str, Run], list[tuple[str, ...]]]:
     return runs | {"Refine & Solve, with the worker's start": refined, "Solve a Batch": batch}, targets
 
 
-def against_targets(take: bpy.types.Object, imported: Run, solved: Run, swap: Run, keyed: Run) -> list[tuple[str, ...]]:
+def against_targets(
+    take: bpy.types.Object, imported: OperatorCost, solved: OperatorCost, swap: OperatorCost, keyed: OperatorCost
+) -> list[tuple[str, ...]]:
     sizes, picked = [], timed(bpy.ops.takewright.pick_point, location=(0, 0, 1))
     for compress in (False, True):
         bpy.ops.wm.save_as_mainfile(filepath=str(Path("take.blend").absolute()), compress=compress, copy=True)

@@ -10,15 +10,17 @@ from bpy.types import Context, Event, Object, Operator
 from takewright.errors import TakewrightError
 from takewright.worker.client import Client, Steps
 from takewright.worker.messages import NO_MEMORY, Reply, WorkerFault
-from takewright.worker.requests.base import Answer, Request
+from takewright.worker.remote import Answer, Request
 
 from .. import preferences
-from ..scene import store
+from ..scene import playhead, store
 from ..scene.keyframes import WRITING
 from ..scene.sources import READING
 
 WORKER = Client(preferences.device)
-_TICK, _SLICE, _NAP = 0.02, 0.05, 0.003  # seconds: between looks at the worker, of work in one go, of a script's wait
+_TICK = 0.02  # seconds between looks at the worker
+_SLICE = 0.05  # seconds of Blender's own work in one go
+_NAP = 0.003  # seconds that a script waits between looks
 _FAULT_TEXT = "Takewright Fault"
 _OWN_STAGES = (READING, WRITING)  # which Blender works through itself, a slice at a time
 
@@ -26,8 +28,9 @@ _OWN_STAGES = (READING, WRITING)  # which Blender works through itself, a slice 
 class Status:
     """The job that is under way. There is one worker, so there is at most one."""
 
-    job: ClassVar["Job | None"] = None
-    stage, done = "", 0.0
+    job: ClassVar["WorkerOperator | None"] = None
+    stage = ""
+    done = 0.0
 
 
 class TakeOperator(Operator):
@@ -37,28 +40,31 @@ class TakeOperator(Operator):
 
     @classmethod
     def poll(cls, context: Context) -> bool:
-        if reason := cls.obstacle(context):
+        if reason := cls.find_obstacle(context):
             cls.poll_message_set(reason)
         return not reason
 
     @classmethod
-    def obstacle(cls, context: Context) -> str:
-        if context.mode.startswith("EDIT") and "UNDO" in cls.bl_options:  # whose undo holds the edited object alone
+    def find_obstacle(cls, context: Context) -> str:
+        """Why the operator cannot run, or "" if it can."""
+        changes_scene = "UNDO" in cls.bl_options
+        if changes_scene and context.mode.startswith("EDIT"):  # whose undo holds the edited object alone
             return "Leave Edit Mode first"
         if cls.needs == "nothing":
             return ""
-        if (take := store.current_take(context)) is None:
+        take = store.current_take(context)
+        if take is None:
             return "Select a take, or import one first"
         try:
             session = store.session_of(take)
         except TakewrightError as error:
-            return sentence(error)
-        if take.library and "UNDO" in cls.bl_options:
+            return capitalise(error)
+        if changes_scene and take.library:
             return "The take is linked from another file: make it local first"
         if session.ego and (cls.for_markers or cls.needs == "labels"):
             return "The take is egocentric, and has no markers"
         if (cls.needs == "labels" and not session.labels) or (cls.needs == "solve" and not session.solves):
-            return f"Run {'Refine' if session.ego else 'Label'} & Solve first"
+            return "Run Refine & Solve first" if session.ego else "Run Label & Solve first"
         return ""
 
     def execute(self, context: Context) -> set[str]:
@@ -73,16 +79,17 @@ class TakeOperator(Operator):
         raise NotImplementedError
 
     def refuse(self, error: TakewrightError | MemoryError) -> set[str]:
-        message = sentence(NO_MEMORY if isinstance(error, MemoryError) else error)
+        message = capitalise(NO_MEMORY if isinstance(error, MemoryError) else error)
         if isinstance(error, WorkerFault) and error.details:
             print(error.details, file=sys.stderr)
-            (bpy.data.texts.get(_FAULT_TEXT) or bpy.data.texts.new(_FAULT_TEXT)).from_string(error.details)
+            text = bpy.data.texts.get(_FAULT_TEXT) or bpy.data.texts.new(_FAULT_TEXT)
+            text.from_string(error.details)
             message += f". The details are in the Text Editor, under {_FAULT_TEXT!r}"
         self.report({"ERROR"}, message)
         return {"CANCELLED"}
 
 
-class Job(TakeOperator):
+class WorkerOperator(TakeOperator):
     """From a button it runs in the background and Esc cancels it. From a script it blocks.
 
     `steps` must change nothing in the scene before its last yield, but for yields of WRITING, which Esc cannot stop.
@@ -92,8 +99,8 @@ class Job(TakeOperator):
     _timer = None  # Blender also calls `cancel` when a file browser is closed, before there is one
 
     @classmethod
-    def obstacle(cls, context: Context) -> str:
-        return "Another job is running: wait, or press Esc" if Status.job else super().obstacle(context)
+    def find_obstacle(cls, context: Context) -> str:
+        return "Another job is running: wait, or press Esc" if Status.job else super().find_obstacle(context)
 
     def steps(self, context: Context, take: Object) -> Steps[None]:
         raise NotImplementedError
@@ -113,18 +120,21 @@ class Job(TakeOperator):
         # `bpy.context` stays valid from one event to the next, which the context passed in need not.
         self._steps = self.steps(bpy.context, store.current_take(context))
         self._timer = context.window_manager.event_timer_add(_TICK, window=context.window)
-        Status.job, Status.stage, Status.done = self, "Starting", 0.0
+        Status.job = self
+        Status.stage, Status.done = "Starting", 0.0
         if outcome := self._advance(context):
             return outcome
         context.window_manager.modal_handler_add(self)
         return {"RUNNING_MODAL"}
 
     def modal(self, context: Context, event: Event) -> set[str]:
-        if Status.job is None or (event.type == "ESC" and event.value == "PRESS" and Status.stage != WRITING):
+        is_escape = event.type == "ESC" and event.value == "PRESS"
+        if Status.job is None or (is_escape and Status.stage != WRITING):
             self.cancel(context)
             self.report({"INFO"}, "Cancelled")
             return {"CANCELLED"}
-        if event.type == "TIMER" and (outcome := self._advance(context)):
+        outcome = self._advance(context) if event.type == "TIMER" else None
+        if outcome:
             return outcome
         # While we hold references to the selection, an undo or a deletion would leave them dangling.
         return {"RUNNING_MODAL"} if Status.stage in _OWN_STAGES else {"PASS_THROUGH"}
@@ -137,7 +147,9 @@ class Job(TakeOperator):
             redraw(context)
 
     def _advance(self, context: Context) -> set[str] | None:
-        shown, until = (Status.stage, round(Status.done, 2)), time.monotonic() + _SLICE
+        """Takes the next steps. Returns the operator's outcome once they have ended."""
+        shown = (Status.stage, round(Status.done, 2))
+        until = time.monotonic() + _SLICE
         try:
             Status.stage, Status.done = next(self._steps)
             while Status.stage in _OWN_STAGES and time.monotonic() < until:
@@ -154,7 +166,7 @@ class Job(TakeOperator):
         return None
 
     def ask(self, request: Request[Answer], take: Object | None = None) -> Steps[Reply[Answer]]:
-        """A request that leaves the take as it is."""
+        """Runs a request in the worker, and reports what it says. The scene stays as it is."""
         reply = yield from WORKER.call(request, take and store.stored(take))
         self.tell(reply)
         return reply
@@ -164,19 +176,32 @@ class Job(TakeOperator):
         if reply.summary:
             self.report({"INFO"}, reply.summary)
         for note in (*reply.notes, *notes):
-            self.report({"WARNING"}, sentence(note))
+            self.report({"WARNING"}, capitalise(note))
+
+    def tell_verdict(self, context: Context, take: Object) -> None:
+        """Warns with the first reason, if the take's verdict is not good."""
+        verdict = store.session_of(take).verdict
+        if verdict is None or not verdict.reasons:
+            return
+        first, *others = verdict.reasons
+        reason = playhead.describe_finding(playhead.Clock.of(context.scene, take), first)
+        more = f", and {len(others)} more under Verdict" if others else ""
+        self.report({"WARNING"}, f"Verdict: {verdict.grade}. {capitalise(reason)}{more}")
 
 
-def sentence(message: object) -> str:
-    """Starts with a capital, unless it starts with a name or a path."""
+def capitalise(message: object) -> str:
+    """Starts the message with a capital, unless it starts with a name or a path."""
     first, space, rest = str(message).partition(" ")
-    return (first.capitalize() if first.isalpha() and first.islower() else first) + space + rest
+    if first.isalpha() and first.islower():
+        first = first.capitalize()
+    return first + space + rest
 
 
 def redraw(context: Context, region_type: str | None = None) -> None:
     for window in context.window_manager.windows:
-        for area in window.screen.areas:
-            for region in area.regions if area.type in ("VIEW_3D", "DOPESHEET_EDITOR") else ():
+        areas = (area for area in window.screen.areas if area.type in ("VIEW_3D", "DOPESHEET_EDITOR"))
+        for area in areas:
+            for region in area.regions:
                 if region_type in (None, region.type):
                     region.tag_redraw()
     if context.workspace and not bpy.app.background:

@@ -17,7 +17,8 @@ class _OnCharacter(TakeOperator):
 
     def run(self, context: Context, take: Object) -> None:
         actors = take.takewright.actors
-        if self.actor >= len(actors) or (rig := actors[self.actor].rig.object) is None or rig.type != "ARMATURE":
+        rig = actors[self.actor].rig.object if self.actor < len(actors) else None
+        if rig is None or rig.type != "ARMATURE":
             raise TakewrightError("choose a rig for the actor first")
         context.view_layer.update()
         self.change(context, actors[self.actor], rig)
@@ -26,21 +27,25 @@ class _OnCharacter(TakeOperator):
         raise NotImplementedError
 
     @staticmethod
-    def described(context: Context, actor: PropertyGroup) -> Rig:
+    def describe(context: Context, actor: PropertyGroup) -> Rig:
         return characters.describe(context.scene, actor.rig.object, store.units_per_metre(context.scene), actor)
 
     def show_map(self, context: Context, actor: PropertyGroup) -> None:
         from takewright.humanoid.matching import unmatched_bones
 
-        characters.show_pairs(actor, pairs := self.described(context, actor).matched())
-        unmatched = unmatched_bones(pairs)
-        self.report({"INFO"}, f"Matched {len(pairs)} bones" + f". Unmatched: {', '.join(unmatched)}" * bool(unmatched))
+        pairs = self.describe(context, actor).match_bones()
+        characters.show_pairs(actor, pairs)
+        message = f"Matched {len(pairs)} bones"
+        if unmatched := unmatched_bones(pairs):
+            message += f". Unmatched: {', '.join(unmatched)}"
+        self.report({"INFO"}, message)
 
 
 class TAKEWRIGHT_OT_match_bones(_OnCharacter):
     """List the rig's bone for each part of the body, as matched by name and by shape. Pairs that you chose are kept"""
 
-    bl_idname, bl_label = "takewright.match_bones", "Match Bones"
+    bl_idname = "takewright.match_bones"
+    bl_label = "Match Bones"
     reset: BoolProperty(name="Reset", description="Forget the pairs that you chose", options={"SKIP_SAVE"})
 
     def change(self, context: Context, actor: PropertyGroup, rig: Object) -> None:
@@ -53,14 +58,15 @@ class TAKEWRIGHT_OT_match_bones(_OnCharacter):
 class TAKEWRIGHT_OT_mirror_bones(_OnCharacter):
     """Repeat one side's pairs on the other side of the rig"""
 
-    bl_idname, bl_label = "takewright.mirror_bones", "Mirror"
+    bl_idname = "takewright.mirror_bones"
+    bl_label = "Mirror"
     side: EnumProperty(name="From", items=[(side, side, f"Copy the {side.lower()} side") for side in ("Left", "Right")])
 
     def change(self, context: Context, actor: PropertyGroup, rig: Object) -> None:
         from takewright.humanoid.matching import mirror_bones
 
-        described = self.described(context, actor)
-        pairs = described.matched()
+        described = self.describe(context, actor)
+        pairs = described.match_bones()
         for ours, theirs in mirror_bones(described.skeleton, pairs, self.side).items():
             if pairs.get(ours) != theirs:
                 characters.set_pair(rig, ours, theirs)
@@ -70,7 +76,8 @@ class TAKEWRIGHT_OT_mirror_bones(_OnCharacter):
 class TAKEWRIGHT_OT_add_root_bone(_OnCharacter):
     """Add a bone at the rig's origin, above all its others, to carry root motion"""
 
-    bl_idname, bl_label = "takewright.add_root_bone", "Add Root Bone"
+    bl_idname = "takewright.add_root_bone"
+    bl_label = "Add Root Bone"
 
     def change(self, context: Context, actor: PropertyGroup, rig: Object) -> None:
         if rig.data.library or rig.data.override_library:
@@ -83,16 +90,9 @@ class TAKEWRIGHT_OT_add_root_bone(_OnCharacter):
 class TAKEWRIGHT_OT_reset_aim(_OnCharacter):
     """Take the rig's present orientation as neutral, so that Update Keys has it perform along the take's axes again"""
 
-    bl_idname, bl_label = "takewright.reset_aim", "Reset Aim"
+    bl_idname = "takewright.reset_aim"
+    bl_label = "Reset Aim"
 
     def change(self, context: Context, actor: PropertyGroup, rig: Object) -> None:
         aiming.forget(rig)
         actor.rig.recipe = ""
-
-
-CLASSES = (
-    TAKEWRIGHT_OT_match_bones,
-    TAKEWRIGHT_OT_mirror_bones,
-    TAKEWRIGHT_OT_add_root_bone,
-    TAKEWRIGHT_OT_reset_aim,
-)

@@ -11,24 +11,26 @@ from bpy.props import BoolProperty, StringProperty
 from bpy.types import Context, Object, PropertyGroup, Scene
 
 from takewright.errors import TakewrightError
+from takewright.spans import size_of
+from takewright.worker import remote
 from takewright.worker.client import Steps
-from takewright.worker.requests.keys import FindLoop, Rekey
+from takewright.worker.remote import request
 
 from ..scene import playhead, store, targets
 from ..scene.rigs import exporting
 from .base import TakeOperator
 from .files import Saving
-from .landing import EditJob
+from .landing import EditOperator
 
 
-def whole_frames(scene: Scene, take: Object, span: slice) -> range:
+def _find_whole_frames(scene: Scene, take: Object, span: slice) -> range:
     clock = playhead.Clock.of(scene, take)
     return range(ceil(clock.frame(span.start) - 1e-3), floor(clock.frame(span.stop - 1) + 1e-3) + 1)
 
 
 def _frames_of(scene: Scene, take: Object, clip: PropertyGroup | None) -> range:
-    """Those of the whole solve, for no clip."""
-    solved = whole_frames(scene, take, store.session_of(take).solves[0].span)
+    """The scene's frames of a clip, or with None those of the whole solve."""
+    solved = _find_whole_frames(scene, take, store.session_of(take).solves[0].span)
     if clip and not solved.start <= clip.start < clip.end < solved.stop:
         ends = f"{solved.start} to {solved.stop - 1}"
         raise TakewrightError(f"the clip {clip.name!r} must be two or more of the solved frames, {ends}")
@@ -37,7 +39,7 @@ def _frames_of(scene: Scene, take: Object, clip: PropertyGroup | None) -> range:
     return range(clip.start, clip.end + 1) if clip else solved
 
 
-def _chosen_clip(take: Object) -> PropertyGroup:
+def _get_chosen_clip(take: Object) -> PropertyGroup:
     settings = take.takewright
     if not 0 <= settings.clip_index < len(settings.clips):
         raise TakewrightError("add a clip first")
@@ -47,7 +49,8 @@ def _chosen_clip(take: Object) -> PropertyGroup:
 @contextmanager
 def _trying_clips(take: Object) -> Iterator[None]:
     """If the job fails or is cancelled, the clip that was playing is the one wanted again."""
-    uid, before = take.session_uid, take.takewright.playing_clip
+    uid = take.session_uid
+    before = take.takewright.playing_clip
     try:
         yield
     except BaseException:
@@ -56,19 +59,20 @@ def _trying_clips(take: Object) -> Iterator[None]:
         raise
 
 
-class _ClipJob(EditJob):
+class _ClipOperator(EditOperator):
     needs = "solve"
 
     def play(self, context: Context, take: Object, name: str) -> Steps[Object]:
         """Brings the keys up to date, for the clip of this name or for the whole take."""
         take.takewright.playing_clip = name
-        return (yield from self.edit(context, take, Rekey()))
+        return self.update_keys(context, take)
 
 
-class TAKEWRIGHT_OT_add_clip(_ClipJob):
+class TAKEWRIGHT_OT_add_clip(_ClipOperator):
     """Make a clip of the range, or else of the whole take"""
 
-    bl_idname, bl_label = "takewright.add_clip", "Add Clip"
+    bl_idname = "takewright.add_clip"
+    bl_label = "Add Clip"
     name: StringProperty(name="Name", description="Of the clip in the exported file", default="Clip")
     loop: BoolProperty(name="Loop", description="Have it end as it begins", options={"SKIP_SAVE"})
     best_cycle: BoolProperty(
@@ -76,43 +80,53 @@ class TAKEWRIGHT_OT_add_clip(_ClipJob):
     )
 
     def steps(self, context: Context, take: Object) -> Steps[None]:
-        uid, span = take.session_uid, playhead.cleanup_span(context.scene, take)
+        uid = take.session_uid
+        span = playhead.cleanup_span(context.scene, take)
         solved = _frames_of(context.scene, take, None)
-        frames, clock = whole_frames(context.scene, take, span), playhead.Clock.of(context.scene, take)
+        frames = _find_whole_frames(context.scene, take, span)
         if self.best_cycle:
-            cycle = (yield from self.ask(FindLoop(take.takewright.actor, span), take)).answer
-            first = round(clock.frame(cycle.start))
-            frames = range(first, first + round(clock.step * (cycle.stop - 1 - cycle.start)) + 1)
-        start, end = max(frames.start, solved.start), min(frames.stop, solved.stop) - 1
-        if end <= start or (take := store.find_take(uid)) is None:
+            clock = playhead.Clock.of(context.scene, take)
+            reply = yield from self.ask(request(remote.solve_edits.find_best_loop, take.takewright.actor, span), take)
+            first = round(clock.frame(reply.answer.start))
+            duration = round(clock.step * (size_of(reply.answer) - 1))
+            frames = range(first, first + duration + 1)
+        start = max(frames.start, solved.start)
+        end = min(frames.stop, solved.stop) - 1
+        take = store.find_take(uid)
+        if take is None or end <= start:
             raise TakewrightError("the range holds fewer than two solved frames")
-        clips, stem = take.takewright.clips, self.name.strip() or "Clip"
-        name = next(one for one in (stem, *(f"{stem}.{n + 1:03}" for n in range(len(clips)))) if one not in clips)
-        clip, take.takewright.clip_index = clips.add(), len(clips) - 1
-        clip.name, clip.start, clip.end, clip.loop = name, start, end, self.loop or self.best_cycle
+        clips = take.takewright.clips
+        name = store.number_name(self.name.strip() or "Clip", clips.keys())
+        clip = clips.add()
+        clip.name = name
+        clip.start, clip.end = start, end
+        clip.loop = self.loop or self.best_cycle
+        take.takewright.clip_index = len(clips) - 1
 
 
 class TAKEWRIGHT_OT_remove_clip(TakeOperator):
     """Remove the chosen clip from the list. The motion stays"""
 
-    bl_idname, bl_label = "takewright.remove_clip", "Remove Clip"
+    bl_idname = "takewright.remove_clip"
+    bl_label = "Remove Clip"
 
     def run(self, context: Context, take: Object) -> None:
-        _chosen_clip(take)
+        _get_chosen_clip(take)
         settings = take.takewright
         settings.clips.remove(settings.clip_index)
         settings.clip_index = max(settings.clip_index - 1, 0)
 
 
-class TAKEWRIGHT_OT_play_clip(_ClipJob):
+class TAKEWRIGHT_OT_play_clip(_ClipOperator):
     """Show the chosen clip as it will be exported, in the preview range"""
 
-    bl_idname, bl_label = "takewright.play_clip", "Show Clip"
+    bl_idname = "takewright.play_clip"
+    bl_label = "Show Clip"
     whole: BoolProperty(name="Whole Take", description="Go back to the whole take", options={"SKIP_SAVE"})
 
     def steps(self, context: Context, take: Object) -> Steps[None]:
-        scene, clip = context.scene, None if self.whole else _chosen_clip(take)
-        frames = _frames_of(scene, take, clip)
+        clip = None if self.whole else _get_chosen_clip(take)
+        frames = _frames_of(context.scene, take, clip)
         with _trying_clips(take):
             yield from self.play(context, take, clip.name if clip else "")
         context.scene.use_preview_range = not self.whole
@@ -121,12 +135,18 @@ class TAKEWRIGHT_OT_play_clip(_ClipJob):
             context.scene.frame_set(frames[0])
 
 
-class TAKEWRIGHT_OT_export_character(Saving, _ClipJob):
+class TAKEWRIGHT_OT_export_character(Saving, _ClipOperator):
     """Write the character as it plays, with its meshes and just its clips, to a .glb, .gltf or .fbx file"""
 
-    bl_idname, bl_label = "takewright.export_character", "Export Character"
+    bl_idname = "takewright.export_character"
+    bl_label = "Export Character"
     needs = "solve"
     filter_glob: StringProperty(default="*.glb;*.gltf;*.fbx", options={"HIDDEN"})
+    overwrite: BoolProperty(
+        name="Overwrite",
+        description="Let a .gltf file's buffer and images replace files that were changed, or are not from its export",
+        options={"SKIP_SAVE"},
+    )
 
     @property
     def suffix(self) -> str:  # type: ignore[override]
@@ -134,26 +154,29 @@ class TAKEWRIGHT_OT_export_character(Saving, _ClipJob):
         return typed if typed.lower() in exporting.SUFFIXES else ".glb"
 
     def steps(self, context: Context, take: Object) -> Steps[None]:
-        typed, settings = Path(self.filepath).suffix, take.takewright
+        typed = Path(self.filepath).suffix
         if typed[1:].isalpha() and typed.lower() not in exporting.SUFFIXES:
             raise TakewrightError(f"cannot write a {typed} file: choose from {', '.join(exporting.SUFFIXES)}")
-        if not (path := Path(self.path())).parent.is_dir():
+        path = self.path()
+        if not path.parent.is_dir():
             raise TakewrightError(f"cannot write {path}: there is no such folder")
+        settings = take.takewright
         wanted = {clip.name: _frames_of(context.scene, take, clip) for clip in settings.clips}
         if len(wanted) < len(settings.clips) or "" in wanted:
             raise TakewrightError("each clip needs a name of its own")
-        clips, playing, title = [], settings.playing_clip, take.name
+        wanted = wanted or {"": _frames_of(context.scene, take, None)}
+        was_playing = settings.playing_clip
+        clips = []
         with _trying_clips(take):
-            for name, frames in (wanted or {"": _frames_of(context.scene, take, None)}).items():
+            for name, frames in wanted.items():
                 take = yield from self.play(context, take, name)
-                rig = targets.shown_link(context.scene, targets.chosen_actor(take)).object
-                clips.append((yield from exporting.sample(context, rig, name or title, frames)))
-            take = yield from self.play(context, take, playing)
-        rig = targets.shown_link(context.scene, targets.chosen_actor(take)).object
-        exporting.write(bpy.context, path, rig, clips, rig.matrix_world.copy())
+                rig = targets.get_shown_link(context.scene, targets.get_chosen_actor(take)).object
+                sampled = yield from exporting.sample(context, rig, name or take.name, frames)
+                clips.append(sampled)
+            take = yield from self.play(context, take, was_playing)
+        rig = targets.get_shown_link(context.scene, targets.get_chosen_actor(take)).object
+        files = exporting.encode(bpy.context, path, rig, clips, rig.matrix_world.copy())
+        exporting.write(path, files, self.overwrite)
         self.report({"INFO"}, f"Wrote {path}, with {', '.join(clip.name for clip in clips)}")
         if any(bone.use_deform and bone.bbone_segments > 1 for bone in rig.data.bones):
             self.report({"WARNING"}, "The file cannot hold the curves of Bendy Bones, so its skin differs a little")
-
-
-CLASSES = (TAKEWRIGHT_OT_add_clip, TAKEWRIGHT_OT_remove_clip, TAKEWRIGHT_OT_play_clip, TAKEWRIGHT_OT_export_character)

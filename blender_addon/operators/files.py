@@ -1,5 +1,5 @@
 # mypy: disable-error-code="valid-type"
-"""Operators that ask for one file, and the export of markers."""
+"""Operators that ask for one file, and the export of markers and of motion."""
 
 from pathlib import Path
 from typing import ClassVar
@@ -9,14 +9,16 @@ from bpy.props import BoolProperty, StringProperty
 from bpy.types import Context, Event, Object
 
 from takewright.errors import TakewrightError
+from takewright.worker import remote
 from takewright.worker.client import Steps
-from takewright.worker.requests.markers import ExportC3d
+from takewright.worker.messages import Reply
+from takewright.worker.remote import Answer, Request, request
 
 from ..scene import store
-from .base import Job
+from .base import WORKER, WorkerOperator
 
 
-class Opening(Job):
+class Opening(WorkerOperator):
     filepath: StringProperty(name="File", subtype="FILE_PATH", options={"HIDDEN"})
 
     def invoke(self, context: Context, event: Event) -> set[str]:
@@ -24,14 +26,15 @@ class Opening(Job):
         context.window_manager.fileselect_add(self)
         return {"RUNNING_MODAL"}
 
-    def path(self) -> str:
+    def path(self) -> Path:
         if not self.filepath:
             raise TakewrightError("no file was chosen")
-        return str(Path(bpy.path.abspath(self.filepath)).absolute())
+        return Path(bpy.path.abspath(self.filepath)).absolute()
 
 
 class Saving(Opening):
-    suffix, ending = "", ""
+    suffix = ""
+    ending = ""  # of the name that is proposed, after the take's
     check_existing: BoolProperty(default=True, options={"HIDDEN"})
 
     def invoke(self, context: Context, event: Event) -> set[str]:
@@ -46,25 +49,45 @@ class Saving(Opening):
             self.filepath = bpy.path.ensure_ext(typed, self.suffix)
         return self.filepath != typed
 
-    def path(self) -> str:
-        path = Path(bpy.path.ensure_ext(super().path(), self.suffix))
+    def path(self) -> Path:
+        path = Path(bpy.path.ensure_ext(str(super().path()), self.suffix))
         sources = [Path(take.takewright.source) for take in store.takes_in(bpy.data.objects)]
         if path.is_file() and any(source.is_file() and path.samefile(source) for source in sources):
             raise TakewrightError(f"cannot write {path}: a take was imported from it")
-        return str(path)
+        return path
+
+    def save(self, write: Request[Answer], take: Object | None) -> Steps[Reply[Answer]]:
+        reply = yield from WORKER.call(write, take and store.stored(take))
+        self.report({"INFO"}, f"Wrote {self.path()}")
+        self.tell(reply)
+        return reply
 
 
 class TAKEWRIGHT_OT_export_c3d(Saving):
     """Write the labelled markers to a C3D file, in the units and axes that they came in"""
 
-    bl_idname, bl_label = "takewright.export_c3d", "Export C3D"
+    bl_idname = "takewright.export_c3d"
+    bl_label = "Export C3D"
     bl_options: ClassVar[set[str]] = set()
-    for_markers, suffix, ending = True, ".c3d", "_labelled"
+    for_markers = True
+    suffix = ".c3d"
+    ending = "_labelled"
     filter_glob: StringProperty(default="*.c3d", options={"HIDDEN"})
     repaired: BoolProperty(name="With Repairs", description="Include the filled and smoothed samples", default=True)
 
     def steps(self, context: Context, take: Object) -> Steps[None]:
-        yield from self.ask(ExportC3d(self.path(), self.repaired), take)
+        yield from self.save(request(remote.files.export_c3d, self.path(), self.repaired), take)
 
 
-CLASSES = (TAKEWRIGHT_OT_export_c3d,)
+class TAKEWRIGHT_OT_export_bvh(Saving):
+    """Write the actor's solved motion to a BVH file, at the capture rate. Keys that you edited are not included"""
+
+    bl_idname = "takewright.export_bvh"
+    bl_label = "Export BVH"
+    bl_options: ClassVar[set[str]] = set()
+    needs = "solve"
+    suffix = ".bvh"
+    filter_glob: StringProperty(default="*.bvh", options={"HIDDEN"})
+
+    def steps(self, context: Context, take: Object) -> Steps[None]:
+        yield from self.save(request(remote.files.export_bvh, self.path(), take.takewright.actor), take)

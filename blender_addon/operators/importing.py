@@ -8,43 +8,50 @@ import bpy
 from bpy.props import BoolProperty, CollectionProperty, EnumProperty, FloatProperty, StringProperty
 from bpy.types import Context, Event, FileHandler, Object, OperatorFileListElement
 
+from takewright.editing.documents import ReadOptions
+from takewright.editing.session import Session
 from takewright.errors import TakewrightError
 from takewright.formats.markers.reading import READERS
+from takewright.worker import remote
 from takewright.worker.client import Steps
 from takewright.worker.messages import Reply
-from takewright.worker.requests.ego import MakeEgoDemo
-from takewright.worker.requests.markers import AdoptPoints, MakeDemo, ReadMarkers
+from takewright.worker.remote import request
 
-from ..properties.choices import AUTOMATIC, UNITS, UP_AXES
+from ..properties.choices import AUTOMATIC, UNITS, UP_AXES, unless_automatic
 from ..scene import sources
-from .base import WORKER, Job
+from .base import WORKER, WorkerOperator
 from .landing import add_take
 
 _HANDEDNESS = [AUTOMATIC, ("RIGHT", "Right-Handed", "As in Blender"), ("LEFT", "Left-Handed", "As in Unity or Unreal")]
 
 
-class Importer(Job):
+class Importer(WorkerOperator):
     needs = "nothing"
     units: EnumProperty(name="Units", description="The unit of the points' numbers", items=UNITS)
     up: EnumProperty(name="Up", description="The axis that points up in the source", items=UP_AXES)
     handedness: EnumProperty(name="Axes", description="Whether the source is a mirror image", items=_HANDEDNESS)
 
-    def convention(self) -> dict[str, Any]:
-        chosen = {name: None if value == "AUTO" else value for name, value in (("units", self.units), ("up", self.up))}
-        return chosen | {"mirrored": None if self.handedness == "AUTO" else self.handedness == "LEFT"}
+    def read_options(self) -> ReadOptions:
+        mirrored = None if self.handedness == "AUTO" else self.handedness == "LEFT"
+        return ReadOptions(units=unless_automatic(self.units), up=unless_automatic(self.up), mirrored=mirrored)
 
-    def read_selection(self, context: Context) -> Steps[tuple[sources.Source, Reply[None]]]:
+    def read_selection(self, context: Context) -> Steps[tuple[sources.Source, Reply[Session]]]:
         WORKER.start()
-        source = yield from sources.read(context.scene, sources.selected_objects(context))
-        return source, (yield from self.ask(AdoptPoints(source.points, source.rate, source.names, **self.convention())))
+        source = yield from sources.read(context.scene, sources.find_marker_objects(context))
+        adopt = request(remote.files.adopt_points, source.points, source.rate, source.names, **self.read_options())
+        reply = yield from self.ask(adopt)
+        return source, reply
 
 
 class OnTakeOrSelection(Importer):
-    needs, for_markers = "take", True
+    needs = "take"
+    for_markers = True
 
     @classmethod
-    def obstacle(cls, context: Context) -> str:
-        return Importer.obstacle(context) if sources.selected_objects(context) else super().obstacle(context)
+    def find_obstacle(cls, context: Context) -> str:
+        return (
+            Importer.find_obstacle(context) if sources.find_marker_objects(context) else super().find_obstacle(context)
+        )
 
 
 class MarkerFiles(Importer):
@@ -71,36 +78,40 @@ class MarkerFiles(Importer):
 class TAKEWRIGHT_OT_import_markers(MarkerFiles):
     """Open C3D, TRC, CSV or TSV files of markers, labelled or not, each as a take"""
 
-    bl_idname, bl_label = "takewright.import_markers", "Import Markers"
+    bl_idname = "takewright.import_markers"
+    bl_label = "Import Markers"
 
     def steps(self, context: Context, take: Object) -> Steps[None]:
         replies = {}
         for path in self.paths():
-            replies[path] = yield from self.ask(ReadMarkers(str(path), **self.convention()))
+            replies[path] = yield from self.ask(request(remote.files.read_take, path, **self.read_options()))
         for path, reply in replies.items():
-            add_take(context, path.stem, reply).takewright.source = str(path)
+            imported = add_take(context, path.stem, reply)
+            imported.takewright.source = str(path)
 
 
 class TAKEWRIGHT_OT_use_selection(Importer):
     """Make a take from the selected markers: animated empties, a bone for each, or a mesh. They are left as they are"""
 
-    bl_idname, bl_label = "takewright.use_selection", "Take from Selection"
+    bl_idname = "takewright.use_selection"
+    bl_label = "Take from Selection"
 
     @classmethod
-    def obstacle(cls, context: Context) -> str:
-        if not sources.selected_objects(context):
+    def find_obstacle(cls, context: Context) -> str:
+        if not sources.find_marker_objects(context):
             return "Select six or more animated empties, an armature of markers, or an animated mesh or point cloud"
-        return super().obstacle(context)
+        return super().find_obstacle(context)
 
     def steps(self, context: Context, take: Object) -> Steps[None]:
         source, reply = yield from self.read_selection(context)
         add_take(context, source.name, reply, source.start)
 
 
-class TAKEWRIGHT_OT_load_demo(Job):
+class TAKEWRIGHT_OT_load_demo(WorkerOperator):
     """Add a made-up raw take, with gaps and ghosts, to try Label & Solve on"""
 
-    bl_idname, bl_label = "takewright.load_demo", "Load Demo"
+    bl_idname = "takewright.load_demo"
+    bl_label = "Load Demo"
     needs = "nothing"
     seconds: FloatProperty(name="Seconds", description="The length of the take", default=10, min=1, max=600)
     egocentric: BoolProperty(name="Egocentric", description="Poses from a head camera", options={"SKIP_SAVE"})
@@ -111,8 +122,8 @@ class TAKEWRIGHT_OT_load_demo(Job):
         return other if properties.egocentric else str(cls.__doc__)
 
     def steps(self, context: Context, take: Object) -> Steps[None]:
-        name, request = ("Egocentric Demo", MakeEgoDemo) if self.egocentric else ("Demo", MakeDemo)
-        add_take(context, name, (yield from self.ask(request(self.seconds))))
+        reply = yield from self.ask(request(remote.files.make_demo, self.seconds, self.egocentric))
+        add_take(context, "Egocentric Demo" if self.egocentric else "Demo", reply)
 
 
 class TAKEWRIGHT_FH_markers(FileHandler):
@@ -123,6 +134,3 @@ class TAKEWRIGHT_FH_markers(FileHandler):
     @classmethod
     def poll_drop(cls, context: Context) -> bool:
         return bool(context.area and context.area.type in ("VIEW_3D", "OUTLINER"))
-
-
-CLASSES = (TAKEWRIGHT_OT_import_markers, TAKEWRIGHT_OT_use_selection, TAKEWRIGHT_OT_load_demo, TAKEWRIGHT_FH_markers)

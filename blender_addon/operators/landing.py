@@ -1,43 +1,45 @@
 """Brings what the worker made into the scene: the take's parts, and the keys that show them."""
 
+from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from bpy.types import Context, Object
 
 from takewright.baking.keying import Keying
+from takewright.editing import archive
 from takewright.errors import TakewrightError
+from takewright.worker import remote
 from takewright.worker.client import Steps
 from takewright.worker.messages import Reply
-from takewright.worker.requests.base import Edit
-from takewright.worker.requests.keys import KeysAsWritten, OnCharacters, Rekey
+from takewright.worker.remote import Edit, request
 
-from ..scene import outputs, playhead, store, targets, viewports
-from .base import WORKER, WRITING, Job
+from ..scene import editors, outputs, playhead, store, targets
+from .base import WORKER, WRITING, WorkerOperator
 
 
-class EditJob(Job):
+class EditOperator(WorkerOperator):
     reshapes = False  # our armatures are fitted to a changed skeleton, and not made anew
 
-    def edit(self, context: Context, take: Object, request: Edit, *, afresh: bool = False) -> Steps[Object]:
+    def edit(self, context: Context, take: Object, edit: Edit, *, afresh: bool = False) -> Steps[Object]:
         """Changes the take, and its keys with it. Returns the take, which an undo may have moved."""
-        uid, stamps, keying = take.session_uid, store.stored(take).stamps, targets.keying_for(context.scene, take)
-
-        def unchanged() -> Object:
-            if (found := store.find_take(uid)) is None or store.stored(found).stamps != stamps:
-                raise TakewrightError("the take was changed or deleted meanwhile, so the result was dropped")
-            return found
-
-        # Beside a character, our own armature is keyed only where it changes: it would double the cost.
-        beside = [target for target in keying.current if target[0] == "actor" and keying.rig(target[1])]
-        asked = replace(keying, current=beside) if afresh else keying
-        reply = yield from WORKER.call(OnCharacters(request, keying.rigs, afresh), store.stored(take), asked)
+        uid = take.session_uid
+        stamps = store.stored(take).stamps
+        keying = targets.make_keying(context.scene, take)
+        asked = keying
+        if afresh:
+            # Beside a character, our own armature is keyed only where it changes: it would double the cost.
+            beside = [(kind, index) for kind, index in keying.current if kind == "actor" and keying.rig(index)]
+            asked = replace(keying, current=list(beside))
+        reply = yield from WORKER.call(edit, store.stored(take), asked, afresh)
         delivery = outputs.Delivery(reply.keys, keying, reshape=self.reshapes)
+
+        # The artist may have changed a setting or a rig meanwhile, or edited the keys at any time.
         while True:
-            # The artist may have changed a setting or a rig meanwhile, or edited the keys at any time.
-            take = unchanged()
-            keying = targets.keying_for(context.scene, take)
-            edited = yield from outputs.edited_targets(context.scene, take, delivery.keys)
+            take = _find_unchanged(uid, stamps)
+            keying = targets.make_keying(context.scene, take)
+            edited = yield from outputs.find_edited_targets(context.scene, take, delivery.keys)
             unknown = {
                 target: targets.keying_as_written(link, keying)
                 for target, link in edited.items()
@@ -46,37 +48,62 @@ class EditJob(Job):
             if keying == delivery.keying and not unknown:
                 break
             if unknown:
-                delivery.as_written |= (yield from WORKER.call(KeysAsWritten(unknown), store.stored(take))).answer
-            rekey, held = OnCharacters(Rekey(), keying.rigs), reply.over(store.stored(unchanged()))
-            again = yield from WORKER.call(rekey, held, replace(keying, current=[]))
+                recreated = yield from WORKER.call(request(remote.keys.recreate_keys, unknown), store.stored(take))
+                delivery.as_written |= recreated.answer
+            result = reply.applied_to(store.stored(_find_unchanged(uid, stamps)))
+            again = yield from WORKER.call(request(remote.keys.rekey), result, replace(keying, current=[]))
             reply = replace(reply, parts=reply.parts | again.parts, stamps=reply.stamps | again.stamps)
-            delivery.keys, delivery.keying = again.keys, keying
+            delivery = replace(delivery, keys=again.keys, keying=keying)
+
         yield WRITING, 0
         store.put(take, reply.parts, reply.stamps)
         yield WRITING, 0
-        self.tell(reply, *(yield from outputs.write_keys(context, take, delivery)))
+        notes = yield from outputs.write_keys(context, take, delivery)
+        self.tell(reply, *notes)
         return take
 
+    def edit_markers(self, context: Context, take: Object, edit: Edit) -> Steps[Object]:
+        """Changes labels or repairs, and solves again the frames that this changed."""
+        return self.edit(context, take, request(remote.solve_edits.edit_and_solve, edit))
 
-def add_take(context: Context, name: str, reply: Reply[None], start: float | None = None) -> Object:
+    def update_keys(self, context: Context, take: Object, *, afresh: bool = False) -> Steps[Object]:
+        return self.edit(context, take, request(remote.keys.rekey), afresh=afresh)
+
+
+def _find_unchanged(uid: int, stamps: Mapping[str, str]) -> Object:
+    take = store.find_take(uid)
+    if take is None or store.stored(take).stamps != stamps:
+        raise TakewrightError("the take was changed or deleted meanwhile, so the result was dropped")
+    return take
+
+
+def add_take(context: Context, name: str, reply: Reply[Any], start: float | None = None) -> Object:
     take = store.new_take(context, name, reply.parts, reply.stamps)
     playhead.place(context.scene, take, context.scene.frame_start if start is None else start)
     session = store.session_of(take)
-    points = session.refined.after if session.refined else session.ego.joints if session.ego else session.cloud.points
+    if session.refined:
+        points = session.refined.after
+    elif session.ego:
+        points = session.ego.joints
+    else:
+        points = session.cloud.points
     sample = playhead.Clock.of(context.scene, take).sample(context.scene.frame_current_final)
     shown = points[np.clip(sample, 0, len(points) - 1)]
     if np.isfinite(shown).any():
-        viewports.reveal(take, np.nanmedian(shown, axis=0))
+        editors.reveal_position(take, np.nanmedian(shown, axis=0))
     return take
 
 
 def add_solved_take(
-    context: Context, name: str, raw: Reply[None], start: float, rate: float, request: Edit
-) -> Steps[Reply[None]]:
-    """Runs a request on a take that is added only at the end, so that cancelling leaves nothing behind."""
-    keying = Keying(start, playhead.frame_rate(context.scene) / rate, store.units_per_metre(context.scene))
-    solved = yield from WORKER.call(request, raw.stored, keying)
+    job: WorkerOperator, context: Context, name: str, raw: Reply[Any], start: float, solve: Edit
+) -> Steps[None]:
+    """Solves a take that the worker has read. It is added only at the end, so that cancelling leaves nothing behind."""
+    step = playhead.frame_rate(context.scene) / archive.decode_changes(raw.parts).rate
+    keying = Keying(start, step, store.units_per_metre(context.scene))
+    solved = yield from WORKER.call(solve, raw.stored, keying)
     whole = replace(solved, parts=raw.parts | solved.parts, stamps=raw.stamps | solved.stamps)
     take = add_take(context, name, whole, start)
-    yield from outputs.write_keys(context, take, outputs.Delivery(solved.keys, targets.keying_for(context.scene, take)))
-    return solved
+    delivery = outputs.Delivery(solved.keys, targets.make_keying(context.scene, take))
+    yield from outputs.write_keys(context, take, delivery)
+    job.tell(solved)
+    job.tell_verdict(context, take)

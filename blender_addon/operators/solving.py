@@ -1,5 +1,5 @@
 # mypy: disable-error-code="valid-type"
-"""Label & Solve, and placing a take in time."""
+"""Label & Solve, the keys that show a solve, and placing a take in time."""
 
 from math import ceil
 from typing import Any
@@ -8,17 +8,20 @@ from bpy.props import BoolProperty
 from bpy.types import Context, Object, Scene
 
 from takewright.editing import timecode
-from takewright.editing.documents import Document
+from takewright.editing.documents import Document, Subjects
+from takewright.errors import TakewrightError
+from takewright.worker import remote
 from takewright.worker.client import Steps
-from takewright.worker.requests.solving import LabelAndSolve, SolveAgain, Subjects
+from takewright.worker.remote import Edit, request
 
-from ..scene import playhead, sources, store
-from .base import TakeOperator, sentence
+from ..scene import layers, playhead, sources, store, targets
+from ..scene.rigs import characters
+from .base import TakeOperator
 from .importing import OnTakeOrSelection
-from .landing import EditJob, add_solved_take
+from .landing import EditOperator, add_solved_take
 
 
-def layout_choice(scene: Scene) -> Document:
+def get_layout_choice(scene: Scene) -> Document:
     own = scene.takewright.layouts.get(scene.takewright.layout)
     return Document(scene.takewright.layout, own.text if own else "")
 
@@ -26,7 +29,7 @@ def layout_choice(scene: Scene) -> Document:
 def subjects_of(scene: Scene) -> Subjects:
     settings = scene.takewright
     return Subjects(
-        layout_choice(scene),
+        get_layout_choice(scene),
         settings.actor_count or None,
         [actor.text for actor in settings.cast],
         trust_labels=settings.trust_labels,
@@ -35,10 +38,11 @@ def subjects_of(scene: Scene) -> Subjects:
     )
 
 
-class TAKEWRIGHT_OT_label_and_solve(OnTakeOrSelection, EditJob):
+class TAKEWRIGHT_OT_label_and_solve(OnTakeOrSelection, EditOperator):
     """Say which marker each point is, fit a skeleton to each actor, and key it. Labels that you gave are kept"""
 
-    bl_idname, bl_label = "takewright.label_and_solve", "Label & Solve"
+    bl_idname = "takewright.label_and_solve"
+    bl_label = "Label & Solve"
     recalibrate: BoolProperty(
         name="Recalibrate", description="Measure the actors again, which makes new armatures", options={"SKIP_SAVE"}
     )
@@ -49,40 +53,32 @@ class TAKEWRIGHT_OT_label_and_solve(OnTakeOrSelection, EditJob):
         return again if properties.recalibrate else str(cls.__doc__)
 
     def steps(self, context: Context, take: Object) -> Steps[None]:
-        if sources.selected_objects(context):
-            yield from self._from_selection(context)
-            take = store.current_take(context)
+        if sources.find_marker_objects(context):
+            source, raw = yield from self.read_selection(context)
+            clock = playhead.Clock(source.start, playhead.frame_rate(context.scene) / source.rate, len(source.points))
+            solve = self._request_solve(context.scene, clock)
+            yield from add_solved_take(self, context, source.name, raw, source.start, solve)
         else:
-            request = self._request(context.scene, playhead.Clock.of(context.scene, take))
-            take = yield from self.edit(context, take, request, afresh=True)
-        self._tell_verdict(context, take)
+            solve = self._request_solve(context.scene, playhead.Clock.of(context.scene, take))
+            take = yield from self.edit(context, take, solve, afresh=True)
+            self.tell_verdict(context, take)
 
-    def _tell_verdict(self, context: Context, take: Object) -> None:
-        review = store.session_of(take).review
-        if review and review.verdict and (reasons := review.verdict.reasons):
-            first = playhead.describe_finding(playhead.Clock.of(context.scene, take), reasons[0])
-            more = f", and {len(reasons) - 1} more under Verdict" * (len(reasons) > 1)
-            self.report({"WARNING"}, f"Verdict: {review.verdict.grade}. {sentence(first)}{more}")
-
-    def _from_selection(self, context: Context) -> Steps[None]:
-        source, raw = yield from self.read_selection(context)
-        clock = playhead.Clock(source.start, playhead.frame_rate(context.scene) / source.rate, len(source.points))
-        request = self._request(context.scene, clock)
-        self.tell((yield from add_solved_take(context, source.name, raw, source.start, source.rate, request)))
-
-    def _request(self, scene: Scene, clock: playhead.Clock) -> LabelAndSolve:
+    def _request_solve(self, scene: Scene, clock: playhead.Clock) -> Edit:
         span = clock.span(*playhead.scene_range(scene)) if scene.takewright.scene_range else slice(0, clock.count)
-        return LabelAndSolve(span, subjects_of(scene), self.recalibrate, scene.takewright.find_props)
+        find_props = scene.takewright.find_props
+        return request(remote.relabelling.label_and_solve, span, subjects_of(scene), self.recalibrate, find_props)
 
 
 class TAKEWRIGHT_OT_place_at_timecode(TakeOperator):
     """Start the take at its file's timecode, or else at its first frame number. Update Keys then moves its keys"""
 
-    bl_idname, bl_label = "takewright.place_at_timecode", "Place at Timecode"
+    bl_idname = "takewright.place_at_timecode"
+    bl_label = "Place at Timecode"
     for_markers = True
 
     def run(self, context: Context, take: Object) -> None:
-        scene, cloud = context.scene, store.session_of(take).cloud
+        scene = context.scene
+        cloud = store.session_of(take).cloud
         origin = scene.takewright.timecode_origin or timecode.hour_of(cloud.extras.timecode)
         start = timecode.start_frame(cloud, playhead.frame_rate(scene), origin)
         scene.takewright.timecode_origin = origin
@@ -90,14 +86,41 @@ class TAKEWRIGHT_OT_place_at_timecode(TakeOperator):
         playhead.go_to(scene, ceil(start))
 
 
-class TAKEWRIGHT_OT_resolve(EditJob):
+class TAKEWRIGHT_OT_resolve(EditOperator):
     """Solve the range again from the labels as they are. An edit does this by itself for the frames that it changes"""
 
-    bl_idname, bl_label = "takewright.resolve", "Re-solve"
+    bl_idname = "takewright.resolve"
+    bl_label = "Re-solve"
     needs = "labels"
 
     def steps(self, context: Context, take: Object) -> Steps[None]:
-        yield from self.edit(context, take, SolveAgain(playhead.cleanup_span(context.scene, take)))
+        span = playhead.cleanup_span(context.scene, take)
+        yield from self.edit(context, take, request(remote.solve_edits.solve_range, span))
 
 
-CLASSES = (TAKEWRIGHT_OT_label_and_solve, TAKEWRIGHT_OT_place_at_timecode, TAKEWRIGHT_OT_resolve)
+class TAKEWRIGHT_OT_update_keys(EditOperator):
+    """Key the solved motion again, with the present rig, timing and key settings"""
+
+    bl_idname = "takewright.update_keys"
+    bl_label = "Update Keys"
+    needs = "solve"
+
+    def steps(self, context: Context, take: Object) -> Steps[None]:
+        characters.forget_skins()  # the artist may have painted weights
+        take = yield from self.update_keys(context, take, afresh=True)
+        playhead.make_room(context.scene, take)
+
+
+class TAKEWRIGHT_OT_add_correction_layer(TakeOperator):
+    """Put the solved keys in a strip, so that what you key from now on is added to them. A character has one already"""
+
+    bl_idname = "takewright.add_correction_layer"
+    bl_label = "Add Correction Layer"
+    needs = "solve"
+
+    def run(self, context: Context, take: Object) -> None:
+        link = targets.get_shown_link(context.scene, targets.get_chosen_actor(take))
+        if not (link.object and link.action):
+            raise TakewrightError("the actor has no keys: press Update Keys first")
+        layers.leave_tweak_mode(link)
+        layers.play(link, link.action, layered=True)

@@ -11,14 +11,15 @@ from bpy.types import Object, Scene
 from takewright.arrays import Array, unit
 from takewright.editing.session import Session
 
-from ..scene import playhead, store, timelines
-from ..scene.viewports import take_matrix
+from ..scene import editors, playhead, store
+from ..scene.editors import take_matrix
 from .bodies import paint_bodies
 from .canvas import WHITE, Canvas, faded
 from .markers import paint_layout, paint_markers
 from .timeline import paint_timeline
 
-_FONT, _LINE_WIDTH = 0, 1.3
+_FONT = 0
+_LINE_WIDTH = 1.3  # pixels
 _handlers: list[tuple[Any, object]] = []
 
 
@@ -30,10 +31,10 @@ class Box:
 
 
 def paint_take(canvas: Canvas, scene: Scene, take: Object, session: Session) -> None:
-    clock, shown = playhead.Clock.of(scene, take), scene.takewright.overlays
-    sample = clock.sample(scene.frame_current_final)
-    if 0 <= sample < clock.count:
-        paint_bodies(canvas, take, session, sample, shown)
+    shown = scene.takewright.overlays
+    sample = playhead.shown_sample(scene, take)
+    if sample is not None:
+        paint_bodies(canvas, session, sample, shown)
         if not session.ego:
             paint_markers(canvas, session, sample, shown, take.takewright)
 
@@ -77,24 +78,24 @@ def _draw_viewport() -> None:
             if one.takewright.worn:
                 towards_eye = np.array(context.region_data.view_matrix)[2, :3] @ np.array(one.matrix_world)[:3, :3]
                 paint_layout(canvas, one.takewright, unit(towards_eye))
-            elif store.is_take(one) and (session := store.readable_session(one)):
-                paint_take(canvas, context.scene, one, session)
+            elif store.is_take(one) and store.readable_session(one):
+                paint_take(canvas, context.scene, one, store.session_of(one))
             show(canvas, 11)
     if Box.region == context.region.as_pointer():
-        canvas, (across, up) = Canvas.over(context), np.sort(Box.corners.T)
-        canvas.box(across[0], across[1], up[0], up[1], faded(WHITE, 0.15))
+        canvas = Canvas.over(context)
+        (left, right), (bottom, top) = np.sort(Box.corners.T)
+        canvas.draw_box(left, right, bottom, top, faded(WHITE, 0.15))
         show(canvas, 11)
 
 
 def _draw_timeline() -> None:
     context = bpy.context
-    take, region = store.current_take(context), context.region
-    session = store.readable_session(take)
-    if session:
-        canvas, size = Canvas.over(context), (region.width, region.height)
-        paint_timeline(
-            canvas, context.scene, take, timelines.visible_frames(region), size, context.area.ui_type == "TIMELINE"
-        )
+    take = store.current_take(context)
+    if store.readable_session(take):
+        canvas = Canvas.over(context)
+        frames = editors.visible_frames(context.region)
+        size = (context.region.width, context.region.height)
+        paint_timeline(canvas, context.scene, take, frames, size, has_views=context.area.ui_type == "TIMELINE")
         show(canvas, 9)
 
 

@@ -9,18 +9,20 @@ import numpy as np
 from takewright.arrays import Array
 from takewright.editing import masks
 from takewright.editing.session import Session
-from takewright.markers import faults
+from takewright.markers.faults import MISFIT
 from takewright.review.body_parts import parts_of
 
-from .band import BACKGROUND, DOUBTFUL, FILLED, GAP, HEAD, MISFIT, NAMES, Band, Pyramid, paint_frame
+from .band import BACKGROUND, DOUBTFUL, FILLED, GAP, HEAD, MISFITTING, NAMES, Band, Pyramid, paint_frame
 from .canvas import GREY, WHITE, Canvas, faded
 
-_ROW, _TALLEST_ROW, _LETTERS = 11, 18, 11
+_ROW, _TALLEST_ROW = 11, 18  # pixels
+_LETTERS = 11  # of a name, at most
 _BLOCK = 1.5  # pixels, at least
 # Where several meet in a pixel, the last one shows.
-_STATES = {"Filled": FILLED, "Doubtful": DOUBTFUL, "Gap": GAP, "Misfit": MISFIT}
+_STATES = {"Filled": FILLED, "Doubtful": DOUBTFUL, "Gap": GAP, "Misfit": MISFITTING}
 _COLOURS = np.array([BACKGROUND, *_STATES.values()], np.float32)
-_MEASURED, _PICKED = (0.17, 0.24, 0.29, 1.0), (0.22, 0.4, 0.55, 1.0)
+_MEASURED = (0.17, 0.24, 0.29, 1.0)
+_PICKED = (0.22, 0.4, 0.55, 1.0)
 
 
 class Scroll:
@@ -40,63 +42,74 @@ _healths: WeakKeyDictionary[Session, _Health] = WeakKeyDictionary()
 
 
 def paint_health(canvas: Canvas, session: Session, band: Band, order: str, picked: list[str]) -> None:
-    health, scale = _health_of(session), band.scale
+    health = _health_of(session)
+    scale = band.scale
     paint_frame(canvas, band, [("Measured", _MEASURED), *_STATES.items()])
-    markers, tops, height = _rows(health, order, band, picked[0] if picked else "")
+    markers, tops, height = _lay_out_rows(health, order, band, picked[0] if picked else "")
     names = [health.names[marker] for marker in markers]
-    ends = np.tile(band.x(np.array([0, session.span.stop]) - 0.5).clip(NAMES * scale, band.width), (len(tops), 1))
+    take_ends = band.x(np.array([0, session.span.stop]) - 0.5).clip(NAMES * scale, band.width)
+    ends = np.tile(take_ends, (len(tops), 1))
     tints = np.array([_PICKED if name in picked else _MEASURED for name in names]).reshape(-1, 4)
     tints[np.isnan(health.shares[markers])] = BACKGROUND
-    canvas.bars(ends[:, 0], ends[:, 1], tops - height + scale, tops, tints)
+    canvas.draw_bars(ends[:, 0], ends[:, 1], tops - height + scale, tops, tints)
 
+    # One bar for each run of blocks in the same state.
     edges, _, states = health.states.blocks(band, band.width / _BLOCK)
     padded = np.pad(states[markers], ((0, 0), (1, 1)))
-    rows, blocks = np.divmod(np.flatnonzero(padded[:, 1:] != padded[:, :-1]), len(edges))
-    kinds, pixels = padded[rows, blocks + 1], band.x(edges - 0.5)[blocks]
-    marked = np.flatnonzero(kinds)
-    lefts, rights, tops_of = pixels[marked], pixels[marked + 1], tops[rows[marked]]
-    lefts, rights = (one.clip(NAMES * scale) for one in (lefts, np.maximum(rights, lefts + scale)))
-    canvas.bars(lefts, rights, tops_of - height + scale, tops_of, _COLOURS[kinds[marked]])
+    rows, run_starts = np.divmod(np.flatnonzero(padded[:, 1:] != padded[:, :-1]), len(edges))
+    run_states = padded[rows, run_starts + 1]
+    pixels = band.x(edges - 0.5)[run_starts]
+    marked = np.flatnonzero(run_states)
+    lefts = pixels[marked].clip(NAMES * scale)
+    rights = np.maximum(pixels[marked + 1], pixels[marked] + scale).clip(NAMES * scale)
+    bar_tops = tops[rows[marked]]
+    canvas.draw_bars(lefts, rights, bar_tops - height + scale, bar_tops, _COLOURS[run_states[marked]])
 
     for name, top, share in zip(names, tops.tolist(), health.shares[markers].tolist(), strict=True):
-        y, colour = top - (height + 6 * scale) / 2, WHITE if name in picked else GREY
-        canvas.texts.append(
-            (8 * scale, y, name if len(name) <= _LETTERS else f"{name[:3]}…{name[4 - _LETTERS :]}", colour)
-        )
+        y = top - (height + 6 * scale) / 2
+        colour = WHITE if name in picked else GREY
+        short_name = name if len(name) <= _LETTERS else f"{name[:3]}…{name[4 - _LETTERS :]}"
+        canvas.texts.append((8 * scale, y, short_name, colour))
         if share >= 0.005:
             canvas.texts.append(((NAMES - 24) * scale, y, f"{share:.0%}", colour))
     if 0 < len(markers) < len(health.names):
-        bar = tops[0] - len(markers) * height * (Scroll.first + np.array([len(markers), 0])) / len(health.names)
-        canvas.box(scale, 4 * scale, bar[0], bar[1], faded(WHITE, 0.5))
+        pixels_per_row = len(markers) * height / len(health.names)  # of the scroll bar
+        bar_top = tops[0] - Scroll.first * pixels_per_row
+        canvas.draw_box(scale, 4 * scale, bar_top - len(markers) * pixels_per_row, bar_top, faded(WHITE, 0.5))
 
 
 def name_at(session: Session, order: str, band: Band, y: float) -> str:
     health = _health_of(session)
-    markers, tops, height = _rows(health, order, band, Scroll.followed)
+    markers, tops, height = _lay_out_rows(health, order, band, Scroll.followed)
     return next((health.names[marker] for marker in markers[(y < tops) & (y >= tops - height)]), "")
 
 
-def _rows(health: _Health, order: str, band: Band, followed: str) -> tuple[Array, Array, float]:
+def _lay_out_rows(health: _Health, order: str, band: Band, followed: str) -> tuple[Array, Array, float]:
     """The markers in sight, the top of each one's row, and a row's height."""
-    markers, top = health.orders[order], band.top - HEAD * band.scale
+    markers = health.orders[order]
+    top = band.top - HEAD * band.scale
     height = int(np.clip((top - band.bottom) / len(markers), _ROW * band.scale, _TALLEST_ROW * band.scale))
     count = min(int((top - band.bottom) / height), len(markers))
     if followed != Scroll.followed and followed in health.names:
         row = int(np.argmax(markers == health.names.index(followed)))
-        Scroll.first = Scroll.first if 0 <= row - Scroll.first < count else row - count // 2
-    Scroll.first, Scroll.followed = min(max(Scroll.first, 0), len(markers) - count), followed
+        if not 0 <= row - Scroll.first < count:
+            Scroll.first = row - count // 2
+    Scroll.first = min(max(Scroll.first, 0), len(markers) - count)
+    Scroll.followed = followed
     return markers[Scroll.first : Scroll.first + count], top - height * np.arange(count), height
 
 
 def _health_of(session: Session) -> _Health:
     if session not in _healths:
-        take, misfits = session.take, masks.residuals_mm(session) > 1000 * faults.MISFIT
+        take = session.take
+        misfits = masks.residuals_mm(session) > 1000 * MISFIT
         states: Array = np.zeros(take.columns.shape, np.uint8)
         for state, mask in enumerate((masks.fills(session), masks.doubts(session), masks.gaps(session), misfits), 1):
             np.maximum(states, mask * np.uint8(state), out=states)
         states = np.ascontiguousarray(states.T)
         shares = np.where((take.columns >= 0).any(0), np.count_nonzero(states > 1, axis=1) / states.shape[1], np.nan)
-        heights, owners = [-marker.place[2] for marker in take.markers], [take.actors.index(one) for one in take.owners]
+        heights = [-marker.place[2] for marker in take.markers]
+        owners = [take.actors.index(one) for one in take.owners]
         orders = {
             "BODY": np.lexsort(np.array([heights, parts_of(take.markers), owners])),
             "WORST": np.argsort(-shares, kind="stable"),

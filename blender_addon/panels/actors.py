@@ -1,14 +1,14 @@
-"""The panels for actors, and for their set-up."""
+"""The panels for who and what is in a take: actors, their set-up, and props."""
 
 from bpy.types import Context, PropertyGroup, UILayout
 
 from ..scene import store
-from .base import ClosedPanel, WhenLabelled, draw_actor_choice, form, paragraph
-from .rows import Rows, shown_actor
+from .base import ClosedPanel, RowList, WhenLabelled, add_form, draw_actor_choice, draw_paragraph, get_shown_actor
 
 
 class TAKEWRIGHT_PT_actors(ClosedPanel):
-    bl_label, bl_order = "Actors", 45
+    bl_label = "Actors"
+    bl_order = 45
 
     def draw(self, context: Context) -> None:
         layout = self.layout
@@ -25,7 +25,7 @@ class TAKEWRIGHT_PT_actors(ClosedPanel):
             row.operator("takewright.forget_actor", text="", icon="X", emboss=False).actor = actor.name
 
 
-class TAKEWRIGHT_UL_marker_rows(Rows):
+class TAKEWRIGHT_UL_marker_rows(RowList):
     def draw_row(self, layout: UILayout, actor: PropertyGroup, marker: PropertyGroup) -> None:
         layout.active = marker.weight > 0
         row = layout.split(factor=0.3)
@@ -35,22 +35,25 @@ class TAKEWRIGHT_UL_marker_rows(Rows):
         row.label(text=f"{1000 * marker.residual:.0f} mm")
 
 
-class TAKEWRIGHT_UL_bone_rows(Rows):
+class TAKEWRIGHT_UL_bone_rows(RowList):
     def draw_row(self, layout: UILayout, actor: PropertyGroup, bone: PropertyGroup) -> None:
         is_changed = any(bone.nudge) or any(bone.turn)
         layout.label(text=bone.name, icon="MODIFIER" if is_changed else "BONE_DATA", translate=False)
 
 
 class TAKEWRIGHT_PT_set_up(WhenLabelled, ClosedPanel):
-    bl_label, bl_parent_id = "Solve Set-Up", "TAKEWRIGHT_PT_actors"
+    bl_label = "Solve Set-Up"
+    bl_parent_id = "TAKEWRIGHT_PT_actors"
 
     def draw(self, context: Context) -> None:
-        layout, (_, actor) = self.layout, shown_actor(store.current_settings(context))
+        layout = self.layout
+        _, actor = get_shown_actor(store.current_settings(context))
         if not actor.markers:
-            paragraph(layout, context, "Press Apply Set-Up to list the markers.")
+            draw_paragraph(layout, context, "Press Apply Set-Up to list the markers.")
         layout.template_list("TAKEWRIGHT_UL_marker_rows", "", actor, "markers", actor, "marker_index", rows=3)
         if 0 <= actor.marker_index < len(actor.markers):
-            column, marker = form(layout), actor.markers[actor.marker_index]
+            marker = actor.markers[actor.marker_index]
+            column = add_form(layout)
             column.prop(marker, "bone")
             column.prop(marker, "weight")
             _draw_vector(layout, marker, "offset")
@@ -69,4 +72,31 @@ def _draw_vector(layout: UILayout, owner: PropertyGroup, name: str) -> None:
     column.row(align=True).prop(owner, name, text="")
 
 
-CLASSES = (TAKEWRIGHT_UL_marker_rows, TAKEWRIGHT_UL_bone_rows, TAKEWRIGHT_PT_actors, TAKEWRIGHT_PT_set_up)
+class TAKEWRIGHT_UL_props(RowList):
+    def draw_row(self, layout: UILayout, take: PropertyGroup, link: PropertyGroup) -> None:
+        layout.label(text=link.name or (link.object.name if link.object else ""), icon="EMPTY_ARROWS", translate=False)
+
+
+class TAKEWRIGHT_PT_props(ClosedPanel):
+    bl_label = "Props"
+    bl_order = 46
+
+    def draw(self, context: Context) -> None:
+        layout = self.layout
+        if WhenLabelled.poll(context):
+            settings = store.current_settings(context)
+            row = layout.row()
+            row.template_list("TAKEWRIGHT_UL_props", "", settings, "props", settings, "prop_index", rows=2)
+            column = row.column(align=True)
+            column.operator("takewright.define_prop", text="", icon="ADD")
+            column.operator("takewright.remove_prop", text="", icon="REMOVE")
+            row = layout.row(align=True)
+            row.operator("takewright.rename_prop")
+            row.operator("takewright.pivot_prop")
+        row = layout.row(align=True)
+        row.operator("takewright.load_prop")
+        row.operator("takewright.save_prop")
+        for prop in context.scene.takewright.known_props:
+            row = layout.row()
+            row.label(text=prop.name, icon="MESH_CUBE", translate=False)
+            row.operator("takewright.forget_prop", text="", icon="X", emboss=False).name = prop.name

@@ -1,12 +1,22 @@
-"""The panels for finding and mending faults, and for the overlays."""
+"""The panels for finding and mending faults, for contacts, and for the overlays."""
 
-from bpy.types import Context, PropertyGroup, UILayout, UIList
+import bpy
+from bpy.types import Context, PropertyGroup, UILayout
 
-from ..operators.base import sentence
+from ..operators.base import capitalise
 from ..operators.cleanup.problems import FIXES
 from ..scene import picks, playhead, problem_list, store
-from ..scene.preview import Preview
-from .base import ClosedPanel, SidebarPanel, WhenLabelled, WhenSolved, form, paragraph
+from ..scene.picks import Preview
+from .base import (
+    ClosedPanel,
+    RowList,
+    SidebarPanel,
+    WhenLabelled,
+    WhenSolved,
+    add_form,
+    draw_actor_choice,
+    draw_paragraph,
+)
 
 _ICONS = {
     "SWAP": "ARROW_LEFTRIGHT",
@@ -14,6 +24,8 @@ _ICONS = {
     "GAP": "GHOST_DISABLED",
     "POP": "SHARPCURVE",
     "SLIP": "IPO_CONSTANT",
+    "SLIPPED": "IPO_CONSTANT",
+    "FROZEN": "FREEZE",
     "MISFIT": "ERROR",
     "DOUBT": "QUESTION",
     "RENAMED": "SORTALPHA",
@@ -22,36 +34,39 @@ _ICONS = {
 }
 
 
-class TAKEWRIGHT_UL_problems(UIList):
-    def draw_item(
-        self,
-        context: Context,
-        layout: UILayout,
-        take: PropertyGroup,
-        problem: PropertyGroup,
-        icon: int,
-        owner: object,
-        active: str,
-    ) -> None:
-        frames = f"{playhead.Clock.of(context.scene, take.id_data).frame(problem.start):.0f}"
+class TAKEWRIGHT_UL_problems(RowList):
+    def draw_row(self, layout: UILayout, take: PropertyGroup, problem: PropertyGroup) -> None:
+        frames = f"{playhead.Clock.of(bpy.context.scene, take.id_data).frame(problem.start):.0f}"
         row = layout.split(factor=0.95 - 0.035 * max(len(frames), 3))
         row.active = not problem.is_ignored
-        row.label(text=f"{problem.name} {problem.text}", icon=_ICONS.get(problem.kind, "DOT"), translate=False)
+        line = f"{problem.name} {problem.text}".lstrip()
+        row.label(text=line, icon=_ICONS.get(problem.kind, "DOT"), translate=False)
         right = row.row()
-        right.alignment, right.active = "RIGHT", False
+        right.alignment = "RIGHT"
+        right.active = False
         right.label(text=frames)
 
     def draw_filter(self, context: Context, layout: UILayout) -> None:
-        settings, row = store.current_settings(context), layout.row(align=True)
+        settings = store.current_settings(context)
+        row = layout.row(align=True)
         row.prop(settings, "problem_search", text="", icon="VIEWZOOM")
         row.prop(settings, "show_ignored", text="Ignored", toggle=True)
 
 
 def draw_fix(layout: UILayout, settings: PropertyGroup) -> None:
-    problem = problem_list.current(settings)
-    layout.operator(
-        "takewright.fix_problem", text=FIXES[problem.fix][0] if problem and problem.fix else "Fix", icon="CHECKMARK"
-    )
+    problem = problem_list.get_current(settings)
+    label = FIXES[problem.fix][0] if problem and problem.fix else "Fix"
+    layout.operator("takewright.fix_problem", text=label, icon="CHECKMARK")
+
+
+def _count_problems(settings: PropertyGroup) -> str:
+    count = len(settings.problems)
+    if settings.problem_index >= 0:
+        text = f"{settings.problem_index + 1} of {count:,}"
+    else:
+        text = "1 problem" if count == 1 else f"{count:,} problems"
+    hidden = settings.problem_count - count
+    return f"{text}, {hidden:,} hidden" if hidden > 0 else text
 
 
 def draw_views(layout: UILayout, context: Context) -> None:
@@ -68,27 +83,23 @@ def _draw_preview(row: UILayout, kind: str) -> None:
 
 def _draw_preview_summary(layout: UILayout, context: Context, kinds: tuple[str, ...]) -> None:
     if Preview.kind in kinds and Preview.summary:
-        paragraph(layout, context, f"Preview: {sentence(Preview.summary)}")
+        draw_paragraph(layout, context, f"Preview: {capitalise(Preview.summary)}")
 
 
 class TAKEWRIGHT_PT_cleanup(WhenSolved, SidebarPanel):
-    bl_label, bl_order = "Clean Up", 10
+    bl_label = "Clean Up"
+    bl_order = 10
 
     def draw(self, context: Context) -> None:
-        layout, settings = self.layout, store.current_settings(context)
-        count, hidden = len(settings.problems), max(settings.problem_count - len(settings.problems), 0)
-        place = (
-            f"{settings.problem_index + 1} of {count:,}"
-            if settings.problem_index >= 0
-            else f"{count:,} problem{'s' * (count != 1)}"
-        )
+        layout = self.layout
+        settings = store.current_settings(context)
         row = layout.row()
-        row.label(text=place + f", {hidden:,} hidden" * bool(hidden))
+        row.label(text=_count_problems(settings))
         row.row(align=True).prop(settings, "problem_filter", expand=True, icon_only=True)
         layout.template_list("TAKEWRIGHT_UL_problems", "", settings, "problems", settings, "problem_index", rows=6)
-        if problem := problem_list.current(settings):
+        if problem := problem_list.get_current(settings):
             frames = playhead.describe_frames(playhead.Clock.of(context.scene, settings.id_data), problem.span)
-            paragraph(layout, context, f"{problem.title} {problem.text}, at {frames}")
+            draw_paragraph(layout, context, f"{problem.line}, at {frames}")
         column = layout.column(align=True)
         row = column.row(align=True)
         row.operator("takewright.previous_problem", icon="TRIA_UP")
@@ -114,18 +125,20 @@ class TAKEWRIGHT_PT_cleanup(WhenSolved, SidebarPanel):
 
 
 class TAKEWRIGHT_PT_labels(WhenLabelled, SidebarPanel):
-    bl_label, bl_parent_id = "Markers", "TAKEWRIGHT_PT_cleanup"
+    bl_label = "Markers"
+    bl_parent_id = "TAKEWRIGHT_PT_cleanup"
 
     def draw(self, context: Context) -> None:
-        layout, settings = self.layout, store.current_settings(context)
+        layout = self.layout
+        settings = store.current_settings(context)
         row = layout.row(align=True)
         row.operator("takewright.pick_box", text="Box", icon="SELECT_SET")
         row.operator_menu_enum("takewright.pick_markers", "part", text="Body Part")
-        column = form(layout)
+        column = add_form(layout)
         column.prop(settings, "marker", placeholder="Click a point" if settings.point < 0 else "No label")
         column.prop(settings, "other", placeholder="Shift-click")
         if settings.also_picked:
-            paragraph(column, context, f"and {_listed(settings.also_picked.keys())}")
+            draw_paragraph(column, context, f"and {_join_names(settings.also_picked.keys())}")
         column.prop(settings, "scope")
         row = layout.row(align=True)
         for name in ("assign_label", "swap_labels", "mark_ghost"):
@@ -136,16 +149,18 @@ class TAKEWRIGHT_PT_labels(WhenLabelled, SidebarPanel):
 
 
 class TAKEWRIGHT_PT_repairs(WhenLabelled, ClosedPanel):
-    bl_label, bl_parent_id = "Gaps & Noise", "TAKEWRIGHT_PT_cleanup"
+    bl_label = "Gaps & Noise"
+    bl_parent_id = "TAKEWRIGHT_PT_cleanup"
 
     def draw(self, context: Context) -> None:
-        layout, settings = self.layout, store.current_settings(context)
+        layout = self.layout
+        settings = store.current_settings(context)
         layout.prop(settings, "only_picked")
-        markers = _listed(picks.picked(settings)) if settings.only_picked else "all markers"
-        frames = (
-            f"frames {settings.range_start:.0f}-{settings.range_end:.0f}" if settings.use_range else "the whole take"
-        )
-        paragraph(layout, context, f"On {markers}, in {frames}.")
+        markers = _join_names(picks.picked(settings)) if settings.only_picked else "all markers"
+        frames = "the whole take"
+        if settings.use_range:
+            frames = f"frames {settings.range_start:.0f}-{settings.range_end:.0f}"
+        draw_paragraph(layout, context, f"On {markers}, in {frames}.")
         for operator, setting, kind in (
             ("fill_gaps", "fill_method", "FILL"),
             ("despike", "spike_size", "DESPIKE"),
@@ -161,32 +176,45 @@ class TAKEWRIGHT_PT_repairs(WhenLabelled, ClosedPanel):
         row.operator("takewright.set_donors")
         if settings.donors:
             row.operator("takewright.set_donors", text="", icon="X").clear = True
-            paragraph(layout, context, f"Donors: {_listed(settings.donors.keys())}")
+            draw_paragraph(layout, context, f"Donors: {_join_names(settings.donors.keys())}")
         layout.operator("takewright.revert_repairs", icon="LOOP_BACK")
 
 
-def _listed(names: list[str], most: int = 4) -> str:
-    return ", ".join(names[:most]) + f" and {len(names) - most} more" * (len(names) > most) or "no marker"
+def _join_names(names: list[str], most: int = 4) -> str:
+    text = ", ".join(names[:most]) or "no marker"
+    return f"{text} and {len(names) - most} more" if len(names) > most else text
 
 
 class TAKEWRIGHT_PT_overlays(ClosedPanel):
-    bl_label, bl_order = "Overlays", 50
+    bl_label = "Overlays"
+    bl_order = 50
 
     def draw(self, context: Context) -> None:
-        layout, shown = self.layout, context.scene.takewright.overlays
+        layout = self.layout
+        shown = context.scene.takewright.overlays
         layout.prop(shown, "colouring", expand=True)
         grid = layout.grid_flow(columns=2, even_columns=True, align=True)
         for toggle in shown.bl_rna.properties:
             if toggle.type == "BOOLEAN":
                 grid.prop(shown, toggle.identifier)
         if not context.space_data.overlay.show_overlays:
-            paragraph(layout, context, "This viewport's overlays are turned off.")
+            draw_paragraph(layout, context, "This viewport's overlays are turned off.")
 
 
-CLASSES = (
-    TAKEWRIGHT_UL_problems,
-    TAKEWRIGHT_PT_cleanup,
-    TAKEWRIGHT_PT_labels,
-    TAKEWRIGHT_PT_repairs,
-    TAKEWRIGHT_PT_overlays,
-)
+class TAKEWRIGHT_PT_feet(ClosedPanel):
+    bl_label = "Contacts"
+    bl_parent_id = "TAKEWRIGHT_PT_cleanup"
+    bl_order = 10
+
+    def draw(self, context: Context) -> None:
+        layout = self.layout
+        settings = store.current_settings(context)
+        draw_actor_choice(layout, settings)
+        layout.prop(settings, "feet", expand=True)
+        row = layout.row(align=True)
+        row.operator("takewright.lock_feet", icon="LOCKED")
+        row.operator("takewright.unlock_feet", icon="UNLOCKED")
+        add_form(layout).prop(settings, "sole_part")
+        row = layout.row(align=True)
+        row.operator("takewright.add_contact")
+        row.operator("takewright.remove_contact")

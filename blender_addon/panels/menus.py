@@ -20,6 +20,8 @@ def _draw_import(menu: Menu, context: Context) -> None:
 
 def _draw_export(menu: Menu, context: Context) -> None:
     menu.layout.operator("takewright.export_c3d", text="Takewright Markers (.c3d)")
+    menu.layout.operator("takewright.export_bvh", text="Takewright Motion (.bvh)")
+    menu.layout.operator("takewright.export_character", text="Takewright Character (.glb, .fbx)")
 
 
 def _draw_status(header: Header, context: Context) -> None:
@@ -36,7 +38,9 @@ def _draw_timeline_header(header: Header, context: Context) -> None:
 
 
 class TAKEWRIGHT_PT_views(WhenLabelled, Panel):
-    bl_label, bl_space_type, bl_region_type = "Takewright", "DOPESHEET_EDITOR", "HEADER"
+    bl_label = "Takewright"
+    bl_space_type = "DOPESHEET_EDITOR"
+    bl_region_type = "HEADER"
 
     def draw(self, context: Context) -> None:
         shown = context.scene.takewright.overlays
@@ -65,22 +69,20 @@ class TAKEWRIGHT_MT_pie(WhenSolved, Menu):
 
 
 def _add_shortcuts(config: KeyConfig) -> None:
-    viewport, timeline = (
-        config.keymaps.new(name="Object Mode"),
-        config.keymaps.new(name="Dopesheet", space_type="DOPESHEET_EDITOR"),
-    )
+    viewport = config.keymaps.new(name="Object Mode")
+    timeline = config.keymaps.new(name="Dopesheet", space_type="DOPESHEET_EDITOR")
+    scrolling = config.keymaps.new(name="View2D")  # which gets the wheel before the editor's own key map does
 
     def add(keymap: KeyMap, operator: str, key: str, value: str = "PRESS", **modifiers: bool) -> KeyMapItem:
-        _shortcuts.append((keymap, keymap.keymap_items.new(operator, key, value, **modifiers)))
-        return _shortcuts[-1][1]
+        item = keymap.keymap_items.new(operator, key, value, **modifiers)
+        _shortcuts.append((keymap, item))
+        return item
 
     for shift in (False, True):
         add(viewport, "takewright.pick_point", "LEFTMOUSE", "CLICK", shift=shift)
         add(timeline, "takewright.click_view", "LEFTMOUSE", shift=shift)
     for key, value in (("WHEELUPMOUSE", "PRESS"), ("WHEELDOWNMOUSE", "PRESS"), ("TRACKPADPAN", "ANY")):
-        add(
-            config.keymaps.new(name="View2D"), "takewright.scroll_health", key, value
-        )  # which comes before the editor's
+        add(scrolling, "takewright.scroll_health", key, value)
     for keymap in (viewport, timeline):
         add(keymap, "wm.call_menu_pie", "Y", alt=True).properties.name = "TAKEWRIGHT_MT_pie"
         for key, operator in _KEYS.items():
@@ -104,6 +106,3 @@ def unregister() -> None:
     bpy.types.STATUSBAR_HT_header.remove(_draw_status)
     bpy.types.TOPBAR_MT_file_export.remove(_draw_export)
     bpy.types.TOPBAR_MT_file_import.remove(_draw_import)
-
-
-CLASSES = (TAKEWRIGHT_PT_views, TAKEWRIGHT_MT_pie)

@@ -7,17 +7,17 @@ from takewright.editing.performance import LIMBS
 from takewright.editing.timecode import hour_of
 from takewright.names import split_name
 
-from ..properties.animation import spaced
+from ..properties.animation import space_words
 from ..scene import layers, store, targets
-from .base import ClosedPanel, WhenSolved, draw_actor_choice, form, paragraph
-from .rows import Rows, shown_actor
+from .base import ClosedPanel, RowList, WhenSolved, add_form, draw_actor_choice, draw_paragraph, get_shown_actor
 
 _BODY = human.NAMES[: human.BODY_BONES]
 
 
-class TAKEWRIGHT_UL_bone_map(Rows):
+class TAKEWRIGHT_UL_bone_map(RowList):
     def draw_row(self, layout: UILayout, actor: PropertyGroup, pair: PropertyGroup) -> None:
-        is_manual, row = pair.name in actor.rig.object.takewright_rig.pairs, layout.split(factor=0.5)
+        is_manual = pair.name in actor.rig.object.takewright_rig.pairs
+        row = layout.split(factor=0.5)
         row.alert = not pair.bone and pair.name in _BODY and not is_manual
         row.label(text=pair.name, translate=False)
         # A prefix would fill the narrow column.
@@ -25,22 +25,24 @@ class TAKEWRIGHT_UL_bone_map(Rows):
         row.label(text=name, translate=False, icon="PINNED" if is_manual else "NONE")
 
 
-class TAKEWRIGHT_UL_clips(Rows):
+class TAKEWRIGHT_UL_clips(RowList):
     def draw_row(self, layout: UILayout, take: PropertyGroup, clip: PropertyGroup) -> None:
         layout.prop(clip, "name", text="", emboss=False, icon="PLAY" if take.playing_clip == clip.name else "ACTION")
         layout.prop(clip, "loop", text="", icon="FILE_REFRESH", toggle=True)
 
 
 class TAKEWRIGHT_PT_output(ClosedPanel):
-    bl_label, bl_order = "Output", 30
+    bl_label = "Output"
+    bl_order = 30
 
     @classmethod
     def poll(cls, context: Context) -> bool:
         return store.readable_session(store.current_take(context)) is not None
 
     def draw(self, context: Context) -> None:
-        layout, settings = self.layout, store.current_settings(context)
-        column = form(layout)
+        layout = self.layout
+        settings = store.current_settings(context)
+        column = add_form(layout)
         for actor in settings.actors:
             column.prop(actor.rig, "object", text=actor.name if len(settings.actors) > 1 else "Rig", placeholder="None")
         column.prop(settings, "root_motion")
@@ -48,7 +50,8 @@ class TAKEWRIGHT_PT_output(ClosedPanel):
         row.prop(settings, "start")
         row.operator("takewright.place_at_timecode", text="", icon="TIME")
         session = settings.session()
-        if not session.ego and (timecode := session.cloud.extras.timecode):
+        timecode = "" if session.ego else session.cloud.extras.timecode
+        if timecode:
             column.prop(context.scene.takewright, "timecode_origin", placeholder=hour_of(timecode))
         column.prop(settings, "key_rate")
         column.prop(settings, "reduce_keys")
@@ -57,7 +60,8 @@ class TAKEWRIGHT_PT_output(ClosedPanel):
             column.prop(settings, "distance_tolerance")
         layout.operator("takewright.update_keys", icon="KEY_HLT")
         draw_actor_choice(layout, settings)
-        if not layers.is_layered(targets.shown_link(context.scene, shown_actor(settings)[1])):
+        _, actor = get_shown_actor(settings)
+        if not layers.is_layered(targets.get_shown_link(context.scene, actor)):
             layout.operator("takewright.add_correction_layer", icon="NLA")
         row = layout.row(align=True)
         row.operator("takewright.export_c3d", text="C3D", icon="EXPORT")
@@ -65,19 +69,22 @@ class TAKEWRIGHT_PT_output(ClosedPanel):
 
 
 class TAKEWRIGHT_PT_character(WhenSolved, ClosedPanel):
-    bl_label, bl_order = "Character", 31
+    bl_label = "Character"
+    bl_order = 31
 
     def draw(self, context: Context) -> None:
-        layout, settings = self.layout, store.current_settings(context)
+        layout = self.layout
+        settings = store.current_settings(context)
         draw_actor_choice(layout, settings)
-        index, actor = shown_actor(settings)
+        index, actor = get_shown_actor(settings)
         if not (actor.rig.object and actor.rig.object.type == "ARMATURE"):
-            paragraph(layout, context, "Choose your armature as the Rig, under Output.")
+            draw_paragraph(layout, context, "Choose your armature as the Rig, under Output.")
             return
         _draw_bone_map(layout, context, actor, index)
-        column = form(layout).column(align=True)
+        column = add_form(layout).column(align=True)
         for number, limb in enumerate(LIMBS):
-            column.prop(actor, "reach", index=number, text="Reach " * (not number) + spaced(limb), slider=True)
+            label = f"Reach {space_words(limb)}" if number == 0 else space_words(limb)
+            column.prop(actor, "reach", index=number, text=label, slider=True)
         row = layout.row()
         row.prop(actor, "lock_feet")
         row.prop(actor, "twist")
@@ -91,10 +98,12 @@ class TAKEWRIGHT_PT_character(WhenSolved, ClosedPanel):
 
 
 class TAKEWRIGHT_PT_clips(WhenSolved, ClosedPanel):
-    bl_label, bl_order = "Clips", 32
+    bl_label = "Clips"
+    bl_order = 32
 
     def draw(self, context: Context) -> None:
-        layout, settings = self.layout, store.current_settings(context)
+        layout = self.layout
+        settings = store.current_settings(context)
         row = layout.row()
         row.template_list("TAKEWRIGHT_UL_clips", "", settings, "clips", settings, "clip_index", rows=3)
         column = row.column(align=True)
@@ -119,20 +128,13 @@ def _draw_bone_map(layout: UILayout, context: Context, actor: PropertyGroup, ind
         return
     chosen = actor.bone_map[actor.bone_index] if 0 <= actor.bone_index < len(actor.bone_map) else None
     mirror = row.operator("takewright.mirror_bones", icon="MOD_MIRROR")
-    mirror.actor, mirror.side = index, "Right" if chosen and chosen.name.startswith("Right") else "Left"
+    mirror.actor = index
+    mirror.side = "Right" if chosen and chosen.name.startswith("Right") else "Left"
     again = row.operator("takewright.match_bones", text="", icon="LOOP_BACK")
-    again.actor, again.reset = index, True
+    again.actor = index
+    again.reset = True
     layout.template_list("TAKEWRIGHT_UL_bone_map", str(index), actor, "bone_map", actor, "bone_index", rows=4)
     if chosen:
         layout.prop_search(chosen, "bone", actor.rig.object.data, "bones", text="")
     if unmatched := [pair.name for pair in actor.bone_map if pair.name in _BODY and not pair.bone]:
-        paragraph(layout, context, f"Unmatched: {', '.join(unmatched)}")
-
-
-CLASSES = (
-    TAKEWRIGHT_UL_bone_map,
-    TAKEWRIGHT_UL_clips,
-    TAKEWRIGHT_PT_output,
-    TAKEWRIGHT_PT_character,
-    TAKEWRIGHT_PT_clips,
-)
+        draw_paragraph(layout, context, f"Unmatched: {', '.join(unmatched)}")

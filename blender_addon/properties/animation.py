@@ -23,10 +23,9 @@ from takewright.editing.performance import LIMBS
 from ..scene import store
 from ..scene.rigs import characters
 from .choices import Items
-from .egocentric import TakewrightEgo
 
 
-def spaced(name: str) -> str:
+def space_words(name: str) -> str:
     return re.sub(r"\B(?=[A-Z])", " ", name)
 
 
@@ -44,7 +43,7 @@ _CONTACT_PARTS: Items = [
     *_SOLE_PARTS,
     *((part, part, f"The {part.lower()}") for part in ("Hand", "Elbow", "Knee", "Seat", "Back", "Head")),
 ]
-_LIMBS: Items = [(limb, spaced(limb), "") for limb in LIMBS]
+_LIMBS: Items = [(limb, space_words(limb), "") for limb in LIMBS]
 ROOT_MOTIONS: Items = [
     ("HIPS", "Hips", "The hips travel, and the root bone stays at the origin"),
     ("ROOT", "Root Bone", "The root bone carries the travel and the heading"),
@@ -75,7 +74,8 @@ class TakewrightLink(PropertyGroup):
 
 def _keep_pair(row: PropertyGroup, context: Context) -> None:
     if row.bone != row.shown:
-        characters.keep_manual_pairs(row.id_data.path_resolve(row.path_from_id().rpartition(".")[0]))
+        actor_path = row.path_from_id().rpartition(".")[0]
+        characters.keep_manual_pairs(row.id_data.path_resolve(actor_path))
 
 
 class TakewrightBonePair(PropertyGroup):
@@ -180,39 +180,3 @@ class TakeAnimation:
     clip_index: IntProperty(name="Clip")
     playing_clip: StringProperty()  # its name; if it loops, only it is keyed
     prop_index: IntProperty(name="Prop")
-
-
-class SceneAnimation:
-    """Part of `Scene.takewright`."""
-
-    find_props: BoolProperty(
-        name="Find Props", description="Key an empty for each rigid group of spare points", default=True
-    )
-    cast: CollectionProperty(type=TakewrightDocument)  # saved actors, who are recognised in any take
-    known_props: CollectionProperty(type=TakewrightDocument)  # which are looked for in any take
-    ego: PointerProperty(type=TakewrightEgo)
-
-
-class BodyOverlays:
-    """Part of `Scene.takewright.overlays`."""
-
-    contacts: BoolProperty(name="Contacts", description="Show a green disc under a planted heel or toe", default=True)
-    footprints: BoolProperty(name="Footprints", description="Show where the feet land in the seconds around now")
-    sliding: BoolProperty(name="Sliding", description="Show how far a planted foot has slid", default=True)
-    penetration: BoolProperty(name="Penetration", description="Show how deep a foot is in the floor", default=True)
-    before: BoolProperty(name="Before", description="Show an egocentric take's raw joints, in pink", default=True)
-    after: BoolProperty(name="After", description="Show an egocentric take's refined joints", default=True)
-
-
-CLASSES = (
-    TakewrightDocument,
-    TakewrightLink,
-    TakewrightBonePair,
-    TakewrightManualPair,
-    TakewrightRig,
-    TakewrightClip,
-    TakewrightMarkerRow,
-    TakewrightBoneRow,
-    TakewrightActor,
-    TakewrightEgo,
-)

@@ -1,14 +1,45 @@
 # mypy: disable-error-code="valid-type"
 """What a scene holds for all of its takes."""
 
-from bpy.props import BoolProperty, CollectionProperty, EnumProperty, IntProperty, PointerProperty, StringProperty
-from bpy.types import PropertyGroup
+from bpy.props import (
+    BoolProperty,
+    CollectionProperty,
+    EnumProperty,
+    FloatProperty,
+    FloatVectorProperty,
+    IntProperty,
+    PointerProperty,
+    StringProperty,
+)
+from bpy.types import Object, PropertyGroup
 
 from takewright.body.layout import layout_names
 
-from .animation import BodyOverlays, SceneAnimation, TakewrightDocument
-from .choices import Items
+from .animation import TakewrightDocument
+from .choices import AUTOMATIC, UNITS, UP_AXES, Items
 
+_POSE_SOURCES: Items = [
+    ("FILE", "File", "An npz, CSV or JSON file of joints in the camera's frame"),
+    ("SELECTION", "Selected", "The selected empties or armature, with the joints found by their names"),
+    ("HEADSET", "Headset", "An animated object for the head, and one for each hand if there are any"),
+]
+_CAMERA_SOURCES: Items = [
+    ("FILE", "File", "A TUM, COLMAP or Aria track"),
+    ("OBJECT", "Object", "An animated camera in the scene. It is left as it is"),
+]
+_SPACES: Items = [
+    ("AUTO", "Automatic", "Camera for a file. For a selection, World if it stays near the scene's camera"),
+    ("WORLD", "World", "The joints are in the same world as the camera, as a headset gives them. There may be none"),
+    ("CAMERA", "Camera", "The joints' places are the estimator's own numbers: X right, Y down the image, Z ahead"),
+]
+_JOINT_SETS: Items = [
+    AUTOMATIC,
+    ("ego", "Egocentric", "The 15 joints from the neck to the left toe"),
+    ("coco", "COCO", "17 joints, from the nose"),
+    ("mediapipe", "MediaPipe", "33 joints"),
+    ("h36m", "Human3.6M", "17 joints, from the pelvis"),
+    ("hands", "Hands", "The left wrist and the right"),
+]
 _COLOURINGS: Items = [
     ("SIDE", "Side", "Left is blue, right is orange and the middle is white"),
     ("CONFIDENCE", "Confidence", "A sure label is blue and a doubtful one yellow"),
@@ -24,7 +55,61 @@ _CURVES: Items = [
 ]
 
 
-class TakewrightOverlays(BodyOverlays, PropertyGroup):
+class TakewrightEgo(PropertyGroup):
+    """`Scene.takewright.ego`"""
+
+    poses_from: EnumProperty(name="Poses", description="Where the poses come from", items=_POSE_SOURCES)
+    poses_file: StringProperty(name="Poses", description="The joints in the camera's frame", subtype="FILE_PATH")
+    camera_from: EnumProperty(name="Camera", description="Where the camera's path comes from", items=_CAMERA_SOURCES)
+    camera_file: StringProperty(name="Camera", description="The camera's path, as tracked", subtype="FILE_PATH")
+    camera: PointerProperty(
+        type=Object, name="Camera", description="The head-mounted camera", poll=lambda _, one: one.type == "CAMERA"
+    )
+
+    head: PointerProperty(type=Object, name="Head", description="Any object that moves with the head")
+    left_hand: PointerProperty(type=Object, name="Left Hand", description="One that moves with the left wrist, if any")
+    right_hand: PointerProperty(
+        type=Object, name="Right Hand", description="One that moves with the right wrist, if any"
+    )
+
+    space: EnumProperty(name="Space", description="What the joints' positions are measured in", items=_SPACES)
+    joint_set: EnumProperty(name="Joints", description="The order of joints that have no names", items=_JOINT_SETS)
+    units: EnumProperty(name="Units", description="The unit of the poses' numbers", items=UNITS)
+    rate: FloatProperty(name="Pose Rate", description="Poses in a second. 0 takes it from the file", min=0)
+    camera_rate: FloatProperty(
+        name="Image Rate", description="Images in a second, for a track with no times. 0 means the poses' rate", min=0
+    )
+    calibration_file: StringProperty(
+        name="Lens", description="A fisheye calibration, for poses with 2D points or heatmaps", subtype="FILE_PATH"
+    )
+
+    scale: FloatProperty(
+        name="Scale", description="Metres in one unit of the camera's track. 0 estimates it", min=0, precision=3
+    )
+    up: EnumProperty(name="Up", description="The axis that points up in the camera's track", items=UP_AXES)
+    use_floor: BoolProperty(name="Give the Floor", description="Use this height, and do not estimate it")
+    floor: FloatProperty(name="Floor", description="Metres from the track's origin up to the floor", precision=3)
+    use_time_offset: BoolProperty(name="Give the Time Offset", description="Use this offset, and do not estimate it")
+    time_offset: FloatProperty(
+        name="Time Offset", description="Seconds to add to the poses' times to reach the camera's clock", precision=3
+    )
+    mount_location: FloatVectorProperty(
+        name="Mount", description="Metres from the tracked device to the poses' camera", subtype="XYZ", precision=3
+    )
+    mount_rotation: FloatVectorProperty(
+        name="Turn", description="How the poses' camera is turned on the tracked device", subtype="EULER"
+    )
+
+
+class TakewrightOverlays(PropertyGroup):
+    """`Scene.takewright.overlays`"""
+
+    contacts: BoolProperty(name="Contacts", description="Show a green disc under a planted heel or toe", default=True)
+    footprints: BoolProperty(name="Footprints", description="Show where the feet land in the seconds around now")
+    sliding: BoolProperty(name="Sliding", description="Show how far a planted foot has slid", default=True)
+    penetration: BoolProperty(name="Penetration", description="Show how deep a foot is in the floor", default=True)
+    before: BoolProperty(name="Before", description="Show an egocentric take's raw joints, in pink", default=True)
+    after: BoolProperty(name="After", description="Show an egocentric take's refined joints", default=True)
     colouring: EnumProperty(name="Colour By", description="What a marker's colour shows", items=_COLOURINGS)
     markers: BoolProperty(name="Markers", description="Show the markers as dots", default=True)
     names: BoolProperty(name="Names", description="Show the markers' names")
@@ -45,7 +130,7 @@ class TakewrightOverlays(BodyOverlays, PropertyGroup):
     )
 
 
-class TakewrightScene(SceneAnimation, PropertyGroup):
+class TakewrightScene(PropertyGroup):
     """`Scene.takewright`"""
 
     layout: StringProperty(
@@ -70,7 +155,10 @@ class TakewrightScene(SceneAnimation, PropertyGroup):
         name="Frame 0", description="The timecode of frame 0. If empty, it becomes the hour of the first take placed"
     )
     layouts: CollectionProperty(type=TakewrightDocument)
+    find_props: BoolProperty(
+        name="Find Props", description="Key an empty for each rigid group of spare points", default=True
+    )
+    cast: CollectionProperty(type=TakewrightDocument)  # saved actors, who are recognised in any take
+    known_props: CollectionProperty(type=TakewrightDocument)  # which are looked for in any take
+    ego: PointerProperty(type=TakewrightEgo)
     overlays: PointerProperty(type=TakewrightOverlays)
-
-
-CLASSES = (TakewrightOverlays, TakewrightScene)

@@ -1,23 +1,120 @@
 # mypy: disable-error-code="valid-type"
-"""What an object holds if it is a take."""
-
-from typing import TYPE_CHECKING
+"""What an object holds if it is a take: its data, what the artist has picked, its problems and its tools' settings."""
 
 from bpy.props import (
+    BoolProperty,
     CollectionProperty,
+    EnumProperty,
     FloatProperty,
     FloatVectorProperty,
     IntProperty,
     StringProperty,
 )
-from bpy.types import PropertyGroup
+from bpy.types import Context, PropertyGroup
 
-from ..scene import store
-from . import cleanup
+from takewright.editing.session import Session
+
+from ..scene import playhead, problem_list, store
 from .animation import TakeAnimation
+from .choices import Items
 
-if TYPE_CHECKING:
-    from takewright.editing.session import Session
+_SCOPES: Items = [
+    ("TRACKLET", "This Tracklet", "For as long as the picked point is tracked without a break"),
+    ("RANGE", "The Range", "In the range set under Clean Up, or else in the whole take"),
+    ("ONWARD", "From Here On", "From the playhead to the end of the take"),
+    ("PROBLEM", "The Problem", "In the frames of the problem that you last went to"),
+]
+_FILLS = [
+    ("auto", "Automatic", "The best method for each gap. A gap that none fills well is left", 3),
+    ("rigid", "Rigid", "Follow three markers that move with this one", 0),
+    ("spline", "Spline", "Continue the marker's own curve. Best for short gaps", 1),
+    ("skeleton", "Skeleton", "Follow the marker's place on the solved body. Fills any gap", 2),
+]
+_FILTERS = [
+    ("LABELS", "Labels", "Swapped, unlabelled, doubtful and renamed markers", "BOOKMARKS", 1),
+    ("GAPS", "Gaps", "Markers that are not seen", "GHOST_DISABLED", 2),
+    ("NOISE", "Noise", "Pops, slipped markers and misfits", "RNDCURVE", 4),
+    ("CONTACTS", "Contacts", "Sliding and sinking", "MOD_DYNAMICPAINT", 8),
+]
+
+
+class TakewrightName(PropertyGroup):
+    """A marker, by its `name`."""
+
+
+class TakewrightProblem(PropertyGroup):
+    """Its `name` is a marker, some markers or a body part, and its frames are the take's samples."""
+
+    kind: StringProperty()
+    text: StringProperty()
+    markers: StringProperty()  # a JSON list; release 0.1 had only `name`
+    start: IntProperty()
+    stop: IntProperty()
+    sample: IntProperty()
+    harm: FloatProperty()
+    fix: StringProperty()
+    is_ignored: BoolProperty()
+
+
+def _list_marker_names(self: PropertyGroup, context: Context, typed: str) -> list[str]:
+    session = store.readable_session(self.id_data)
+    return list(session.take.names) if session and session.labels else []
+
+
+def _show_problem(self: PropertyGroup, context: Context) -> None:
+    problem = None if problem_list.Quiet.is_on else problem_list.get_current(self)
+    if problem:
+        self.next_index = self.problem_index + 1
+        playhead.show_problem(context.scene, self.id_data, problem)
+
+
+def _filter(self: PropertyGroup, context: Context) -> None:
+    if session := store.readable_session(self.id_data):
+        problem_list.refresh(self, session)
+
+
+class TakeCleanup:
+    """Part of `Object.takewright`."""
+
+    problems: CollectionProperty(type=TakewrightProblem)  # those that pass the filters
+    problem_count: IntProperty()  # with those that do not
+    problem_index: IntProperty(name="Problem", description="Go to this problem", default=-1, update=_show_problem)
+    next_index: IntProperty()  # where Next goes
+    problem_start: IntProperty()  # the samples of the problem that the artist last went to
+    problem_stop: IntProperty()
+    ignored: CollectionProperty(type=TakewrightProblem)
+    problem_filter: EnumProperty(
+        name="Show", items=_FILTERS, options={"ENUM_FLAG"}, default={item[0] for item in _FILTERS}, update=_filter
+    )
+    problem_search: StringProperty(
+        name="Search", description="List only the problems of markers with this in their names", update=_filter
+    )
+    show_ignored: BoolProperty(
+        name="Show Ignored", description="List the problems that you ignored too", update=_filter
+    )
+
+    marker: StringProperty(
+        name="Marker",
+        description="The picked marker. Click a point to pick it",
+        search=_list_marker_names,
+        update=lambda self, context: self.also_picked.clear(),
+    )
+    other: StringProperty(
+        name="Other", description="The marker to swap with. Shift-click to pick it", search=_list_marker_names
+    )
+    also_picked: CollectionProperty(type=TakewrightName)
+    point: IntProperty(default=-1)  # the cloud's column, when the picked point has no label
+    scope: EnumProperty(name="Apply To", description="The frames in which a label is changed", items=_SCOPES)
+    use_range: BoolProperty(name="Only in a Range", description="Clean up a range of frames, not the whole take")
+    range_start: FloatProperty(name="From", description="The range's first frame in the scene", step=100)
+    range_end: FloatProperty(name="To", description="The range's last frame in the scene", step=100)
+
+    only_picked: BoolProperty(name="Only the Picked Markers", description="Leave the other markers as they are")
+    fill_method: EnumProperty(name="Method", description="How gaps are filled", items=_FILLS, default="auto")
+    longest_gap: FloatProperty(name="Longest Gap", description="Seconds. Longer gaps are left, and 0 means any", min=0)
+    donors: CollectionProperty(type=TakewrightName)  # the markers that a rigid fill may follow; none means any
+    spike_size: FloatProperty(name="mm", description="Millimetres off its path that make a spike", default=10, min=0.1)
+    cutoff: FloatProperty(name="Hz", description="Motion faster than this is smoothed away", default=10, min=0.1)
 
 
 class TakewrightPart(PropertyGroup):
@@ -30,7 +127,7 @@ class TakewrightWornMarker(PropertyGroup):
     normal: FloatVectorProperty(size=3)
 
 
-class TakewrightTake(cleanup.TakeCleanup, TakeAnimation, PropertyGroup):
+class TakewrightTake(TakeCleanup, TakeAnimation, PropertyGroup):
     """`Object.takewright`"""
 
     version: IntProperty()  # of the stored format; 0 on an object that is no take
@@ -41,14 +138,6 @@ class TakewrightTake(cleanup.TakeCleanup, TakeAnimation, PropertyGroup):
 
     start: FloatProperty(name="Start", description="The scene frame of the take's first sample", default=1, step=100)
 
-    def session(self) -> "Session":
+    def session(self) -> Session:
         """For scripts: the take's points, labels and motion, to read."""
         return store.session_of(self.id_data)
-
-
-CLASSES = (
-    TakewrightPart,
-    *cleanup.CLASSES,
-    TakewrightWornMarker,
-    TakewrightTake,
-)

@@ -9,7 +9,8 @@ _SLOTTED = bpy.app.version >= (4, 4)
 def new_action(name: str) -> Action:
     action = bpy.data.actions.new(name)
     if _SLOTTED:
-        action.layers.new("Layer").strips.new(type="KEYFRAME").channelbags.new(action.slots.new("OBJECT", name))
+        strip = action.layers.new("Layer").strips.new(type="KEYFRAME")
+        strip.channelbags.new(action.slots.new("OBJECT", name))
     return action
 
 

@@ -18,33 +18,32 @@ def describe(armature: Object, scale: float, matrix: Array) -> Rig:
     """`scale` is scene units in a metre, and `matrix` (3, 3) takes the armature's own space to the take's."""
     if not armature.data.bones:
         raise TakewrightError(f"{armature.name!r} has no bones")
-    size, ordered = np.cbrt(np.linalg.det(matrix)), parents_first(armature)
-    place = {bone.name: index for index, bone in enumerate(ordered)}
+    size = np.cbrt(np.linalg.det(matrix))
+    ordered = sorted(armature.data.bones, key=lambda bone: len(bone.parent_recursive))  # parents first
+    index = {bone.name: number for number, bone in enumerate(ordered)}
 
     def axes(bone: bpy.types.Bone | None) -> list[list[float]]:
-        return list((matrix @ (np.array(bone.matrix_local.to_3x3()) if bone else np.eye(3)) / size).tolist())
+        local = np.array(bone.matrix_local.to_3x3()) if bone else np.eye(3)
+        return list((matrix @ local / size).tolist())
 
-    bones = [
-        Bone(
+    bones = []
+    for bone in ordered:
+        posed = armature.pose.bones[bone.name]
+        described = Bone(
             bone.name,
-            place[bone.parent.name] if bone.parent else -1,
-            (matrix @ bone.head_local / scale).tolist(),
-            (matrix @ bone.tail_local / scale).tolist(),
-            axes(bone),
-            posed.rotation_mode,
-            bone.use_connect,
-            bone.use_inherit_rotation,
-            None if bone.use_local_location else axes(bone.parent),
-            bool(posed.constraints),
-            tuple(posed.keys()),
+            parent=index[bone.parent.name] if bone.parent else -1,
+            head=(matrix @ bone.head_local / scale).tolist(),
+            tail=(matrix @ bone.tail_local / scale).tolist(),
+            axes=axes(bone),
+            mode=posed.rotation_mode,
+            connected=bone.use_connect,
+            inherits_rotation=bone.use_inherit_rotation,
+            location_axes=None if bone.use_local_location else axes(bone.parent),
+            constrained=bool(posed.constraints),
+            properties=tuple(posed.keys()),
         )
-        for bone, posed in ((bone, armature.pose.bones[bone.name]) for bone in ordered)
-    ]
+        bones.append(described)
     return Rig(armature.name, bones, float(scale / size), {})
-
-
-def parents_first(armature: Object) -> list[bpy.types.Bone]:
-    return sorted(armature.data.bones, key=lambda bone: len(bone.parent_recursive))
 
 
 def is_built_as(armature: Object, rig: Rig) -> bool:
@@ -53,10 +52,10 @@ def is_built_as(armature: Object, rig: Rig) -> bool:
         return False
     built = {bone.name: bone for bone in describe(armature, rig.scale, np.eye(3)).bones}
     return all(
-        (same := built.get(bone.name))
-        and same.mode == bone.mode
-        and np.allclose(same.head, bone.head, atol=2e-5)
-        and np.allclose(same.axes, bone.axes, atol=2e-3)
+        bone.name in built
+        and built[bone.name].mode == bone.mode
+        and np.allclose(built[bone.name].head, bone.head, atol=2e-5)
+        and np.allclose(built[bone.name].axes, bone.axes, atol=2e-3)
         for bone in rig.bones
     )
 
@@ -75,8 +74,10 @@ def shape(context: Context, armature: Object, rig: Rig) -> None:
 def add_root(context: Context, armature: Object, scale: float, matrix: Array) -> str:
     """A bone at the origin, above all the others. The arguments are those of `describe`. Returns its name."""
     with edit_bones(context, armature) as bones:
-        tops, root = [bone for bone in bones if not bone.parent], bones.new(OWN_ROOT.name)
-        root.tail, root.use_deform = np.linalg.solve(matrix, OWN_ROOT.tail) * scale, False
+        tops = [bone for bone in bones if not bone.parent]
+        root = bones.new(OWN_ROOT.name)
+        root.tail = np.linalg.solve(matrix, OWN_ROOT.tail) * scale
+        root.use_deform = False
         root.align_roll(np.linalg.solve(matrix, (0, 0, 1)))
         for bone in tops:
             bone.parent = root
@@ -86,12 +87,16 @@ def add_root(context: Context, armature: Object, scale: float, matrix: Array) ->
 @contextmanager
 def edit_bones(context: Context, armature: Object) -> Iterator[ArmatureEditBones]:
     """Bones can be changed only in Edit Mode, which a hidden object cannot enter."""
-    layer, mode = context.view_layer, context.mode
-    active, selected = layer.objects.active, list(layer.objects.selected)
-    if visiting := armature.name not in context.scene.collection.objects:
+    layer = context.view_layer
+    mode = context.mode
+    active = layer.objects.active
+    selected = list(layer.objects.selected)
+    visiting = armature.name not in context.scene.collection.objects
+    if visiting:
         context.scene.collection.objects.link(armature)
     layer.update()
-    hidden = armature.hide_viewport, armature.hide_get()
+    was_disabled = armature.hide_viewport
+    was_hidden = armature.hide_get()
     armature.hide_viewport = False
     armature.hide_set(False)
     select_only(context, armature)
@@ -101,8 +106,8 @@ def edit_bones(context: Context, armature: Object) -> Iterator[ArmatureEditBones
     finally:
         bpy.ops.object.mode_set(mode="OBJECT")
         armature.select_set(False)
-        armature.hide_set(hidden[1])
-        armature.hide_viewport = hidden[0]
+        armature.hide_set(was_hidden)
+        armature.hide_viewport = was_disabled
         if visiting:
             context.scene.collection.objects.unlink(armature)
         for one in selected:

@@ -27,11 +27,11 @@ class Timing:
 
     @classmethod
     def of(cls, scene: Scene, objects: list[Object]) -> "Timing":
-        owners = dict.fromkeys(one for source in objects for one in influences(source))
-        shapes = [keys for one in objects if (keys := getattr(one.data, "shape_keys", None))]
-        keys = {owner: list(_key_times(owner)) for owner in (*owners, *shapes)}
+        owners = dict.fromkeys(one for source in objects for one in find_influences(source))
+        shapes = filter(None, (getattr(one.data, "shape_keys", None) for one in objects))
+        keys = {owner: list(_list_key_times(owner)) for owner in (*owners, *shapes)}
         first, last = scene_range(scene)
-        grid = _sampling((frames for curves in keys.values() for _, frames in curves), frame_rate(scene))
+        grid = _find_sampling((frames for curves in keys.values() for _, frames in curves), frame_rate(scene))
         start, step, count = grid or (first, 1.0, last - first + 1)
         if count > _MOST_SAMPLES:
             raise TakewrightError(f"the selection's keys span {count:,} samples, and the limit is {_MOST_SAMPLES:,}")
@@ -50,7 +50,7 @@ class Timing:
         return np.isin(np.arange(self.count), samples)
 
 
-def influences(start: Object) -> list[Object]:
+def find_influences(start: Object) -> list[Object]:
     """The object, and all that move it as parents or through constraints."""
     found = [start]
     for one in found:
@@ -60,24 +60,24 @@ def influences(start: Object) -> list[Object]:
     return found
 
 
-def _key_times(owner: ID) -> Iterator[tuple[str, Array]]:
+def _list_key_times(owner: ID) -> Iterator[tuple[str, Array]]:
     """The path of each curve that plays on the owner, and the scene frames of its keys."""
     animation = owner.animation_data
     for curve in actions.curves_played_by(animation):
         yield curve.data_path, keys_of(curve)[:, 0].astype(float)
-    for strip in (
-        (strip for track in animation.nla_tracks if not track.mute for strip in track.strips) if animation else ()
-    ):
+    tracks = animation.nla_tracks if animation else ()
+    strips = [strip for track in tracks if not track.mute for strip in track.strips]
+    for strip in strips:
+        first, last = strip.action_frame_start, strip.action_frame_end
+        repeat_starts = (last - first) * np.arange(np.ceil(strip.repeat))
         for curve in actions.curves_played_by(strip):
             frames = keys_of(curve)[:, 0].astype(float)
-            frames = frames[(frames >= strip.action_frame_start) & (frames <= strip.action_frame_end)]
-            period = strip.action_frame_end - strip.action_frame_start
-            repeats = np.add.outer(period * np.arange(np.ceil(strip.repeat)), frames - strip.action_frame_start)
-            frames = strip.frame_start + strip.scale * np.unique(repeats)
+            offsets = frames[(frames >= first) & (frames <= last)] - first
+            frames = strip.frame_start + strip.scale * np.unique(np.add.outer(repeat_starts, offsets))
             yield curve.data_path, frames[frames <= strip.frame_end + 1e-3]
 
 
-def _sampling(times: Iterable[Array], rate_of_scene: float) -> tuple[float, float, int] | None:
+def _find_sampling(times: Iterable[Array], rate_of_scene: float) -> tuple[float, float, int] | None:
     """The first frame, the step and the number of the samples; None if no curve is keyed densely."""
     dense = [one for one in times if len(one) > 2 and 0 < np.median(np.diff(one)) <= rate_of_scene / _LEAST_RATE]
     if not dense:
@@ -86,6 +86,8 @@ def _sampling(times: Iterable[Array], rate_of_scene: float) -> tuple[float, floa
     usual = np.median(steps)
     rate = rate_of_scene / steps[np.abs(steps - usual) < 0.25 * usual].mean()
     # Key times have few digits, and a rate that is slightly off would drift by whole samples over a long take.
-    rate = next((near for near in (round(rate), round(rate * 1.001) / 1.001) if abs(near / rate - 1) < 2e-4), rate)
-    first, last = min(one[0] for one in dense), max(one[-1] for one in dense)
+    usual_rates = (round(rate), round(rate * 1.001) / 1.001)  # whole, or as in NTSC
+    rate = next((near for near in usual_rates if abs(near / rate - 1) < 2e-4), rate)
+    first = min(one[0] for one in dense)
+    last = max(one[-1] for one in dense)
     return first, rate_of_scene / rate, round((last - first) * rate / rate_of_scene) + 1

@@ -9,7 +9,7 @@ import numpy as np
 from bpy.types import Action, FCurve, PropertyGroup
 
 from takewright.arrays import Array
-from takewright.baking.keying import Track
+from takewright.baking.keying import KeyTrack
 from takewright.worker.client import Steps
 
 from . import actions
@@ -20,21 +20,23 @@ _NEAR = 0.004  # frames within which two keys are on the same one
 _FEW = 1 / 40  # the share of a curve's keys up to which reaching them one by one beats reading them all
 
 
-def new_keyed_action(name: str, tracks: list[Track]) -> Steps[tuple[Action, str]]:
+def write_action(name: str, tracks: list[KeyTrack]) -> Steps[tuple[Action, str]]:
     """The action, and its fingerprint."""
-    action, total, count = actions.new_action(name), 0, sum(track.values.shape[1] for track in tracks)
-    for done, (path, index, group, keys) in enumerate(channels(tracks)):
+    action = actions.new_action(name)
+    count = sum(track.values.shape[1] for track in tracks)
+    total = 0
+    for done, (path, index, group, keys) in enumerate(list_channels(tracks)):
         curve = actions.new_curve(action, path, index, group)
         fill(curve, keys)
-        total += _digest(keys) + _outline(curve, np.full(len(keys), _LINEAR, np.uint8))
+        total += _digest(keys) + _digest_settings(curve, np.full(len(keys), _LINEAR, np.uint8))
         yield WRITING, done / count
-    return action, _text(total)
+    return action, _as_hex(total)
 
 
-def keyed_action(name: str, tracks: list[Track]) -> Action:
+def make_action(name: str, tracks: list[KeyTrack]) -> Action:
     """All at once, for an action that is soon thrown away."""
     action = actions.new_action(name)
-    for path, index, group, keys in channels(tracks):
+    for path, index, group, keys in list_channels(tracks):
         fill(actions.new_curve(action, path, index, group), keys)
     return action
 
@@ -51,32 +53,36 @@ def fill(curve: FCurve, keys: Array) -> None:
 
 
 def is_as_written(link: PropertyGroup) -> Steps[bool]:
-    total, curves = 0, actions.all_curves(link.action)
+    curves = actions.all_curves(link.action)
+    total = 0
     for done, curve in enumerate(curves):
-        total += _digest(keys_of(curve)) + _outline(curve, _interpolations(curve))
+        total += _digest(keys_of(curve)) + _digest_settings(curve, _read_interpolations(curve))
         yield WRITING, done / len(curves)
-    return bool(_text(total) == link.fingerprint)
+    return bool(_as_hex(total) == link.fingerprint)
 
 
-def can_patch(action: Action, replaced: list[Track], tracks: list[Track]) -> Steps[bool]:
+def can_patch(action: Action, replaced: list[KeyTrack], tracks: list[KeyTrack]) -> Steps[bool]:
     """Whether the keys to be `replaced` are as we wrote them, and a curve that has to be laid anew can be."""
     curves = actions.curves_by_channel(action)
-    for (path, index, _, old), (*_, new) in zip(channels(replaced), channels(tracks), strict=True):
+    for (path, index, _, old), (*_, new) in zip(list_channels(replaced), list_channels(tracks), strict=True):
         curve = curves.get((path, index))
-        if _locate(curve, old) is None or (len(old) != len(new) and (_interpolations(curve) != _LINEAR).any()):
+        if _locate(curve, old) is None:
+            return False
+        if len(old) != len(new) and (_read_interpolations(curve) != _LINEAR).any():
             return False
         yield WRITING, 0
     return True
 
 
-def patch(link: PropertyGroup, replaced: list[Track], tracks: list[Track]) -> Steps[None]:
+def patch(link: PropertyGroup, replaced: list[KeyTrack], tracks: list[KeyTrack]) -> Steps[None]:
     """An edit elsewhere in the action stays, and still shows as a difference from the fingerprint."""
-    curves, total = actions.curves_by_channel(link.action), int(link.fingerprint, 16)
-    for (path, index, _, old), (*_, new) in zip(channels(replaced), channels(tracks), strict=True):
+    curves = actions.curves_by_channel(link.action)
+    total = int(link.fingerprint, 16)
+    for (path, index, _, old), (*_, new) in zip(list_channels(replaced), list_channels(tracks), strict=True):
         curve = curves[path, index]
-        place = _locate(curve, old)
-        assert place is not None
-        start, old = place
+        found = _locate(curve, old)
+        assert found is not None
+        start, old = found
         total += _digest(new) - _digest(old)
         if len(new) == len(old) <= _FEW * len(curve.keyframe_points):
             for point, key in zip(curve.keyframe_points[start : start + len(new)], new.tolist(), strict=True):
@@ -87,11 +93,11 @@ def patch(link: PropertyGroup, replaced: list[Track], tracks: list[Track]) -> St
             if len(new) == len(old):
                 curve.keyframe_points.foreach_set("co", whole.ravel())
             else:
-                total -= _outline(curve, _interpolations(curve))
+                total -= _digest_settings(curve, _read_interpolations(curve))
                 fill(curve, whole)
-                total += _outline(curve, _interpolations(curve))
+                total += _digest_settings(curve, _read_interpolations(curve))
         yield WRITING, 0.5
-    link.fingerprint = _text(total)
+    link.fingerprint = _as_hex(total)
     link.action.update_tag()
     link.object.update_tag(refresh={"TIME"})
 
@@ -103,13 +109,15 @@ def keys_of(curve: FCurve) -> Array:
     return keys
 
 
-def channels(tracks: list[Track]) -> Iterator[tuple[str, int, str, Array]]:
+def list_channels(tracks: list[KeyTrack]) -> Iterator[tuple[str, int, str, Array]]:
     """Each curve's data path, index, group and keys."""
     for track in tracks:
         owner = f'pose.bones["{bpy.utils.escape_identifier(track.bone)}"]' if track.bone else ""
-        path = owner + "." * bool(owner and not track.path.startswith("[")) + track.path
+        is_custom = track.path.startswith("[")
+        path = f"{owner}.{track.path}" if owner and not is_custom else owner + track.path
+        group = track.bone or "Object Transforms"
         for index, values in enumerate(track.values.T):
-            yield path, index, track.bone or "Object Transforms", np.stack([track.frames, values], 1, dtype=np.float32)
+            yield path, index, group, np.stack([track.frames, values], 1, dtype=np.float32)
 
 
 def _locate(curve: FCurve | None, expected: Array) -> tuple[int, Array] | None:
@@ -131,17 +139,17 @@ def _digest(keys: Array) -> int:
     return int((bits ^ (bits >> np.uint64(29))).sum())
 
 
-def _interpolations(curve: FCurve) -> Array:
+def _read_interpolations(curve: FCurve) -> Array:
     interpolation = np.empty(len(curve.keyframe_points), np.uint8)
     curve.keyframe_points.foreach_get("interpolation", interpolation)
     return interpolation
 
 
-def _outline(curve: FCurve, interpolation: Array) -> int:
+def _digest_settings(curve: FCurve, interpolation: Array) -> int:
     """A digest of what else an artist may change in a curve."""
     facts = curve.data_path, curve.array_index, curve.mute, curve.extrapolation, len(curve.modifiers)
     return zlib.crc32(interpolation.tobytes() + repr(facts).encode())
 
 
-def _text(digest: int) -> str:
+def _as_hex(digest: int) -> str:
     return f"{digest % 2**64:x}"

@@ -9,9 +9,15 @@ from math import floor
 import numpy as np
 from bpy.types import Action, FCurve, NlaTrack, Object, PropertyGroup
 
-from . import actions
+from takewright.arrays import Array, unit
+from takewright.baking.keying import KeyTrack
+from takewright.maths.quaternions import continuous_quaternions, from_quaternions
+from takewright.worker.client import Steps
+
+from . import actions, keyframes
 
 _TRACK = "Takewright: "  # and the action's name
+UNKNOWN_KEYS = "0"  # the fingerprint of an action that the artist may have edited while no link watched it
 _REST = {
     "location": (0, 0, 0),
     "rotation_quaternion": (1, 0, 0, 0),
@@ -19,6 +25,10 @@ _REST = {
     "rotation_axis_angle": (0, 0, 1, 0),
     "scale": (1, 1, 1),
 }
+_SAME = 1e-4  # of a value, or of 1 if it is smaller
+_KEPT_FIELDS = ("co", "interpolation", "easing", "handle_left_type", "handle_right_type", "handle_left", "handle_right")
+
+Offsets = dict[tuple[str, int, str], Array]  # keys (keys, 2) by data path, index and group
 
 
 def is_playing(link: PropertyGroup) -> bool:
@@ -36,21 +46,26 @@ def is_layered(link: PropertyGroup) -> bool:
 
 def is_shared(link: PropertyGroup) -> bool:
     """Whether anything uses our action but the link, and its object in the way that we set up."""
-    action, plain = link.action, link.object is not None and actions.action_of(link.object) == link.action
-    return bool(action.library or action.users > 1 + plain + is_layered(link) + action.use_fake_user)
+    action = link.action
+    is_assigned = link.object is not None and actions.action_of(link.object) == action
+    expected_users = 1 + is_assigned + is_layered(link) + action.use_fake_user
+    return bool(action.library or action.users > expected_users)
 
 
 def leave_tweak_mode(link: PropertyGroup) -> None:
     """In it, a strip's action passes for the object's own."""
-    if link.object and (animation := link.object.animation_data) and animation.use_tweak_mode:
+    animation = link.object and link.object.animation_data
+    if animation and animation.use_tweak_mode:
         animation.use_tweak_mode = False
 
 
 def play(link: PropertyGroup, action: Action, layered: bool) -> None:
     """`action` takes the place of the link's. Whatever else the object was playing stays in the file."""
-    owner, track = link.object, _track_of(link)
-    animation, was_playing = owner.animation_data_create(), is_playing(link)
-    stopped = actions.all_curves(link.action) if was_playing else _stop_others(link)
+    owner = link.object
+    track = _track_of(link)
+    animation = owner.animation_data_create()
+    was_playing = is_playing(link)
+    stopped = actions.all_curves(link.action) if was_playing else _list_playing_curves(link)
     if track and was_playing and animation.action:
         link.corrections = animation.action  # the artist may have pushed the last one down, and begun another
     elif animation.action not in (None, link.action, link.corrections) and not _is_in_a_layer(owner):
@@ -61,7 +76,9 @@ def play(link: PropertyGroup, action: Action, layered: bool) -> None:
         link.corrections = link.corrections or actions.new_action(f"{action.name} Corrections")
         if not (track and was_playing):
             actions.assign(owner, link.corrections)
-            animation.action_blend_type, animation.action_influence, animation.use_nla = "COMBINE", 1, True
+            animation.action_blend_type = "COMBINE"
+            animation.action_influence = 1
+            animation.use_nla = True
     else:
         actions.assign(owner, action)
     link.action = action
@@ -72,9 +89,10 @@ def play(link: PropertyGroup, action: Action, layered: bool) -> None:
 def reclaim(link: PropertyGroup, name: str) -> None:
     """For an object that is new to the link. If this take has keyed it before, its corrections are taken up again."""
     link.action = link.corrections = None
-    for track in _our_tracks(link.object):
+    for track in _list_our_tracks(link.object):
         if track.name.startswith(_TRACK + name) and not track.mute and track.strips[0].action.users == 1:
-            link.action, link.fingerprint = track.strips[0].action, "0"
+            link.action = track.strips[0].action
+            link.fingerprint = UNKNOWN_KEYS
 
 
 def silence(owner: Object) -> None:
@@ -83,7 +101,9 @@ def silence(owner: Object) -> None:
     players = [animation, *(strip for track in animation.nla_tracks if not track.mute for strip in track.strips)]
     _reset(owner, [curve for player in players for curve in actions.curves_played_by(player)], ())
     animation.use_tweak_mode = animation.use_nla = False
-    animation.action, animation.action_blend_type, animation.action_influence = None, "REPLACE", 1
+    animation.action = None
+    animation.action_blend_type = "REPLACE"
+    animation.action_influence = 1
 
 
 def retime(action: Action, scale: float, shift: float) -> None:
@@ -96,13 +116,13 @@ def retime(action: Action, scale: float, shift: float) -> None:
     action.update_tag()
 
 
-def _our_tracks(owner: Object | None) -> list[NlaTrack]:
+def _list_our_tracks(owner: Object | None) -> list[NlaTrack]:
     tracks = owner.animation_data.nla_tracks if owner and owner.animation_data else ()
     return [one for one in tracks if one.name.startswith(_TRACK) and len(one.strips) == 1 and one.strips[0].action]
 
 
 def _track_of(link: PropertyGroup) -> NlaTrack | None:
-    return next((track for track in _our_tracks(link.object) if track.strips[0].action == link.action), None)
+    return next((track for track in _list_our_tracks(link.object) if track.strips[0].action == link.action), None)
 
 
 def _is_correction(link: PropertyGroup) -> bool:
@@ -113,23 +133,26 @@ def _is_correction(link: PropertyGroup) -> bool:
 
 def _is_in_a_layer(owner: Object) -> bool:
     """Whether its action is the corrections of another take, which holds on to them."""
-    return any(not track.mute for track in _our_tracks(owner)) and owner.animation_data.action.users > 1
+    return any(not track.mute for track in _list_our_tracks(owner)) and owner.animation_data.action.users > 1
 
 
-def _stop_others(link: PropertyGroup) -> list[FCurve]:
-    """The curves that stop playing."""
-    strips = [track.strips[0] for track in _our_tracks(link.object) if not track.mute]
+def _list_playing_curves(link: PropertyGroup) -> list[FCurve]:
+    """Those of the object's action and of any take's strip."""
+    strips = [track.strips[0] for track in _list_our_tracks(link.object) if not track.mute]
     return [curve for player in (link.object.animation_data, *strips) for curve in actions.curves_played_by(player)]
 
 
 def _play_only(owner: Object, wanted: NlaTrack | None) -> None:
     """A take's track goes with those that the artist has pushed down above it."""
-    ours, below = _our_tracks(owner), None
+    ours = _list_our_tracks(owner)
+    below = None  # the nearest of ours
     for track in owner.animation_data.nla_tracks:
-        below = track if track in ours else below
+        if track in ours:
+            below = track
         if track.is_solo:
             track.is_solo = False
-        if track in ours or (below and all(strip.blend_type == "COMBINE" for strip in track.strips)):
+        is_correction = below and all(strip.blend_type == "COMBINE" for strip in track.strips)
+        if track in ours or is_correction:
             track.mute = below != wanted
 
 
@@ -137,9 +160,11 @@ def _lay_strip(track: NlaTrack, action: Action) -> None:
     for strip in list(track.strips):
         track.strips.remove(strip)
     first = action.frame_range[0]
-    track.name, strip = _TRACK + action.name, track.strips.new(action.name, floor(first), action)
+    track.name = _TRACK + action.name
+    strip = track.strips.new(action.name, floor(first), action)
     actions.assign(strip, action)
-    strip.frame_start_ui, strip.extrapolation = first, "HOLD"
+    strip.frame_start_ui = first
+    strip.extrapolation = "HOLD"
 
 
 def _reset(owner: Object, stopped: Iterable[FCurve], started: Iterable[FCurve]) -> None:
@@ -149,3 +174,67 @@ def _reset(owner: Object, stopped: Iterable[FCurve], started: Iterable[FCurve]) 
         for channel, rest in _REST.items():
             if bone.path_from_id(channel) in paths:
                 setattr(bone, channel, rest)
+
+
+def move_edits(edited: Action, written: list[KeyTrack], layer: Action) -> Steps[bool]:
+    """Puts in `layer` what turns the keys `written` into `edited`. Changes nothing and gives False where it cannot.
+
+    That is where the two have little in common, or where the layer has the same channel already.
+    """
+    curves = actions.curves_by_channel(edited)
+    mostly_changed = 0  # tracks
+    offsets: Offsets = {}
+    for done, track in enumerate(written):
+        channels = list(keyframes.list_channels([track]))
+        own = [curves.pop((path, index), None) for path, index, *_ in channels]
+        offset = _find_offset(track, own)
+        if offset is not None:
+            frames, values = offset
+            if len(frames) > len(track.frames) / 2:
+                mostly_changed += 1
+            for path, index, group, _ in channels:
+                offsets[path, index, group] = np.c_[frames, values[:, index]].astype(np.float32)
+        yield keyframes.WRITING, done / len(written)
+    in_layer = {path for path, _ in actions.curves_by_channel(layer)}
+    to_move = {path for path, *_ in (*offsets, *curves)}
+    if mostly_changed >= len(written) / 2 or in_layer & to_move:
+        return False
+    for channel, keys in offsets.items():
+        keyframes.fill(actions.new_curve(layer, *channel), keys)
+    for (path, index), curve in curves.items():  # on channels that we do not key, where adding is replacing
+        _copy_keys(curve, actions.new_curve(layer, path, index, curve.group.name if curve.group else "Other"))
+    return True
+
+
+def _find_offset(track: KeyTrack, curves: list[FCurve | None]) -> tuple[Array, Array] | None:
+    """The frames and values that Blender's Combine mode needs. A curve that was deleted or muted is no edit."""
+    live = {index: curve for index, curve in enumerate(curves) if curve and not curve.mute and curve.keyframe_points}
+    keys = {index: keyframes.keys_of(curve) for index, curve in live.items()}
+    if all(_is_as_written(live[index], keys[index], track, index) for index in live):
+        return None
+    frames = np.unique(np.concatenate([track.frames, *(one[:, 0] for one in keys.values())]))
+    ours = np.stack([np.interp(frames, track.frames, values) for values in track.values.T], 1)
+    theirs = ours.copy()
+    for index, curve in live.items():
+        theirs[:, index] = list(map(curve.evaluate, frames.tolist()))
+    differs = ~np.isclose(theirs, ours, _SAME, _SAME).all(1)
+    needed = differs | np.r_[differs[1:], False] | np.r_[False, differs[:-1]]  # with a key of no offset on each side
+    if not needed.any():
+        return None
+    if track.path != "rotation_quaternion":
+        return frames[needed], (theirs - ours)[needed]
+    turns = from_quaternions(ours[needed]).swapaxes(1, 2) @ from_quaternions(unit(theirs[needed]))
+    return frames[needed], continuous_quaternions(turns)
+
+
+def _is_as_written(curve: FCurve, keys: Array, track: KeyTrack, index: int) -> bool:
+    written = np.c_[track.frames, track.values[:, index]]
+    return not curve.modifiers and len(keys) == len(written) and np.allclose(keys, written, 1e-6, _SAME)
+
+
+def _copy_keys(source: FCurve, copy: FCurve) -> None:
+    copy.keyframe_points.add(len(source.keyframe_points))
+    for key, same in zip(source.keyframe_points, copy.keyframe_points, strict=True):
+        for field in _KEPT_FIELDS:
+            setattr(same, field, getattr(key, field))
+    copy.extrapolation, copy.mute = source.extrapolation, source.mute

@@ -7,15 +7,12 @@ import numpy as np
 from bpy.types import Camera, Context, Object, PropertyGroup, Scene
 from mathutils import Matrix
 
-from takewright.baking.keying import Keying, Keys, Target, Track
+from takewright.baking.keying import Keying, Keys, KeyTrack, Target
 from takewright.baking.rigs import OWN_ROOT, Rig
 from takewright.worker.client import Steps
 
-from . import actions, armatures, corrections, keyframes, layers, store, targets
+from . import actions, armatures, keyframes, layers, store, targets
 from .rigs import aiming, bodies, characters
-from .targets import is_out_of_date
-
-__all__ = ["Delivery", "edited_targets", "is_out_of_date", "write_keys"]
 
 
 @dataclass
@@ -24,13 +21,16 @@ class Delivery:
 
     keys: list[Keys]
     keying: Keying
-    as_written: dict[Target, list[Track]] = field(default_factory=dict)  # of the targets whose keys the artist edited
+    as_written: dict[Target, list[KeyTrack]] = field(
+        default_factory=dict
+    )  # of the targets whose keys the artist edited
     reshape: bool = False  # move our armatures' bones to fit a changed skeleton, in place of making new ones
 
 
-def edited_targets(scene: Scene, take: Object, changes: list[Keys]) -> Steps[dict[Target, PropertyGroup]]:
+def find_edited_targets(scene: Scene, take: Object, changes: list[Keys]) -> Steps[dict[Target, PropertyGroup]]:
     """Those in which keys that are about to be replaced are not as we wrote them."""
-    by_target, edited = {keys.target: keys for keys in changes}, {}
+    by_target = {keys.target: keys for keys in changes}
+    edited = {}
     # Props may change places, so where one is keyed anew, any may be.
     new_prop = next((keys for keys in changes if keys.target[0] == "prop" and keys.replaced is None), None)
     for target, link in targets.links_of(scene, take, with_spare=True).items():
@@ -47,17 +47,16 @@ def edited_targets(scene: Scene, take: Object, changes: list[Keys]) -> Steps[dic
 
 def write_keys(context: Context, take: Object, delivery: Delivery) -> Steps[list[str]]:
     """The take must hold the session that the keys show. Returns what the artist should be told."""
-    scene, settings, session, keying, notes = (
-        context.scene,
-        take.takewright,
-        store.session_of(take),
-        delivery.keying,
-        [],
-    )
+    scene = context.scene
+    settings = take.takewright
+    session = store.session_of(take)
+    keying = delivery.keying
+    notes = []
     settings.scale = keying.scale
     while len(settings.actors) < len(session.solves):
         settings.actors.add()
-    edited = {
+    # Props may change places, so their edited keys go by the object.
+    edited_props = {
         settings.props[index].object: tracks for (kind, index), tracks in delivery.as_written.items() if kind == "prop"
     }
     _line_up_props(settings.props, [prop.name for prop in session.props])
@@ -66,16 +65,19 @@ def write_keys(context: Context, take: Object, delivery: Delivery) -> Steps[list
         if keys.replaced is not None:
             yield from keyframes.patch(link, keys.replaced, keys.tracks)
         else:
-            written = edited.get(link.object) if keys.target[0] == "prop" else delivery.as_written.get(keys.target)
+            written = (
+                edited_props.get(link.object) if keys.target[0] == "prop" else delivery.as_written.get(keys.target)
+            )
             name = _prepare(context, take, keys.target, link, delivery)
             notes += yield from _replace_action(link, name, keys, keying, written)
         context.view_layer.update()  # which copies the action, and is better done in a step of its own
         yield keyframes.WRITING, 1
     for target, link in targets.links_of(scene, take).items():
         if target not in keying.unwanted:
-            link.recipe, link.keying = targets.recipe(take, target, keying), targets.keying_text(keying)
+            link.recipe = targets.digest_recipe(take, target, keying)
+            link.keying = targets.encode_keying(keying)
     for actor, solved in zip(settings.actors, session.solves, strict=False):
-        _name(actor, solved.name or "Actor")
+        _rename(actor, solved.name or "Actor")
         bodies.refresh(context, actor, solved, keying.scale)
         if solved.character:
             characters.show_pairs(actor, solved.character.bone_map)
@@ -84,17 +86,23 @@ def write_keys(context: Context, take: Object, delivery: Delivery) -> Steps[list
 
 
 def _replace_action(
-    link: PropertyGroup, name: str, keys: Keys, keying: Keying, as_written: list[Track] | None
+    link: PropertyGroup, name: str, keys: Keys, keying: Keying, as_written: list[KeyTrack] | None
 ) -> Steps[list[str]]:
-    former, is_edited = link.action, as_written is not None or link.fingerprint == "0"
+    """Gives the link a new action. What the artist edited moves to the correction layer, or else the old one is kept.
+
+    `as_written` are the former keys as we wrote them, if they have been edited since. Returns what to tell the artist.
+    """
+    former = link.action
+    is_edited = as_written is not None or link.fingerprint == layers.UNKNOWN_KEYS
     is_wanted = former and (layers.is_shared(link) or former.use_fake_user or former.asset_data)
     if former and not (is_edited or is_wanted):
         former.name = "Replaced"
-    action, fingerprint = yield from keyframes.new_keyed_action(name, keys.tracks)
+    action, fingerprint = yield from keyframes.write_action(name, keys.tracks)
     moved = False
     if former and as_written:
         layer = link.corrections or actions.new_action(f"{name} Corrections")
-        if moved := (yield from corrections.move_edits(former, as_written, layer)):
+        moved = yield from layers.move_edits(former, as_written, layer)
+        if moved:
             link.corrections = layer
         elif layer != link.corrections:
             bpy.data.actions.remove(layer)
@@ -103,7 +111,8 @@ def _replace_action(
     if link.corrections and (before.start, before.step) != (keying.start, keying.step):
         stretch = keying.step / before.step
         layers.retime(link.corrections, stretch, keying.start - stretch * before.start)
-    link.fingerprint, link.keyed = fingerprint, link.object
+    link.fingerprint = fingerprint
+    link.keyed = link.object
     if former and (is_wanted or (is_edited and not moved)):
         former.use_fake_user = True
         return [f"Keys that were edited or are in use are kept in the action {former.name!r}"]
@@ -115,7 +124,9 @@ def _replace_action(
 
 def _prepare(context: Context, take: Object, target: Target, link: PropertyGroup, delivery: Delivery) -> str:
     """Sees that the link has an object which suits the keys. Returns a name for their action."""
-    session, scale, (kind, index) = store.session_of(take), delivery.keying.scale, target
+    kind, index = target
+    session = store.session_of(take)
+    scale = delivery.keying.scale
     if kind == "character":
         if link.keyed not in (None, link.object):
             layers.reclaim(link, take.name)
@@ -125,8 +136,10 @@ def _prepare(context: Context, take: Object, target: Target, link: PropertyGroup
         name = session.props[index].name
         if not targets.is_ours(context.scene, take, link):
             _retire(context.scene, link)
-            link.object = armatures.new_child(context, take, name, _head_camera(name, scale) if session.ego else None)
-            link.object.empty_display_type, link.object.empty_display_size = "ARROWS", 0.15 * scale
+            camera = _make_head_camera(name, scale) if session.ego else None
+            link.object = armatures.new_child(context, take, name, camera)
+            link.object.empty_display_type = "ARROWS"
+            link.object.empty_display_size = 0.15 * scale
         link.object.rotation_mode = "QUATERNION"
         return f"{take.name} {name}"
     solved = session.solves[index]
@@ -144,7 +157,9 @@ def _prepare(context: Context, take: Object, target: Target, link: PropertyGroup
 
 def _place(context: Context, take: Object) -> None:
     """Characters move with the take, and props with the first character."""
-    settings, session, first = take.takewright, store.session_of(take), None
+    settings = take.takewright
+    session = store.session_of(take)
+    first = None
     for rig in filter(None, (characters.rig_of(context.scene, actor) for actor in settings.actors)):
         aiming.follow(rig, characters.meshes_of(context.scene, rig), take, first)
         first = first or rig
@@ -152,18 +167,24 @@ def _place(context: Context, take: Object) -> None:
     for link, prop in zip(settings.props, session.props, strict=False):
         if first and prop.carried is not None:
             link.object[targets.OWNER] = take
-            link.object.parent, link.object.matrix_parent_inverse = first, aiming.to_stage(first)
-            link.object.delta_scale = [next(one.character.prop_scale for one in session.solves if one.character)] * 3
+            link.object.parent = first
+            link.object.matrix_parent_inverse = aiming.to_stage(first)
+            performance = next(solved.character for solved in session.solves if solved.character)
+            link.object.delta_scale = [performance.prop_scale] * 3
         elif link.object and link.object.pop(targets.OWNER, None):
-            link.object.parent, link.object.matrix_parent_inverse = take, Matrix()
+            link.object.parent = take
+            link.object.matrix_parent_inverse = Matrix()
             link.object.delta_scale = 1, 1, 1
 
 
 def _line_up_props(links: bpy.types.bpy_prop_collection, names: list[str]) -> None:
     """Each prop keeps its object, wherever it now is among them. One with a new name takes that of one that is gone."""
     for index, name in enumerate(names):
-        spare = (at for at in range(index, len(links)) if links[at].name not in names)
-        if (found := links.find(name)) < 0 and (found := next(spare, len(links))) == len(links):
+        found = links.find(name)
+        if found < 0:
+            spare = (at for at in range(index, len(links)) if links[at].name not in names)
+            found = next(spare, len(links))
+        if found == len(links):
             links.add()
         links.move(found, index)
         link = links[index]
@@ -174,7 +195,7 @@ def _line_up_props(links: bpy.types.bpy_prop_collection, names: list[str]) -> No
         links.remove(len(names))
 
 
-def _name(actor: PropertyGroup, name: str) -> None:
+def _rename(actor: PropertyGroup, name: str) -> None:
     """An armature that bears the actor's former name takes the new one."""
     armature = actor.armature.object
     if name != actor.name and armature and not armature.library and armature.name.rsplit(".", 1)[0] == actor.name:
@@ -184,14 +205,18 @@ def _name(actor: PropertyGroup, name: str) -> None:
 
 def _retire(scene: Scene, link: PropertyGroup) -> None:
     """An object that no longer fits is left in the scene, since the artist may have built on it."""
-    former, link.keyed = link.object, None
+    former = link.object
+    link.keyed = None
     if former and former.users == 1 and not characters.is_in_scene(scene, former):
         bpy.data.objects.remove(former)
     elif former:
-        link.action, link.corrections = None, link.corrections and link.corrections.copy()
+        link.action = None
+        link.corrections = link.corrections and link.corrections.copy()
 
 
-def _head_camera(name: str, scale: float) -> Camera:
+def _make_head_camera(name: str, scale: float) -> Camera:
     camera = bpy.data.cameras.new(name)
-    camera.lens, camera.clip_start, camera.display_size = 12, 0.01 * scale, 0.2 * scale  # wide enough to see the body
+    camera.lens = 12  # wide enough to see the body
+    camera.clip_start = 0.01 * scale
+    camera.display_size = 0.2 * scale
     return camera

@@ -1,9 +1,10 @@
 """Between a take's samples and the scene's frames. The scene's frame rate is never changed."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from math import ceil, floor
 
-from bpy.types import Object, Scene
+from bpy.types import Object, PropertyGroup, Scene
 
 from takewright.editing.reviewing import position_of
 from takewright.errors import TakewrightError
@@ -11,9 +12,8 @@ from takewright.findings import Finding
 from takewright.names import split_name
 from takewright.spans import is_empty, overlap
 
-from . import picks, problem_list, timelines
+from . import editors, picks, problem_list
 from .store import session_of
-from .viewports import reveal
 
 _LEAST_SHOWN = 3.0  # seconds of a Timeline that zooms to a problem
 
@@ -36,6 +36,10 @@ class Clock:
         """The nearest, which may lie outside the take."""
         return round((frame - self.start) / self.step)
 
+    def clamp(self, sample: int) -> int:
+        """The nearest sample that lies in the take."""
+        return min(max(sample, 0), self.count - 1)
+
     def span(self, first: float, last: float) -> slice:
         span = overlap(slice(self.sample(first), self.sample(last) + 1), slice(0, self.count))
         if is_empty(span):
@@ -56,9 +60,22 @@ def current_sample(scene: Scene, take: Object) -> int:
     return Clock.of(scene, take).span(scene.frame_current_final, scene.frame_current_final).start
 
 
+def shown_sample(scene: Scene, take: Object) -> int | None:
+    """The sample at the playhead, or None if that lies outside the take."""
+    clock = Clock.of(scene, take)
+    sample = clock.sample(scene.frame_current_final)
+    return sample if 0 <= sample < clock.count else None
+
+
 def cleanup_span(scene: Scene, take: Object) -> slice:
-    clock, settings = Clock.of(scene, take), take.takewright
+    clock = Clock.of(scene, take)
+    settings = take.takewright
     return clock.span(settings.range_start, settings.range_end) if settings.use_range else slice(0, clock.count)
+
+
+def set_range(settings: PropertyGroup, first: float, last: float) -> None:
+    settings.use_range = True
+    settings.range_start, settings.range_end = first, last
 
 
 def scene_range(scene: Scene) -> tuple[int, int]:
@@ -86,22 +103,26 @@ def show_problem(scene: Scene, take: Object, problem: Finding) -> None:
 
     The range that limits the other tools is never turned on, and is left alone if the artist has it on.
     """
-    clock, settings, session = Clock.of(scene, take), take.takewright, session_of(take)
-    on_markers = problem_list.category(problem.kind) != "CONTACTS"
-    picks.pick(settings, problem.markers if on_markers else [])
-    if on_markers:
+    clock = Clock.of(scene, take)
+    settings = take.takewright
+    session = session_of(take)
+    markers = [name for name in problem.markers if session.labels and name in session.take.names]
+    picks.pick(settings, markers)
+    is_contact = bool(problem.markers) and problem_list.categorise(problem.kind) == "CONTACTS"
+    if markers:
         settings.scope = "PROBLEM"
-    else:
-        settings.actor = split_name(problem.markers[0])[0]
+    elif is_contact:
+        settings.actor = split_name(problem.marker)[0]
     settings.problem_start, settings.problem_stop = problem.start, problem.stop
     first, last = clock.frame(problem.span.start), clock.frame(problem.span.stop - 1)
     if not settings.use_range:
         settings.range_start, settings.range_end = first, last
     sample = problem.frame or problem.span.start
     go_to(scene, clock.frame(sample))
-    reveal(take, position_of(session, problem.marker, sample))
+    with suppress(TakewrightError):  # a problem of the whole body has no one position
+        editors.reveal_position(take, position_of(session, problem.marker, sample))
     if scene.takewright.overlays.views:
-        timelines.reveal_frames(first, last, _LEAST_SHOWN * frame_rate(scene))
+        editors.reveal_frames(first, last, _LEAST_SHOWN * frame_rate(scene))
 
 
 def describe_frames(clock: Clock, span: slice) -> str:

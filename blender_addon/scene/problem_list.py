@@ -20,73 +20,89 @@ class Quiet:
     is_on = False  # while the active row changes with no jump to its problem
 
 
-def category(kind: str) -> str:
+def categorise(kind: str) -> str:
     return _CATEGORIES.get(kind, "CONTACTS")
 
 
-def current(settings: PropertyGroup) -> Finding | None:
-    return _at(settings, settings.problem_index)
+def get_current(settings: PropertyGroup) -> Finding | None:
+    return _get_problem(settings, settings.problem_index)
 
 
 def refresh(settings: PropertyGroup, session: Session) -> None:
     """The active problem stays active if it is still there. Either way, Next goes on with the one after it."""
-    active, place, follower = current(settings), settings.next_index, _at(settings, settings.next_index)
+    active = get_current(settings)
+    follower = _get_problem(settings, settings.next_index)
     found = session.review.problems if session.review else find_problems(session)
-    ignored, search = [_problem_of(row) for row in settings.ignored], settings.problem_search.casefold()
-    categories, show_ignored, listed = settings.problem_filter, settings.show_ignored, []
+    problems = [problem for problem in found if problem.harm and problem.start is not None]  # or it is under Verdict
+    ignored = [_read_row(row) for row in settings.ignored]
+    categories = settings.problem_filter
+    search = settings.problem_search.casefold()
+
     settings.problems.clear()
-    problems = [problem for problem in found if problem.harm]  # the others stand under Verdict
+    listed = []
     for problem in problems:
-        if category(problem.kind) in categories and search in " ".join((problem.title, *problem.markers)).casefold():
-            is_ignored = _find(ignored, problem) >= 0
-            if show_ignored or not is_ignored:
-                _add(settings.problems, problem).is_ignored = is_ignored
-                listed.append(problem)
-    index, following = _find(listed, active), _find(listed, follower)
-    place = min(place, following) if following >= 0 else max(place - bool(active and index < 0), 0)
-    settings.problem_count, settings.next_index = len(problems), place + (place == index)
+        names = " ".join((problem.title, *problem.markers)).casefold()
+        if categorise(problem.kind) not in categories or search not in names:
+            continue
+        is_ignored = _find(ignored, problem) >= 0
+        if not is_ignored or settings.show_ignored:
+            _add_row(settings.problems, problem).is_ignored = is_ignored
+            listed.append(problem)
+    settings.problem_count = len(problems)
+
+    index = _find(listed, active)
+    next_index = settings.next_index
+    follower_index = _find(listed, follower)
+    if follower_index >= 0:
+        next_index = min(next_index, follower_index)
+    elif active and index < 0:  # it has left the list, and the rows after it have moved up
+        next_index = max(next_index - 1, 0)
+    settings.next_index = next_index + 1 if next_index == index else next_index
     Quiet.is_on = True
     settings.problem_index = index
     Quiet.is_on = False
 
 
 def toggle_ignored(settings: PropertyGroup, problem: Finding) -> None:
-    if (index := _find([_problem_of(row) for row in settings.ignored], problem)) < 0:
-        _add(settings.ignored, problem)
+    index = _find([_read_row(row) for row in settings.ignored], problem)
+    if index < 0:
+        _add_row(settings.ignored, problem)
     else:
         settings.ignored.remove(index)
 
 
-def _at(settings: PropertyGroup, index: int) -> Finding | None:
-    return _problem_of(settings.problems[index]) if 0 <= index < len(settings.problems) else None
+def _get_problem(settings: PropertyGroup, index: int) -> Finding | None:
+    return _read_row(settings.problems[index]) if 0 <= index < len(settings.problems) else None
 
 
 def _find(problems: Sequence[Finding], wanted: Finding | None) -> int:
     """A problem stays the same one when an edit moves its ends a little."""
-    for index, one in enumerate(problems if wanted else ()):
-        if wanted and one.kind == wanted.kind and not set(one.markers).isdisjoint(wanted.markers):
-            shared = size_of(overlap(one.span, wanted.span))
-            if 2 * shared > max(size_of(one.span), size_of(wanted.span)):
-                return index
+    if wanted is None:
+        return -1
+    for index, one in enumerate(problems):
+        if one.kind != wanted.kind or (one.markers and set(one.markers).isdisjoint(wanted.markers)):
+            continue
+        shared = size_of(overlap(one.span, wanted.span))
+        if 2 * shared > max(size_of(one.span), size_of(wanted.span)):
+            return index
     return -1
 
 
-def _add(rows: PropertyGroup, problem: Finding) -> PropertyGroup:
+def _add_row(rows: PropertyGroup, problem: Finding) -> PropertyGroup:
     row = rows.add()
-    row.name, row.text = problem.title, problem.text
+    row.name = problem.title
+    row.text = problem.text
     row.kind = problem.kind.upper()
     row.markers = json.dumps(problem.markers)
-    row.start, row.stop, row.sample, row.harm, row.fix = (
-        problem.start,
-        problem.stop,
-        problem.frame,
-        problem.harm,
-        problem.fix,
-    )
+    row.start, row.stop = problem.start, problem.stop
+    row.sample = problem.start if problem.frame is None else problem.frame
+    row.harm = problem.harm
+    row.fix = problem.fix
     return row
 
 
-def _problem_of(row: PropertyGroup) -> Finding:
-    names = tuple(json.loads(row.markers)) if row.markers else (row.name,)
-    where = Finding(row.kind.lower(), "good", row.text, row.start, row.stop, names, row.sample)
+def _read_row(row: PropertyGroup) -> Finding:
+    markers = tuple(json.loads(row.markers)) if row.markers else (row.name,)
+    kind = "slipped" if row.kind == "SLIP" and not row.fix else row.kind.lower()  # release 0.2 had one kind for both
+    where = Finding(kind, "good", row.text, row.start, row.stop, markers, row.sample)
     return replace(where, harm=row.harm, fix=row.fix, title=row.name)

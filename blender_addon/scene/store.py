@@ -1,6 +1,7 @@
 """A take is an empty that carries its session's parts, so Blender saves, appends, duplicates and undoes it as it is."""
 
 from collections.abc import Mapping
+from itertools import chain, count
 
 import bpy
 import numpy as np
@@ -29,7 +30,8 @@ def takes_in(objects: bpy.types.bpy_prop_collection) -> list[Object]:
 
 def current_take(context: Context) -> Object | None:
     """The active take, or the one that keys the active object, or the scene's only one."""
-    active, takes = context.view_layer.objects.active, takes_in(context.scene.objects)
+    active = context.view_layer.objects.active
+    takes = takes_in(context.scene.objects)
     return (active and take_of(active, takes)) or (takes[0] if len(takes) == 1 else None)
 
 
@@ -39,9 +41,10 @@ def take_of(member: Object, takes: list[Object]) -> Object | None:
         while one:
             if is_take(one):
                 return one
-            links = [(take, actor.rig) for take in takes for actor in take.takewright.actors if actor.rig.object == one]
-            if links:  # of several takes on one rig, the one that plays
-                return max(links, key=lambda pair: layers.is_playing(pair[1]))[0]
+            keying = [(take, actor) for take in takes for actor in take.takewright.actors if actor.rig.object == one]
+            if keying:  # of several takes on one rig, the one that plays
+                playing = (take for take, actor in keying if layers.is_playing(actor.rig))
+                return next(playing, keying[0][0])
             one = one.parent
     return None
 
@@ -84,8 +87,9 @@ def readable_session(take: Object | None) -> Session | None:
 
 def new_take(context: Context, name: str, parts: Mapping[str, bytes], stamps: Mapping[str, str]) -> Object:
     take = bpy.data.objects.new(name, None)
-    settings, scene = take.takewright, context.scene
-    settings.version, settings.scale = archive.VERSION, units_per_metre(scene)
+    settings = take.takewright
+    settings.version = archive.VERSION
+    settings.scale = units_per_metre(context.scene)
     settings.actors.add()
     for part in archive.PARTS:
         settings.parts.add().name = part
@@ -100,7 +104,9 @@ def put(take: Object, parts: Mapping[str, bytes], stamps: Mapping[str, str]) -> 
     settings = take.takewright
     for name, data in parts.items():
         part = settings.parts.get(name) or settings.parts.add()
-        part.name, part.data, part.stamp = name, data, stamps[name]
+        part.name = name
+        part.data = data
+        part.stamp = stamps[name]
     settings.version = archive.VERSION
     picks.drop_unknown(settings, session_of(take))
     problem_list.refresh(settings, session_of(take))
@@ -110,13 +116,17 @@ def put(take: Object, parts: Mapping[str, bytes], stamps: Mapping[str, str]) -> 
 
 def keep_document(documents: bpy.types.bpy_prop_collection, new: Document) -> str:
     """Another document of the same name is never replaced: the new one gets a number. Returns its name."""
-    name, number = new.name, 0
-    while name in documents and documents[name].text != new.text:
-        number += 1
-        name = f"{new.name}.{number:03}"
+    name = number_name(new.name, [other.name for other in documents if other.text != new.text])
     document = documents.get(name) or documents.add()
-    document.name, document.text = name, new.text
+    document.name = name
+    document.text = new.text
     return name
+
+
+def number_name(name: str, taken: list[str]) -> str:
+    """The name, or if that is taken the first free one of NAME.001, NAME.002 and so on."""
+    numbered = (f"{name}.{number:03}" for number in count(1))
+    return next(one for one in chain([name], numbered) if one not in taken)
 
 
 def units_per_metre(scene: Scene) -> float:

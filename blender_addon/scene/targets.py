@@ -19,39 +19,41 @@ from .rigs.characters import is_in_scene
 OWNER = "takewright_take"  # a custom property, on a prop that hangs from a character
 
 
-def keying_for(scene: Scene, take: Object) -> Keying:
+def make_keying(scene: Scene, take: Object) -> Keying:
+    """What the scene asks of the take's keys: their timing, the rigs, and which of them need no more than a patch."""
     bpy.context.view_layer.update()
-    settings, plain, session = take.takewright, _plain_keying(scene, take), store.session_of(take)
-    chosen = [characters.rig_of(scene, actor) for actor in settings.actors]
-    if twice := [rig for rig in chosen if rig and chosen.count(rig) > 1]:
-        raise TakewrightError(f"{twice[0].name!r} cannot be keyed: each actor needs an editable armature of their own")
-    pairs = list(zip(chosen, settings.actors, strict=True))
-    keying = replace(plain, rigs=[rig and characters.describe(scene, rig, plain.scale, actor) for rig, actor in pairs])
+    keying = _read_key_settings(scene, take)
+    actors = take.takewright.actors
+    chosen = [characters.rig_of(scene, actor) for actor in actors]
+    rigs: list[Rig | None] = []
+    unwanted: list[Target] = []
+    for index, (rig, actor) in enumerate(zip(chosen, actors, strict=True)):
+        if rig and chosen.count(rig) > 1:
+            raise TakewrightError(f"{rig.name!r} cannot be keyed: each actor needs an editable armature of their own")
+        rigs.append(characters.describe(scene, rig, keying.scale, actor) if rig else None)
+        # Beside a character, an armature of ours that the artist has deleted stays away.
+        if rig and actor.armature.object and not is_in_scene(scene, actor.armature.object):
+            unwanted.append(("actor", index))
+    keying = replace(keying, rigs=rigs, unwanted=unwanted)
+
     current = []
     for target, link in links_of(scene, take).items():
         layers.leave_tweak_mode(link)
         kind, index = target
-        own = Rig.from_skeleton(session.solves[index].skeleton, plain.scale) if kind == "actor" else None
+        own = (
+            Rig.from_skeleton(store.session_of(take).solves[index].skeleton, keying.scale) if kind == "actor" else None
+        )
         fits = kind == "character" or is_ours(scene, take, link, own)
-        if (
-            fits
-            and layers.is_playing(link)
-            and not layers.is_shared(link)
-            and link.recipe == recipe(take, target, keying)
-        ):
+        can_patch = fits and layers.is_playing(link) and not layers.is_shared(link)
+        if can_patch and link.recipe == digest_recipe(take, target, keying):
             current.append(target)
-    # Beside a character, an armature of ours that the artist has deleted stays away.
-    unwanted: list[Target] = [
-        ("actor", index)
-        for index, (rig, actor) in enumerate(pairs)
-        if rig and actor.armature.object and not is_in_scene(scene, actor.armature.object)
-    ]
-    return replace(keying, current=current, unwanted=unwanted)
+    return replace(keying, current=current)
 
 
 def links_of(scene: Scene, take: Object, with_spare: bool = False) -> dict[Target, PropertyGroup]:
     """For what the stored take holds, or also for actors and props that an earlier solve had."""
-    settings, session = take.takewright, store.session_of(take)
+    settings = take.takewright
+    session = store.session_of(take)
     links: dict[Target, PropertyGroup] = {}
     for index, actor in enumerate(settings.actors[: None if with_spare else len(session.solves)]):
         links["actor", index] = actor.armature
@@ -61,46 +63,47 @@ def links_of(scene: Scene, take: Object, with_spare: bool = False) -> dict[Targe
     return links | {("prop", index): link for index, link in enumerate(props)}
 
 
-def chosen_actor(take: Object) -> PropertyGroup:
+def get_chosen_actor(take: Object) -> PropertyGroup:
     """The one that the take's `actor` names, or the first."""
     session = store.session_of(take)
     return take.takewright.actors[session.solves.index(session.solved(take.takewright.actor))]
 
 
-def shown_link(scene: Scene, actor: PropertyGroup) -> PropertyGroup:
+def get_shown_link(scene: Scene, actor: PropertyGroup) -> PropertyGroup:
     """Their character's, or else their own armature's."""
     return actor.rig if characters.rig_of(scene, actor) else actor.armature
 
 
 def is_out_of_date(scene: Scene, take: Object) -> bool:
     """A quick check for the panel, which does not look into the rigs."""
-    plain = _plain_keying(scene, take)
+    plain = _read_key_settings(scene, take)
     for actor in take.takewright.actors[: len(store.session_of(take).solves)]:
-        link = shown_link(scene, actor)
+        link = get_shown_link(scene, actor)
         if not is_in_scene(scene, link.object) or link.keyed not in (None, link.object):
             return True
-        if not link.recipe.startswith(_summary(take, plain, actor if link == actor.rig else None)):
+        if not link.recipe.startswith(_digest_settings(take, plain, actor if link == actor.rig else None)):
             return True
     return False
 
 
-def recipe(take: Object, target: Target, keying: Keying) -> str:
+def digest_recipe(take: Object, target: Target, keying: Keying) -> str:
     """A digest of everything that the target's keys are made from."""
     kind, index = target
     rig = None if kind == "prop" else keying.rig(index)
     if kind == "character":
-        return f"{_summary(take, keying, take.takewright.actors[index])}/{_digest(rig)}"
-    return _summary(take, replace(keying, root_motion="HIPS", loop=None) if rig else keying, None)
+        return f"{_digest_settings(take, keying, take.takewright.actors[index])}/{_digest(rig)}"
+    return _digest_settings(take, replace(keying, root_motion="HIPS", loop=None) if rig else keying, None)
 
 
-def keying_text(keying: Keying) -> str:
+def encode_keying(keying: Keying) -> str:
     return json.dumps({name: value for name, value in vars(keying).items() if not isinstance(value, list)})
 
 
 def keying_as_written(link: PropertyGroup, present: Keying) -> Keying:
     """Version 1 did not note it, and most likely it has not changed."""
     written = json.loads(link.keying or "{}")
-    return replace(present, **written | {"loop": written.get("loop") and tuple(written["loop"])})
+    written["loop"] = tuple(written["loop"]) if written.get("loop") else None
+    return replace(present, **written)
 
 
 def is_ours(scene: Scene, take: Object, link: PropertyGroup, rig: Rig | None = None) -> bool:
@@ -111,19 +114,29 @@ def is_ours(scene: Scene, take: Object, link: PropertyGroup, rig: Rig | None = N
     return (owner == take or not store.is_take(owner)) and (rig is None or armatures.is_built_as(link.object, rig))
 
 
-def _plain_keying(scene: Scene, take: Object) -> Keying:
-    settings, clock = take.takewright, Clock.of(scene, take)
-    angle, distance = (settings.angle_tolerance, settings.distance_tolerance / 1000) if settings.reduce_keys else (0, 0)
+def _read_key_settings(scene: Scene, take: Object) -> Keying:
+    settings = take.takewright
+    clock = Clock.of(scene, take)
     clip = settings.clips.get(settings.playing_clip)
-    loop = (clip.start, clip.end) if clip and clip.loop else None
-    scale, whole = store.units_per_metre(scene), settings.key_rate == "SCENE"
-    return Keying(clock.start, clock.step, scale, whole, angle, distance, settings.root_motion, loop)
+    return Keying(
+        clock.start,
+        clock.step,
+        store.units_per_metre(scene),
+        whole_frames=settings.key_rate == "SCENE",
+        angle=settings.angle_tolerance if settings.reduce_keys else 0,
+        distance=settings.distance_tolerance / 1000 if settings.reduce_keys else 0,
+        root_motion=settings.root_motion,
+        loop=(clip.start, clip.end) if clip and clip.loop else None,
+    )
 
 
-def _summary(take: Object, keying: Keying, actor: PropertyGroup | None) -> str:
+def _digest_settings(take: Object, keying: Keying, actor: PropertyGroup | None) -> str:
     stamps = [take.takewright.parts[part].stamp for part in ("solves", "props")]
-    pairs = actor and [(pair.name, pair.bone) for pair in actor.rig.object.takewright_rig.pairs]
-    return _digest((keying_text(keying), stamps, actor and (tuple(actor.reach), actor.lock_feet, actor.twist, pairs)))
+    character = None
+    if actor:
+        pairs = [(pair.name, pair.bone) for pair in actor.rig.object.takewright_rig.pairs]
+        character = (tuple(actor.reach), actor.lock_feet, actor.twist, pairs)
+    return _digest((encode_keying(keying), stamps, character))
 
 
 def _digest(value: object) -> str:

@@ -6,8 +6,8 @@ import pytest
 from takewright import TakewrightError
 from takewright.demo.ego import demo_ego
 from takewright.editing import archive, ego_tracks
+from takewright.editing.ego_refined import SceneCamera
 from takewright.editing.session import Session
-from takewright.egocentric.camera import CameraTrack
 from takewright.egocentric.fisheye import Detections, Fisheye
 from takewright.egocentric.joints import NAMES
 
@@ -34,10 +34,12 @@ def test_the_stored_names_are_those_of_saved_files(track):
 
 
 def test_points_are_known_to_be_in_the_world_or_in_the_cameras_frame(track):
-    camera = CameraTrack(track.camera.times, track.camera.rotations, track.camera.positions + 2)
-    in_world = track.joints @ camera.rotations.swapaxes(1, 2) + camera.positions[:, None]
+    rotations, positions = track.camera.rotations, track.camera.positions + 2
+    matrices = np.concatenate([rotations @ ego_tracks.SCENE_CAMERA, positions[..., None]], axis=2)
+    camera = SceneCamera(track.camera.times, matrices)
+    in_world = track.joints @ rotations.swapaxes(1, 2) + positions[:, None]
     for points in (track.joints, in_world):
-        found = ego_tracks.from_scene(points, track.times, NAMES, camera, "AUTO", None)
+        found = ego_tracks.adopt_poses(points, track.times, NAMES, camera, "AUTO", None).ego
         np.testing.assert_allclose(found.joints, track.joints, atol=1e-4)
     with pytest.raises(TakewrightError, match="not a camera file"):
-        ego_tracks.from_scene(in_world, track.times, NAMES, "camera.txt", "WORLD", None)
+        ego_tracks.adopt_poses(in_world, track.times, NAMES, "camera.txt", "WORLD", None)

@@ -24,7 +24,9 @@ def test_a_known_actors_name_goes_to_their_labels_pins_and_locks(pair):
     session = label_edits.swap(session, "Actor2:LFHD", "Actor2:RFHD", slice(10, 20))
     pinned = session.take.columns[10:20, session.marker("Actor2:LFHD")]
     for _ in range(2):  # the second time, the pins bear a name that the labeller does not know
-        session = solving.solved_whole(relabelling.labelled(session, session.span, known=[anna]), session.span, [anna])
+        session = solving.solved_whole(
+            relabelling.labelled(session, session.span, takewright.Settings(actors=(anna,))), session.span, [anna]
+        )
         session = archive.decode_changes(archive.encode_changes(session))
         assert [(one.owner, one.name, one.locked.any()) for one in session.solves] == [
             ("Actor1", "Actor1", False),

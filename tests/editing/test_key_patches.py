@@ -3,7 +3,7 @@ import pytest
 
 from takewright.baking.keying import Keying
 from takewright.baking.rigs import Bone
-from takewright.baking.tracks import Channel, Poses, changed_tracks, whole_tracks
+from takewright.baking.tracks import Channel, Poses, find_changed_tracks, make_whole_tracks
 from takewright.maths.quaternions import continuous_quaternions
 from takewright.maths.rotations import from_rotvec
 
@@ -26,7 +26,10 @@ def test_patched_keys_are_those_of_the_whole(mode, whole_frames, angle, spin):
         for one, other in ((path, from_rotvec(path)), (bent, turns))
     )
     tracks = zip(
-        whole_tracks(before, keying), changed_tracks(before, after, keying), whole_tracks(after, keying), strict=True
+        make_whole_tracks(before, keying),
+        find_changed_tracks(before, after, keying),
+        make_whole_tracks(after, keying),
+        strict=True,
     )
     for old, (replaced, new), wanted in tracks:
         start = np.searchsorted(old.frames, replaced.frames[0])

@@ -1,5 +1,9 @@
+import ast
+import inspect
 import os
 import signal
+import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -7,17 +11,14 @@ import pytest
 
 from takewright import TakewrightError
 from takewright.editing import archive
-from takewright.editing.documents import Document
+from takewright.editing.documents import Document, Subjects
 from takewright.editing.session import Session
 from takewright.runtime import devices
 from takewright.runtime.progress import silent
+from takewright.worker import remote
 from takewright.worker.client import Client
-from takewright.worker.mailbox import Mailbox
-from takewright.worker.messages import Call, Stored, WorkerFault
-from takewright.worker.requests.base import Request
-from takewright.worker.requests.labels import Swap, Unpin
-from takewright.worker.requests.markers import MakeDemo, ReadMarkers
-from takewright.worker.requests.solving import LabelAndSolve, Subjects
+from takewright.worker.messages import Call, Mailbox, Stored, WorkerFault
+from takewright.worker.remote import request
 from takewright.worker.server import Worker
 
 
@@ -45,10 +46,15 @@ def watched(session, reads):
 def test_the_worker_holds_the_take_between_jobs(client, labelled_session):
     reads = []
     take = watched(labelled_session, reads)
-    assert list(finish(client.call(Swap(0, "LKNE", "RKNE", slice(0, 10)), take)).parts) == ["labels", "review"]
+    assert list(finish(client.call(request(remote.label_edits.swap, "LKNE", "RKNE", slice(0, 10)), take)).parts) == [
+        "labels",
+        "review",
+    ]
     assert set(reads) == set(archive.PARTS)
     reads.clear()
-    reply = finish(client.call(Unpin(slice(0, 1)), take))  # as after an undo: the swap is not in `take`
+    reply = finish(
+        client.call(request(remote.label_edits.unpin, slice(0, 1)), take)
+    )  # as after an undo: the swap is not in `take`
     assert (
         reads == ["labels", "review"] and not archive.decode_changes(reply.parts, labelled_session).labels.pinned.any()
     )
@@ -58,12 +64,12 @@ def test_an_error_is_one_line_and_the_worker_lives_on(client, tmp_path):
     client.start()
     process = client.process
     with pytest.raises(TakewrightError, match="no such file"):
-        finish(client.call(ReadMarkers(str(tmp_path / "absent.c3d"))))
-    assert "cloud" in finish(client.call(MakeDemo(1))).parts and client.process is process
+        finish(client.call(request(remote.files.read_take, tmp_path / "absent.c3d")))
+    assert "cloud" in finish(client.call(request(remote.files.make_demo, 1))).parts and client.process is process
 
 
 def test_closing_the_steps_ends_the_worker(client):
-    steps = client.call(MakeDemo(60))
+    steps = client.call(request(remote.files.make_demo, 60))
     next(steps)
     process = client.process
     steps.close()
@@ -79,7 +85,7 @@ def test_the_worker_ends_with_its_client(client):
 def test_a_worker_that_cannot_start_gives_a_message(monkeypatch, tmp_path):
     monkeypatch.setattr("sys.executable", str(tmp_path / "no-python"))
     with pytest.raises(TakewrightError, match="could not be reached"):
-        finish(Client().call(MakeDemo(1)))
+        finish(Client().call(request(remote.files.make_demo, 1)))
 
 
 def test_a_gpu_that_fails_is_reported_and_the_summary_names_the_cpu(labelled_session, monkeypatch):
@@ -89,24 +95,24 @@ def test_a_gpu_that_fails_is_reported_and_the_summary_names_the_cpu(labelled_ses
     monkeypatch.setattr(devices, "find_gpu", broken)
     monkeypatch.setattr("takewright.runtime.networks._GPU_FRAMES", {"body": 0})
     monkeypatch.setattr(devices, "_state", type(devices._state)())
-    request = LabelAndSolve(slice(0, 60), Subjects(Document("cmu-41"), 1, []))
+    solve = request(remote.relabelling.label_and_solve, slice(0, 60), Subjects(Document("cmu-41"), 1, []))
     parts = archive.encode_changes(Session(labelled_session.cloud))
-    refused, handed_over = (Worker(silent).reply_to(Call(request, parts, device=one)) for one in ("gpu", "auto"))
+    refused, handed_over = (Worker(silent).reply_to(Call(solve, parts, device=one)) for one in ("gpu", "auto"))
     assert "no driver" in str(refused) and "no driver" in " ".join(handed_over.notes)
     assert "on the CPU, after" in handed_over.summary
 
 
 def test_a_faults_traceback_reaches_the_client(client):
     with pytest.raises(WorkerFault, match="a fault in Takewright") as fault:
-        finish(client.call(MakeDemo("long")))
+        finish(client.call(request(remote.files.make_demo, "long")))
     assert "Traceback" in fault.value.details and "demo_take" in fault.value.details
 
 
 @pytest.mark.skipif(os.name == "nt", reason="it sends signals")
 @pytest.mark.parametrize(("name", "words", "details"), [("SIGABRT", "try again", "Fatal"), ("SIGKILL", "memory", "")])
 def test_a_worker_that_dies_leaves_its_last_words(client, name, words, details):
-    finish(client.call(MakeDemo(1)))
-    steps = client.call(MakeDemo(60))
+    finish(client.call(request(remote.files.make_demo, 1)))
+    steps = client.call(request(remote.files.make_demo, 60))
     next(steps)
     client.process.send_signal(getattr(signal, name))
     with pytest.raises(WorkerFault, match=words) as fault:
@@ -115,12 +121,34 @@ def test_a_worker_that_dies_leaves_its_last_words(client, name, words, details):
 
 
 def test_running_out_of_memory_is_one_line():
-    class Greedy(Request):
-        def run(self, task):
-            return bytearray(2**62)
-
-    error = Worker(silent).reply_to(Call(Greedy()))
+    error = Worker(silent).reply_to(Call(request(lambda: bytearray(2**62))))
     assert type(error) is TakewrightError and "not enough memory" in str(error)
+
+
+def test_each_stand_in_names_the_module_that_a_type_checker_sees():
+    checked = next(node for node in ast.parse(inspect.getsource(remote)).body if isinstance(node, ast.If))
+    imported = {one.name: f"{node.module}.{one.name}:run" for node in checked.body for one in node.names}
+    assert imported == {name: getattr(remote, name).run for name in imported}
+
+
+def test_a_request_is_described_without_importing_its_function():
+    script = """
+import pickle, sys
+from takewright.worker import client, remote
+pickle.loads(pickle.dumps(remote.request(remote.relabelling.learn_take_layout, "name")))
+sys.exit(bool({"scipy", "onnxruntime", "takewright.editing.markers.relabelling"} & sys.modules.keys()))
+"""
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+def test_a_saved_file_never_replaces_one_of_another_kind(solved_session, tmp_path):
+    path = tmp_path / "anna.json"
+    request(remote.files.save_actor, path, "")(solved_session)
+    request(remote.files.save_actor, path, "")(solved_session)
+    actor = path.read_bytes()
+    with pytest.raises(TakewrightError, match=r"not a Takewright layout file.*choose another name"):
+        request(remote.files.save_layout, path, Document("cmu-41"))(solved_session)
+    assert path.read_bytes() == actor
 
 
 def test_the_worker_does_not_see_the_users_own_packages(client):

@@ -11,7 +11,7 @@ from takewright.errors import TakewrightError
 
 from ...overlays import health, timeline
 from ...overlays.band import NAMES, Band
-from ...scene import picks, playhead, store, timelines
+from ...scene import editors, picks, playhead, store
 from ..base import TakeOperator, redraw
 from .picking import leave_problem
 
@@ -21,32 +21,38 @@ _WHEEL_ROWS = 3
 class TAKEWRIGHT_OT_step_samples(TakeOperator):
     """Move the playhead by one captured sample, which may be a fraction of a frame"""
 
-    bl_idname, bl_label = "takewright.step_samples", "Step by Samples"
+    bl_idname = "takewright.step_samples"
+    bl_label = "Step by Samples"
     bl_options: ClassVar[set[str]] = set()
     count: IntProperty(name="Samples", description="How many to move by; below 0 moves back", default=1)
 
     def run(self, context: Context, take: Object) -> None:
         clock = playhead.Clock.of(context.scene, take)
         sample = clock.sample(context.scene.frame_current_final) + self.count
-        playhead.go_to(context.scene, clock.frame(min(max(sample, 0), clock.count - 1)))
+        playhead.go_to(context.scene, clock.frame(clock.clamp(sample)))
 
 
 class TAKEWRIGHT_OT_set_range(TakeOperator):
     """Put this end of the range at the playhead"""
 
-    bl_idname, bl_label = "takewright.set_range", "Set Range"
+    bl_idname = "takewright.set_range"
+    bl_label = "Set Range"
     end: BoolProperty(name="End", description="Set the range's last frame, not its first", options={"SKIP_SAVE"})
 
     def run(self, context: Context, take: Object) -> None:
-        settings, frame = take.takewright, context.scene.frame_current_final
-        ends = (min(settings.range_start, frame), frame) if self.end else (frame, max(settings.range_end, frame))
-        settings.use_range, (settings.range_start, settings.range_end) = True, ends
+        settings = take.takewright
+        frame = context.scene.frame_current_final
+        if self.end:
+            playhead.set_range(settings, min(settings.range_start, frame), frame)
+        else:
+            playhead.set_range(settings, frame, max(settings.range_end, frame))
 
 
 class TAKEWRIGHT_OT_show_view(TakeOperator):
     """Show or hide this view in the Timeline, which is made taller if need be. With Shift, keep the other one too"""
 
-    bl_idname, bl_label = "takewright.show_view", "Show View"
+    bl_idname = "takewright.show_view"
+    bl_label = "Show View"
     bl_options: ClassVar[set[str]] = set()
     needs = "labels"
     view: EnumProperty(name="View", items=[("HEALTH", "Health", ""), ("CURVES", "Curves", "")])
@@ -57,14 +63,15 @@ class TAKEWRIGHT_OT_show_view(TakeOperator):
         return self.execute(context)
 
     def run(self, context: Context, take: Object) -> None:
-        shown, window = context.scene.takewright.overlays, None if bpy.app.background else context.window
-        if self.view in shown.views and (window is None or timelines.tall_timelines(window)):
+        shown = context.scene.takewright.overlays
+        window = None if bpy.app.background else context.window
+        if self.view in shown.views and (window is None or editors.find_tall_timelines(window)):
             shown.views -= {self.view}
             return
         shown.views = {self.view} | (shown.views if self.extend else set())
         if window:
             clock = playhead.Clock.of(context.scene, take)
-            timelines.make_room(context, clock.start, clock.frame(clock.count))
+            editors.make_room(context, clock.start, clock.frame(clock.count))
 
 
 class _InView(TakeOperator):
@@ -73,15 +80,17 @@ class _InView(TakeOperator):
     needs = "labels"
 
     @classmethod
-    def obstacle(cls, context: Context) -> str:
+    def find_obstacle(cls, context: Context) -> str:
         in_timeline = context.area and context.area.ui_type == "TIMELINE" and context.region.type == "WINDOW"
-        return super().obstacle(context) if in_timeline else "This is done with the mouse, in the Timeline"
+        return super().find_obstacle(context) if in_timeline else "This is done with the mouse, in the Timeline"
 
     @staticmethod
     def view_at(context: Context, event: Event) -> tuple[str, Band] | None:
         session = store.current_settings(context).session()
-        bands = timeline.bands_in(context, session).items()
-        return next(((view, band) for view, band in bands if band.bottom <= event.mouse_region_y < band.top), None)
+        for view, band in timeline.find_views(context, session).items():
+            if band.bottom <= event.mouse_region_y < band.top:
+                return view, band
+        return None
 
     def run(self, context: Context, take: Object) -> None:
         raise TakewrightError("this is done with the mouse, in the Timeline")
@@ -90,15 +99,19 @@ class _InView(TakeOperator):
 class TAKEWRIGHT_OT_click_view(_InView):
     """Click to go to that frame and pick that row's marker, with Shift to add it. Drag to set the range"""
 
-    bl_idname, bl_label = "takewright.click_view", "Go To or Set Range"
+    bl_idname = "takewright.click_view"
+    bl_label = "Go To or Set Range"
 
     def invoke(self, context: Context, event: Event) -> set[str]:
-        if (found := self.view_at(context, event)) is None:
+        found = self.view_at(context, event)
+        if found is None:
             return {"PASS_THROUGH"}
-        (view, band), settings = found, store.current_settings(context)
+        view, band = found
+        settings = store.current_settings(context)
         order = context.scene.takewright.overlays.health_order
         self._name = health.name_at(settings.session(), order, band, event.mouse_region_y) if view == "HEALTH" else ""
-        self._x, self._is_drag = event.mouse_region_x, False
+        self._x = event.mouse_region_x
+        self._is_drag = False
         self._on_name = self._x < NAMES * band.scale
         self._range = settings.use_range, settings.range_start, settings.range_end
         context.window_manager.modal_handler_add(self)
@@ -108,17 +121,15 @@ class TAKEWRIGHT_OT_click_view(_InView):
         settings = store.current_settings(context)
         clock = playhead.Clock.of(context.scene, settings.id_data)
         frames = (context.region.view2d.region_to_view(x, 0)[0] for x in (self._x, event.mouse_region_x))
-        samples = [min(max(clock.sample(frame), 0), clock.count - 1) for frame in frames]
-        self._is_drag |= (
-            abs(event.mouse_region_x - self._x)
-            > context.preferences.inputs.drag_threshold_mouse * context.preferences.system.ui_scale
-        )
+        samples = [clock.clamp(clock.sample(frame)) for frame in frames]
+        threshold = context.preferences.inputs.drag_threshold_mouse * context.preferences.system.ui_scale
+        self._is_drag |= abs(event.mouse_region_x - self._x) > threshold
         redraw(context)
         if event.type in ("ESC", "RIGHTMOUSE"):
             settings.use_range, settings.range_start, settings.range_end = self._range
             return {"CANCELLED"}
         if self._is_drag:
-            settings.use_range, (settings.range_start, settings.range_end) = True, map(clock.frame, sorted(samples))
+            playhead.set_range(settings, clock.frame(min(samples)), clock.frame(max(samples)))
         if event.type != "LEFTMOUSE":
             return {"RUNNING_MODAL"}
         if self._name and event.shift:
@@ -136,23 +147,17 @@ class TAKEWRIGHT_OT_click_view(_InView):
 class TAKEWRIGHT_OT_scroll_health(_InView):
     """Scroll the rows of the health view, with the wheel over their names"""
 
-    bl_idname, bl_label = "takewright.scroll_health", "Scroll Rows"
+    bl_idname = "takewright.scroll_health"
+    bl_label = "Scroll RowList"
     bl_options: ClassVar[set[str]] = set()
 
     def invoke(self, context: Context, event: Event) -> set[str]:
         view, band = self.view_at(context, event) or ("", None)
         if band is None or view != "HEALTH" or event.mouse_region_x > NAMES * band.scale:
             return {"PASS_THROUGH"}
-        is_down = event.type == "WHEELDOWNMOUSE" or (event.type == "TRACKPADPAN" and event.mouse_y > event.mouse_prev_y)
-        health.Scroll.first += (1 if event.type == "TRACKPADPAN" else _WHEEL_ROWS) * (1 if is_down else -1)
+        if event.type == "TRACKPADPAN":
+            health.Scroll.first += 1 if event.mouse_y > event.mouse_prev_y else -1
+        else:
+            health.Scroll.first += _WHEEL_ROWS if event.type == "WHEELDOWNMOUSE" else -_WHEEL_ROWS
         redraw(context)
         return {"FINISHED"}
-
-
-CLASSES = (
-    TAKEWRIGHT_OT_show_view,
-    TAKEWRIGHT_OT_click_view,
-    TAKEWRIGHT_OT_scroll_health,
-    TAKEWRIGHT_OT_step_samples,
-    TAKEWRIGHT_OT_set_range,
-)

@@ -8,42 +8,49 @@ from bpy.props import EnumProperty
 from bpy.types import Context, Event, Object, Scene
 
 from takewright.errors import TakewrightError
+from takewright.worker import remote
 from takewright.worker.client import Steps
-from takewright.worker.requests.base import MarkerEdit
-from takewright.worker.requests.repairs import AutoClean, Despike, Fill, FixProblem, Propose, Revert, Smooth
+from takewright.worker.remote import Edit, request
 
 from ...scene import picks, playhead, problem_list, store
-from ...scene.preview import Preview
-from ..base import WORKER, Job, Status, redraw
-from ..landing import EditJob
+from ...scene.picks import Preview
+from ..base import WORKER, WorkerOperator, redraw
+from ..landing import EditOperator
 
 _WATCH = 0.25  # seconds between looks at whether a preview is out of date
 
 
-def _request(kind: str, scene: Scene, take: Object) -> MarkerEdit:
+def _request_repair(kind: str, scene: Scene, take: Object) -> Edit:
+    """The repair of this kind, with the take's present settings."""
     settings = take.takewright
     if kind == "FIX":
-        if (problem := problem_list.current(settings)) is None or problem.fix in ("", "LOCK", "CONFIRM"):
+        problem = problem_list.get_current(settings)
+        if problem is None or problem.fix in ("", "LOCK", "CONFIRM"):
             raise TakewrightError("go to a problem whose fix moves markers")
-        return FixProblem(problem)
-    span, markers = playhead.cleanup_span(scene, take), picks.picked(settings) if settings.only_picked else None
+        return request(remote.fixes.fixed, problem)
+    span = playhead.cleanup_span(scene, take)
+    markers = picks.picked(settings) if settings.only_picked else None
     if markers == []:
         raise TakewrightError("pick a marker first, or turn off Only the Picked Markers")
-    return {
-        "FILL": Fill(span, markers, settings.fill_method, settings.longest_gap or None, settings.donors.keys() or None),
-        "DESPIKE": Despike(span, markers, settings.spike_size / 1000),
-        "SMOOTH": Smooth(span, markers, settings.cutoff),
-        "REVERT": Revert(span, markers),
-    }[kind]
+    if kind == "FILL":
+        longest = settings.longest_gap or None
+        donors = settings.donors.keys() or None
+        return request(remote.repairs.filled, span, markers, settings.fill_method, longest, donors=donors)
+    if kind == "DESPIKE":
+        return request(remote.repairs.despiked, span, markers, settings.spike_size / 1000)
+    if kind == "SMOOTH":
+        return request(remote.repairs.smoothed, span, markers, settings.cutoff)
+    return request(remote.repairs.reverted, span, markers)
 
 
-class _Repair(EditJob):
+class _Repair(EditOperator):
     needs = "labels"
-    kind, otherwise = "", ""  # and what is said if nothing changed
+    kind = ""
+    otherwise = ""  # what is said if nothing changed
 
     def steps(self, context: Context, take: Object) -> Steps[None]:
         before = store.stored(take).stamps
-        take = yield from self.edit(context, take, _request(self.kind, context.scene, take))
+        take = yield from self.edit_markers(context, take, _request_repair(self.kind, context.scene, take))
         if Preview.kind == self.kind:
             Preview.clear()
         if self.otherwise and store.stored(take).stamps == before:
@@ -53,45 +60,55 @@ class _Repair(EditJob):
 class TAKEWRIGHT_OT_fill_gaps(_Repair):
     """Fill the gaps in the range, and solve those frames again. The raw points stay as they are"""
 
-    bl_idname, bl_label = "takewright.fill_gaps", "Fill"
+    bl_idname = "takewright.fill_gaps"
+    bl_label = "Fill"
     kind = "FILL"
 
 
 class TAKEWRIGHT_OT_despike(_Repair):
     """Replace samples in the range that jump off their marker's path, and solve those frames again"""
 
-    bl_idname, bl_label = "takewright.despike", "Despike"
-    kind, otherwise = "DESPIKE", "No spikes were found"
+    bl_idname = "takewright.despike"
+    bl_label = "Despike"
+    kind = "DESPIKE"
+    otherwise = "No spikes were found"
 
 
 class TAKEWRIGHT_OT_smooth(_Repair):
     """Smooth the markers in the range with a Butterworth filter that has no lag, and solve those frames again"""
 
-    bl_idname, bl_label = "takewright.smooth", "Smooth"
-    kind, otherwise = "SMOOTH", "There is nothing to smooth here"
+    bl_idname = "takewright.smooth"
+    bl_label = "Smooth"
+    kind = "SMOOTH"
+    otherwise = "There is nothing to smooth here"
 
 
 class TAKEWRIGHT_OT_revert_repairs(_Repair):
     """Go back to the raw points in the range, without the filling, despiking and smoothing"""
 
-    bl_idname, bl_label = "takewright.revert_repairs", "Back to Raw"
-    kind, otherwise = "REVERT", "Nothing has been repaired"
+    bl_idname = "takewright.revert_repairs"
+    bl_label = "Back to Raw"
+    kind = "REVERT"
+    otherwise = "Nothing has been repaired"
 
 
-class TAKEWRIGHT_OT_auto_clean(EditJob):
+class TAKEWRIGHT_OT_auto_clean(EditOperator):
     """Do what is safe on the whole take: despike, fill, smooth and lock the feet. Mend wrong labels first"""
 
-    bl_idname, bl_label = "takewright.auto_clean", "Auto Clean"
+    bl_idname = "takewright.auto_clean"
+    bl_label = "Auto Clean"
     needs = "solve"
 
     def steps(self, context: Context, take: Object) -> Steps[None]:
-        yield from self.edit(context, take, AutoClean())
+        take = yield from self.edit(context, take, request(remote.fixes.auto_cleaned))
+        self.tell_verdict(context, take)
 
 
-class TAKEWRIGHT_OT_preview_repair(Job):
+class TAKEWRIGHT_OT_preview_repair(WorkerOperator):
     """Show the result in red, in the viewport and on the curves, as the settings change. Nothing is applied"""
 
-    bl_idname, bl_label = "takewright.preview_repair", "Preview"
+    bl_idname = "takewright.preview_repair"
+    bl_label = "Preview"
     bl_options: ClassVar[set[str]] = set()
     needs = "labels"
     kind: EnumProperty(
@@ -104,22 +121,26 @@ class TAKEWRIGHT_OT_preview_repair(Job):
         return super().invoke(context, event)
 
     def steps(self, context: Context, take: Object) -> Steps[None]:
-        kind, session = self.kind, store.session_of(take)
-        if kind != Preview.kind:
-            Preview.clear("" if kind == "NONE" else kind)
-        if not (request := _wanted(context.scene, take)):
+        session = store.session_of(take)
+        if self.kind != Preview.kind:
+            Preview.clear("" if self.kind == "NONE" else self.kind)
+        repair = _request_previewed(context.scene, take)
+        if repair is None:
             return
         try:
-            reply = yield from WORKER.call(Propose(request), store.stored(take))
+            reply = yield from WORKER.call(request(remote.repairs.preview, repair), store.stored(take))
         except BaseException:  # after a refusal or Esc, it must not start again by itself
             Preview.clear()
             raise
-        Preview.made_for, Preview.proposal, Preview.summary = (session, request), reply.answer, reply.summary
+        Preview.made_for = (session, repair)
+        Preview.proposal = reply.answer
+        Preview.summary = reply.answer.summary
 
 
-def _wanted(scene: Scene, take: Object) -> MarkerEdit | None:
+def _request_previewed(scene: Scene, take: Object) -> Edit | None:
+    """None if nothing is being previewed, or if the settings do not allow it. The preview then says why."""
     try:
-        return _request(Preview.kind, scene, take) if Preview.kind else None
+        return _request_repair(Preview.kind, scene, take) if Preview.kind else None
     except TakewrightError as reason:
         Preview.clear(Preview.kind)
         Preview.summary = str(reason)
@@ -127,22 +148,15 @@ def _wanted(scene: Scene, take: Object) -> MarkerEdit | None:
 
 
 def _watch() -> float | None:
+    """A timer, which makes the preview again when the take or the settings have changed."""
     context = bpy.context
     with context.temp_override(window=context.window_manager.windows[0]):
-        take, had = store.current_take(context), Preview.made_for
-        if Preview.kind and take and not Status.job and TAKEWRIGHT_OT_preview_repair.obstacle(context) == "":
-            if (request := _wanted(context.scene, take)) and had != (store.session_of(take), request):
+        if Preview.kind and not TAKEWRIGHT_OT_preview_repair.find_obstacle(context):
+            take = store.current_settings(context).id_data
+            shown = Preview.made_for
+            repair = _request_previewed(context.scene, take)
+            if repair and shown != (store.session_of(take), repair):
                 bpy.ops.takewright.preview_repair("INVOKE_DEFAULT", kind=Preview.kind)
-            elif had and not request:
+            elif shown and not repair:
                 redraw(context)
     return _WATCH if Preview.kind else None
-
-
-CLASSES = (
-    TAKEWRIGHT_OT_fill_gaps,
-    TAKEWRIGHT_OT_despike,
-    TAKEWRIGHT_OT_smooth,
-    TAKEWRIGHT_OT_revert_repairs,
-    TAKEWRIGHT_OT_auto_clean,
-    TAKEWRIGHT_OT_preview_repair,
-)

@@ -14,17 +14,19 @@ def rest_matrix(rig: Object) -> Array:
     """(3, 3) from the rig's own space to the take's: its neutral orientation, at its present size."""
     matrix = np.array(rig.matrix_world.to_3x3())
     size = np.cbrt(np.linalg.det(matrix))
-    if not size > 0 or not np.allclose(matrix.T @ matrix / size**2, np.eye(3), atol=0.01):
+    is_even = size > 0 and np.allclose(matrix.T @ matrix / size**2, np.eye(3), atol=0.01)
+    if not is_even:
         raise TakewrightError(f"{rig.name!r} is mirrored or scaled unevenly: apply its scale first")
-    neutral = np.reshape(rig.takewright_rig.neutral, (3, 3)) if _has_neutral(rig) else _orientation(rig)
+    neutral = np.reshape(rig.takewright_rig.neutral, (3, 3)) if _has_neutral(rig) else _read_orientation(rig)
     return float(f"{size:.5g}") * neutral  # rounded, so that turning it changes nothing
 
 
 def settle(rig: Object, matrix: Array | None = None) -> None:
     """Takes its present orientation as the neutral one, unless it has one. Or that of a former `rest_matrix`."""
     if not _has_neutral(rig):
-        neutral = _orientation(rig) if matrix is None else matrix / np.cbrt(np.linalg.det(matrix))
-        rig.takewright_rig.neutral, rig.takewright_rig.first_bone = neutral.ravel(), _first_bone(rig)
+        neutral = _read_orientation(rig) if matrix is None else matrix / np.cbrt(np.linalg.det(matrix))
+        rig.takewright_rig.neutral = neutral.ravel()
+        rig.takewright_rig.first_bone = _read_first_bone(rig)
 
 
 def forget(rig: Object) -> None:
@@ -38,40 +40,46 @@ def to_stage(rig: Object) -> Matrix:
 
 def follow(rig: Object, meshes: list[Object], take: Object, partner: Object | None) -> None:
     """Has it move with the take. It joins its `partner`, or from the world's origin the take; else it stays put."""
-    if take in _lineage(rig) or rig in _lineage(take):
+    if take in _list_lineage(rig) or rig in _list_lineage(take):
         return
-    if constraint := rig.constraints.get(_FOLLOW):
+    constraint = rig.constraints.get(_FOLLOW)
+    if constraint:
         inverse = constraint.inverse_matrix.copy()
     elif partner:
         moved = partner.matrix_world @ to_stage(partner) @ (rig.matrix_world @ to_stage(rig)).inverted()
         inverse = take.matrix_world.inverted_safe() @ moved
     else:
         inverse = Matrix() if rig.matrix_world.translation.length < 1e-5 else take.matrix_world.inverted_safe()
-    for one in (rig, *(mesh for mesh in meshes if rig not in _lineage(mesh) and not mesh.library)):
-        if not (constraint := one.constraints.get(_FOLLOW)):
+    loose_meshes = [mesh for mesh in meshes if rig not in _list_lineage(mesh) and not mesh.library]
+    for one in (rig, *loose_meshes):
+        constraint = one.constraints.get(_FOLLOW)
+        if not constraint:
             constraint = one.constraints.new("CHILD_OF")
-            constraint.name, constraint.target, constraint.set_inverse_pending = _FOLLOW, take, False
+            constraint.name = _FOLLOW
+            constraint.target = take
+            constraint.set_inverse_pending = False
             constraint.inverse_matrix = inverse
         if constraint.target != take:
             constraint.target = take
 
 
-def _lineage(one: Object | None) -> list[Object]:
-    return [one, *_lineage(one.parent)] if one else []
+def _list_lineage(one: Object | None) -> list[Object]:
+    return [one, *_list_lineage(one.parent)] if one else []
 
 
-def _orientation(rig: Object) -> Array:
+def _read_orientation(rig: Object) -> Array:
     """Without the take's share, and in single precision, as it is stored."""
-    matrix, constraint = rig.matrix_world, rig.constraints.get(_FOLLOW)
+    matrix = rig.matrix_world
+    constraint = rig.constraints.get(_FOLLOW)
     if constraint and constraint.target and constraint.enabled:
         matrix = (constraint.target.matrix_world @ constraint.inverse_matrix).inverted_safe() @ matrix
     return np.array(matrix.to_3x3().normalized(), np.float32).astype(float)
 
 
-def _first_bone(rig: Object) -> Array:
+def _read_first_bone(rig: Object) -> Array:
     """Its axes at rest, which change when the object's rotation is applied."""
     return np.ravel(rig.data.bones[0].matrix_local.to_3x3()) if rig.data.bones else np.zeros(9)
 
 
 def _has_neutral(rig: Object) -> bool:
-    return np.allclose(rig.takewright_rig.first_bone, _first_bone(rig), atol=1e-4) and bool(rig.data.bones)
+    return np.allclose(rig.takewright_rig.first_bone, _read_first_bone(rig), atol=1e-4) and bool(rig.data.bones)

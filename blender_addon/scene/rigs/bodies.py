@@ -29,13 +29,14 @@ def calibration_of(solved: Solved) -> "Actor":
 def refresh(context: Context, actor: PropertyGroup, solved: Solved, scale: float) -> None:
     """Has the actor's tables and body follow the solve."""
     calibrated = f"{zlib.crc32(solved.calibration.encode() or solved.skeleton.heads.tobytes())} {scale}"
-    if is_new := actor.calibrated != calibrated:
+    is_new = actor.calibrated != calibrated
+    if is_new:
         actor.calibrated = calibrated
         if solved.calibration:
             show_set_up(actor, calibration_of(solved))
     body, armature = actor.body, actor.armature.object
     if is_worn(context, actor) and (is_new or body.parent != armature):
-        if _shape_digest(body.data) == actor.body_shape:  # one that the artist has modelled on keeps its shape
+        if _digest_shape(body.data) == actor.body_shape:  # one that the artist has modelled on keeps its shape
             _fit(actor, solved, scale)
         _bind(body, armature)
 
@@ -62,12 +63,17 @@ def show_set_up(actor: PropertyGroup, calibration: "Actor") -> None:
     actor.markers.clear()
     for marker in calibration.marker_rows():
         row = actor.markers.add()
-        row.name, row.bone, row.weight, row.offset = marker.name, marker.bone, marker.weight, marker.offset
+        row.name = marker.name
+        row.bone = marker.bone
+        row.weight = marker.weight
+        row.offset = marker.offset
         row.residual = marker.residual
     actor.bones.clear()
     for name in calibration.skeleton().names:
-        row, turn = actor.bones.add(), Vector(calibration.turns.get(name, (0, 0, 0)))
-        row.name, row.nudge, row.turn = name, calibration.nudges.get(name, (0, 0, 0)), Quaternion(turn).to_euler()
+        row = actor.bones.add()
+        row.name = name
+        row.nudge = calibration.nudges.get(name, (0, 0, 0))
+        row.turn = Quaternion(Vector(calibration.turns.get(name, (0, 0, 0)))).to_euler()
 
 
 def with_tables(calibration: "Actor", actor: PropertyGroup) -> "Actor":
@@ -88,14 +94,15 @@ def with_tables(calibration: "Actor", actor: PropertyGroup) -> "Actor":
 def _fit(actor: PropertyGroup, solved: Solved, scale: float) -> None:
     from takewright.solving.actor import body_mesh
 
-    made, body = body_mesh(calibration_of(solved) if solved.calibration else solved.skeleton), actor.body
+    made = body_mesh(calibration_of(solved) if solved.calibration else solved.skeleton)
+    body = actor.body
     if not body.data.vertices:
         body.data.from_pydata(made.vertices.tolist(), [], made.faces.tolist(), shade_flat=False)
     body.data.vertices.foreach_set("co", (scale * made.vertices).astype(np.float32).ravel())
     if not set(solved.skeleton.names) <= set(body.vertex_groups.keys()):
         _weigh(body, made, solved.skeleton.names)
     body.data.update()
-    actor.body_shape = _shape_digest(body.data)
+    actor.body_shape = _digest_shape(body.data)
 
 
 def _weigh(body: Object, made: "BodyMesh", names: tuple[str, ...]) -> None:
@@ -106,20 +113,21 @@ def _weigh(body: Object, made: "BodyMesh", names: tuple[str, ...]) -> None:
     editable.from_mesh(body.data)
     layer = editable.verts.layers.deform.verify()
     for vertex, bones, weights in zip(editable.verts, made.bones.tolist(), made.weights.tolist(), strict=True):
-        pulls = vertex[layer]
+        groups = vertex[layer]
         for bone, weight in zip(bones, weights, strict=True):
             if weight > 0:
-                pulls[bone] = pulls.get(bone, 0) + weight
+                groups[bone] = groups.get(bone, 0) + weight
     editable.to_mesh(body.data)
     editable.free()
 
 
 def _bind(body: Object, armature: Object) -> None:
     modifier = next((one for one in body.modifiers if one.type == "ARMATURE"), None)
-    body.parent = (modifier or body.modifiers.new("Armature", "ARMATURE")).object = armature
+    modifier = modifier or body.modifiers.new("Armature", "ARMATURE")
+    body.parent = modifier.object = armature
 
 
-def _shape_digest(mesh: Mesh) -> str:
+def _digest_shape(mesh: Mesh) -> str:
     positions = np.empty(3 * len(mesh.vertices), np.float32)
     mesh.vertices.foreach_get("co", positions)
     return str(zlib.crc32(positions.tobytes()))

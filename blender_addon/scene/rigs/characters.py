@@ -1,4 +1,4 @@
-"""Describes an actor's character: its bones, its bone map and its flesh."""
+"""Describes an actor's character: its bones, its bone map and its skin."""
 
 from dataclasses import replace
 
@@ -7,16 +7,17 @@ import numpy as np
 from bpy.types import Depsgraph, Object, PropertyGroup, Scene
 
 from takewright.arrays import Array
-from takewright.baking.rigs import Flesh, Rig
+from takewright.baking.rigs import Rig, RigSkin
 from takewright.body import rig as human
 from takewright.errors import TakewrightError
 
 from .. import armatures
 from . import aiming
 
-_MOST_VERTICES, _MOST_BONES = 20_000, 4  # of a character that are read, and for each of them
-# By the rig's `session_uid`: what it was read from, and the flesh in the rig's own space.
-_flesh: dict[int, tuple[object, Flesh | None]] = {}
+_MOST_VERTICES = 20_000  # of a character that are read
+_MOST_BONES = 4  # for each vertex
+# By the rig's `session_uid`: what it was read from, and the skin in the rig's own space.
+_skins: dict[int, tuple[object, RigSkin | None]] = {}
 
 
 def is_in_scene(scene: Scene, one: Object | None) -> bool:
@@ -34,7 +35,8 @@ def describe(scene: Scene, rig: Object, scale: float, actor: PropertyGroup | Non
         raise TakewrightError(f"{rig.name!r} cannot be keyed: each actor needs an editable armature of their own")
     if actor:
         keep_manual_pairs(actor)
-    matrix, meshes = aiming.rest_matrix(rig), meshes_of(scene, rig)
+    matrix = aiming.rest_matrix(rig)
+    meshes = meshes_of(scene, rig)
     meshes = [one for one in meshes if one.find_armature() == rig] or meshes  # a skin, without what it holds
     described = replace(
         armatures.describe(rig, scale, matrix),
@@ -43,15 +45,19 @@ def describe(scene: Scene, rig: Object, scale: float, actor: PropertyGroup | Non
     )
     names = [bone.name for bone in described.bones]
     source = names, described.meshes, described.bones[-1].head
-    if _flesh.get(rig.session_uid, (None,))[0] != source:
-        _flesh[rig.session_uid] = source, _read_flesh(rig, meshes, names)
-    if flesh := _flesh[rig.session_uid][1]:
-        described = replace(described, flesh=replace(flesh, vertices=flesh.vertices @ matrix.T / scale))
-    return replace(described, reach=tuple(actor.reach), lock=actor.lock_feet, twist=actor.twist) if actor else described
+    read_from, skin = _skins.get(rig.session_uid, (None, None))
+    if read_from != source:
+        skin = _read_skin(rig, meshes, names)
+        _skins[rig.session_uid] = source, skin
+    if skin:
+        described = replace(described, skin=replace(skin, vertices=skin.vertices @ matrix.T / scale))
+    if actor:
+        described = replace(described, reach=tuple(actor.reach), lock=actor.lock_feet, twist=actor.twist)
+    return described
 
 
-def forget_flesh() -> None:
-    _flesh.clear()
+def forget_skins() -> None:
+    _skins.clear()
 
 
 def meshes_of(scene: Scene, rig: Object) -> list[Object]:
@@ -76,41 +82,54 @@ def set_pair(rig: Object, ours: str, theirs: str) -> None:
     for name in [pair.name for pair in pairs if pair.name == ours or (theirs and pair.bone == theirs)]:
         pairs.remove(pairs.find(name))
     pair = pairs.add()
-    pair.name, pair.bone = ours, theirs
+    pair.name = ours
+    pair.bone = theirs
 
 
 def show_pairs(actor: PropertyGroup, pairs: dict[str, str]) -> None:
     actor.mapped = actor.rig.object
     for name in human.NAMES:
         row = actor.bone_map.get(name) or actor.bone_map.add()
-        if (row.name, row.shown, row.bone) != (name, *[pairs.get(name, "")] * 2):
-            row.name, row.shown, row.bone = name, pairs.get(name, ""), pairs.get(name, "")
+        bone = pairs.get(name, "")
+        if (row.name, row.shown, row.bone) != (name, bone, bone):
+            row.name = name
+            row.shown = row.bone = bone  # in this order, so that it does not pass for the artist's choice
 
 
-def _read_flesh(rig: Object, meshes: list[Object], names: list[str]) -> Flesh | None:
+def _read_skin(rig: Object, meshes: list[Object], names: list[str]) -> RigSkin | None:
     """At rest, but with their modifiers, which may mirror or thicken them."""
     if not meshes:
         return None
-    was, rig.data.pose_position = rig.data.pose_position, "REST"
+    index = {name: at for at, name in enumerate(names)}
+    was = rig.data.pose_position
+    rig.data.pose_position = "REST"
     try:
-        graph, index = bpy.context.evaluated_depsgraph_get(), {name: at for at, name in enumerate(names)}
+        graph = bpy.context.evaluated_depsgraph_get()
         stride = 1 + sum(len(mesh.evaluated_get(graph).data.vertices) for mesh in meshes) // _MOST_VERTICES
         rows = np.concatenate([_read_mesh(graph, rig, mesh, index, stride) for mesh in meshes])
     finally:
         rig.data.pose_position = was
     vertices, weights, bones = np.split(rows[rows[:, 3] > 0], [3, 3 + _MOST_BONES], axis=1)
-    return Flesh(vertices, bones.astype(int), weights) if len(vertices) else None
+    return RigSkin(vertices, bones.astype(int), weights) if len(vertices) else None
 
 
 def _read_mesh(graph: Depsgraph, rig: Object, mesh: Object, index: dict[str, int], stride: int) -> Array:
     """For each vertex that is read: its position, its greatest weights, and their bones."""
-    evaluated, deforms = mesh.evaluated_get(graph), {bone.name for bone in rig.data.bones if bone.use_deform}
-    bone_of = {group.index: index[group.name] for group in mesh.vertex_groups if group.name in deforms}
-    rigid = [(1.0, index[mesh.parent_bone])] if mesh.find_armature() != rig and mesh.parent_bone in index else []
-    vertices, rows = evaluated.data.vertices, []
-    for vertex in map(vertices.__getitem__, range(0, len(vertices), stride)):
-        pulls = rigid or [(one.weight, bone_of[one.group]) for one in vertex.groups if one.group in bone_of]
-        weights, bones = zip(*(sorted(pulls, reverse=True) + [(0, 0)] * _MOST_BONES)[:_MOST_BONES], strict=True)
+    evaluated = mesh.evaluated_get(graph)
+    deforming = {bone.name for bone in rig.data.bones if bone.use_deform}
+    bone_of = {group.index: index[group.name] for group in mesh.vertex_groups if group.name in deforming}
+    is_rigid = mesh.find_armature() != rig and mesh.parent_bone in index
+    padding = [(0.0, 0)] * _MOST_BONES
+    vertices = evaluated.data.vertices
+    rows = []
+    for number in range(0, len(vertices), stride):
+        vertex = vertices[number]
+        if is_rigid:
+            influences = [(1.0, index[mesh.parent_bone])]
+        else:
+            influences = [(one.weight, bone_of[one.group]) for one in vertex.groups if one.group in bone_of]
+        strongest = (sorted(influences, reverse=True) + padding)[:_MOST_BONES]
+        weights, bones = zip(*strongest, strict=True)
         rows.append((*vertex.co, *weights, *bones))
     table = np.reshape(rows, (-1, 3 + 2 * _MOST_BONES))
     matrix = np.array(rig.evaluated_get(graph).matrix_world.inverted() @ evaluated.matrix_world)

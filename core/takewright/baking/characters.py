@@ -42,16 +42,16 @@ def with_characters(session: Session, earlier: Session | None, rigs: list[Rig | 
     if not cast:
         return _without_characters(session)
     recipe = hashlib.sha1(repr(cast).encode()).hexdigest()
-    whole, held = session.solves[0].span, [index for index, _ in enumerate(session.props) if not session.ego]
-    changed = _changed(session, earlier, list(cast), recipe) if earlier else None
+    changed = _find_changed(session, earlier, list(cast), recipe) if earlier else None
     if changed and is_empty(changed):
         return session
-    roles = [_role(session.solves[index].with_body_contacts(), rig) for index, rig in cast.items()]
-    played, carried = _retargeted(roles, [session.props[index] for index in held], changed or whole, recipe)
+    roles = [_make_role(session.solves[index].with_body_contacts(), rig) for index, rig in cast.items()]
+    held = () if session.ego else session.props  # an egocentric take's one prop is its camera
+    performances, paths = _retarget(roles, held, changed or session.solves[0].span, recipe)
     solves = [replace(solved, character=None) for solved in session.solves]
-    for index, role, performance in zip(cast, roles, played, strict=True):
+    for index, role, performance in zip(cast, roles, performances, strict=True):
         solves[index] = replace(role.solved, character=performance)
-    props = tuple(replace(session.props[index], carried=path) for index, path in zip(held, carried, strict=True))
+    props = tuple(replace(prop, carried=path) for prop, path in zip(held, paths, strict=True))
     return replace(session, solves=tuple(solves), props=props or session.props)
 
 
@@ -62,54 +62,64 @@ def _without_characters(session: Session) -> Session:
     return replace(session, solves=solves, props=tuple(replace(prop, carried=None) for prop in session.props))
 
 
-def _changed(session: Session, earlier: Session, actors: list[int], recipe: str) -> slice | None:
+def _find_changed(session: Session, earlier: Session, actors: list[int], recipe: str) -> slice | None:
     """The frames to retarget again, or None if the stored result is of no use."""
     if session.props is not earlier.props or len(session.solves) != len(earlier.solves):
         return None
     span = session.solves[0].span
     changed = np.zeros(span.stop - span.start, bool)
-    for now, before in ((session.solves[index], earlier.solves[index]) for index in actors):
+    for index in actors:
+        now, before = session.solves[index], earlier.solves[index]
         if now.character is None or now.character.recipe != recipe or now.span != before.span:
             return None
         changed[now.rows(now.moved_since(before))] = True
         for pin in sorted({*now.pins, *before.pins}, key=lambda pin: pin.start):
             rows = now.rows(overlap(slice(pin.start, pin.stop), span))
-            changed[rows] |= changed[rows].any() or (pin in now.pins) != (pin in before.pins)
+            # A pin holds the limb where it is at the pin's start, so it is made again as a whole.
+            is_new_or_gone = (pin in now.pins) != (pin in before.pins)
+            if is_new_or_gone or changed[rows].any():
+                changed[rows] = True
     frames = covering(changed, span.start)
     return frames if is_empty(frames) else widened(frames, frames_in(_FADE, session.rate), span)
 
 
-def _role(solved: Solved, rig: Rig) -> _Role:
+def _make_role(solved: Solved, rig: Rig) -> _Role:
     try:
-        pairs = rig.matched()
+        pairs = rig.match_bones()
         Humanoid.from_skeleton(rig.skeleton, pairs)  # says what is wrong with the map, before it is relied on
         tree = connected(Humanoid.from_skeleton(rig.body_tree(pairs).skeleton, pairs)).skeleton
         # Twist bones with constraints already get their share.
-        by_itself = any(
-            bone.constrained and bone.name not in pairs.values() for bone in rig.bones if bone.name in tree.names
-        )
-        reach, twist = dict(zip(LIMBS, rig.reach, strict=True)), rig.twist and not (by_itself or rig.is_rigify)
-        return _Role(solved, rig, Character(tree, pairs, _skin(rig, tree), reach, (), rig.lock, twist))
+        unmatched = set(tree.names) - set(pairs.values())
+        twists_itself = rig.is_rigify or any(bone.constrained and bone.name in unmatched for bone in rig.bones)
+        reach = dict(zip(LIMBS, rig.reach, strict=True))
+        character = Character(tree, pairs, _bind_skin(rig, tree), reach, (), rig.lock, rig.twist and not twists_itself)
+        return _Role(solved, rig, character)
     except TakewrightError as error:
         raise TakewrightError(f"cannot key {rig.name!r}: {error}") from error
 
 
-def _skin(rig: Rig, tree: Skeleton) -> Skin | None:
+def _bind_skin(rig: Rig, tree: Skeleton) -> Skin | None:
     """A bone outside the tree moves with its nearest ancestor in it, or on a control rig with the nearest bone."""
-    if rig.flesh is None:
+    if rig.skin is None:
         return None
-    whole, index = rig.skeleton, {name: at for at, name in enumerate(tree.names)}
-    stand_ins, is_control_rig = np.zeros(len(whole.names), int), rig.is_rigify
-    for bone in np.unique(rig.flesh.bones).tolist():
-        line = [whole.names[one] for one in (bone, *ancestors(whole, bone))]
-        above = [index[name] for name in line[: 1 if is_control_rig else None] if name in index]
-        middle = (whole.heads[bone] + whole.tails[bone]) / 2
-        stand_ins[bone] = above[0] if above else length(nearest_on_segment(middle, tree.heads, tree.tails)[1]).argmin()
-    return Skin(rig.flesh.vertices, stand_ins[rig.flesh.bones], rig.flesh.weights).thinned()
+    whole = rig.skeleton
+    index = {name: at for at, name in enumerate(tree.names)}
+    is_control_rig = rig.is_rigify
+    stand_ins = np.zeros(len(whole.names), int)
+    for bone in np.unique(rig.skin.bones).tolist():
+        lineage = [bone] if is_control_rig else [bone, *ancestors(whole, bone)]
+        in_tree = [index[whole.names[one]] for one in lineage if whole.names[one] in index]
+        if in_tree:
+            stand_ins[bone] = in_tree[0]
+        else:
+            middle = (whole.heads[bone] + whole.tails[bone]) / 2
+            _, offsets = nearest_on_segment(middle, tree.heads, tree.tails)
+            stand_ins[bone] = length(offsets).argmin()
+    return Skin(rig.skin.vertices, stand_ins[rig.skin.bones], rig.skin.weights).thinned()
 
 
-def _retargeted(
-    roles: list[_Role], props: list[PropPath], span: slice, recipe: str
+def _retarget(
+    roles: list[_Role], props: tuple[PropPath, ...], span: slice, recipe: str
 ) -> tuple[list[Performance], list[Array]]:
     """Each role's performance and each prop's positions, with the take's frames `span` made anew."""
     first = roles[0].solved
@@ -117,13 +127,14 @@ def _retargeted(
     for pin in sorted((pin for role in roles for pin in role.solved.pins), key=lambda pin: -pin.start):
         if pin.start < window.start < pin.stop:  # it holds the limb where that was at its start
             window = overlap(slice(pin.start, window.stop), first.span)
-    rows, part = first.rows(window), within(span, window)
+    rows = first.rows(window)
+    part = within(span, window)
     motions = [role.solved.motion(window) for role in roles]
-    characters = [replace(role.character, pins=_pins(role.solved, window)) for role in roles]
-    moving = [PropMotion(prop.positions[rows], prop.rotations(rows), _offsets(prop)) for prop in props]
+    characters = [replace(role.character, pins=_list_pins(role.solved, window)) for role in roles]
+    moving = [PropMotion(prop.positions[rows], prop.rotations(rows), _read_offsets(prop)) for prop in props]
     if span == first.span:
         result = retarget_take(motions, characters, moving)
-        played = [_packed(result, index, role, recipe) for index, role in enumerate(roles)]
+        played = [_pack(result, index, role, recipe) for index, role in enumerate(roles)]
         return played, [prop.positions.astype(np.float32) for prop in result.props]
     before = [role.solved.character for role in roles if role.solved.character]
     paths = [prop.carried.copy() for prop in props if prop.carried is not None]
@@ -138,43 +149,49 @@ def _retargeted(
     result = retarget_take(motions, characters, moving, frames=(part.start, part.stop), previous=previous)
     for path, prop in zip(paths, result.props, strict=True):
         path[first.rows(span)] = prop.positions[part]
-    fresh = [_packed(result, index, role, recipe) for index, role in enumerate(roles)]
+    fresh = [_pack(result, index, role, recipe) for index, role in enumerate(roles)]
     return [old.patched(first.rows(span), new, part) for old, new in zip(before, fresh, strict=True)], paths
 
 
-def _offsets(prop: PropPath) -> Array:
-    """Its pivot stands for markers that were not stored."""
+def _read_offsets(prop: PropPath) -> Array:
+    """The prop's markers in its own frame. If they were not stored, its pivot stands for them."""
     return Prop.from_json(prop.text).offsets if prop.text else np.zeros((1, 3))
 
 
-def _pins(solved: Solved, window: slice) -> list[LimbPin]:
-    spans = [(pin.limb, within(overlap(slice(pin.start, pin.stop), window), window)) for pin in solved.pins]
-    return [LimbPin(limb, (span.start, span.stop)) for limb, span in spans if not is_empty(span)]
+def _list_pins(solved: Solved, window: slice) -> list[LimbPin]:
+    pins = []
+    for pin in solved.pins:
+        span = within(overlap(slice(pin.start, pin.stop), window), window)
+        if not is_empty(span):
+            pins.append(LimbPin(pin.limb, (span.start, span.stop)))
+    return pins
 
 
-def _packed(result: Retargeted, index: int, role: _Role, recipe: str) -> Performance:
-    motion, skin, bone_map = result.motions[index], role.character.skin, dict(role.character.bone_map or {})
+def _pack(result: Retargeted, index: int, role: _Role, recipe: str) -> Performance:
+    motion = result.motions[index]
+    skin = role.character.skin
+    bone_map = dict(role.character.bone_map or {})
     contacts = motion.contacts
     assert contacts is not None and contacts.body is not None
     depth = floor_depth(motion, skin, bone_map) if skin else np.zeros(len(motion.root))
     # A foot that rolls is lifted to keep its mesh out of the floor, which is no slide.
-    drift = measure_feet(replace(motion, contacts=replace(contacts, points=contacts.points * (1, 1, 0)))).drift
-    root, soles, misses = (one.astype(np.float32) for one in (motion.root, contacts.points, result.misses[index]))
+    from_above = replace(contacts, points=contacts.points * (1, 1, 0))
+    drift = measure_feet(replace(motion, contacts=from_above)).drift
     return Performance(
         recipe,
         bone_map,
         result.driven[index],
         motion.skeleton,
         motion.rate,
-        float(contacts.floor),
-        float(result.scale),
-        float(result.prop_scale),
-        root,
-        packed_rotations(motion.rotations),
-        contacts.planted,
-        soles,
-        contacts.body,
-        misses,
-        depth.astype(np.float32),
-        drift.astype(np.float32),
+        floor=float(contacts.floor),
+        scale=float(result.scale),
+        prop_scale=float(result.prop_scale),
+        root=motion.root.astype(np.float32),
+        rotations=packed_rotations(motion.rotations),
+        planted=contacts.planted,
+        soles=contacts.points.astype(np.float32),
+        body=contacts.body,
+        misses=result.misses[index].astype(np.float32),
+        depth=depth.astype(np.float32),
+        drift=drift.astype(np.float32),
     )

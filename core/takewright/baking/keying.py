@@ -30,7 +30,9 @@ class Keying:
 
 
 @dataclass(frozen=True, eq=False)
-class Track:
+class KeyTrack:
+    """The keys of one property."""
+
     bone: str  # "" for the object itself
     path: str  # Blender's name for the property
     frames: Array  # (keys,) of the scene
@@ -40,5 +42,7 @@ class Track:
 @dataclass(frozen=True, eq=False)
 class Keys:
     target: Target
-    tracks: list[Track]
-    replaced: list[Track] | None = None  # for each track, the keys that it takes the place of; None for a whole action
+    tracks: list[KeyTrack]
+    replaced: list[KeyTrack] | None = (
+        None  # for each track, the keys that it takes the place of; None for a whole action
+    )

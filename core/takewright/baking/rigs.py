@@ -1,4 +1,7 @@
-"""An armature as plain data: what has to be known of it to turn a motion into its keys."""
+"""An armature as plain data: what has to be known of it to turn a motion into its keys.
+
+A .blend holds digests of the `repr` of a `Rig`, so renaming it, `Bone` or their fields makes saved keys out of date.
+"""
 
 from dataclasses import dataclass, field, replace
 
@@ -37,7 +40,7 @@ OWN_ROOT = Bone("Root", -1, [0, 0, 0], [0, 0.25, 0], np.eye(3).tolist())  # whic
 
 
 @dataclass(frozen=True, eq=False)
-class Flesh:
+class RigSkin:
     """The vertices of a rig's meshes at rest, in metres along the world's axes."""
 
     vertices: Array  # (V, 3)
@@ -55,32 +58,31 @@ class Rig:
     lock: bool = True
     twist: bool = True
     meshes: tuple[int, ...] = ()  # the number of vertices in each
-    flesh: Flesh | None = field(default=None, compare=False, repr=False)
+    skin: RigSkin | None = field(default=None, compare=False, repr=False)
 
     @classmethod
     def from_skeleton(cls, skeleton: Skeleton, scale: float) -> "Rig":
         """Our own armature. Each bone's x is the axis about which it flexes."""
-        count, spans = len(skeleton.names), skeleton.tails - skeleton.heads
+        count = len(skeleton.names)
+        spans = skeleton.tails - skeleton.heads
         along = np.where(length(spans)[:, None] < 1e-4, human.ALONG[:count], unit(spans))
-        axes = frame_from(along, human.AXES[:count, :, 1])[..., [1, 0, 2]] * [1, 1, -1]
+        axes = frame_from(along, human.AXES[:count, :, 1])[..., [1, 0, 2]] * [1, 1, -1]  # a bone points along its y
         tails = skeleton.heads + along * np.maximum(length(spans), _SHORTEST)[:, None]
-        rows = zip(
-            skeleton.names, *(one.tolist() for one in (skeleton.parents, skeleton.heads, tails, axes)), strict=True
-        )
-        return cls("", [Bone(*row) for row in rows], scale, {})
+        columns = (skeleton.parents.tolist(), skeleton.heads.tolist(), tails.tolist(), axes.tolist())
+        return cls("", [Bone(*row) for row in zip(skeleton.names, *columns, strict=True)], scale, {})
 
     @property
     def skeleton(self) -> Skeleton:
-        parents, heads, tails = (
-            np.array([getattr(bone, key) for bone in self.bones]) for key in ("parent", "head", "tail")
-        )
+        parents = np.array([bone.parent for bone in self.bones])
+        heads = np.array([bone.head for bone in self.bones])
+        tails = np.array([bone.tail for bone in self.bones])
         return Skeleton(tuple(bone.name for bone in self.bones), parents, heads, tails)
 
     @property
     def is_rigify(self) -> bool:
         return {"torso", "thigh_fk.L", "thigh_parent.L"} <= {bone.name for bone in self.bones}
 
-    def matched(self) -> dict[str, str]:
+    def match_bones(self) -> dict[str, str]:
         """Our bone names, each with the rig's. A manual pair whose bone is gone is matched again."""
         from takewright.humanoid.matching import match_bones
 
@@ -93,19 +95,20 @@ class Rig:
         """Only the bones that carry the body or may twist with a limb, from the one that has to travel."""
         index = {bone.name: number for number, bone in enumerate(self.bones)}
         if self.is_rigify:  # its controls follow one another as a body's bones do, but through constraints
-            parents = {
-                index[pairs[ours]]: index.get(_carrier(ours, pairs), -1) for ours in human.NAMES if ours in pairs
-            }
-            return self._only(parents)
+            matched = [ours for ours in human.NAMES if ours in pairs]
+            return self._with_only({index[pairs[ours]]: index.get(_find_carrier(ours, pairs), -1) for ours in matched})
         skeleton = self.skeleton
-        lines = [[bone, *ancestors(skeleton, bone)] for bone in range(len(self.bones))]
+        lineages = [[bone, *ancestors(skeleton, bone)] for bone in range(len(self.bones))]
         parts = {index[theirs]: ours for ours, theirs in pairs.items()}
-        shared = [bone for bone in lines[index[pairs["Hips"]]] if all(bone in lines[one] for one in parts)]
-        top = next((bone for bone in shared if not self.bones[bone].connected), 0)
-        owners = [next((parts[bone] for bone in line if bone in parts), "") for line in lines]
-        ends = [bone for bone, owner in enumerate(owners) if bone in parts or owner.endswith(("Arm", "Leg"))]
-        kept = sorted({bone for end in ends for bone in lines[end] if bone >= top})
-        return self._only({bone: self.bones[bone].parent for bone in kept})
+        above_all = [bone for bone in lineages[index[pairs["Hips"]]] if all(bone in lineages[one] for one in parts)]
+        top = next((bone for bone in above_all if not self.bones[bone].connected), 0)
+        wanted = set()
+        for bone, lineage in enumerate(lineages):
+            nearest_part = next((parts[one] for one in lineage if one in parts), "")
+            if bone in parts or nearest_part.endswith(("Arm", "Leg")):
+                wanted.update(lineage)
+        kept = sorted(bone for bone in wanted if bone >= top)
+        return self._with_only({bone: self.bones[bone].parent for bone in kept})
 
     def root_above(self, name: str) -> Bone:
         """The bone that carries root motion."""
@@ -115,14 +118,17 @@ class Rig:
         if not line:
             raise TakewrightError(f"{self.name!r} has no bone above {name!r} for root motion: press Add Root Bone")
         # Importers put bones of their own above a rig's root.
-        return next((self.bones[one] for one in line if self.bones[one].name.lower() == "root"), self.bones[line[-1]])
+        named_root = (one for one in line if self.bones[one].name.lower() == "root")
+        return self.bones[next(named_root, line[-1])]
 
-    def _only(self, parents: dict[int, int]) -> "Rig":
-        place = {old: new for new, old in enumerate(parents)}
-        bones = [replace(self.bones[old], parent=place.get(parent, -1)) for old, parent in parents.items()]
+    def _with_only(self, parents: dict[int, int]) -> "Rig":
+        """`parents` gives the parent of each bone that stays, both by their present indices."""
+        new_index = {old: new for new, old in enumerate(parents)}
+        bones = [replace(self.bones[old], parent=new_index.get(parent, -1)) for old, parent in parents.items()]
         return replace(self, bones=bones)
 
 
-def _carrier(name: str, pairs: dict[str, str]) -> str:
+def _find_carrier(name: str, pairs: dict[str, str]) -> str:
+    """The rig's bone for the nearest matched bone of ours above `name`, or "" if there is none."""
     above: Array = np.flatnonzero(human.CARRIES[:, human.INDEX[name]])[:-1]
     return next((pairs[human.NAMES[bone]] for bone in above[::-1] if human.NAMES[bone] in pairs), "")

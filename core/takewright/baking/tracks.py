@@ -1,12 +1,12 @@
 """Turns poses into the keys of curves: about each bone's own axes, in its rotation mode, at the wanted rate."""
 
 from dataclasses import dataclass, field
+from math import ceil
 
 import numpy as np
 
 from takewright.arrays import Array, length, unit
-from takewright.baking.keying import Keying, Track
-from takewright.baking.reduction import BLOCK, needed_keys
+from takewright.baking.keying import Keying, KeyTrack
 from takewright.baking.rigs import Bone
 from takewright.maths.euler import continuous_angles
 from takewright.maths.interpolation import interpolate
@@ -16,6 +16,8 @@ from takewright.spans import covering, is_empty
 # Each mode's property, and the least that its values change by when the bone turns by a radian.
 _PATHS = {"QUATERNION": ("rotation_quaternion", 1 / 2), "AXIS_ANGLE": ("rotation_axis_angle", 1 / 3)}
 _EULER = "rotation_euler", 1 / np.sqrt(3)
+BLOCK = 512  # keys; the first of each block stays, so that a change can be reduced without the other blocks
+_LONG = 128  # keys; a longer stretch is halved, since splitting a repeating motion at its worst key takes many rounds
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,56 +45,63 @@ class Poses:
 
     def is_like(self, other: "Poses") -> bool:
         """Whether the two give the same curves over the same frames."""
-        these, those = ([(one.bone, one.is_location) for one in poses.channels] for poses in (self, other))
+        these = [(one.bone, one.is_location) for one in self.channels]
+        those = [(one.bone, one.is_location) for one in other.channels]
         return these == those and np.array_equal(self.times, other.times)
 
 
-def whole_tracks(poses: Poses, keying: Keying) -> list[Track]:
-    frames = _key_frames(poses, keying)
+def make_whole_tracks(poses: Poses, keying: Keying) -> list[KeyTrack]:
+    frames = _choose_key_frames(poses, keying)
+    tracks = [_make_track(poses, channel, frames, slice(None), keying) for channel in poses.channels]
     # One key each, so that the switches belong to our action and the artist's other actions keep theirs.
-    switches = [
-        Track(bone, f'["{name}"]', frames[:1], np.array([[value]])) for (bone, name), value in poses.switches.items()
-    ]
-    return [_track(poses, channel, frames, slice(0, len(frames)), keying) for channel in poses.channels] + switches
+    for (bone, name), value in poses.switches.items():
+        tracks.append(KeyTrack(bone, f'["{name}"]', frames[:1], np.array([[value]])))
+    return tracks
 
 
-def changed_tracks(before: Poses, after: Poses, keying: Keying) -> list[tuple[Track, Track]]:
+def find_changed_tracks(before: Poses, after: Poses, keying: Keying) -> list[tuple[KeyTrack, KeyTrack]]:
     """For each channel that differs, the old and the new keys of the stretch in which it does."""
-    frames, pairs = _key_frames(after, keying), []
+    frames = _choose_key_frames(after, keying)
+    pairs = []
     for old, new in zip(before.channels, after.channels, strict=True):
         if np.array_equal(old.values, new.values):
             continue
         if new.is_euler or keying.whole_frames:  # a change may add a whole turn to all the angles after it
-            keys = covering(_values(before, old, frames, keying) != _values(after, new, frames, keying))
+            keys = covering(_convert_values(before, old, frames, keying) != _convert_values(after, new, frames, keying))
         else:
             keys = covering(old.values != new.values)
-        if not is_empty(keys):
-            if keying.angle:
-                keys = slice(max(keys.start - 1, 0) // BLOCK * BLOCK, -(-keys.stop // BLOCK) * BLOCK + 1)
-            pairs.append((_track(before, old, frames, keys, keying), _track(after, new, frames, keys, keying)))
+        if is_empty(keys):
+            continue
+        if keying.angle:  # keys are reduced in whole blocks
+            keys = slice(max(keys.start - 1, 0) // BLOCK * BLOCK, ceil(keys.stop / BLOCK) * BLOCK + 1)
+        pairs.append((_make_track(before, old, frames, keys, keying), _make_track(after, new, frames, keys, keying)))
     return pairs
 
 
-def _key_frames(poses: Poses, keying: Keying) -> Array:
+def _choose_key_frames(poses: Poses, keying: Keying) -> Array:
     if not keying.whole_frames:
         return poses.times
     frames = np.arange(np.ceil(poses.times[0] - 1e-6), poses.times[-1] + 1e-6)
     return frames if len(frames) else np.round(poses.times[:1])
 
 
-def _track(poses: Poses, channel: Channel, frames: Array, keys: slice, keying: Keying) -> Track:
-    frames, values = frames[keys], _values(poses, channel, frames, keying, keys)
-    path, per_radian = _PATHS.get(channel.bone.mode, _EULER)
-    path, tolerance = (
-        ("location", keying.distance * poses.scale) if channel.is_location else (path, keying.angle * per_radian)
-    )
-    kept = needed_keys(frames, values, tolerance) if keying.angle else slice(None)
-    return Track(channel.bone.name, path, frames[kept].astype(np.float32), values[kept].astype(np.float32))
+def _make_track(poses: Poses, channel: Channel, frames: Array, keys: slice, keying: Keying) -> KeyTrack:
+    values = _convert_values(poses, channel, frames, keying, keys)
+    frames = frames[keys]
+    if channel.is_location:
+        path = "location"
+        tolerance = keying.distance * poses.scale
+    else:
+        path, per_radian = _PATHS.get(channel.bone.mode, _EULER)
+        tolerance = keying.angle * per_radian
+    kept = reduce_keys(frames, values, tolerance) if keying.angle else slice(None)
+    return KeyTrack(channel.bone.name, path, frames[kept].astype(np.float32), values[kept].astype(np.float32))
 
 
-def _values(poses: Poses, channel: Channel, frames: Array, keying: Keying, keys: slice = slice(None)) -> Array:
-    """Those of Blender's property, at `frames[keys]`."""
-    read, bone = slice(None) if channel.is_euler else keys, channel.bone
+def _convert_values(poses: Poses, channel: Channel, frames: Array, keying: Keying, keys: slice = slice(None)) -> Array:
+    """The values of Blender's property at `frames[keys]`."""
+    bone = channel.bone
+    read = slice(None) if channel.is_euler else keys  # each angle depends on those before it
     values = interpolate(frames[read], poses.times, channel.values) if keying.whole_frames else channel.values[read]
     if channel.is_location:
         return values @ np.array(bone.location_axes or bone.axes) * poses.scale
@@ -107,3 +116,26 @@ def _values(poses: Poses, channel: Channel, frames: Array, keying: Keying, keys:
     order = bone.mode[::-1]
     angles = continuous_angles(from_quaternions(quaternions).transpose(1, 2, 0), order)
     return angles[[order.index(axis) for axis in "XYZ"]].T[keys]
+
+
+def reduce_keys(times: Array, values: Array, tolerance: float) -> Array:
+    """Indices of the keys (N, D) to keep, so that no dropped one is further than `tolerance` from the lines.
+
+    This is the method of Douglas and Peucker, run on all the stretches between kept keys at once.
+    """
+    kept = np.zeros(len(times), bool)
+    kept[::BLOCK] = kept[-1] = True
+    while True:
+        keys = np.flatnonzero(kept)
+        errors = length(interpolate(times, times[keys], values[keys]) - values)
+        worst = np.maximum.reduceat(errors, keys)
+        failing = worst > tolerance
+        long = np.diff(keys, append=keys[-1]) > _LONG
+        if not failing.any():
+            return keys
+        stretch = np.cumsum(kept) - 1
+        peaks = np.flatnonzero((failing & ~long)[stretch] & (errors == worst[stretch]))
+        _, first_peaks = np.unique(stretch[peaks], return_index=True)
+        kept[peaks[first_peaks]] = True
+        halved = np.flatnonzero(failing & long)
+        kept[(keys[halved] + keys[halved + 1]) // 2] = True

@@ -20,26 +20,37 @@ def layout_title(layout: Layout) -> str:
     return _TITLES.get(layout.name, f"layout {layout.name}")
 
 
-def sticks(places: Array) -> Array:
-    """Pairs of markers (sticks, 2): the shortest tree along the bones, and each marker's nearest two on its own."""
+def choose_sticks(positions: Array) -> Array:
+    """Returns the pairs of markers (sticks, 2) to draw a line between, from their template positions (markers, 3).
+
+    They are the shortest tree along the bones, and each marker's nearest two on its own limb.
+    """
     body = surface()
-    bones = body.bones[body.nearest(places), 0]
+    bones = body.bones[body.nearest(positions), 0]
     bones[bones == rig.INDEX["Spine"]] = rig.INDEX["Hips"]  # or the legs would not hang from a high waist
-    steps = (rig.CARRIES[:, bones, None] != rig.CARRIES[:, None, bones]).sum(0)  # joints between two markers
-    related = rig.CARRIES[np.ix_(bones, bones)]
-    costs = np.sqrt(squared_distances(places, places)) + 0.03 * steps + ~(related | related.T)
+    joints_between = (rig.CARRIES[:, bones, None] != rig.CARRIES[:, None, bones]).sum(0)
+    carries = rig.CARRIES[np.ix_(bones, bones)]
+    on_other_limbs = ~(carries | carries.T)
+    costs = np.sqrt(squared_distances(positions, positions)) + 0.03 * joints_between + on_other_limbs
     np.fill_diagonal(costs, np.inf)
-    pairs = {(one, int(other)) for one, row in enumerate(costs) for other in row.argsort()[:2] if row[other] < 0.35}
-    joined = np.arange(len(places)) == 0
-    while not joined.all():
-        one, other = np.unravel_index(np.where(np.outer(joined, ~joined), costs, np.inf).argmin(), costs.shape)
-        pairs.add((int(one), int(other)))
-        joined[other] = True
-    return np.unique(np.sort(np.array(list(pairs), int).reshape(-1, 2)), axis=0)
+
+    pairs = set()
+    for marker, row in enumerate(costs):
+        pairs |= {(marker, int(other)) for other in row.argsort()[:2] if row[other] < 0.35}
+    in_tree = np.arange(len(positions)) == 0
+    while not in_tree.all():
+        leaving_tree = np.where(np.outer(in_tree, ~in_tree), costs, np.inf)
+        inside, outside = np.unravel_index(leaving_tree.argmin(), costs.shape)
+        pairs.add((int(inside), int(outside)))
+        in_tree[outside] = True
+    sticks = np.array(list(pairs), int).reshape(-1, 2)
+    return np.unique(np.sort(sticks), axis=0)
 
 
 @dataclass(frozen=True, eq=False)
-class Mannequin:
+class LayoutFigure:
+    """The template body, wearing a layout."""
+
     layout: Layout
     vertices: Array  # (vertices, 3) of the template's skin
     triangles: Array
@@ -47,8 +58,8 @@ class Mannequin:
     normals: Array  # (markers, 3)
 
 
-def mannequin(layout: Layout) -> Mannequin:
-    """The template body, wearing the layout.
+def dress_template(layout: Layout) -> LayoutFigure:
+    """Puts the layout on the template body.
 
     The skin is stored as points alone, so each is joined to its neighbours as they lie in its tangent plane.
     """
@@ -57,13 +68,16 @@ def mannequin(layout: Layout) -> Mannequin:
     body = surface()
     planes = frame_from(body.normals, np.array([0.31, 0.53, 0.79]))[..., 1:]
     fans = []
-    for vertex, near in enumerate(KDTree(body.unfolded).query(body.unfolded, _NEIGHBOURS)[1]):
+    _, neighbours = KDTree(body.unfolded).query(body.unfolded, _NEIGHBOURS)
+    for vertex, near in enumerate(neighbours):
         near = near[body.normals[near] @ body.normals[vertex] > 0]
         if len(near) > 3:
-            flat = Delaunay((body.skin[near] - body.skin[vertex]) @ planes[vertex], qhull_options="QJ").simplices
-            fans.append(near[flat[(flat == 0).any(1)]])
+            in_plane = (body.skin[near] - body.skin[vertex]) @ planes[vertex]
+            corners = Delaunay(in_plane, qhull_options="QJ").simplices
+            touches_vertex = (corners == 0).any(1)
+            fans.append(near[corners[touches_vertex]])
     triangles = np.concatenate(fans)
-    triangles = triangles[np.unique(np.sort(triangles), axis=0, return_index=True)[1]]
+    _, distinct = np.unique(np.sort(triangles), axis=0, return_index=True)
     normals = unit(body.normals[body.nearest(layout.places)])
     markers = layout.places + _STANDOFF * normals
-    return Mannequin(layout, body.skin, triangles, markers, normals)
+    return LayoutFigure(layout, body.skin, triangles[distinct], markers, normals)

@@ -25,7 +25,8 @@ class PropPath:
 
     @classmethod
     def from_track(cls, track: "PropTrack", start: int, is_defined: bool) -> "PropPath":
-        positions, quaternions = track.positions.astype(np.float32), continuous_quaternions(track.rotations)
+        positions = track.positions.astype(np.float32)
+        quaternions = continuous_quaternions(track.rotations)
         columns = track.columns.astype(np.int16)
         return cls(track.prop.name, start, positions, quaternions, track.prop.to_json(), is_defined, columns)
 

@@ -10,7 +10,7 @@ from takewright.editing.ego_refined import Refined
 from takewright.editing.props import PropPath
 from takewright.editing.solved import Solved
 from takewright.errors import TakewrightError
-from takewright.review.verdict import Review
+from takewright.review.verdict import Review, Verdict
 from takewright.takes import LabelledTake, MarkerCloud
 from takewright.tracks import MarkerTracks, as_tracks
 
@@ -36,21 +36,33 @@ class Repairs:
 
     @classmethod
     def none(cls, shape: tuple[int, ...]) -> "Repairs":
-        return cls(np.full((*shape, 3), np.nan, np.float32), np.zeros(shape, bool), np.zeros(shape, np.float16))
+        """No repair at all, for a take of this shape (frames, markers)."""
+        points = np.full((*shape, 3), np.nan, np.float32)
+        return cls(points, np.zeros(shape, bool), np.zeros(shape, np.float16))
 
     @property
     def touched(self) -> Array:
-        """(frames, markers)"""
+        """The mask (frames, markers) of the samples that a repair has changed."""
         return self.filled | np.isfinite(self.points[..., 0])
 
     def without(self, samples: Array) -> "Repairs | None":
-        """With the raw data back in the mask (frames, markers). None if nothing is left."""
+        """With the raw data back in the mask `samples` (frames, markers). None if no repair is left."""
         touched = self.touched
         if not (touched & ~samples).any():
             return None
         if not (touched & samples).any():
             return self
-        return Repairs(np.where(samples[..., None], np.nan, self.points), self.filled & ~samples, self.weights)
+        points = np.where(samples[..., None], np.nan, self.points)
+        return Repairs(points, self.filled & ~samples, self.weights)
+
+
+@dataclass(frozen=True, eq=False)
+class Proposal:
+    """The samples that a repair would change, for a preview."""
+
+    span: slice
+    points: Array  # (frames of `span`, markers, 3); NaN for those that it would leave
+    summary: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +73,7 @@ class Session:
     solves: tuple[Solved, ...] = ()
     props: tuple[PropPath, ...] = ()
     refined: Refined | None = None
-    review: Review | None = None  # as of the last edit; None in a take that release 0.1 saved
+    review: Review | None = None  # as of the last edit; None until there is a solve, and if release 0.1 saved it
 
     @property
     def cloud(self) -> MarkerCloud:
@@ -79,7 +91,8 @@ class Session:
 
     @property
     def span(self) -> slice:
-        return slice(0, len(self.source.points if isinstance(self.source, MarkerCloud) else self.source.times))
+        samples = self.source.points if isinstance(self.source, MarkerCloud) else self.source.times
+        return slice(0, len(samples))
 
     @property
     def labelled(self) -> Labels:
@@ -90,6 +103,10 @@ class Session:
     @property
     def take(self) -> LabelledTake:
         return self.labelled.take
+
+    @property
+    def verdict(self) -> Verdict | None:
+        return self.review.verdict if self.review else None
 
     def marker(self, name: str) -> int:
         if name not in self.take.names:
@@ -120,16 +137,18 @@ class Session:
 
     def excerpt(self, span: slice) -> LabelledTake:
         """Some frames of the take as it was captured."""
-        take, cloud = self.take, self.cloud.excerpt(span)
-        columns = take.columns[span].astype(int)
-        return replace(take, cloud=cloud, columns=columns, confidence=take.confidence[span], mends=())
+        columns = self.take.columns[span].astype(int)
+        confidence = self.take.confidence[span]
+        return replace(self.take, cloud=self.cloud.excerpt(span), columns=columns, confidence=confidence, mends=())
 
     def points(self, frames: Array | slice, markers: Array | slice = slice(None)) -> Array:
         """(frames, markers, 3) with the repairs in place; NaN in the gaps."""
-        points = take_rows(self.cloud.points[frames], self.take.columns[frames][:, markers].astype(int))
+        columns = self.take.columns[frames][:, markers].astype(int)
+        points = take_rows(self.cloud.points[frames], columns)
         if self.repairs is None:
             return points
-        repaired, filled = self.repairs.points[frames][:, markers], self.repairs.filled[frames][:, markers]
+        repaired = self.repairs.points[frames][:, markers]
+        filled = self.repairs.filled[frames][:, markers]
         return np.where(filled[..., None] | np.isfinite(repaired), repaired, points)
 
     def tracks(self, span: slice) -> MarkerTracks:
@@ -144,13 +163,24 @@ class Session:
     def changed_since(self, earlier: "Session", to_the_solver: bool = True) -> Array:
         """(frames, markers): where the label or the repair differs. The solver does not see a fill with no weight."""
         changed = self.take.columns != earlier.take.columns
-        if self.repairs is not earlier.repairs:
-            now, before = (one or Repairs.none(changed.shape) for one in (self.repairs, earlier.repairs))
-            moved = (now.points != before.points) & ~(np.isnan(now.points) & np.isnan(before.points))
-            repaired = moved[..., 0] | moved[..., 1] | moved[..., 2] | (now.filled != before.filled)
-            changed |= repaired & (self._pulls(now) | earlier._pulls(before)) if to_the_solver else repaired
-        return changed
+        if self.repairs is earlier.repairs:
+            return changed
+        after = self.repairs or Repairs.none(changed.shape)
+        before = earlier.repairs or Repairs.none(changed.shape)
+        both_unrepaired = np.isnan(after.points) & np.isnan(before.points)
+        moved = (after.points != before.points) & ~both_unrepaired
+        repaired = moved[..., 0] | moved[..., 1] | moved[..., 2] | (after.filled != before.filled)
+        if to_the_solver:
+            repaired &= self._has_weight(after) | earlier._has_weight(before)
+        return changed | repaired
 
-    def _pulls(self, repairs: Repairs) -> Array:
-        is_made_up = repairs.filled | (self.take.columns < 0)
-        return ~is_made_up | (np.isfinite(repairs.points[..., 0]) & (repairs.weights != 0))
+    def _has_weight(self, repairs: Repairs) -> Array:
+        """The mask (frames, markers) of the samples that pull on the solve."""
+        is_measured = ~repairs.filled & (self.take.columns >= 0)
+        is_weighted_fill = np.isfinite(repairs.points[..., 0]) & (repairs.weights != 0)
+        return is_measured | is_weighted_fill
+
+
+def split_summary(result: Session | tuple[Session, str]) -> tuple[Session, str]:
+    """An edit returns the new session, with or without a line that tells the artist what it did."""
+    return (result, "") if isinstance(result, Session) else result

@@ -1,6 +1,5 @@
 """The artist's changes to an actor's calibration, and the marker names that they give."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 from takewright.editing.session import Session
@@ -11,14 +10,8 @@ from takewright.solving.set_up import SetUp
 def with_earlier_set_up(actor: Actor, earlier: Actor) -> Actor:
     """What was set up on the earlier calibration wins over what this one brings."""
     new, old = actor.set_up, earlier.set_up
-    return actor.with_set_up(
-        SetUp({**new.markers, **old.markers}, {**new.nudges, **old.nudges}, {**new.turns, **old.turns})
-    )
-
-
-def for_labelling(session: Session, known: Sequence[Actor]) -> tuple[Session, list[Actor]]:
-    """Without the names that set-ups give to markers, which the layout does not know. Solving gives them back."""
-    return with_marker_names(session, as_set_up=False), [actor.with_set_up(SetUp()) for actor in known]
+    merged = SetUp({**new.markers, **old.markers}, {**new.nudges, **old.nudges}, {**new.turns, **old.turns})
+    return actor.with_set_up(merged)
 
 
 def with_marker_names(session: Session, as_set_up: bool = True) -> Session:
@@ -28,7 +21,8 @@ def with_marker_names(session: Session, as_set_up: bool = True) -> Session:
     take = session.take
     markers = list(take.markers)
     for solved in session.solves:
-        actor, own = Actor.from_json(solved.calibration), session.markers_of(solved.owner)
+        actor = Actor.from_json(solved.calibration)
+        own = session.markers_of(solved.owner)
         names = [row.name for row in actor.marker_rows()] if as_set_up else actor.markers
         taken = {markers[index].name for index in own}
         for index in own:
@@ -38,4 +32,5 @@ def with_marker_names(session: Session, as_set_up: bool = True) -> Session:
                 markers[index] = replace(markers[index], name=wanted)
     if all(new is old for new, old in zip(markers, take.markers, strict=True)):
         return session
-    return replace(session, labels=replace(session.labels, take=replace(take, markers=tuple(markers))))
+    labels = replace(session.labels, take=replace(take, markers=tuple(markers)))
+    return replace(session, labels=labels)

@@ -12,14 +12,16 @@ _PRECISION = 1 / 20  # of the time between samples, to which a key's frame must 
 
 
 def hour_of(timecode: str) -> str:
+    """The timecode at which its hour began."""
     return re.sub(r":\d\d:\d\d([:;]).*", r":00:00\g<1>00", timecode)
 
 
 def start_frame(cloud: MarkerCloud, frame_rate: float, origin: str) -> float:
     """`origin` is the timecode of frame 0. Files seldom state the timecode's rate, so it is taken to be the scene's."""
-    step, timecode = frame_rate / cloud.rate, cloud.extras.timecode
+    step = frame_rate / cloud.rate
+    timecode = cloud.extras.timecode
     if timecode:
-        start = _frames(timecode, frame_rate, step) - _frames(origin, frame_rate, step)
+        start = _count_frames(timecode, frame_rate, step) - _count_frames(origin, frame_rate, step)
     else:
         start = (cloud.convention.first_frame - 1) * step
     if np.spacing(np.float32(abs(start))) > _PRECISION * step:  # Blender keeps a key's frame in 32 bits
@@ -28,12 +30,16 @@ def start_frame(cloud: MarkerCloud, frame_rate: float, origin: str) -> float:
     return start
 
 
-def _frames(timecode: str, frame_rate: float, step: float) -> float:
-    if not (found := _TIMECODE.fullmatch(timecode.strip())):
+def _count_frames(timecode: str, frame_rate: float, step: float) -> float:
+    """The scene's frames from midnight to the timecode, whose subframes are `step` frames each."""
+    found = _TIMECODE.fullmatch(timecode.strip())
+    if not found:
         raise TakewrightError(f"{timecode!r} is not a timecode such as 01:00:00:00")
     hours, minutes, seconds, frames, subframes = (int(one or 0) for one in found.group(1, 2, 3, 5, 6))
-    counted, minutes = round(frame_rate), 60 * hours + minutes
+    minutes += 60 * hours
+    counted = round(frame_rate)
     if frames >= counted:
         raise TakewrightError(f"timecode {timecode} counts more than {counted} frames a second: set the scene's rate")
-    dropped = 2 * round(counted / 30) * (minutes - minutes // 10) if found[4] == ";" else 0
-    return (60 * minutes + seconds) * counted + frames - dropped + subframes * step
+    if found[4] == ";":  # drop-frame timecode skips numbers at each minute but every tenth
+        frames -= 2 * round(counted / 30) * (minutes - minutes // 10)
+    return (60 * minutes + seconds) * counted + frames + subframes * step

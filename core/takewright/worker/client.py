@@ -12,9 +12,8 @@ from typing import Any, TypeAlias, TypeVar
 from takewright.baking.keying import Keying
 from takewright.editing import archive
 from takewright.errors import TakewrightError
-from takewright.worker.mailbox import mailboxes
-from takewright.worker.messages import NO_MEMORY, Call, Reply, Stored, WorkerFault
-from takewright.worker.requests.base import Answer, Request
+from takewright.worker.messages import NO_MEMORY, Call, Reply, Stored, WorkerFault, open_mailboxes
+from takewright.worker.remote import Answer, Request
 
 Result = TypeVar("Result")
 # Work that yields its stage and the share that is done. Closing it cancels it.
@@ -23,13 +22,15 @@ Steps: TypeAlias = Generator[tuple[str, float], None, Result]
 _LOG_TAIL = 8000  # characters of a dead worker's output that are shown
 # How a process ends when memory runs out: SIGKILL, or Windows' STATUS_NO_MEMORY or STATUS_COMMITMENT_LIMIT.
 _OUT_OF_MEMORY = (-9, 0xC0000017, 0xC000012D)
+# -P keeps the current folder off the import path, and -s the user's own packages.
+_PYTHON_OPTIONS = ("-P", "-s", "-X", "utf8", "-X", "faulthandler")
 
 
 class Client:
     def __init__(self, device: Callable[[], str] = lambda: "auto") -> None:
         self._device = device
         self.process: subprocess.Popen[bytes] | None = None
-        self._held: dict[str, str] = {}
+        self._held: dict[str, str] = {}  # the stamps of the parts that the worker holds
 
     def start(self) -> None:
         """Does nothing if the worker is running. Starting it early hides the second that it takes."""
@@ -37,29 +38,18 @@ class Client:
             return
         self.stop()
         self._folder = tempfile.TemporaryDirectory(prefix="takewright-", ignore_cleanup_errors=True)
-        self._requests, self._replies = mailboxes(Path(self._folder.name))
+        self._requests, self._replies = open_mailboxes(Path(self._folder.name))
         self._log = Path(self._folder.name, "log.txt")  # on Windows the worker's own console is hidden
-        # Blender's Python does not know where an extension's wheels are. -P keeps the current folder out, and -s the
-        # user's own packages.
+        # Blender's Python does not know where an extension's wheels are.
+        import_path = os.pathsep.join(filter(None, sys.path))
         with self._log.open("wb") as log:
             self.process = subprocess.Popen(
-                [
-                    sys.executable,
-                    "-P",
-                    "-s",
-                    "-X",
-                    "utf8",
-                    "-X",
-                    "faulthandler",
-                    "-m",
-                    "takewright.worker.server",
-                    self._folder.name,
-                ],
+                [sys.executable, *_PYTHON_OPTIONS, "-m", "takewright.worker.server", self._folder.name],
                 stdin=subprocess.PIPE,
                 stdout=log,
                 stderr=log,
                 bufsize=0,
-                env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+                env=os.environ | {"PYTHONPATH": import_path},
                 creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
             )
 
@@ -68,10 +58,11 @@ class Client:
             with self.process:
                 self.process.kill()
             self._folder.cleanup()
-        self.process, self._held = None, {}
+        self.process = None
+        self._held = {}
 
     def call(
-        self, request: Request[Answer], take: Stored | None = None, keying: Keying | None = None
+        self, request: Request[Answer], take: Stored | None = None, keying: Keying | None = None, afresh: bool = False
     ) -> Steps[Reply[Answer]]:
         """Runs a request, on `take` if it needs one. With `keying`, the reply holds the keys that have to change.
 
@@ -79,8 +70,8 @@ class Client:
         """
         try:
             self.start()
-            parts = None if take is None else self._lacking(take)
-            reply = yield from self._exchange(Call(request, parts, keying, self._device()))
+            parts = None if take is None else self._read_missing_parts(take)
+            reply = yield from self._exchange(Call(request, parts, keying, afresh, self._device()))
         except BaseException as error:
             self.stop()
             if isinstance(error, MemoryError):
@@ -91,28 +82,31 @@ class Client:
         if isinstance(reply, TakewrightError):
             self._held = {}
             raise reply
-        self._held |= dict(take.stamps if take else {}) | reply.stamps
+        if take:
+            self._held.update(take.stamps)
+        self._held.update(reply.stamps)
         return reply
 
-    def _lacking(self, take: Stored) -> dict[str, bytes]:
+    def _read_missing_parts(self, take: Stored) -> dict[str, bytes]:
         return {name: take.read(name) for name in archive.PARTS if self._held.get(name) != take.stamps[name]}
 
     def _exchange(self, call: Call) -> Steps[Reply[Any] | TakewrightError]:
-        process, progress = self.process, ("Starting", 0.0)
+        process = self.process
+        progress = ("Starting", 0.0)
         assert process and process.stdin
         self._replies.report(*progress)
         self._requests.post(call)
         with suppress(OSError):  # a worker that has died is reported below
             process.stdin.write(b"\n")
         while (reply := self._replies.collect()) is None:
-            if (code := process.poll()) is not None:
-                raise self._death(code)
+            if process.poll() is not None:
+                raise self._explain_death(process.returncode)
             progress = self._replies.progress() or progress
             yield progress
         return reply
 
-    def _death(self, code: int) -> WorkerFault:
+    def _explain_death(self, code: int) -> WorkerFault:
         output = self._log.read_text("utf-8", "replace")[-_LOG_TAIL:]
-        starved = code in _OUT_OF_MEMORY or "MemoryError" in output
-        advice = "memory may have run out, so try a range of the take" if starved else "try again"
+        is_out_of_memory = code in _OUT_OF_MEMORY or "MemoryError" in output
+        advice = "memory may have run out, so try a range of the take" if is_out_of_memory else "try again"
         return WorkerFault(f"the worker process ended with code {code} and nothing was changed: {advice}", output)

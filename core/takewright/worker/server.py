@@ -7,16 +7,15 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-from takewright.baking.keys import changed_keys
+from takewright.baking.keys import find_changed_keys
+from takewright.baking.rigs import Rig
 from takewright.editing import archive
 from takewright.editing.reviewing import reviewed
-from takewright.editing.session import Session
+from takewright.editing.session import Session, split_summary
 from takewright.errors import TakewrightError
-from takewright.runtime.devices import use_device
+from takewright.runtime.devices import device_used, use_device
 from takewright.runtime.progress import Progress
-from takewright.worker.mailbox import mailboxes
-from takewright.worker.messages import NO_MEMORY, Call, Reply, WorkerFault, new_stamp
-from takewright.worker.requests.base import Task
+from takewright.worker.messages import NO_MEMORY, Call, Reply, WorkerFault, new_stamp, open_mailboxes
 
 _NAP = 0.01  # seconds between tries at a locked message
 
@@ -45,18 +44,40 @@ class Worker:
         if call.parts:
             self._session = archive.decode_changes(call.parts, self._session)
         earlier = None if call.parts is None else self._session
-        task = Task(earlier, self._progress)
-        answer = call.request.run(task)
-        if task.held and (earlier is None or _differs(task.held, earlier)):
-            task.held = reviewed(task.held)
-        parts = archive.encode_changes(task.held, earlier) if task.held else {}
-        # Going on from what was stored makes the next result the same, whether or not the worker is restarted.
-        stored, keys = archive.decode_changes(parts, earlier) if parts else self._session, []
-        if task.held and call.keying:
+        answer = call.request(earlier, self._progress)
+        if not _is_edit(answer):
+            return Reply(answer, "", [], {}, {}, [], device_used())
+
+        session, summary = split_summary(answer)
+        if call.keying:
+            session = self._retarget(session, None if call.afresh else earlier, call.keying.rigs)
+        # The review comes last, so that it describes the motion that is keyed.
+        if earlier is None or call.afresh or _differs(session, earlier):
+            session = reviewed(session)
+        parts = archive.encode_changes(session, earlier)
+        keys = []
+        if call.keying:
             self._progress("Making keys", 0.95)
-            keys = changed_keys(task.held, earlier, call.keying)
-        self._session = stored
-        return Reply(answer, task.summary, [], parts, {name: new_stamp() for name in parts}, keys)
+            keys = find_changed_keys(session, earlier, call.keying)
+        if parts:
+            # Going on from what was stored makes the next result the same, whether or not the worker is restarted.
+            self._session = archive.decode_changes(parts, earlier)
+        stamps = {name: new_stamp() for name in parts}
+        return Reply(None, summary, [], parts, stamps, keys, device_used())
+
+    def _retarget(self, session: Session, earlier: Session | None, rigs: list[Rig | None]) -> Session:
+        from takewright.baking.characters import with_characters  # which an import of markers need not wait for
+
+        if any(rigs):
+            self._progress("Retargeting", 0.93)
+        return with_characters(session, earlier, rigs)
+
+
+def _is_edit(answer: object) -> bool:
+    match answer:
+        case Session() | (Session(), str()):
+            return True
+    return False
 
 
 def _differs(session: Session, earlier: Session) -> bool:
@@ -64,7 +85,7 @@ def _differs(session: Session, earlier: Session) -> bool:
 
 
 def main() -> None:
-    calls, replies = mailboxes(Path(sys.argv[1]))
+    calls, replies = open_mailboxes(Path(sys.argv[1]))
     worker = Worker(replies.report)
     for _ in sys.stdin:  # which ends when the client does, however it ends
         while (call := calls.collect()) is None:

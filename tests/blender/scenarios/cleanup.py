@@ -108,13 +108,13 @@ def check_several_markers_are_picked_repaired_and_used_as_donors():
     assert picked(take) == ["C7"] and "longer than 0.02 s" in stage.said(ops.fill_gaps)
     with stage.refused("three or more"):
         ops.set_donors()
-    request = stage.addon("operators.cleanup.repairs")._request("FILL", bpy.context.scene, take)
-    assert set(request.donors) == {"LFHD", "RFHD", "LBHD", "RBHD"}
+    request = stage.addon("operators.cleanup.repairs")._request_repair("FILL", bpy.context.scene, take)
+    assert set(request.kwargs["donors"]) == {"LFHD", "RFHD", "LBHD", "RBHD"}
 
 
 def check_a_preview_changes_nothing_and_shows_what_is_then_applied():
     take = stage.solved()
-    settings, before, preview = take.takewright, stage.stamps(take), stage.addon("scene.preview").Preview
+    settings, before, preview = take.takewright, stage.stamps(take), stage.addon("scene.picks").Preview
     red, settings.marker, settings.cutoff = stage.addon("overlays.curves").PREVIEWED, "LFIN", 3
     assert not len(in_colour(timeline(take, {"CURVES"}).line_arrays(), red))
     for kind, operator in (("FILL", ops.fill_gaps), ("SMOOTH", ops.smooth)):
@@ -159,9 +159,9 @@ def check_the_health_view_shows_each_gap_in_its_markers_row():
     take = stage.solved()
     session, size = take.takewright.session(), (1440, 700)
     bars = in_colour(timeline(take, {"HEALTH"}, (-8, 81.999), size).arrays(), stage.addon("overlays.band").GAP)
-    band = stage.addon("overlays.timeline").bands(bpy.context.scene.takewright.overlays, session, size, 1, True)[
-        "HEALTH"
-    ]
+    band = stage.addon("overlays.timeline").lay_out_bands(
+        bpy.context.scene.takewright.overlays, session, size, 1, True
+    )["HEALTH"]
     shown = np.zeros(session.take.columns.shape, bool)
     for corners in bars.reshape(-1, 6, 2)[1:]:  # the first is the legend's
         name = stage.addon("overlays.health").name_at(session, "BODY", band, corners[:, 1].mean())
@@ -209,7 +209,7 @@ def check_a_characters_mesh_selects_its_take():
     for mesh in (skin, hat):
         stage.select(mesh)
         assert stage.addon("scene.store").current_take(bpy.context) == first
-        assert not stage.addon("scene.sources").selected_objects(bpy.context)
+        assert not stage.addon("scene.sources").find_marker_objects(bpy.context)
 
 
 def check_a_verdict_is_told_and_the_files_labels_can_be_trusted():

@@ -1,5 +1,6 @@
 """Root motion, clips, and the files that a game takes."""
 
+import json
 import re
 from pathlib import Path
 
@@ -159,12 +160,54 @@ def check_a_batch_writes_a_file_for_each_take_and_leaves_the_scene_alone():
     Path("shoot/broken.c3d").write_bytes(b"not a take")
     stage.select(take)
     before, told = inventory(), stage.said(ops.export_batch, directory=stage.path("shoot"))
-    assert "Wrote 2 of 3" in told and "broken.c3d was not written" in told and inventory() == before
-    assert sorted(path.name for path in Path("shoot/clips").iterdir()) == ["one.glb", "two.glb"]
-    assert "one.c3d was skipped" in stage.said(ops.export_batch, directory=stage.path("shoot"))
+    assert "Wrote 2 of 3" in told and "'broken' was not written" in told and inventory() == before, told
+    written = {path.name for path in Path("shoot/clips").glob("[!.]*")}
+    assert written == {"one.glb", "two.glb", "batch-report.json", "batch-report.html"}, written
+    entries = json.loads(Path("shoot/clips/batch-report.json").read_text("utf-8"))["takes"]
+    one = next(entry for entry in entries if entry["name"] == "one")
+    assert one["verdict"] == take.takewright.session().verdict.grade and one["problems"] and one["files"] == ["one.glb"]
+    assert "2 were up to date and skipped" in stage.said(ops.export_batch, directory=stage.path("shoot"))
     rig, mesh, first = read_back("shoot/clips/one.glb")
     apart = furthest([vertices(mesh, first + frame) for frame in (0, 19, 71)], shown)
     assert apart < 0.002, apart
+
+
+def check_a_batch_cleans_as_the_button_does_and_replaces_a_changed_file_only_when_told():
+    take, rig = played()
+    mesh, frames = clothe(rig), range(0, 72, 6)
+    assert ops.update_keys() == {"FINISHED"}
+    plain = [vertices(mesh, 1 + frame) for frame in frames]
+    assert ops.auto_clean() == {"FINISHED"}
+    cleaned = [vertices(mesh, 1 + frame) for frame in frames]
+    Path("dailies").mkdir()
+    takewright.write_markers("dailies/one.c3d", stage.demo().cloud)
+    folder, result = stage.path("dailies"), Path("dailies/clips/one.glb")
+    stage.select(take)
+    assert "Wrote 1 of 1" in stage.said(ops.export_batch, directory=folder)
+    result.write_bytes(b"edited")
+    assert "tick Replace" in stage.said(ops.export_batch, directory=folder, clean=True)
+    assert result.read_bytes() == b"edited"
+    assert "skipped" not in stage.said(ops.export_batch, directory=folder, clean=True, replace=True)
+    assert "skipped" not in stage.said(ops.export_batch, directory=folder, clean=True, replace=True)
+    assert "Auto clean: " in Path("dailies/clips/batch-report.html").read_text("utf-8")
+    rig, mesh, first = read_back(str(result))
+    exported = [vertices(mesh, first + frame) for frame in frames]
+    apart = furthest(exported, cleaned), furthest(exported, plain)
+    assert apart[0] < 0.001 < apart[1], apart
+
+
+def check_the_buffer_of_a_gltf_replaces_only_an_unchanged_one_of_its_own():
+    take, rig = played()
+    clothe(rig)
+    path, buffer = stage.path("own.gltf"), Path("own.bin")
+    buffer.write_bytes(b"another program's")
+    with stage.refused("tick Overwrite"):
+        ops.export_character(filepath=path)
+    assert buffer.read_bytes() == b"another program's" and not Path(path).exists()
+    assert ops.export_character(filepath=path, overwrite=True) == {"FINISHED"}
+    whole = buffer.read_bytes()
+    add_clip(take, "Walk", 15, 40)
+    assert ops.export_character(filepath=path) == {"FINISHED"} and buffer.read_bytes() != whole
 
 
 def check_the_manuals_examples_run():

@@ -29,7 +29,7 @@ def check_every_operator_has_a_tooltip_and_a_reason_when_greyed_out():
         if not operator.poll():
             with stage.refused("poll() "):
                 operator()
-            assert getattr(bpy.types, operator.idname()).obstacle(bpy.context), name
+            assert getattr(bpy.types, operator.idname()).find_obstacle(bpy.context), name
     stage.imported()
     with stage.refused("Run Label & Solve first"):
         ops.lock_feet()

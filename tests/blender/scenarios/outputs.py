@@ -26,10 +26,10 @@ def check_rotations_are_continuous_through_whole_turns():
 
 def check_keys_at_the_scene_rate_and_reduced():
     take = stage.solved()
-    settings, outputs = take.takewright, stage.addon("scene.outputs")
-    assert not outputs.is_out_of_date(bpy.context.scene, take)
+    settings, targets = take.takewright, stage.addon("scene.targets")
+    assert not targets.is_out_of_date(bpy.context.scene, take)
     settings.key_rate = "SCENE"
-    assert outputs.is_out_of_date(bpy.context.scene, take) and ops.update_keys() == {"FINISHED"}
+    assert targets.is_out_of_date(bpy.context.scene, take) and ops.update_keys() == {"FINISHED"}
     stage.swap(take, "LKNE", "RKNE", 101, 133)
     for keys in stage.keys(stage.armature_of(take).animation_data.action).values():
         assert np.array_equal(keys[:, 0], np.arange(1, 73))

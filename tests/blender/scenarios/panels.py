@@ -9,7 +9,7 @@ from stage import ops
 _FUNCTIONS = bpy.types.UILayout.bl_rna.functions
 
 
-class Layout:
+class FakeLayout:
     """Stands in for a UILayout, which exists only in a window. `drawn` gathers texts, operators and properties."""
 
     def __init__(self, drawn):
@@ -75,7 +75,7 @@ def instance(kind, layout):
 
 
 def draw(kind, drawn):
-    instance(kind, Layout(drawn)).draw(context())
+    instance(kind, FakeLayout(drawn)).draw(context())
     return drawn
 
 

@@ -37,7 +37,7 @@ def check_a_prop_is_defined_pivoted_renamed_and_found_in_another_take():
         ops.define_prop(name="Box", radius=0.01)
     scene.cursor.location = PATH[100]
     assert ops.define_prop(name="Box") == ops.pivot_prop() == ops.rename_prop(name="Sword") == {"FINISHED"}
-    assert len(stage.addon("overlays.bodies").prop_columns(take.takewright.session(), 100)) == 4
+    assert len(stage.addon("overlays.bodies").list_prop_columns(take.takewright.session(), 100)) == 4
     assert ops.save_prop(filepath=stage.path("sword.json")) == ops.forget_prop(name="Sword") == {"FINISHED"}
     assert ops.label_and_solve() == {"FINISHED"} and [one.name for one in take.children if not one.data] == ["Sword"]
     np.testing.assert_allclose(position(take, 300), PATH[300], atol=0.001)

@@ -302,15 +302,15 @@ def check_a_limb_is_pinned_through_later_solves_and_let_go():
 
 def check_the_problem_list_describes_the_character_whose_lock_can_be_turned_off():
     take, _ = played()
-    actor, outputs = take.takewright.actors[0], stage.addon("scene.outputs")
+    actor, targets = take.takewright.actors[0], stage.addon("scene.targets")
 
     def slides():
-        faults = contact_faults(take.takewright.session().solves[0])
-        return next(one.sizes.max() for one in faults if one.kind == "SLIDING")
+        problems = take.takewright.session().review.problems
+        return max((one.size for one in problems if one.kind == "sliding"), default=0)
 
     assert slides() == 0
     actor.lock_feet = False
-    assert outputs.is_out_of_date(bpy.context.scene, take) and ops.update_keys() == {"FINISHED"} and slides() > 0.01
+    assert targets.is_out_of_date(bpy.context.scene, take) and ops.update_keys() == {"FINISHED"} and slides() > 0.01
     actor.lock_feet, actor.reach = True, (1, 1, 0, 0)
     assert ops.update_keys() == {"FINISHED"} and slides() > 0.01
 
@@ -330,7 +330,7 @@ def check_a_thick_mesh_is_kept_out_of_the_floor():
 
 def check_a_hands_contact_is_added_drawn_and_kept():
     take = stage.solved()
-    settings, lanes = take.takewright, stage.addon("overlays.bodies").contact_lanes
+    settings, lanes = take.takewright, stage.addon("overlays.bodies").get_contact_lanes
     stage.set_range(take, 100, 140)
     stage.go_to(120)
     drawn, settings.feet, settings.sole_part = amount(painted(take)), "Right", "Hand"

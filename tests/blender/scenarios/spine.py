@@ -12,8 +12,8 @@ import stage
 from stage import ops
 
 import takewright
-from takewright.worker.requests.markers import MakeDemo
-from takewright.worker.requests.solving import SolveAgain
+from takewright.worker import remote
+from takewright.worker.remote import request
 
 
 def check_posed_bones_agree_with_the_cores_joints():
@@ -40,12 +40,13 @@ def check_the_operators_never_load_onnx_runtime_into_blender():
 import os, sys, bpy, addon_utils
 addon_utils.enable({stage.PACKAGE!r}, default_set=True)
 bpy.ops.takewright.import_markers(filepath="walk.c3d")
+print("Waited for SciPy:", "scipy" in sys.modules)
 bpy.ops.takewright.label_and_solve()
 print("Loaded:", "onnxruntime" in sys.modules, flush=True)
 os._exit(0)
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    assert "Loaded: False" in done.stdout, done.stdout + done.stderr
+    assert "Loaded: False" in done.stdout and "SciPy: False" in done.stdout, done.stdout + done.stderr
 
 
 def check_the_device_preference_reaches_the_worker():
@@ -87,7 +88,7 @@ def check_a_take_that_cannot_be_solved_stays_as_it_was():
 
 def check_a_worker_that_dies_gives_a_message_and_is_replaced():
     take, worker = stage.solved(), stage.addon("operators.base").WORKER
-    steps = worker.call(SolveAgain(slice(0, 300)), stage.addon("scene.store").stored(take))
+    steps = worker.call(request(remote.solve_edits.solve_range, slice(0, 300)), stage.addon("scene.store").stored(take))
     next(steps)
     worker.process.kill()
     try:
@@ -102,7 +103,7 @@ def check_a_worker_that_dies_gives_a_message_and_is_replaced():
 def check_a_fault_in_the_worker_leaves_its_traceback_in_a_text():
     base = stage.addon("operators.base")
     with (
-        patch.object(stage.addon("operators.importing"), "MakeDemo", lambda _: MakeDemo("long")),
+        patch.object(stage.addon("operators.importing"), "request", lambda function, *_: request(function, "long")),
         stage.refused("Text Editor"),
     ):
         ops.load_demo()
@@ -112,7 +113,7 @@ def check_a_fault_in_the_worker_leaves_its_traceback_in_a_text():
 def check_a_change_of_the_unit_scale_is_followed():
     take = stage.imported()
     bpy.context.scene.unit_settings.scale_length = 0.01
-    assert np.allclose(stage.addon("scene.viewports").take_matrix(take).diagonal()[:3], 100)
+    assert np.allclose(stage.addon("scene.editors").take_matrix(take).diagonal()[:3], 100)
     assert ops.label_and_solve() == {"FINISHED"} and stage.pose_error(take, scale=100) < 0.001
     bpy.context.scene.unit_settings.scale_length = 1
     assert stage.addon("scene.targets").is_out_of_date(bpy.context.scene, take)

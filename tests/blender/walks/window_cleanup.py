@@ -49,7 +49,7 @@ def plant_twenty_faults():
 
 
 def fault_of(row):
-    problem = stage.addon("scene.problem_list")._problem_of(row)
+    problem = stage.addon("scene.problem_list")._read_row(row)
     return next(
         (one for one in known["faults"] if one.is_listed_as(row.kind, problem.markers, row.start, row.stop)), None
     )
@@ -59,7 +59,7 @@ def in_timeline(view, sample=None, name=None):
     """The window's pixel of a sample in a view, in a marker's row or else half way up. With no sample, on the names."""
     region = ui.region(editor="DOPESHEET_EDITOR")
     with ui.inside(editor="DOPESHEET_EDITOR"):
-        band = stage.addon("overlays.timeline").bands_in(bpy.context, session())[view]
+        band = stage.addon("overlays.timeline").find_views(bpy.context, session())[view]
     rows = range(int(band.bottom), int(band.top))
     rows = [y for y in rows if not name or stage.addon("overlays.health").name_at(session(), "BODY", band, y) == name]
     x = 30 if sample is None else region.view2d.view_to_region(1 + stage.STEP * sample, 0, clip=False)[0]
@@ -92,7 +92,7 @@ def read_the_health_view():
 
 
 def preview_a_fix():
-    settings, preview = take().takewright, stage.addon("scene.preview").Preview
+    settings, preview = take().takewright, stage.addon("scene.picks").Preview
     with ui.inside():
         ops.show_view(view="CURVES")
         settings.problem_index = next(index for index, row in enumerate(settings.problems) if row.kind == "SLIP")
@@ -150,7 +150,7 @@ def use_the_pie_and_a_box():
 
 
 def preview_a_filter():
-    settings, preview = take().takewright, stage.addon("scene.preview").Preview
+    settings, preview = take().takewright, stage.addon("scene.picks").Preview
     gap = next(fault for fault in known["faults"] if fault.kind == "GAP")
     stage.addon("scene.picks").pick(settings, gap.names[:1])
     settings.only_picked, bpy.context.scene.takewright.overlays.curves = True, {"POSITION", "SPEED"}
@@ -158,7 +158,7 @@ def preview_a_filter():
     stage.set_range(take(), gap.span.start - 150, gap.span.start - 10)
     follow(gap.span.start - 80, 4.2, turn=50)
     frames = 1 + stage.STEP * (gap.span.start + np.array([-200, 80]))
-    stage.addon("scene.timelines").show_frames(ui.window(), ui.area("DOPESHEET_EDITOR"), *frames)
+    stage.addon("scene.editors").show_frames(ui.window(), ui.area("DOPESHEET_EDITOR"), *frames)
     yield from open_panels("Repair", "repairs", "labels")
     with ui.inside():
         ops.preview_repair("INVOKE_DEFAULT", kind="SMOOTH")

@@ -1,6 +1,7 @@
 """Corrects labels by hand. Whatever the artist decides is pinned, so that labelling again keeps it."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -27,29 +28,33 @@ class PointRun:
 
 def tracklet_at(cloud: MarkerCloud, frame: int, column: int) -> PointRun:
     """The unbroken run of points through one point, whichever columns it passes through."""
-    whole, reach = slice(0, len(cloud.points)), _FIRST_REACH
-    if not (0 <= frame < whole.stop and 0 <= column < cloud.points.shape[1]) or np.isnan(
-        cloud.points[frame, column, 0]
-    ):
+    count, width = cloud.points.shape[:2]
+    if not (0 <= frame < count and 0 <= column < width) or np.isnan(cloud.points[frame, column, 0]):
         raise TakewrightError("the picked point is not seen at this frame")
+    reach = _FIRST_REACH
     while True:
-        window = widened(slice(frame, frame + 1), reach, whole)
+        window = widened(slice(frame, frame + 1), reach, slice(0, count))
         points = Points.from_cloud(replace(cloud, points=cloud.points[window]))
         ids = Tracklets.from_links(points, link_frames(points)).ids
         row = frame - window.start
-        rows, indices = np.nonzero(ids == ids[row, points.columns[row] == column])
+        picked_id = ids[row, points.columns[row] == column]
+        rows, indices = np.nonzero(ids == picked_id)
         frames = rows + window.start
-        if not (frames[0] == window.start > 0 or frames[-1] + 1 == window.stop < whole.stop):
+        may_start_earlier = window.start > 0 and frames[0] == window.start
+        may_end_later = window.stop < count and frames[-1] + 1 == window.stop
+        if not (may_start_earlier or may_end_later):
             return PointRun(frames, points.columns[rows, indices])
         reach *= 4
 
 
 def run_of(session: Session, frame: int, column: int, span: slice | None) -> PointRun:
     """A point's tracklet, or its part in `span`. A labelled point is followed through `span` by its label."""
-    wearer = np.flatnonzero(session.take.columns[frame] == column)
-    if span is not None and column >= 0 and len(wearer):
-        return run_of_marker(session, wearer[0], span)
-    run, span = tracklet_at(session.cloud, frame, column), span or session.span
+    markers = np.flatnonzero(session.take.columns[frame] == column)
+    if span is not None and column >= 0 and len(markers):
+        return run_of_marker(session, markers[0], span)
+    run = tracklet_at(session.cloud, frame, column)
+    if span is None:
+        return run
     kept = (run.frames >= span.start) & (run.frames < span.stop)
     return PointRun(run.frames[kept], run.columns[kept])
 
@@ -60,56 +65,72 @@ def run_of_marker(session: Session, marker: int, span: slice) -> PointRun:
 
 
 def assign(session: Session, run: PointRun, name: str | None) -> Session:
-    """Give the points a label, or with None make them ghosts. Points that had the label are left without one."""
+    """Gives the points a label, or with None makes them ghosts. Points that had the label are left without one."""
     if not len(run.frames):
         raise TakewrightError("the picked point is not seen in that range")
-    labels = _copied(session.labelled)
+    labels = _copy(session.labelled)
     take = labels.take
-    rows, losers = np.nonzero(take.columns[run.frames] == run.columns[:, None])
-    lost = run.frames[rows], losers
-    take.columns[lost], take.confidence[lost], labels.pinned[lost] = -1, 0, False
+    rows, former_markers = np.nonzero(take.columns[run.frames] == run.columns[:, None])
+    lost = run.frames[rows], former_markers
+    take.columns[lost] = -1
+    _set_pinned(labels, lost)
     labels.ghosts[run.frames, run.columns] = name is None
     if name is not None:
         given = run.frames, session.marker(name)
-        take.columns[given], take.confidence[given], labels.pinned[given] = run.columns, 1, True
+        take.columns[given] = run.columns
+        _set_pinned(labels, given)
     return with_labels(session, labels)
 
 
+def assign_point(session: Session, frame: int, column: int, name: str | None, span: slice | None) -> Session:
+    """Labels the point in a `column` of the cloud at `frame`, through `span` or else through its tracklet."""
+    return assign(session, run_of(session, frame, column, span), name)
+
+
+def swap_tracklet(session: Session, first: str, second: str, frame: int) -> Session:
+    """Swaps two labels for as long as the first marker's point at `frame` is tracked without a break."""
+    column = session.take.columns[frame, session.marker(first)]
+    frames = tracklet_at(session.cloud, frame, column).frames
+    return swap(session, first, second, slice(frames[0], frames[-1] + 1))
+
+
 def swap(session: Session, first: str, second: str, span: slice) -> Session:
-    pair, labels = [session.marker(first), session.marker(second)], _copied(session.labelled)
+    pair = [session.marker(first), session.marker(second)]
     if first == second:
         raise TakewrightError("a swap needs two different markers")
-    columns = labels.take.columns
-    columns[span, pair] = columns[span, pair[::-1]]
-    labels.take.confidence[span, pair] = labels.pinned[span, pair] = columns[span, pair] >= 0
+    labels = _copy(session.labelled)
+    labels.take.columns[span, pair] = labels.take.columns[span, pair[::-1]]
+    _set_pinned(labels, (span, pair))
     return with_labels(session, labels)
 
 
 def confirm(session: Session, names: tuple[str, ...], span: slice) -> Session:
     """Pins the labels as they are."""
-    markers, labels = [session.marker(name) for name in names], _copied(session.labelled)
-    labels.take.confidence[span, markers] = labels.pinned[span, markers] = labels.take.columns[span, markers] >= 0
+    labels = _copy(session.labelled)
+    _set_pinned(labels, (span, [session.marker(name) for name in names]))
     return replace(session, labels=labels)
 
 
 def unpin(session: Session, span: slice) -> Session:
     """The labels stay as they are until the take is labelled again."""
-    labels = _copied(session.labelled)
-    labels.pinned[span], labels.ghosts[span] = False, False
+    labels = _copy(session.labelled)
+    labels.pinned[span] = False
+    labels.ghosts[span] = False
     return replace(session, labels=labels)
 
 
 def with_labels(session: Session, labels: Labels) -> Session:
     """A repair was made for the point that its marker had then, so it goes when the label moves."""
-    repairs = session.repairs if session.labels and labels.take.names == session.take.names else None
-    return replace(
-        session, labels=labels, repairs=repairs and repairs.without(labels.take.columns != session.take.columns)
-    )
+    repairs = None
+    if session.repairs and labels.take.names == session.take.names:
+        repairs = session.repairs.without(labels.take.columns != session.take.columns)
+    return replace(session, labels=labels, repairs=repairs)
 
 
 def pins_in(labels: Labels, span: slice) -> list[Pin]:
-    """For the labeller, with frames counted from the start of `span`."""
-    take, pins = labels.take.with_actor_names(labels.aliases), []
+    """The artist's labels and ghosts as the labeller takes them, with frames counted from the start of `span`."""
+    take = labels.take.with_actor_names(labels.aliases)
+    pins = []
     for marker in np.flatnonzero(labels.pinned[span].any(0)):
         columns = np.where(labels.pinned[span, marker], take.columns[span, marker], -1)
         for column in np.unique(columns[columns >= 0]).tolist():
@@ -119,6 +140,13 @@ def pins_in(labels: Labels, span: slice) -> list[Pin]:
     return pins
 
 
-def _copied(labels: Labels) -> Labels:
+def _set_pinned(labels: Labels, samples: tuple[Any, Any]) -> None:
+    """Makes the labels certain and pinned at `samples`, an index of frames and markers. A gap is neither."""
+    is_labelled = labels.take.columns[samples] >= 0
+    labels.take.confidence[samples] = is_labelled
+    labels.pinned[samples] = is_labelled
+
+
+def _copy(labels: Labels) -> Labels:
     take = replace(labels.take, columns=labels.take.columns.copy(), confidence=labels.take.confidence.copy())
     return replace(labels, take=take, pinned=labels.pinned.copy(), ghosts=labels.ghosts.copy())

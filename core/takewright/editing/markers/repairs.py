@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from takewright.arrays import runs
-from takewright.editing.session import Repairs, Session
+from takewright.editing.session import Proposal, Repairs, Session, split_summary
 from takewright.maths.series import frames_in
 from takewright.motion import Motion
 from takewright.repair.filters import filter_markers
@@ -14,7 +14,7 @@ from takewright.repair.gaps import describe_gaps, fill_gaps
 from takewright.repair.settings import SETTINGS
 from takewright.repair.spikes import remove_spikes
 from takewright.selection import Frames, Names, chosen
-from takewright.spans import is_empty, overlap, widened, within
+from takewright.spans import covering, is_empty, overlap, widened, within
 from takewright.tracks import MarkerTracks
 
 
@@ -27,33 +27,27 @@ def filled(
     donors: Names = None,
     tolerance: float = SETTINGS.tolerance,
 ) -> tuple[Session, str]:
-    """The session, and a line on what was filled and what was left."""
-    window = _window(session, span, markers)
-    before, inner = session.tracks(window), within(span, window)
-    after = fill_gaps(
-        before,
-        method,
-        (inner.start, inner.stop),
-        markers,
-        longest,
-        guides(session, window),
-        donors=donors,
-        tolerance=tolerance,
-    )
+    """Fills the gaps that reach into `span`, as `fill_gaps` does. Also returns a line on what was filled and left."""
+    window = _find_window(session, span, markers)
+    before = session.tracks(window)
+    inner = within(span, window)
+    frames = (inner.start, inner.stop)
+    motions = guides(session, window)
+    after = fill_gaps(before, method, frames, markers, longest, motions, donors=donors, tolerance=tolerance)
     return with_repairs(session, window, before, after), describe_gaps(after.gaps)
 
 
 def despiked(session: Session, span: slice, markers: Names, threshold: float) -> Session:
-    return _repaired(session, span, markers, lambda tracks, at: remove_spikes(tracks, at, markers, threshold))
+    return _apply(session, span, markers, lambda tracks, at: remove_spikes(tracks, at, markers, threshold))
 
 
 def smoothed(session: Session, span: slice, markers: Names, cutoff: float) -> Session:
-    return _repaired(session, span, markers, lambda tracks, at: filter_markers(tracks, cutoff, at, markers))
+    return _apply(session, span, markers, lambda tracks, at: filter_markers(tracks, cutoff, at, markers))
 
 
 def dropped(session: Session, span: slice, markers: Names) -> Session:
     """With a gap in place of these samples."""
-    return _repaired(session, span, markers, lambda tracks, at: tracks.without(tracks.selected(at, markers)))
+    return _apply(session, span, markers, lambda tracks, at: tracks.without(tracks.selected(at, markers)))
 
 
 def reverted(session: Session, span: slice, markers: Names) -> Session:
@@ -62,22 +56,33 @@ def reverted(session: Session, span: slice, markers: Names) -> Session:
     return replace(session, repairs=session.repairs and session.repairs.without(samples))
 
 
+def preview(session: Session, edit: Callable[[Session], Session | tuple[Session, str]]) -> Proposal:
+    """What an edit to the markers would change."""
+    edited, summary = split_summary(edit(session))
+    changed = edited.changed_since(session, to_the_solver=False)
+    span = covering(changed)
+    points = np.where(changed[span, :, None], edited.points(span), np.nan)
+    return Proposal(span, points.astype(np.float32), summary or f"Changes {changed.sum():,} samples")
+
+
 def guides(session: Session, window: slice) -> list[Motion]:
     """Each actor's motion in `window`, for a fill to follow. Their markers are NaN in frames that are not solved."""
     motions = []
     for solved in session.solves:
-        if not is_empty(part := overlap(window, solved.span)):
-            markers = np.full((window.stop - window.start, solved.residuals_mm.shape[1], 3), np.nan, np.float32)
-            markers[within(part, window)] = solved.markers(part)
-            motions.append(
-                replace(solved.motion(slice(part.start, part.start + 1)), actor=solved.owner, markers=markers)
-            )
+        part = overlap(window, solved.span)
+        if is_empty(part):
+            continue
+        markers = np.full((window.stop - window.start, solved.residuals_mm.shape[1], 3), np.nan, np.float32)
+        markers[within(part, window)] = solved.markers(part)
+        one_frame = solved.motion(slice(part.start, part.start + 1))  # a fill reads nothing of the pose
+        motions.append(replace(one_frame, actor=solved.owner, markers=markers))
     return motions
 
 
 def with_repairs(session: Session, window: slice, before: MarkerTracks, after: MarkerTracks) -> Session:
     """`before` are the session's tracks in `window`, and `after` what a repair made of them."""
-    changed = (after.present != before.present) | (after.present & (after.points != before.points).any(2))
+    moved = after.present & (after.points != before.points).any(2)
+    changed = moved | (after.present != before.present)
     if not changed.any():
         return session
     earlier = session.repairs or Repairs.none(session.take.columns.shape)
@@ -88,18 +93,22 @@ def with_repairs(session: Session, window: slice, before: MarkerTracks, after: M
     return replace(session, repairs=repairs)
 
 
-def _repaired(
+def _apply(
     session: Session, span: slice, markers: Names, repair: Callable[[MarkerTracks, Frames], MarkerTracks]
 ) -> Session:
-    window = _window(session, span, markers)
-    before, inner = session.tracks(window), within(span, window)
+    window = _find_window(session, span, markers)
+    before = session.tracks(window)
+    inner = within(span, window)
     return with_repairs(session, window, before, repair(before, (inner.start, inner.stop)))
 
 
-def _window(session: Session, span: slice, markers: Names) -> slice:
+def _find_window(session: Session, span: slice, markers: Names) -> slice:
     """The range, with the whole of any gap that reaches into it, and the context that a fill is tried on."""
     unseen = session.take.columns[:, chosen(markers, session.take.names, "marker")] < 0
-    gaps = [gap for marker in (unseen & ~unseen.all(0)).T for gap in runs(marker)]
-    ends = [end for gap in gaps if gap[0] < span.stop and gap[1] > span.start for end in gap]
-    whole = slice(min([span.start, *ends]), max([span.stop, *ends]))
+    unseen &= ~unseen.all(0)  # a marker that was not worn has no gaps
+    whole = span
+    for marker in unseen.T:
+        for start, stop in runs(marker):
+            if start < span.stop and stop > span.start:
+                whole = slice(min(whole.start, start), max(whole.stop, stop))
     return widened(whole, frames_in(SETTINGS.trial_context, session.rate), session.span)
