@@ -23,7 +23,8 @@ class Pose:
         return Pose(self.root[frames], self.root_rotation[frames], self.angles[frames])
 
     def __setitem__(self, frames: Array | slice, other: "Pose") -> None:
-        self.root[frames], self.root_rotation[frames] = other.root, other.root_rotation
+        self.root[frames] = other.root
+        self.root_rotation[frames] = other.root_rotation
         self.angles[frames] = other.angles
 
     def __len__(self) -> int:
@@ -45,30 +46,35 @@ class Pose:
 
 
 def concatenated(poses: Sequence[Pose]) -> Pose:
-    parts = zip(*((pose.root, pose.root_rotation, pose.angles) for pose in poses), strict=True)
-    return Pose(*map(np.concatenate, parts))
+    return Pose(
+        np.concatenate([pose.root for pose in poses]),
+        np.concatenate([pose.root_rotation for pose in poses]),
+        np.concatenate([pose.angles for pose in poses]),
+    )
 
 
 def forward(parents: Array, joints: Array, local: Array, root: Array) -> tuple[Array, Array]:
     """World rotations (T, J, 3, 3) and positions (T, J, 3) of a tree whose parents come before their children."""
-    offsets = np.broadcast_to(joints - joints[..., parents[: joints.shape[-2]], :], (len(local), joints.shape[-2], 3))
-    rotations, positions = by_pieces(
-        lambda span: _down_the_tree(parents, offsets[span], local[span], root[span]), len(local)
-    )
+    frames, bone_count = local.shape[:2]
+    parents = parents[:bone_count]
+    offsets = joints[..., :bone_count, :] - joints[..., parents, :]
+    offsets = np.broadcast_to(offsets, (frames, bone_count, 3))
+    rotations, positions = by_pieces(lambda span: _chain_bones(parents, offsets[span], local[span], root[span]), frames)
     return rotations, positions
 
 
-def _down_the_tree(parents: Array, offsets: Array, local: Array, root: Array) -> tuple[Array, Array]:
+def _chain_bones(parents: Array, offsets: Array, local: Array, root: Array) -> tuple[Array, Array]:
     """Frames run along the last axis meanwhile, which numpy multiplies far faster than many 3 x 3 matrices."""
-    chain = np.empty(
-        (local.shape[1], 3, 4, len(local)), local.dtype
-    )  # each bone's rotation, and its position beside it
-    chain[:, :, :3], chain[:, :, 3] = np.moveaxis(local, 0, -1), np.moveaxis(offsets[:, : len(chain)], 0, -1)
-    chain[0, :, 3] = root.T
-    for bone, parent in enumerate(parents[1 : len(chain)].tolist(), 1):
-        chain[bone] = np.einsum("abt,bct->act", chain[parent, :, :3], chain[bone])
-        chain[bone, :, 3] += chain[parent, :, 3]
-    return np.moveaxis(chain[:, :, :3], -1, 0).copy(), np.moveaxis(chain[:, :, 3], -1, 0).copy()
+    # Each bone's rotation, and its position beside it.
+    transforms = np.empty((len(parents), 3, 4, len(local)), local.dtype)
+    transforms[:, :, :3] = np.moveaxis(local, 0, -1)
+    transforms[:, :, 3] = np.moveaxis(offsets, 0, -1)
+    transforms[0, :, 3] = root.T
+    for bone, parent in enumerate(parents[1:].tolist(), 1):
+        transforms[bone] = np.einsum("abt,bct->act", transforms[parent, :, :3], transforms[bone])
+        transforms[bone, :, 3] += transforms[parent, :, 3]
+    by_frame = np.moveaxis(transforms, -1, 0)
+    return by_frame[..., :3].copy(), by_frame[..., 3].copy()
 
 
 def angles_of(bone: int, local: Array) -> Array:

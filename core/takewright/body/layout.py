@@ -1,4 +1,4 @@
-"""A marker layout is a list of named places on the body. It is stored as versioned JSON."""
+"""A marker layout is a list of named positions on the template body. It is stored as versioned JSON."""
 
 import re
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ _BUILT_IN = Path(__file__).with_name("layouts")
 
 @dataclass(frozen=True)
 class Marker:
-    """A named place on the body."""
+    """A named position on the template body."""
 
     name: str
     place: tuple[float, float, float]  # on the template body in its T-pose, in metres
@@ -36,12 +36,13 @@ class Marker:
     @property
     def bone(self) -> str:
         body = surface()
-        return self.joint or rig.NAMES[body.bones[body.nearest(np.array([self.place]))[0], 0]]
+        (vertex,) = body.nearest(np.array([self.place]))
+        return self.joint or rig.NAMES[body.bones[vertex, 0]]
 
 
 @dataclass(frozen=True)
 class Layout:
-    """A marker set: up to 200 named places. Its file is described in docs/labelling.md."""
+    """A marker set: up to 200 named template positions. Its file is described in docs/labelling.md."""
 
     name: str
     markers: tuple[Marker, ...]
@@ -85,12 +86,12 @@ class Layout:
         """The text of its file."""
         markers = [
             {
-                "name": m.name,
-                "bone": m.bone,
-                "place": [round(x, 4) for x in m.place],
-                "tolerance": round(m.tolerance, 4),
+                "name": marker.name,
+                "bone": marker.bone,
+                "place": [round(x, 4) for x in marker.place],
+                "tolerance": round(marker.tolerance, 4),
             }
-            for m in self.markers
+            for marker in self.markers
         ]
         return _FORMAT.encode({"name": self.name, "markers": markers, "rigid": list(self.rigid)})
 
@@ -102,8 +103,9 @@ def layout_names() -> list[str]:
 
 def load_layout(name_or_file: str | Path) -> Layout:
     """A built-in layout by one of `layout_names()`, in any case, or else a layout file."""
-    if (name := re.sub(r"[ _]", "-", str(name_or_file).lower())) in layout_names():
-        return _built_in(name)
+    name = re.sub(r"[ _]", "-", str(name_or_file).lower())
+    if name in layout_names():
+        return _load_built_in(name)
     if not Path(name_or_file).is_file():
         choices = ", ".join(layout_names())
         raise TakewrightError(f"unknown layout {str(name_or_file)!r}: give a file or one of {choices}")
@@ -111,7 +113,7 @@ def load_layout(name_or_file: str | Path) -> Layout:
 
 
 @cache
-def _built_in(name: str) -> Layout:
+def _load_built_in(name: str) -> Layout:
     return _FORMAT.read(_BUILT_IN / f"{name}.json")
 
 

@@ -43,33 +43,38 @@ class BodyMesh:
 
 def skinned_mesh(build: Build, heads: Array) -> BodyMesh:
     """The mesh of this build, bent to meet the rest joints `heads` (22 or 52, 3). With 22, fingers follow the hand."""
-    stored, body = _stored(), surface()
-    vertices, bones, weights = build.shaped(stored["vertices"], stored["modes"]), stored["bones"], stored["weights"]
-    vertices = bent_to(vertices, bones, weights, build.shaped(body.joints, body.joint_modes), heads)
+    body = surface()
+    stored = _load_mesh()
+    bones, weights = stored["bones"], stored["weights"]
+    shaped = build.shaped(stored["vertices"], stored["modes"])
+    vertices = bend_skin(shaped, bones, weights, build.shaped(body.joints, body.joint_modes), heads)
     return BodyMesh(vertices.astype(np.float32), stored["faces"].copy(), rig.within(bones, len(heads)), weights.copy())
 
 
-def bent_to(points: Array, bones: Array, weights: Array, joints: Array, heads: Array) -> Array:
+def bend_skin(points: Array, bones: Array, weights: Array, joints: Array, heads: Array) -> Array:
     """Skin `points` (N, 3) of a body with these `joints` (52, 3), once those have moved to `heads`.
 
     A point moves as its `bones` (N, K) do beside it, by their `weights` (N, K).
     """
     moves = (heads - joints[: len(heads)])[rig.within(np.arange(len(joints)), len(heads))]
     along = share_along(points, bones, joints)
-    return points + np.einsum("nk,nka->na", weights, (1 - along) * moves[bones] + along * moves[rig.END[bones]])
+    moves_beside = (1 - along) * moves[bones] + along * moves[rig.END[bones]]
+    return points + np.einsum("nk,nka->na", weights, moves_beside)
 
 
 def share_along(points: Array, bones: Array, joints: Array) -> Array:
     """(N, K, 1): how far down each of its `bones` (N, K) a point lies, from 0 to 1."""
     spans = (joints[rig.END] - joints)[bones]
-    return np.clip(((points[:, None] - joints[bones]) * spans).sum(-1) / ((spans**2).sum(-1) + 1e-9), 0, 1)[..., None]
+    offsets = points[:, None] - joints[bones]
+    shares = (offsets * spans).sum(-1) / ((spans**2).sum(-1) + 1e-9)
+    return np.clip(shares, 0, 1)[..., None]
 
 
 @cache
-def _stored() -> dict[str, Array]:
+def _load_mesh() -> dict[str, Array]:
     with np.load(MESH_FILE) as file:
-        stored = {
-            name: array.astype(np.float32 if array.dtype.kind == "f" else np.int32) for name, array in file.items()
-        }
+        stored = dict(file)
+    for name, array in stored.items():
+        stored[name] = array.astype(np.float32 if array.dtype.kind == "f" else np.int32)
     stored["weights"] /= stored["weights"].sum(1, keepdims=True)
     return stored

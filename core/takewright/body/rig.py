@@ -17,8 +17,12 @@ MIRROR = np.array([-1, 1, 1], np.float32)
 _Range = tuple[float, float]
 _Axes = tuple[tuple[float, float, float], tuple[float, float, float]]  # along the bone, and the axis of flexion
 _LOCKED = (0, 0)
-_TRUNK, _ARM, _HAND = ((0, 0, 1), (1, 0, 0)), ((1, 0, 0), (0, 0, -1)), ((1, 0, 0), (0, 1, 0))
-_THIGH, _SHIN, _FOOT = ((0, 0, -1), (-1, 0, 0)), ((0, 0, -1), (1, 0, 0)), ((0, -1, 0), (-1, 0, 0))
+_TRUNK = ((0, 0, 1), (1, 0, 0))
+_ARM = ((1, 0, 0), (0, 0, -1))
+_HAND = ((1, 0, 0), (0, 1, 0))
+_THIGH = ((0, 0, -1), (-1, 0, 0))
+_SHIN = ((0, 0, -1), (1, 0, 0))
+_FOOT = ((0, -1, 0), (-1, 0, 0))
 _THUMB = ((0.7, -0.6, -0.38), (0.0, 0.5, 0.87))
 
 
@@ -53,19 +57,16 @@ _DIGITS = [
     _Bone("HandThumb1", "Hand", _THUMB, (-30, 45), (-35, 55), (-45, 45)),
     _Bone("HandThumb2", "HandThumb1", _THUMB, _LOCKED, (-20, 65), (-15, 15)),
     _Bone("HandThumb3", "HandThumb2", _THUMB, _LOCKED, (-25, 85), _LOCKED),
-    *(
-        bone
-        for finger in FINGERS[1:]
-        for bone in (
-            _Bone(f"Hand{finger}1", "Hand", _HAND, _LOCKED, (-35, 100), (-30, 35)),
-            _Bone(f"Hand{finger}2", f"Hand{finger}1", _HAND, _LOCKED, (-5, 115), _LOCKED),
-            _Bone(f"Hand{finger}3", f"Hand{finger}2", _HAND, _LOCKED, (-10, 85), _LOCKED),
-        )
-    ),
 ]
+for _name in (f"Hand{finger}" for finger in FINGERS[1:]):
+    _DIGITS += [
+        _Bone(f"{_name}1", "Hand", _HAND, _LOCKED, (-35, 100), (-30, 35)),
+        _Bone(f"{_name}2", f"{_name}1", _HAND, _LOCKED, (-5, 115), _LOCKED),
+        _Bone(f"{_name}3", f"{_name}2", _HAND, _LOCKED, (-10, 85), _LOCKED),
+    ]
 
 
-def _on_both_sides(bones: list[_Bone]) -> list[_Bone]:
+def _put_on_both_sides(bones: list[_Bone]) -> list[_Bone]:
     central = {bone.name for bone in _CENTRE}
     return [
         bone._replace(name=side + bone.name, parent=bone.parent if bone.parent in central else side + bone.parent)
@@ -74,19 +75,20 @@ def _on_both_sides(bones: list[_Bone]) -> list[_Bone]:
     ]
 
 
-def _other_side(name: str) -> str:
+def _swap_side(name: str) -> str:
     return name.replace("Left", "Right") if name.startswith("Left") else name.replace("Right", "Left")
 
 
-_BONES = _CENTRE + _on_both_sides(_LIMBS) + _on_both_sides(_DIGITS)
+_BONES = _CENTRE + _put_on_both_sides(_LIMBS) + _put_on_both_sides(_DIGITS)
 
 NAMES = tuple(bone.name for bone in _BONES)
 INDEX = {name: index for index, name in enumerate(NAMES)}
 BODY_BONES = len(_CENTRE) + 2 * len(_LIMBS)  # the fingers follow these
 PARENTS = np.array([INDEX.get(bone.parent, -1) for bone in _BONES])
-OPPOSITE = np.array([INDEX[_other_side(name)] for name in NAMES])
+OPPOSITE = np.array([INDEX[_swap_side(name)] for name in NAMES])
 SIDE = np.array([name.startswith("Left") - name.startswith("Right") for name in NAMES])  # 1 left, -1 right
-LOWER, UPPER = np.radians([bone[3:] for bone in _BONES]).astype(np.float32).transpose(2, 0, 1)
+_LIMITS = np.radians([(bone.twist, bone.flex, bone.side) for bone in _BONES]).astype(np.float32)
+LOWER, UPPER = _LIMITS[..., 0], _LIMITS[..., 1]  # (J, 3)
 FREE = UPPER > LOWER
 
 AXES = frame_from(*np.array([bone.axes for bone in _BONES], np.float32).swapaxes(0, 1))  # columns, (J, 3, 3)
@@ -112,4 +114,5 @@ def bones(*names: str) -> list[int]:
 
 def within(indices: Array, count: int) -> Array:
     """These bones on a skeleton of only the first `count`: if it has no fingers, they count as their hand."""
-    return np.where(indices < count, indices, np.where(SIDE[indices] > 0, INDEX["LeftHand"], INDEX["RightHand"]))
+    hands = np.where(SIDE[indices] > 0, INDEX["LeftHand"], INDEX["RightHand"])
+    return np.where(indices < count, indices, hands)

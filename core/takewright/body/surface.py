@@ -1,4 +1,4 @@
-"""The body's skin in the rest pose: one template, the builds it can take, and markers that ride on it."""
+"""The body's skin in the rest pose: one template, the builds it can take, and markers that move with it."""
 
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -13,7 +13,7 @@ from takewright.body.kinematics import Pose
 STATURE = 1.75  # of the template and of every build
 SURFACE_FILE = Path(__file__).with_name("surface.npz")
 
-_AT_JOINT = 0.0002  # metres: places are stored to a tenth of a millimetre
+_AT_JOINT = 0.0002  # metres: template positions are stored to a tenth of a millimetre
 # Share of a bone's twist that the skin at its near end does not follow.
 _TWIST_LAG = {"Arm": 0.7, "ForeArm": 1.0, "UpLeg": 0.6}
 
@@ -33,43 +33,45 @@ class Surface:
     body_anchors: Array  # the vertices that the body labeller chooses from
     hand_anchors: Array  # and those of the hand labeller, on the left side
 
-    def nearest(self, places: Array) -> Array:
-        """The vertex nearest to each place, (N, 3)."""
-        return squared_distances(places.astype(np.float32), self.skin).argmin(1)
+    def nearest(self, positions: Array) -> Array:
+        """The vertex nearest to each of the template positions (N, 3)."""
+        return squared_distances(positions.astype(np.float32), self.skin).argmin(1)
 
-    def joint_at(self, places: Array) -> Array:
-        """The joint whose centre each place (N, 3) is, or -1."""
-        offsets = np.abs(places[:, None] - self.joints).max(2)
+    def joint_at(self, positions: Array) -> Array:
+        """The joint whose centre each of the template positions (N, 3) is, or -1."""
+        offsets = np.abs(positions[:, None] - self.joints).max(2)
         return np.where(offsets.min(1) < _AT_JOINT, offsets.argmin(1), -1)
 
     @cached_property
     def unfolded(self) -> Array:
         """(V, 6) coordinates in which two vertices are close only if the way over the skin is short."""
-        leg = (rig.CARRIES[rig.bones("UpLeg")].any(0) * rig.SIDE)[self.bones]
-        splayed = self.skin + np.outer((leg * self.weights).sum(1), [0.05, 0, 0])
+        leg_share = (rig.LEG_SIDE[self.bones] * self.weights).sum(1)
+        splayed = self.skin + np.outer(leg_share, [0.05, 0, 0])
         return np.c_[splayed, 0.008 * self.normals].astype(np.float32)
 
     @cached_property
     def twist_lag(self) -> Array:
-        """(V, 3), for each of a vertex's bones."""
+        """(V, 3): the share of the twist of each of a vertex's bones that it does not follow."""
         lag = np.zeros(len(rig.NAMES), np.float32)
         for name, share in _TWIST_LAG.items():
             lag[rig.bones(name)] = share
-        bone = self.joints[rig.CHILD] - self.joints
-        along = ((self.skin[:, None] - self.joints[self.bones]) * bone[self.bones]).sum(-1)
-        return lag[self.bones] * np.clip(1 - along / (0.9 * (bone**2).sum(1)[self.bones] + 1e-9), 0, 1)
+        spans = (self.joints[rig.CHILD] - self.joints)[self.bones]
+        offsets = self.skin[:, None] - self.joints[self.bones]
+        along = (offsets * spans).sum(-1) / (0.9 * (spans**2).sum(-1) + 1e-9)
+        return lag[self.bones] * np.clip(1 - along, 0, 1)
 
     def carry(self, vertices: Array, rest: Array, joints: Array, pose: Pose) -> Array:
         """World positions (T, M, 3) of points at `rest` (M, 3) that move as `vertices` do, on rest `joints`."""
         rotations, positions = pose.world(joints)
         bones = rig.within(self.bones[vertices], pose.angles.shape[1])
-        local, axis = rest[:, None] - joints[bones], rig.AXES[bones, :, 0]
+        local = rest[:, None] - joints[bones]
+        # Each point first turns back about its bone, by as much as it lags.
         lag = (-self.twist_lag[vertices] * pose.angles[:, bones, 0])[..., None]
+        axis = rig.AXES[bones, :, 0]
         axial = axis * (axis * local).sum(-1, keepdims=True)
         local = axial + np.cos(lag) * (local - axial) + np.sin(lag) * np.cross(axis, local)
-        return np.einsum(
-            "mk,tmka->tma", self.weights[vertices], rotate(rotations[:, bones], local) + positions[:, bones]
-        )
+        by_bone = rotate(rotations[:, bones], local) + positions[:, bones]
+        return np.einsum("mk,tmka->tma", self.weights[vertices], by_bone)
 
 
 @cache

@@ -27,8 +27,10 @@ class DemoTake:
     def score(self, take: LabelledTake) -> tuple[float, float]:
         """The shares of the markers shown that got their true label, and of the labels given that are false."""
         frames, markers = np.nonzero(take.columns >= 0)
-        given = np.array([self.layout.names.index(m.name) if m.name in self.layout.names else -2 for m in take.markers])
-        right = (self.truth[frames, take.columns[frames, markers]] == given[markers]).sum()
+        true_indices = {name: index for index, name in enumerate(self.layout.names)}
+        given = np.array([true_indices.get(marker.name, -2) for marker in take.markers])
+        truth = self.truth[frames, take.columns[frames, markers]]
+        right = (truth == given[markers]).sum()
         return right / (self.truth >= 0).sum(), 1 - right / max(len(frames), 1)
 
 
@@ -36,17 +38,20 @@ def demo_take(
     seconds: float = 10, rate: float = 120, layout: Layout | str = "cmu-41", seed: int = 0, missing: float = 0.03
 ) -> DemoTake:
     """A raw take with gaps and ghosts, whose columns change hands, and the truth about it."""
-    rng, worn = np.random.default_rng(seed), load_layout(layout) if isinstance(layout, str) else layout
+    rng = np.random.default_rng(seed)
+    worn = load_layout(layout) if isinstance(layout, str) else layout
     pose = perform(seconds, rate, bool(on_fingers(worn.places).any()))
     cloud, truth = spoil(wear(worn, pose, rng), rate, missing, rng)
     return DemoTake(cloud, worn, truth, pose.world(surface().joints)[1])
 
 
 def wear(layout: Layout, pose: Pose, rng: np.random.Generator) -> Array:
-    """The markers (frames, markers, 3) on the template body, each a little off its place."""
-    body, tolerances = surface(), np.array([marker.tolerance for marker in layout.markers])
-    vertices = body.nearest(layout.places + 0.25 * tolerances[:, None] * rng.normal(size=layout.places.shape))
-    rest = body.skin[vertices] + np.where(on_fingers(layout.places), 0.005, 0.014)[:, None] * body.normals[vertices]
+    """The markers (frames, markers, 3) on the template body, each a little off its template position."""
+    body = surface()
+    tolerances = np.array([[marker.tolerance] for marker in layout.markers])
+    vertices = body.nearest(layout.places + 0.25 * tolerances * rng.normal(size=layout.places.shape))
+    stand_off = np.where(on_fingers(layout.places), 0.005, 0.014)
+    rest = body.skin[vertices] + stand_off[:, None] * body.normals[vertices]
     pieces = np.array_split(np.arange(len(pose)), len(pose) // 2000 + 1)
     return np.concatenate([body.carry(vertices, rest, body.joints, pose[piece]) for piece in pieces]).astype(float)
 
@@ -56,15 +61,20 @@ def spoil(markers: Array, rate: float, missing: float, rng: np.random.Generator)
     frames, count, _ = markers.shape
     points = np.concatenate([markers, np.full((frames, _GHOST_COLUMNS, 3), np.nan)], axis=1)
     seconds = frames / rate
-    for _ in range(round(-np.log1p(-missing) * count * seconds / 0.2)):
+    mean_gap = 0.2  # seconds
+    gap_count = round(-np.log1p(-missing) * count * seconds / mean_gap)
+    for _ in range(gap_count):
         start = rng.integers(frames)
-        points[start : start + 1 + int(0.2 * rate * rng.gamma(0.4, 2.5)), rng.integers(count)] = np.nan
+        stop = start + 1 + int(mean_gap * rate * rng.gamma(0.4, 2.5))
+        points[start:stop, rng.integers(count)] = np.nan
     for _ in range(round(5 * seconds)):
         start = rng.integers(frames)
-        near = markers[start, rng.integers(count)] + rng.uniform(0.06, 0.6) * unit(rng.normal(size=3))
-        points[start : start + 1 + int(rng.uniform(0, 0.25) * rate), count + rng.integers(1, _GHOST_COLUMNS)] = near
+        ghost = markers[start, rng.integers(count)] + rng.uniform(0.06, 0.6) * unit(rng.normal(size=3))
+        stop = start + 1 + int(rng.uniform(0, 0.25) * rate)
+        points[start:stop, count + rng.integers(1, _GHOST_COLUMNS)] = ghost
     points[:, count] = markers[0].mean(0) * [1, 1, 0] + np.array([0.9, 0.4, 0])  # something shiny on the floor
     points += rng.normal(0, 0.0003, points.shape)
-    deals = rng.random((int(seconds) + 1, points.shape[1])).argsort(1)[(np.arange(frames) / rate).astype(int)]
+    orders = rng.random((int(seconds) + 1, points.shape[1])).argsort(1)
+    deals = orders[(np.arange(frames) / rate).astype(int)]
     cloud = MarkerCloud(np.take_along_axis(points, deals[..., None], axis=1), rate)
     return cloud, np.where(cloud.seen & (deals < count), deals, -1)

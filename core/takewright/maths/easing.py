@@ -11,20 +11,29 @@ from takewright.maths.series import neighbours, per_frame, smoothstep
 
 def eased(values: Array, known: Array, width: int) -> Array:
     """`values` where they are `known`. Elsewhere they die away over `width` frames, with no kink where they stop."""
-    count, (before, after) = len(known), neighbours(known)
-    span = np.where((before >= 0) & (after < count), np.clip(after - before, 1, width), width)
+    count = len(known)
+    before, after = neighbours(known)
+    is_between = (before >= 0) & (after < count)
+    widths = np.where(is_between, np.clip(after - before, 1, width), width)
     result = np.where(per_frame(known, values), values, 0.0)
     for edges, inward in ((before, -1), (after, 1)):
         away = np.abs(np.arange(count) - edges)
         frames = np.flatnonzero(~known & (edges >= 0) & (edges < count) & (away < width))
-        (edges, nearest), away = np.unique(edges[frames], return_inverse=True), away[frames]
-        last = np.clip(edges + inward * np.arange(6)[:, None], 0, count - 1)
-        steps = -np.diff(values[last], axis=0) * per_frame(np.minimum.accumulate(known[last])[1:], values[last])
-        slope = np.sort(steps, axis=0)[2]  # the median, so that one bad frame does not throw the curve
-        hold = 1 - smoothstep(away / span[frames])
-        coast = away * np.maximum(1 - away / np.minimum(span[frames], width / 2), 0) ** 2
-        result[frames] += per_frame(hold, values) * values[edges][nearest] + per_frame(coast, values) * slope[nearest]
+        away = away[frames]
+        edges, nearest = np.unique(edges[frames], return_inverse=True)
+        slopes = _measure_edge_slopes(values, known, edges, inward)
+        hold = 1 - smoothstep(away / widths[frames])
+        coast = away * np.maximum(1 - away / np.minimum(widths[frames], width / 2), 0) ** 2
+        result[frames] += per_frame(hold, values) * values[edges][nearest] + per_frame(coast, values) * slopes[nearest]
     return result
+
+
+def _measure_edge_slopes(values: Array, known: Array, edges: Array, inward: int) -> Array:
+    """The outward slope at each edge: the median of five steps, so that one bad frame does not throw the curve."""
+    frames = np.clip(edges + inward * np.arange(6)[:, None], 0, len(known) - 1)
+    is_unbroken = np.minimum.accumulate(known[frames])[1:]
+    steps = -np.diff(values[frames], axis=0) * per_frame(is_unbroken, values[frames])
+    return np.sort(steps, axis=0)[2]
 
 
 def nearness(mask: Array, width: int) -> Array:

@@ -18,7 +18,8 @@ def to_quaternions(rotations: Array) -> Array:
             [yx - xy, xz + zx, yz + zy, 1 - xx - yy + zz],
         ]
     )
-    best = np.take_along_axis(rows, rows[range(4), range(4)].argmax(0)[None, None], 0)[0]
+    largest = rows[range(4), range(4)].argmax(0)
+    best = np.take_along_axis(rows, largest[None, None], 0)[0]
     return unit(np.moveaxis(np.where(best[:1] < 0, -best, best), 0, -1))
 
 
@@ -29,7 +30,8 @@ def from_quaternions(quaternions: Array) -> Array:
 def continuous_quaternions(rotations: Array) -> Array:
     """With signs chosen so that each frame is near the one before."""
     quaternions = to_quaternions(rotations)
-    flips = np.cumsum((quaternions[1:] * quaternions[:-1]).sum(-1) < 0, axis=0) % 2
+    is_reversed = (quaternions[1:] * quaternions[:-1]).sum(-1) < 0
+    flips = np.cumsum(is_reversed, axis=0) % 2
     quaternions[1:] *= (1 - 2 * flips)[..., None]
     return quaternions
 
@@ -38,9 +40,11 @@ def to_rotvec(rotations: Array) -> Array:
     """The logarithmic map: (..., 3) axes times angles, of at most half a turn."""
     quaternions = to_quaternions(rotations)
     sine = length(quaternions[..., 1:]) + 1e-12
-    return quaternions[..., 1:] * (2 * np.arctan2(sine, quaternions[..., 0]) / sine)[..., None]
+    angle = 2 * np.arctan2(sine, quaternions[..., 0])
+    return quaternions[..., 1:] * (angle / sine)[..., None]
 
 
 def slerp(start: Array, end: Array, share: Array | float) -> Array:
     """`share` of the way from one rotation matrix to another (Shoemake, 1985); it broadcasts against leading axes."""
-    return start @ from_rotvec(to_rotvec(start.swapaxes(-1, -2) @ end) * np.asarray(share)[..., None])
+    turn = to_rotvec(start.swapaxes(-1, -2) @ end)
+    return start @ from_rotvec(turn * np.asarray(share)[..., None])

@@ -48,5 +48,6 @@ def bridged(mask: Array, frames: int) -> Array:
 def velocity(values: Array, rate: float, reach: int = 1) -> Array:
     """By the difference over `reach` frames each way, or as many as there are."""
     frames = np.arange(len(values))
-    early, late = np.maximum(frames - reach, 0), np.minimum(frames + reach, len(values) - 1)
+    early = np.maximum(frames - reach, 0)
+    late = np.minimum(frames + reach, len(values) - 1)
     return (values[late] - values[early]) * per_frame(rate / np.maximum(late - early, 1), values)

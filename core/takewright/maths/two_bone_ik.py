@@ -23,7 +23,8 @@ class TwoBones:
     @classmethod
     def from_vectors(cls, upper: Array, lower: Array, hinge: Array) -> "TwoBones":
         axial = (upper * hinge).sum(1) * (lower * hinge).sum(1)
-        cosine, sine = (upper * lower).sum(1) - axial, (np.cross(upper, lower) * hinge).sum(1)
+        cosine = (upper * lower).sum(1) - axial
+        sine = (np.cross(upper, lower) * hinge).sum(1)
         middle = length(upper) ** 2 + length(lower) ** 2 + 2 * axial
         return cls(upper, lower, hinge, np.arctan2(sine, cosine), middle, 2 * np.hypot(sine, cosine))
 

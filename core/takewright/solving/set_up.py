@@ -50,12 +50,17 @@ class SetUp:
     nudges: Mapping[str, Vector] = field(default_factory=dict)  # metres by which a bone's joint is moved
     turns: Mapping[str, Vector] = field(default_factory=dict)  # a rotation vector that is added to a bone, in radians
 
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> "SetUp":
+        markers = {name: MarkerEdit(**edit) for name, edit in dict(data["markers"]).items()}
+        return cls(markers, dict(data["nudges"]), dict(data["turns"]))
+
     def to_json(self) -> dict[str, Any]:
         markers = {name: asdict(edit) for name, edit in self.markers.items()}
         return {"markers": markers, "nudges": dict(self.nudges), "turns": dict(self.turns)}
 
 
-def vector(values: Sequence[float], what: str, most: float) -> Vector:
+def to_vector(values: Sequence[float], what: str, most: float) -> Vector:
     """Three numbers, no longer than `most` together."""
     if np.shape(values) != (3,) or not np.linalg.norm(np.array(values, float)) <= most:
         raise TakewrightError(f"{what} must be three numbers, with a length of at most {most:.3g}")
@@ -63,8 +68,7 @@ def vector(values: Sequence[float], what: str, most: float) -> Vector:
     return x, y, z
 
 
-def bone_index(name: str, count: int) -> int:
-    """Among the rig's first `count`."""
+def check_bone(name: str, count: int) -> None:
+    """Raises an error unless it is among the rig's first `count`."""
     if name not in rig.NAMES[:count]:
         raise TakewrightError(f"unknown bone {name!r}: choose from {', '.join(rig.NAMES[:count])}")
-    return rig.INDEX[name]

@@ -9,9 +9,8 @@ from math import radians
 
 
 @dataclass(frozen=True)
-class SolveSettings:
+class FitSettings:
     least_markers: int = 6  # that a frame must show for the network to estimate its pose
-    same_actor: float = 0.009  # by which distances between markers on one bone may differ from the actor's
 
     # Every fit.
     marker_noise: float = 0.0015  # a marker's variance is the square of this,
@@ -166,26 +165,4 @@ class UnseenSettings:
     held_limb: float = 0.4
 
 
-@dataclass(frozen=True)
-class SlipSettings:
-    most: int = 12  # that are looked for in one take
-    samples: int = 400  # frames that are searched at a time, at most
-    sample_rate: float = 20
-    rigidity_samples: int = 60
-    neighbours: int = 5  # from which a marker's triad is chosen
-    reach: float = 0.45  # to the furthest of them
-    distance_cost: float = 0.01  # when little moves everything seems rigid, and the nearest are the best bet
-    least_height: float = 0.025  # of a triad's triangle
-    least_time: float = 0.5  # on each side of a slip
-    least_distance: float = 0.018
-    most_distance: float = 0.15  # a longer step is a wrong label, which a new offset would hide
-    spreads: float = 3  # a slip is this many times the marker's usual wander,
-    sharpness: float = 0.5  # and this much of it, beyond any steady slide,
-    abrupt: float = 0.03  # happens in this time
-    firm_spreads: float = 8  # or else it is this many, and is on the skull,
-    hidden: float = 0.4  # or happens in a gap of this long
-    lasting: float = 2.0  # with this long on each side
-    warp_share: float = 0.3  # by which the triad may change shape, as a share of the slip
-
-
-SOLVE, CALIBRATION, UNSEEN, SLIPS = SolveSettings(), CalibrationSettings(), UnseenSettings(), SlipSettings()
+SOLVE, CALIBRATION, UNSEEN = FitSettings(), CalibrationSettings(), UnseenSettings()

@@ -1,17 +1,18 @@
 """Reads a marker's name as a side, a site and qualifiers: `R.Knee.Medial`, `LKNI`, `GenouIntD`, `left_hip`."""
 
 import re
+import tomllib
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from itertools import combinations
+from pathlib import Path
 
 import numpy as np
 
 from takewright.arrays import Array, length
 from takewright.body import rig
-from takewright.body.nomenclature.sites import Site, sites
 from takewright.names import split_name
 
 _LONGEST, _MOST_WORDS = 48, 8  # of a name, that are read
@@ -32,6 +33,33 @@ _OBJECT = re.compile(
 )
 _TWINS = {"l": "r", "r": "l", "g": "d", "d": "g"}
 
+Vector = tuple[float, float, float]
+
+
+@dataclass(frozen=True)
+class Site:
+    """An entry of `sites.toml`, which explains the fields."""
+
+    name: str
+    words: str
+    place: Vector
+    box: tuple[Vector, Vector]
+    inner: Vector | None = None
+    landmark: bool = False
+    joint: str = ""
+    segment: str = ""
+
+    @property
+    def is_sided(self) -> bool:
+        """Whether it keeps clear of the body's middle, so that a name without a side leaves two places open."""
+        return self.box[0][0] > 0
+
+
+@cache
+def _load_sites() -> tuple[Site, ...]:
+    table = tomllib.loads(Path(__file__).with_name("sites.toml").read_text("utf-8"))
+    return tuple(Site(name, **fields) for name, fields in table.items())
+
 
 @dataclass(frozen=True)
 class Meaning:
@@ -49,7 +77,7 @@ class Meaning:
         """The bony point: a key of `sites.toml`, with `inner_` before it for the medial or radial one; or empty."""
         if not self.site or not self.site.landmark or self.is_centre:
             return ""
-        return "inner_" * bool(self.is_inner and self.site.inner) + self.site.name
+        return f"inner_{self.site.name}" if self.is_inner and self.site.inner else self.site.name
 
     @property
     def place(self) -> Array:
@@ -58,11 +86,12 @@ class Meaning:
         place = np.array(self.site.inner if self.is_inner and self.site.inner else self.site.place, float)
         return place * [self.side or self.site.is_sided, 1, 1]
 
-    def distance(self, places: Array) -> Array:
-        """Metres from each of `places` (N, 3) to the part of the template that the name allows."""
-        folded = np.c_[self.side * places[:, 0] if self.side else np.abs(places[:, 0]), places[:, 1:]]
+    def distance(self, positions: Array) -> Array:
+        """Metres from each of the template `positions` (N, 3) to the part of the body that the name allows."""
+        outwards = self.side * positions[:, 0] if self.side else np.abs(positions[:, 0])
+        on_left = np.c_[outwards, positions[:, 1:]]
         lowest, highest = self.site.box if self.site else ((0, -9, -9), (9, 9, 9))
-        return length(folded - np.clip(folded, lowest, highest))
+        return length(on_left - np.clip(on_left, lowest, highest))
 
     def bone(self, part: str) -> str:
         """The rig's name for `part`, which is the site's `joint` or `segment`, on this side; or empty."""
@@ -72,62 +101,88 @@ class Meaning:
 
 def read_names(names: Sequence[str]) -> list[Meaning]:
     """One subject's names. A letter that no word explains is a side if another name differs by just that."""
-    spelled = {"".join(_tokens(name)) for name in names}
-    meanings = []
-    for name in names:
-        meaning, flat = read_name(name), "".join(_tokens(name))
-        for at, letters in ((0, "lr"), (len(flat) - 1, "lrgd")) if len(flat) > 1 and not meaning.side else ():
-            if flat[at] in letters and flat[:at] + _TWINS[flat[at]] + flat[at + 1 :] in spelled:
-                meaning = replace(meaning, side=1 if flat[at] in "lg" else -1)
-                break
-        meanings.append(meaning)
-    return meanings
+    spellings = ["".join(_split_words(name)) for name in names]
+    meanings = [read_name(name) for name in names]
+    return [
+        meaning if meaning.side else replace(meaning, side=_find_side_by_twin(spelling, spellings))
+        for meaning, spelling in zip(meanings, spellings, strict=True)
+    ]
+
+
+def _find_side_by_twin(spelling: str, others: list[str]) -> int:
+    """The side of a name whose first or last letter is all that parts it from another, as in English or French."""
+    if len(spelling) < 2:
+        return 0
+    first, last = spelling[0], spelling[-1]
+    if first in "lr" and _TWINS[first] + spelling[1:] in others:
+        return 1 if first == "l" else -1
+    if last in _TWINS and spelling[:-1] + _TWINS[last] in others:
+        return 1 if last in "lg" else -1
+    return 0
 
 
 @lru_cache(maxsize=4096)
 def read_name(name: str) -> Meaning:
     """The reading that explains most of the name. Words that mean nothing to us, such as a prefix, are passed over."""
-    tokens = _tokens(name)
-    if any(map(_OBJECT.fullmatch, tokens)):
+    words = _split_words(name)
+    if any(map(_OBJECT.fullmatch, words)):
         return Meaning(is_object=True)
-    flat, runs = "".join(tokens), map("".join, (tokens[a:b] for a, b in combinations(range(len(tokens) + 1), 2)))
-    named = [site for site in sites() if re.search(site.words, flat)]
-    readings = [(site, found) for run in runs for site in named if (found := _pattern(site.words).fullmatch(run))]
-    site, found = max(readings, key=lambda reading: _explained(reading[1]), default=(None, None))
-    if found is None or not _explained(found):
-        return Meaning(side=_side(tokens, ""))
-    before, _, after = flat.partition(found["word"])
-    is_inner = bool(re.search(_INNER, f"{before} {after}") or re.search(_INNER_CODES, flat))
-    is_inner |= bool({found["lead"][1:], after} & {"m", "i"})
-    side, is_centre = _side(tokens, found["lead"]), bool(re.search(_CENTRE, flat))
-    return Meaning(site, side, is_inner, is_centre, strays=_strays(found))
+    spelling = "".join(words)
+    named_sites = [site for site in _load_sites() if re.search(site.words, spelling)]
+    readings = []
+    for start, stop in combinations(range(len(words) + 1), 2):
+        for site in named_sites:
+            found = _compile_pattern(site.words).fullmatch("".join(words[start:stop]))
+            if found and _count_explained(found):
+                readings.append((site, found))
+    if not readings:
+        return Meaning(side=_find_side(words, ""))
+    site, found = max(readings, key=lambda reading: _count_explained(reading[1]))
+
+    before, _, after = spelling.partition(found["word"])
+    has_inner_word = re.search(_INNER, f"{before} {after}") or re.search(_INNER_CODES, spelling)
+    has_inner_letter = found["lead"][1:] in ("m", "i") or after in ("m", "i")
+    return Meaning(
+        site,
+        side=_find_side(words, found["lead"]),
+        is_inner=bool(has_inner_word or has_inner_letter),
+        is_centre=bool(re.search(_CENTRE, spelling)),
+        strays=_count_strays(found),
+    )
 
 
-def _strays(found: re.Match[str]) -> int:
-    return len(found["lead"]) + len(found["tail"]) - found["lead"].startswith(("l", "r"))
+def _count_strays(found: re.Match[str]) -> int:
+    """The letters at either end of a reading, except one that gives the side."""
+    letters = len(found["lead"]) + len(found["tail"])
+    return letters - 1 if found["lead"].startswith(("l", "r")) else letters
 
 
-def _explained(found: re.Match[str]) -> float:
+def _count_explained(found: re.Match[str]) -> float:
     """About how many letters a reading accounts for; none if it rests on a short word among stray letters."""
-    word, strays = found["word"], len(found["lead"]) + len(found["tail"])
-    if _strays(found) > len(word.encode()):
+    word = found["word"]
+    if _count_strays(found) > len(word.encode()):
         return 0
+    unexplained = len(found["lead"]) + len(found["tail"])
     # A qualifier such as `back` names a site only when nothing else does.
-    return len(found.string) - 0.8 * strays + (0 if re.fullmatch(_AFFIX, word) else 0.1 * len(word))
+    bonus = 0 if re.fullmatch(_AFFIX, word) else 0.1 * len(word)
+    return len(found.string) - 0.8 * unexplained + bonus
 
 
-def _side(tokens: list[str], lead: str) -> int:
-    flat = "".join(tokens)
-    for side, words, letter in ((1, _LEFT, "l"), (-1, _RIGHT, "r")):
-        if any(re.fullmatch(words, token) for token in tokens) or re.match("left|左" if side > 0 else "right|右", flat):
+def _find_side(words: list[str], lead: str) -> int:
+    """From a name's words, and the stray letters that `lead` its site's word."""
+    spelling = "".join(words)
+    for side, side_words, prefixes, letter in ((1, _LEFT, ("left", "左"), "l"), (-1, _RIGHT, ("right", "右"), "r")):
+        has_word = any(re.fullmatch(side_words, word) for word in words) or spelling.startswith(prefixes)
+        has_letter = lead.startswith(letter) or words[:1] == [letter]
+        if has_word or has_letter:
             return side
-        if lead.startswith(letter) or tokens[:1] == [letter]:
-            return side
-    letters = [token for token in tokens if token in ("l", "r")]
-    return 0 if len(letters) != 1 or (tokens[-1] in letters and len(flat) < 4) else 1 if letters == ["l"] else -1
+    letters = [word for word in words if word in ("l", "r")]
+    if len(letters) != 1 or (words[-1] in letters and len(spelling) < 4):
+        return 0
+    return 1 if letters == ["l"] else -1
 
 
-def _tokens(name: str) -> list[str]:
+def _split_words(name: str) -> list[str]:
     """Words and numbers, in lower case and without accents."""
     letters = unicodedata.normalize("NFKD", split_name(name)[1][-_LONGEST:])
     plain = "".join(letter for letter in letters if not unicodedata.combining(letter))
@@ -136,7 +191,9 @@ def _tokens(name: str) -> list[str]:
 
 
 @cache
-def _pattern(words: str) -> re.Pattern[str]:
+def _compile_pattern(words: str) -> re.Pattern[str]:
     """Up to two stray letters may stand at each end, as in `LFHD` and `RTHAP`."""
-    lead, affixes, tail = "(?P<lead>(?:[lrm][a-z]?|[fbtiov])??)", f"(?:{_AFFIX}){{0,3}}", r"(?P<tail>[a-z]{0,2}?)\d*"
+    lead = "(?P<lead>(?:[lrm][a-z]?|[fbtiov])??)"
+    affixes = f"(?:{_AFFIX}){{0,3}}"
+    tail = r"(?P<tail>[a-z]{0,2}?)\d*"
     return re.compile(f"{lead}{affixes}(?P<word>{words}){affixes}{tail}")
