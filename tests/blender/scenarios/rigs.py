@@ -10,7 +10,6 @@ import stage
 from interface import amount, painted
 from mathutils import Matrix, Vector
 from stage import ops
-from takewright.editing.contact_faults import contact_faults
 
 from takewright.arrays import unit
 from takewright.body import rig as human
