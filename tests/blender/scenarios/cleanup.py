@@ -190,10 +190,12 @@ def check_the_views_draw_on_the_gpu():
 
 def check_auto_clean_does_the_whole_take_whatever_the_range():
     take = stage.solved()
+    free = take.takewright.session().solves[0].feet.drift.mean()
     stage.set_range(take, 10, 20)
     assert "Filled" in stage.said(ops.auto_clean) and stage.pose_error(take) < 0.001
     session = take.takewright.session()
-    assert session.solves[0].feet.drift.max() < 0.002 and session.repairs.filled[100:].any()
+    assert session.solves[0].locked.all() and session.solves[0].feet.drift.mean() < free / 2
+    assert session.repairs.filled[100:].any()
 
 
 def check_a_characters_mesh_selects_its_take():
@@ -223,7 +225,7 @@ def check_a_verdict_is_told_and_the_files_labels_can_be_trusted():
     bpy.context.scene.takewright.trust_labels = True
     assert "Verdict: " in stage.said(ops.label_and_solve)
     assert " result" in panels.shown()["take"]
-    assert "off the body" in panels.shown()["verdict"] and ops.show_finding(index=0) == {"FINISHED"}
+    assert "swapped" in panels.shown()["verdict"] and ops.show_finding(index=0) == {"FINISHED"}
     assert settings.marker in ("LKNE", "RWRA") and 19 < bpy.context.scene.frame_current < 30
     bpy.context.scene.takewright.trust_labels = bpy.context.scene.takewright.recognise = False
     stage.imported(name="unnamed")

@@ -93,14 +93,22 @@ def check_smoothed_markers_are_exported_once():
     np.testing.assert_allclose(smooth.points[:, :41], take.takewright.session().points(slice(None)), atol=1e-5)
 
 
-def check_locked_feet_stand_still_in_blender_and_stay_locked():
-    take = stage.solved()
-    free = take.takewright.session().solves[0].feet.drift.max()
-    assert ops.lock_feet() == {"FINISHED"} and stage.pose_error(take) < 0.001
-    for operator in (ops.label_and_solve, ops.resolve):
-        assert take.takewright.session().solves[0].feet.drift.max() < 0.001 < free
-        assert operator() == {"FINISHED"}
-    assert ops.unlock_feet() == {"FINISHED"} and take.takewright.session().solves[0].feet.drift.max() > 0.001
+def check_feet_are_locked_gently_on_the_whole_take_and_exactly_in_a_range_and_stay_locked():
+    take, step = stage.solved(), slice(170, 245)
+
+    def drift():
+        """Of the left foot, which makes one step in these frames."""
+        return take.takewright.session().solves[0].feet.drift[step, :2].max()
+
+    free = drift()
+    for is_exact in (False, True):
+        if is_exact:
+            stage.set_range(take, step.start - 30, step.stop + 30)
+        assert ops.lock_feet() == {"FINISHED"} and stage.pose_error(take) < 0.001
+        for operator in (ops.label_and_solve, ops.resolve):
+            assert operator() == {"FINISHED"} and take.takewright.session().solves[0].exact.any() == is_exact
+            assert drift() < (0.001 if is_exact else 0.75 * free), (drift(), free)
+        assert ops.unlock_feet() == {"FINISHED"} and abs(drift() - free) < 0.001 < free
 
 
 def check_a_contact_is_removed_and_added():

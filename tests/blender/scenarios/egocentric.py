@@ -1,10 +1,12 @@
 """Poses from a head camera, from each kind of source, through to what works on any solve."""
 
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
 import bpy
 import numpy as np
+import panels
 import rigs
 import stage
 from inputs import add, key
@@ -13,9 +15,12 @@ from mathutils import Euler, Matrix
 from stage import ops
 
 from takewright.demo.ego import demo_ego, write_take
+from takewright.editing import archive
+from takewright.editing.session import Session
 from takewright.egocentric.joints import NAMES
 from takewright.egocentric.pipeline import refine
 from takewright.maths.quaternions import continuous_quaternions
+from takewright.worker.messages import new_stamp
 
 SECONDS, STEP = 3, 0.8  # 30 Hz in a scene of 24 frames a second
 FLIP = np.diag([1, -1, -1])
@@ -129,7 +134,8 @@ def check_the_demo_is_refined_locked_retargeted_exported_and_stored():
     for shown.before, shown.after in ((True, False), (False, True), (False, False)):
         assert bool(amount(painted(take))) == (shown.before or shown.after)
     assert ops.lock_feet() == ops.refine_take() == {"FINISHED"} and len(take.children) == 2
-    assert take.takewright.session().solves[0].feet.drift.max() < 0.001 < free.feet.drift.max()
+    held = take.takewright.session().solves[0]
+    assert held.locked.all() and held.feet.drift.mean() < 0.75 * free.feet.drift.mean()
     stage.reopened()
     take = bpy.data.objects["Egocentric Demo"]
     assert ops.unlock_feet() == ops.export_bvh(filepath="ego.bvh") == {"FINISHED"}
@@ -209,3 +215,17 @@ def check_a_head_alone_gives_a_body():
 def check_a_file_of_the_heads_path_is_enough_in_the_world():
     settings(poses_file="", space="WORLD")
     assert len(refined().takewright.session().solves[0].root) > 80
+
+
+def check_an_egocentric_take_gets_a_verdict():
+    assert ops.load_demo(seconds=SECONDS, egocentric=True) == {"FINISHED"}
+    assert "Verdict" not in stage.said(ops.refine_take) and "Good" in panels.shown()["take"]
+    take = bpy.data.objects["Egocentric Demo"]
+    track = take.takewright.session().ego
+    joints = track.joints.copy()
+    joints[20:75] = np.nan
+    parts = archive.encode_changes(Session(replace(track, joints=joints)))
+    stage.addon("scene.store").put(take, parts, {name: new_stamp() for name in parts})
+    assert "Verdict: " in stage.said(ops.refine_take) and " result" in panels.shown()["take"]
+    assert "frames" in panels.shown()["verdict"] and ops.show_finding(index=0) == {"FINISHED"}
+    assert bpy.context.scene.frame_current > 10

@@ -304,14 +304,18 @@ def check_the_problem_list_describes_the_character_whose_lock_can_be_turned_off(
     actor, targets = take.takewright.actors[0], stage.addon("scene.targets")
 
     def slides():
-        problems = take.takewright.session().review.problems
-        return max((one.size for one in problems if one.kind == "sliding"), default=0)
+        """The worst slide in the list, which must be the character's own."""
+        session = take.takewright.session()
+        worst = max((one.size for one in session.review.problems if one.kind == "sliding"), default=0)
+        assert not worst or abs(worst - session.solves[0].character.drift.max()) < 1e-4
+        return worst
 
-    assert slides() == 0
+    locked = slides()
     actor.lock_feet = False
-    assert targets.is_out_of_date(bpy.context.scene, take) and ops.update_keys() == {"FINISHED"} and slides() > 0.01
+    assert targets.is_out_of_date(bpy.context.scene, take) and ops.update_keys() == {"FINISHED"}
+    assert slides() > max(2 * locked, 0.02)
     actor.lock_feet, actor.reach = True, (1, 1, 0, 0)
-    assert ops.update_keys() == {"FINISHED"} and slides() > 0.01
+    assert ops.update_keys() == {"FINISHED"} and slides() > max(2 * locked, 0.02)
 
 
 def check_a_thick_mesh_is_kept_out_of_the_floor():

@@ -3,15 +3,18 @@
 import os
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 from unittest.mock import patch
 
+import addon_utils
 import bpy
 import numpy as np
 import stage
 from stage import ops
 
 import takewright
+from takewright.cli import main
 from takewright.worker import remote
 from takewright.worker.remote import request
 
@@ -24,6 +27,31 @@ def check_posed_bones_agree_with_the_cores_joints():
     error = np.linalg.norm(posed - motion.joints, axis=2).max()
     assert error < 0.001, error
     assert stage.demo().score(take.takewright.session().take)[0] > 0.95
+
+
+def check_the_command_line_gives_the_same_motion_plain_cleaned_and_on_a_character():
+    def distance_from_command_line(armature, *options):
+        assert main(["solve", "walk.c3d", "-o", "same.bvh", "--overwrite", *options]) == 0
+        motion = takewright.read_bvh("same.bvh")
+        posed = stage.heads(armature, motion.skeleton.names, range(0, len(motion.root), 5))
+        return np.linalg.norm(posed - motion.joints[::5], axis=2).max()
+
+    take = stage.imported()
+    assert ops.label_and_solve() == {"FINISHED"}
+    distances = [distance_from_command_line(stage.armature_of(take))]
+    assert ops.auto_clean() == {"FINISHED"}
+    distances.append(distance_from_command_line(stage.armature_of(take), "--clean"))
+
+    rest = take.takewright.session().solved().motion(slice(0, 2))
+    squat = replace(rest.skeleton, heads=rest.skeleton.heads * (1, 1, 0.8), tails=rest.skeleton.tails * (1, 1, 0.8))
+    takewright.write_bvh("squat.bvh", replace(rest, skeleton=squat))
+    addon_utils.enable("io_anim_bvh", default_set=True)
+    bpy.ops.import_anim.bvh(filepath=stage.path("squat.bvh"), global_scale=0.01)
+    rig = take.takewright.actors[0].rig.object = bpy.context.object
+    stage.select(take)
+    assert ops.update_keys() == {"FINISHED"}
+    distances.append(distance_from_command_line(rig, "--clean", "--character", "squat.bvh"))
+    assert max(distances) < 0.001, distances
 
 
 def check_the_core_and_its_libraries_come_from_the_zip():
