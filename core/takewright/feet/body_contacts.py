@@ -1,4 +1,7 @@
-"""Finds when the hands, elbows, knees, seat, back and head rest on something. Columns are `BODY_CONTACT_NAMES`."""
+"""Finds when the hands, elbows, knees, seat, back and head rest on something.
+
+Columns are in the order of `BODY_CONTACT_NAMES`. Positions are divided by the body's size, so they are an adult's.
+"""
 
 import numpy as np
 
@@ -12,7 +15,8 @@ from takewright.maths.series import bridged, frames_in, lasting, run_totals, vel
 from takewright.motion import BODY_CONTACT_NAMES, Contacts, Motion
 
 CONTACT_LANDMARKS = [landmarks.INDEX[name] for name in BODY_CONTACT_NAMES]
-_SEAT, _BACK = BODY_CONTACT_NAMES.index("Seat"), BODY_CONTACT_NAMES.index("Back")
+_SEAT = BODY_CONTACT_NAMES.index("Seat")
+_BACK = BODY_CONTACT_NAMES.index("Back")
 _KNEES = [BODY_CONTACT_NAMES.index(side + "Knee") for side in SIDES]
 _LEVEL = 0.6  # sine of the slope under which a segment counts as level, not upright
 
@@ -26,65 +30,77 @@ def body_points(motion: Motion, bone_map: BoneMap = None) -> Array:
 
 def find_body_contacts(motion: Motion, body: Humanoid, feet: Contacts) -> Array:
     """(frames, 9). A part rests where it is still, and there is a reason to think that something is under it."""
-    marks, rate, size = Landmarks.from_body(body), motion.rate, body.size
-    centres = marks.positions(motion, CONTACT_LANDMARKS) / size
-    heights = centres[..., 2] - landmarks.RADII[CONTACT_LANDMARKS]
+    rate = motion.rate
+    marks = Landmarks.from_body(body)
+    centres = marks.positions(motion, CONTACT_LANDMARKS) / body.size
+    undersides = centres - np.outer(landmarks.RADII[CONTACT_LANDMARKS], UP)
+    legs = [motion.joints[:, body.both(part)] / body.size for part in ("UpLeg", "Leg", "Foot")]
     speed = length(velocity(centres, rate, frames_in(2 * CONTACTS.speed_window, rate)))
     still = speed < BODY_CONTACTS.still_speed
-    supported = heights < feet.floor / size + BODY_CONTACTS.near_floor
-    supported |= _on_steps(centres, heights, feet, size, still & _lowered(motion, body, centres))
-    supported[:, _SEAT] |= lasting(
-        still[:, _SEAT] & _seated(motion, body, centres, feet), frames_in(BODY_CONTACTS.seated_time, rate)
-    )
+
+    supported = undersides[..., 2] < feet.floor / body.size + BODY_CONTACTS.near_floor
+    supported |= _is_on_step(undersides, still & _is_lowered(legs, centres), feet, body.size)
+    seated = still[:, _SEAT] & _is_seated(legs, centres, feet)
+    supported[:, _SEAT] |= lasting(seated, frames_in(BODY_CONTACTS.seated_time, rate))
     if marks.present[landmarks.both("Shoulder")].all():
-        shoulders = marks.positions(motion, landmarks.both("Shoulder")) / size
+        shoulders = marks.positions(motion, landmarks.both("Shoulder")) / body.size
         for side in range(2):
-            supported[:, side] |= _braced(centres[:, side], shoulders[:, side], speed[:, side])
+            supported[:, side] |= _is_braced(centres[:, side], shoulders[:, side], speed[:, side])
+
     brief = frames_in(BODY_CONTACTS.shortest, rate)
     resting = bridged(still & supported, brief)
-    resting = run_totals(resting, speed < BODY_CONTACTS.entry_share * BODY_CONTACTS.still_speed) > 0
+    stopped = speed < BODY_CONTACTS.entry_share * BODY_CONTACTS.still_speed
+    resting = run_totals(resting, stopped) > 0
     return lasting(resting, brief) & marks.present[CONTACT_LANDMARKS]
 
 
-def _lowered(motion: Motion, body: Humanoid, centres: Array) -> Array:
+def _is_lowered(legs: list[Array], centres: Array) -> Array:
     """(frames, 9). Someone who merely stands beside a step has parts level with it, on upright legs and trunk."""
-    hips, knees, ankles = (motion.joints[:, body.both(part)] for part in ("UpLeg", "Leg", "Foot"))
+    hips, knees, ankles = legs
     sitting = (unit(hips - knees)[..., 2] < _LEVEL).all(1)
     stooping = unit(centres[:, _BACK] - centres[:, _SEAT])[:, 2] < _LEVEL
     lowered = np.repeat((sitting | stooping)[:, None], len(BODY_CONTACT_NAMES), axis=1)
-    lowered[:, _KNEES], lowered[:, _SEAT] = unit(knees - ankles)[..., 2] < _LEVEL, sitting
+    lowered[:, _KNEES] = unit(knees - ankles)[..., 2] < _LEVEL
+    lowered[:, _SEAT] = sitting
     return lowered
 
 
-def _on_steps(centres: Array, heights: Array, feet: Contacts, size: float, still: Array) -> Array:
-    """Beside a raised footprint, and level with it: the feet show where the steps are."""
+def _is_on_step(undersides: Array, candidates: Array, feet: Contacts, size: float) -> Array:
+    """Which `candidates` are beside a raised footprint and level with it. The feet show where the steps are."""
     landings = feet.planted & np.diff(feet.planted, axis=0, prepend=False)
-    prints = feet.points[landings] / size
-    prints = prints[prints[:, 2] > feet.floor / size + 2 * BODY_CONTACTS.near_floor]
-    found, undersides = np.zeros(still.sum(), bool), np.c_[centres[still][:, :2], heights[still]]
-    for footprint in np.unique((prints / CONTACTS.near_floor).round(), axis=0) * CONTACTS.near_floor:
-        level = np.flatnonzero(np.abs(undersides[:, 2] - footprint[2]) < BODY_CONTACTS.near_floor)
-        found[level] |= length(undersides[level] - footprint) < BODY_CONTACTS.step_reach
-    on_steps = np.zeros_like(still)
-    on_steps[still] = found
-    return on_steps
+    footprints = feet.points[landings] / size
+    footprints = footprints[footprints[:, 2] > feet.floor / size + 2 * BODY_CONTACTS.near_floor]
+    # A long take treads on the same spots again and again.
+    footprints = np.unique((footprints / CONTACTS.near_floor).round(), axis=0) * CONTACTS.near_floor
+    points = undersides[candidates]
+    found = np.zeros(len(points), bool)
+    for footprint in footprints:
+        level = np.flatnonzero(np.abs(points[:, 2] - footprint[2]) < BODY_CONTACTS.near_floor)
+        found[level] |= length(points[level] - footprint) < BODY_CONTACTS.step_reach
+    on_step = np.zeros_like(candidates)
+    on_step[candidates] = found
+    return on_step
 
 
-def _seated(motion: Motion, body: Humanoid, centres: Array, feet: Contacts) -> Array:
-    """With level thighs, and an upright trunk that is too far behind both feet for them to bear it."""
-    hips, knees, ankles = (motion.joints[:, body.both(part)] / body.size for part in ("UpLeg", "Leg", "Foot"))
-    thighs, trunk = unit(knees - hips), centres[:, _BACK] - centres[:, _SEAT]
+def _is_seated(legs: list[Array], centres: Array, feet: Contacts) -> Array:
+    """Whether the thighs are level, under an upright trunk that is too far behind both feet for them to bear it."""
+    hips, knees, ankles = legs
+    thighs = unit(knees - hips)
+    trunk = centres[:, _BACK] - centres[:, _SEAT]
+    trunk_middle = centres[:, _SEAT] + trunk / 2
     forward = unit(thighs.sum(1) * (1 - UP))
-    behind = ((ankles - (centres[:, _SEAT] + trunk / 2)[:, None]) * forward[:, None]).sum(-1)
-    unborne = (behind.min(1) > BODY_CONTACTS.seated_offset) | ~feet.planted.any(1)
-    return unborne & (np.abs(thighs[..., 2]).max(1) < _LEVEL) & (unit(trunk)[:, 2] > _LEVEL)
+    feet_ahead = np.einsum("tsa,ta->ts", ankles - trunk_middle[:, None], forward).min(1)
+    off_feet = (feet_ahead > BODY_CONTACTS.seated_offset) | ~feet.planted.any(1)
+    has_level_thighs = np.abs(thighs[..., 2]).max(1) < _LEVEL
+    return off_feet & has_level_thighs & (unit(trunk)[:, 2] > _LEVEL)
 
 
-def _braced(hand: Array, shoulder: Array, speed: Array) -> Array:
+def _is_braced(hand: Array, shoulder: Array, speed: Array) -> Array:
     """A hand that stays put while its shoulder moves is on a table, a wall or a rail."""
     braced = np.zeros(len(hand), bool)
     for start, stop in runs(speed < BODY_CONTACTS.braced_speed):
         if length(shoulder[start:stop] - shoulder[start]).max() > BODY_CONTACTS.braced_travel:
-            moved, carried = (length(np.ptp(point[start:stop], axis=0)) for point in (hand, shoulder))
-            braced[start:stop] = carried > BODY_CONTACTS.braced_ratio * moved
+            hand_travel = length(np.ptp(hand[start:stop], axis=0))
+            shoulder_travel = length(np.ptp(shoulder[start:stop], axis=0))
+            braced[start:stop] = shoulder_travel > BODY_CONTACTS.braced_ratio * hand_travel
     return braced

@@ -1,4 +1,7 @@
-"""Finds when the heels and toes are planted, and edits contacts."""
+"""Finds the floor and when the heels and toes are planted, and edits contacts.
+
+Arrays of the feet are (frames, 4), in the order of `CONTACT_NAMES`, or (frames, 2) for the left and the right foot.
+"""
 
 from dataclasses import replace
 
@@ -7,7 +10,6 @@ import numpy as np
 from takewright.arrays import Array, length, rotate
 from takewright.errors import TakewrightError
 from takewright.feet.body_contacts import find_body_contacts
-from takewright.feet.floor import find_floor
 from takewright.feet.settings import CONTACTS
 from takewright.feet.soles import Soles
 from takewright.feet.treadmill import belt_travel
@@ -23,37 +25,41 @@ def find_contacts(motion: Motion, bone_map: BoneMap = None) -> Contacts:
 
     The points returned are corrected for the error in the skeleton's `soles`, so that they rest on the floor.
     """
-    soles = Soles.from_body(Humanoid.from_skeleton(motion.skeleton, bone_map))
-    points, size, rate = soles.points(motion), soles.body.size, motion.rate
-    hips = motion.joints[:, soles.body.both("UpLeg")].mean(1)
+    body = Humanoid.from_skeleton(motion.skeleton, bone_map)
+    soles = Soles.from_body(body)
+    rate = motion.rate
+    points = soles.points(motion)
+    hips = motion.joints[:, body.both("UpLeg")].mean(1)
     belt = belt_travel(points, rate)
-    on_ground = points - belt[:, None]
-    travel = length(velocity((hips - belt)[:, :2], rate, frames_in(CONTACTS.travel_window, rate)))
-    limit = CONTACTS.still_speed * np.sqrt(size) + CONTACTS.still_per_travel * travel
-    speed = length(velocity(on_ground, rate, frames_in(CONTACTS.speed_window, rate))) / limit[:, None]
-    still = speed < CONTACTS.entry_share
-    tilt, least = _tilt(motion, soles), min(frames_in(0.1, rate), len(points))
-    level = still & (tilt < CONTACTS.level_angle).repeat(2, 1)
-    is_seen = level.sum() >= least
-    floor, bias = find_floor(points[..., 2], level if is_seen else still, size, least)
-    if abs(floor) < size * (CONTACTS.zero_floor if is_seen else CONTACTS.zero_floor_unseen):
-        floor, bias = 0.0, bias + floor
-    points = points - np.outer(bias, UP)
+    on_belt = points - belt[:, None]
 
-    heights = (points[..., 2] - floor) / size
-    lowest = heights.reshape(-1, 2, 2).min(2)
+    hips_speed = length(velocity((hips - belt)[:, :2], rate, frames_in(CONTACTS.travel_window, rate)))
+    speed_limit = CONTACTS.still_speed * np.sqrt(body.size) + CONTACTS.still_per_travel * hips_speed
+    speed = length(velocity(on_belt, rate, frames_in(CONTACTS.speed_window, rate)))
+    relative_speed = speed / speed_limit[:, None]
+    still = relative_speed < CONTACTS.entry_share
+    tilts = _measure_tilts(motion, soles)
+    floor, biases = _find_floor(points[..., 2], still, tilts, body.size, rate)
+    points = points - np.outer(biases, UP)
+
+    heights = (points[..., 2] - floor) / body.size
+    foot_heights = heights.reshape(-1, 2, 2).min(2)
+    is_low_end = heights - foot_heights.repeat(2, 1) < CONTACTS.tipped
     brief = frames_in(CONTACTS.flicker_time, rate)
-    resting = bridged((speed < 1) & (heights - lowest.repeat(2, 1) < CONTACTS.tipped), brief)
+    resting = bridged((relative_speed < 1) & is_low_end, brief)
     resting = run_totals(resting, still) > 0
-    standing = (tilt < CONTACTS.upright_angle) & (hips[:, 2:] - floor - lowest * size > 0.3 * soles.body.leg_length)
-    planted = resting & _supported(resting[:, ::2] | resting[:, 1::2], lowest, standing, rate).repeat(2, 1)
-    planted &= ~_creeping(planted, on_ground / size, frames_in(CONTACTS.creep_time / 2, rate))
+
+    hips_above_feet = hips[:, 2:] - floor - foot_heights * body.size
+    standing = (tilts < CONTACTS.upright_angle) & (hips_above_feet > 0.3 * body.leg_length)
+    supported = _is_supported(resting[:, ::2] | resting[:, 1::2], foot_heights, standing, rate)
+    planted = resting & supported.repeat(2, 1)
+    planted &= ~_is_dragged(planted, on_belt / body.size, rate)
     feet = Contacts(lasting(bridged(planted, brief), brief), points, floor)
-    return replace(feet, body=find_body_contacts(motion, soles.body, feet))
+    return replace(feet, body=find_body_contacts(motion, body, feet))
 
 
 def contacts_of(motion: Motion, bone_map: BoneMap = None) -> Contacts:
-    """Those that the motion carries, which may have been edited, or else those found in it."""
+    """The contacts that the motion carries, which may have been edited, or else those found in it."""
     if motion.contacts is None:
         return find_contacts(motion, bone_map)
     if len(motion.contacts.planted) != len(motion.root):
@@ -77,20 +83,22 @@ def set_contact(
     `points` are one or more of `CONTACT_NAMES` and `BODY_CONTACT_NAMES`; None is all four of the feet's.
     """
     contacts = contacts_of(motion, bone_map)
-    edited = np.c_[contacts.planted, body_contacts_of(replace(motion, contacts=contacts), bone_map)]
+    body_contacts = body_contacts_of(replace(motion, contacts=contacts), bone_map)
+    edited = np.c_[contacts.planted, body_contacts]
     columns = chosen(CONTACT_NAMES if points is None else points, CONTACT_NAMES + BODY_CONTACT_NAMES, "contact")
     edited[frame_range(frames, len(edited)), columns] = planted
     feet, body = np.split(edited, [len(CONTACT_NAMES)], axis=1)
     return replace(motion, contacts=replace(contacts, planted=feet, body=body))
 
 
-def _tilt(motion: Motion, soles: Soles) -> Array:
-    """(frames, 2): degrees by which each sole is from facing down."""
-    ups = np.array([UP @ soles.t_pose[side + "Foot"] for side in SIDES])
-    return np.degrees(np.arccos(rotate(motion.world_rotations[:, soles.body.both("Foot")], ups)[..., 2].clip(-1, 1)))
+def _measure_tilts(motion: Motion, soles: Soles) -> Array:
+    """(frames, 2) degrees by which each sole is from facing down."""
+    ups_at_rest = np.array([UP @ soles.t_pose[side + "Foot"] for side in SIDES])
+    ups = rotate(motion.world_rotations[:, soles.body.both("Foot")], ups_at_rest)
+    return np.degrees(np.arccos(ups[..., 2].clip(-1, 1)))
 
 
-def _supported(resting: Array, heights: Array, standing: Array, rate: float) -> Array:
+def _is_supported(resting: Array, heights: Array, standing: Array, rate: float) -> Array:
     """(frames, 2): whether each resting foot has something under it.
 
     Above the floor, the proof is that it carries the body for a while: no foot is lower. A foot held in the air
@@ -99,12 +107,69 @@ def _supported(resting: Array, heights: Array, standing: Array, rate: float) -> 
     carrying = heights < heights[:, ::-1] + CONTACTS.near_floor / 2
     carrying &= standing | (heights < 3 * CONTACTS.near_floor)
     on_step = run_totals(resting, carrying) >= frames_in(CONTACTS.step_time, rate)
-    return on_step | (resting & (heights < CONTACTS.near_floor))
+    on_floor = resting & (heights < CONTACTS.near_floor)
+    return on_step | on_floor
 
 
-def _creeping(planted: Array, points: Array, reach: int) -> Array:
-    """Judged only well inside a contact, because its ends always move a little."""
+def _is_dragged(planted: Array, points: Array, rate: float) -> Array:
+    """Whether a point keeps moving. It is judged only well inside a contact, because the ends always move a little."""
+    reach = frames_in(CONTACTS.creep_time / 2, rate)
     before, after = neighbours(~planted)
     frames = np.arange(len(planted))[:, None]
     inside = (frames - before > reach) & (after - frames > reach)
-    return inside & (length(velocity(points[..., :2], 2 * reach, reach)) > CONTACTS.creep)
+    travel = length(velocity(points[..., :2], 2 * reach, reach))
+    return inside & (travel > CONTACTS.creep)
+
+
+def _find_floor(heights: Array, still: Array, tilts: Array, size: float, rate: float) -> tuple[float, Array]:
+    """The floor's height, and the height (4,) above it at which each point of the skeleton's soles rests."""
+    least_frames = min(frames_in(0.1, rate), len(heights))
+    level = still & (tilts < CONTACTS.level_angle).repeat(2, 1)
+    is_seen = level.sum() >= least_frames
+    floor, biases = _fit_floor(heights, level if is_seen else still, size, least_frames)
+    near_zero = CONTACTS.zero_floor if is_seen else CONTACTS.zero_floor_unseen
+    if abs(floor) < size * near_zero:
+        return 0.0, biases + floor
+    return floor, biases
+
+
+def _fit_floor(heights: Array, still: Array, size: float, least_frames: int) -> tuple[float, Array]:
+    """The lowest level at which feet rest for `least_frames`, and the height above it at which each point does."""
+    if still.sum() < least_frames:  # as in a glide
+        return float(np.quantile(heights.min(1), 0.1)), np.zeros(4)
+    tolerance = CONTACTS.sole_error * max(size, 1)
+    biases = np.zeros(4)
+    levels = np.zeros(2)
+    for side, foot in enumerate(([0, 1], [2, 3])):
+        heel_rise = _measure_heel_rise(heights[:, foot], still[:, foot], tolerance)
+        biases[foot] = heel_rise / 2, -heel_rise / 2
+        flat = heights[:, foot] - biases[foot]
+        bearing = still[:, foot] & (flat <= flat.min(1, keepdims=True))
+        levels[side] = _find_lowest_level(flat[bearing], least_frames, tolerance)
+    if not np.isfinite(levels).any():
+        return float(heights[still].min()), np.zeros(4)
+    on_floor = levels < levels.min() + tolerance * 2 / 3  # the other foot may never leave its step
+    floor = float(levels[on_floor].mean())
+    return floor, biases + np.where(on_floor, levels - floor, 0).repeat(2)
+
+
+def _measure_heel_rise(heights: Array, still: Array, tolerance: float) -> float:
+    """How far one foot's heel reads above its toe when it is flat; 0 if it never is."""
+    rises = (heights[:, 0] - heights[:, 1])[still.all(1)]
+    rises = rises[np.abs(rises) < tolerance]
+    if not len(rises):
+        return 0.0
+    # Heels lift far more often than toes do, so a flat foot lies towards the low end.
+    is_flat = rises <= np.quantile(rises, 0.25) + tolerance / 4
+    return float(np.median(rises[is_flat]))
+
+
+def _find_lowest_level(heights: Array, least_frames: int, tolerance: float) -> float:
+    """The middle of the lowest cluster of heights, which is reached by climbing from the lowest samples."""
+    if not len(heights):
+        return np.inf
+    heights = np.sort(heights)
+    level = heights[min(least_frames, len(heights)) // 2]
+    for _ in range(3):
+        level = np.median(heights[heights <= level + tolerance])
+    return float(level)

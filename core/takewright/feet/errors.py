@@ -27,7 +27,7 @@ class FootErrors:
 
     @property
     def mean_sliding(self) -> float:
-        """Over the frames and the two foot joints, which are the balls of the feet."""
+        """The mean over the frames and the two balls of the feet."""
         return float(self.sliding[:, 1::2].mean())
 
     @property
@@ -44,11 +44,12 @@ def measure_feet(motion: Motion, height: float = 0.025, bone_map: BoneMap = None
     positive(height, "the height")
     contacts = contacts_of(motion, bone_map)
     belt = belt_travel(contacts.points, motion.rate)
-    points, planted = contacts.points - belt[:, None], contacts.planted
+    points = contacts.points - belt[:, None]
     above = points[..., 2] - contacts.floor
-    landed = np.minimum(neighbours(~planted)[0] + 1, len(points) - 1)
+    last_in_air = neighbours(~contacts.planted)[0]
+    landed = np.minimum(last_in_air + 1, len(points) - 1)
     return FootErrors(
         sliding=length(velocity(points[..., :2], motion.rate)) * (above < height),
         penetration=np.maximum(-above, 0),
-        drift=length(points - points[landed, np.arange(4)]) * planted,
+        drift=length(points - points[landed, np.arange(4)]) * contacts.planted,
     )

@@ -34,7 +34,7 @@ _CONVERGED = 1e-3  # radians: a step that turns no bone further moves no joint b
 _FROZEN = 1e30  # the precision of an unknown that may not change
 
 
-class _Series:
+class _PerFrame:
     """A dataclass whose fields all run over the same frames."""
 
     def __getitem__(self, frames: slice | Array) -> Self:
@@ -42,7 +42,7 @@ class _Series:
 
 
 @dataclass(frozen=True, eq=False)
-class SoleGoals(_Series):
+class SoleGoals(_PerFrame):
     """What is asked of the four points of `CONTACT_NAMES`, and which parts may move for it.
 
     Goals are (frames, 4, 3) in metres. A precision is one over the squared standard deviation on an adult.
@@ -57,7 +57,7 @@ class SoleGoals(_Series):
 
 
 @dataclass(frozen=True, eq=False)
-class PosedLeg(_Series):
+class PosedLeg(_PerFrame):
     """One leg as it is posed, in the world."""
 
     hip: Array  # (frames, 3)

@@ -20,7 +20,7 @@ _ANKLE_HEIGHT, _HEEL_BEHIND, _BALL_AHEAD = 0.09, 0.04, 0.15
 
 @dataclass(frozen=True, eq=False)
 class Soles:
-    """Rows are in the order of `CONTACT_NAMES`."""
+    """Where a skeleton's heels and toes are. Rows are in the order of `CONTACT_NAMES`."""
 
     body: Humanoid
     t_pose: dict[str, Array]
@@ -30,14 +30,16 @@ class Soles:
     @classmethod
     def from_body(cls, body: Humanoid) -> "Soles":
         rest_to_t_pose = t_pose(body)
-        feet = [_foot(body, side, rest_to_t_pose[side + "Foot"]) for side in SIDES]
-        return cls(body, rest_to_t_pose, *(np.concatenate(parts) for parts in zip(*feet, strict=True)))
+        feet = [_measure_foot(body, side, rest_to_t_pose[side + "Foot"]) for side in SIDES]
+        offsets, radii = zip(*feet, strict=True)
+        return cls(body, rest_to_t_pose, np.concatenate(offsets), np.concatenate(radii))
 
     @property
     def hip_height(self) -> float:
-        """Above the ground, in the T-pose."""
+        """Metres from the ground to the hip joints, in the T-pose."""
         upright = np.repeat([self.t_pose[side + "Foot"] for side in SIDES], 2, axis=0)
-        return self.body.leg_length + float((self.radii - rotate(upright, self.offsets)[:, 2]).mean())
+        ankle_heights = self.radii - rotate(upright, self.offsets)[:, 2]
+        return self.body.leg_length + float(ankle_heights.mean())
 
     def leg_bones(self, side: int) -> list[int]:
         """The thigh, the shin, the foot and, if the skeleton has them, the toes. The left side is 0."""
@@ -56,19 +58,25 @@ class Soles:
 
     def levelled(self, motion: Motion, points: Array) -> "Soles":
         """With the heights corrected as they were for `points`, which were found on the same motion."""
-        return replace(self, radii=self.radii + np.median((self.points(motion) - points)[..., 2], axis=0))
+        biases = np.median(self.points(motion)[..., 2] - points[..., 2], axis=0)
+        return replace(self, radii=self.radii + biases)
 
 
-def _foot(body: Humanoid, side: str, upright: Array) -> tuple[Array, Array]:
-    ankle, leg = body.head(side + "Foot"), body.leg_length
-    toe = upright @ (body.head(side + "ToeBase") - ankle) if side + "ToeBase" in body.bones else np.zeros(3)
-    if length(toe[:2]) < 0.02 * leg:
-        toe = leg * (_BALL_AHEAD * FORWARD - _ANKLE_HEIGHT / 2 * UP)
+def _measure_foot(body: Humanoid, side: str, to_t_pose: Array) -> tuple[Array, Array]:
+    """One foot's `offsets` (2, 3) and `radii` (2,). They are worked out in the T-pose, from the ankle."""
+    ankle = body.head(side + "Foot")
+    toe = np.zeros(3)
+    if side + "ToeBase" in body.bones:
+        toe = to_t_pose @ (body.head(side + "ToeBase") - ankle)
+    if length(toe[:2]) < 0.02 * body.leg_length:
+        toe = body.leg_length * (_BALL_AHEAD * FORWARD - _ANKLE_HEIGHT / 2 * UP)
     if body.skeleton.soles is not None:
-        heel, ball = rotate(upright, body.skeleton.soles.reshape(2, 2, 3)[SIDES.index(side)] - ankle)
+        own_soles = body.skeleton.soles.reshape(2, 2, 3)[SIDES.index(side)]
+        heel, ball = rotate(to_t_pose, own_soles - ankle)
     else:
-        height = ankle[2] if stands_on_ground(body) else _ANKLE_HEIGHT * leg
-        ground = -max(height, -toe[2]) * UP
-        heel, ball = ground - _HEEL_BEHIND * leg * FORWARD, ground + toe * (1 - UP)
-    centre = np.r_[ball[:2], toe[2]]
-    return unrotate(upright, np.array([heel, centre])), np.array([0, toe[2] - ball[2]])
+        ankle_height = ankle[2] if stands_on_ground(body) else _ANKLE_HEIGHT * body.leg_length
+        ground = -max(ankle_height, -toe[2]) * UP
+        heel = ground - _HEEL_BEHIND * body.leg_length * FORWARD
+        ball = ground + toe * (1 - UP)
+    ball_centre = np.r_[ball[:2], toe[2]]
+    return unrotate(to_t_pose, np.array([heel, ball_centre])), np.array([0, toe[2] - ball[2]])

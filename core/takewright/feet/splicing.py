@@ -9,15 +9,17 @@ from takewright.motion import Motion
 
 
 def excerpt(motion: Motion, span: slice) -> Motion:
-    """Only the pose is kept."""
+    """The pose over some frames, without contacts or markers."""
     return Motion(motion.skeleton, motion.root[span], motion.rotations[span], motion.rate, actor=motion.actor)
 
 
 def spliced(motion: Motion, edited: Motion, span: slice, bones: list[int], weight: Array) -> Motion:
     """The motion with the root and `bones` of `span` taken from `edited`, in each frame by its `weight`."""
-    root, rotations = motion.root.copy(), motion.rotations.copy()
+    root = motion.root.copy()
     root[span] += weight[:, None] * (edited.root - root[span])
-    blended, fading = edited.rotations[:, bones], weight < 1
+    rotations = motion.rotations.copy()
+    blended = edited.rotations[:, bones]
+    fading = weight < 1
     blended[fading] = slerp(rotations[span][fading][:, bones], blended[fading], weight[fading, None])
     rotations[span, bones] = blended
     return replace(motion, root=root, rotations=rotations)

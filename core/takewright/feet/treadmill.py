@@ -1,4 +1,4 @@
-"""Finds the motion of a treadmill's belt from the feet that ride on it."""
+"""Finds the motion of a treadmill's belt from the feet that it carries."""
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -16,25 +16,39 @@ def belt_travel(points: Array, rate: float) -> Array:
     stance, while the feet as a pair stay in place.
     """
     count = len(points)
+    travel = np.zeros((count, 3))
     width = min(frames_in(BELT.window, rate), count)
     if width < max(BELT.window * rate / 2, 2):
-        return np.zeros((count, 3))
+        return travel
     starts = spread_evenly(count - width + 1, 3 * count // width - 1)
-    lowest = (np.arange(count), points[..., 2].argmin(1))
-    velocities = velocity(points[..., :2], rate, frames_in(CONTACTS.speed_window, rate))[lowest]
-    velocities, heights = (sliding_window_view(one, width, 0)[starts] for one in (velocities, points[lowest][:, 2]))
+    velocities = _find_belt_velocities(points, rate, starts, width)
+    if velocities.any():
+        steps = interpolate(np.arange(count), starts + width / 2, velocities) / rate
+        travel[:, :2] = np.cumsum(steps, axis=0) - steps[0]
+    return travel
+
+
+def _find_belt_velocities(points: Array, rate: float, starts: Array, width: int) -> Array:
+    """(windows, 2) m/s in the windows of `width` frames that begin at `starts`; zero in those without a belt."""
+    frames = np.arange(len(points))
+    lowest = points[..., 2].argmin(1)
+    all_velocities = velocity(points[..., :2], rate, frames_in(CONTACTS.speed_window, rate))
+    velocities = sliding_window_view(all_velocities[frames, lowest], width, 0)[starts]  # (windows, 2, width)
+    heights = sliding_window_view(points[frames, lowest, 2], width)[starts]
+    is_left = sliding_window_view(lowest < 2, width)[starts]
+
     stance = heights <= heights.min(1, keepdims=True) + BELT.stance_height
-    belt = np.ma.median(np.ma.array(velocities, mask=np.stack([~stance] * 2, 1)), axis=2).data
+    in_stance = np.ma.array(velocities, mask=np.stack([~stance] * 2, axis=1))
+    belt = np.ma.median(in_stance, axis=2).data
     speed = length(belt)
-    riding = stance & (length(velocities.swapaxes(1, 2) - belt[:, None]) < BELT.tolerance * speed[:, None])
-    travel = length((points[starts + width - 1] - points[starts]).mean(1)[:, :2]) * rate / width
-    on_left = (riding & (sliding_window_view(lowest[1], width)[starts] < 2)).sum(1)
-    running = (speed > BELT.slowest) & (riding.sum(1) > BELT.agreement * stance.sum(1))
-    running &= (travel < BELT.travel_share * speed) & (
-        np.minimum(on_left, riding.sum(1) - on_left) > BELT.each_foot * width
-    )
-    running = lasting(running, BELT.least_windows)
-    if not running.any():
-        return np.zeros((count, 3))
-    steps = interpolate(np.arange(count), starts + width / 2, belt * running[:, None]) / rate
-    return np.c_[np.cumsum(steps, axis=0) - steps[0], np.zeros(count)]
+    slip = length(velocities.swapaxes(1, 2) - belt[:, None])
+    carried = stance & (slip < BELT.tolerance * speed[:, None])
+    feet_travel = (points[starts + width - 1] - points[starts]).mean(1)
+    feet_speed = length(feet_travel[:, :2]) * rate / width
+    frames_on_rarer_foot = np.minimum((carried & is_left).sum(1), (carried & ~is_left).sum(1))
+
+    running = speed > BELT.slowest
+    running &= carried.sum(1) > BELT.agreement * stance.sum(1)
+    running &= feet_speed < BELT.travel_share * speed
+    running &= frames_on_rarer_foot > BELT.each_foot * width
+    return belt * lasting(running, BELT.least_windows)[:, None]

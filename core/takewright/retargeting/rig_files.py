@@ -31,12 +31,12 @@ class BvhCharacter:
     def from_file(cls, path: str | Path) -> "BvhCharacter":
         """BVH names neither units nor an up axis, so both are judged from the skeleton."""
         readings = {up: read_skeleton(path, "cm", up) for up in "YZ"}
-        up = "Z" if _stands(readings["Z"]) and not _stands(readings["Y"]) else "Y"
+        up = "Z" if _is_standing(readings["Z"]) and not _is_standing(readings["Y"]) else "Y"
         with naming_faults(path):
             bone_map = match_bones(readings[up])
             size = Humanoid.from_skeleton(readings[up], bone_map).size
         unit = next((unit for unit in _UNITS if _SIZES[0] < unit * size < _SIZES[1]), 1 / size)
-        return cls(_scaled(readings[up], unit), bone_map, unit, up)
+        return cls(_scale(readings[up], unit), bone_map, unit, up)
 
     def retarget(self, motions: Sequence[Motion]) -> Retargeted:
         """Each actor of a take on this rig."""
@@ -44,10 +44,10 @@ class BvhCharacter:
 
     def in_own_units(self, motion: Motion) -> Motion:
         """Scaled so that a centimetre is the file's unit."""
-        return Motion(_scaled(motion.skeleton, 1 / self.unit), motion.root / self.unit, motion.rotations, motion.rate)
+        return Motion(_scale(motion.skeleton, 1 / self.unit), motion.root / self.unit, motion.rotations, motion.rate)
 
 
-def _stands(skeleton: Skeleton) -> bool:
+def _is_standing(skeleton: Skeleton) -> bool:
     """Whether it has legs that hang straight down."""
     pairs = match_bones(skeleton)
     if not all(name in pairs for name in REQUIRED):
@@ -56,5 +56,5 @@ def _stands(skeleton: Skeleton) -> bool:
     return bool(hip[2] - ankle[2] > 0.7 * np.linalg.norm(hip - ankle))
 
 
-def _scaled(skeleton: Skeleton, factor: float) -> Skeleton:
+def _scale(skeleton: Skeleton, factor: float) -> Skeleton:
     return replace(skeleton, heads=factor * skeleton.heads, tails=factor * skeleton.tails)

@@ -33,53 +33,66 @@ def split_root_motion(motion: Motion, mode: str, bone_map: BoneMap = None, loop:
     stays with them. "IN_PLACE" drops that travel. With `loop`, the last frame is taken to repeat the first.
     """
     chosen(mode, ROOT_MOTION_MODES, "kind of root motion")
-    count = len(motion.root)
-    still = np.zeros((count, 3)), np.zeros(count)
+    no_travel = np.zeros((len(motion.root), 3))
+    no_turn = np.zeros(len(motion.root))
     if mode == "HIPS":
-        return RootMotion(motion, *still)
+        return RootMotion(motion, no_travel, no_turn)
     body = Humanoid.from_skeleton(motion.skeleton, bone_map)
-    hips, headings = hips_path(motion, body)
-    positions, headings = _smoothed(hips * (1 - UP), headings, motion.rate, loop)
-    rest = body.skeleton.heads[body.both("UpLeg")].mean(0) * (1 - UP)
+    hips, headings = find_hips_path(motion, body)
+    positions, headings = _smooth_path(hips * (1 - UP), headings, motion.rate, loop)
+    at_rest = body.skeleton.heads[body.both("UpLeg")].mean(0) * (1 - UP)
     if mode == "IN_PLACE":
-        return RootMotion(relative_to(motion, positions - rest, still[1]), *still)
-    positions = positions - rotate(about_z(headings), rest)
-    return RootMotion(relative_to(motion, positions, headings), positions, headings)
+        return RootMotion(_make_relative(motion, positions - at_rest, no_turn), no_travel, no_turn)
+    positions = positions - rotate(about_z(headings), at_rest)
+    return RootMotion(_make_relative(motion, positions, headings), positions, headings)
 
 
-def hips_path(motion: Motion, body: Humanoid) -> tuple[Array, Array]:
+def find_hips_path(motion: Motion, body: Humanoid) -> tuple[Array, Array]:
     """The point between the hip joints (frames, 3), and the pelvis's heading from rest (frames,), unwrapped."""
     to_t_pose = t_pose(body)["Hips"]
+    pelvis = motion.world_rotations[:, body.bones["Hips"]] @ to_t_pose.T
     # The twist about Z stays defined when the body lies down, as its forward direction seen from above does not.
-    (xx, xy), (yx, yy) = np.moveaxis((motion.world_rotations[:, body.bones["Hips"]] @ to_t_pose.T)[:, :2, :2], 0, -1)
-    facing = blurred(np.c_[xx + yy, yx - xy], min(frames_in(CLIPS.seam_time, motion.rate) // 4, len(xx) - 1))
-    at_rest = heading_of(to_t_pose) if abs((FORWARD @ to_t_pose)[2]) < 0.5 else 0
-    return motion.joints[:, body.both("UpLeg")].mean(1), np.unwrap(np.arctan2(facing[:, 1], facing[:, 0])) + at_rest
+    facing = np.c_[pelvis[:, 0, 0] + pelvis[:, 1, 1], pelvis[:, 1, 0] - pelvis[:, 0, 1]]
+    facing = blurred(facing, min(frames_in(CLIPS.seam_time, motion.rate) // 4, len(facing) - 1))
+    headings = np.unwrap(np.arctan2(facing[:, 1], facing[:, 0]))
+    if abs((FORWARD @ to_t_pose)[2]) < 0.5:  # a rig that lies down at rest has no heading of its own
+        headings = headings + heading_of(to_t_pose)
+    return motion.joints[:, body.both("UpLeg")].mean(1), headings
 
 
-def relative_to(motion: Motion, positions: Array, headings: Array) -> Motion:
-    """The motion as it is seen from a frame that is at these positions and headings."""
-    frames, rotations, contacts = about_z(headings), motion.rotations.copy(), motion.contacts
-    rotations[:, 0] = frames.swapaxes(1, 2) @ rotations[:, 0]
-    if contacts is not None:
-        contacts = replace(contacts, points=unrotate(frames[:, None], contacts.points - positions[:, None]))
-    root = unrotate(frames, motion.root - positions)
-    return Motion(motion.skeleton, root, rotations, motion.rate, contacts, motion.actor)
-
-
-def cycle_step(positions: Array, headings: Array) -> tuple[Array, Array]:
+def find_cycle_step(positions: Array, headings: Array) -> tuple[Array, Array]:
     """The rotation about Z and the level shift that carry a path's first frame onto its last."""
     rotation = about_z(headings[-1] - headings[0])
     return rotation, (positions[-1] - rotation @ positions[0]) * (1 - UP)
 
 
-def _smoothed(positions: Array, headings: Array, rate: float, loop: bool) -> tuple[Array, Array]:
-    count, reaches = len(positions), [frames_in(time, rate) for time in (CLIPS.path_time, CLIPS.heading_time)]
+def _make_relative(motion: Motion, positions: Array, headings: Array) -> Motion:
+    """The motion as it is seen from a root bone that has these positions and headings."""
+    turns = about_z(headings)
+    rotations = motion.rotations.copy()
+    rotations[:, 0] = turns.swapaxes(1, 2) @ rotations[:, 0]
+    contacts = motion.contacts
+    if contacts is not None:
+        contacts = replace(contacts, points=unrotate(turns[:, None], contacts.points - positions[:, None]))
+    root = unrotate(turns, motion.root - positions)
+    return Motion(motion.skeleton, root, rotations, motion.rate, contacts, motion.actor)
+
+
+def _smooth_path(positions: Array, headings: Array, rate: float, loop: bool) -> tuple[Array, Array]:
+    """A loop is smoothed among its neighbouring cycles."""
+    count = len(positions)
+    path_reach = frames_in(CLIPS.path_time, rate)
+    heading_reach = frames_in(CLIPS.heading_time, rate)
     first = 0
-    if loop and count > 1:  # smoothed among its neighbouring cycles
-        (rotation, shift), turn = cycle_step(positions, headings), headings[-1] - headings[0]
-        while first < max(reaches):
-            early, late = slice(0, count - 1), slice(1 - count, None)
-            positions = np.r_[(positions[early] - shift) @ rotation, positions, positions[late] @ rotation.T + shift]
-            headings, first = np.r_[headings[early] - turn, headings, headings[late] + turn], first + count - 1
-    return blurred(positions, reaches[0])[first : first + count], blurred(headings, reaches[1])[first : first + count]
+    if loop and count > 1:
+        period = count - 1
+        rotation, shift = find_cycle_step(positions, headings)
+        turn = headings[-1] - headings[0]
+        while first < max(path_reach, heading_reach):
+            earlier = (positions[:period] - shift) @ rotation
+            later = positions[-period:] @ rotation.T + shift
+            positions = np.r_[earlier, positions, later]
+            headings = np.r_[headings[:period] - turn, headings, headings[-period:] + turn]
+            first += period
+    own = slice(first, first + count)
+    return blurred(positions, path_reach)[own], blurred(headings, heading_reach)[own]

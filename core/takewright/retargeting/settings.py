@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
-class SolveSettings:
+class ReachSettings:
     rate: float = 22.0  # corrections are solved about this often a second, and interpolated between
     iterations: int = 8  # at most, and
     pinned_iterations: int = 30  # where there are pins, which may ask for much
@@ -77,4 +77,4 @@ class ClipSettings:
     search_poses: int = 1500  # in all
 
 
-SOLVE, GOALS, CLIPS = SolveSettings(), GoalSettings(), ClipSettings()
+REACH, GOALS, CLIPS = ReachSettings(), GoalSettings(), ClipSettings()

@@ -1,14 +1,29 @@
-"""Copies rotations between humanoids: from the same T-pose, matched bones make the same rotation in the world."""
+"""Copies rotations between humanoids: from the same T-pose, matched bones make the same rotation in the world.
+
+Two things are added. A hand is laid flat where its fingers would go through the floor, because few marker sets show a
+hand's aim well. Twist bones get their share of a limb's roll, so that its skin is not wrung at one joint.
+"""
+
+import re
 
 import numpy as np
 
-from takewright.arrays import Array
+from takewright.arrays import Array, length, rotate, unit
 from takewright.body import rig
+from takewright.feet.paths import lifting_angle
 from takewright.feet.soles import Soles
+from takewright.humanoid import landmarks
 from takewright.humanoid.bone_names import ancestors, is_machinery
-from takewright.maths.quaternions import slerp
+from takewright.humanoid.landmarks import Landmarks
+from takewright.humanoid.mapping import SIDES, Humanoid
+from takewright.humanoid.t_pose import UP
+from takewright.maths.easing import blurred, envelope
+from takewright.maths.quaternions import slerp, to_quaternions, to_rotvec
+from takewright.maths.rotations import from_rotvec
+from takewright.maths.segments import nearest_on_segment
+from takewright.maths.series import frames_in, smoothstep
 from takewright.motion import Motion, Skeleton
-from takewright.retargeting.hands import lay_hands
+from takewright.retargeting.settings import GOALS
 
 # These may be far from a T-pose at rest, so they follow their parents when the source lacks them.
 _STAND_INS = {
@@ -17,12 +32,19 @@ _STAND_INS = {
     "LeftShoulder": "Spine2",
     "RightShoulder": "Spine2",
 }
+_THUMB_TIP = 1.3  # times as far from the wrist as the thumb's last joint
+_LIMB_JOINTS = (("Arm", "ForeArm", "Hand"), ("UpLeg", "Leg", "Foot"))
+_OFF_AXIS = 0.15  # share of a segment's length by which a twist bone may lie beside it
+_SINGULAR = 0.3  # a quaternion's scalar part below which twist is ill defined, and is faded out
 
 
-def copied_rotations(motion: Motion, source: Soles, target: Soles, floor: float) -> tuple[Array, list[int]]:
-    """(frames, J, 3, 3) for the target's bones, and those that are driven. The others stay at rest."""
-    skeleton, world = target.body.skeleton, _world_rotations(motion, source, target)
-    lay_hands(world, motion, source, target, floor)
+def copy_rotations(motion: Motion, source: Soles, target: Soles, floor: float) -> tuple[Array, list[int]]:
+    """The rotations (frames, J, 3, 3) of the target's bones, and the bones that are driven. The others stay at rest."""
+    skeleton = target.body.skeleton
+    world = _copy_world_rotations(motion, source, target)
+    for side in SIDES:
+        if side + "Hand" in source.body.bones and side + "Hand" in target.body.bones:
+            _lay_hand(world, side, motion, source.body, target, floor)
     rotations = np.empty((len(motion.root), len(skeleton.names), 3, 3), np.float32)
     rotations[:] = np.eye(3)
     for bone, rotation in world.items():
@@ -31,7 +53,19 @@ def copied_rotations(motion: Motion, source: Soles, target: Soles, floor: float)
     return rotations, sorted(world)
 
 
-def _world_rotations(motion: Motion, source: Soles, target: Soles) -> dict[int, Array]:
+def share_twist(body: Humanoid, rotations: Array) -> list[int]:
+    """Changes `rotations` (frames, J, 3, 3) in place, so that no joint moves, and gives the twist bones."""
+    driven: list[int] = []
+    for side in SIDES:
+        for parts in _LIMB_JOINTS:
+            if all(side + part in body.bones for part in parts):
+                top, middle, end = (body.bones[side + part] for part in parts)
+                driven += _share_segment_twist(body, rotations, top, middle, is_lower=False)
+                driven += _share_segment_twist(body, rotations, middle, end, is_lower=True)
+    return driven
+
+
+def _copy_world_rotations(motion: Motion, source: Soles, target: Soles) -> dict[int, Array]:
     """For the target's bones that are driven: those matched, and those between them along the spine and neck."""
     world = {}
     for name, bone in target.body.bones.items():
@@ -40,20 +74,122 @@ def _world_rotations(motion: Motion, source: Soles, target: Soles) -> dict[int, 
             rows = motion.world_rotations[:, source.body.bones[driver]].astype(np.float32).reshape(-1, 3)
             between_rests = source.t_pose[driver].T @ target.t_pose[name]
             world[bone] = (rows @ between_rests.astype(np.float32)).reshape(-1, 3, 3)
-    skeleton = target.body.skeleton
     trunk = [target.body.bones.get(name) for name, side in zip(rig.NAMES, rig.SIDE, strict=True) if not side]
     for upper in [bone for bone in world if bone in trunk]:
-        chain = [upper]
-        for bone in ancestors(skeleton, upper):
-            chain.append(bone)
-            if bone in world:
-                world |= _shared_bend(skeleton, chain, world)
-                break
+        _share_bend(target.body.skeleton, upper, world)
     return world
 
 
-def _shared_bend(skeleton: Skeleton, chain: list[int], world: dict[int, Array]) -> dict[int, Array]:
-    """Bones between the ends of a chain each take a share of the bend. A rig's own machinery takes none."""
-    between = [bone for bone in chain[1:-1] if not is_machinery(skeleton.names[bone])]
-    shares = np.linspace(0, 1, len(between) + 2)[1:-1]
-    return {bone: slerp(world[chain[0]], world[chain[-1]], share) for bone, share in zip(between, shares, strict=True)}
+def _share_bend(skeleton: Skeleton, upper: int, world: dict[int, Array]) -> None:
+    """Gives the bones between `upper` and the driven one that carries it a share of the bend. Machinery takes none."""
+    between: list[int] = []
+    for lower in ancestors(skeleton, upper):
+        if lower in world:
+            for count, bone in enumerate(between, 1):
+                world[bone] = slerp(world[upper], world[lower], np.float64(count / (len(between) + 1)))
+            return
+        if not is_machinery(skeleton.names[lower]):
+            between.append(lower)
+
+
+def _lay_hand(world: dict[int, Array], side: str, motion: Motion, actor: Humanoid, target: Soles, floor: float) -> None:
+    """Changes the `world` rotations of one hand and its fingers in place, where the actor's wrist is low."""
+    body = target.body
+    name = side + "Hand"
+    hand = body.bones[name]
+    wrist_heights = (motion.joints[:, actor.bones[name], 2] - floor) / actor.size
+    heights = wrist_heights - landmarks.RADII[landmarks.INDEX[name]]
+    to_fingertips = Landmarks.from_body(body).offsets[landmarks.INDEX[side + "Fingers"]] / body.size
+    low = np.flatnonzero(heights < length(to_fingertips))
+    if not len(low):
+        return
+    rotations = world[hand][low]
+    lowest = -np.maximum(heights[low], 0)
+    tips = rotations @ to_fingertips
+    backs = rotations @ (UP @ target.t_pose[name])
+    # Fingers that point straight down give way towards the back of the hand.
+    leaning = tips - 0.5 * backs * np.minimum(tips[:, 2:], 0)
+    axes = unit(np.cross(leaning, UP))
+    lift = from_rotvec(axes * lifting_angle(tips, axes, lowest)[:, None])
+    thumb = body.bones.get(name + "Thumb3")
+    if thumb is not None and thumb not in world:
+        to_thumb_tip = _THUMB_TIP * (body.skeleton.heads[thumb] - body.head(name)) / body.size
+        thumbs = lift @ rotations @ to_thumb_tip
+        lift = _roll_thumb_up(thumbs, rotate(lift, tips), rotate(lift, backs), lowest) @ lift
+
+    rotvecs = np.zeros((len(heights), 3), np.float32)
+    rotvecs[low] = to_rotvec(lift)
+    ease = frames_in(GOALS.ease, motion.rate)  # the hand is flat by the time that it lands
+    rotvecs = unit(blurred(rotvecs, 2 * ease)) * envelope(length(rotvecs), ease)[:, None]
+    changed = rotvecs.any(1)
+    lift = from_rotvec(rotvecs[changed]).astype(np.float32)
+    for bone in world:
+        if bone == hand or hand in ancestors(body.skeleton, bone):
+            world[bone][changed] = lift @ world[bone][changed]
+
+
+def _roll_thumb_up(thumbs: Array, tips: Array, backs: Array, lowest: Array) -> Array:
+    """The roll about the fingers that lifts a stiff thumb to the `lowest` height, in a hand whose palm is down."""
+    axes = unit(tips)
+    axes *= np.sign(np.cross(axes, thumbs)[:, 2:])
+    angles = np.minimum(lifting_angle(thumbs, axes, lowest), np.radians(GOALS.thumb_roll))
+    palm_down = smoothstep(2 * backs[:, 2] - 1)
+    return from_rotvec(axes * (angles * palm_down)[:, None])
+
+
+def _share_segment_twist(body: Humanoid, rotations: Array, top: int, end: int, is_lower: bool) -> list[int]:
+    """An upper limb's roll is undone towards its top. A lower limb starts at a hinge, and rolls towards its end."""
+    skeleton = body.skeleton
+    above_end = list(ancestors(skeleton, end))
+    chain = above_end[: above_end.index(top)] if top in above_end else []
+    shares = _find_twist_bones(body, top, end, chain)
+    if not shares:
+        return []
+    axis = unit(skeleton.heads[end] - skeleton.heads[top])
+    inherited = _measure_twist(rotations[:, top], axis)
+    whole = inherited + _measure_twist(rotations[:, end], axis) if is_lower else inherited
+    in_chain = [bone for bone in chain if bone in shares]
+    if in_chain and not is_lower:
+        shares[in_chain[0]] = 1.0  # it carries the hinge
+    if in_chain or is_lower:
+        shares[top] = 0.0
+
+    rolls = {}
+    for bone, share in shares.items():
+        # A bone that carries the end of the segment must roll about the line to it, or the end would move.
+        own_axis = unit(skeleton.heads[end] - skeleton.heads[bone]) if bone in chain else axis
+        rolls[bone] = from_rotvec(np.outer(share * whole - inherited, own_axis))
+    for bone in sorted({*rolls, end}):
+        roll_above = next((rolls[one] for one in ancestors(skeleton, bone) if one in rolls), None)
+        if roll_above is not None:
+            rotations[:, bone] = roll_above.swapaxes(1, 2) @ rotations[:, bone]
+        if bone in rolls:
+            rotations[:, bone] = rotations[:, bone] @ rolls[bone]
+    return [bone for bone in shares if bone != top]
+
+
+def _find_twist_bones(body: Humanoid, top: int, end: int, chain: list[int]) -> dict[int, float]:
+    """Each with how far along the segment its middle is. They are in the `chain` to its end, or hang beside it."""
+    skeleton = body.skeleton
+    start, stop = skeleton.heads[[top, end]]
+    along, beside = nearest_on_segment(skeleton.heads, start, stop)
+    middles = (skeleton.heads + skeleton.tails) / 2 if body.has_true_tails else skeleton.heads
+    middles_along = nearest_on_segment(middles, start, stop)[0]
+    shares = {}
+    for bone in np.flatnonzero(length(beside) < _OFF_AXIS * length(stop - start)).tolist():
+        name = skeleton.names[bone]
+        above = list(ancestors(skeleton, bone))
+        if top not in above or end in (bone, *above) or is_machinery(name):
+            continue
+        is_named = re.search("twist|roll", name, re.IGNORECASE)
+        is_leaf = bone not in skeleton.parents
+        if is_named or (0.2 < along[bone] < 0.9 and (bone in chain or is_leaf)):
+            shares[bone] = float(middles_along[bone])
+    return shares
+
+
+def _measure_twist(rotations: Array, axis: Array) -> Array:
+    """Radians about `axis`, by swing-twist decomposition."""
+    quaternions = to_quaternions(rotations)
+    angles = 2 * np.arctan2(quaternions[:, 1:] @ axis, quaternions[:, 0])
+    return angles * smoothstep(quaternions[:, 0] / _SINGULAR)
