@@ -140,23 +140,29 @@ class Legs:
             limited[:, own] /= np.maximum(distance / furthest, 1)[:, None]
         return limited
 
-    def solve(self, goals: SoleGoals, ease: float, iterations: int = 1) -> Array:
+    def solve(self, goals: SoleGoals, ease: float, iterations: int = 1, refine: bool = False) -> Array:
         """The corrections that best meet the `goals`, and fade over about `ease` seconds.
 
-        One iteration is enough unless the goals must be met exactly. Each piece of a long take starts from the end
-        of the one before, and looks ahead into the next.
+        One iteration is enough unless the goals must be met exactly. `refine` adds a cheap last step with the same
+        Hessian, which takes out most of the error of linearising. Each piece of a long take starts from the end of the
+        one before, and looks ahead into the next.
         """
-        rate, size = self.motion.rate, self.soles.body.size
+        rate = self.motion.rate
         corrections = np.zeros((len(self.motion.root), _UNKNOWNS))
-        free = np.repeat(np.c_[goals.free_legs[:, 0], goals.free_root, goals.free_legs[:, 1]], (5, 3, 5), axis=1)
+        free = np.zeros(corrections.shape, bool)
+        free[:, _ROOT] = goals.free_root[:, None]
+        for side, own in enumerate(_ANGLES):
+            free[:, own] = goals.free_legs[:, side, None]
         with single_threaded_blas():
             for piece in spans(len(free), _PIECE):
                 stop = piece.stop + frames_in(LOCK.hold_time / 2, rate)
-                frames = piece.start + np.flatnonzero(free[piece.start : stop].any(1))
-                if len(frames):
-                    window = slice(max(frames[0] - 2, 0), min(frames[-1] + 3, stop))
-                    problem = _Window([leg[window] for leg in self.sides], goals[window], free[window], size)
-                    problem.solve(corrections[window], ease * rate, iterations)
+                unsolved = piece.start + np.flatnonzero(free[piece.start : stop].any(1))
+                if len(unsolved):
+                    # Two fixed frames on each side give the corrections their starting value and speed.
+                    frames = slice(max(unsolved[0] - 2, 0), min(unsolved[-1] + 3, stop))
+                    legs = [leg[frames] for leg in self.sides]
+                    window = _Window(legs, goals[frames], free[frames], self.soles.body.size, ease * rate)
+                    window.solve(corrections[frames], iterations, refine)
                 free[piece] = False
         return corrections
 
@@ -184,6 +190,50 @@ class Legs:
         return root, rotations
 
 
+class _FootEquations:
+    """One foot's goals over a window, linearised about a pose. The heel and the toe together are (frames, 6)."""
+
+    def __init__(self, goals: SoleGoals, leg: PosedLeg, side: int, size: float) -> None:
+        def of_foot(values: Array) -> Array:
+            return values[:, 2 * side : 2 * side + 2].reshape(len(values), 6)
+
+        self.positions = of_foot(goals.positions)
+        self.precisions = of_foot(goals.position_precisions) / size**2
+        self.steps = of_foot(goals.steps)[:-1]
+        self.ties = of_foot(goals.step_precisions)[:-1] / size**2
+        self.leg = leg
+        self.jacobian = leg.jacobian(side)
+        self.own = _MOVING_FOOT[side]
+
+    def add_hessian(self, band: Array) -> None:
+        count = len(band)
+        precisions = self.precisions.copy()
+        precisions[1:] += self.ties
+        precisions[:-1] += self.ties
+        transposed = self.jacobian.swapaxes(1, 2)
+        within_frame = transposed @ (precisions[..., None] * self.jacobian)
+        with_next_frame = transposed[:-1] @ (self.ties[..., None] * self.jacobian[1:])
+        # Read as rows that are one shorter, the band has each row's diagonal in its own column.
+        hessian = band.reshape(count, -1)[:, :-_UNKNOWNS].reshape(count, _UNKNOWNS, 2, _UNKNOWNS)
+        hessian[:, self.own, 0, self.own] += np.triu(within_frame)
+        hessian[:-1, self.own, 1, self.own] -= with_next_frame
+
+    def add_descent(self, descent: Array, leg: PosedLeg) -> None:
+        """Adds the negative gradient, for the errors that are left in this pose of the `leg`."""
+        points = leg.points.reshape(-1, 6)
+        forces = self.precisions * (self.positions - points)
+        tensions = self.ties * (self.steps - np.diff(points, axis=0))
+        forces[1:] += tensions
+        forces[:-1] -= tensions
+        descent[:, self.own] += np.einsum("tru,tr->tu", self.jacobian, forces)
+
+    def predict_pull(self, step: Array) -> Array:
+        """(frames,) the force along the shin, times its length, that the position goals still exert after a step."""
+        points = self.leg.points.reshape(-1, 6) + np.einsum("tru,tu->tr", self.jacobian, step[:, self.own])
+        forces = self.precisions * (self.positions - points)
+        return np.einsum("tpa,ta->t", forces.reshape(-1, 2, 3), self.leg.shin)
+
+
 @dataclass(frozen=True, eq=False)
 class _Window:
     """The frames that are solved together."""
@@ -192,87 +242,80 @@ class _Window:
     goals: SoleGoals
     free: Array  # (frames, 13) bool
     size: float
+    ease_frames: float
 
-    def solve(self, corrections: Array, ease_frames: float, iterations: int) -> None:
-        """Improves the `corrections` in place, by Gauss-Newton steps."""
-        from scipy.linalg import solveh_banded
-
+    def solve(self, corrections: Array, iterations: int, refine: bool) -> None:
+        """Finds the free `corrections` in place, by Gauss-Newton steps."""
         corrections[self.free] = 0
-        angles = np.radians([LOCK.swing, LOCK.swing, LOCK.knee, LOCK.foot, LOCK.foot])
-        precisions = np.r_[angles, np.full(3, self.size * LOCK.shift), angles] ** -2
-        pulls = np.zeros((2, len(corrections)))
+        pulls = np.zeros((len(corrections), 2))
         for iteration in range(1, iterations + 1):
-            # Each row of the band holds a row of the Hessian, from its diagonal onwards.
-            band = np.zeros((len(corrections), _UNKNOWNS, 2 * _UNKNOWNS + 1))
-            descent = _add_prior(band, corrections, precisions, ease_frames)
-            legs = _correct(self.legs, corrections) if corrections.any() else self.legs
-            for side, leg in enumerate(legs):
-                self._add_goals(band, descent, leg, side)
-                # A leg that is pulled straight resists as a pendulum does. Without this, its knee would overshoot.
-                band[:, _ANGLES[side].start + _KNEE, 0] += np.maximum(pulls[side], 0) / 2
-            band[..., 0] += _FROZEN * ~self.free
-            rows = band.reshape(corrections.size, -1).T[: corrections.size]
-            step = solveh_banded(rows, descent.ravel(), overwrite_ab=True, lower=True, check_finite=False)
-            step = step.reshape(corrections.shape) * self.free
+            legs = _correct(self.legs, corrections)
+            feet = [_FootEquations(self.goals, leg, side, self.size) for side, leg in enumerate(legs)]
+            factor = self._factorise(feet, pulls)
+            step = self._find_step(factor, feet, legs, corrections)
             corrections += step
             if iteration == iterations or np.abs(step).max() < _CONVERGED:
                 break
-            pulls = np.array([self._predict_pull(leg, side, step) for side, leg in enumerate(legs)])
+            pulls = np.stack([foot.predict_pull(step) for foot in feet], axis=1)
+        if refine:
+            corrections += self._find_step(factor, feet, _correct(self.legs, corrections), corrections)
 
-    def _predict_pull(self, leg: PosedLeg, side: int, step: Array) -> Array:
-        """(frames,) the force along the shin, times its length, that the position goals still exert after a step."""
-        moves = np.einsum("tru,tu->tr", leg.jacobian(side), step[:, _MOVING_FOOT[side]])
-        own = slice(2 * side, 2 * side + 2)
-        errors = self.goals.positions[:, own] - leg.points - moves.reshape(-1, 2, 3)
-        return np.einsum("tpa,ta->t", self.goals.position_precisions[:, own] * errors, leg.shin) / self.size**2
+    def _factorise(self, feet: list[_FootEquations], pulls: Array) -> Array:
+        """The banded Cholesky factor of the Hessian. `pulls` (frames, 2) are from `predict_pull`."""
+        from scipy.linalg import cholesky_banded
 
-    def _add_goals(self, band: Array, descent: Array, leg: PosedLeg, side: int) -> None:
-        """Adds one foot's goals to the Hessian's `band` and to the negative gradient."""
-        count, own = len(descent), _MOVING_FOOT[side]
+        count = len(self.free)
+        ties = np.zeros((count, 3))  # of the prior, between frames that are 0, 1 and 2 apart
+        for stencil, weight in self._prior_terms:
+            places = max(count - len(stencil) + 1, 0)
+            for first, coefficient in enumerate(stencil):
+                ties[first : first + places, : len(stencil) - first] += weight * coefficient * stencil[first:]
+        # Each row of the band holds a row of the Hessian, from its diagonal onwards.
+        band = np.zeros((count, _UNKNOWNS, 2 * _UNKNOWNS + 1))
+        diagonal = np.outer(ties[:, 0], self._precisions) + _FROZEN * ~self.free
+        # A leg that is pulled straight resists as a pendulum does. Without this, its knee would overshoot.
+        diagonal[:, [own.start + _KNEE for own in _ANGLES]] += np.maximum(pulls, 0) / 2
+        band[..., 0] = diagonal
+        band[..., _UNKNOWNS] = np.outer(ties[:, 1], self._precisions)
+        band[..., 2 * _UNKNOWNS] = np.outer(ties[:, 2], self._precisions)
+        for foot in feet:
+            foot.add_hessian(band)
+        diagonals = band.reshape(self.free.size, -1).T[: self.free.size]
+        return np.asarray(cholesky_banded(diagonals, overwrite_ab=True, lower=True, check_finite=False))
 
-        def of_foot(values: Array) -> Array:
-            return values[:, 2 * side : 2 * side + 2].reshape(count, 6)
+    def _find_step(self, factor: Array, feet: list[_FootEquations], legs: list[PosedLeg], corrections: Array) -> Array:
+        from scipy.linalg import cho_solve_banded
 
-        points = leg.points.reshape(count, 6)
-        precisions = of_foot(self.goals.position_precisions) / self.size**2
-        forces = precisions * (of_foot(self.goals.positions) - points)
+        descent = np.zeros_like(corrections)
+        for stencil, weight in self._prior_terms:
+            changes = weight * np.diff(corrections, len(stencil) - 1, axis=0)
+            for first, coefficient in enumerate(stencil):
+                descent[first : first + len(changes)] -= coefficient * changes
+        descent *= self._precisions
+        for foot, leg in zip(feet, legs, strict=True):
+            foot.add_descent(descent, leg)
+        step = cho_solve_banded((factor, True), descent.ravel(), overwrite_b=True, check_finite=False)
+        return np.asarray(step.reshape(corrections.shape) * self.free)
 
-        ties = of_foot(self.goals.step_precisions)[:-1] / self.size**2
-        tensions = ties * (of_foot(self.goals.steps)[:-1] - np.diff(points, axis=0))
-        forces[1:] += tensions
-        forces[:-1] -= tensions
-        precisions[1:] += ties
-        precisions[:-1] += ties
+    @property
+    def _precisions(self) -> Array:
+        """(13,) one over the squared standard deviation of each unknown."""
+        angles = np.radians([LOCK.swing, LOCK.swing, LOCK.knee, LOCK.foot, LOCK.foot])
+        return np.r_[angles, np.full(3, self.size * LOCK.shift), angles] ** -2
 
-        jacobian = leg.jacobian(side)
-        transposed = jacobian.swapaxes(1, 2)
-        descent[:, own] += np.einsum("tru,tr->tu", jacobian, forces)
-        # Read as rows that are one shorter, the band has each row's diagonal in its own column.
-        hessian = band.reshape(count, -1)[:, :-_UNKNOWNS].reshape(count, _UNKNOWNS, 2, _UNKNOWNS)
-        hessian[:, own, 0, own] += np.triu(transposed @ (precisions[..., None] * jacobian))
-        hessian[:-1, own, 1, own] -= transposed[:-1] @ (ties[..., None] * jacobian[1:])
+    @property
+    def _prior_terms(self) -> list[tuple[Array, float]]:
+        """The stencil and the weight of a correction's size, its speed and its acceleration.
 
-
-def _add_prior(band: Array, corrections: Array, precisions: Array, ease_frames: float) -> Array:
-    """Adds the cost of the corrections themselves to the Hessian's `band`, and gives its negative gradient.
-
-    The three terms are those of a critically damped spring, which has all but settled after `ease_frames`.
-    """
-    time_constant = ease_frames / 6
-    terms = ((1,), 1), ((-1, 1), 2 * time_constant**2), ((1, -2, 1), time_constant**4)
-    descent, ties = np.zeros_like(corrections), np.zeros((len(corrections), 3))
-    for order, (stencil, weight) in enumerate(terms):
-        changes = weight * np.diff(corrections, order, axis=0)
-        for first, coefficient in enumerate(stencil):
-            rows = slice(first, first + len(changes))
-            descent[rows] -= coefficient * changes
-            ties[rows, : len(stencil) - first] += weight * coefficient * np.array(stencil[first:])
-    for apart, tie in enumerate(ties.T):
-        band[..., apart * _UNKNOWNS] = np.outer(tie, precisions)
-    return precisions * descent
+        They are those of a critically damped spring, which has all but settled after `ease_frames`.
+        """
+        time_constant = self.ease_frames / 6
+        return [(np.array([1]), 1), (np.array([-1, 1]), 2 * time_constant**2), (np.array([1, -2, 1]), time_constant**4)]
 
 
 def _correct(legs: list[PosedLeg], corrections: Array) -> list[PosedLeg]:
+    if not corrections.any():
+        return legs
     return [leg.corrected(corrections[:, _ROOT], corrections[:, own]) for leg, own in zip(legs, _ANGLES, strict=True)]
 
 

@@ -68,19 +68,22 @@ def lock_feet_where(
     """
     if not np.shape(held) == np.shape(pinned) == (len(motion.root), 2):
         raise TakewrightError(f"the feet to lock must be given as ({len(motion.root)}, 2) masks")
+    held = np.asarray(held, bool)
+    pinned = np.asarray(pinned, bool)
     contacts = contacts_of(motion, bone_map)
     soles = Soles.from_body(Humanoid.from_skeleton(motion.skeleton, bone_map)).levelled(motion, contacts.points)
+    # A foot that is pinned throughout needs no gentle hold first.
     for solve, mask in ((_hold_gently, held & ~pinned.all(0)), (_pin, pinned)):
         if not mask.any():
             continue
         legs = Legs.from_motion(motion, soles)
         corrections, ground = solve(legs, contacts, mask, ease)
         points = legs.points(corrections)
-        width = round(ease * motion.rate) + 1
-        toe_shares = np.stack([nearness(side, width) for side in mask.T], axis=1)
-        motion = motion.with_pose(*legs.pose(corrections, (points[..., 2] - ground)[:, 1::2], toe_shares))
-        is_moved = corrections.any(1)[:, None, None]
-        contacts = replace(contacts, points=np.where(is_moved, points, contacts.points))
+        toe_heights = (points[..., 2] - ground)[:, 1::2]
+        toe_shares = np.stack([nearness(side, round(ease * motion.rate) + 1) for side in mask.T], axis=1)
+        motion = motion.with_pose(*legs.pose(corrections, toe_heights, toe_shares))
+        is_moved = corrections.any(1)
+        contacts = replace(contacts, points=np.where(is_moved[:, None, None], points, contacts.points))
     return replace(motion, contacts=contacts)
 
 
@@ -97,7 +100,7 @@ class Footing:
     @classmethod
     def from_contacts(cls, contacts: Contacts, points: Array, size: float, rate: float) -> "Footing":
         """`points` are those of the pose, and `size` is the body's, with 1 for an adult."""
-        levels = _contact_levels(points[..., 2], contacts.planted)
+        levels = _find_medians(points[..., 2], contacts.planted)
         # A sole that rests a little under the floor is an error of the solve. One far under it is on lower ground.
         levels += np.clip(contacts.floor - levels, 0, size * LOCK.floor_lift)
         belt = belt_travel(contacts.points, rate)[:, None]
@@ -125,56 +128,58 @@ def follow_footing(
     legs = Legs.from_motion(motion, soles)
     points = legs.points()
     strength = np.repeat(strengths, 2)
-    free_legs = np.tile(np.array(strengths) > 0, (len(points), 1))
-    goals = _ground_goals(legs, footing.ground, free_legs, LOCK.ground, free_root=True)
-
-    planted = footing.planted & (strength > 0)
+    locked = np.tile(np.array(strengths) > 0, (len(points), 1))
+    planted = footing.planted & locked.repeat(2, 1)
+    goals = _make_ground_goals(legs, footing.ground, locked, LOCK.ground, locked, locked.any(1))
     heights = np.maximum(footing.points[..., 2], footing.ground)
     _set_heights(goals, planted, points[..., 2] + strength * (heights - points[..., 2]), LOCK.planted)
-    # The goal to stay still and a weak goal to move as the actor does add up to one.
+
+    # The goal to stay still and a weak goal to move as the actor does add up to one goal.
     hold_times = np.hypot(footing.hold_times, LOCK.ease)
     held_share = (footing.hold_times / hold_times) ** 2
-    creep = _accumulate(held_share[..., None] * _steps(footing.points - footing.belt))
-    creep -= _contact_levels(creep, footing.planted)
+    creep = _add_up(held_share[..., None] * _find_steps(footing.points - footing.belt))
+    creep -= _find_medians(creep, footing.planted)
     creep /= np.maximum(length(creep[..., :2]) / (soles.body.size * LOCK.furthest), 1)[..., None]
-    steps = _steps(footing.points - creep)
-    own_steps = _steps(points)
-    _set_steps(goals, planted, own_steps + strength[:, None] * (steps - own_steps), hold_times * motion.rate)
+    paths = points + strength[:, None] * (footing.points - creep - points)
+    _set_steps(goals, planted, paths, hold_times * _weigh_heels(legs, planted) * motion.rate)
     if settled is not None:
         is_settled = np.isfinite(settled)
         goals.positions[is_settled] = settled[is_settled]
         goals.position_precisions[is_settled] = LOCK.ground**-2
 
-    corrections = legs.solve(goals, LOCK.ease)
+    corrections = legs.solve(goals, LOCK.ease, refine=True)
     toe_heights = (legs.points(corrections)[..., 2] - footing.ground)[:, 1::2]
-    return legs.pose(corrections, toe_heights, free_legs)
+    return legs.pose(corrections, toe_heights, locked)
 
 
 def _hold_gently(legs: Legs, contacts: Contacts, held: Array, ease: float) -> tuple[Array, Array]:
     """The corrections, and the height of the ground (frames, 4)."""
-    rate, size = legs.motion.rate, legs.soles.body.size
+    rate = legs.motion.rate
+    size = legs.soles.body.size
     footing = Footing.from_contacts(contacts, legs.points(), size, rate)
-    goals = _ground_goals(legs, footing.ground, dilated(held, round(ease * rate)), LOCK.ground, free_root=False)
-    goals.position_precisions[~held.repeat(2, 1)] = 0
-    _set_steps(goals, contacts.planted & held.repeat(2, 1), _steps(footing.belt), footing.hold_times * rate)
+    free_legs = dilated(held, round(ease * rate))
+    goals = _make_ground_goals(legs, footing.ground, held, LOCK.ground, free_legs, np.zeros(len(held), bool))
+    planted = contacts.planted & held.repeat(2, 1)
+    _set_steps(goals, planted, footing.belt, footing.hold_times * _weigh_heels(legs, planted) * rate)
     return legs.limit(legs.solve(goals, ease), size * LOCK.furthest), footing.ground
 
 
 def _pin(legs: Legs, contacts: Contacts, pinned: Array, ease: float) -> tuple[Array, Array]:
     """The corrections, and the height of the ground (frames, 4)."""
-    points, rate = legs.points(), legs.motion.rate
-    levels = contacts.floor + _snap_to_floor(legs, points[..., 2] - contacts.floor, contacts.planted)
+    rate = legs.motion.rate
+    points = legs.points()
+    levels = contacts.floor + _snap_to_floor(legs.soles, points[..., 2] - contacts.floor, contacts.planted)
     ground = _spread_ground(levels, contacts)
-    near = dilated(pinned.any(1), round(ease * rate))
-    goals = _ground_goals(legs, ground, np.c_[near, near], LOCK.pinned, free_root=True)
-    goals.position_precisions[~pinned.repeat(2, 1)] = 0
+    near_pins = dilated(pinned, round(ease * rate))
+    free = near_pins.any(1)
+    goals = _make_ground_goals(legs, ground, pinned, LOCK.pinned, np.c_[free, free], free)
     # A planted foot that is not being pinned stays where it was while the hips move.
-    is_left_alone = contacts.planted & ~dilated(pinned, round(ease * rate)).repeat(2, 1)
+    is_left_alone = contacts.planted & ~near_pins.repeat(2, 1)
     goals.positions[is_left_alone] = points[is_left_alone]
     goals.position_precisions[is_left_alone] = np.array([LOCK.pinned, LOCK.pinned, LOCK.planted]) ** -2
     planted = contacts.planted & pinned.repeat(2, 1)
     _set_heights(goals, planted, levels, LOCK.pinned)
-    _set_steps(goals, planted, _steps(belt_travel(contacts.points, rate))[:, None], _EXACT_TIME * rate)
+    _set_steps(goals, planted, belt_travel(contacts.points, rate)[:, None], _EXACT_TIME * rate)
     return legs.solve(goals, ease, LOCK.pin_iterations), ground
 
 
@@ -182,31 +187,43 @@ def _find_hold_times(paths: Array, planted: Array, rate: float) -> Array:
     """(frames, 4) seconds, from `paths` (frames, 4, 2) along the ground, in metres on an adult."""
     speed = length(velocity(paths, rate, frames_in(CONTACTS.speed_window, rate)))
     stillness = smoothstep(2 - 2 * speed / LOCK.moving_speed) * _stays_planted(planted)
-    creep = _accumulate(stillness[..., None] * _steps(paths))
+    creep = _add_up(stillness[..., None] * _find_steps(paths))
     # Creep that keeps up for longer than it could be held is a real slide.
     travel = CONTACTS.creep_time * length(velocity(creep, rate, frames_in(CONTACTS.creep_time / 2, rate)))
     return LOCK.hold_time * stillness**2 / (1 + (travel / LOCK.furthest) ** 4)
 
 
-def _contact_levels(heights: Array, planted: Array) -> Array:
-    """(frames, 4): over each contact, the median of its `heights`. Elsewhere it is zero."""
-    levels = np.zeros(heights.shape)
-    for point in range(heights.shape[1]):
+def _weigh_heels(legs: Legs, planted: Array) -> Array:
+    """(frames, 4): 1, but less for a heel that is level with the centre of a planted ball.
+
+    There the foot's pitch cannot change their distance along the ground, so holding both would wrench the foot.
+    """
+    weights = np.ones(planted.shape)
+    for side, leg in enumerate(legs.sides):
+        rise = np.abs(leg.foot[:, 1, 2] - leg.foot[:, 0, 2]) / legs.soles.body.size
+        weights[:, 2 * side] = np.where(planted[:, 2 * side + 1], smoothstep(rise / CONTACTS.tipped), 1)
+    return weights
+
+
+def _find_medians(values: Array, planted: Array) -> Array:
+    """Over each contact, the median of its `values` (frames, points, ...). Elsewhere it is zero."""
+    medians = np.zeros(values.shape)
+    for point in range(values.shape[1]):
         for start, stop in runs(planted[:, point]):
-            levels[start:stop, point] = np.median(heights[start:stop, point], axis=0)
-    return levels
+            medians[start:stop, point] = np.median(values[start:stop, point], axis=0)
+    return medians
 
 
-def _snap_to_floor(legs: Legs, heights: Array, planted: Array) -> Array:
+def _snap_to_floor(soles: Soles, heights: Array, planted: Array) -> Array:
     """(frames, 4) metres above the floor at which contacts are pinned: none if they are near it, and else their own.
 
     A pointed foot rests on the tips of its toes, so its ball keeps its height.
     """
-    levels = _contact_levels(heights, planted)
-    near_floor = legs.soles.body.size * CONTACTS.near_floor
+    levels = _find_medians(heights, planted)
+    near_floor = soles.body.size * CONTACTS.near_floor
     snapped = levels * smoothstep(levels / near_floor - 1)
-    heel_rises = _contact_levels(heights[:, ::2] - heights[:, 1::2], planted[:, 1::2])
-    foot_lengths = length(legs.soles.offsets[1::2] - legs.soles.offsets[::2])
+    heel_rises = _find_medians(heights[:, ::2] - heights[:, 1::2], planted[:, 1::2])
+    foot_lengths = length(soles.offsets[1::2] - soles.offsets[::2])
     is_pointed = heel_rises > LOCK.pointed * foot_lengths
     snapped[:, 1::2][is_pointed] = np.maximum(levels, 0)[:, 1::2][is_pointed]
     return snapped
@@ -221,14 +238,16 @@ def _spread_ground(levels: Array, contacts: Contacts) -> Array:
     return np.where(contacts.planted, levels, np.minimum(lower, contacts.floor))
 
 
-def _ground_goals(legs: Legs, ground: Array, free_legs: Array, deviation: float, free_root: bool) -> SoleGoals:
-    """Goals that lift sunken points onto the `ground`, and keep those that are just above it from going in."""
+def _make_ground_goals(
+    legs: Legs, ground: Array, feet: Array, deviation: float, free_legs: Array, free_root: Array
+) -> SoleGoals:
+    """Goals that lift the `feet` (frames, 2) onto the `ground`, and keep those just above it from going in."""
     positions = legs.points()
     clearances = (positions[..., 2] - ground) / legs.soles.body.size
     positions[..., 2] = np.maximum(positions[..., 2], ground)
     precisions, steps, step_precisions = np.zeros((3, *positions.shape))
-    precisions[..., 2] = smoothstep(1 - clearances / (2 * LOCK.ground)) / deviation**2
-    return SoleGoals(positions, precisions, steps, step_precisions, free_legs, free_legs.any(1) & free_root)
+    precisions[..., 2] = feet.repeat(2, 1) * smoothstep(1 - clearances / (2 * LOCK.ground)) / deviation**2
+    return SoleGoals(positions, precisions, steps, step_precisions, free_legs, free_root)
 
 
 def _set_heights(goals: SoleGoals, planted: Array, heights: Array, deviation: float) -> None:
@@ -236,24 +255,24 @@ def _set_heights(goals: SoleGoals, planted: Array, heights: Array, deviation: fl
     goals.position_precisions[planted, 2] = deviation**-2
 
 
-def _set_steps(goals: SoleGoals, planted: Array, steps: Array, hold_frames: Array | float) -> None:
-    """Asks the `planted` points to make these `steps` along the ground.
+def _set_steps(goals: SoleGoals, planted: Array, paths: Array, hold_frames: Array | float) -> None:
+    """Asks the `planted` points to move along the ground as the `paths` do.
 
     Slipping by some distance in `hold_frames` costs as much as being that far from its own position for as long.
     """
     # Without a weak tie to its own position, a foot would trade a step sideways for height, or the reverse.
     goals.position_precisions[planted] += LOCK.shift**-2
-    goals.steps[:] = steps
+    goals.steps[:] = _find_steps(paths)
     precisions = _stays_planted(planted) * (hold_frames / LOCK.shift) ** 2
     goals.step_precisions[..., :2] = precisions[..., None]
 
 
-def _steps(paths: Array) -> Array:
+def _find_steps(paths: Array) -> Array:
     """From each frame to the next; zero in the last."""
     return np.diff(paths, axis=0, append=paths[-1:])
 
 
-def _accumulate(steps: Array) -> Array:
+def _add_up(steps: Array) -> Array:
     """The path from zero that makes these steps."""
     return np.cumsum(steps, axis=0) - steps
 

@@ -24,6 +24,7 @@ from takewright.maths.segments import nearest_on_segment
 from takewright.maths.series import frames_in, smoothstep
 from takewright.motion import Motion, Skeleton
 from takewright.retargeting.settings import GOALS
+from takewright.runtime.threads import single_threaded_blas
 
 # These may be far from a T-pose at rest, so they follow their parents when the source lacks them.
 _STAND_INS = {
@@ -41,7 +42,8 @@ _SINGULAR = 0.3  # a quaternion's scalar part below which twist is ill defined, 
 def copy_rotations(motion: Motion, source: Soles, target: Soles, floor: float) -> tuple[Array, list[int]]:
     """The rotations (frames, J, 3, 3) of the target's bones, and the bones that are driven. The others stay at rest."""
     skeleton = target.body.skeleton
-    world = _copy_world_rotations(motion, source, target)
+    with single_threaded_blas():
+        world = _copy_world_rotations(motion, source, target)
     for side in SIDES:
         if side + "Hand" in source.body.bones and side + "Hand" in target.body.bones:
             _lay_hand(world, side, motion, source.body, target, floor)
