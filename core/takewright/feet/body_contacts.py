@@ -37,8 +37,9 @@ def find_body_contacts(motion: Motion, body: Humanoid, feet: Contacts) -> Array:
     legs = [motion.joints[:, body.both(part)] / body.size for part in ("UpLeg", "Leg", "Foot")]
     speed = length(velocity(centres, rate, frames_in(2 * CONTACTS.speed_window, rate)))
     still = speed < BODY_CONTACTS.still_speed
+    stopped = speed < CONTACTS.entry_share * BODY_CONTACTS.still_speed
 
-    supported = undersides[..., 2] < feet.floor / body.size + BODY_CONTACTS.near_floor
+    supported = undersides[..., 2] < feet.floor / body.size + CONTACTS.near_floor
     supported |= _is_on_step(undersides, still & _is_lowered(legs, centres), feet, body.size)
     seated = still[:, _SEAT] & _is_seated(legs, centres, feet)
     supported[:, _SEAT] |= lasting(seated, frames_in(BODY_CONTACTS.seated_time, rate))
@@ -47,9 +48,8 @@ def find_body_contacts(motion: Motion, body: Humanoid, feet: Contacts) -> Array:
         for side in range(2):
             supported[:, side] |= _is_braced(centres[:, side], shoulders[:, side], speed[:, side])
 
-    brief = frames_in(BODY_CONTACTS.shortest, rate)
+    brief = frames_in(CONTACTS.step_time, rate)
     resting = bridged(still & supported, brief)
-    stopped = speed < BODY_CONTACTS.entry_share * BODY_CONTACTS.still_speed
     resting = run_totals(resting, stopped) > 0
     return lasting(resting, brief) & marks.present[CONTACT_LANDMARKS]
 
@@ -69,13 +69,13 @@ def _is_on_step(undersides: Array, candidates: Array, feet: Contacts, size: floa
     """Which `candidates` are beside a raised footprint and level with it. The feet show where the steps are."""
     landings = feet.planted & np.diff(feet.planted, axis=0, prepend=False)
     footprints = feet.points[landings] / size
-    footprints = footprints[footprints[:, 2] > feet.floor / size + 2 * BODY_CONTACTS.near_floor]
+    footprints = footprints[footprints[:, 2] > feet.floor / size + 2 * CONTACTS.near_floor]
     # A long take treads on the same spots again and again.
     footprints = np.unique((footprints / CONTACTS.near_floor).round(), axis=0) * CONTACTS.near_floor
     points = undersides[candidates]
     found = np.zeros(len(points), bool)
     for footprint in footprints:
-        level = np.flatnonzero(np.abs(points[:, 2] - footprint[2]) < BODY_CONTACTS.near_floor)
+        level = np.flatnonzero(np.abs(points[:, 2] - footprint[2]) < CONTACTS.near_floor)
         found[level] |= length(points[level] - footprint) < BODY_CONTACTS.step_reach
     on_step = np.zeros_like(candidates)
     on_step[candidates] = found

@@ -33,7 +33,7 @@ def find_contacts(motion: Motion, bone_map: BoneMap = None) -> Contacts:
     belt = belt_travel(points, rate)
     on_belt = points - belt[:, None]
 
-    hips_speed = length(velocity((hips - belt)[:, :2], rate, frames_in(CONTACTS.travel_window, rate)))
+    hips_speed = length(velocity((hips - belt)[:, :2], rate, frames_in(CONTACTS.speed_window, rate)))
     speed_limit = CONTACTS.still_speed * np.sqrt(body.size) + CONTACTS.still_per_travel * hips_speed
     speed = length(velocity(on_belt, rate, frames_in(CONTACTS.speed_window, rate)))
     relative_speed = speed / speed_limit[:, None]
@@ -137,7 +137,7 @@ def _fit_floor(heights: Array, still: Array, size: float, least_frames: int) -> 
     """The lowest level at which feet rest for `least_frames`, and the height above it at which each point does."""
     if still.sum() < least_frames:  # as in a glide
         return float(np.quantile(heights.min(1), 0.1)), np.zeros(4)
-    tolerance = CONTACTS.sole_error * max(size, 1)
+    tolerance = CONTACTS.near_floor * max(size, 1)
     biases = np.zeros(4)
     levels = np.zeros(2)
     for side, foot in enumerate(([0, 1], [2, 3])):

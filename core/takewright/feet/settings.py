@@ -5,19 +5,17 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class ContactSettings:
-    near_floor: float = 0.04  # metres within which a resting foot is taken to be on the floor
-    sole_error: float = 0.045  # metres by which two soles on one floor may disagree
+    near_floor: float = 0.045  # metres by which what rests on a floor or a step may seem to be off it
     still_speed: float = 0.3  # m/s under which a point is at rest
     still_per_travel: float = 0.12  # plus this share of the hips' speed: a runner's foot is never as still
     entry_share: float = 0.7  # hysteresis: share of that speed which a contact must get under at some time
     tipped: float = 0.02  # metres that a planted point may be above the other end of its foot
     upright_angle: float = 35.0  # degrees by which a sole on a step may tilt
     flicker_time: float = 0.06  # seconds: shorter contacts, and shorter breaks in one, are dropped
-    step_time: float = 0.12  # seconds for which a step must carry the body; the top of a jump is over sooner
+    step_time: float = 0.12  # seconds for which a step, or a part of the body, must bear weight
     creep: float = 0.05  # metres: a point that moves this far in `creep_time` is pivoting or being dragged
     creep_time: float = 0.5
-    speed_window: float = 0.02  # seconds, each way, over which a point's speed is measured
-    travel_window: float = 0.1  # and that of the hips
+    speed_window: float = 0.02  # seconds, each way, over which speeds are measured
     level_angle: float = 60.0  # degrees: a foot that is tipped further, as in kneeling, says little of the floor
     zero_floor: float = 0.025  # metres: a floor this near zero is at zero, as capture volumes are calibrated
     zero_floor_unseen: float = 0.06  # the same, if no foot ever stands level on it
@@ -25,10 +23,7 @@ class ContactSettings:
 
 @dataclass(frozen=True)
 class BodyContactSettings:
-    near_floor: float = 0.05  # metres between the floor, or a step, and the skin of a part that rests on it
     still_speed: float = 0.2  # m/s under which a part is at rest
-    entry_share: float = 0.5  # hysteresis, as for the feet
-    shortest: float = 0.12  # seconds
     step_reach: float = 0.8  # metres from a footprint on a step within which the step is taken to extend
     braced_speed: float = 0.06  # m/s: a hand this still, while its shoulder moves, holds on to something
     braced_travel: float = 0.1  # metres that the shoulder must move meanwhile, and
@@ -44,7 +39,7 @@ class BeltSettings:
     stance_height: float = 0.03  # metres above its lowest in the window at which a foot may be on the belt
     tolerance: float = 0.25  # share of the belt's speed by which a foot on it may differ
     agreement: float = 0.6  # share of the frames in stance that must be within that
-    each_foot: float = 0.1  # share of the window for which each foot must ride on it
+    each_foot: float = 0.1  # share of the window for which each foot must be carried by it
     least_windows: int = 4  # in a row, of three to a window's length, unless the take is shorter
     travel_share: float = 0.4  # share of the belt's speed under which the feet count as staying in place
 
@@ -57,7 +52,7 @@ class LockSettings:
     furthest: float = 0.02  # metres by which an ankle, a heel or a toe is ever moved, unless it is pinned
     floor_lift: float = 0.007  # metres by which a sole that rests off the floor is brought towards it
     pointed: float = 0.7  # share of a foot's length by which its heel is above its ball, when it is on its toe tips
-    pin_iterations: int = 16  # at most
+    pin_iterations: int = 20  # at most, for a foot or a character's limb: a pin may ask for much
     # Standard deviations of the corrections: the larger, the more readily a part gives way.
     shift: float = 0.007  # metres, of the root and of a footprint
     swing: float = 0.7  # degrees, of a whole leg about its hip

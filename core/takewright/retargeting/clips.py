@@ -19,7 +19,7 @@ from takewright.maths.rotations import about_z, from_rotvec
 from takewright.maths.series import frames_in, smoothstep, velocity
 from takewright.motion import Motion
 from takewright.retargeting.root_motion import find_cycle_step, find_hips_path
-from takewright.retargeting.settings import CLIPS
+from takewright.retargeting.settings import CLIPS, REACH
 from takewright.selection import Frames, frame_range, positive
 
 _SHORTEST_LOOP = 4  # frames
@@ -47,7 +47,7 @@ def cut_clip(motion: Motion, frames: Frames, loop: bool = False, bone_map: BoneM
     if lock:
         # Locked among its neighbours, the middle cycle ends nearly as it begins.
         period = len(clip.root) - 1
-        cycles = 1 + int(CLIPS.lock_context * motion.rate) // period
+        cycles = 1 + int(REACH.context * motion.rate) // period
         repeated = with_moved_contacts(_repeat(closed, rotation, shift, cycles), soles)
         # The slide that closing adds is no part of the performance, so the contacts are pinned exactly.
         locked = lock_feet(repeated, (0, len(repeated.root)), bone_map=bone_map)
@@ -76,7 +76,7 @@ def find_loop(
         row, column = np.unravel_index(costs.argmin(), costs.shape)
         return int(starts[row]), int(lasts[column])
 
-    stride = max(int(motion.rate / CLIPS.search_rate), ceil(count / CLIPS.search_poses))
+    stride = max(int(motion.rate / REACH.rate), ceil(count / CLIPS.search_poses))
     coarse = np.unique(np.r_[np.arange(0, count, stride), count - 1])
     start, last = find_best(coarse, coarse)
     around = np.arange(-stride, stride + 1)

@@ -6,7 +6,7 @@ import numpy as np
 
 from takewright.arrays import Array, runs
 from takewright.feet.body_contacts import CONTACT_LANDMARKS
-from takewright.feet.settings import BODY_CONTACTS, LOCK
+from takewright.feet.settings import CONTACTS, LOCK
 from takewright.humanoid import landmarks
 from takewright.humanoid.t_pose import UP
 from takewright.maths.easing import eased, envelope, nearness
@@ -45,7 +45,7 @@ class HeightGoals:
         shares = envelope(np.maximum(closeness(gaps / pair.size, GOALS.near_floor), resting), pair.ease)
         shares *= [pair.reach_of(point) if kind in GOALS.heights else 0 for point, kind in enumerate(_KINDS)]
         if pair.skin:  # the mesh is brought down to rest, whatever the actor's thickness was
-            on_floor = resting & (gaps < BODY_CONTACTS.near_floor * pair.size)
+            on_floor = resting & (gaps < CONTACTS.near_floor * pair.size)
             gaps = gaps * (1 - envelope(on_floor.astype(float), pair.ease))
         precisions = (shares / [GOALS.heights.get(kind, 1) for kind in _KINDS]) ** 2
         clearances = pair.pairing.girth * thickness
@@ -56,7 +56,7 @@ class HeightGoals:
         clearances[:, _ANKLES] = pair.model.points[:, _ANKLES, 2] - np.where(is_locked, np.maximum(soles, floor), soles)
         sole_heights = (soles - floor) / pair.model.body.size
         low = np.maximum(closeness(sole_heights, (GOALS.floor_margin, GOALS.near_floor[0])), _weigh_stances(pair))
-        precisions[:, _ANKLES] = (low / np.where(is_locked, GOALS.foot, GOALS.touch)) ** 2
+        precisions[:, _ANKLES] = (low / np.where(is_locked, LOCK.planted, GOALS.touch)) ** 2
         precisions *= pair.present * (1 - pinned)
         return cls(pair, clearances, floor + pair.pairing.scale * gaps, shares, precisions)
 
@@ -71,7 +71,7 @@ class HeightGoals:
     def find_errors(self, frames: Array, heights: Array) -> tuple[Array, Array]:
         wanted, least = self._find_bounds(frames)
         near_floor = closeness((heights - least) / self.pair.model.body.size, (0, GOALS.floor_margin))
-        barrier = _GUARDED * self.pair.present * (near_floor / GOALS.floor) ** 2
+        barrier = _GUARDED * self.pair.present * (near_floor / LOCK.ground) ** 2
         pulls = self.precisions[frames] * (wanted - heights) + barrier * np.maximum(least - heights, 0)
         precisions = self.precisions[frames] + barrier
         return pulls / np.maximum(precisions, 1e-9), precisions
@@ -98,7 +98,7 @@ def make_rest_goals(pair: SampledPairing, pinned: Array) -> list[Goal]:
     goals = []
     for ankle, stance, strength in zip(_ANKLES, _weigh_stances(pair).T, pair.pairing.foot_strengths, strict=True):
         weight = strength * stance * (1 - pinned[:, ankle])
-        goals.append(pair.hold(ankle, points[:, ankle], weight, GOALS.foot, 1 - UP))
+        goals.append(pair.hold(ankle, points[:, ankle], weight, LOCK.planted, 1 - UP))
     assert pair.contacts.body is not None
     for point, resting in zip(CONTACT_LANDMARKS, pair.contacts.body.T, strict=True):
         if _KINDS[point] in GOALS.holds and pair.present[point] and resting.any():

@@ -20,8 +20,8 @@ from takewright.motion import Motion
 from takewright.retargeting.settings import REACH
 
 # The first bone of each group, and the standard deviation of its correction.
-_CENTRAL = {"Hips": REACH.pelvis, "Spine": REACH.spine, "Neck": REACH.neck}
-_SIDED = {"Shoulder": REACH.clavicle, "Arm": REACH.arm, "UpLeg": REACH.leg}
+_CENTRAL = {"Hips": REACH.trunk, "Spine": REACH.trunk, "Neck": REACH.collar}
+_SIDED = {"Shoulder": REACH.collar, "Arm": REACH.arm, "UpLeg": REACH.leg}
 _GROUPS = _CENTRAL | {side + part: deviation for side in SIDES for part, deviation in _SIDED.items()}
 # In the order of `LIMBS`: three joints, and the axis in the T-pose about which the middle one bends.
 _HINGES = (

@@ -97,7 +97,7 @@ def _solve(
     solver = ReachSolver(models, heights, goals, size)
     for pair, weights, unknowns in zip(pairs, pinned, solver.unknowns, strict=False):
         pair.model.unlock(unknowns, weights[:, _LIMB_ENDS])
-    solver.solve(pairs[0].ease, REACH.pinned_iterations if pins else REACH.iterations)
+    solver.solve(pairs[0].ease, LOCK.pin_iterations if pins else REACH.iterations)
     return solver
 
 

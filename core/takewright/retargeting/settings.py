@@ -5,23 +5,19 @@ from dataclasses import dataclass, field
 
 @dataclass(frozen=True)
 class ReachSettings:
-    rate: float = 22.0  # corrections are solved about this often a second, and interpolated between
-    iterations: int = 8  # at most, and
-    pinned_iterations: int = 30  # where there are pins, which may ask for much
+    rate: float = 22.0  # poses a second that are enough to solve corrections at, or to search for a loop among
+    iterations: int = 8  # at most, unless there are pins
     skin_iterations: tuple[int, ...] = (2, 5)  # before which a mesh is measured again
     smoothness: float = 4.0  # how much more it costs to differ from the neighbouring corrections than from none
     outlier: float = 2.0  # standard deviations of a goal beyond which it pulls no harder
     converged: float = 0.05  # of the deviations below: a frame whose last step was smaller is done
     damping: float = 0.5  # times the torque that the goals could exert on a joint
-    negligible: float = 0.0005  # metres: frames whose goals are all met within this are left alone
-    context: float = 1.5  # seconds, each way, that are looked at when a range is redone
+    context: float = 1.5  # seconds, each way, that are looked at when a range is redone or a loop is locked
     # Standard deviations of the corrections: the larger, the more readily a part gives way.
     travel: float = 0.05  # metres
     prop_travel: float = 1.0
-    pelvis: float = 0.08  # radians
-    spine: float = 0.08
-    neck: float = 0.15
-    clavicle: float = 0.12
+    trunk: float = 0.08  # radians, of the pelvis and of the spine
+    collar: float = 0.12  # of the neck and of the clavicles
     arm: float = 0.25
     leg: float = 0.12
     hinge: float = 0.3
@@ -49,8 +45,6 @@ class GoalSettings:
     prop_still: tuple[float, float] = (0.03, 0.12)  # m/s
     # Standard deviations of the goals: the smaller, the more exactly one is met.
     pin: float = 0.0005
-    foot: float = 0.001
-    floor: float = 0.002
     hands: float = 0.004
     touch: float = 0.008
     heights: dict[str, float] = field(
@@ -71,10 +65,8 @@ class ClipSettings:
     path_time: float = 0.35  # seconds, each way, over which the hips' path is smoothed to give the root's
     heading_time: float = 0.5  # and their heading
     seam_time: float = 0.15  # seconds, each way, over which a loop's speeds are brought to agree
-    lock_context: float = 1.0  # seconds of the neighbouring cycles among which a loop is locked
     velocity_time: float = 0.1  # seconds: in choosing a loop, speeds count as the distances covered in this time
-    search_rate: float = 30.0  # poses compared in a second at first, and
-    search_poses: int = 1500  # in all
+    search_poses: int = 1500  # that are compared at first, at most
 
 
 REACH, GOALS, CLIPS = ReachSettings(), GoalSettings(), ClipSettings()

@@ -16,7 +16,7 @@ import numpy as np
 from takewright.arrays import Array, length
 from takewright.maths.easing import blurred, dilated
 from takewright.retargeting.kinematics import BodyModel, PropModel
-from takewright.retargeting.settings import REACH
+from takewright.retargeting.settings import GOALS, REACH
 from takewright.runtime.threads import Result, in_parallel, single_threaded_blas, spans
 
 _PIECE = 192  # frames: goals that none of a piece's frames has cost it nothing
@@ -78,12 +78,12 @@ class ReachSolver:
         return np.hstack([heights.measure_misses(self.points[:, own, 2]) for heights, own in self._heights])
 
     def solve(self, ease: int, iterations: int) -> None:
-        """Corrects the frames within `ease` of one that misses a goal, each until it has stopped moving."""
+        """Corrects the frames within `ease` of one that misses a goal by more than a pin may, until they settle."""
         with single_threaded_blas():
             _map_frames(self._measure_skin, np.ones(len(self.points), bool))
             misses = [goal.measure_miss(self.points) for goal in self.goals]
             worst = np.max([self.measure_height_misses().max(1), *misses], axis=0)
-            active = dilated(worst > self.size * REACH.negligible, ease)
+            active = dilated(worst > self.size * GOALS.pin, ease)
             moving = active.copy()
             for iteration in range(iterations):
                 if iteration in REACH.skin_iterations:
