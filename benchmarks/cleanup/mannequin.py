@@ -18,25 +18,27 @@ _BONE_LENGTH = 0.08  # metres; glTF has no tails
 def read_mannequin(data: Path) -> tuple[Skeleton, Skin]:
     content = (data / "files" / "rigs" / "mannequin.glb").read_bytes()
     (size,) = struct.unpack_from("<I", content, 12)
-    scene, buffer, to_z_up = json.loads(content[20 : 20 + size]), content[28 + size :], TO_Z_UP["Y"].T
+    scene = json.loads(content[20 : 20 + size])
+    buffer = content[28 + size :]
+    to_z_up = TO_Z_UP["Y"].T
 
-    def array(index: int) -> Array:
+    def read_array(index: int) -> Array:
         accessor = scene["accessors"][index]
-        width, start = _WIDTHS[accessor["type"]], scene["bufferViews"][accessor["bufferView"]].get("byteOffset", 0)
-        return np.frombuffer(buffer, _TYPES[accessor["componentType"]], width * accessor["count"], start).reshape(
-            -1, width
-        )
+        width = _WIDTHS[accessor["type"]]
+        start = scene["bufferViews"][accessor["bufferView"]].get("byteOffset", 0)
+        values = np.frombuffer(buffer, _TYPES[accessor["componentType"]], width * accessor["count"], start)
+        return values.reshape(-1, width)
 
-    joints, nodes = scene["skins"][0]["joints"], scene["nodes"]
-    parents = {child: bone for bone, joint in enumerate(joints) for child in nodes[joint].get("children", ())}
-    rest = (
-        np.linalg.inv(array(scene["skins"][0]["inverseBindMatrices"]).reshape(-1, 4, 4).astype(float))[..., :3]
-        @ to_z_up
-    )
-    names, tails = tuple(nodes[joint]["name"] for joint in joints), rest[:, 3] + _BONE_LENGTH * rest[:, 1]
-    vertices, bones, weights = (
-        np.concatenate([array(part["attributes"][name]) for part in scene["meshes"][0]["primitives"]])
-        for name in ("POSITION", "JOINTS_0", "WEIGHTS_0")
-    )
-    skeleton = Skeleton(names, np.array([parents.get(joint, -1) for joint in joints]), rest[:, 3], tails)
-    return skeleton, Skin(vertices @ to_z_up, bones.astype(int), weights)
+    def read_attribute(name: str) -> Array:
+        return np.concatenate([read_array(part["attributes"][name]) for part in scene["meshes"][0]["primitives"]])
+
+    joints = scene["skins"][0]["joints"]
+    nodes = [scene["nodes"][joint] for joint in joints]
+    parent_of = {child: bone for bone, node in enumerate(nodes) for child in node.get("children", ())}
+    parents = np.array([parent_of.get(joint, -1) for joint in joints])
+    inverse_binds = read_array(scene["skins"][0]["inverseBindMatrices"]).reshape(-1, 4, 4)
+    rest = np.linalg.inv(inverse_binds.astype(float))[..., :3] @ to_z_up
+    heads = rest[:, 3]
+    skeleton = Skeleton(tuple(node["name"] for node in nodes), parents, heads, heads + _BONE_LENGTH * rest[:, 1])
+    vertices = read_attribute("POSITION") @ to_z_up
+    return skeleton, Skin(vertices, read_attribute("JOINTS_0").astype(int), read_attribute("WEIGHTS_0"))

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from walkers import X, Y, Z, on_slope, our_skeleton, reposed, slip, standing, turned, walk, with_bone
+from walkers import X, Y, Z, on_slope, our_skeleton, reposed, slip, standing, stretched, turned, walk, with_bone
 
 import takewright
 from takewright.arrays import length, unit
@@ -61,6 +61,17 @@ def test_the_actors_own_skeleton_moves_as_they_did_though_its_soles_are_misplace
     moves = retarget(actor, skeleton).joints - actor.joints
     assert np.ptp(actor.root[:, 1]) > 2 and np.abs(moves[..., :2]).max() < 0.01
     assert np.ptp(moves[..., 2]) < 0.012
+
+
+def test_a_toe_stays_still_where_the_heel_is_level_with_the_ball():
+    """The actor's heels are misplaced, so a foot that stands flat looks tipped, and is turned flat on the character."""
+    skeleton = our_skeleton()
+    skeleton = replace(skeleton, soles=skeleton.soles - np.outer([0.04, 0, 0.04, 0], Z))
+    pitch = np.outer(0.24 + 0.02 * np.sin(np.arange(240) / 10), X)
+    actor = turned(standing(240, skeleton=skeleton), LeftFoot=pitch, RightFoot=pitch)
+    result = retarget(actor, stretched(Leg=0.9))
+    assert result.contacts.planted.all()
+    assert np.ptp(result.contacts.points[:, 1::2, :2], axis=0).max() < 0.0005
 
 
 def test_bone_axes_do_not_matter(motion):
