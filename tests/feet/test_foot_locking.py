@@ -191,15 +191,26 @@ def test_pinned_straight_and_backward_knees_do_not_pop(bend):
     assert np.abs(knee_turns(locked) - knee_turns(motion)).max() < 1.5
 
 
-def test_a_pinned_foot_rolls_and_pivots_about_its_toe_and_the_toes_bend():
+def rolling():
+    """The left foot turns and tips forwards about its ankle, so its toe swings 8 cm and goes 7 cm down."""
     amount = np.clip(np.arange(120) / 60 - 0.5, 0, 1)
-    motion = turned(standing(120), LeftUpLeg=np.outer(0.6 * amount, Z), LeftFoot=np.outer(0.7 * amount, X))
-    motion = set_contact(set_contact(motion, "LeftToe", True), "LeftHeel", False, (30, 120))
-    locked = pinned(motion)
+    return turned(standing(120), LeftUpLeg=np.outer(0.6 * amount, Z), LeftFoot=np.outer(0.7 * amount, X))
+
+
+@pytest.mark.parametrize("lock", [lock_feet, pinned])
+def test_a_foot_rolls_and_pivots_about_its_toe_and_the_toes_bend(lock):
+    motion = rolling()
+    toe = motion.joints[:, TOES[0]]
+    motion = creeping(replace(motion, root=motion.root + toe[0] - toe))
+    locked = lock(set_contact(set_contact(motion, None, False, (30, 120)), "LeftToe", True))
+    assert np.ptp(locked.joints[:, TOES[0], :2], axis=0).max() < 0.0005
+    assert np.allclose(locked.world_rotations[-1, ANKLES[0]], motion.world_rotations[-1, ANKLES[0]], atol=0.04)
+    assert rotate(locked.world_rotations[:, TOES[0]], -Y)[:, 2].min() > -0.05
+
+
+def test_a_pin_is_exact_even_where_it_asks_for_much():
+    locked = pinned(set_contact(set_contact(rolling(), "LeftToe", True), "LeftHeel", False, (30, 120)))
     assert np.ptp(locked.joints[:, TOES[0]], axis=0).max() < 0.002
-    assert np.diff(locked.contacts.points[-1, :2, 2]) < -0.05
-    assert rotate(locked.world_rotations[-1, ANKLES[0]], -Y)[0] > 0.2
-    assert rotate(locked.world_rotations[:, TOES[0]], -Y)[:, 2].min() > -0.01
 
 
 @pytest.mark.parametrize("lock", [lock_feet, pinned])

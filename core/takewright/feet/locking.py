@@ -82,7 +82,7 @@ def lock_feet_where(
         toe_heights = (points[..., 2] - ground)[:, 1::2]
         toe_shares = np.stack([nearness(side, round(ease * motion.rate) + 1) for side in mask.T], axis=1)
         motion = motion.with_pose(*legs.pose(corrections, toe_heights, toe_shares))
-        is_moved = corrections.any(1)
+        is_moved = np.asarray(corrections.any(1))
         contacts = replace(contacts, points=np.where(is_moved[:, None, None], points, contacts.points))
     return replace(motion, contacts=contacts)
 
@@ -130,7 +130,7 @@ def follow_footing(
     strength = np.repeat(strengths, 2)
     locked = np.tile(np.array(strengths) > 0, (len(points), 1))
     planted = footing.planted & locked.repeat(2, 1)
-    goals = _make_ground_goals(legs, footing.ground, locked, LOCK.ground, locked, locked.any(1))
+    goals = _make_ground_goals(legs, footing.ground, locked, LOCK.ground, locked, locked[:, 0] | locked[:, 1])
     heights = np.maximum(footing.points[..., 2], footing.ground)
     _set_heights(goals, planted, points[..., 2] + strength * (heights - points[..., 2]), LOCK.planted)
 
@@ -171,7 +171,7 @@ def _pin(legs: Legs, contacts: Contacts, pinned: Array, ease: float) -> tuple[Ar
     levels = contacts.floor + _snap_to_floor(legs.soles, points[..., 2] - contacts.floor, contacts.planted)
     ground = _spread_ground(levels, contacts)
     near_pins = dilated(pinned, round(ease * rate))
-    free = near_pins.any(1)
+    free = near_pins[:, 0] | near_pins[:, 1]
     goals = _make_ground_goals(legs, ground, pinned, LOCK.pinned, np.c_[free, free], free)
     # A planted foot that is not being pinned stays where it was while the hips move.
     is_left_alone = contacts.planted & ~near_pins.repeat(2, 1)
