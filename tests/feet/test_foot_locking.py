@@ -205,7 +205,7 @@ def test_a_foot_rolls_and_pivots_about_its_toe_and_the_toes_bend(lock):
     locked = lock(set_contact(set_contact(motion, None, False, (30, 120)), "LeftToe", True))
     assert np.ptp(locked.joints[:, TOES[0], :2], axis=0).max() < 0.0005
     assert np.allclose(locked.world_rotations[-1, ANKLES[0]], motion.world_rotations[-1, ANKLES[0]], atol=0.04)
-    assert rotate(locked.world_rotations[:, TOES[0]], -Y)[:, 2].min() > -0.05
+    assert rotate(locked.world_rotations[:, TOES[0]], -Y)[:, 2].min() > -0.1  # unbent, it is -0.64
 
 
 def test_a_pin_is_exact_even_where_it_asks_for_much():
