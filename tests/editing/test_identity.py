@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import takewright
-from takewright.editing import archive, feet, solving
+from takewright.editing import archive, batches, locks, solving
 from takewright.editing.markers import label_edits, relabelling
 from takewright.editing.session import Session
 
@@ -12,15 +12,14 @@ from takewright.editing.session import Session
 @pytest.fixture(scope="module")
 def pair():
     one, other = (takewright.demo_take(2, 60, seed=seed).cloud for seed in (0, 1))
-    session = Session(
-        replace(one, points=np.concatenate([one.points, other.points + np.array([2.5, 0, 0])], axis=1), names=())
-    )
+    points = np.concatenate([one.points, other.points + np.array([2.5, 0, 0])], axis=1)
+    session = Session(replace(one, points=points, names=tuple(f"*{column}" for column in range(points.shape[1]))))
     return solving.solved_whole(relabelling.labelled(session, session.span), session.span)
 
 
 def test_a_known_actors_name_goes_to_their_labels_pins_and_locks(pair):
     anna = replace(takewright.Actor.from_json(pair.solved("Actor2").calibration), name="Anna")
-    session = pair.with_solved(feet.with_lock(pair.solved("Actor2"), "Left", True, pair.span))
+    session = locks.lock_feet(pair, "Actor2", "Left", pair.span, exact=False)
     session = label_edits.swap(session, "Actor2:LFHD", "Actor2:RFHD", slice(10, 20))
     pinned = session.take.columns[10:20, session.marker("Actor2:LFHD")]
     for _ in range(2):  # the second time, the pins bear a name that the labeller does not know
@@ -43,3 +42,11 @@ def test_people_keep_their_names_when_the_labeller_numbers_them_otherwise(pair):
     before = replace(pair, labels=replace(pair.labels, take=pair.take.with_actor_names(crossed)), solves=())
     after = relabelling.labelled(before, before.span)
     assert np.array_equal(after.take.only("Actor1").columns, before.take.only("Actor1").columns)
+
+
+def test_a_batch_names_a_characters_file_after_the_loaded_actor(pair, tmp_path):
+    first, second = pair.solves
+    anna = replace(takewright.Actor.from_json(second.calibration), name="Anna")
+    session = replace(pair, solves=(first, replace(second, calibration=anna.to_json())))
+    paths, facts = batches.describe_export(session, tmp_path / "pair.glb")
+    assert [path.name for path in paths] == [f"pair.{first.owner}.glb", "pair.Anna.glb"] and "problems" in facts

@@ -1,5 +1,6 @@
 """The worker's part in Blender's two batches. Both keep their books with `Batch`, as the command line does."""
 
+import re
 import warnings
 from dataclasses import replace
 from pathlib import Path
@@ -15,6 +16,7 @@ from takewright.editing.reviewing import report_of
 from takewright.editing.session import Session
 from takewright.errors import TakewrightError
 from takewright.runtime.progress import Progress, silent
+from takewright.solving.actor import Actor
 from takewright.storage.output_paths import for_each_actor
 
 _MOST_WARNINGS = 5
@@ -66,9 +68,16 @@ def plan_export(takes: list[Path], folder: Path, options: str, suffix: str, redo
 
 
 def describe_export(session: Session, path: Path) -> tuple[list[Path], dict[str, Any]]:
-    """The path for each actor of a solved take whose results are called `path`, and its facts for the report."""
-    owners = tuple(solved.owner for solved in session.solves)
-    return for_each_actor(path, owners), report_of(session)
+    """The path for each actor of a solved take whose results are called `path`, and its facts for the report.
+
+    A loaded actor gives the file their name, even where the take's labels call them something else.
+    """
+    names = []
+    for solved in session.solves:
+        name = Actor.from_json(solved.calibration).name
+        is_stock_name = re.fullmatch(r"(Actor\d+)?", name)  # which is another person in each take
+        names.append(solved.owner if is_stock_name else name)
+    return for_each_actor(path, tuple(names)), report_of(session)
 
 
 def summarise_export(report: Report) -> str:

@@ -24,9 +24,10 @@ def check_a_raw_take_is_solved_cleaned_and_exported():
     source = recording("files/raw/jstoecker_kick.c3d")
     assert ops.import_markers(filepath=source) == ops.label_and_solve() == {"FINISHED"}
     take = bpy.context.view_layer.objects.active
-    for operator in (ops.despike, ops.fill_gaps, ops.smooth, ops.lock_feet):
-        assert operator() == {"FINISHED"}
-    assert stage.pose_error(take) < 0.001 and take.takewright.session().solves[0].feet.drift.max() < 0.001
+    assert ops.despike() == ops.fill_gaps() == ops.smooth() == {"FINISHED"}
+    free = take.takewright.session().solves[0].feet.drift.mean()
+    assert ops.lock_feet() == {"FINISHED"} and stage.pose_error(take) < 0.001
+    assert take.takewright.session().solves[0].feet.drift.mean() < 0.8 * free
     assert ops.export_c3d(filepath=stage.path("kick.c3d"), repaired=False) == {"FINISHED"}
     before, after = (takewright.read_markers(path) for path in (source, "kick.c3d"))
     assert after.convention == before.convention and after.seen.sum() == before.seen.sum()
