@@ -43,21 +43,17 @@ def watched(session, reads):
     return Stored({name: f"{name}-{id(session)}" for name in parts}, lambda name: reads.append(name) or parts[name])
 
 
-def test_the_worker_holds_the_take_between_jobs(client, labelled_session):
+def test_the_worker_holds_the_take_between_jobs(client, solved_session):
     reads = []
-    take = watched(labelled_session, reads)
-    assert list(finish(client.call(request(remote.label_edits.swap, "LKNE", "RKNE", slice(0, 10)), take)).parts) == [
-        "labels",
-        "review",
-    ]
+    take = watched(solved_session, reads)
+    swap = request(remote.label_edits.swap, "LKNE", "RKNE", slice(0, 10))
+    assert list(finish(client.call(swap, take)).parts) == ["labels", "review"]
     assert set(reads) == set(archive.PARTS)
     reads.clear()
-    reply = finish(
-        client.call(request(remote.label_edits.unpin, slice(0, 1)), take)
-    )  # as after an undo: the swap is not in `take`
-    assert (
-        reads == ["labels", "review"] and not archive.decode_changes(reply.parts, labelled_session).labels.pinned.any()
-    )
+    unpin = request(remote.label_edits.unpin, slice(0, 1))
+    reply = finish(client.call(unpin, take))  # as after an undo: the swap is not in `take`
+    assert reads == ["labels", "review"]
+    assert not archive.decode_changes(reply.parts, solved_session).labels.pinned.any()
 
 
 def test_an_error_is_one_line_and_the_worker_lives_on(client, tmp_path):
@@ -134,6 +130,7 @@ def test_each_stand_in_names_the_module_that_a_type_checker_sees():
 def test_a_request_is_described_without_importing_its_function():
     script = """
 import pickle, sys
+from takewright.batch import planning  # Export a Batch keeps its books in Blender
 from takewright.worker import client, remote
 pickle.loads(pickle.dumps(remote.request(remote.relabelling.learn_take_layout, "name")))
 sys.exit(bool({"scipy", "onnxruntime", "takewright.editing.markers.relabelling"} & sys.modules.keys()))
