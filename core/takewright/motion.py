@@ -112,10 +112,19 @@ class Motion:
         """The markers of some frames, where their bones take them in the `posed` motion."""
         assert self.markers is not None and self.marker_bones is not None
         skeleton = self.skeleton
-        rotations, joints = forward(skeleton.parents, skeleton.heads, posed.rotations[frames], posed.root[frames])
+        # Only the bones that moved, and those that carry them, are posed.
+        is_needed = is_moved.copy()
+        is_needed[0] = True
+        for bone in range(len(is_needed) - 1, 0, -1):
+            is_needed[skeleton.parents[bone]] |= is_needed[bone]
+        rows = np.cumsum(is_needed) - 1
+        parents = rows[skeleton.parents[is_needed]]
+        rotations, joints = forward(
+            parents, skeleton.heads[is_needed], posed.rotations[frames, is_needed], posed.root[frames]
+        )
         markers = self.markers[frames].copy()
         for bone in np.unique(self.marker_bones[is_moved[self.marker_bones]]):
             carried = self.marker_bones == bone
             in_bone = (markers[:, carried] - self.joints[frames, bone, None]) @ self.world_rotations[frames, bone]
-            markers[:, carried] = joints[:, bone, None] + in_bone @ rotations[:, bone].swapaxes(1, 2)
+            markers[:, carried] = joints[:, rows[bone], None] + in_bone @ rotations[:, rows[bone]].swapaxes(1, 2)
         return markers

@@ -12,8 +12,11 @@ from takewright.feet import leg_solver
 from takewright.feet.contacts import find_contacts, set_contact
 from takewright.feet.errors import measure_feet
 from takewright.feet.locking import lock_feet, lock_feet_where
+from takewright.feet.soles import Soles
+from takewright.humanoid.mapping import Humanoid
 from takewright.maths.quaternions import from_quaternions, to_quaternions, to_rotvec
 from takewright.maths.series import smoothstep
+from takewright.motion import Contacts
 
 KNEES, ANKLES, TOES = rig.bones("Leg"), rig.bones("Foot"), rig.bones("ToeBase")
 LEGS = rig.bones("UpLeg", "Leg", "Foot", "ToeBase")
@@ -206,6 +209,15 @@ def test_a_foot_rolls_and_pivots_about_its_toe_and_the_toes_bend(lock):
     assert np.ptp(locked.joints[:, TOES[0], :2], axis=0).max() < 0.0005
     assert np.allclose(locked.world_rotations[-1, ANKLES[0]], motion.world_rotations[-1, ANKLES[0]], atol=0.04)
     assert rotate(locked.world_rotations[:, TOES[0]], -Y)[:, 2].min() > -0.1  # unbent, it is -0.64
+
+
+def test_a_pin_that_lowers_the_hips_keeps_the_other_foot_out_of_the_floor():
+    motion = turned(standing(), RightUpLeg=-0.25 * X, RightLeg=0.5 * X, RightFoot=-0.25 * X)
+    points = Soles.from_body(Humanoid.from_skeleton(motion.skeleton)).points(motion)
+    points[:, 2:, 2] -= points[0, 2, 2] + 0.02  # so the left foot floats 3 cm above the floor, and the right one 1 cm
+    contacts = Contacts(np.tile([True, True, False, False], (60, 1)), points, -0.03)
+    locked = pinned(replace(motion, contacts=contacts))
+    assert (motion.root - locked.root)[:, 2].min() > 0.02 and measure_feet(locked).penetration.max() < 0.001
 
 
 def test_a_pin_is_exact_even_where_it_asks_for_much():

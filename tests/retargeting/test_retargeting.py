@@ -74,6 +74,14 @@ def test_a_toe_stays_still_where_the_heel_is_level_with_the_ball():
     assert np.ptp(result.contacts.points[:, 1::2, :2], axis=0).max() < 0.0005
 
 
+def test_a_swinging_foot_that_the_actor_put_through_the_floor_is_lifted_out(motion):
+    actor = replace(motion, contacts=takewright.find_contacts(motion))
+    dip = np.zeros(len(motion.root))
+    dip[44:56] = 0.15 * np.hanning(12)
+    actor = replace(actor, root=actor.root - np.outer(dip, Z))
+    assert measure_feet(retarget(actor, stretched(Leg=0.9))).penetration.max() < 0.012
+
+
 def test_bone_axes_do_not_matter(motion):
     skeleton = reposed(motion.skeleton, LeftArm=0.8 * Y)[0]
     askew = replace(skeleton, tails=skeleton.heads + 0.1 * Y)

@@ -17,8 +17,9 @@ from takewright.feet.settings import LOCK
 from takewright.feet.soles import Soles
 from takewright.humanoid.mapping import SIDES
 from takewright.humanoid.t_pose import LEFT, UP
+from takewright.maths.easing import dilated
 from takewright.maths.rotations import from_rotvec
-from takewright.maths.series import frames_in
+from takewright.maths.series import frames_in, smoothstep
 from takewright.motion import Motion
 from takewright.runtime.threads import single_threaded_blas, spans
 
@@ -29,7 +30,7 @@ _ANGLES = (slice(0, 5), slice(8, 13))
 _MOVING_FOOT = (slice(0, 8), slice(5, 13))
 # A leg's angles: the whole leg swings forwards and sideways, the knee bends, and the foot pitches and turns.
 _SWINGS, _KNEE, _FOOT = slice(0, 2), 2, slice(3, 5)
-_PIECE = 4096  # frames that are solved at a time
+_PIECE = 6000  # frames that are solved at a time
 _CONVERGED = 1e-3  # radians: a step that turns no bone further moves no joint by half a millimetre
 _FROZEN = 1e30  # the precision of an unknown that may not change
 
@@ -52,6 +53,8 @@ class SoleGoals(_PerFrame):
     position_precisions: Array
     steps: Array  # from each frame to the next
     step_precisions: Array
+    ground: Array  # (frames, 4) the height below which each point should not go
+    ground_precisions: Array
     free_legs: Array  # (frames, 2) bool
     free_root: Array  # (frames,) bool
 
@@ -140,14 +143,19 @@ class Legs:
             limited[:, own] /= np.maximum(distance / furthest, 1)[:, None]
         return limited
 
-    def solve(self, goals: SoleGoals, ease: float, iterations: int = 1, refine: bool = False) -> Array:
+    def solve(
+        self, goals: SoleGoals, ease: float, iterations: int = 1, refine: bool = False, foot: float = LOCK.foot
+    ) -> Array:
         """The corrections that best meet the `goals`, and fade over about `ease` seconds.
 
         One iteration is enough unless the goals must be met exactly. `refine` adds a cheap last step with the same
-        Hessian, which takes out most of the error of linearising. Each piece of a long take starts from the end of the
-        one before, and looks ahead into the next.
+        Hessian, which takes out most of the error of linearising. `foot` is the standard deviation of a foot's turn, in
+        degrees. Each piece of a long take starts from the end of the one before, and looks ahead into the next.
         """
         rate = self.motion.rate
+        size = self.soles.body.size
+        angles = np.radians([LOCK.swing, LOCK.swing, LOCK.knee, foot, foot])
+        precisions = np.r_[angles, np.full(3, size * LOCK.shift), angles] ** -2
         corrections = np.zeros((len(self.motion.root), _UNKNOWNS))
         free = np.zeros(corrections.shape, bool)
         free[:, _ROOT] = goals.free_root[:, None]
@@ -155,14 +163,10 @@ class Legs:
             free[:, own] = goals.free_legs[:, side, None]
         with single_threaded_blas():
             for piece in spans(len(free), _PIECE):
-                stop = piece.stop + frames_in(LOCK.hold_time / 2, rate)
-                unsolved = piece.start + np.flatnonzero(free[piece.start : stop].any(1))
-                if len(unsolved):
-                    # Two fixed frames on each side give the corrections their starting value and speed.
-                    frames = slice(max(unsolved[0] - 2, 0), min(unsolved[-1] + 3, stop))
-                    legs = [leg[frames] for leg in self.sides]
-                    window = _Window(legs, goals[frames], free[frames], self.soles.body.size, ease * rate)
-                    window.solve(corrections[frames], iterations, refine)
+                frames = slice(max(piece.start - 2, 0), piece.stop + frames_in(LOCK.hold_time / 2, rate))
+                legs = [leg[frames] for leg in self.sides]
+                window = _Window(legs, goals[frames], free[frames], precisions, size, ease * rate)
+                window.solve(corrections[frames], iterations, refine)
                 free[piece] = False
         return corrections
 
@@ -194,13 +198,24 @@ class _FootEquations:
     """One foot's goals over a window, linearised about a pose. The heel and the toe together are (frames, 6)."""
 
     def __init__(self, goals: SoleGoals, leg: PosedLeg, side: int, size: float) -> None:
-        def of_foot(values: Array) -> Array:
-            return values[:, 2 * side : 2 * side + 2].reshape(len(values), 6)
+        points = slice(2 * side, 2 * side + 2)
+        # The ground lifts a point that is in it, and steadies one that is just above it.
+        heights = leg.points[..., 2]
+        ground = goals.ground[:, points]
+        # One that began in it is steadied throughout, or it would fall back in every other iteration.
+        clearances = np.minimum(heights, goals.positions[:, points, 2]) - ground
+        nearness = smoothstep(1 - clearances / (2 * size * LOCK.ground))
+        barrier = nearness * goals.ground_precisions[:, points]
+        positions = goals.positions[:, points].copy()
+        precisions = goals.position_precisions[:, points].copy()
+        precisions[..., 2] += barrier
+        barrier_share = barrier / np.maximum(precisions[..., 2], 1e-9)
+        positions[..., 2] += barrier_share * (np.maximum(heights, ground) - positions[..., 2])
 
-        self.positions = of_foot(goals.positions)
-        self.precisions = of_foot(goals.position_precisions) / size**2
-        self.steps = of_foot(goals.steps)[:-1]
-        self.ties = of_foot(goals.step_precisions)[:-1] / size**2
+        self.positions = positions.reshape(-1, 6)
+        self.precisions = precisions.reshape(-1, 6) / size**2
+        self.steps = goals.steps[:-1, points].reshape(-1, 6)
+        self.ties = goals.step_precisions[:-1, points].reshape(-1, 6) / size**2
         self.leg = leg
         self.jacobian = leg.jacobian(side)
         self.own = _MOVING_FOOT[side]
@@ -241,24 +256,40 @@ class _Window:
     legs: list[PosedLeg]
     goals: SoleGoals
     free: Array  # (frames, 13) bool
+    precisions: Array  # (13,) of the unknowns themselves
     size: float
     ease_frames: float
 
     def solve(self, corrections: Array, iterations: int, refine: bool) -> None:
-        """Finds the free `corrections` in place, by Gauss-Newton steps."""
+        """Finds the free `corrections` in place. Each iteration works only around the frames that are still moving."""
         corrections[self.free] = 0
         pulls = np.zeros((len(corrections), 2))
-        for iteration in range(1, iterations + 1):
-            legs = _correct(self.legs, corrections)
-            feet = [_FootEquations(self.goals, leg, side, self.size) for side, leg in enumerate(legs)]
-            factor = self._factorise(feet, pulls)
-            step = self._find_step(factor, feet, legs, corrections)
-            corrections += step
-            if iteration == iterations or np.abs(step).max() < _CONVERGED:
+        free = self.free
+        for _ in range(iterations):
+            # Two fixed frames on each side give the corrections their starting value and speed.
+            is_needed = dilated(free.any(1), 2)
+            if not is_needed.any():
                 break
-            pulls = np.stack([foot.predict_pull(step) for foot in feet], axis=1)
+            rows = slice(None) if is_needed.all() else np.flatnonzero(is_needed)
+            part = replace(self, legs=[leg[rows] for leg in self.legs], goals=self.goals[rows], free=free[rows])
+            step = np.zeros_like(corrections)
+            step[rows], feet = part._iterate(corrections[rows], pulls[rows], refine)
+            corrections += step
+            if iterations == 1:
+                break
+            pulls[rows] = np.stack([foot.predict_pull(step[rows]) for foot in feet], axis=1)
+            is_moving = np.abs(step).max(1) > _CONVERGED
+            free = self.free & dilated(is_moving, round(self.ease_frames))[:, None]
+
+    def _iterate(self, corrections: Array, pulls: Array, refine: bool) -> tuple[Array, list[_FootEquations]]:
+        """One Gauss-Newton step, and the equations that it solves."""
+        legs = _correct(self.legs, corrections)
+        feet = [_FootEquations(self.goals, leg, side, self.size) for side, leg in enumerate(legs)]
+        factor = self._factorise(feet, pulls)
+        step = self._find_step(factor, feet, legs, corrections)
         if refine:
-            corrections += self._find_step(factor, feet, _correct(self.legs, corrections), corrections)
+            step += self._find_step(factor, feet, _correct(self.legs, corrections + step), corrections + step)
+        return step, feet
 
     def _factorise(self, feet: list[_FootEquations], pulls: Array) -> Array:
         """The banded Cholesky factor of the Hessian. `pulls` (frames, 2) are from `predict_pull`."""
@@ -272,12 +303,12 @@ class _Window:
                 ties[first : first + places, : len(stencil) - first] += weight * coefficient * stencil[first:]
         # Each row of the band holds a row of the Hessian, from its diagonal onwards.
         band = np.zeros((count, _UNKNOWNS, 2 * _UNKNOWNS + 1))
-        diagonal = np.outer(ties[:, 0], self._precisions) + _FROZEN * ~self.free
+        diagonal = np.outer(ties[:, 0], self.precisions) + _FROZEN * ~self.free
         # A leg that is pulled straight resists as a pendulum does. Without this, its knee would overshoot.
         diagonal[:, [own.start + _KNEE for own in _ANGLES]] += np.maximum(pulls, 0) / 2
         band[..., 0] = diagonal
-        band[..., _UNKNOWNS] = np.outer(ties[:, 1], self._precisions)
-        band[..., 2 * _UNKNOWNS] = np.outer(ties[:, 2], self._precisions)
+        band[..., _UNKNOWNS] = np.outer(ties[:, 1], self.precisions)
+        band[..., 2 * _UNKNOWNS] = np.outer(ties[:, 2], self.precisions)
         for foot in feet:
             foot.add_hessian(band)
         diagonals = band.reshape(self.free.size, -1).T[: self.free.size]
@@ -291,17 +322,11 @@ class _Window:
             changes = weight * np.diff(corrections, len(stencil) - 1, axis=0)
             for first, coefficient in enumerate(stencil):
                 descent[first : first + len(changes)] -= coefficient * changes
-        descent *= self._precisions
+        descent *= self.precisions
         for foot, leg in zip(feet, legs, strict=True):
             foot.add_descent(descent, leg)
         step = cho_solve_banded((factor, True), descent.ravel(), overwrite_b=True, check_finite=False)
         return np.asarray(step.reshape(corrections.shape) * self.free)
-
-    @property
-    def _precisions(self) -> Array:
-        """(13,) one over the squared standard deviation of each unknown."""
-        angles = np.radians([LOCK.swing, LOCK.swing, LOCK.knee, LOCK.foot, LOCK.foot])
-        return np.r_[angles, np.full(3, self.size * LOCK.shift), angles] ** -2
 
     @property
     def _prior_terms(self) -> list[tuple[Array, float]]:

@@ -180,7 +180,8 @@ def _pin(legs: Legs, contacts: Contacts, pinned: Array, ease: float) -> tuple[Ar
     planted = contacts.planted & pinned.repeat(2, 1)
     _set_heights(goals, planted, levels, LOCK.pinned)
     _set_steps(goals, planted, belt_travel(contacts.points, rate)[:, None], _EXACT_TIME * rate)
-    return legs.solve(goals, ease, LOCK.pin_iterations), ground
+    # A pin may ask for centimetres, which a loose foot would pay for by giving up its roll.
+    return legs.solve(goals, ease, LOCK.pin_iterations, foot=LOCK.knee), ground
 
 
 def _find_hold_times(paths: Array, planted: Array, rate: float) -> Array:
@@ -241,18 +242,17 @@ def _spread_ground(levels: Array, contacts: Contacts) -> Array:
 def _make_ground_goals(
     legs: Legs, ground: Array, feet: Array, deviation: float, free_legs: Array, free_root: Array
 ) -> SoleGoals:
-    """Goals that lift the `feet` (frames, 2) onto the `ground`, and keep those just above it from going in."""
+    """Goals that ask no more than that the `feet` (frames, 2) stay out of the `ground`."""
     positions = legs.points()
-    clearances = (positions[..., 2] - ground) / legs.soles.body.size
-    positions[..., 2] = np.maximum(positions[..., 2], ground)
     precisions, steps, step_precisions = np.zeros((3, *positions.shape))
-    precisions[..., 2] = feet.repeat(2, 1) * smoothstep(1 - clearances / (2 * LOCK.ground)) / deviation**2
-    return SoleGoals(positions, precisions, steps, step_precisions, free_legs, free_root)
+    ground_precisions = feet.repeat(2, 1) / deviation**2
+    return SoleGoals(positions, precisions, steps, step_precisions, ground, ground_precisions, free_legs, free_root)
 
 
 def _set_heights(goals: SoleGoals, planted: Array, heights: Array, deviation: float) -> None:
     goals.positions[planted, 2] = heights[planted]
     goals.position_precisions[planted, 2] = deviation**-2
+    goals.ground_precisions[planted] = 0
 
 
 def _set_steps(goals: SoleGoals, planted: Array, paths: Array, hold_frames: Array | float) -> None:

@@ -61,7 +61,7 @@ class LockSettings:
     # Standard deviations of the goals, in metres: the smaller, the more exactly one is met.
     ground: float = 0.002  # for what would be under the ground
     planted: float = 0.001  # for a character's planted sole
-    pinned: float = 0.0001
+    pinned: float = 0.00003
 
 
 CONTACTS, BODY_CONTACTS, BELT, LOCK = ContactSettings(), BodyContactSettings(), BeltSettings(), LockSettings()
