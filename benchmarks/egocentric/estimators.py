@@ -40,11 +40,9 @@ def trial(path: Path, rng: np.random.Generator) -> tuple[int, Array, bool, bool]
     """Frames; errors (3, 5) before, after, and with the scale given; whether the scale is wrong, and is sure."""
     with np.load(path) as file:
         clip = {name: values.astype(float) for name, values in file.items()}
-    head, rotations, scale = (
-        clip["head"][:, None],
-        from_quaternions(np.roll(clip["turn"], 1, -1)),
-        rng.lognormal(0, 0.7),
-    )
+    head = clip["head"][:, None]
+    rotations = from_quaternions(np.roll(clip["turn"], 1, -1))
+    scale = rng.lognormal(0, 0.7)
     lever = rotations @ _ON_CAP
     camera = CameraTrack.from_arrays(np.arange(len(head)) / RATE, rotations, (clip["head"] + lever) / scale)
     local = (clip["guess"] - lever[:, None]) @ rotations
@@ -58,7 +56,8 @@ def trial(path: Path, rng: np.random.Generator) -> tuple[int, Array, bool, bool]
 
 
 def main() -> None:
-    rng, trials = np.random.default_rng(0), []
+    rng = np.random.default_rng(0)
+    trials = []
     print_head("Estimator, truth", "Clips", *(ERRORS[column] for column in _SHOWN), "World, scale given")
     for folder, name in ESTIMATORS.items():
         own = [trial(path, rng) for path in sorted((data_folder() / "estimators" / folder).glob("*.npz"))]

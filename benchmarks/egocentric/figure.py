@@ -15,13 +15,14 @@ from takewright.egocentric.pipeline import refine
 
 def main() -> None:
     take = demo_ego()
-    motion, figure = refine(take.track), Figure((9, 4.4), layout="constrained")
+    motion = refine(take.track)
+    figure = Figure((9, 4.4), layout="constrained")
     poses, heights = figure.subplots(2, height_ratios=(3, 2))
     for name, joints, colour in (("input", motion.before, "0.7"), ("refined", motion.points, "tab:blue")):
-        for slot, frame in enumerate(range(20, len(joints), 32)):
+        for column, frame in enumerate(range(20, len(joints), 32)):
             side = joints[frame] - motion.camera_positions[frame] * [1, 1, 0]
             bones = np.stack([side, side[PARENTS[:COUNT]]])
-            poses.plot(0.9 * slot + 0.6 * bones[..., 0] - 0.8 * bones[..., 1], bones[..., 2], color=colour, lw=1.3)
+            poses.plot(0.9 * column + 0.6 * bones[..., 0] - 0.8 * bones[..., 1], bones[..., 2], color=colour, lw=1.3)
         heights.plot(take.track.times, joints[:, ANKLES[0], 2], color=colour, label=name)
     heights.plot(take.track.times, take.joints[:, ANKLES[0], 2], "k:", label="truth")
     poses.axhline(0, color="k", lw=0.6)

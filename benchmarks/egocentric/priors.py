@@ -86,7 +86,8 @@ KINDS: dict[str, Callable[[], Prior]] = {"convolutional": convolutional, "MLP": 
 def trained(kind: str, corpus: Path, minutes: float, kept: Path | None) -> tuple[Prior, Prior]:
     """The local and the global prior, which share `minutes` of processor time. They are saved in `kept`."""
     torch.manual_seed(0)
-    priors = nn.ModuleList([local := KINDS[kind](), whole := KINDS[kind]()])
+    local, whole = KINDS[kind](), KINDS[kind]()
+    priors = nn.ModuleList([local, whole])
     path = kept / f"{kind}-{minutes:g}.pt" if kept else None
     if path and path.exists():
         priors.load_state_dict(torch.load(path, weights_only=True))

@@ -117,7 +117,8 @@ def _fit_body(track: EgoTrack, sampled: SampledTrack, grounded: GroundedTrack, p
     if not track.has(ANKLES):
         joints = plant_feet(joints, terms)
     points = resample(joints, sampled.times, times)
-    is_measured = not track.has([*TORSO, *ANKLES]) and weigh_data(observations, grounded.posterior) > ENERGY.measured
+    outweighs_encoder = weigh_data(observations, grounded.posterior) > 1
+    is_measured = outweighs_encoder and not track.has([*TORSO, *ANKLES])
     if is_measured:
         points = move_wrists(points, before[:, WRISTS], track.rate)
 

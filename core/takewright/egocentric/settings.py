@@ -5,11 +5,13 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class SearchSettings:
-    """What the searches for a convention, a lag and a map's scale share."""
+    """What the searches of grounding share."""
 
-    shortest: float = 2.0  # stretch of a take that shows anything
-    longest: float = 30.0  # stretch that is searched
+    shortest: float = 2.0  # stretch that shows a convention, a lag or a scale
+    long: float = 20.0  # take, in which a drift or a skewed mount can be told from the wearer's own movement
+    longest: float = 25.0  # stretch in which a convention or a lag is searched for
     smoothing: float = 1.5  # frames, before speeds and jolts are taken
+    fastest: float = 4.0  # m/s that no wearer keeps up, over a take or across a gap
 
 
 @dataclass(frozen=True)
@@ -19,10 +21,7 @@ class ClockSettings:
     search: float = 2.0  # each way
     least_gain: float = 0.03  # a lag is believed if it takes away this share of the shake, or of the uncertainty
     penalty: float = 0.05  # for each second of lag, since in a walk one stride looks like the next
-    fewest_frames: int = 48
-    most_frames: int = 750  # of the stretch that is searched
     encoder_step: int = 3  # frames, of the search by the encoder's uncertainty
-    encoder_reach: int = 15
 
 
 @dataclass(frozen=True)
@@ -32,48 +31,31 @@ class HeadSettings:
     prior: float = 4.4  # of the conventions in use
     upright: float = 8.0
     sides: float = 2.0  # right joints are to the right of left ones
-    travel: float = 0.7
-    lever: float = 0.5  # the eyes swing about the neck
-    below: float = 3.0  # joints are below the head
-    ahead: float = 3.0  # and more often far ahead of it than far behind
-    near: tuple[float, float] = (0.3, 0.4)  # where far begins, ahead and behind
-    reach: float = 0.15  # and how much further it counts in full
-    telling_time: float = 30.0  # in which the signs double their weight, up to `most_evidence` times
-    most_evidence: float = 3.0
-    contrary: float = 0.7  # signs against the convention that was taken, above which the user is warned
+    movement: float = 0.6  # people walk forwards, and their eyes swing about the neck behind them
+    reach: float = 3.0  # joints are below the head, and more often far ahead of it than far behind
+    far: tuple[float, float] = (0.375, 0.475)  # where that begins, ahead and behind
     askew: tuple[float, float] = (0.45, 1.0)  # radians from the nearest axis, at which the measured forward is taken
-    askew_time: float = 20.0  # the shortest take in which it is
 
 
 @dataclass(frozen=True)
 class ConventionSettings:
-    smoothing: float = 2.0  # frames, before speeds are taken
     speeds: tuple[float, ...] = (0.15, 0.3, 0.5, 0.7, 0.9, 1.15, 1.5, 2, 3)  # the camera's mean speeds that are tried
-    slip_floor: float = 0.1  # m/s, so that a wearer who stands still favours no reading
-    explained: float = 0.75  # a reading that leaves less than this share of the feet's speed is taken at once
-    margin: float = 1.3  # times less slip, for another reading to win
-    further_margin: float = 1.12  # and for each further mistake that it supposes
+    margin: float = 1.3  # times less slip of the feet, for one account of the camera's path to beat another
     head_margin: float = 2.0  # likewise, in the scores of a head's axes
     jolt_floor: float = 0.0003  # of the head's second difference
-    fastest: float = 4.0  # m/s: a head that is faster on average is in smaller units
 
 
 @dataclass(frozen=True)
 class MapSettings:
-    """Jumps and new maps. Speeds are multiples of the camera's own brisk speed, since its units may be unknown."""
+    """Jumps and new maps."""
 
-    margin: float = 3.0  # of the camera track that is kept on each side of the poses
-    gap: float = 0.25  # without a pose, in which the tracker counts as lost
-    jump_speed: float = 2.5  # over a thirtieth of a second
+    too_fast: float = 2.5  # times the camera's own brisk speed, since its units may be unknown
     least_jump: float = 0.05
     least_turn: float = 0.35  # radians
-    real_turn: float = 0.05  # a smaller rotation at a jump is the head's own
     neighbours: int = 10  # steps on each side, which a jump must exceed `contrast` times
     contrast: float = 6.0
-    gap_speed: float = 2.0  # across a gap, beyond which the far side is a new map
-    walk: float = 1.0  # m/s: the least that counts as brisk, where the scale is known
     restart: float = 0.05  # a pose this near the origin, as a share of the one before, begins a new map
-    velocity_time: float = 0.5  # at each end of a stretch
+    velocity_time: float = 0.5  # at each end of a map
 
 
 @dataclass(frozen=True)
@@ -98,17 +80,12 @@ class ScaleSettings:
 
 @dataclass(frozen=True)
 class DriftSettings:
-    shortest: float = 20.0  # take in which drift is followed
     room: float = 2.5  # the RMS distance from its mean position within which a track keeps one scale and vertical
     smoothing: float = 8.0  # of the scale and the vertical
-    least_scale: float = 0.05  # the range of the log of the scale, below which it is held steady
-    least_tilt: float = 0.035  # likewise, radians from the mean vertical
-    floor_smoothing: float = 0.7
+    least: float = 0.03  # metres in each metre walked, that a drift of either must put the path off to be followed
     climb: float = 0.11  # a rise of this much within `climb_time` is real
     climb_time: float = 1.5
     climb_error: float = 0.12  # the share of a climb by which its height may be off
-    slope: float = 0.09  # the most of a rise that a wrong vertical explains, if it lasts for `slope_time`
-    slope_time: float = 15.0
     climb_time_with_gravity: float = 6.0  # a tracker that feels gravity drifts far less, so ramps are kept
 
 
@@ -116,16 +93,13 @@ class DriftSettings:
 class FloorSettings:
     foot_error: float = 0.025  # in the height of a planted foot; it lasts for about a second
     level_time: float = 2.0  # over which the median of that height is the level of the ground
-    toe_height: float = 0.037  # in leg lengths, as is the next
-    ankle_above_toe: float = 0.045
+    toe_height: float = 0.037  # in leg lengths
     flat_quantile: float = 0.35  # heels lift more often than toes do, so a flat foot lies towards the low end
     floor_quantile: float = 0.25  # of the planted feet's heights, where the search for the floor starts
     tilt_sigma: float = 0.03  # radians by which the floor may disagree with the encoder's vertical
     loss_scales: tuple[float, ...] = (6, 4, 3, 2, 2, 2)  # of each reweighting, in `foot_error`
     wrong_floor: float = 0.5  # between the feet and a floor that was given, at which it is refused
-    stage: float = 0.2  # a headset's floor that is found this near its origin is at it
-    storey: float = 0.25  # guessed feet that stay this far from the floor for `storey_time` are on another level
-    storey_time: float = 3.0
+    guess_error: float = 0.2  # in the level of feet that are only guessed
     first_overlap: float = 0.2  # of the encoder's windows, in the pass that finds the floor
     overlap: float = 0.6  # and in the pass whose posterior is kept
 
@@ -135,16 +109,12 @@ class EnergySettings:
     """Each length is the error that costs as much as missing the encoder by its own expected error."""
 
     clean: float = 0.045  # an estimator that is usually this near the encoder starts to outweigh it
-    least_weight: float = 1.0  # of the given joints, as a multiple of the encoder's
-    most_weight: float = 100.0
-    measured: float = 3.0  # the weight above which wrists without a whole body are reached exactly
+    most_weight: float = 100.0  # of the given joints, as a multiple of the encoder's
     loss_scale: float = 3.0  # of their Cauchy loss, in the encoder's expected errors
     along_ray: float = 2.0  # how much wider the estimator's error is along the ray than across it
     stiffness: float = 0.6  # for the vector of a bone of one metre, as a share of its joint's expected error
     bone: float = 0.02
     slide: float = 0.003  # of a planted foot, in a frame
-    near_floor: float = 0.06  # a planted foot further from the floor is on something else
-    heel_lift: float = 0.02  # an end of a foot this far above the other bears no weight
     bend: float = 0.025  # the second difference, on top of the encoder's own
     guessed_contact: tuple[float, float] = (0.2, 0.5)  # chances over which an unseen foot goes from free to planted
     firmness: float = 5.0  # how much more firmly such a foot is held where it is surely planted
@@ -182,6 +152,14 @@ class SkeletonSettings:
 
 
 SEARCH = SearchSettings()
-CLOCK, HEAD, CONVENTIONS, MAPS = ClockSettings(), HeadSettings(), ConventionSettings(), MapSettings()
-SCALE, DRIFT, FLOOR = ScaleSettings(), DriftSettings(), FloorSettings()
-ENERGY, HANDS, LENS, SKELETON = EnergySettings(), HandSettings(), LensSettings(), SkeletonSettings()
+CLOCK = ClockSettings()
+HEAD = HeadSettings()
+CONVENTIONS = ConventionSettings()
+MAPS = MapSettings()
+SCALE = ScaleSettings()
+DRIFT = DriftSettings()
+FLOOR = FloorSettings()
+ENERGY = EnergySettings()
+HANDS = HandSettings()
+LENS = LensSettings()
+SKELETON = SkeletonSettings()

@@ -17,7 +17,7 @@ from takewright.egocentric.joints import (
 )
 from takewright.egocentric.prior.encoder import Posterior
 from takewright.egocentric.prior.features import EgoObservations
-from takewright.egocentric.settings import ENERGY, FLOOR
+from takewright.egocentric.settings import DRIFT, ENERGY, FLOOR
 from takewright.maths.series import smoothstep
 
 _ALL = 3 * COUNT
@@ -57,7 +57,8 @@ def weigh_data(observations: EgoObservations, posterior: Posterior) -> float:
     if not observations.has(SHOULDERS):
         return ENERGY.most_weight
     apart = np.median(length(observations.world - posterior.joints)[observations.seen])
-    return float(np.clip((ENERGY.clean / max(apart, 1e-6)) ** 6, ENERGY.least_weight, ENERGY.most_weight))
+    apart = np.clip(apart, 1e-6, ENERGY.clean)  # so they never weigh less than the encoder
+    return float(min((ENERGY.clean / apart) ** 6, ENERGY.most_weight))
 
 
 def build_terms(
@@ -127,9 +128,9 @@ def _weigh_contacts(observations: EgoObservations, posterior: Posterior) -> Arra
 def _pull_to_floor(above: Array, planted: Array, prior_share: Array) -> Array:
     """(frames, 4) the precision with which each of `FEET` is drawn to the floor, if it bears weight or has sunk in."""
     lower_ends = above.reshape(-1, 2, 2).min(2).repeat(2, 1)
-    bearing = np.exp(-(((above - lower_ends) / ENERGY.heel_lift) ** 2))
+    bearing = np.exp(-(((above - lower_ends) / FLOOR.foot_error) ** 2))
     sunk = np.where(above < 0, prior_share, 0)
-    is_near = np.exp(-((above / ENERGY.near_floor) ** 4))
+    is_near = np.exp(-((above / (DRIFT.climb / 2)) ** 4))  # beyond half of the least step, a foot is on something else
     return np.maximum(planted * bearing, sunk) * (is_near / FLOOR.foot_error**2)
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from takewright.arrays import Array, length, unit, unrotate
+from takewright.arrays import Array, length, rotate, runs, unit, unrotate
 from takewright.body.rig import MIRROR
 from takewright.egocentric.camera import STALE, CameraTrack, Vector
 from takewright.egocentric.grounding.head_axes import AXES, IS_MIRRORED, may_face_back, score_axes
@@ -96,46 +96,46 @@ def _choose_by_feet(track: EgoTrack, offset: float, mount: Vector | None) -> tup
 
     if len(track.times) < SEARCH.shortest * track.rate:
         return _AS_GIVEN
-    _, unexplained = _measure_slip(sample_as(_Reading()), _QUARTER_TURNS[:1])
-    if unexplained[0] < CONVENTIONS.explained:
+    moving, standing = _measure_slip(sample_as(_Reading()), _QUARTER_TURNS[:1])
+    if CONVENTIONS.margin * moving[0] < standing[0]:  # the path explains the feet, which saves trying the others
         return _AS_GIVEN
-    slips = np.array([_measure_slip(sample_as(reading), _QUARTER_TURNS)[0] for reading in _READINGS])
-    is_turned = np.arange(len(_QUARTER_TURNS)) > 0
-    mistakes = np.sum(_READINGS, 1)[:, None] + is_turned
-    costs = slips * np.where(mistakes, CONVENTIONS.margin * CONVENTIONS.further_margin ** (mistakes - 1), 1)
+    costs = np.array([_measure_slip(sample_as(reading), _QUARTER_TURNS)[0] for reading in _READINGS])
+    costs[0, 0] /= CONVENTIONS.margin
     reading, turn = np.unravel_index(costs.argmin(), costs.shape)
     return _READINGS[reading], _QUARTER_TURNS[turn]
 
 
 def _measure_slip(sampled: SampledTrack, turns: Array) -> tuple[Array, Array]:
-    """The speed of the stiller foot at the scale that suits it best, for each of `turns` (N, 3, 3) of the camera.
+    """The mean speed of the stiller foot for each of `turns` (N, 3, 3) of the camera.
 
-    It comes in m/s, and then as a share of its speed with no travel. Both are greater if the trunk topples.
+    It comes at the scale of the camera's path that suits it best, and greater if the trunk topples. The second
+    result is that speed if the camera did not travel.
     """
-    observations, weights = sampled.observations, sampled.tracked + 1e-6
-    local = observations.local
-    trunk = unit(local[:, SHOULDERS].sum(1) - local[:, HIPS].sum(1))
-    vectors = np.concatenate([local[:, ANKLES], trunk[:, None]], 1)
-    in_world = vectors @ turns[:, None].swapaxes(2, 3) @ observations.rotations.swapaxes(1, 2)
-    in_world = in_world.astype(np.float32)  # (turns, frames, both ankles and the trunk, 3)
-
-    swing = RATE * np.gradient(smooth(in_world[:, :, :2], CONVENTIONS.smoothing, axis=1), axis=1)
-    travel = RATE * np.gradient(smooth(observations.positions, CONVENTIONS.smoothing), axis=0)
-    travel = (travel / (length(travel).mean() + 1e-30)).astype(np.float32)
+    observations = sampled.observations
+    ankles = observations.local[:, ANKLES] @ turns[:, None].swapaxes(2, 3) @ observations.rotations.swapaxes(1, 2)
+    swing = RATE * np.gradient(smooth(ankles.astype(np.float32), SEARCH.smoothing, axis=1), axis=1)
+    weights = sampled.tracked + 1e-6
+    travel = np.gradient(smooth(observations.positions, SEARCH.smoothing), axis=0)
+    travel = (travel / (np.average(length(travel), weights=weights) + 1e-30)).astype(np.float32)
 
     def slip_at(speed: float) -> Array:
         stiller = length(swing + speed * travel[:, None]).min(2)
-        return np.average(stiller, 1, weights) + CONVENTIONS.slip_floor
+        return np.average(stiller, 1, weights)
 
     slips = np.array([slip_at(speed) for speed in (0, *CONVENTIONS.speeds)])
-    least = slips.min(0)
-    toppling = _measure_toppling(in_world[:, :, 2], weights)
-    return least * (1 + toppling), least / slips[0] + toppling
+    return slips.min(0) * (1 + _measure_toppling(sampled, turns)), slips[0]
 
 
-def _measure_toppling(trunks: Array, weights: Array) -> Array:
-    """From 0 for unit vectors (N, frames, 3) that keep their direction, to 1 for those that point every way."""
-    return 1 - length(np.average(trunks, 1, weights))
+def _measure_toppling(sampled: SampledTrack, turns: Array) -> Array:
+    """For each of `turns`, from 0 for a trunk that keeps its direction to 1 for one that points every way.
+
+    Each tracked stretch counts by itself, since after a gap the tracker may be in a new world.
+    """
+    local = sampled.observations.local
+    trunk = unit(local[:, SHOULDERS].sum(1) - local[:, HIPS].sum(1))
+    in_world = rotate(sampled.observations.rotations, trunk @ turns.swapaxes(1, 2))
+    aligned = [length(in_world[:, start:stop].sum(1)) for start, stop in runs(sampled.tracked)]
+    return 1 - np.sum(aligned, axis=0) / max(sampled.tracked.sum(), 1)
 
 
 def _choose_by_head(track: EgoTrack, offset: float, mount: Vector | None) -> tuple[_Reading, Array]:
@@ -224,7 +224,7 @@ def _choose_units(reach: float, camera: CameraTrack) -> float:
     if np.isnan(reach):
         each_second = np.arange(camera.times[0], camera.times[-1] + 1.5)
         speed = length(np.diff(camera.positions_at(each_second), axis=0)).mean()
-        return next((scale for scale in choices if scale * speed < CONVENTIONS.fastest), choices[-1])
+        return next((scale for scale in choices if scale * speed < SEARCH.fastest), choices[-1])
     for scale in choices:
         if is_within_reach(reach * scale):
             return scale

@@ -9,7 +9,7 @@ from scipy.ndimage import binary_dilation, median_filter
 from takewright.arrays import Array, length, runs, unit
 from takewright.egocentric.joints import ANKLES, FEET, HIPS, KNEES
 from takewright.egocentric.prior.features import RATE, smooth
-from takewright.egocentric.settings import DRIFT, FLOOR
+from takewright.egocentric.settings import DRIFT, FLOOR, SEARCH
 from takewright.humanoid.t_pose import UP
 from takewright.maths.interpolation import fill_linear
 
@@ -21,10 +21,8 @@ def measure_foot_heights(joints: Array, planted: Array) -> Array:
     leg = np.median(thighs + shins)
     feet = joints[:, FEET[::2]] - joints[:, FEET[1::2]]  # from each toe to its ankle
     is_flat = planted[:, ::2] * planted[:, 1::2]
-    rise = _find_quantile(
-        np.r_[feet[..., 2].ravel(), FLOOR.ankle_above_toe * leg], np.r_[is_flat.ravel(), 1], FLOOR.flat_quantile
-    )
-    rise = np.clip(rise, 0, 0.7 * np.median(length(feet)))
+    rise = _find_quantile(feet[..., 2].ravel(), is_flat.ravel(), FLOOR.flat_quantile)
+    rise = min(max(rise, 0), 0.7 * np.median(length(feet)))
     return FLOOR.toe_height * leg + np.array([rise, 0, rise, 0])
 
 
@@ -61,7 +59,7 @@ def follow_floor(levels: Array, is_standing: Array, knows_gravity: bool) -> Arra
     A rise that is too quick for drift is a stair, a box or a ramp, and stays. A level near an earlier one is that one.
     """
     drift = np.zeros(len(levels))
-    if len(levels) <= DRIFT.shortest * RATE or not is_standing.any():
+    if len(levels) <= SEARCH.long * RATE or not is_standing.any():
         return drift
     levels = _bridge(levels, is_standing)
     levels = median_filter(levels, round(FLOOR.level_time * RATE) + 1, mode="mirror")
@@ -69,7 +67,7 @@ def follow_floor(levels: Array, is_standing: Array, knows_gravity: bool) -> Arra
     floors: list[float] = []
     carried = 0.0
     for start, stop in runs(is_level):
-        ground = smooth(levels[start:stop], DRIFT.floor_smoothing * RATE)
+        ground = smooth(levels[start:stop], FLOOR.level_time * RATE / 3)  # rounds off the median's steps
         floors.append(_match_floor(floors, ground[0] - carried))
         drift[start:stop] = ground - floors[-1]
         carried = drift[stop - 1]
@@ -82,10 +80,18 @@ def _find_climbs(levels: Array, knows_gravity: bool) -> Array:
     reach = round(RATE * seconds / 2)
     padded = np.pad(levels, reach, "edge")
     rises = padded[2 * reach :] - padded[: -2 * reach]
-    if not knows_gravity:  # a vertical that is a little off makes a steady slope of a level walk
-        slopes = median_filter(rises, round(DRIFT.slope_time * RATE), mode="mirror")
-        rises -= slopes.clip(-DRIFT.slope, DRIFT.slope)
+    if not knows_gravity:
+        rises -= _measure_false_slope(rises)
     return binary_dilation(np.abs(rises) > DRIFT.climb, iterations=reach)
+
+
+def _measure_false_slope(rises: Array) -> Array:
+    """(T,) the part of each rise that is due to a vertical which is a little off.
+
+    That is gentler than a climb, and lasts as long as the stretch over which the vertical is smoothed.
+    """
+    lasting = median_filter(rises, round(2 * DRIFT.smoothing * RATE), mode="mirror")
+    return lasting.clip(-DRIFT.climb, DRIFT.climb)
 
 
 def _match_floor(floors: list[float], height: float) -> float:

@@ -96,7 +96,7 @@ def _choose_floor(given: float | None, found: float, sampled: SampledTrack) -> f
     shows_feet = sampled.observations.has(ANKLES)
     if given is None:
         is_headset = not shows_feet and sampled.camera.scale and sampled.camera.up is not None
-        return 0.0 if is_headset and abs(found) < FLOOR.stage else found
+        return 0.0 if is_headset and abs(found) < FLOOR.guess_error else found
     leeway = FLOOR.wrong_floor if shows_feet else 2 * FLOOR.wrong_floor
     if not abs(given - found) < leeway:
         raise TakewrightError(f"the floor was given at {given:g} m, and the feet stand at {found:.2f} m")
@@ -105,8 +105,8 @@ def _choose_floor(given: float | None, found: float, sampled: SampledTrack) -> f
 
 def _find_ground_floor(heights: Array) -> Array:
     """(T,) whether guessed feet, at these `heights` over the floor, stand on it and not on another level."""
-    lasting = median_filter(heights, round(FLOOR.storey_time * RATE), mode="mirror")
-    return np.abs(lasting) < FLOOR.storey
+    lasting = median_filter(heights, round(FLOOR.level_time * RATE), mode="mirror")
+    return np.abs(lasting) < FLOOR.guess_error
 
 
 def _join_at_feet(posterior: Posterior, sampled: SampledTrack) -> Array:

@@ -47,7 +47,7 @@ def find_head_axes(observations: EgoObservations, camera: CameraTrack) -> Array:
 def score_axes(observations: EgoObservations, camera: CameraTrack) -> Array:
     """(48,) how well each of `AXES` suits a track in the device's frame. The longer it is, the less custom counts."""
     seconds = len(observations.seen) / RATE
-    weight = min(1 + seconds / HEAD.telling_time, HEAD.most_evidence)
+    weight = _weigh_movement(seconds)
     scores = HEAD.prior * _PRIOR + _score_uprightness(observations, camera) + weight * _score_movement(observations)
     if camera.forward is not None:
         scores -= 100 * _BACKS @ camera.forward  # an axis that was given decides
@@ -61,7 +61,7 @@ def may_face_back(observations: EgoObservations, camera: CameraTrack) -> bool:
     best = score_axes(observations, camera).argmax()
     rivals = (_PRIOR > 0) & (_DOWNS @ _DOWNS[best] > 0) & (_BACKS @ _BACKS[best] < 0)
     evidence = _score_movement(observations)
-    return bool((evidence[rivals] > evidence[best] + HEAD.contrary).any())
+    return bool((evidence[rivals] > evidence[best] + HEAD.movement).any())  # by the weight of one whole sign
 
 
 def _allow_for_skew(axes: Array, observations: EgoObservations) -> Array:
@@ -71,7 +71,7 @@ def _allow_for_skew(axes: Array, observations: EgoObservations) -> Array:
     measured = frame_from(down, right)[:, [1, 2, 0]]
     angle = np.arccos(np.clip(measured[:, 0] @ axes[:, 0], -1, 1))
     least, most = HEAD.askew
-    is_long = len(observations.seen) > HEAD.askew_time * RATE
+    is_long = len(observations.seen) > SEARCH.long * RATE
     return measured if is_long and least < angle < most else axes
 
 
@@ -90,25 +90,37 @@ def _score_movement(observations: EgoObservations) -> Array:
     if not len(joints):
         return scores
     joints = joints[:: len(joints) // 500 + 1]
-    return scores + HEAD.below * _DOWNS @ unit(joints).mean(0) + HEAD.ahead * _score_reach(joints)
+    return scores + HEAD.reach * (_score_drop(joints) + _score_reach(joints))
+
+
+def _weigh_movement(seconds: float) -> float:
+    """The signs in the movement count twice in a take as long as the stretch on which its convention is chosen."""
+    return 1 + min(seconds / SEARCH.longest, 1)
+
+
+def _score_drop(joints: Array) -> Array:
+    """(48,) how nearly `joints` (N, 3) are straight below the head."""
+    return _DOWNS @ unit(joints).mean(0)
 
 
 def _score_reach(joints: Array) -> Array:
     """(48,) the share of `joints` (N, 3) that are far ahead of the head, less that of those far behind it."""
     backwards = joints @ _BACKS.T
-    far_ahead, far_behind = HEAD.near
-    ahead = ((-backwards - far_ahead) / HEAD.reach).clip(0, 1)
-    behind = ((backwards - far_behind) / HEAD.reach).clip(0, 1)
-    return ahead.mean(0) - behind.mean(0)
+    far_ahead, far_behind = HEAD.far
+    return (-backwards > far_ahead).mean(0) - (backwards > far_behind).mean(0)
 
 
 def _measure_forward(observations: EgoObservations) -> Array:
-    """(3,) the way that the wearer walks, in the device's frame. The steadier that is, the longer the vector."""
+    """(3,) forwards in the device's frame. The more telling the movement is, the longer the vector."""
     rotations = smooth(observations.rotations, SEARCH.smoothing)
     positions = smooth(observations.positions, SEARCH.smoothing)
+    return HEAD.movement * (_measure_travel(rotations, positions) + _measure_lever(rotations, positions))
+
+
+def _measure_travel(rotations: Array, positions: Array) -> Array:
+    """(3,) the way that the wearer walks. The steadier that is, the longer the vector."""
     steps = unrotate(rotations[1:], np.diff(positions, axis=0))
-    travel = steps.mean(0) / (length(steps).mean() + 1e-12)
-    return HEAD.travel * travel + HEAD.lever * _measure_lever(rotations, positions)
+    return steps.mean(0) / (length(steps).mean() + 1e-12)
 
 
 def _measure_lever(rotations: Array, positions: Array) -> Array:

@@ -20,13 +20,13 @@ def find_lag_by_shake(sampled: SampledTrack, grounded: GroundedTrack) -> float:
     It is zero if no lag does clearly better than none.
     """
     observations, camera = grounded.observations, sampled.camera
-    if len(sampled.times) < CLOCK.fewest_frames:
+    if len(sampled.times) < SEARCH.shortest * RATE:
         return 0.0
     span = _find_liveliest(observations, sampled.tracked)
     local = np.nan_to_num(observations.local[span]).astype(np.float32)
     seen = observations.seen[span].any(1)
     count = len(local)
-    reach = round(min(CLOCK.search * RATE, count / 4))  # frames, each way
+    reach = _limit_lag(count)
     lags = np.arange(-reach, reach + 1)
 
     camera_times = sampled.times[span][0] + np.arange(-reach, count + reach) / RATE
@@ -55,11 +55,12 @@ def find_lag_by_shake(sampled: SampledTrack, grounded: GroundedTrack) -> float:
 
 def find_lag_by_uncertainty(sampled: SampledTrack, grounded: GroundedTrack) -> float:
     """Seconds to add to the poses' times for the encoder to be surest. This shows a lag that a steady head hides."""
-    reach, step = CLOCK.encoder_reach, CLOCK.encoder_step
+    step = CLOCK.encoder_step
+    reach = _limit_lag(SEARCH.shortest * RATE) // step * step  # the same short way in any take, as each step is costly
     span = _find_liveliest(grounded.observations, sampled.tracked)
     observations, tracked = grounded.observations[span], sampled.tracked[span]
     frames = np.arange(reach, len(tracked) - reach - len(tracked) % STRIDE)
-    if len(frames) < CLOCK.fewest_frames or tracked[frames].mean() < 0.5:
+    if len(frames) < SEARCH.shortest * RATE or tracked[frames].mean() < 0.5:
         return 0.0
 
     @cache
@@ -81,6 +82,11 @@ def find_lag_by_uncertainty(sampled: SampledTrack, grounded: GroundedTrack) -> f
     return (best + step * _find_vertex(*around)) / RATE
 
 
+def _limit_lag(frames: float) -> int:
+    """The longest lag, in frames each way, that a stretch of so many frames can show."""
+    return round(min(CLOCK.search * RATE, frames / 4))
+
+
 def _measure_gain(before: Array, after: Array) -> float:
     """The mean log of the factor by which each joint's shake (frames, joints) falls, over the frames of both."""
     shared = np.isfinite(before[:, 0] + after[:, 0])
@@ -100,7 +106,7 @@ def _find_liveliest(observations: EgoObservations, tracked: Array) -> slice:
     """The stretch in which the head turns most."""
     turning = np.abs(np.diff(observations.rotations, 2, axis=0)).sum((1, 2))
     is_known = (tracked & observations.seen.any(1))[1:-1]
-    size = min(CLOCK.most_frames, len(turning))
+    size = min(round(SEARCH.longest * RATE), len(turning))
     start = find_best_span(turning * is_known, size)
     return slice(start, start + size + 2)
 

@@ -7,11 +7,11 @@ import numpy as np
 from scipy.ndimage import median_filter
 
 from takewright.arrays import Array, length, unit
-from takewright.egocentric.camera import CameraTrack
+from takewright.egocentric.camera import STALE, CameraTrack
 from takewright.egocentric.grounding.placement import find_placement, guess_placement
 from takewright.egocentric.grounding.sampling import sample
 from takewright.egocentric.prior.features import RATE, follow_heading
-from takewright.egocentric.settings import MAPS, SCALE, SEARCH
+from takewright.egocentric.settings import CLOCK, MAPS, SCALE, SEARCH
 from takewright.egocentric.track import EgoTrack
 from takewright.humanoid.t_pose import UP
 from takewright.maths.quaternions import to_rotvec
@@ -31,9 +31,10 @@ class _CameraSteps:
 
     seconds: Array  # (N,)
     moves: Array  # (N, 3) in the tracker's units
-    turns: Array  # (N, 3) rotation vectors, on the camera's axes
-    usual_moves: Array  # what each step would be if it went on as its neighbours do
-    usual_turns: Array
+    usual_moves: Array  # (N, 3) what each would be if it went on as its neighbours do
+    usual_turns: Array  # (N, 3) likewise, as rotation vectors on the camera's axes
+    move_surprises: Array  # (N,) how far each is from that
+    turn_surprises: Array
     brisk_speed: float  # the wearer's, in the tracker's units
     least_jump: float  # the shortest move that is too far for one frame at `RATE`
 
@@ -47,14 +48,15 @@ class _CameraSteps:
             for steps in (moves, turns)
         )
         brisk_speed = float(np.quantile(length(usual_moves) / seconds, 0.95))
-        least_jump = MAPS.jump_speed * brisk_speed / RATE
+        least_jump = MAPS.too_fast * brisk_speed / RATE
         if camera.scale:
             least_jump = max(least_jump, MAPS.least_jump / camera.scale)
-        return cls(seconds, moves, turns, usual_moves, usual_turns, brisk_speed, least_jump)
+        surprises = length(moves - usual_moves), length(turns - usual_turns)
+        return cls(seconds, moves, usual_moves, usual_turns, *surprises, brisk_speed, least_jump)
 
     @property
     def is_gap(self) -> Array:
-        return self.seconds > max(MAPS.gap, 3 * np.median(self.seconds))
+        return self.seconds > max(STALE, 3 * np.median(self.seconds))
 
 
 @dataclass(frozen=True)
@@ -73,7 +75,8 @@ def join_maps(track: EgoTrack, offset: float) -> tuple[EgoTrack, list[CameraJump
     `offset` is added to the poses' times to reach the camera's clock.
     """
     start, stop = track.times[[0, -1]] + offset
-    first, last = np.searchsorted(track.camera.times, [start - MAPS.margin, stop + MAPS.margin])
+    margin = CLOCK.search + STALE  # as much of the camera track as any lag can need
+    first, last = np.searchsorted(track.camera.times, [start - margin, stop + margin])
     camera = track.camera[max(first - 1, 0) : last + 1]
 
     steps = _CameraSteps.from_camera(camera)
@@ -100,29 +103,29 @@ def join_maps(track: EgoTrack, offset: float) -> tuple[EgoTrack, list[CameraJump
 
 
 def _find_jumps(steps: _CameraSteps) -> Array:
-    """(N,) whether each step moves or turns far more than a head can."""
+    """(N,) whether each step moves or turns far more than a head can, and than the steps around it do."""
     frames = np.maximum(steps.seconds * RATE, 1)
-    moves_far = _find_outliers(length(steps.moves - steps.usual_moves), steps.least_jump * frames)
-    turns_far = _find_outliers(length(steps.turns - steps.usual_turns), MAPS.least_turn * frames)
-    return ~steps.is_gap & (moves_far | turns_far)
+    is_jump = np.zeros(len(frames), bool)
+    for surprises, least in ((steps.move_surprises, steps.least_jump), (steps.turn_surprises, MAPS.least_turn)):
+        for step in np.flatnonzero(surprises > least * frames).tolist():
+            is_jump[step] |= _stands_out(surprises, step)
+    return is_jump & ~steps.is_gap
 
 
-def _find_outliers(sizes: Array, least: Array) -> Array:
-    """Whether each of `sizes` is over `least`, and far over those around it."""
-    found = sizes > least
-    for index in np.flatnonzero(found):
-        around = np.sort(sizes[max(index - MAPS.neighbours, 0) : index + MAPS.neighbours + 1])
-        upper_quartile = around[len(around) * 3 // 4]
-        found[index] = len(around) > MAPS.neighbours and sizes[index] > MAPS.contrast * upper_quartile
-    return found
+def _stands_out(surprises: Array, step: int) -> bool:
+    around = np.sort(surprises[max(step - MAPS.neighbours, 0) : step + MAPS.neighbours + 1])
+    upper_quartile = around[len(around) * 3 // 4]
+    return len(around) > MAPS.neighbours and bool(surprises[step] > MAPS.contrast * upper_quartile)
 
 
 def _find_new_maps(camera: CameraTrack, steps: _CameraSteps, is_jump: Array) -> Array:
     """(N,) whether each step enters a new map: it says so, restarts at the origin, or is too far to have walked."""
     from_origin = length(camera.positions)
     restarts = from_origin[1:] < MAPS.restart * np.minimum(from_origin[:-1], steps.brisk_speed)
-    speed = max(steps.brisk_speed, MAPS.walk / camera.scale) if camera.scale else steps.brisk_speed
-    is_too_far = length(steps.moves) > MAPS.gap_speed * speed * steps.seconds + steps.least_jump
+    speed = MAPS.too_fast * steps.brisk_speed
+    if camera.scale:  # a wearer who has only stood so far may still run
+        speed = max(speed, SEARCH.fastest / camera.scale)
+    is_too_far = length(steps.moves) > speed * steps.seconds + steps.least_jump
     is_new = (is_jump & restarts) | (steps.is_gap & (restarts | is_too_far))
     if camera.map_starts is not None:
         named = np.searchsorted(camera.times, camera.map_starts) - 1
@@ -153,7 +156,7 @@ def _remove_jumps(
         after = slice(step + 1, next_step + 1)
         expected = camera.rotations[step] @ from_rotvec(steps.usual_turns[step])
         turn = to_rotvec(expected @ camera.rotations[step + 1].T)
-        if length(turn) <= MAPS.real_turn:
+        if _is_own_turn(steps, step):
             turn = np.zeros(3)
         if camera.up is not None:  # a tracker that feels gravity can only jump about the vertical
             turn = camera.up * (turn @ camera.up)
@@ -161,9 +164,14 @@ def _remove_jumps(
         carried = carried @ from_rotvec(turn)
         rotations[after] = carried @ camera.rotations[after]
         positions[after] = (camera.positions[after] - camera.positions[step + 1]) @ carried.T + arrival
-        distance = length(steps.moves[step] - steps.usual_moves[step])
+        distance = steps.move_surprises[step]
         jumps.append(CameraJump(float(camera.times[step + 1]), float(distance), float(length(turn))))
     return replace(camera, rotations=rotations, positions=positions), jumps
+
+
+def _is_own_turn(steps: _CameraSteps, step: int) -> bool:
+    """Whether the rotation at a jump is no more sudden than those that the head makes around it."""
+    return not _stands_out(steps.turn_surprises, step)
 
 
 def _ground_map(track: EgoTrack, offset: float) -> _TrackerMap:

@@ -11,7 +11,7 @@ from takewright.egocentric.grounding.sampling import SampledTrack
 from takewright.egocentric.joints import ANKLES, FEET, HIPS, SHOULDERS, TORSO
 from takewright.egocentric.prior.encoder import KNOWN, Posterior, Sigmas, encode, encode_mirrored
 from takewright.egocentric.prior.features import RATE, EgoObservations, smooth
-from takewright.egocentric.settings import DRIFT, ENERGY, SCALE
+from takewright.egocentric.settings import DRIFT, ENERGY, SCALE, SEARCH
 from takewright.humanoid.t_pose import UP
 from takewright.maths.interpolation import interpolate
 from takewright.maths.rotations import shortest_arc
@@ -182,8 +182,9 @@ def _fuse(encoder: _ScaleError, feet: _ScaleError, posterior: Posterior) -> _Sca
 
 
 def _steady(scales: Array) -> Array:
+    """The scales, or their mean if they hardly drift."""
     logs = np.log(scales)
-    return scales if np.ptp(logs) > DRIFT.least_scale else np.full_like(scales, np.exp(logs.mean()))
+    return scales if np.abs(logs - logs.mean()).max() > DRIFT.least else np.full_like(scales, np.exp(logs.mean()))
 
 
 def _level(placement: Placement, posterior: Posterior, tracked: Array, may_drift: bool) -> Placement:
@@ -195,7 +196,7 @@ def _level(placement: Placement, posterior: Posterior, tracked: Array, may_drift
     rotations = np.tile(_turn_upright(middle @ mean_up) @ middle, (len(ups), 1, 1))
     if may_drift:
         nearby_ups = unit(_sum_nearby(ups))
-        if (nearby_ups @ mean_up).min() < np.cos(DRIFT.least_tilt):
+        if (nearby_ups @ mean_up).min() < np.cos(DRIFT.least):
             rotations = rotations @ shortest_arc(nearby_ups, mean_up)
     return replace(placement, rotations=rotations)
 
@@ -209,7 +210,7 @@ def _turn_upright(up: Array) -> Array:
 def _may_drift(positions: Array) -> bool:
     """Whether the scale and the vertical can drift. Within one room a tracker keeps seeing its own map."""
     spread = np.sqrt(positions.var(0).sum())
-    return len(positions) > DRIFT.shortest * RATE and bool(spread > DRIFT.room)
+    return len(positions) > SEARCH.long * RATE and bool(spread > DRIFT.room)
 
 
 def _sum_nearby(values: Array) -> Array:
