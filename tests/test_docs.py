@@ -6,7 +6,7 @@ import pytest
 import takewright
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", ROOT / "weights" / "MODEL_CARD.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "weights" / "MODEL_CARD.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def test_the_python_pages_examples_run(tmp_path, monkeypatch):
@@ -19,7 +19,7 @@ def test_the_python_pages_examples_run(tmp_path, monkeypatch):
     assert names["report"].takes[0]["files"] == ["take.bvh"]
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
 def test_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
         target = page.parent / path if path else page
