@@ -8,11 +8,10 @@ from takewright.body.surface import surface
 from takewright.cli import main
 from takewright.demo.performance import perform
 from takewright.runtime.networks import WEIGHTS, Network
-from takewright.training.synthesis.clutter import props_alone
+from takewright.training.synthesis.clutter import draw_props_alone
 from takewright.training.synthesis.corpus import pose_from_world
-from takewright.training.synthesis.hand_scenes import hand_scene
 from takewright.training.synthesis.poses import PoseSampler
-from takewright.training.synthesis.scenes import body_scene
+from takewright.training.synthesis.scenes import body_scene, hand_scene
 
 
 @pytest.fixture(scope="module")
@@ -47,7 +46,7 @@ def test_scenes_hold_parts_of_bodies_and_things_without_a_body(sampler, rng):
     ]
     spans = {(one.min() < 0.3, one.max() > 1.3) for one in heights if len(one)}
     assert spans == {(True, True), (True, False), (False, True)}
-    assert props_alone(4, rng)[1].any()
+    assert draw_props_alone(4, rng)[1].any()
 
 
 def test_the_shipped_labeller_knows_where_points_are_in_any_order_and_with_padding(sampler, rng):

@@ -13,7 +13,9 @@ from takewright.body.mesh import MESH_FILE
 from takewright.body.surface import STATURE, SURFACE_FILE
 from takewright.maths.rotations import frame_from, shortest_arc
 
-_BODIES, _MODES = 400, 20
+_BODIES = 400  # random builds, whose principal components are the modes
+_MODES = 20
+_BONES = len(rig.NAMES)  # a shape holds so many joints, and then its vertices
 _MESH_BONES = 4  # that move a vertex, as game engines allow
 _BODY_ANCHORS, _HAND_ANCHORS = 320, 192  # on one side
 _PROPORTIONS = (
@@ -43,98 +45,124 @@ _SKIN = {
 
 
 def bake_body(folder: Path, seed: int = 0) -> None:
+    """Writes both files into `folder`. The seed draws the builds."""
     import anny
 
     model = anny.Anny(local_changes="default").to(dtype=torch.float32)
-    weights, rng = _skin_weights(model), np.random.default_rng(seed)
-    adult = _t_posed(model, weights, {"age": 0.7, "height": 0.42}, {})
-    bodies = np.array([_t_posed(model, weights, *_random_build(rng)) for _ in range(_BODIES)])
-    normals = _normals(adult[len(rig.NAMES) :], model.faces.numpy())
+    rng = np.random.default_rng(seed)
+    weights = _map_skin_weights(model)
+    adult = _shape_in_t_pose(model, weights, {"age": 0.7, "height": 0.42}, {})
+    bodies = np.array([_shape_in_t_pose(model, weights, *_draw_build(rng)) for _ in range(_BODIES)])
+    components = _write_surface(folder / SURFACE_FILE.name, model.faces.numpy(), adult, bodies, weights)
+    modes = np.tensordot(components.T, bodies - adult, 1) / _BODIES**0.5
+    _write_mesh(folder / MESH_FILE.name, model, np.r_[adult[None], modes][:, _BONES:], weights)
+
+
+def _write_surface(path: Path, faces: Array, adult: Array, bodies: Array, weights: Array) -> Array:
+    """From the `adult` shape and the random `bodies`. Returns each body's share (bodies, modes) in each mode."""
     # Midpoints of edges join the vertices, because the mesh is coarse along the limbs.
-    ends = np.concatenate([np.arange(len(normals))[:, None].repeat(2, 1), model.faces.numpy()[:, :2]])
-    mesh_weights, normals, weights = weights, unit(normals[ends].mean(1)), weights[ends].mean(1)
-    left = _left_skin(adult[len(rig.NAMES) + ends].mean(1), adult[rig.INDEX["Head"]], normals, weights)
+    skin = adult[_BONES:]
+    ends = np.concatenate([np.arange(len(skin))[:, None].repeat(2, 1), faces[:, :2]])
+    normals = unit(_find_normals(skin, faces)[ends].mean(1))
+    weights = weights[ends].mean(1)
+    left = _choose_left_skin(skin[ends].mean(1), adult[rig.INDEX["Head"]], normals, weights)
+    ends, normals, weights = ends[left], normals[left], weights[left]
 
-    def symmetric(rows: Array) -> Array:
-        joints, skin = rows[..., : len(rig.NAMES), :], rows[..., len(rig.NAMES) + ends[left], :].mean(-2)
+    def mirror_left(shapes: Array) -> Array:
+        joints = shapes[..., :_BONES, :]
         joints = np.where(rig.SIDE[:, None] < 0, joints[..., rig.OPPOSITE, :] * rig.MIRROR, joints)
-        return np.concatenate([joints * np.where(rig.SIDE[:, None] == 0, [0, 1, 1], 1), skin, skin * rig.MIRROR], -2)
+        joints[..., rig.SIDE == 0, 0] = 0
+        left_skin = shapes[..., _BONES + ends, :].mean(-2)
+        return np.concatenate([joints, left_skin, left_skin * rig.MIRROR], -2)
 
-    template = symmetric(adult)
-    builds, spread, modes = np.linalg.svd((symmetric(bodies) - template).reshape(_BODIES, -1), full_matrices=False)
-    weights = np.concatenate([weights[left], weights[left][:, rig.OPPOSITE]])
-    bones = np.argsort(-weights, axis=1)[:, :3]
-    weights = np.take_along_axis(weights, bones, axis=1)
-    body_anchors, hand_anchors = _anchors(template[len(rig.NAMES) :][: len(left)], normals[left], bones[: len(left), 0])
+    template = mirror_left(adult)
+    differences = (mirror_left(bodies) - template).reshape(_BODIES, -1)
+    components, spreads, directions = np.linalg.svd(differences, full_matrices=False)
+    modes = (directions * spreads[:, None] / _BODIES**0.5)[:_MODES]
+    bones, weights = _keep_strongest(np.concatenate([weights, weights[:, rig.OPPOSITE]]), 3)
+    half = len(left)
+    body_anchors, hand_anchors = _choose_anchors(template[_BONES : _BONES + half], normals, bones[:half, 0])
     np.savez_compressed(
-        folder / SURFACE_FILE.name,
+        path,
         template=template.astype(np.float32),
-        modes=(modes * spread[:, None] / _BODIES**0.5)[:_MODES].reshape(_MODES, -1, 3).astype(np.float16),
-        builds=(builds[:, :_MODES] * _BODIES**0.5).astype(np.float16),
-        normals=np.concatenate([normals[left], normals[left] * rig.MIRROR]).astype(np.float16),
-        bones=bones.astype(np.int8),
-        weights=(weights / weights.sum(1, keepdims=True)).astype(np.float16),
-        body_anchors=np.concatenate([body_anchors, body_anchors + len(left)]),
+        modes=modes.reshape(_MODES, -1, 3).astype(np.float16),
+        builds=(components[:, :_MODES] * _BODIES**0.5).astype(np.float16),
+        normals=np.concatenate([normals, normals * rig.MIRROR]).astype(np.float16),
+        bones=bones,
+        weights=weights,
+        body_anchors=np.concatenate([body_anchors, body_anchors + half]),
         hand_anchors=hand_anchors,
     )
-    differences = np.tensordot(builds[:, :_MODES].T, bodies - adult, 1) / _BODIES**0.5
-    _write_mesh(folder / MESH_FILE.name, model, np.r_[adult[None], differences][:, len(rig.NAMES) :], mesh_weights)
+    return components[:, :_MODES]
 
 
 def _write_mesh(path: Path, model: Any, shapes: Array, weights: Array) -> None:
     """`shapes` (1 + modes, V, 3) are the template and its modes, of which only the left half is posed."""
     rest = model()["rest_vertices"][0].numpy()
-    twins, is_right = KDTree(rest).query(rest * rig.MIRROR)[1], rest[:, :1] < 0
+    _, twins = KDTree(rest).query(rest * rig.MIRROR)
+    is_right = rest[:, :1] < 0
     shapes = np.where(is_right, shapes[:, twins] * rig.MIRROR, shapes)
     shapes[:, twins == np.arange(len(twins)), 0] = 0
-    bones = np.argsort(-weights, axis=1)[:, :_MESH_BONES]
-    weights = np.take_along_axis(weights, bones, axis=1)
+    bones, weights = _keep_strongest(weights, _MESH_BONES)
     np.savez_compressed(
         path,
         vertices=shapes[0].astype(np.float32),
         modes=shapes[1:].astype(np.float16),
         faces=model.faces.numpy().astype(np.uint16),
-        bones=bones.astype(np.int8),
-        weights=(weights / weights.sum(1, keepdims=True)).astype(np.float16),
+        bones=bones,
+        weights=weights,
     )
 
 
-def _random_build(rng: np.random.Generator) -> tuple[dict[str, float], dict[str, float]]:
+def _keep_strongest(weights: Array, count: int) -> tuple[Array, Array]:
+    """The `count` bones that move each vertex most and their weights, as they are stored, from `weights` (V, J)."""
+    bones = np.argsort(-weights, axis=1)[:, :count]
+    kept = np.take_along_axis(weights, bones, axis=1)
+    return bones.astype(np.int8), (kept / kept.sum(1, keepdims=True)).astype(np.float16)
+
+
+def _draw_build(rng: np.random.Generator) -> tuple[dict[str, float], dict[str, float]]:
     age = rng.uniform(0.15, 0.5) if rng.random() < 0.25 else rng.uniform(0.55, 0.95)
     build = {name: rng.beta(1.5, 1.5) for name in ("muscle", "weight", "proportions")}
     build |= {"age": age, "gender": rng.beta(0.4, 0.4), "height": rng.uniform(0.25, 0.6)}
     return build, {name: float(np.clip(rng.normal(0, 0.3), -1, 1)) for name in _PROPORTIONS}
 
 
-def _skin_weights(model: Any) -> Array:
+def _map_skin_weights(model: Any) -> Array:
     """(V, J), on our bones."""
     share = np.zeros((model.bone_count, len(rig.NAMES)))
     for row, label in zip(share, model.bone_labels, strict=True):
         ours = next(names for prefix, names in _SKIN.items() if label.startswith(prefix))
-        row[[rig.bones(name)[-label.endswith(".R")] for name in ours]] = 1 / len(ours)
+        side = -1 if label.endswith(".R") else 0
+        row[[rig.bones(name)[side] for name in ours]] = 1 / len(ours)
     return np.einsum("vk,vkj->vj", model.vertex_bone_weights.numpy(), share[model.vertex_bone_indices.numpy()])
 
 
-def _t_posed(model: Any, weights: Array, build: dict[str, float], changes: dict[str, float]) -> Array:
+def _shape_in_t_pose(model: Any, weights: Array, build: dict[str, float], changes: dict[str, float]) -> Array:
     """Joints, then vertices, standing on the floor at our stature. Only the left half is posed."""
     body = model(phenotype_kwargs=build, local_changes_kwargs=changes)
-    skin, heads = body["rest_vertices"][0].numpy(), body["rest_bone_heads"][0].numpy()
+    skin = body["rest_vertices"][0].numpy()
+    heads = body["rest_bone_heads"][0].numpy()
     joints = np.zeros((len(rig.NAMES), 3))
     for name, sources in _JOINTS.items():
         joints[rig.INDEX[name]] = heads[[model.bone_labels.index(source) for source in sources]].mean(0)
-    rotations, positions = _straightening(joints, skin, weights), joints.copy()
-    for bone, parent in list(enumerate(rig.PARENTS))[1:]:
+    rotations = _straighten(joints, skin, weights)
+    positions = joints.copy()
+    for bone, parent in enumerate(rig.PARENTS[1:], 1):
         positions[bone] = positions[parent] + rotations[parent] @ (joints[bone] - joints[parent])
     shifts = positions - np.einsum("jab,jb->ja", rotations, joints)
-    skin = np.einsum("vab,vb->va", (weights @ rotations.reshape(-1, 9)).reshape(-1, 3, 3), skin) + weights @ shifts
+    blended = (weights @ rotations.reshape(-1, 9)).reshape(-1, 3, 3)
+    skin = np.einsum("vab,vb->va", blended, skin) + weights @ shifts
     heights = skin[skin[:, 0] > 0, 2]
-    return (np.concatenate([positions, skin]) - [0, positions[0, 1], heights.min()]) * STATURE / np.ptp(heights)
+    under_hips = [0, positions[0, 1], heights.min()]
+    return (np.concatenate([positions, skin]) - under_hips) * STATURE / np.ptp(heights)
 
 
-def _straightening(joints: Array, skin: Array, weights: Array) -> Array:
+def _straighten(joints: Array, skin: Array, weights: Array) -> Array:
     """The world rotation that takes each left bone from anny's A-pose to the T-pose."""
-    at = {name[4:]: joints[bone] for name, bone in rig.INDEX.items() if name.startswith("Left")}
-    upper, lower = at["ForeArm"] - at["Arm"], at["Hand"] - at["ForeArm"]
+    at = {name.removeprefix("Left"): joints[bone] for name, bone in rig.INDEX.items() if name.startswith("Left")}
+    upper = at["ForeArm"] - at["Arm"]
+    lower = at["Hand"] - at["ForeArm"]
     knuckles = at["HandPinky1"] - at["HandIndex1"]
     frames = {
         "LeftArm": frame_from(upper, -lower),
@@ -143,7 +171,8 @@ def _straightening(joints: Array, skin: Array, weights: Array) -> Array:
     }
     rotations = np.tile(np.eye(3), (len(rig.NAMES), 1, 1))
     for bone in np.flatnonzero(rig.SIDE > 0):
-        name, parent = rig.NAMES[bone], rotations[rig.PARENTS[bone]]
+        name = rig.NAMES[bone]
+        parent = rotations[rig.PARENTS[bone]]
         if name in frames:
             rotations[bone] = frames[name].T
         elif name.endswith("Leg") or bone >= rig.BODY_BONES:
@@ -152,43 +181,48 @@ def _straightening(joints: Array, skin: Array, weights: Array) -> Array:
     return rotations
 
 
-def _normals(skin: Array, faces: Array) -> Array:
+def _find_normals(skin: Array, faces: Array) -> Array:
     normals = np.zeros_like(skin)
     a, b, c = skin[faces].swapaxes(0, 1)
     np.add.at(normals, faces, np.cross(b - a, c - a)[:, None])
     return unit(normals)
 
 
-def _left_skin(skin: Array, skull_base: Array, normals: Array, weights: Array) -> Array:
+def _choose_left_skin(skin: Array, skull_base: Array, normals: Array, weights: Array) -> Array:
     """Vertices of the left half, thinned where the mesh is dense, without the inside of the head."""
     bone = weights.argmax(1)
     head = np.isin(bone, rig.bones("Head", "Neck")) & (skin[:, 2] > skull_base[2] - 0.06)
-    outward = skin - np.array([0, np.ptp(skin[head, 1]) / 2 + skin[head, 1].min(), STATURE - 0.12])
-    outer = unit(outward[head])
-    reach = np.array([length(outward[head][near]).max() for near in KDTree(outer).query_ball_point(outer, 0.2)])
-    free = (skin[:, 0] > -1e-4) & (rig.SIDE[bone] >= 0) | (rig.SIDE[bone] > 0)
-    free[head] &= (length(outward[head]) > reach - 0.015) & ((normals[head] * outer).sum(1) > 0.3)
+    is_free = ((skin[:, 0] > -1e-4) & (rig.SIDE[bone] >= 0)) | (rig.SIDE[bone] > 0)
+
+    # The outside of the head is what lies furthest from its middle in each direction, and faces away from it.
+    middle_y = np.ptp(skin[head, 1]) / 2 + skin[head, 1].min()
+    from_middle = skin[head] - np.array([0, middle_y, STATURE - 0.12])
+    directions, radii = unit(from_middle), length(from_middle)
+    furthest = np.array([radii[near].max() for near in KDTree(directions).query_ball_point(directions, 0.2)])
+    is_free[head] &= (radii > furthest - 0.015) & ((normals[head] * directions).sum(1) > 0.3)
+
     spacing = np.where(rig.CARRIES[rig.INDEX["LeftHand"], bone], 0.006, 0.013)
     kept = []
     for vertex, near in enumerate(KDTree(skin).query_ball_point(skin, spacing)):
-        if free[vertex]:
+        if is_free[vertex]:
             kept.append(vertex)
-            free[near] = False
+            is_free[near] = False
     return np.array(kept)
 
 
-def _anchors(skin: Array, normals: Array, bone: Array) -> tuple[Array, Array]:
+def _choose_anchors(skin: Array, normals: Array, bone: Array) -> tuple[Array, Array]:
     """Vertices for the two labellers to choose from, closer together where markers crowd."""
     density = np.ones(len(skin))
     density[np.isin(bone, rig.bones("ForeArm", "Hand", "Foot", "ToeBase"))] = 1.45
-    body = _farthest_points(np.c_[skin, 0.01 * normals], density * (skin[:, 0] > 0.008), _BODY_ANCHORS)
+    body = _sample_farthest(np.c_[skin, 0.01 * normals], density * (skin[:, 0] > 0.008), _BODY_ANCHORS)
     density = np.select([bone >= rig.BODY_BONES, bone == rig.INDEX["LeftHand"]], [1, 0.7], 0.0)
     density[bone == rig.INDEX["LeftForeArm"]] = 0.35
-    return body, _farthest_points(np.c_[skin, 0.004 * normals], density, _HAND_ANCHORS)
+    return body, _sample_farthest(np.c_[skin, 0.004 * normals], density, _HAND_ANCHORS)
 
 
-def _farthest_points(points: Array, density: Array, count: int) -> Array:
-    chosen, gap = [int(density.argmax())], np.full(len(points), np.inf)
+def _sample_farthest(points: Array, density: Array, count: int) -> Array:
+    chosen = [int(density.argmax())]
+    gap = np.full(len(points), np.inf)
     while len(chosen) < count:
         gap = np.minimum(gap, length(points - points[chosen[-1]]))
         chosen.append(int((gap * density).argmax()))

@@ -39,12 +39,14 @@ def run(model: str, motion: Path | None, weights: Path, steps: int | None, seed:
         device = "cuda" if torch.cuda.is_available() else "cpu"
     torch.manual_seed(seed)
     task = body_task(device) if model == "body" else TASKS[model]()
-    stem, checkpoint = weights / model, weights / "checkpoints" / f"{model}.pt"
+    stem = weights / model
+    checkpoint = weights / "checkpoints" / f"{model}.pt"
     source = task.source(motion)
     if fresh:
         checkpoint.unlink(missing_ok=True)
     elif stem.with_suffix(".npz").exists():
         load_exported(task.network, stem)
     network = fit(task, source, checkpoint, task.steps if steps is None else steps, seed, device)
-    export(network, task, as_tensors(next(task.batches(source, np.random.default_rng(seed)))), stem)
+    example = next(task.batches(source, np.random.default_rng(seed)))
+    export(network, task, as_tensors(example), stem)
     print(f"Wrote {stem}.onnx and {stem}.npz")

@@ -18,21 +18,23 @@ def export(network: nn.Module, task: Task, example: dict[str, Tensor], stem: Pat
     free = [dict(enumerate(axes)) for axes in task.inputs.values()]
     graphs = {"": encode_onnx(network, inputs, free, task.outputs)}
     if task.is_compact:
-        graphs[""] = _compacted(graphs[""])
+        graphs[""] = _halve_matrices(graphs[""])
     if task.more_graphs:
         graphs |= task.more_graphs(network)
     arrays = io.BytesIO()
-    np.savez(arrays, allow_pickle=False, **{name: value.half().numpy() for name, value in network.state_dict().items()})
+    weights = {name: value.half().numpy() for name, value in network.state_dict().items()}
+    np.savez(arrays, allow_pickle=False, **weights)
     files = {stem.with_name(f"{stem.name}{ending}.onnx"): graph for ending, graph in graphs.items()}
     write_whole(files | {stem.with_suffix(".npz"): arrays.getvalue()})
 
 
-def _compacted(encoded: bytes) -> bytes:
+def _halve_matrices(encoded: bytes) -> bytes:
     """Matrices are stored in half precision. ONNX Runtime widens them once, as it loads the file."""
     model = onnx.load_from_string(encoded)
     for stored in model.graph.initializer:
         if stored.data_type == onnx.TensorProto.FLOAT and len(stored.dims) == 2 and min(stored.dims) > 16:
-            name, values = stored.name, onnx.numpy_helper.to_array(stored)
+            name = stored.name
+            values = onnx.numpy_helper.to_array(stored)
             stored.CopyFrom(onnx.numpy_helper.from_array(values.astype(np.float16), f"{name}.half"))
             model.graph.node.insert(0, onnx.helper.make_node("Cast", [stored.name], [name], to=onnx.TensorProto.FLOAT))
     return model.SerializeToString()

@@ -19,7 +19,9 @@ from takewright.arrays import Array
 from takewright.runtime.threads import CORES, single_threaded_blas
 from takewright.training.engine.task import Task
 
-_SAVE_EVERY, _WARM_UP, _COOLING_SHARE = 500, 150, 0.5
+_SAVE_EVERY = 500  # steps
+_WARM_UP = 150  # steps over which the learning rate rises
+_COOLING_SHARE = 0.5  # of all steps, over which it falls at the end
 
 
 @dataclass
@@ -31,7 +33,8 @@ class _Batches(IterableDataset[dict[str, Tensor]]):
     seed: list[int]
 
     def __iter__(self) -> Iterator[dict[str, Tensor]]:
-        if (worker := get_worker_info()) is None:
+        worker = get_worker_info()
+        if worker is None:
             yield from map(as_tensors, self.batches(self.source, np.random.default_rng(self.seed)))
         else:
             with single_threaded_blas():
@@ -43,7 +46,7 @@ def fit(task: Task, source: object, checkpoint: Path, steps: int, seed: int, dev
     _tune_cpu()
     network = task.network.to(device)
     average = copy.deepcopy(network)
-    optimisers = _optimisers(network)
+    optimisers = _make_optimisers(network)
     parts: dict[str, nn.Module | torch.optim.Optimizer] = {"network": network, "average": average, **optimisers}
     start = 0
     if checkpoint.exists():
@@ -54,24 +57,26 @@ def fit(task: Task, source: object, checkpoint: Path, steps: int, seed: int, dev
     stream = _Batches(task.batches, source, [seed, start])
     workers = (os.cpu_count() or 1) if task.is_parallel and CORES > 1 else 0
     batches = iter(DataLoader(stream, batch_size=None, num_workers=workers))
-    recent = []
+    losses = []
     with tqdm(range(start, steps), initial=start, total=steps, unit="step", mininterval=5, smoothing=0.02) as bar:
         for step in bar:
+            batch = {name: value.to(device) for name, value in next(batches).items()}
             with torch.autocast(device, torch.bfloat16, enabled=_has_bfloat16(device)):
-                loss = task.loss(network, {name: value.to(device) for name, value in next(batches).items()})
+                loss = task.loss(network, batch)
             loss.backward()
             nn.utils.clip_grad_norm_(network.parameters(), 1.0, error_if_nonfinite=True)
-            share = min((step + 1) / _WARM_UP, 1, (steps - step) / (_COOLING_SHARE * steps) + 0.01)
+            warming = (step + 1) / _WARM_UP
+            cooling = (steps - step) / (_COOLING_SHARE * steps) + 0.01
             for optimiser in optimisers.values():
-                optimiser.param_groups[0]["lr"] = share * optimiser.defaults["lr"]
+                optimiser.param_groups[0]["lr"] = min(warming, 1, cooling) * optimiser.defaults["lr"]
                 optimiser.step()
                 optimiser.zero_grad()
             with torch.no_grad():
                 for mean, value in zip(average.parameters(), network.parameters(), strict=True):
                     mean.lerp_(value, max(0.004, 10 / (step + 10)))
-            recent.append(loss.item())
+            losses.append(loss.item())
             if (step + 1) % _SAVE_EVERY == 0 or step + 1 == steps:
-                bar.set_postfix(loss=f"{np.mean(recent[-_SAVE_EVERY:]):.4f}")
+                bar.set_postfix(loss=f"{np.mean(losses[-_SAVE_EVERY:]):.4f}")
                 checkpoint.parent.mkdir(parents=True, exist_ok=True)
                 state = {name: part.state_dict() for name, part in parts.items()}
                 torch.save({"step": step + 1, **state}, checkpoint.with_suffix(".part"))
@@ -86,12 +91,16 @@ def as_tensors(batch: dict[str, Array]) -> dict[str, Tensor]:
     }
 
 
-def _optimisers(network: nn.Module) -> dict[str, torch.optim.Optimizer]:
+def _make_optimisers(network: nn.Module) -> dict[str, torch.optim.Optimizer]:
     """Muon for the hidden matrices, which learns about twice as fast here; AdamW for the rest."""
     hidden: list[nn.Parameter] = []
     rest: list[nn.Parameter] = []
     for name, value in network.named_parameters():
-        (hidden if value.ndim == 2 and min(value.shape) >= 32 and "." in name[:-7] else rest).append(value)
+        is_in_block = name.count(".") > 1  # the first and the last layer are not
+        if is_in_block and value.ndim == 2 and min(value.shape) >= 32:
+            hidden.append(value)
+        else:
+            rest.append(value)
     return {
         "muon": torch.optim.Muon(hidden, lr=2.5e-3, weight_decay=0.03, adjust_lr_fn="match_rms_adamw"),
         "adam": torch.optim.AdamW(rest, lr=3e-3, betas=(0.9, 0.98), weight_decay=0.0, fused=True),

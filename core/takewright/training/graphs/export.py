@@ -42,20 +42,26 @@ class Links(nn.Module):
     """
 
     def forward(self, here: Tensor, there: Tensor, indices: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        near, far = (points.square().sum(2, keepdim=True) for points in (here, there))
-        costs = torch.cat([here, near, 0 * near + 1], 2) @ torch.cat([-2 * there, 0 * far + 1, far], 2).transpose(1, 2)
-        least, chosen, second = _two_least(costs, 2)
-        contested = _two_least(costs, 1)[2].transpose(1, 2)
+        here_squares = here.square().sum(2, keepdim=True)
+        there_squares = there.square().sum(2, keepdim=True)
+        # One product gives all squared distances: |a|^2 - 2 a.b + |b|^2.
+        rows = torch.cat([here, here_squares, 0 * here_squares + 1], 2)
+        columns = torch.cat([-2 * there, 0 * there_squares + 1, there_squares], 2)
+        costs = rows @ columns.transpose(1, 2)
+        least, chosen, second = _find_two_least(costs, 2)
+        contested = _find_two_least(costs, 1)[2].transpose(1, 2)
         rival = torch.minimum(second, chosen @ contested)
-        return (chosen @ indices[:, None])[..., 0], least[..., 0].relu().sqrt(), rival[..., 0].relu().sqrt()
+        nearest = (chosen @ indices[:, None])[..., 0]
+        return nearest, least[..., 0].relu().sqrt(), rival[..., 0].relu().sqrt()
 
 
-def _two_least(costs: Tensor, axis: int) -> tuple[Tensor, Tensor, Tensor]:
+def _find_two_least(costs: Tensor, axis: int) -> tuple[Tensor, Tensor, Tensor]:
     """The least cost, where it is, and the next, which is the same if there is a tie."""
     least = costs.amin(axis, keepdim=True)
     chosen = (costs <= least).float()
     second = (costs + _FAR * chosen).amin(axis, keepdim=True)
-    return least, chosen, torch.where(chosen.sum(axis, keepdim=True) > 1.5, least, second)
+    is_tied = chosen.sum(axis, keepdim=True) > 1.5
+    return least, chosen, torch.where(is_tied, least, second)
 
 
 Graph = tuple[nn.Module, dict[str, tuple[int | str, ...]], tuple[str, ...]]
@@ -76,12 +82,12 @@ def graphs() -> dict[str, Graph]:
             {"joints": ("frames", bones, 3), "axes": ("frames", bones, 2, 3), "rest": (bones, 3)},
             ("root", "facing", "angles"),
         ),
-        **_fit_graphs(bones),
-        **_fit_graphs(len(rig.NAMES)),
+        **_list_fit_graphs(bones),
+        **_list_fit_graphs(len(rig.NAMES)),
     }
 
 
-def _fit_graphs(bones: int) -> dict[str, Graph]:
+def _list_fit_graphs(bones: int) -> dict[str, Graph]:
     unknowns = freedoms.count(bones)
     return {
         f"kinematics_{bones}": (
@@ -111,15 +117,22 @@ def _fit_graphs(bones: int) -> dict[str, Graph]:
 
 
 def example_inputs(shapes: dict[str, tuple[int | str, ...]]) -> dict[str, Tensor]:
-    rng, sizes = np.random.default_rng(0), {"frames": 7, "points": 9, "labels": 11}
-    return {
-        name: torch.tensor(rng.normal(size=[sizes[n] if isinstance(n, str) else n for n in shape]), dtype=torch.float32)
-        for name, shape in shapes.items()
-    }
+    """Random inputs of these shapes, with a few rows along each named axis."""
+    rng = np.random.default_rng(0)
+    sizes = {"frames": 7, "points": 9, "labels": 11}
+    inputs = {}
+    for name, shape in shapes.items():
+        size = [sizes[axis] if isinstance(axis, str) else axis for axis in shape]
+        inputs[name] = torch.tensor(rng.normal(size=size), dtype=torch.float32)
+    return inputs
+
+
+def _find_free_axes(shape: tuple[int | str, ...]) -> dict[int, str]:
+    return {axis: name for axis, name in enumerate(shape) if isinstance(name, str)}
 
 
 def write_graphs(folder: Path) -> None:
     for name, (module, shapes, outputs) in graphs().items():
-        free = [{axis: size for axis, size in enumerate(shape) if isinstance(size, str)} for shape in shapes.values()]
+        free = [_find_free_axes(shape) for shape in shapes.values()]
         write_whole({folder / f"{name}.onnx": encode_onnx(module, example_inputs(shapes), free, outputs)})
         print(f"Wrote {folder / name}.onnx")

@@ -31,45 +31,59 @@ class Kinematics(nn.Module):
     def forward(
         self, root_rotation: Tensor, angles: Tensor, joints: Tensor, attachments: Tensor
     ) -> tuple[Tensor, Tensor, Tensor]:
-        count, parents = self.bones, rig.PARENTS[: self.bones].clip(0)
+        count = self.bones
         twist, flex, side = angles.permute(1, 2, 0).split(1, 1)
-        size = (flex * flex + side * side).clamp(min=1e-6).sqrt()
-        cos, sin, half = (0.5 * twist).cos(), (0.5 * twist).sin(), 0.5 * size
-        real, scale = half.cos(), half.sin() / size
+        swing = (flex * flex + side * side).clamp(min=1e-6).sqrt()
+        half_cos, half_sin = (0.5 * twist).cos(), (0.5 * twist).sin()
+        half_swing = 0.5 * swing
+        real = half_swing.cos()
+        scale = half_swing.sin() / swing
         # From here on the swing is seen from the twisted bone.
-        y, z = flex * cos + side * sin, side * cos - flex * sin
-        quaternion = torch.cat([real * cos, real * sin, scale * y, scale * z], 1)
-        mounts = rig.AXES[parents].swapaxes(1, 2) @ rig.AXES[:count]
-        table = np.einsum("jab,qbc->jcaq", mounts, _rotation_table()).reshape(count, 9, 16)
-        offsets = constant(rig.AXES[parents].swapaxes(1, 2)) @ (joints - pick(joints, parents))[..., None]
-        local = torch.cat([constant(table) @ outer(quaternion, quaternion), offsets + 0 * twist], 1)
-        frames = self._down_the_tree(root_rotation, local)
+        y = flex * half_cos + side * half_sin
+        z = side * half_cos - flex * half_sin
+        quaternion = torch.cat([real * half_cos, real * half_sin, scale * y, scale * z], 1)
+
+        # Adding `0 * twist` repeats a constant in every frame.
+        parents = rig.PARENTS[:count].clip(0)
+        to_parent_axes = rig.AXES[parents].swapaxes(1, 2)
+        table = np.einsum("jab,qbc->jcaq", to_parent_axes @ rig.AXES[:count], _build_rotation_table())
+        offsets = constant(to_parent_axes) @ (joints - pick(joints, parents))[..., None]
+        rotations = constant(table.reshape(count, 9, 16)) @ outer(quaternion, quaternion)
+        frames = self._chain_bones(root_rotation, torch.cat([rotations, offsets + 0 * twist], 1))
         markers = attachments.reshape(-1, 4 * count) @ frames.reshape(4 * count, -1)
 
         # The right Jacobian of the swing gives the axes of flexion and of sideways bending.
-        lean, bend = 2 * scale * scale, (1 - 2 * real * scale) / (size * size)
-        cos, sin = cos * cos - sin * sin, 2 * cos * sin
-        y, z = flex * cos + side * sin, side * cos - flex * sin
+        first_order = 2 * scale * scale
+        second_order = (1 - 2 * real * scale) / (swing * swing)
+        cos = half_cos * half_cos - half_sin * half_sin
+        sin = 2 * half_cos * half_sin
+        y = flex * cos + side * sin
+        z = side * cos - flex * sin
         along, across, up, origin = (part[:, 0] for part in frames.split(1, 1))
-        tilt = lean * along + bend * (y * up - z * across)
-        flexing, leaning = cos * across - sin * up + side * tilt, sin * across + cos * up - flex * tilt
+        tilt = first_order * along + second_order * (y * up - z * across)
+        flex_axis = cos * across - sin * up + side * tilt
+        side_axis = sin * across + cos * up - flex * tilt
+
         free = np.flatnonzero(rig.FREE[:count])
-        spins = pick(torch.cat([along, flexing, leaning], 1).reshape(3 * count, 3, -1), free)
+        spins = pick(torch.cat([along, flex_axis, side_axis], 1).reshape(3 * count, 3, -1), free)
         slides = cross(pick(origin, free // 3), spins)
-        screws = torch.cat([torch.eye(ROOT)[..., None] + 0 * twist[:1], torch.cat([slides, spins], 1)])
+        root_screws = torch.eye(ROOT)[..., None] + 0 * twist[:1]
+        screws = torch.cat([root_screws, torch.cat([slides, spins], 1)])
         return frames, markers.reshape(attachments.shape[0], 3, -1), screws
 
-    def _down_the_tree(self, root_rotation: Tensor, local: Tensor) -> Tensor:
+    def _chain_bones(self, root_rotation: Tensor, local: Tensor) -> Tensor:
         """`local` (J, 12, T) holds each bone's axes and joint in its parent's axes."""
         levels = by_depth(rig.CARRIES[: self.bones, : self.bones])
-        hips = np.r_[rig.AXES[0].T, np.zeros((1, 3))]
-        frames = [(constant(hips) @ root_rotation.permute(2, 1, 0).reshape(3, -1)).reshape(1, 4, 3, -1)]
+        hips = constant(np.r_[rig.AXES[0].T, np.zeros((1, 3))]) @ root_rotation.permute(2, 1, 0).reshape(3, -1)
+        frames = [hips.reshape(1, 4, 3, -1)]
+        # It sums each row's three products, and adds the parent's joint to the last.
+        sums = np.c_[np.eye(4).repeat(3, 1), np.eye(4)[3]]
         for above, bones in pairwise(levels):
+            count = len(bones)
             parent = pick(frames[-1], np.searchsorted(above, rig.PARENTS[bones]))
-            products = pick(local, bones).reshape(len(bones), 4, 3, 1, -1) * parent[:, None, :3]
-            terms = torch.cat([products.reshape(len(bones), 12, -1), parent[:, 3].reshape(len(bones), 1, -1)], 1)
-            sums = np.c_[np.eye(4).repeat(3, 1), np.eye(4)[3]]
-            frames.append((constant(sums) @ terms).reshape(len(bones), 4, 3, -1))
+            products = pick(local, bones).reshape(count, 4, 3, 1, -1) * parent[:, None, :3]
+            terms = torch.cat([products.reshape(count, 12, -1), parent[:, 3].reshape(count, 1, -1)], 1)
+            frames.append((constant(sums) @ terms).reshape(count, 4, 3, -1))
         return pick(torch.cat(frames), np.argsort(np.concatenate(levels)))
 
 
@@ -88,7 +102,8 @@ class Elimination(nn.Module):
 
     def __init__(self, bones: int) -> None:
         super().__init__()
-        self.bones, self.unknowns = bones, freedoms.count(bones)
+        self.bones = bones
+        self.unknowns = freedoms.count(bones)
         self.levels = by_depth(freedoms.CARRIES[: self.unknowns, : self.unknowns])
 
     def forward(
@@ -109,16 +124,18 @@ class Elimination(nn.Module):
         points = torch.cat([markers, 0 * squares + 1], 1)
         moments = (robust * points)[:, :, None] * torch.cat([points, residuals], 1)[:, None]
         moments = (owners @ moments.flatten(1)).reshape(self.bones, 28, -1)
-        table = _inertia_table()
-        wrenches = (constant(table[36:]) @ moments).reshape(self.bones, -1)
+
+        # An angle on its limit is held only if the markers below it and the priors push it further.
+        wrenches = (constant(_build_inertia_table()[36:]) @ moments).reshape(self.bones, -1)
         below = constant(rig.CARRIES[freedoms.BONES[: self.unknowns], : self.bones]) @ wrenches
         push = total(screws * below.reshape(self.unknowns, 6, -1))[:, 0] + descent.T
         diagonal = diagonal.T + (stops.T * torch.where(push > 0, 1.0, -1.0)).relu()
 
         pulls = descent.T[:, None, None] * torch.eye(7)[6, :, None, None]
         pivots, gains = self._eliminate(moments, screws[:, None], diagonal[:, None, None], pulls)
-        steps, order = self._substitute(screws, gains), np.concatenate(self.levels)
-        step, pivot, gain = (pick(torch.cat(parts), np.argsort(order)) for parts in (steps, pivots, gains))
+        steps = self._substitute(screws, gains)
+        order = np.argsort(np.concatenate(self.levels))
+        step, pivot, gain = (pick(torch.cat(parts), order) for parts in (steps, pivots, gains))
         return (
             step.reshape(self.unknowns, -1).T,
             pivot.reshape(self.unknowns, -1).T,
@@ -130,8 +147,10 @@ class Elimination(nn.Module):
     ) -> tuple[list[Tensor], list[Tensor]]:
         """From the tips inwards. `bodies` (n, 7, 6, T) are the articulated inertias, each above its wrench."""
         is_last = np.diff(freedoms.BONES[: self.unknowns], append=-1) != 0  # a bone's markers hang from its last angle
-        table, pivots, gains = constant(_inertia_table()), [], []
-        bodies, children = moments, np.zeros(0, int)
+        table = constant(_build_inertia_table())
+        pivots, gains = [], []
+        bodies = moments  # never read: the deepest level has no children
+        children = np.zeros(0, int)
         for level in reversed(self.levels):
             screw = pick(screws, level)  # not one split for all levels: a GPU's kernel may have only so many outputs
             joins = level[:, None] == freedoms.PARENTS[children]
@@ -145,21 +164,25 @@ class Elimination(nn.Module):
             column = row[:, :6].reshape(len(level), 1, 6, -1)
             pivots.append(total(column * screw) + pick(diagonal, level))
             gains.append(row / pivots[-1])
-            bodies, children = bodies - gains[-1] * column, level
+            bodies = bodies - gains[-1] * column
+            children = level
         return pivots[::-1], gains[::-1]
 
     def _substitute(self, screws: Tensor, gains: list[Tensor]) -> list[Tensor]:
         """From the hips outwards. `moved` (n, 7, T) is (-v, 1)."""
         padded = torch.cat([screws, 0 * screws[:, :1]], 1)
-        moved, inner, steps = torch.eye(7)[6, None, :, None], np.array([-1]), []
+        moved = torch.eye(7)[6, None, :, None]
+        above = np.array([-1])
+        steps = []
         for level, gain in zip(self.levels, gains, strict=True):
-            moved = pick(moved, np.searchsorted(inner, freedoms.PARENTS[level]))
+            moved = pick(moved, np.searchsorted(above, freedoms.PARENTS[level]))
             steps.append(total(gain.reshape(len(level), 7, -1) * moved))
-            moved, inner = moved - steps[-1] * pick(padded, level), level
+            moved = moved - steps[-1] * pick(padded, level)
+            above = level
         return steps
 
 
-def _rotation_table() -> Array:
+def _build_rotation_table() -> Array:
     """(16, 3, 3): a rotation matrix is linear in the products of its unit quaternion's parts."""
     samples = np.random.default_rng(0).normal(size=(32, 4))
     samples /= np.linalg.norm(samples, axis=1, keepdims=True)
@@ -168,10 +191,11 @@ def _rotation_table() -> Array:
     return table.round().reshape(16, 3, 3)
 
 
-def _inertia_table() -> Array:
+def _build_inertia_table() -> Array:
     """(42, 28): the spatial inertia and the wrench, from the weighted sums of (p, 1) times (p, 1, residual)."""
     levers = np.zeros((4, 3, 6))  # a marker's Jacobian by a screw is these, weighted by (p, 1)
-    levers[:3, :, 3:], levers[3, :, :3] = CROSS.transpose(1, 2, 0), np.eye(3)
+    levers[:3, :, 3:] = CROSS.transpose(1, 2, 0)
+    levers[3, :, :3] = np.eye(3)
     table = np.zeros((7, 6, 4, 7))
     table[:6, :, :, :4] = np.einsum("aci,bcj->ijab", levers, levers)
     table[6, :, :, 4:] = levers.transpose(2, 0, 1)

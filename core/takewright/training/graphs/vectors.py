@@ -34,7 +34,8 @@ def total(values: Tensor) -> Tensor:
 
 def outer(one: Tensor, other: Tensor) -> Tensor:
     """(n, A, T) and (n, B, T) give (n, A B, T)."""
-    return (one[:, :, None] * other[:, None]).reshape(int(one.shape[0]), int(one.shape[1] * other.shape[1]), -1)
+    products = one[:, :, None] * other[:, None]
+    return products.reshape(int(one.shape[0]), int(one.shape[1] * other.shape[1]), -1)
 
 
 def cross(one: Tensor, other: Tensor) -> Tensor:

@@ -32,7 +32,8 @@ _SKELETONS = {
 
 def read_corpus(folder: Path, per_second: float = 6) -> Pose:
     """Poses from every file under `folder` whose skeleton is known, sampled `per_second` times a second."""
-    poses = [pose for path in sorted(folder.rglob("*.npz")) if (pose := _read_file(path, per_second))]
+    files = [_read_file(path, per_second) for path in sorted(folder.rglob("*.npz"))]
+    poses = [pose for pose in files if pose]
     if not poses:
         raise TakewrightError(f"{folder} holds no motion on a known skeleton")
     return concatenated(poses)
@@ -48,10 +49,12 @@ def _read_file(path: Path, per_second: float) -> Pose | None:
         root = file["root"][::step].astype(np.float32) @ _Z_UP.T
         rotations, _ = forward(file["parents"], np.zeros((len(names), 3), np.float32), local, root)
     centre, limbs, (left, right) = _SKELETONS[names[0], names[1]]
-    source = (
-        centre | {f"Left{a}": left + b for a, b in limbs.items()} | {f"Right{a}": right + b for a, b in limbs.items()}
-    )
-    return pose_from_world(root, rotations[:, [names.index(source[name]) for name in rig.NAMES[: rig.BODY_BONES]]])
+    sources = dict(centre)
+    for ours, theirs in limbs.items():
+        sources[f"Left{ours}"] = left + theirs
+        sources[f"Right{ours}"] = right + theirs
+    columns = [names.index(sources[name]) for name in rig.NAMES[: rig.BODY_BONES]]
+    return pose_from_world(root, rotations[:, columns])
 
 
 def pose_from_world(root: Array, rotations: Array) -> Pose:
@@ -60,14 +63,14 @@ def pose_from_world(root: Array, rotations: Array) -> Pose:
     for hinge in rig.bones("ForeArm", "Leg"):
         # Other rigs bend these about an axis of their own: roll the bone above, so that it becomes ours.
         above = rig.PARENTS[hinge]
-        swing = angles_of(hinge, rotations[:, above].swapaxes(1, 2) @ rotations[:, hinge])
-        roll = np.arctan2(swing[:, 2] @ np.abs(swing[:, 1]), swing[:, 1] @ np.abs(swing[:, 1]))
+        _, flex, side = angles_of(hinge, rotations[:, above].swapaxes(1, 2) @ rotations[:, hinge]).T
+        roll = np.arctan2(side @ np.abs(flex), flex @ np.abs(flex))
         rotations[:, above] = rotations[:, above] @ rotation_of(above, np.array([roll, 0, 0], np.float32))
     angles = np.zeros((len(root), len(rig.NAMES), 3), np.float32)
     for bone in range(1, rig.BODY_BONES):
         inverse = rotations[:, rig.PARENTS[bone]].swapaxes(1, 2)
         own = angles_of(bone, inverse @ rotations[:, bone])
-        if rig.NAMES[bone].endswith("ForeArm"):
+        if rig.NAMES[bone].endswith("ForeArm"):  # it takes over the hand's twist
             hand = rig.CHILD[bone]
             own[:, 0] += angles_of(hand, rotations[:, bone].swapaxes(1, 2) @ rotations[:, hand])[:, 0]
         angles[:, bone] = np.clip(own, rig.LOWER[bone], rig.UPPER[bone])

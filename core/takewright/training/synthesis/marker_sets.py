@@ -8,7 +8,7 @@ from takewright.arrays import Array, unit
 from takewright.body import rig
 from takewright.body.surface import surface
 
-# Rough places on the template's left side or midline, and how far studios differ on them (centimetres).
+# Rough positions on the template's left side or midline, and how far studios differ on them (centimetres).
 _LANDMARKS = {
     "crown": (0, -4, 175, 2), "forehead": (0, -14, 168, 2), "occiput": (0, 6, 165, 2), "ear": (8, -4, 167, 2),
     "temple": (6, -11, 168, 1.5), "back_head": (6, 3, 166, 1.5),
@@ -79,6 +79,10 @@ class MarkerSet:
     carriers: Array  # (M,) the vertex that it moves with: the markers of one plate share theirs
     offsets: Array  # (M, 3) from the carrier, in the rest pose
 
+    @property
+    def is_on_plate(self) -> Array:
+        return self.vertices != self.carriers
+
     def __getitem__(self, kept: Array) -> "MarkerSet":
         return MarkerSet(self.vertices[kept], self.carriers[kept], self.offsets[kept])
 
@@ -90,121 +94,165 @@ class MarkerSet:
         )
 
 
-def random_marker_set(rng: np.random.Generator, fingers: float = 0.15) -> MarkerSet:
+def draw_marker_set(rng: np.random.Generator, fingers: float = 0.15) -> MarkerSet:
     """`fingers` is the chance that the fingers are marked."""
     body = surface()
-    plated = rng.random() < 0.3
-    plates = [plate for plate in _plates(rng) if plated and rng.random() < 0.7]
-    places = _landmarks(rng) + _limb_places(rng, 0.25 if plated else 1) + _arbitrary_places(rng)
-    places += _finger_places(rng) if rng.random() < fingers else []
-    vertices = np.unique(body.nearest(np.array(places)))
-    vertices = vertices[rng.random(len(vertices)) > (rng.random() < 0.3) * rng.uniform(0, 0.2)]
-    if rng.random() < 0.02 and (low := body.skin[vertices, 2] < 1.1).sum() > 10:
-        vertices = vertices[low]
-    carriers, offsets = [vertices], [stand_off(vertices, rng)]
+    has_plates = rng.random() < 0.3
+    plates = [plate for plate in _draw_plates(rng) if has_plates and rng.random() < 0.7]
+    positions = _draw_landmarks(rng) + _draw_on_limbs(rng, 0.25 if has_plates else 1) + _draw_anywhere(rng)
+    if rng.random() < fingers:
+        positions += _draw_on_fingers(rng)
+    vertices = np.unique(body.nearest(np.array(positions)))
+
+    luck = rng.random(len(vertices))
+    is_incomplete = rng.random() < 0.3
+    missing_share = rng.uniform(0, 0.2)
+    if is_incomplete:
+        vertices = vertices[luck > missing_share]
+    is_low = body.skin[vertices, 2] < 1.1
+    if rng.random() < 0.02 and is_low.sum() > 10:
+        vertices = vertices[is_low]
+
+    worn = MarkerSet(vertices, vertices, draw_stand_offs(vertices, rng).astype(np.float32))
     for centre, corners in plates:
-        carrier = body.nearest(centre[None])[0]
-        normal = body.normals[carrier]
-        down = unit(np.cross(normal, np.cross(rig.ALONG[body.bones[carrier, 0]], normal)) + rng.normal(0, 0.08, 3))
-        carriers.append(np.full(len(corners), carrier))
-        offsets.append(corners @ np.array([down, np.cross(normal, down), normal]))
-    carrier_of, offset_of = np.concatenate(carriers), np.concatenate(offsets).astype(np.float32)
-    on_plates = body.nearest((body.skin[carrier_of] + offset_of)[len(vertices) :])
-    return MarkerSet(np.concatenate([vertices, on_plates]), carrier_of, offset_of)
+        worn += _mount_plate(centre, corners, rng)
+    return worn
 
 
-def _both_sides(place: Array, spread: float, rng: np.random.Generator) -> list[Array]:
-    place = place + rng.normal(0, 0.8 * spread, 3)
-    return [(place + rng.normal(0, 0.5 * spread, 3)) * side for side in (1, rig.MIRROR)]
+def _mount_plate(centre: Array, corners: Array, rng: np.random.Generator) -> MarkerSet:
+    """The plate lies flat on the skin, and roughly along the bone."""
+    body = surface()
+    (carrier,) = body.nearest(centre[None])
+    normal = body.normals[carrier]
+    along_bone = rig.ALONG[body.bones[carrier, 0]]
+    along = unit(np.cross(normal, np.cross(along_bone, normal)) + rng.normal(0, 0.08, 3))
+    offsets = (corners @ np.array([along, np.cross(normal, along), normal])).astype(np.float32)
+    return MarkerSet(body.nearest(body.skin[carrier] + offsets), np.full(len(corners), carrier), offsets)
 
 
-def _landmarks(rng: np.random.Generator) -> list[Array]:
-    places, care = [], rng.uniform(0.6, 1.3)
+def _draw_pair(position: Array, spread: float, rng: np.random.Generator) -> list[Array]:
+    """Near this template position and its mirror image, which stray partly alike."""
+    position = position + rng.normal(0, 0.8 * spread, 3)
+    return [(position + rng.normal(0, 0.5 * spread, 3)) * side for side in (1, rig.MIRROR)]
+
+
+def _draw_landmarks(rng: np.random.Generator) -> list[Array]:
+    sloppiness = rng.uniform(0.6, 1.3)
+    positions = []
     for region in _REGIONS:
         odds = np.cumsum(list(region.values()))
-        for name in list(region)[np.searchsorted(odds, rng.uniform(0, odds[-1]))].split():
-            single = name not in _LANDMARKS
-            *place, spread = np.array(_LANDMARKS[name[:-1] if single else name]) / 100
-            if place[0] == 0:
-                places.append(place + care * spread * rng.normal(0, (0.3, 1, 1)))
+        names = list(region)[np.searchsorted(odds, rng.uniform(0, odds[-1]))]
+        for name in names.split():
+            is_single = name not in _LANDMARKS
+            metres = np.array(_LANDMARKS[name[:-1] if is_single else name]) / 100
+            position, spread = metres[:3], sloppiness * metres[3]
+            if position[0] == 0:
+                positions.append(position + spread * rng.normal(0, (0.3, 1, 1)))
+            elif is_single:
+                left, right = _draw_pair(position, spread, rng)
+                positions.append(right if rng.random() < 0.7 else left)
             else:
-                pair = _both_sides(np.array(place), care * spread, rng)
-                places += [pair[int(rng.random() < 0.7)]] if single else pair
-    return places
+                positions += _draw_pair(position, spread, rng)
+    return positions
 
 
-def _on_limb(name: str, along: float, around: float) -> Array:
-    joints, bone = surface().joints, rig.INDEX[f"Left{name}"]
+def _locate_on_limb(name: str, along: float, around: float) -> Array:
+    """The template position that is a share `along` the left limb, and `around` radians from its outer side."""
+    joints = surface().joints
+    bone = rig.INDEX[f"Left{name}"]
     radius, outer, quarter, _ = _LIMBS[name]
-    start = joints[bone] + along * (joints[rig.CHILD[bone]] - joints[bone])
-    return start + radius * (np.cos(around) * np.array(outer) + np.sin(around) * np.array(quarter))
+    on_bone = joints[bone] + along * (joints[rig.CHILD[bone]] - joints[bone])
+    return on_bone + radius * (np.cos(around) * np.array(outer) + np.sin(around) * np.array(quarter))
 
 
-def _limb_places(rng: np.random.Generator, odds: float) -> list[Array]:
-    places = []
+def _draw_on_limbs(rng: np.random.Generator, odds: float) -> list[Array]:
+    positions = []
     for name, (*_, chance) in _LIMBS.items():
-        for _ in range((rng.random() < odds * chance) * (1 + (rng.random() < 0.12) * rng.integers(1, 5))):
-            along, around = rng.uniform(0.25, 0.75), rng.normal(0, 0.75)
+        is_marked = rng.random() < odds * chance
+        has_several = rng.random() < 0.12
+        more = rng.integers(1, 5)
+        if not is_marked:
+            continue
+        for _ in range(1 + more if has_several else 1):
+            along = rng.uniform(0.25, 0.75)
+            around = rng.normal(0, 0.75)
             for side in (1, rig.MIRROR):
-                own = np.clip(along + rng.normal(0, 0.13), 0.15, 0.85)
-                places.append(side * _on_limb(name, own, around + rng.normal(0, 0.3)))
-    return places
+                own_along = np.clip(along + rng.normal(0, 0.13), 0.15, 0.85)
+                positions.append(side * _locate_on_limb(name, own_along, around + rng.normal(0, 0.3)))
+    return positions
 
 
-def _plates(rng: np.random.Generator) -> list[tuple[Array, Array]]:
+def _draw_plates(rng: np.random.Generator) -> list[tuple[Array, Array]]:
     """Centres of rigid clusters, with their markers as (along, across, out)."""
-    centres = [[np.array([0, 0.08, height])] for height in (rng.normal(1, 0.03), rng.uniform(1.12, 1.4))]
+    sacrum = np.array([0, 0.08, rng.normal(1, 0.03)])
+    back = np.array([0, 0.08, rng.uniform(1.12, 1.4)])
+    groups = [[sacrum], [back]]  # the plates of one group have the same shape
     for name in _LIMBS:
-        along, around = rng.uniform(0.35, 0.7), rng.normal(0, 0.55)
-        centres.append([side * _on_limb(name, along, around + rng.normal(0, 0.2)) for side in (1, rig.MIRROR)])
-    centres.append(_both_sides(np.array([0.13, -0.09, 0.06]), 0.015, rng))
+        along = rng.uniform(0.35, 0.7)
+        around = rng.normal(0, 0.55)
+        groups.append([side * _locate_on_limb(name, along, around + rng.normal(0, 0.2)) for side in (1, rig.MIRROR)])
+    feet = _draw_pair(np.array([0.13, -0.09, 0.06]), 0.015, rng)
+    if rng.random() >= 0.6:
+        groups.append(feet)
     plates = []
-    for group in centres[: len(centres) - (rng.random() < 0.6)]:
-        size = rng.uniform((0.025, 0.018), (0.06, 0.05) if group[0][2] > 0.1 else (0.03, 0.028))
-        corners = (np.array([[1, 1], [1, -1], [-1, -1], [-1, 1]]) + rng.normal(0, 0.18, (4, 2))) * size
-        corners = np.c_[corners, np.full(4, rng.uniform(0.005, 0.03))][rng.permutation(4)[int(rng.random() < 0.3) :]]
+    for group in groups:
+        is_low = group[0][2] <= 0.1
+        size = rng.uniform((0.025, 0.018), (0.03, 0.028) if is_low else (0.06, 0.05))
+        square = np.array([[1, 1], [1, -1], [-1, -1], [-1, 1]]) + rng.normal(0, 0.18, (4, 2))
+        corners = np.c_[square * size, np.full(4, rng.uniform(0.005, 0.03))][rng.permutation(4)]
+        if rng.random() < 0.3:
+            corners = corners[1:]
         plates += [(centre, corners) for centre in group]
     return plates
 
 
-def _arbitrary_places(rng: np.random.Generator) -> list[Array]:
+def _draw_anywhere(rng: np.random.Generator) -> list[Array]:
     body = surface()
     count = rng.integers(1, 12) if rng.random() < 0.3 else 0
-    places = body.skin[rng.choice(body.body_anchors, count)] + rng.normal(0, 0.015, (count, 3))
-    dense = rng.integers(4, 14) if rng.random() < 0.04 else 0  # gait laboratories cover the feet
-    feet = rng.uniform((0.06, -0.17, 0.02), (0.17, 0.06, 0.08), (dense, 3))
-    return [*places, *(places[: count // 2] * rig.MIRROR), *feet, *(feet * rig.MIRROR)]
+    positions = body.skin[rng.choice(body.body_anchors, count)] + rng.normal(0, 0.015, (count, 3))
+    on_each_foot = rng.integers(4, 14) if rng.random() < 0.04 else 0  # gait laboratories cover the feet
+    feet = rng.uniform((0.06, -0.17, 0.02), (0.17, 0.06, 0.08), (on_each_foot, 3))
+    return [*positions, *(positions[: count // 2] * rig.MIRROR), *feet, *(feet * rig.MIRROR)]
 
 
-def _finger_places(rng: np.random.Generator) -> list[Array]:
+def _draw_on_fingers(rng: np.random.Generator) -> list[Array]:
     chosen = _FINGER_SETS[rng.integers(len(_FINGER_SETS))]
     if rng.random() < 0.25:
         chosen = [(int(rng.integers(5)), rng.uniform(0, 2.8)) for _ in range(rng.integers(2, 11))]
-    joints, places = surface().joints[rig.BODY_BONES :], []
-    slide = rng.normal(0, 0.25, 2)
+    near_slide, far_slide = rng.normal(0, 0.25, 2)
+    positions = []
     for finger, along in chosen:
-        chain = joints[3 * finger : 3 * finger + 3]
-        along = np.clip(along + slide[int(along > 1.5)] + rng.normal(0, 0.15), -0.2, 2.9)
+        slide = far_slide if along > 1.5 else near_slide
+        along = np.clip(along + slide + rng.normal(0, 0.15), -0.2, 2.9)
+        knuckle = rig.BODY_BONES + 3 * finger
         link = int(along >= 1)
-        back = rig.AXES[rig.BODY_BONES + 3 * finger, :, 2]
-        places += _both_sides(chain[link] + (along - link) * (chain[link + 1] - chain[link]) + 0.011 * back, 0.002, rng)
-    return places
+        start, end = surface().joints[knuckle + link : knuckle + link + 2]
+        back = rig.AXES[knuckle, :, 2]
+        positions += _draw_pair(start + (along - link) * (end - start) + 0.011 * back, 0.002, rng)
+    return positions
 
 
-def stand_off(vertices: Array, rng: np.random.Generator) -> Array:
-    """Markers stand off the skin by their own size, and by clothes, hair, shoes, wands and wrist bars."""
+def is_mid_leg(vertices: Array) -> Array:
+    """Which are about halfway down a thigh or a shank, where markers are often worn on wands."""
+    heights = surface().skin[vertices, 2]
+    return (np.abs(heights - 0.7) < 0.13) | (np.abs(heights - 0.3) < 0.13)
+
+
+def draw_stand_offs(vertices: Array, rng: np.random.Generator) -> Array:
+    """Markers stand off the skin (M, 3) by their own size, and by clothes, hair, shoes, wands and wrist bars."""
     body = surface()
-    bone, normals = body.bones[vertices, 0], body.normals[vertices]
-    extra = np.zeros(len(rig.NAMES))
-    extra[rig.bones("Head", "Hips", "Spine", "Spine1", "Spine2")] = rng.uniform(0, 0.018, 5)
-    extra[rig.bones("Foot", "ToeBase")] = rng.uniform(0, 0.02)
-    height = (rng.uniform(0.007, 0.02) + extra[bone]) * rng.uniform(0.75, 1.25, len(vertices))
-    height[bone >= rig.BODY_BONES] = rng.uniform(0.003, 0.009)
-    x, z = np.abs(body.skin[vertices, 0]), body.skin[vertices, 2]
+    bones = body.bones[vertices, 0]
+    normals = body.normals[vertices]
+    clothes = np.zeros(len(rig.NAMES))
+    clothes[rig.bones("Head", "Hips", "Spine", "Spine1", "Spine2")] = rng.uniform(0, 0.018, 5)
+    clothes[rig.bones("Foot", "ToeBase")] = rng.uniform(0, 0.02)
+    heights = (rng.uniform(0.007, 0.02) + clothes[bones]) * rng.uniform(0.75, 1.25, len(vertices))
+    heights[bones >= rig.BODY_BONES] = rng.uniform(0.003, 0.009)
     if rng.random() < 0.08:
-        height += ((np.abs(z - 0.7) < 0.13) | (np.abs(z - 0.3) < 0.13)) * rng.uniform(0.03, 0.1)
-    offsets = normals * height[:, None]
-    if rng.random() < 0.25:
-        bar = np.outer(np.sign(normals[:, 1]), [0, rng.uniform(0, 0.03), 0]) + np.array([0, 0, rng.uniform(0, 0.03)])
-        offsets += bar * (np.abs(x - 0.675) < 0.03)[:, None]
-    return offsets + rng.normal(0, 0.12, offsets.shape) * height[:, None].clip(0, 0.025)
+        heights[is_mid_leg(vertices)] += rng.uniform(0.03, 0.1)
+    offsets = normals * heights[:, None]
+    if rng.random() < 0.25:  # a bar on each wrist
+        on_wrist = np.abs(np.abs(body.skin[vertices, 0]) - 0.675) < 0.03
+        offsets[on_wrist, 1] += np.sign(normals[on_wrist, 1]).astype(float) * rng.uniform(0, 0.03)
+        offsets[on_wrist, 2] += rng.uniform(0, 0.03)
+    return offsets + rng.normal(0, 0.12, offsets.shape) * heights[:, None].clip(0, 0.025)

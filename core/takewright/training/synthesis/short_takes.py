@@ -1,4 +1,4 @@
-"""Short takes of one person, who has habits of posture and wears the markers a little off their places."""
+"""Short takes of one person, who has habits of posture and wears the markers a little off their positions."""
 
 from dataclasses import dataclass, replace
 
@@ -13,10 +13,9 @@ from takewright.labelling.perception.anchors import marker_at
 from takewright.maths.rotations import about_z, from_rotvec, shortest_arc
 from takewright.solving.calibration.body_prior import carrying_bones
 from takewright.solving.calibration.skin import SkinnedModel
-from takewright.training.synthesis.coverage import covering
-from takewright.training.synthesis.performers import Performer
-from takewright.training.synthesis.poses import shrug
-from takewright.training.synthesis.postures import seat
+from takewright.training.synthesis.coverage import choose_coverage, draw_covering
+from takewright.training.synthesis.performers import SyntheticActor
+from takewright.training.synthesis.poses import seat, shrug
 
 _FRAMES = 40
 _COVERAGE_ODDS = {"whole": 0.8, "legs": 0.06, "no arms": 0.04, "upper": 0.06, "one arm": 0.03, "one leg": 0.01}
@@ -48,36 +47,46 @@ def without_conventions(corpus: Pose) -> Pose:
     return replace(corpus, angles=angles)
 
 
-def short_take(corpus: Pose, rng: np.random.Generator) -> ShortTake:
+def draw_short_take(corpus: Pose, rng: np.random.Generator) -> ShortTake:
     """From a stretch of the `corpus`, whose poses are in order of time."""
-    body, coverage = surface(), rng.choice(list(_COVERAGE_ODDS), p=list(_COVERAGE_ODDS.values()))
-    worn = covering(coverage, rng)
+    body = surface()
+    coverage = choose_coverage(_COVERAGE_ODDS, rng)
+    worn = draw_covering(coverage, rng)
     worn = worn[body.bones[worn.vertices, 0] < rig.BODY_BONES]
-    pose = _poses(corpus, rng, is_seated=rng.random() < (0.3 if coverage in ("upper", "one arm") else 0.03))
-    performer = Performer.random(worn, pose[:1], rng)
-    joints, care = performer.rest_joints[: rig.BODY_BONES], rng.uniform(0.25, 0.7)
-    pose = _grounded(Pose(pose.root, pose.root_rotation, pose.angles[:, : rig.BODY_BONES]), joints, rng)
+    is_seated = rng.random() < (0.3 if coverage in ("upper", "one arm") else 0.03)
+    pose = _draw_poses(corpus, rng, is_seated)
+    actor = SyntheticActor.random(worn, pose[:1], rng)
+    joints = actor.rest_joints[: rig.BODY_BONES]
+    sloppiness = rng.uniform(0.25, 0.7)
+    pose = _ground(replace(pose, angles=pose.angles[:, : rig.BODY_BONES]), joints, rng)
+
     markers = []
-    for index, place in enumerate(body.skin[worn.vertices]):
-        marker = marker_at(f"M{index}", place)
-        x, y, z = rng.normal(place, care * marker.tolerance).tolist()
+    for index, position in enumerate(body.skin[worn.vertices]):
+        marker = marker_at(f"M{index}", position)
+        x, y, z = rng.normal(position, sloppiness * marker.tolerance).tolist()
         markers.append(replace(marker, place=(x, y, z)))
+
     bones = rig.within(carrying_bones(worn.carriers), rig.BODY_BONES)
-    skin = SkinnedModel(joints, bones, performer.rest_markers, worn.carriers, float(rng.uniform(-0.15, 1.3)))
+    skin = SkinnedModel(joints, bones, actor.rest_markers, worn.carriers, float(rng.uniform(-0.15, 1.3)))
     rigid = skin.markers(pose)
     points = rigid + np.clip(skin.share, 0, 1) * skin.deformation(pose, rigid)
     # Flesh also moves in ways that the template lacks, and alike in like poses.
     phases = pose.angles.reshape(len(pose), -1) @ rng.normal(0, 0.7, (3 * rig.BODY_BONES, points[0].size))
-    points += 0.006 * rng.random() ** 2 * np.sin(phases + rng.uniform(0, 7, points[0].size)).reshape(points.shape)
+    amplitude = 0.006 * rng.random() ** 2
+    phases += rng.uniform(0, 7, points[0].size)
+    points += amplitude * np.sin(phases).reshape(points.shape)
     points[rng.random(points.shape[:2]) < rng.uniform(0, 0.05)] = np.nan
     return ShortTake(markers, rng.normal(points, 0.0003).astype(np.float32), pose, joints)
 
 
-def _poses(corpus: Pose, rng: np.random.Generator, is_seated: bool) -> Pose:
+def _draw_poses(corpus: Pose, rng: np.random.Generator, is_seated: bool) -> Pose:
     span = min(round(np.exp(rng.uniform(np.log(12), np.log(200)))), len(corpus))
     is_static = rng.random() < 0.05
-    pose = corpus[rng.integers(len(corpus) - span + 1) + spread_evenly(span, _FRAMES) * (not is_static)]
-    pose = mirrored(pose) if rng.random() < 0.5 else pose
+    start = rng.integers(len(corpus) - span + 1)
+    steps = spread_evenly(span, _FRAMES)
+    pose = corpus[start + (np.zeros_like(steps) if is_static else steps)]
+    if rng.random() < 0.5:
+        pose = mirrored(pose)
     if is_seated:
         seat(pose, rng)
     straighten = np.radians(rng.uniform(0, 16))  # retargeting left the corpus's limbs a little bent
@@ -88,16 +97,16 @@ def _poses(corpus: Pose, rng: np.random.Generator, is_seated: bool) -> Pose:
         habit = rng.standard_t(4, 3) * 0.8 + rng.normal(0, 0.5, (len(rig.bones(name)), 3))
         pose.angles[:, rig.bones(name)] += np.radians(degrees) * habit
     for name, degrees in _FIDGETS.items():
-        fidget = rng.normal(0, rng.uniform(0, 1.3) * (not is_static), (len(pose), len(rig.bones(name)), 3))
+        restlessness = rng.uniform(0, 1.3)
+        fidget = rng.normal(0, 0 if is_static else restlessness, (len(pose), len(rig.bones(name)), 3))
         pose.angles[:, rig.bones(name)] += np.radians(degrees) * fidget
     shrug(pose.angles, np.full(2, rng.uniform(0, 0.22)))
-    root_rotation = (
-        about_z(np.array(rng.uniform(0, 2 * np.pi))) @ pose.root_rotation @ from_rotvec(rng.normal(0, 0.02, 3))
-    )
+    heading = about_z(np.array(rng.uniform(0, 2 * np.pi)))
+    root_rotation = heading @ pose.root_rotation @ from_rotvec(rng.normal(0, 0.02, 3))
     return Pose(0 * pose.root, root_rotation.astype(np.float32), np.clip(pose.angles, rig.LOWER, rig.UPPER))
 
 
-def _grounded(pose: Pose, joints: Array, rng: np.random.Generator) -> Pose:
+def _ground(pose: Pose, joints: Array, rng: np.random.Generator) -> Pose:
     """The lower ankle stays at one height, and a foot that is down is about flat."""
     feet = rig.bones("Foot")
     rotations, positions = pose.world(joints)
@@ -109,4 +118,5 @@ def _grounded(pose: Pose, joints: Array, rng: np.random.Generator) -> Pose:
         level = shortest_arc(rotations[frames, foot, :, 2], up) @ rotations[frames, foot]
         local = rotations[frames, rig.PARENTS[foot]].swapaxes(1, 2) @ level
         pose.angles[frames, foot] = np.clip(angles_of(foot, local), rig.LOWER[foot], rig.UPPER[foot])
-    return replace(pose, root=np.outer(joints[feet[0], 2] - lowest, [0, 0, 1]).astype(np.float32))
+    root = np.outer(joints[feet[0], 2] - lowest, [0, 0, 1])
+    return replace(pose, root=root.astype(np.float32))
