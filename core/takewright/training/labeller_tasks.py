@@ -66,7 +66,7 @@ class _EdgeConv(nn.Module):
 
 
 class PointNetwork(nn.Module):
-    """Gives each point logits over `anchors` points of the skin and a last class for ghosts, and its way to its body's centre."""
+    """Gives each point logits over `anchors` skin points and a last class for ghosts, and its way to the chest."""
 
     def __init__(self, anchors: int, width: int, depth: int, heads: int, reach: float) -> None:
         super().__init__()
