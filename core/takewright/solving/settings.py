@@ -15,16 +15,15 @@ class FitSettings:
     # Every fit.
     marker_noise: float = 0.0015  # a marker's variance is the square of this,
     skin_noise: float = 0.002  # plus this times its usual residual
+    loss_scales: tuple[float, ...] = (0.05, 0.02, 0.01, 0.006)  # from the network's guess to the final pose
     outlier_scales: float = 8  # loss scales beyond which a residual pulls less and less
     largest_step: float = 0.6  # of any unknown, in one Gauss-Newton step
     limit_stiffness: float = 1e7  # holds an angle that is on its limit
-    damping: float = 2  # of each unknown, in a frame that is not tied to others
+    damping: float = 2  # of each unknown
 
     # The trajectory fit, of thinned frames that are tied together in time.
     trajectory_rate: float = 24  # Hz, at least
-    loss_scales: tuple[float, ...] = (0.05, 0.02, 0.01, 0.008)  # the fit of each frame goes on with the last
     full_weight_scale: float = 0.016  # at coarser loss scales the markers weigh less, so that the priors lead
-    trajectory_damping: float = 0.3
     window: int = 512  # frames that are solved together
     overlap: int = 24  # frames that a window looks into its neighbours
     velocity_walk: tuple[float, float] = (6.0, 150.0)  # variance gained in a second, by position and by angles
@@ -40,7 +39,6 @@ class FitSettings:
     stand_in_weight: float = 0.05  # once it has forgotten
 
     # Predicting markers in single frames, for the labeller.
-    prediction_loss_scales: tuple[float, ...] = (0.04, 0.02, 0.012, 0.012)
     prediction_noise: float = 0.003
 
 
@@ -70,13 +68,14 @@ class CalibrationSettings:
         Stage((0.012, 0.012), 2, on_skin=True, reattach_ratio=0.8, most_noise=2.2),
     )
     offset_stages: tuple[Stage, ...] = (
-        Stage((0.01,), 40, reattach_ratio=0.92, holds_joints=True),
-        Stage((0.004, 0.004), 40, reattach_ratio=0.92, holds_joints=True),
+        Stage((0.01,), 40, reattach_ratio=0.95, holds_joints=True),
+        Stage((0.004, 0.004), 40, reattach_ratio=0.95, holds_joints=True),
     )
     sketch_stages: tuple[Stage, ...] = (
         Stage((0.06, 0.04, 0.03, 0.02, 0.015), 6),
         Stage((0.012, 0.01, 0.01, 0.01), 6, reattach_ratio=0.8),
     )
+    straight: float = radians(25)  # a bone or joint that is within this of the rest pose counts as being in it
     noise: float = 0.005
     largest_residual: float = 0.04  # that counts towards a marker's usual one
     unfitted: float = 0.032  # a marker whose usual residual is larger is left out,
@@ -84,7 +83,7 @@ class CalibrationSettings:
 
     # Moving a marker to a neighbouring bone.
     reattach_margin: float = 0.0005  # that it must gain, beyond the stage's ratio
-    near_joint: float = 0.08  # a marker this near the elbow, or the root of a bare limb, stays on the bone above
+    near_joint: float = 0.08  # a marker this near an elbow, a bare limb's root or its own landmark is on it
 
     # The body prior, in standard deviations unless said otherwise.
     size: float = 0.15  # as a share
@@ -94,21 +93,15 @@ class CalibrationSettings:
     hip_inset: float = 0.015  # by which the template's hip joints lie wider than a skeleton's
     along_skin: float = 0.7  # as a share of the marker's tolerance
     off_skin: float = 0.5  # as a share of that
-    off_skin_on_wand: float = 0.8
-    wand_tolerance: float = 0.03  # a marker with a larger tolerance is mid-limb, and may be on a wand
-    long_bone: tuple[float, float] = (0.002, 0.005)  # of a joint with all that hangs from it; and more along the bone
-    short_bone: float = 0.003
+    bone: float = 0.003  # of a joint with all that hangs from it,
+    along_long_bone: float = 0.004  # and more along an arm's or a leg's bone
     pivot: float = 0.002  # of a joint by itself, under the skin
     deep_pivot: float = 0.009  # of the hips and the head
-    asymmetry: float = 0.4  # as a share of what both sides do alike
-    off_midline: float = 0.2  # as a share, for the spine's joints
+    asymmetry: float = 0.4  # as a share of what both sides do alike; also of the spine from the midline
     measured_joint: float = 6  # times the above, for a joint whose centre is given
     centre_error: float = 0.003  # of a computed point from the centre of its limb's joint
     trunk_centre_error: float = 0.03  # systems differ on where the spine's joints are
-
-    # Bony landmarks.
-    landmark_reach: float = 0.06  # a marker that is further from the landmark that it is named after is not on it
-    landmark_error: float = 0.006  # of a joint from where its landmarks put it
+    landmark_error: float = 0.006  # of a joint from where its bony landmarks put it
 
     # The body in the adjustment.
     skin_share: float = 0.4  # of the template's deformation that markers follow, before the take is looked at
@@ -117,14 +110,11 @@ class CalibrationSettings:
     least_noise_share: float = 0.1  # down to this share of the noise
     turn_share: float = 0.8  # of the posture network's turns, since it has seen no real person
     posture_weight: float = 0.5  # scales the pose prior about the network's guess
-    sole_error: float = radians(3)  # of a planted sole from level
-    pelvis_error: float = radians(4)  # from upright while standing, if no marker shows the trunk
-    largest_sole_tilt: float = radians(22)  # a foot that is tipped further is not taken for flat
+    level_error: float = radians(3)  # of a planted sole; and of a standing pelvis, if no marker shows the trunk
     planted_height: float = 0.01  # by which a planted foot's markers may be above their usual lowest
     rarely_planted: float = 0.12  # as a share of the frames
 
     # Adapting to a take.
-    static_range: float = radians(20)  # a trial in which the knees bend by less is static
     adaptation_stages: tuple[Stage, ...] = (
         Stage((0.04, 0.02, 0.015), 20, holds_joints=True),
         Stage((0.01, 0.008, 0.008), 40, reattach_ratio=0.8, holds_joints=True),
@@ -133,11 +123,9 @@ class CalibrationSettings:
     moved_marker: float = 0.1  # and of one whose bone the artist has changed
 
     # The T-pose.
-    straight: float = radians(25)  # limbs and trunk are within this of the rest pose
-    largest_correction: float = radians(28)  # a joint that is further from zero is left as it is
     palms_down: float = radians(50)  # palms that face forwards stay turned
     still_window: float = 0.25
-    still_travel: float = 0.02  # of the markers in that time, on average
+    still_travel: float = 0.02  # markers that move less in that time are still, and poses that differ less are one
 
 
 @dataclass(frozen=True)
@@ -160,8 +148,7 @@ class UnseenSettings:
     coasting: float = 0.3  # for which the motion carries on by itself, before it is held
     harmless_hold: float = 1.0  # a longer loss of a limb, or of the body in mid-take, needs a look
     held_height: float = 0.02  # standard deviations about the held pose
-    held_tilt: float = 0.03
-    held_spine: float = 0.05
+    held_tilt: float = 0.04  # of the pelvis, and of each bone of the spine
     held_limb: float = 0.4
 
 

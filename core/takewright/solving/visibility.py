@@ -77,7 +77,7 @@ class Visibility:
 
         position = np.inf, np.inf, UNSEEN.held_height  # it is free to slide along the floor
         rotation = UNSEEN.held_tilt, UNSEEN.held_tilt, UNSEEN.held_limb
-        angles = np.where(np.isin(model.free[0], _UPRIGHT), UNSEEN.held_spine, UNSEEN.held_limb)
+        angles = np.where(np.isin(model.free[0], _UPRIGHT), UNSEEN.held_tilt, UNSEEN.held_limb)
         precision = np.outer(strength, np.r_[position, rotation, angles] ** -2)
         return PoseAnchor(hold_pose(pose, self.is_clear), precision.astype(np.float32))
 

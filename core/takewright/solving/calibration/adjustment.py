@@ -131,10 +131,10 @@ def _add_stance(
     Adds those terms to the frames' normal equations, in place, given which feet are planted (F, 2).
     """
 
-    def level(bone: int, frames: Array, error: float, largest_tilt: float) -> None:
+    def level(bone: int, frames: Array, largest_tilt: float) -> None:
         up = state.rotations[:, bone, :, 2]
         is_level = frames & (up[:, 2] > np.cos(largest_tilt))
-        weights = (is_level / np.float32(error))[:, None]
+        weights = (is_level / np.float32(CALIBRATION.level_error))[:, None]
         turns_bone = np.r_[np.ones(ROOT, bool), rig.CARRIES[model.free[0], bone]]
         rows = state.spins[:, :2] * turns_bone * weights[..., None]
         to_level = np.c_[up[:, 1], -up[:, 0]]  # the turn about X and Y
@@ -142,11 +142,11 @@ def _add_stance(
         descent[...] += np.einsum("fa,fan->fn", to_level * weights, rows)
 
     for foot, planted in zip(_FEET, is_planted.T, strict=True):
-        level(foot, planted, CALIBRATION.sole_error, CALIBRATION.largest_sole_tilt)
+        level(foot, planted, CALIBRATION.straight)
     if not model.is_marked[rig.INDEX["Spine"]]:
         is_straight = pose.angles[:, rig.bones("Leg"), 1] < CALIBRATION.straight
         is_standing: Array = np.any(is_planted & is_straight, axis=1)
-        level(0, is_standing, CALIBRATION.pelvis_error, UNSEEN.largest_pelvic_tilt)
+        level(0, is_standing, UNSEEN.largest_pelvic_tilt)
 
 
 def _invert_cholesky(hessians: Array) -> Array:

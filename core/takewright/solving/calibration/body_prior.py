@@ -120,8 +120,7 @@ def _vary_placement(marker: Marker, normal: Array, centre: int) -> Array:
         error = CALIBRATION.centre_error if is_in_limb else CALIBRATION.trunk_centre_error
         return error**2 * np.eye(3)
     along = CALIBRATION.along_skin * marker.tolerance
-    on_wand = marker.tolerance > CALIBRATION.wand_tolerance
-    outwards = along * (CALIBRATION.off_skin_on_wand if on_wand else CALIBRATION.off_skin)
+    outwards = along * CALIBRATION.off_skin
     return along**2 * np.eye(3) + (outwards**2 - along**2) * np.outer(normal, normal)
 
 
@@ -134,9 +133,9 @@ def _vary_proportions(model: MarkerModel, centres: Array) -> Array:
     factors = []
     for bone in np.flatnonzero(rig.SIDE[:bone_count] >= 0)[1:]:
         parent, opposite = rig.PARENTS[bone], rig.OPPOSITE[bone]
-        limb_spread: Array | float = CALIBRATION.short_bone
+        limb_spread: Array | float = CALIBRATION.bone
         if parent in _LONG_BONES:
-            limb_spread = CALIBRATION.long_bone[0] + CALIBRATION.long_bone[1] * np.abs(rig.ALONG[parent])
+            limb_spread = CALIBRATION.bone + CALIBRATION.along_long_bone * np.abs(rig.ALONG[parent])
         pivot_spread = CALIBRATION.deep_pivot if bone in rig.bones("UpLeg", "Head") else CALIBRATION.pivot
         slack = CALIBRATION.measured_joint if bone in centres or opposite in centres else 1
         for spread, moved in ((limb_spread, with_limb), (pivot_spread, alone)):
@@ -146,7 +145,7 @@ def _vary_proportions(model: MarkerModel, centres: Array) -> Array:
                     mirrored = np.outer(moved[opposite], shift * rig.MIRROR)
                     factors += [own + mirrored, CALIBRATION.asymmetry * (own - mirrored)]
                 else:
-                    factors.append(own * [CALIBRATION.off_midline, 1, 1])
+                    factors.append(own * [CALIBRATION.asymmetry, 1, 1])
     return np.array(factors)
 
 
@@ -184,7 +183,7 @@ def _find_landmarks(markers: Sequence[Marker]) -> dict[tuple[str, int], int]:
     found = defaultdict(list)
     meanings = read_names([marker.name for marker in markers])
     for index, (marker, meaning) in enumerate(zip(markers, meanings, strict=True)):
-        is_there = meaning.landmark and np.linalg.norm(meaning.place - marker.place) < CALIBRATION.landmark_reach
+        is_there = meaning.landmark and np.linalg.norm(meaning.place - marker.place) < CALIBRATION.near_joint
         if is_there and not marker.joint:
             found[meaning.landmark, meaning.side].append(index)
     return {key: indices[0] for key, indices in found.items() if len(indices) == 1}

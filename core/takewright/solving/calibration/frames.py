@@ -98,7 +98,7 @@ def is_static(pose: Pose, bones: Array) -> bool:
     has_legs = rig.CARRIES[rig.bones("Leg")][:, bones].any()
     flexion = pose.angles[:, rig.bones("Leg" if has_legs else "ForeArm"), 1]
     lowest, highest = np.quantile(flexion, [0.03, 0.97], axis=0)
-    return bool((highest - lowest).max() < CALIBRATION.static_range)
+    return bool((highest - lowest).max() < CALIBRATION.straight)
 
 
 def is_guessed_static(guess: PoseEstimate, bones: Array) -> bool:

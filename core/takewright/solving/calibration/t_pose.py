@@ -32,7 +32,7 @@ def zero_at_t_pose(model: MarkerModel, pose: Pose) -> tuple[MarkerModel, tuple[f
     world = _find_heading(pose.root_rotation)[0].T @ rotations[0]
     changes = np.tile(np.eye(3, dtype=np.float32), (len(model.joints), 1, 1))
 
-    def adopt(bone: int, rotation: Array, largest_angle: float = CALIBRATION.largest_correction) -> None:
+    def adopt(bone: int, rotation: Array, largest_angle: float = CALIBRATION.straight) -> None:
         if np.trace(rotation) > 1 + 2 * np.cos(largest_angle):
             changes[bone] = rotation
 
