@@ -15,6 +15,7 @@ import takewright
 from takewright.arrays import Array, length, unrotate
 from takewright.body import rig
 from takewright.body.kinematics import Pose
+from takewright.body.mesh import Build
 from takewright.body.surface import surface
 from takewright.demo.take import spoil
 from takewright.solving.calibration.body_prior import BodyPrior
@@ -33,23 +34,21 @@ class Case:
 
 
 def make_case(source: takewright.Motion, layout: takewright.Layout, skinned: bool, rng: np.random.Generator) -> Case:
-    """A random build, whose markers sit off their layout's places, with 3% of them missing and 0.3 mm of noise."""
-    body, build, size = surface(), surface().builds[rng.integers(len(surface().builds))], rng.normal(1, 0.05)
+    """A random build, whose markers sit off their template positions, with 3% of them missing and 0.3 mm of noise."""
+    body = surface()
+    modes = body.builds[rng.integers(len(body.builds))]
+    build = Build(rng.normal(1, 0.05), modes)
     tolerances = np.array([[marker.tolerance] for marker in layout.markers])
     vertices = body.nearest(layout.places + 0.4 * tolerances * rng.normal(size=layout.places.shape))
-    joints = (size * (body.joints + np.tensordot(build, body.joint_modes, 1))).astype(np.float32)
-    rest = (
-        size * (body.skin[vertices] + np.tensordot(build, body.skin_modes[:, vertices], 1))
-        + 0.014 * body.normals[vertices]
-    )
-    model = MarkerModel(
-        joints[: rig.BODY_BONES], BodyPrior.for_markers(layout.markers, 1).model.bones, rest.astype(np.float32)
-    )
+    joints = build.shaped(body.joints, body.joint_modes).astype(np.float32)
+    rest = build.shaped(body.skin[vertices], body.skin_modes[:, vertices]) + 0.014 * body.normals[vertices]
+    bones = BodyPrior.for_markers(layout.markers, 1).model.bones
+    model = MarkerModel(joints[: rig.BODY_BONES], bones, rest.astype(np.float32))
     actor = takewright.Actor("", layout.names, model, np.full(len(rest), 0.0005, np.float32))
 
     moved = takewright.retarget(source, actor.skeleton(), lock=False)
     pose = pose_from_world(moved.root.astype(np.float32), moved.world_rotations)
-    truth = _motion(actor, pose, source.rate)
+    truth = _to_motion(actor, pose, source.rate)
     if skinned:
         markers = body.carry(vertices, model.rest_markers, joints, pose)
         local = unrotate(truth.world_rotations[:, model.bones], markers - truth.joints[:, model.bones])
@@ -59,34 +58,36 @@ def make_case(source: takewright.Motion, layout: takewright.Layout, skinned: boo
     else:
         markers = model.place(truth.world_rotations, truth.joints)
     cloud, who = spoil(markers.astype(float), source.rate, 0.03, rng)
-    columns = np.full((len(who), len(rest) + 1), -1)
+    columns = np.full((len(who), len(rest) + 1), -1)  # ghosts go into the last, which is dropped
     np.put_along_axis(columns, who, np.arange(who.shape[1]), axis=1)
-    take = takewright.LabelledTake(
-        cloud, layout, layout.markers, ("",) * len(rest), columns[:, :-1], columns[:, :-1] >= 0
-    )
+    columns = columns[:, :-1]
+    take = takewright.LabelledTake(cloud, layout, layout.markers, ("",) * len(rest), columns, columns >= 0)
     return Case(take, actor, replace(truth, contacts=takewright.find_contacts(truth)))
 
 
-def _motion(actor: takewright.Actor, pose: Pose, rate: float) -> takewright.Motion:
+def _to_motion(actor: takewright.Actor, pose: Pose, rate: float) -> takewright.Motion:
     return takewright.Motion(actor.skeleton(), pose.root, pose.local_rotations()[:, : rig.BODY_BONES], rate)
 
 
-def network_alone(case: Case) -> takewright.Motion:
+def solve_by_network(case: Case) -> takewright.Motion:
     """With the network's own bone lengths, and no fit to the markers."""
     worn = Observations.from_points(case.take.points, case.take.markers)
     _, guess = worn.estimate(np.arange(len(worn.points)))
-    usual, joints = surface().joints, surface().joints[: rig.BODY_BONES].copy()
+    usual = surface().joints
+    joints = usual[: rig.BODY_BONES].copy()
     for bone, parent in enumerate(rig.PARENTS[1 : rig.BODY_BONES], 1):
         joints[bone] = joints[parent] + guess.stretch[bone] * (usual[bone] - usual[parent])
     pose = guess.pose(joints)
     pose = replace(pose, root=pose.root + worn.origin)
-    return _motion(replace(case.actor, model=replace(case.actor.model, joints=joints)), pose, case.take.rate)
+    actor = replace(case.actor, model=replace(case.actor.model, joints=joints))
+    return _to_motion(actor, pose, case.take.rate)
 
 
-def errors(motion: takewright.Motion, truth: takewright.Motion) -> dict[str, Array]:
+def sum_errors(motion: takewright.Motion, truth: takewright.Motion) -> dict[str, Array]:
     """Each is summed over the frames."""
     cosines = ((motion.rotations * truth.rotations).sum((2, 3)) - 1) / 2
-    planted, true = takewright.find_contacts(motion).planted, takewright.find_contacts(truth).planted
+    planted = takewright.find_contacts(motion).planted
+    true = takewright.find_contacts(truth).planted
     return {
         "frames": np.array(len(truth.root)),
         "mm": 1000 * length(motion.joints - truth.joints).sum(0),
@@ -100,21 +101,18 @@ def main() -> None:
     every = int(sys.argv[1]) if len(sys.argv) > 1 else 1
     totals: dict[str, dict[str, Array]] = defaultdict(lambda: defaultdict(lambda: np.array(0.0)))
     for index, source in list(enumerate(held_out_motions(data_folder())))[::every]:
+        layout = takewright.load_layout(LAYOUTS[index % len(LAYOUTS)])
         for kind in ("on bones", "on skin"):
-            case = make_case(
-                source,
-                takewright.load_layout(LAYOUTS[index % len(LAYOUTS)]),
-                kind == "on skin",
-                np.random.default_rng(index),
-            )
+            case = make_case(source, layout, kind == "on skin", np.random.default_rng(index))
             solves = {
                 "actor known": takewright.solve(case.take, case.actor),
                 "actor from the take": takewright.solve(case.take),
-                "network and IK alone": network_alone(case),
+                "network and IK alone": solve_by_network(case),
             }
             for name, motion in solves.items():
-                for measure, value in errors(motion, case.truth).items():
-                    totals[f"{kind} | {name}"][measure] = totals[f"{kind} | {name}"][measure] + value
+                total = totals[f"{kind} | {name}"]
+                for measure, value in sum_errors(motion, case.truth).items():
+                    total[measure] = total[measure] + value
     print_head(
         "Markers",
         "Solve",
@@ -125,8 +123,10 @@ def main() -> None:
         "Sliding against the truth",
     )
     for name, total in totals.items():
-        mm, degrees = (total[measure] / total["frames"] for measure in ("mm", "degrees"))
-        f1, sliding = np.divide(*total["contacts"]), np.divide(*total["sliding"]) - 1
+        mm = total["mm"] / total["frames"]
+        degrees = total["degrees"] / total["frames"]
+        f1 = np.divide(*total["contacts"])
+        sliding = np.divide(*total["sliding"]) - 1
         print_row(
             name,
             f"{mm.mean():.1f}",

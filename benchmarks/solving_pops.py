@@ -14,7 +14,7 @@ from takewright.body import rig
 LIMIT = 30
 
 
-def marker_turn(before: Array, after: Array) -> float:
+def measure_marker_turn(before: Array, after: Array) -> float:
     """The most that a line between two of these markers turns, in degrees."""
     one, other = np.triu_indices(len(before), 1)
     cosines = (unit(before[one] - before[other]) * unit(after[one] - after[other])).sum(1)
@@ -30,12 +30,13 @@ def main() -> None:
         motion = takewright.solve(take)
         assert motion.residuals is not None
         rotations = motion.world_rotations
-        degrees = np.degrees(np.arccos((((rotations[1:] * rotations[:-1]).sum((2, 3)) - 1) / 2).clip(-1, 1)))
+        cosines = ((rotations[1:] * rotations[:-1]).sum((2, 3)) - 1) / 2
+        degrees = np.degrees(np.arccos(cosines.clip(-1, 1)))
         bones = np.array([rig.INDEX[take.markers[take.names.index(name)].bone] for name in source.names])
         pops = 0
         for frame, bone in np.argwhere(degrees > LIMIT):
             near = (bones == bone) | (bones == rig.PARENTS[bone]) | (rig.PARENTS[bones] == bone)
-            pops += marker_turn(*source.points[frame : frame + 2, near]) < LIMIT
+            pops += measure_marker_turn(*source.points[frame : frame + 2, near]) < LIMIT
         print_row(
             row["take"],
             f"{1000 * np.nanmean(motion.residuals):.1f}",

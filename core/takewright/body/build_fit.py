@@ -28,7 +28,7 @@ def fit_build(heads: Array, markers: Array | None = None, bones: Array | None = 
     if has_centres:
         on_skin &= to_joints[:, rig.SIDE[: rig.BODY_BONES] == 0].min(1) > _AT_SPINE
     hessian, descent = _build_joint_equations(heads, _COMPUTED_JOINT_ERROR if has_centres else _JOINT_ERROR)
-    amounts = np.linalg.solve(hessian, descent)
+    amounts: Array = np.linalg.solve(hessian, descent)
     for loss_scale in _LOSS_SCALES:
         rows, residuals = _measure_to_skin(amounts, heads, markers[on_skin], bones[on_skin])
         weights = 1 / (1 + (residuals / loss_scale) ** 2) ** 2 / _MARKER_ERROR**2

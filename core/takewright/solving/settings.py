@@ -48,7 +48,7 @@ class Stage:
 
     loss_scales: tuple[float, ...]
     independent_poses: float  # what the frames are worth against the body prior, since skin errs alike in like poses
-    on_skin: bool = False  # markers ride on skin that deforms, rather than on the bones
+    on_skin: bool = False  # markers move with skin that deforms, rather than with the bones
     reattach_ratio: float = 0  # first, a marker moves to a neighbouring bone if that leaves this share of its scatter
     holds_joints: bool = False
     stride: int = 1  # only every so many frames move the body, which is enough for coarse steps

@@ -154,10 +154,11 @@ def _put_on_floor(pose: Pose, frames: Array, rng: np.random.Generator) -> None:
     knees_follow = rng.random((count, 1)) < 0.7
     knees = np.where(knees_follow, 2.4 * curl, rng.uniform(0, 2.7, (count, 1)))
     flex = pose.angles[..., 1]
-    flex[np.ix_(frames, _HIPS)] = 2.2 * curl + rng.normal(0, 0.3, (count, 2))
-    flex[np.ix_(frames, _KNEES)] = knees + rng.normal(0, 0.3, (count, 2))
-    flex[np.ix_(frames, _ANKLES)] = rng.uniform(-1.2, 0.5, (count, 1)) + rng.normal(0, 0.15, (count, 2))
-    flex[np.ix_(frames, _SPINE)] = curl * rng.uniform(0, 0.5, (count, 1)) + rng.normal(0, 0.1, (count, 3))
+    rows = frames[:, None]
+    flex[rows, _HIPS] = 2.2 * curl + rng.normal(0, 0.3, (count, 2))
+    flex[rows, _KNEES] = knees + rng.normal(0, 0.3, (count, 2))
+    flex[rows, _ANKLES] = rng.uniform(-1.2, 0.5, (count, 1)) + rng.normal(0, 0.15, (count, 2))
+    flex[rows, _SPINE] = curl * rng.uniform(0, 0.5, (count, 1)) + rng.normal(0, 0.1, (count, 3))
     _stretch(pose, frames[rng.random(count) < 0.6], ("Arm", "ForeArm"), rng)
 
     is_lying = rng.random(count) < 0.75
@@ -175,5 +176,5 @@ def _stretch(pose: Pose, frames: Array, limbs: Sequence[str], rng: np.random.Gen
         is_symmetric = rng.random((count, 1, 1)) < 0.5
         shares = np.where(is_symmetric, shares[:, :1], shares)
         goal = rig.LOWER[bones] + shares * (rig.UPPER - rig.LOWER)[bones]
-        cells = np.ix_(frames, bones)
+        cells = frames[:, None], bones
         pose.angles[cells] += rng.uniform(0.4, 1, (count, 1, 1)) * (goal - pose.angles[cells])
