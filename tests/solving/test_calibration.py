@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose
 import takewright
 from takewright.arrays import length
 from takewright.body import rig
+from takewright.body.surface import surface
 from takewright.demo.performance import perform
 from takewright.solving.calibration import pipeline
 from takewright.solving.calibration.body_prior import BodyPrior
@@ -105,3 +106,12 @@ def test_a_take_is_not_refused_for_missing_its_own_calibration(rng):
     with pytest.raises(takewright.TakewrightError, match="not where they were"):
         takewright.solve(take, prepared.actor)
     assert np.nanmean(solve_cast([prepared])[0].residuals) > 0.03
+
+
+def test_markers_on_wands_do_not_move_the_joints(pose):
+    is_on_wand = np.array([marker.tolerance > 0.03 and marker.place[2] < 0.9 for marker in VICON.markers])
+    wands = 0.08 * is_on_wand[:, None] * surface().normals[PRIOR.vertices]
+    models = PRIOR.model, replace(PRIOR.model, rest_markers=(PRIOR.model.rest_markers + wands).astype(np.float32))
+    flat, raised = (takewright.solve(tracks(model.markers(pose), rate=8)) for model in models)
+    error = length(raised.joints - flat.joints)[:, rig.bones("UpLeg", "Leg", "Foot")].mean()
+    assert error < 0.0008

@@ -87,12 +87,12 @@ class CalibrationSettings:
 
     # The body prior, in standard deviations unless said otherwise.
     size: float = 0.15  # as a share
-    independent: float = 0.0015  # of every coordinate
     stand_off: float = 0.016  # the usual height of a marker's centre above the skin
     finger_stand_off: float = 0.006
     hip_inset: float = 0.015  # by which the template's hip joints lie wider than a skeleton's
     along_skin: float = 0.7  # as a share of the marker's tolerance
-    off_skin: float = 0.5  # as a share of that
+    off_skin: float = 0.5  # as a share of that,
+    wand_tolerance: float = 0.03  # unless its tolerance is larger: it is then mid-limb, and may be on a wand
     bone: float = 0.003  # of a joint with all that hangs from it,
     along_long_bone: float = 0.004  # and more along an arm's or a leg's bone
     pivot: float = 0.002  # of a joint by itself, under the skin

@@ -12,7 +12,7 @@ from takewright.body.layout import Marker
 from takewright.body.nomenclature.reading import read_names
 from takewright.body.surface import surface
 from takewright.solving.marker_model import MarkerModel
-from takewright.solving.settings import CALIBRATION
+from takewright.solving.settings import CALIBRATION, SOLVE
 
 _LONG_BONES = rig.bones("Arm", "ForeArm", "UpLeg", "Leg")
 # Metres past its joint up to which a marker belongs to the bone above.
@@ -106,7 +106,8 @@ def _build_covariance(
     computed = np.flatnonzero(centres >= 0)
     factors[:, bone_count + computed] = factors[:, centres[computed]]  # each goes where its joint goes
     factors = factors.reshape(len(factors), -1).astype(float)
-    covariance = factors.T @ factors + CALIBRATION.independent**2 * np.eye(factors.shape[1])
+    # No coordinate is known more exactly than a marker is measured.
+    covariance = factors.T @ factors + SOLVE.marker_noise**2 * np.eye(factors.shape[1])
     for index, marker in enumerate(markers):
         block = slice(3 * (bone_count + index), 3 * (bone_count + index + 1))
         covariance[block, block] += _vary_placement(marker, body.normals[vertices[index]], centres[index])
@@ -120,7 +121,8 @@ def _vary_placement(marker: Marker, normal: Array, centre: int) -> Array:
         error = CALIBRATION.centre_error if is_in_limb else CALIBRATION.trunk_centre_error
         return error**2 * np.eye(3)
     along = CALIBRATION.along_skin * marker.tolerance
-    outwards = along * CALIBRATION.off_skin
+    may_be_on_wand = marker.tolerance > CALIBRATION.wand_tolerance
+    outwards = along if may_be_on_wand else along * CALIBRATION.off_skin
     return along**2 * np.eye(3) + (outwards**2 - along**2) * np.outer(normal, normal)
 
 
