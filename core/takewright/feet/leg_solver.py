@@ -267,7 +267,7 @@ class _Window:
         free = self.free
         for _ in range(iterations):
             # Two fixed frames on each side give the corrections their starting value and speed.
-            is_needed = dilated(free.any(1), 2)
+            is_needed = dilated(free.max(1), 2)
             if not is_needed.any():
                 break
             rows = slice(None) if is_needed.all() else np.flatnonzero(is_needed)

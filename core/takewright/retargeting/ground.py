@@ -52,10 +52,8 @@ class HeightGoals:
 
         soles = pair.soles[..., 2].reshape(-1, 2, 2).min(2)
         is_locked = np.array(pair.pairing.foot_strengths) > 0
-        # A locked foot may stay under the floor, if it is near its own ground.
-        lowest = pair.ground.reshape(-1, 2, 2).min(2) - pair.model.body.size * LOCK.floor_lift
-        allowed_depth = is_locked * np.maximum(floor - np.maximum(soles, lowest), 0)
-        clearances[:, _ANKLES] = pair.model.points[:, _ANKLES, 2] - soles - allowed_depth
+        # A foot that was locked is on its own ground, which may be lower than the floor.
+        clearances[:, _ANKLES] = pair.model.points[:, _ANKLES, 2] - np.where(is_locked, np.maximum(soles, floor), soles)
         sole_heights = (soles - floor) / pair.model.body.size
         low = np.maximum(closeness(sole_heights, (GOALS.floor_margin, GOALS.near_floor[0])), _weigh_stances(pair))
         precisions[:, _ANKLES] = (low / np.where(is_locked, LOCK.planted, GOALS.touch)) ** 2

@@ -95,13 +95,12 @@ class Pairing:
         hips_above_floor = _find_hips(motion, self.source.body) - (floor + self.hovers.min()) * UP
         root = floor * UP + scale * hips_above_floor - _find_hips(legs, soles.body)
         if any(self.foot_strengths):
-            footing = self.footing.scaled(floor, scale)
+            footing = self._find_footing().scaled(floor, scale)
             legs = replace(legs, root=root)
             root, rotations[:, leg_bones] = follow_footing(legs, soles, footing, self.foot_strengths, settled)
         return Motion(self.target.body.skeleton, root, rotations, motion.rate, actor=motion.actor), driven
 
-    @cached_property
-    def footing(self) -> Footing:
+    def _find_footing(self) -> Footing:
         """The actor's. Their higher foot is brought down only a little, or a straight knee would have to bend."""
         footing = Footing.from_contacts(self.contacts, self.contacts.points, self.source.body.size, self.motion.rate)
         floating = np.maximum(self.hovers - self.hovers.min() - LOCK.floor_lift, 0).repeat(2)
@@ -125,7 +124,6 @@ class SampledPairing:
     present: Array  # (L,) the landmarks that both have
     contacts: Contacts  # the actor's
     soles: Array  # (frames, 4, 3) the character's
-    ground: Array  # (frames, 4) the height below which those should not go
     rate: float
     first: int  # the number of its first point among all those of the take
 
@@ -142,7 +140,6 @@ class SampledPairing:
         sampled = Motion(copy.skeleton, copy.root[keys], copy.rotations[keys], rate)
         model = BodyModel(Motion(body.skeleton, sampled.root, sampled.rotations[:, bones], rate), body)
         marks = Landmarks.from_body(pairing.source.body)
-        floor = pairing.contacts.floor
         return cls(
             pairing=pairing,
             model=model,
@@ -152,7 +149,6 @@ class SampledPairing:
             present=marks.present & model.marks.present,
             contacts=pairing.contacts.at(keys),
             soles=pairing.find_sole_points(sampled),
-            ground=floor + pairing.scale * (pairing.footing.ground[keys] - floor),
             rate=rate,
             first=index * len(landmarks.NAMES),
         )
