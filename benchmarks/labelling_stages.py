@@ -15,13 +15,11 @@ import takewright
 from takewright.arrays import Array, take_rows
 from takewright.demo.take import DemoTake
 from takewright.labelling.assignment.fitting import TrackletFit
-from takewright.labelling.assignment.sinkhorn import sinkhorn
-from takewright.labelling.assignment.voting import tally
+from takewright.labelling.assignment.voting import sinkhorn, tally
 from takewright.labelling.perception.alignment import align
-from takewright.labelling.perception.anchors import signatures_of
-from takewright.labelling.perception.evidence import infer_places
-from takewright.labelling.perception.hands import with_hands
-from takewright.labelling.perception.keyframes import choose_keyframes
+from takewright.labelling.perception.anchors import predict_signatures
+from takewright.labelling.perception.evidence import infer_at_frames, with_hands
+from takewright.labelling.perception.views import choose_keyframes
 from takewright.labelling.tracking.linking import link_frames
 from takewright.labelling.tracking.points import Points
 from takewright.labelling.tracking.tracklets import Tracklets
@@ -44,11 +42,11 @@ def stages(made: DemoTake) -> Iterator[tuple[str, tuple[float, float]]]:
     points, layout = Points.from_cloud(made.cloud), made.layout
     tracklets, truth = Tracklets.from_links(points, link_frames(points)), take_rows(made.truth, points.columns, -1)
     frames = choose_keyframes(tracklets)
-    expected = signatures_of(layout.places, np.array([marker.tolerance for marker in layout.markers]))
+    expected = predict_signatures(layout.places, np.array([marker.tolerance for marker in layout.markers]))
 
     def frame_scores(fit: TrackletFit) -> Array:
         scores = np.full((len(frames), points.seen.shape[1], len(expected)), -np.inf)
-        scores[np.searchsorted(frames, fit.evidence.frames), fit.evidence.indices] = fit.point_scores(expected)
+        scores[np.searchsorted(frames, fit.evidence.frames), fit.evidence.indices] = fit.score_points(expected)
         return scores
 
     def best(scores: Array, least: float) -> tuple[float, float]:
@@ -57,9 +55,9 @@ def stages(made: DemoTake) -> Iterator[tuple[str, tuple[float, float]]]:
     with patch("takewright.labelling.perception.evidence.align", only_centred):
         yield (
             "Network, heading left in",
-            best(frame_scores(TrackletFit(tracklets, infer_places(points.xyz, frames, points.seen[frames]))), 0),
+            best(frame_scores(TrackletFit(tracklets, infer_at_frames(points.xyz, frames))), 0),
         )
-    evidence = infer_places(points.xyz, frames, points.seen[frames])
+    evidence = infer_at_frames(points.xyz, frames)
     yield "With alignment", best(frame_scores(TrackletFit(tracklets, evidence)), 0)
     fit = TrackletFit(tracklets, with_hands(evidence, points.xyz))
     yield "With the hands segmented", best(frame_scores(fit), 0)
@@ -69,8 +67,8 @@ def stages(made: DemoTake) -> Iterator[tuple[str, tuple[float, float]]]:
         flat = chances.reshape(-1, len(expected))
         labels, _ = tally(tracklets, tracklets.ids[frames].ravel(), flat, q, np.ones((len(tracklets), len(expected))))
         yield f"With tracklets, q = {q}", scored(np.r_[labels, -1][tracklets.ids], truth)
-    yield "With tracklets joined", scored(np.r_[fit.first_guess(expected).votes.labels, -1][tracklets.ids], truth)
-    with patch("takewright.labelling.assignment.second_opinion.SkeletonCheck.from_slots", return_value=None):
+    yield "With tracklets joined", scored(np.r_[fit.guess(expected).votes.labels, -1][tracklets.ids], truth)
+    with patch("takewright.labelling.assignment.predictions.SkeletonCheck.calibrate", return_value=None):
         yield "With the actor's distances", made.score(takewright.label(made.cloud, layout))
     yield "With the skeleton and the regression", made.score(takewright.label(made.cloud, layout))
 

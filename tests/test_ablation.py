@@ -7,7 +7,7 @@ import pytest
 from ablation.switching import Rule, measure_effects
 
 from takewright import arrays
-from takewright.labelling.tracking.settings import TRACKING
+from takewright.labelling.settings import TRACKING
 
 PARTS = [importlib.import_module(f"ablation.{part.name}") for part in pkgutil.iter_modules(ablation.__path__)]
 RULES = [rule for part in PARTS for rule in getattr(part, "RULES", ())]
@@ -21,14 +21,14 @@ def test_a_declared_rule_points_at_something_that_exists(rule):
 
 
 def test_a_rule_that_points_at_nothing_is_refused():
-    rule = Rule("gone", {"takewright.labelling.tracking.settings.TRACKING.no_such_field": 0})
+    rule = Rule("gone", {"takewright.labelling.settings.TRACKING.no_such_field": 0})
     with pytest.raises(AttributeError), rule.switched_off():
         pass
 
 
 def test_a_setting_is_put_back():
     usual = TRACKING.longest_gap
-    with Rule("gaps", {"takewright.labelling.tracking.settings.TRACKING.longest_gap": 0}).switched_off():
+    with Rule("gaps", {"takewright.labelling.settings.TRACKING.longest_gap": 0}).switched_off():
         assert TRACKING.longest_gap == 0
     assert TRACKING.longest_gap == usual
 

@@ -5,8 +5,7 @@ from scipy.optimize import linear_sum_assignment
 
 from takewright import MarkerCloud
 from takewright.arrays import length
-from takewright.labelling.assignment.sinkhorn import sinkhorn
-from takewright.labelling.assignment.voting import label_table, tally, vote
+from takewright.labelling.assignment.voting import sinkhorn, tabulate_labels, tally, vote
 from takewright.labelling.perception.alignment import align
 from takewright.labelling.tracking.linking import link_frames
 from takewright.labelling.tracking.points import Points
@@ -77,7 +76,7 @@ def test_two_long_tracklets_that_overlap_briefly_share_a_label_but_never_a_frame
     tracklets = still_points((0, 100), (98, 200))
     labels = vote(tracklets, np.array([[12.0], [12]]), np.arange(0, 200, 10)).labels
     assert labels.tolist() == [0, 0]
-    assert np.flatnonzero(label_table(tracklets, labels, 1) < 0).tolist() == [98, 99]
+    assert np.flatnonzero(tabulate_labels(tracklets, labels, 1) < 0).tolist() == [98, 99]
 
 
 @pytest.mark.parametrize(("q", "winner"), [(0, 0), (2, 1)])

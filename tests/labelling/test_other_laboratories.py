@@ -139,7 +139,7 @@ def test_trusted_labels_are_not_mended_and_the_verdict_says_what_that_costs(mark
     motion = takewright.solve(take)
     verdict = takewright.assess(take, motion)
     assert verdict.grade != "good"
-    assert {"LFHD", "RTOE"} <= {reason.marker for reason in verdict.reasons}
+    assert {"LFHD", "RTOE"} <= {marker for reason in verdict.reasons for marker in reason.markers}
     assert {doubt.marker for doubt in takewright.doubtful_ranges(take, motions=[motion])[:2]} == {"LFHD", "RTOE"}
 
 
@@ -211,7 +211,7 @@ def test_a_learnt_cluster_keeps_its_order_on_another_person(pose, rng, shift, tu
 
 
 def test_active_markers_are_known_by_their_columns_after_a_gap(markers, rng):
-    from takewright.labelling.assignment.column_habits import column_scores
+    from takewright.labelling.assignment.fitting import score_columns
     from takewright.labelling.assignment.voting import Votes
     from takewright.labelling.tracking.linking import link_frames
     from takewright.labelling.tracking.points import Points
@@ -223,5 +223,5 @@ def test_active_markers_are_known_by_their_columns_after_a_gap(markers, rng):
         tracklets = Tracklets.from_links(points, link_frames(points))
         firsts = cloud.points[tracklets.starts, tracklets.first_columns]
         labels = np.nan_to_num(np.linalg.norm(markers[tracklets.starts] - firsts[:, None], axis=2), nan=9).argmin(1)
-        scores = column_scores(tracklets, Votes(labels, np.eye(41, dtype=np.float32)[labels], np.ones(len(labels))))
+        scores = score_columns(tracklets, Votes(labels, np.eye(41, dtype=np.float32)[labels], np.ones(len(labels))))
         assert (np.mean(scores.argmax(1) == labels) > 0.95) if is_kept else not np.any(scores)

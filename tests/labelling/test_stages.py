@@ -9,12 +9,11 @@ import takewright
 from takewright import MarkerCloud
 from takewright.demo.performance import perform
 from takewright.demo.take import wear
+from takewright.labelling.assignment.distances import find_rigid_pairs, score_plates
 from takewright.labelling.assignment.fitting import TrackletFit
-from takewright.labelling.assignment.plates import plate_scores, rigid_pairs
-from takewright.labelling.assignment.regression import regression_scores
-from takewright.labelling.assignment.skeleton_check import SkeletonCheck
-from takewright.labelling.perception.anchors import signatures_of
-from takewright.labelling.perception.keyframes import infer_at_keyframes
+from takewright.labelling.assignment.predictions import SkeletonCheck, score_by_regression
+from takewright.labelling.perception.anchors import predict_signatures
+from takewright.labelling.perception.evidence import infer_at_keyframes
 from takewright.labelling.tracking.linking import link_frames
 from takewright.labelling.tracking.points import Points
 from takewright.labelling.tracking.tracklets import Tracklets
@@ -31,12 +30,12 @@ def tracked(points):
 def test_the_markers_of_a_plate_are_told_apart_by_their_distances_alone(rng):
     plate = np.array([[0, 0, 0], [0.06, 0, 0], [0.01, 0.09, 0], [0.11, 0.13, 0]])
     moving = plate @ from_rotvec(np.outer(np.linspace(0, 1, 40), [0.3, 1, 0.2])) + rng.normal(0, 0.0002, (40, 4, 3))
-    pairs = rigid_pairs(moving, list(CMU.names[:4]))
+    pairs = find_rigid_pairs(moving, list(CMU.names[:4]))
     layout = replace(CMU, markers=CMU.markers[:4], rigid=tuple((*pair, metres) for pair, metres in pairs.items()))
     order, indifferent = [2, 0, 3, 1], np.zeros((4, 4), np.float32)
     assert len(pairs) == 6
-    assert plate_scores(tracked(moving[:, order]), layout, indifferent).argmax(1).tolist() == order
-    assert plate_scores(tracked(1.7 * moving), layout, indifferent).max() < 1  # another plate says next to nothing
+    assert score_plates(tracked(moving[:, order]), layout, indifferent).argmax(1).tolist() == order
+    assert score_plates(tracked(1.7 * moving), layout, indifferent).max() < 1  # another plate says next to nothing
 
 
 @pytest.mark.parametrize("check", ["skeleton", "regression"])
@@ -47,14 +46,19 @@ def test_a_prediction_tells_a_returning_marker_from_a_ghost_beside_its_place(rng
     points[110:125, 41], points[150:165, 42] = markers[110:125, marker], markers[150:165, marker] + [0, 0, 0.05]
     tracklets = tracked(points)
     fit = TrackletFit(tracklets, infer_at_keyframes(tracklets))
-    slots = fit.first_guess(signatures_of(CMU.places, np.full(41, 0.02)))
-    slots = fit.improved(fit.improved(slots))
-    doubtful = np.flatnonzero(tracklets.first_columns > 40)
-    slots.votes.shares[doubtful, marker], slots.votes.scores[doubtful] = 0.5, 0
+    candidates = fit.guess(predict_signatures(CMU.places, np.full(41, 0.02)))
+    candidates = fit.improve(fit.improve(candidates))
+    uncertain = np.flatnonzero(tracklets.first_columns > 40)
+    candidates.votes.shares[uncertain, marker], candidates.votes.scores[uncertain] = 0.5, 0
     certain = tracklets.first_columns <= 40
-    skeleton, labels = SkeletonCheck.from_slots(fit, slots, certain), np.where(certain, slots.votes.labels, marker)
-    scores = skeleton.scores(labels, doubtful) if check == "skeleton" else regression_scores(fit, slots, doubtful)
-    returning, ghost = scores[doubtful, marker]
+    skeleton, labels = (
+        SkeletonCheck.calibrate(fit, candidates, certain),
+        np.where(certain, candidates.votes.labels, marker),
+    )
+    scores = (
+        skeleton.score(labels, uncertain) if check == "skeleton" else score_by_regression(fit, candidates, uncertain)
+    )
+    returning, ghost = scores[uncertain, marker]
     assert returning > 3
     assert ghost < 0
-    assert (skeleton.residuals(labels, doubtful)[doubtful] > 0.02).tolist() == [False, True]
+    assert (skeleton.measure_residuals(labels, uncertain)[uncertain] > 0.02).tolist() == [False, True]

@@ -1,4 +1,4 @@
-"""Learns a layout from labelled takes: each marker's place, as the median over the takes."""
+"""Learns a layout from labelled takes: each marker's template position, as the median over the takes."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -8,12 +8,12 @@ import numpy as np
 from takewright.arrays import Array, length
 from takewright.body.layout import Layout
 from takewright.errors import TakewrightError
-from takewright.labelling.assignment.plates import rigid_pairs
-from takewright.labelling.named_places import bodies_among
-from takewright.labelling.naming.columns import named_columns, tracks_of
-from takewright.labelling.naming.settings import NAMING
+from takewright.labelling.as_named import find_named_bodies
+from takewright.labelling.assignment.distances import find_rigid_pairs
+from takewright.labelling.naming.columns import find_named_columns, sample_tracks
 from takewright.labelling.perception.anchors import marker_at
 from takewright.labelling.perception.views import LEAST_POINTS
+from takewright.labelling.settings import SHARED
 from takewright.runtime.threads import single_threaded_blas
 from takewright.takes import MarkerCloud
 
@@ -26,25 +26,26 @@ def learn_layout(clouds: Sequence[MarkerCloud], name: str = "learned") -> Layout
         clouds: Takes whose columns bear their markers' names. More takes give better tolerances.
         name: What the layout is called.
     """
-    found: dict[str, list[Array]] = defaultdict(list)
-    rigid: list[dict[tuple[str, str], float]] = []
+    positions: dict[str, list[Array]] = defaultdict(list)
+    plates: list[dict[tuple[str, str], float]] = []
     for cloud in clouds:
-        named = named_columns(cloud)
+        named = find_named_columns(cloud)
         if max(map(len, named.values()), default=0) < LEAST_POINTS:
             raise TakewrightError(
                 f"a layout is learned from labelled takes, with at least {LEAST_POINTS} named markers"
             )
-        for columns, worn in bodies_among(cloud, named).values():
-            for one in worn:
-                found[one.name].append(np.array(one.place))
-            rigid.append(rigid_pairs(tracks_of(cloud, columns), list(columns)))
+        for body in find_named_bodies(cloud, named):
+            for marker in body.markers:
+                positions[marker.name].append(np.array(marker.place))
+            plates.append(find_rigid_pairs(sample_tracks(cloud, body.columns), list(body.columns)))
+
     markers = []
-    for marker, measured in found.items():
+    for marker_name, measured in positions.items():
         middle = np.median(measured, axis=0)
-        markers.append(marker_at(marker, middle, np.median(length(np.array(measured) - middle)) / 2))
-    pairs = [
-        (*pair, round(metres, 4))
-        for pair, metres in (rigid[0] if rigid else {}).items()
-        if all(abs(other.get(pair, metres) - metres) < NAMING.plate_agreement for other in rigid)
-    ]
-    return Layout(name, tuple(markers), tuple(pairs))
+        scatter = np.median(length(np.array(measured) - middle)) / 2
+        markers.append(marker_at(marker_name, middle, scatter))
+    rigid = []
+    for pair, metres in plates[0].items() if plates else ():
+        if all(abs(other.get(pair, metres) - metres) < SHARED.usual_error for other in plates):
+            rigid.append((*pair, round(metres, 4)))
+    return Layout(name, tuple(markers), tuple(rigid))

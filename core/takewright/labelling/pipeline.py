@@ -1,4 +1,4 @@
-"""Labels a whole take."""
+"""Labels a whole take: links its points into tracklets, finds the actors, and labels each of them."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,27 +7,24 @@ from pathlib import Path
 import numpy as np
 
 from takewright.arrays import Array, take_rows
-from takewright.body.layout import Layout, load_layout
+from takewright.body.layout import Layout, Marker, load_layout
 from takewright.errors import NoBodyError, TakewrightError
 from takewright.findings import Finding
-from takewright.labelling.assignment.voting import label_table
-from takewright.labelling.named_places import take_as_named
-from takewright.labelling.naming.centres import centre_places
-from takewright.labelling.naming.columns import Columns, flat, named_columns, tracks_of
-from takewright.labelling.naming.hints import (
-    Pin,
-    Pinned,
-    cut_where_changed,
-    pin_table,
-    pinned_tracklets,
-    with_pins,
+from takewright.labelling.actors.appearances import find_appearances
+from takewright.labelling.actors.sharing import CastLabeller, LabelledActor
+from takewright.labelling.as_named import label_as_named
+from takewright.labelling.assignment.voting import tabulate_labels
+from takewright.labelling.naming.centres import locate_centres
+from takewright.labelling.naming.columns import (
+    NamedColumns,
+    account_for_names,
+    find_named_columns,
+    list_columns,
+    sample_tracks,
 )
-from takewright.labelling.naming.mends import with_names_accounted_for
-from takewright.labelling.orientation.reflections import mirror_height
-from takewright.labelling.perception.evidence import MOST_POINTS
-from takewright.labelling.perception.keyframes import infer_at_keyframes
-from takewright.labelling.segmentation.appearances import find_appearances
-from takewright.labelling.subjects import Subject, SubjectLabeller
+from takewright.labelling.naming.hints import Pin, find_pinned_tracklets, tabulate_pins, with_pins
+from takewright.labelling.orientation.sampling import find_mirror_height
+from takewright.labelling.perception.evidence import MOST_POINTS, infer_at_keyframes
 from takewright.labelling.tracking.falls import find_falls
 from takewright.labelling.tracking.linking import link_frames
 from takewright.labelling.tracking.points import Points
@@ -55,86 +52,110 @@ def label(
         layout: The marker set: a built-in one's name, a file or a `Layout`. By default it is worked out.
         actors: How many people there are. By default they are counted.
         pins: Labels that the user has decided.
-        trust_labels: Take the cloud's names exactly as they are: mend nothing, and label no further point.
+        trust_labels: Take the cloud's names exactly as they are: relabel nothing, and label no further point.
         recognise: Whether a built-in layout may be recognised. If not, unnamed markers are named by body part.
         progress: Called with a stage's name and the share that is done. Raise from it to cancel.
     """
     chosen = layout if layout is None or isinstance(layout, Layout) else load_layout(layout)
     if actors is not None and actors < 1:
         raise TakewrightError(f"the number of actors must be at least 1, not {actors}")
-    if (most := cloud.seen.sum(1).max(initial=0)) > MOST_POINTS:
-        raise TakewrightError(f"a frame holds {most} points, and the limit is {MOST_POINTS}")
-    if not most:
+    most_points = cloud.seen.sum(1).max(initial=0)
+    if most_points > MOST_POINTS:
+        raise TakewrightError(f"a frame holds {most_points} points, and the limit is {MOST_POINTS}")
+    if not most_points:
         raise NoBodyError("it has no points")
-    pinned, named = pin_table(cloud, pins), named_columns(cloud)
+    pin_table = tabulate_pins(cloud, pins)
+    named = find_named_columns(cloud)
+
     progress("Tracking points", 0)
-    if trust_labels or (not chosen and any(centre_places(list(one), tracks_of(cloud, one)) for one in named.values())):
-        take = with_pins(take_as_named(cloud, named), pins)
+    if trust_labels or (not chosen and _has_joint_centres(cloud, named)):
+        take = label_as_named(cloud, named)
     else:
-        tracklets, in_pins, falls = _tracked(cloud, named, pins, pinned)
+        uncut, last_worn = _track(cloud, is_pinned=pin_table >= 0)
+        tracklets = _cut_between_names(uncut, cloud, named) if named else uncut
+        tracklets = tracklets.cut_where_changed(pin_table) if pins else tracklets
+        pinned = find_pinned_tracklets(pins, pin_table, tracklets, uncut)
+
         progress("Finding the body", 0.15)
         evidence = infer_at_keyframes(tracklets, part_of(progress, 0.15, 0.6))
+
         progress("Fitting to the actor", 0.6)
-        if not (appearances := find_appearances(tracklets, evidence, bool(named))):
+        appearances = find_appearances(tracklets, evidence, is_named=bool(named))
+        if not appearances:
             raise NoBodyError
-        labeller = SubjectLabeller(cloud, chosen, recognise, tracklets, evidence, named, in_pins)
-        subjects = labeller.label(appearances, actors)
-        take = _assemble(cloud, tracklets, subjects)
-        fallen = _fallen(take, falls)
-        take = replace(take, findings=take.findings + fallen)
-        take = with_pins(with_names_accounted_for(take, {one.name: one.columns for one in subjects}, fallen), pins)
+        cast = CastLabeller(cloud, chosen, recognise, tracklets, evidence, named, pinned).label(appearances, actors)
+        take = _assemble(cloud, tracklets, cast)
+        falls = _report_falls(take, last_worn)
+        take = replace(take, findings=take.findings + falls)
+        take = account_for_names(take, {member.actor.name: member.actor.columns for member in cast}, falls)
+    take = with_pins(take, pins)
     progress("Fitting to the actor", 1)
     return take
 
 
-def _tracked(
-    cloud: MarkerCloud, named: dict[str, Columns], pins: Sequence[Pin], pinned: Array
-) -> tuple[Tracklets, list[Pinned], list[tuple[int, int]]]:
-    """The tracklets without reflections and fallen markers, the pins on them, and where those were last worn."""
-    points = Points.from_cloud(cloud, (cloud.points[..., 2] > mirror_height(cloud.points)) | (pinned >= 0))
+def _has_joint_centres(cloud: MarkerCloud, named: dict[str, NamedColumns]) -> bool:
+    return any(locate_centres(list(columns), sample_tracks(cloud, columns)) for columns in named.values())
+
+
+def _track(cloud: MarkerCloud, is_pinned: Array) -> tuple[Tracklets, list[tuple[int, int]]]:
+    """The tracklets without reflections and fallen markers, and the frame and column where each was last worn."""
+    is_real = cloud.points[..., 2] > find_mirror_height(cloud.points)
+    points = Points.from_cloud(cloud, is_real | is_pinned)
     tracklets = Tracklets.from_links(points, link_frames(points))
-    falls, fallen = [], np.zeros(tracklets.ids.shape, bool)
+    has_fallen = np.zeros(tracklets.ids.shape, bool)
+    last_worn = []
     for fall in find_falls(tracklets):
-        fallen[fall.frame :] |= tracklets.ids[fall.frame :] == fall.tracklet
-        falls.append(
-            (fall.frame - 1, int(points.columns[fall.frame - 1, tracklets.ids[fall.frame - 1] == fall.tracklet][0]))
-        )
-    if falls:
-        tracklets = tracklets.without(fallen & (take_rows(pinned, points.columns, -1) < 0))
-    whole = tracklets
-    if named:
-        columns = np.arange(cloud.points.shape[1])
-        identities = np.where(np.isin(columns, [column for one in named.values() for column in flat(one)]), columns, -1)
-        tracklets = cut_where_changed(tracklets, np.broadcast_to(identities.astype(np.int16), pinned.shape))
-    tracklets = cut_where_changed(tracklets, pinned) if pins else tracklets
-    return tracklets, pinned_tracklets(pins, pinned, tracklets, whole), falls
+        has_fallen[fall.frame :] |= tracklets.ids[fall.frame :] == fall.tracklet
+        frame = fall.frame - 1
+        columns = points.columns[frame, tracklets.ids[frame] == fall.tracklet]
+        last_worn.append((frame, int(columns[0])))
+    if last_worn:
+        tracklets = tracklets.without(has_fallen & ~take_rows(is_pinned, points.columns, False))
+    return tracklets, last_worn
 
 
-def _fallen(take: LabelledTake, falls: list[tuple[int, int]]) -> tuple[Finding, ...]:
-    """`falls` holds frames and columns of the cloud."""
-    worn = [(frame, take.names[at]) for frame, column in falls for at in np.flatnonzero(take.columns[frame] == column)]
-    return tuple(
-        Finding("fallen", "check", f"{name} fell off", frame + 1, len(take.columns), (name,)) for frame, name in worn
-    )
+def _cut_between_names(tracklets: Tracklets, cloud: MarkerCloud, named: dict[str, NamedColumns]) -> Tracklets:
+    """Ends a tracklet wherever it enters or leaves a named column."""
+    identities = np.full(cloud.points.shape[1], -1, np.int16)
+    for columns in map(list_columns, named.values()):
+        identities[columns] = columns
+    return tracklets.cut_where_changed(np.broadcast_to(identities, cloud.seen.shape))
 
 
-def _assemble(cloud: MarkerCloud, tracklets: Tracklets, subjects: list[Subject]) -> LabelledTake:
+def _report_falls(take: LabelledTake, last_worn: list[tuple[int, int]]) -> tuple[Finding, ...]:
+    findings = []
+    for frame, column in last_worn:
+        for marker in np.flatnonzero(take.columns[frame] == column):
+            name = take.names[marker]
+            findings.append(Finding("fallen", "check", f"{name} fell off", frame + 1, len(take.columns), (name,)))
+    return tuple(findings)
+
+
+def _assemble(cloud: MarkerCloud, tracklets: Tracklets, cast: list[LabelledActor]) -> LabelledTake:
     """A tracklet that two actors want goes to the one that it fits better."""
-    count, offset = len(tracklets), 0
-    labels, confidence, best = np.full(count, -1), np.zeros(count, np.float32), np.full(count, -np.inf)
-    for subject in subjects:
-        result, ids = subject.result, np.flatnonzero(subject.offered)
-        won = (result.labels >= 0) & (result.scores > best[ids])
-        labels[ids[won]], best[ids[won]] = result.labels[won] + offset, result.scores[won]
-        confidence[ids[won]] = result.confidence[won]
-        offset += len(result.markers)
-    table = label_table(tracklets, labels, offset)
+    labels = np.full(len(tracklets), -1)
+    confidence = np.zeros(len(tracklets), np.float32)
+    best_scores = np.full(len(tracklets), -np.inf)
+    markers: list[Marker] = []
+    owners: list[str] = []
+    findings: list[Finding] = []
+    for member in cast:
+        result = member.result
+        ids = np.flatnonzero(member.offered)
+        is_won = (result.labels >= 0) & (result.scores > best_scores[ids])
+        labels[ids[is_won]] = result.labels[is_won] + len(markers)
+        confidence[ids[is_won]] = result.confidence[is_won]
+        best_scores[ids[is_won]] = result.scores[is_won]
+        markers += result.markers
+        owners += [member.actor.name] * len(result.markers)
+        findings += result.findings
+    table = tabulate_labels(tracklets, labels, len(markers))
     return LabelledTake(
         cloud,
-        subjects[0].result.layout,
-        tuple(marker for subject in subjects for marker in subject.result.markers),
-        tuple(subject.name for subject in subjects for _ in subject.result.markers),
-        take_rows(tracklets.points.columns, table, -1),
-        take_rows(confidence[tracklets.ids], table, 0),
-        findings=tuple(one for subject in subjects for one in subject.result.findings),
+        cast[0].result.layout,
+        tuple(markers),
+        tuple(owners),
+        columns=take_rows(tracklets.points.columns, table, -1),
+        confidence=take_rows(confidence[tracklets.ids], table, 0),
+        findings=tuple(findings),
     )

@@ -1,1 +1,1 @@
-"""Assigns one subject's tracklets to the markers that they wear."""
+"""Assigns each tracklet to one of an actor's candidate markers."""

@@ -1,87 +1,128 @@
-"""The distances that one actor's markers keep from each other, and how well a point fits them."""
+"""Scores points by the distances that an actor's markers keep from each other, and by those on rigid plates."""
 
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 
-from takewright.arrays import Array, length, spread_evenly, squared_distances
-from takewright.labelling.assignment.settings import ASSIGNMENT
+from takewright.arrays import Array, length, take_rows
+from takewright.body.layout import Layout
+from takewright.labelling.settings import ASSIGNMENT, SHARED
 from takewright.labelling.tracking.points import frames_per_batch
-from takewright.runtime.threads import by_pieces, in_parallel, spans
+from takewright.labelling.tracking.tracklets import Tracklets, averaging_matrix
+from takewright.markers.rigidity import Rigidity
+from takewright.markers.settings import RIGIDITY
+from takewright.runtime.threads import in_parallel, spans
 
-UNKNOWN = 1.0  # the scale of a pair that was hardly ever seen together
-
-
-@dataclass(frozen=True)
-class Distances:
-    median: Array  # (labels, labels)
-    scale: Array  # a robust standard deviation
-    neighbours: Array  # (labels, few) those that hold each label most tightly, tightest first
-
-    @classmethod
-    def learn(
-        cls, markers: Array, places: Array, clean: bool = True, floor: float = ASSIGNMENT.min_scale
-    ) -> "Distances":
-        """From labelled positions (frames, labels, 3), of which some may be wrong, and the labels' places.
-
-        Unless they are nearly `clean`, rare distances are taken for mistakes rather than for rare poses.
-        """
-        markers = markers[
-            spread_evenly(len(markers), frames_per_batch(ASSIGNMENT.learning_frames, len(places) // 2 + 1))
-        ]
-        apart = np.ascontiguousarray(np.sqrt(squared_distances(markers, markers)).transpose(1, 2, 0))
-        counts = np.isfinite(apart).sum(-1)
-        median = _quantile(np.sort(apart), counts, 0.5)
-        errors = np.sort(np.abs(apart - median[..., None]))
-        # Two estimates of a normal's deviation, from its 50% and 90% points.
-        middle, most = _quantile(errors, counts, 0.5) / 0.67, _quantile(errors, counts, 0.9) / 1.64
-        least = floor + ASSIGNMENT.scale_per_separation * length(places[:, None] - places)
-        scale = np.hypot(np.clip(most, middle, 4 * middle + 0.003 if clean else 1.2 * middle), least) * (
-            1 + 4 / np.maximum(counts, 1)
-        )
-        scale = np.where((counts < min(3, len(markers))) | np.eye(len(places), dtype=bool), UNKNOWN, scale).astype(
-            np.float32
-        )
-        median = np.nan_to_num(median)
-        return cls(
-            median,
-            scale,
-            np.argsort(scale * (1 + median / ASSIGNMENT.neighbour_reach), axis=1)[:, : ASSIGNMENT.neighbours],
-        )
-
-    def scores(self, points: Array, speeds: Array, frames: Array, markers: Array) -> Array:
-        """Log odds (points, labels) that each point is each label, given the other `markers` in its frame."""
-        median, scale = (
-            np.take_along_axis(table, self.neighbours, 1).T[..., None] for table in (self.median, self.scale)
-        )
-        information, precision = np.log(np.maximum(ASSIGNMENT.vague_scale / scale, 1)), 1 / scale
-
-        def score(span: slice) -> Array:
-            apart = length(markers[frames[span]] - points[span, None]).T
-            apart[apart < 1e-5] = np.nan  # the point itself, under the label that it has now
-            slack = 1 + speeds[span] / ASSIGNMENT.wobble_speed
-            residuals = (apart[self.neighbours.T] - median) / scale
-            there = np.isfinite(residuals)
-            costs = (
-                np.fmin(2.5 * np.log1p(residuals * residuals / (4 * slack * slack)), ASSIGNMENT.max_distance_cost) - 0.4
-            )
-            weights, count = there * precision, there.sum(0, dtype=np.float32)
-            mean = (weights * (ASSIGNMENT.distance_gain * information - costs)).sum(0) / (
-                weights.sum(0) + 1e-9
-            ) - 0.5 * np.log(slack)
-            return (mean * np.minimum(count, ASSIGNMENT.max_neighbours_counted)).T
-
-        return np.concatenate(list(in_parallel(score, spans(len(points), 256))))
-
-    def dissimilarity(self) -> Array:
-        """(labels, labels): by how much two labels differ in their distances to those that hold them both."""
-
-        def rows(span: slice) -> list[Array]:
-            weights = (self.scale[span, None] ** 2 + self.scale**2 + ASSIGNMENT.twin_difference**2) ** -2
-            return [np.sqrt((weights * (self.median[span, None] - self.median) ** 2).sum(-1) / weights.sum(-1))]
-
-        return by_pieces(rows, len(self.scale), 64)[0]
+_UNKNOWN = 1.0  # metres, the spread of a pair that was hardly ever seen together
 
 
-def _quantile(ordered: Array, counts: Array, share: float) -> Array:
-    return np.take_along_axis(ordered, (share * counts).astype(int)[..., None], -1)[..., 0]
+def learn_distances(
+    markers: Array, on_template: Array | None = None, is_clean: bool = True, least_spread: float = SHARED.least_error
+) -> Rigidity:
+    """The rigidity of labelled markers, with each `spread` widened to what a new point must be allowed. None is NaN.
+
+    Args:
+        markers: (frames, markers, 3), of which some may be wrongly labelled.
+        on_template: The markers' template positions, if pairs that are far apart there are to count as looser.
+        is_clean: Whether nearly all labels are right. If not, rare distances are mistakes rather than rare poses.
+        least_spread: In metres.
+    """
+    samples = frames_per_batch(SHARED.sample_frames, markers.shape[1] // 2 + 1)
+    measured = Rigidity.learn(markers, samples=samples)
+    widest = 4 * measured.spread + SHARED.usual_error if is_clean else 1.2 * measured.spread
+    spread = np.clip(measured.wide_spread, measured.spread, widest)
+    separation = 0 if on_template is None else length(on_template[:, None] - on_template)
+    spread = np.hypot(spread, least_spread + ASSIGNMENT.spread_per_separation * separation)
+    spread *= 1 + 4 / np.maximum(measured.counts, 1)  # a few samples understate it
+    is_known = measured.counts >= min(3, len(markers), samples)
+    spread = np.where(is_known, spread, _UNKNOWN).astype(np.float32)
+    return replace(measured, distance=np.nan_to_num(measured.distance), spread=spread)
+
+
+def rank_neighbours(rigidity: Rigidity) -> Array:
+    """(markers, a few): those whose distances say most about each marker, the best first."""
+    looseness = rigidity.spread * (1 + rigidity.distance / ASSIGNMENT.neighbour_reach)
+    return np.argsort(looseness, axis=1)[:, : ASSIGNMENT.neighbours]
+
+
+def score_distances(rigidity: Rigidity, points: Array, speeds: Array, frames: Array, markers: Array) -> Array:
+    """Log odds (points, markers) that each point is each marker, given the other markers in its frame.
+
+    Args:
+        rigidity: From `learn_distances`.
+        points: (points, 3)
+        speeds: (points,) in metres a second.
+        frames: (points,) each one's row of `markers`.
+        markers: (frames, markers, 3) as they are labelled so far.
+    """
+    neighbours = rank_neighbours(rigidity)
+    usual = np.take_along_axis(rigidity.distance, neighbours, 1).T[..., None]  # (neighbours, markers, 1)
+    spread = np.take_along_axis(rigidity.spread, neighbours, 1).T[..., None]
+    information = ASSIGNMENT.overlap_weight * np.log(np.maximum(ASSIGNMENT.vague_spread / spread, 1))
+    precision = 1 / spread
+
+    def score(span: slice) -> Array:
+        apart = length(markers[frames[span]] - points[span, None]).T
+        apart[apart < 1e-5] = np.nan  # the point itself, under the label that it has so far
+        slack = 1 + speeds[span] / SHARED.fast
+        residuals = (apart[neighbours.T] - usual) / spread
+        costs = 2.5 * np.log1p(residuals * residuals / (4 * slack * slack))  # of Student's t with 4 degrees of freedom
+        costs = np.fmin(costs, ASSIGNMENT.max_distance_cost) - 0.4
+        is_seen = np.isfinite(residuals)
+        weights = is_seen * precision
+        mean = (weights * (information - costs)).sum(0) / (weights.sum(0) + 1e-9) - 0.5 * np.log(slack)
+        # A few distances fix a point, so more of them count for no more.
+        return (mean * np.minimum(is_seen.sum(0, dtype=np.float32), RIGIDITY.neighbours)).T
+
+    return np.concatenate(list(in_parallel(score, spans(len(points), 256))))
+
+
+def find_rigid_pairs(markers: Array, names: list[str]) -> dict[tuple[str, str], float]:
+    """The distances on plates among labelled markers (frames, markers, 3), in metres, a few for each marker."""
+    rigidity = learn_distances(markers - np.nanmean(markers, axis=(0, 1)), least_spread=0)
+    is_rigid = (2 * rigidity.spread < SHARED.usual_error) & (rigidity.distance < ASSIGNMENT.plate_width)
+    apart = np.where(is_rigid, rigidity.distance, np.inf)
+    furthest_partner = np.sort(apart, axis=1)[:, ASSIGNMENT.plate_partners - 1, None]
+    is_partner = is_rigid & (apart <= furthest_partner)
+    is_partner &= is_partner.T
+    on_triangle = is_partner & (is_partner @ is_partner)
+    pairs = np.argwhere(np.triu(on_triangle))
+    return {(names[one], names[other]): float(apart[one, other]) for one, other in pairs}
+
+
+def score_plates(tracklets: Tracklets, layout: Layout, network: Array) -> Array:
+    """Log odds (K, markers) from the layout's rigid pairs. Other plates earn nothing and cost nothing."""
+    if not layout.rigid:
+        return np.zeros_like(network)
+    distance = np.zeros((len(layout.markers),) * 2)
+    spread = np.full_like(distance, _UNKNOWN)
+    for one, other, metres in layout.rigid:
+        pair = [layout.names.index(one), layout.names.index(other)]
+        distance[pair, pair[::-1]] = metres
+        spread[pair, pair[::-1]] = SHARED.usual_error
+    plates = Rigidity(distance, spread, wide_spread=spread, counts=np.ones_like(distance))
+    scores = score_partners(tracklets, np.arange(len(tracklets)), plates, network, least=0)
+    chance_match = np.log(ASSIGNMENT.vague_spread / SHARED.usual_error)  # one distance may match by chance
+    return np.maximum(scores - chance_match, 0)
+
+
+def score_partners(tracklets: Tracklets, chosen: Array, rigidity: Rigidity, network: Array, least: float) -> Array:
+    """Log odds (chosen, markers): is there any likely point at the right distance for each of a marker's partners?
+
+    No point needs to be labelled yet. `network` (K, markers) says which are likely, and each partner scores `least`
+    at worst.
+    """
+    owners, frames = tracklets.sample(chosen, ASSIGNMENT.lasting_time)
+    apart = length(tracklets.points.xyz[frames] - tracklets.position(owners, frames)[:, None])
+    nearest = np.argsort(apart, axis=1)[:, 1:8]
+    apart = take_rows(apart, nearest)[..., None]
+    shortfall = network - network.max(1, keepdims=True)
+    plausibility = ASSIGNMENT.plate_network_weight * shortfall[take_rows(tracklets.ids[frames], nearest, -1)]
+    markers = np.arange(network.shape[1])
+    total = np.zeros((len(owners), len(markers)), np.float32)
+    for partners in rank_neighbours(rigidity).T[: ASSIGNMENT.plate_partners]:
+        usual = rigidity.distance[markers, partners].astype(np.float32)
+        spread = rigidity.spread[markers, partners].astype(np.float32)
+        scores = np.log(ASSIGNMENT.vague_spread / spread) - 0.5 * ((apart - usual) / spread) ** 2
+        total += np.fmax.reduce(scores + plausibility[..., partners], axis=1, initial=least)
+    return averaging_matrix(np.searchsorted(chosen, owners), len(chosen)) @ total

@@ -1,34 +1,38 @@
 """Labels one actor's tracklets: first by the network alone, then again and again against what it learns of the actor.
 
-The labels here are slots, one for each marker that the actor wears. Naming them comes afterwards.
+The labels here are candidate markers. Naming them comes afterwards. All scores are log odds against being a ghost.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TypeAlias
 
 import numpy as np
 from scipy import sparse
 
 from takewright.arrays import Array, length
+from takewright.body.layout import MOST_MARKERS
 from takewright.errors import NoBodyError
-from takewright.labelling.assignment.column_habits import column_scores
-from takewright.labelling.assignment.distances import Distances
-from takewright.labelling.assignment.plates import fingerprint_scores
-from takewright.labelling.assignment.settings import ASSIGNMENT
-from takewright.labelling.assignment.slots import Slots, with_spares, without_doubles
-from takewright.labelling.assignment.voting import labelled_positions, vote
-from takewright.labelling.perception.anchors import places_of, signatures_of
-from takewright.labelling.perception.evidence import Evidence
+from takewright.labelling.assignment.distances import learn_distances, score_distances, score_partners
+from takewright.labelling.assignment.voting import Candidates, Votes, gather_markers, vote
+from takewright.labelling.perception.anchors import locate_on_template, predict_signatures
+from takewright.labelling.perception.evidence import PointEvidence
 from takewright.labelling.perception.views import LEAST_POINTS
-from takewright.labelling.tracking.joining import joins
-from takewright.labelling.tracking.tracklets import Tracklets, averaging
+from takewright.labelling.settings import ASSIGNMENT, PERCEPTION, SHARED
+from takewright.labelling.tracking.tracklets import Tracklets, averaging_matrix, score_joins
+from takewright.markers.rigidity import Rigidity
+
+MOST_CANDIDATES = 2 * MOST_MARKERS  # which leaves room for as many points that are not worn
+Adjust: TypeAlias = Callable[[Array], Array]  # changes the scores (K, candidates) before a vote
 
 
 @dataclass(frozen=True)
 class TrackletFit:
+    """One actor's K tracklets with the network's evidence on them, and what every round needs of the two."""
+
     tracklets: Tracklets
-    evidence: Evidence
+    evidence: PointEvidence
 
     @cached_property
     def owners(self) -> Array:
@@ -36,173 +40,192 @@ class TrackletFit:
         return self.tracklets.ids[self.evidence.frames, self.evidence.indices]
 
     @cached_property
-    def pooling(self) -> sparse.csr_array:
-        return averaging(self.owners, len(self.tracklets))
-
-    @cached_property
     def posteriors(self) -> sparse.csr_array:
         """(K, anchors): each tracklet's mean posterior."""
-        return self.pooling @ self.evidence.posteriors
-
-    @cached_property
-    def joins(self) -> sparse.csr_array:
-        return joins(self.tracklets, self.posteriors)
+        return self._by_tracklet @ self.evidence.posteriors
 
     @cached_property
     def keyframes(self) -> Array:
         return np.unique(self.evidence.frames)
 
     @cached_property
-    def voting_frames(self) -> Array:
-        return self.tracklets.meeting_frames(np.arange(len(self.tracklets)), self.keyframes[::3])
+    def _by_tracklet(self) -> sparse.csr_array:
+        return averaging_matrix(self.owners, len(self.tracklets))
 
     @cached_property
-    def straying(self) -> Array:
-        """(K,) the share of its keyframes in which a tracklet was too far from the body to be looked at."""
-        spanned = np.searchsorted(self.keyframes, self.tracklets.stops) - np.searchsorted(
-            self.keyframes, self.tracklets.starts
-        )
-        return (spanned - np.bincount(self.owners, minlength=len(spanned))) / np.maximum(spanned, 1)
+    def _joins(self) -> sparse.csr_array:
+        return score_joins(self.tracklets, self.posteriors)
 
     @cached_property
-    def samples(self) -> tuple[Array, Array]:
-        return self.tracklets.samples(np.arange(len(self.tracklets)), ASSIGNMENT.sample_spacing)
+    def _voting_frames(self) -> Array:
+        return self.tracklets.cover(np.arange(len(self.tracklets)), self.keyframes[::3])
 
     @cached_property
-    def judged_frames(self) -> Array:
-        """The only frames in which a round needs the labelled markers."""
-        return np.unique(np.r_[self.keyframes, self.samples[1], self.tracklets.middles])
-
-    def _rows(self, frames: Array) -> Array:
-        return np.searchsorted(self.judged_frames, frames)
+    def _samples(self) -> tuple[Array, Array]:
+        return self.tracklets.sample(np.arange(len(self.tracklets)), ASSIGNMENT.sample_spacing)
 
     @cached_property
-    def speeds(self) -> Array:
-        """Of the samples, in metres a second."""
-        tracklets, (owners, frames) = self.tracklets, self.samples
-        before, after = (
-            np.maximum(frames - 2, tracklets.starts[owners]),
-            np.minimum(frames + 2, tracklets.stops[owners] - 1),
-        )
+    def _sample_speeds(self) -> Array:
+        """In metres a second. A lone point may be moving fast."""
+        tracklets = self.tracklets
+        owners, frames = self._samples
+        before = np.maximum(frames - 2, tracklets.starts[owners])
+        after = np.minimum(frames + 2, tracklets.stops[owners] - 1)
         moved = length(tracklets.position(owners, after) - tracklets.position(owners, before))
-        return np.where(after > before, moved * tracklets.points.rate / np.maximum(after - before, 1), 2).astype(
-            np.float32
-        )
+        speeds = moved * tracklets.points.rate / np.maximum(after - before, 1)
+        return np.where(after > before, speeds, 2).astype(np.float32)
 
     @cached_property
-    def seconds(self) -> Array:
-        return self.tracklets.lengths / self.tracklets.points.rate
+    def _judged_frames(self) -> Array:
+        """The only frames in which a round needs the labelled markers."""
+        return np.unique(np.r_[self.keyframes, self._samples[1], self.tracklets.middles])
+
+    def _find_rows(self, frames: Array) -> Array:
+        return np.searchsorted(self._judged_frames, frames)
 
     @cached_property
-    def weights(self) -> Array:
+    def _weights(self) -> Array:
         """(K, 1): a long tracklet is surer than one frame, though far less so than independent frames would be."""
-        return 1 + ASSIGNMENT.length_gain * np.log1p(self.seconds[:, None] / ASSIGNMENT.length_unit)
+        return 1 + ASSIGNMENT.length_gain * np.log1p(self.tracklets.seconds[:, None] / ASSIGNMENT.length_unit)
 
-    def point_scores(self, signatures: Array) -> Array:
-        """Log odds (rows of evidence, slots) from the network."""
-        likelihood = self.evidence.posteriors @ (signatures / (signatures.sum(0) + 0.02) ** 0.5).T
+    def score_points(self, signatures: Array) -> Array:
+        """The network's scores (rows of evidence, candidates)."""
+        sharing = (signatures.sum(0) + 0.02) ** 0.5  # an anchor that many candidates expect says less about each
+        as_marker = self.evidence.posteriors @ (signatures / sharing).T + ASSIGNMENT.likelihood_floor
         as_ghost = ASSIGNMENT.ghost_density * (1.05 - self.evidence.on_body)
-        return np.log((likelihood + ASSIGNMENT.likelihood_floor) / as_ghost[:, None])
+        return np.log(as_marker / as_ghost[:, None])
 
-    def network_scores(self, signatures: Array) -> Array:
-        return self.pooling @ self.point_scores(signatures) - ASSIGNMENT.stray_penalty * self.straying[:, None]
+    def score_tracklets(self, signatures: Array) -> Array:
+        """The network's scores (K, candidates)."""
+        return self._by_tracklet @ self.score_points(signatures)
 
-    def first_guess(self, signatures: Array, known: Array | float = 0) -> Slots:
-        """By the network, and any log odds (K, slots) that are `known` from elsewhere."""
-        unseen = np.bincount(self.owners, minlength=len(self.tracklets))[:, None] == 0
-        scores = (self.network_scores(signatures) - ASSIGNMENT.unseen_penalty * unseen) * self.weights + known
-        votes = vote(self.tracklets, scores, self.voting_frames)
-        return Slots(
-            signatures, vote(self.tracklets, scores + self.joins @ votes.shares, self.voting_frames), len(signatures)
+    def guess(self, signatures: Array, known: Array | float = 0) -> Candidates:
+        """The first labels: by the network, and by any scores (K, candidates) that are `known` from elsewhere."""
+        scores = self.score_tracklets(signatures) * self._weights + known
+        alone = vote(self.tracklets, scores, self._voting_frames)
+        joined = vote(self.tracklets, scores + self._joins @ alone.shares, self._voting_frames)
+        return Candidates(signatures, joined, len(signatures))
+
+    def discover(self) -> Candidates:
+        """With no layout: a candidate for each point on the body, in the frame that shows the most for longest."""
+        is_on_body = self.posteriors.sum(1) > 0.5
+        worth = np.r_[np.where(is_on_body, np.log1p(self.tracklets.lengths), 0), 0]
+        ids = self.tracklets.ids[self.keyframes]
+        fullest = ids[worth[ids].sum(1).argmax()]
+        seeds = fullest[worth[fullest] > 0][:MOST_CANDIDATES]
+        if len(seeds) < LEAST_POINTS:
+            raise NoBodyError
+        on_template = locate_on_template(self.posteriors[seeds].toarray())
+        return self.guess(predict_signatures(on_template, PERCEPTION.landmark_tolerance))
+
+    def improve(
+        self,
+        candidates: Candidates,
+        adjust: Adjust = np.asarray,
+        predicted: Array | None = None,
+        is_early: bool = False,
+    ) -> Candidates:
+        """One more round, with the signatures and distances that the labels so far give.
+
+        Args:
+            candidates: With the labels so far.
+            adjust: Applies what names and pins say.
+            predicted: Scores (K, candidates) from predicted positions, NaN where there is none.
+            is_early: Whether many labels may still be wrong together.
+        """
+        votes = candidates.votes
+        signatures = self._learn_signatures(candidates)
+        labels = np.where(votes.confidence > 0.5, votes.labels, -1)
+        markers = gather_markers(self.tracklets, labels, len(candidates), self._judged_frames)
+        at_keyframes = markers[self._find_rows(self.keyframes)]
+        rigidity = learn_distances(at_keyframes, locate_on_template(signatures), is_clean=not is_early)
+
+        network = self.score_tracklets(signatures)
+        geometry = self._score_geometry(rigidity, markers)
+        if is_early:
+            geometry = self._rescore_misfits(geometry, labels, rigidity, network)
+        if predicted is not None:
+            both = ASSIGNMENT.overlap_weight * geometry + ASSIGNMENT.prediction_weight * predicted
+            geometry = np.where(np.isnan(predicted), geometry, both - ASSIGNMENT.uncertain_penalty)
+        scores = (ASSIGNMENT.overlap_weight * network + self._forgive_lasting(geometry)) * self._weights
+        scores += self._joins @ votes.shares + self._score_lifetimes(votes, markers)[:, None]
+        scores += score_columns(self.tracklets, votes)
+        return replace(
+            candidates, signatures=signatures, votes=vote(self.tracklets, adjust(scores), self._voting_frames)
         )
 
-    def discover(self) -> Slots:
-        """With no layout to go by: a slot for each point on the body, in the frame that shows the most for longest."""
-        worth = np.r_[np.where(self.posteriors.sum(1) > 0.5, np.log1p(self.tracklets.lengths), 0), 0]
-        best = self.tracklets.ids[self.keyframes[worth[self.tracklets.ids[self.keyframes]].sum(1).argmax()]]
-        places = places_of(self.posteriors[best[worth[best] > 0][: ASSIGNMENT.max_slots]].toarray())
-        if len(places) < LEAST_POINTS:
-            raise NoBodyError
-        return self.first_guess(signatures_of(places, np.full(len(places), ASSIGNMENT.discovery_tolerance)))
+    def pool(self, candidates: Candidates) -> Array:
+        """(candidates, anchors): each one's mean posterior, within the one region that suits all its samples."""
+        pooled = self.evidence.pool(candidates.votes.labels[self.owners], len(candidates))
+        return pooled + 0.01 * candidates.signatures  # for one that no keyframe shows
 
-    def settle(self, slots: Slots, adjust: Callable[[Array], Array] = np.asarray) -> Slots:
-        changed = total = self.tracklets.lengths.sum()
-        for round_ in range(ASSIGNMENT.max_rounds):
-            before = slots.votes.labels
-            slots = self.improved(
-                slots, adjust, early=round_ < 2 or (round_ == 3 and changed > ASSIGNMENT.unsettled_change * total)
-            )
-            changed = self.tracklets.lengths @ (before != slots.votes.labels)
-            before = slots.votes.labels
-            if round_ > 0:
-                slots = without_doubles(
-                    with_spares(slots, self.tracklets, self.posteriors), self.tracklets, self.keyframes
-                )
-            changed += self.tracklets.lengths @ (before != slots.votes.labels)
-            if len(slots) < LEAST_POINTS or (round_ > 1 and changed < ASSIGNMENT.settled_change * total):
-                break
-        return slots
-
-    def improved(
-        self,
-        slots: Slots,
-        adjust: Callable[[Array], Array] = np.asarray,
-        predicted: Array | None = None,
-        early: bool = False,
-    ) -> Slots:
-        """One more round. `adjust` may change the scores (K, slots) before the vote, and `predicted` adds its own.
-
-        In `early` rounds many labels may be wrong together, so a misfit is also judged without its neighbours' labels.
-        """
-        signatures = self.own_signatures(slots)
-        labels = np.where(slots.votes.confidence > 0.5, slots.votes.labels, -1)
-        markers = labelled_positions(self.tracklets, labels, len(signatures), self.judged_frames)
-        network = self.network_scores(signatures)
-        distances = Distances.learn(markers[self._rows(self.keyframes)], places_of(signatures), clean=not early)
-        geometry = self.distance_scores(distances, markers)
-        if early:
-            misfit = np.where(labels >= 0, geometry[np.arange(len(labels)), labels], 0) < ASSIGNMENT.misfit_score
-            ids = np.flatnonzero(misfit & (self.posteriors.sum(1) > 0.5) & (self.seconds > ASSIGNMENT.misfit_age))
-            geometry[ids] = 0.3 * geometry[ids].clip(-6) + fingerprint_scores(
-                self.tracklets, ids, distances, network, -1
-            )
-        if predicted is not None:
-            both = ASSIGNMENT.distance_weight_beside_prediction * geometry + ASSIGNMENT.prediction_weight * predicted
-            geometry = np.where(np.isnan(predicted), geometry, both - ASSIGNMENT.doubt_penalty)
-        # What rides on the body for seconds is a marker, even if it has slipped or the pose is new.
-        benefit = (self.seconds[:, None] / ASSIGNMENT.trusted_age) ** 2
-        geometry = geometry - np.minimum(geometry.max(1, keepdims=True), 0) * benefit / (1 + benefit)
-        scores = (ASSIGNMENT.network_weight * network + geometry) * self.weights
-        scores += self.joins @ slots.votes.shares + self.lifetime_scores(slots, markers)[:, None]
-        scores += column_scores(self.tracklets, slots.votes)
-        return replace(slots, signatures=signatures, votes=vote(self.tracklets, adjust(scores), self.voting_frames))
-
-    def own_signatures(self, slots: Slots) -> Array:
-        labels = slots.votes.labels[self.owners]
-        confidence = slots.votes.confidence[self.owners]
-        means = (averaging(labels, len(slots), confidence) @ self.evidence.posteriors).toarray()
+    def _learn_signatures(self, candidates: Candidates) -> Array:
+        labels = candidates.votes.labels[self.owners]
+        confidence = candidates.votes.confidence[self.owners]
+        means = (averaging_matrix(labels, len(candidates), confidence) @ self.evidence.posteriors).toarray()
         counts = np.bincount(labels + 1, confidence, len(means) + 1)[1:, None]
         prior = ASSIGNMENT.signature_prior
-        return ((counts * means + prior * slots.signatures) / (counts + prior)).astype(np.float32)
+        return ((counts * means + prior * candidates.signatures) / (counts + prior)).astype(np.float32)
 
-    def pooled(self, slots: Slots) -> Array:
-        """(slots, anchors): each slot's mean posterior, within the one region that suits all its samples."""
-        return self.evidence.pooled(slots.votes.labels[self.owners], len(slots)) + 0.01 * slots.signatures
+    def _score_geometry(self, rigidity: Rigidity, markers: Array) -> Array:
+        owners, frames = self._samples
+        points = self.tracklets.position(owners, frames)
+        scores = score_distances(rigidity, points, self._sample_speeds, self._find_rows(frames), markers)
+        return averaging_matrix(owners, len(self.tracklets)) @ scores
 
-    def distance_scores(self, distances: Distances, markers: Array) -> Array:
-        owners, frames = self.samples
-        scores = distances.scores(self.tracklets.position(owners, frames), self.speeds, self._rows(frames), markers)
-        return averaging(owners, len(self.tracklets)) @ scores
+    def _rescore_misfits(self, geometry: Array, labels: Array, rigidity: Rigidity, network: Array) -> Array:
+        """A cluster's labels may all be wrong together, so a misfit is judged mostly without its neighbours' labels."""
+        own_scores = np.where(labels >= 0, geometry[np.arange(len(labels)), labels], 0)
+        is_on_body = self.posteriors.sum(1) > 0.5
+        is_misfit = (own_scores < SHARED.misfit_score) & (self.tracklets.seconds > ASSIGNMENT.misfit_age)
+        misfits = np.flatnonzero(is_misfit & is_on_body)
+        by_partners = score_partners(self.tracklets, misfits, rigidity, network, least=-1)
+        rescored = geometry.copy()
+        rescored[misfits] = 0.3 * geometry[misfits].clip(-ASSIGNMENT.max_distance_cost) + by_partners
+        return rescored
 
-    def lifetime_scores(self, slots: Slots, markers: Array) -> Array:
-        """(K,) log odds of a marker against a ghost, from how long each of the two tends to last in this take."""
-        tracklets, labelled = self.tracklets, slots.votes.labels >= 0
-        middles = tracklets.middles
-        positions = tracklets.position(np.arange(len(tracklets)), middles)
-        ghostly = ~labelled & (length(markers[self._rows(middles)] - positions[:, None]) < ASSIGNMENT.near_body).any(1)
+    def _forgive_lasting(self, geometry: Array) -> Array:
+        """What stays on the body for seconds is a marker, even if it has slipped or the pose is new."""
+        odds = (self.tracklets.seconds[:, None] / ASSIGNMENT.trusted_age) ** 2
+        shortfall = np.minimum(geometry.max(1, keepdims=True), 0)
+        return geometry - shortfall * odds / (1 + odds)
+
+    def _score_lifetimes(self, votes: Votes, markers: Array) -> Array:
+        """(K,) from how long markers and ghosts each tend to last in this take."""
+        tracklets = self.tracklets
+        positions = tracklets.position(np.arange(len(tracklets)), tracklets.middles)
+        to_markers = length(markers[self._find_rows(tracklets.middles)] - positions[:, None])
+        is_marker = votes.labels >= 0
+        is_ghost = ~is_marker & (to_markers < ASSIGNMENT.near_body).any(1)
+
         octaves = np.log2(tracklets.lengths)
-        centres = np.arange(0, octaves.max() + 1, 0.5)
-        alike = np.exp(-((centres[:, None] - octaves) ** 2))
-        hidden = np.isnan(markers[self._rows(self.keyframes), :, 0]).sum(1).mean()
-        odds = np.log((alike @ labelled + 1) / (alike @ ghostly + 1) / max(hidden, 0.3))
-        return np.clip(np.interp(octaves, centres, odds) - 1, *ASSIGNMENT.lifetime_range)
+        bins = np.arange(0, octaves.max() + 1, 0.5)
+        in_bin = np.exp(-((bins[:, None] - octaves) ** 2))
+        # The odds are for one particular marker, among those that are hidden at a time.
+        hidden = np.isnan(markers[self._find_rows(self.keyframes), :, 0]).sum(1).mean()
+        scores = np.log((in_bin @ is_marker + 1) / (in_bin @ is_ghost + 1) / max(hidden, 0.3))
+        return np.clip(np.interp(octaves, bins, scores) - 1, *ASSIGNMENT.lifetime_range)
+
+
+def score_columns(tracklets: Tracklets, votes: Votes) -> Array | float:
+    """Scores (K, candidates) from the labels of a column's other tracklets, as far as those agree in this take.
+
+    Active markers, and many tracked ones, come back in their own column after a gap. In other takes none does.
+    """
+    columns = tracklets.first_columns
+    labelled = np.flatnonzero(votes.labels >= 0)
+    own = np.zeros_like(votes.shares)
+    own[labelled, votes.labels[labelled]] = np.log1p(tracklets.lengths[labelled]) * votes.confidence[labelled]
+    totals = np.zeros((columns.max() + 1, own.shape[1]), np.float32)
+    np.add.at(totals, columns, own)
+    others = totals[columns] - own
+    company = others.sum(1, keepdims=True)
+
+    tested = labelled[company[labelled, 0] > ASSIGNMENT.column_prior]
+    agreeing = (others[tested].argmax(1) == votes.labels[tested]).sum()
+    reliability = agreeing / (len(tested) + ASSIGNMENT.column_prior)
+    if reliability < ASSIGNMENT.column_reliability:
+        return 0
+    shares = others / (company + ASSIGNMENT.column_prior)
+    odds = shares * own.shape[1] + 1 - shares.sum(1, keepdims=True)
+    return ASSIGNMENT.column_weight * np.log(reliability * odds + 1 - reliability)

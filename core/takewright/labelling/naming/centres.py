@@ -1,7 +1,8 @@
-"""Takes that hold joint centres, keypoints or segment origins in place of markers. Their names say where they are."""
+"""Takes that hold joint centres, keypoints or segment origins instead of markers. Their names say where they are."""
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import TypeAlias
 
 import numpy as np
 
@@ -9,101 +10,132 @@ from takewright.arrays import Array, length
 from takewright.body import rig
 from takewright.body.nomenclature.reading import Meaning, read_names
 from takewright.body.surface import surface
-from takewright.labelling.naming.settings import NAMING
+from takewright.labelling.settings import NAMING
 from takewright.maths.assignment import best_assignment
 
+Joints: TypeAlias = dict[str, int]  # the index of the point at each joint, by the name of its bone
+
 _ON_SKIN_ONLY = {"asis", "psis", "sacrum", "trochanter", "acromion", "patella"}
-_LIMB_JOINTS = {"hip", "knee", "ankle", "shoulder", "elbow", "wrist"}
-_CHAINS = (("UpLeg", "Leg", "Foot"), ("Arm", "ForeArm", "Hand"))
+_HINGES = {"knee", "ankle", "elbow", "wrist"}
+_EXTREMITIES = {"face", "head", "heel", "toe", "thumb", "finger"}
+_LIMBS = (
+    ("LeftUpLeg", "LeftLeg", "LeftFoot"),
+    ("RightUpLeg", "RightLeg", "RightFoot"),
+    ("LeftArm", "LeftForeArm", "LeftHand"),
+    ("RightArm", "RightForeArm", "RightHand"),
+)
+_SPINE = ("Spine", "Spine1", "Spine2")
 _LEAST_JOINTS = 5
-_EXACT = {name.lower(): name for name in rig.NAMES}
+_BONE_BY_SPELLING = {name.lower(): name for name in rig.NAMES}
 
 
-def centre_places(names: Sequence[str], tracks: Array) -> dict[str, Array]:
-    """The places of one subject's points (frames, names, 3), in any units; none if they are markers on the skin."""
+def locate_centres(names: Sequence[str], tracks: Array) -> dict[str, Array]:
+    """The template positions of one subject's points (frames, names, 3), in any units; none for skin markers."""
     meanings = read_names(names)
-    joints = _segment_origins(names, meanings, tracks) or _joint_centres(meanings, tracks)
+    joints = _find_segment_origins(names, meanings, tracks) or _find_joint_centres(meanings, tracks)
     if len(joints) < _LEAST_JOINTS:
         return {}
-    joints |= _spine(meanings, tracks, joints)
-    places = {index: surface().joints[rig.INDEX[joint]].astype(float) for joint, index in joints.items()}
+    joints |= _find_spine(meanings, tracks, joints)
+    positions = {index: surface().joints[rig.INDEX[bone]].astype(float) for bone, index in joints.items()}
     for index, meaning in enumerate(meanings):
-        if (
-            index not in places
-            and meaning.site
-            and meaning.site.name in ("face", "head", "heel", "toe", "thumb", "finger")
-        ):
-            places[index] = meaning.place
-    return {names[index]: places[index] for index in sorted(places)}
+        if _site_name(meaning) in _EXTREMITIES:
+            positions.setdefault(index, meaning.place)
+    return {names[index]: positions[index] for index in sorted(positions)}
 
 
-def _only(bones: Sequence[str]) -> dict[str, int]:
+def _site_name(meaning: Meaning) -> str:
+    return meaning.site.name if meaning.site else ""
+
+
+def _index_unique(bones: Sequence[str]) -> Joints:
     """The index of each bone that is named exactly once."""
     counts = Counter(bones)
     return {bone: index for index, bone in enumerate(bones) if bone and counts[bone] == 1}
 
 
-def _apart(tracks: Array, one: int, other: int) -> Array:
+def _measure_distances(tracks: Array, one: int, other: int) -> Array:
+    """In the frames that show both points, or one NaN if none does."""
     distances = length(tracks[:, one] - tracks[:, other])
-    return distances[np.isfinite(distances)] if np.isfinite(distances).any() else np.full(1, np.nan)
+    known = distances[np.isfinite(distances)]
+    return known if len(known) else np.full(1, np.nan)
 
 
-def _joint_centres(meanings: Sequence[Meaning], tracks: Array) -> dict[str, int]:
+def _find_joint_centres(meanings: Sequence[Meaning], tracks: Array) -> Joints:
     """Markers are called knee and ankle too, but they come with others that only the skin has."""
     bones = [meaning.bone(meaning.site.joint) if meaning.site else "" for meaning in meanings]
-    said = _only([bone if meaning.is_centre else "" for bone, meaning in zip(bones, meanings, strict=True)])
-    if 2 * len(said) >= len(meanings):
-        return said
-    joints = {bone: index for bone, index in _only(bones).items() if not bone.endswith("ToeBase")}
-    sites = Counter(meaning.site.name for meaning in meanings if meaning.site)
-    limb_points = sum(sites[site] for site in _LIMB_JOINTS)
-    legs = [side + part for side in ("Left", "Right") for part in ("UpLeg", "Leg")]
-    if sites.keys() & _ON_SKIN_ONLY or limb_points > sum(bone[:4] in ("Left", "Righ") for bone in joints):
+    stated = _index_unique([bone if meaning.is_centre else "" for bone, meaning in zip(bones, meanings, strict=True)])
+    if 2 * len(stated) >= len(meanings):
+        return stated
+
+    joints = {bone: index for bone, index in _index_unique(bones).items() if not bone.endswith("ToeBase")}
+    sites = Counter(map(_site_name, meanings))
+    limb_points = sum(sites[site] for site in _HINGES | {"hip", "shoulder"})
+    limb_joints = sum(bone.startswith(("Left", "Right")) for bone in joints)
+    if sites.keys() & _ON_SKIN_ONLY or limb_points > limb_joints:
         return {}
-    if not set(legs) <= joints.keys():
-        return joints if sites["face"] and 2 * limb_points >= len(meanings) - sites["face"] - sites["head"] else {}
-    width, thigh = (
-        np.median(_apart(tracks, joints["LeftUpLeg"], joints[other])) for other in ("RightUpLeg", "LeftLeg")
-    )
-    return joints if sites["face"] or width < NAMING.keypoint_hips * thigh else {}
+    # Keypoints come with a nose or eyes. Failing that, hips that are close together are inside the body.
+    has_face = sites["face"] > 0
+    if not {"LeftUpLeg", "LeftLeg", "RightUpLeg", "RightLeg"} <= joints.keys():
+        below_neck = len(meanings) - sites["face"] - sites["head"]
+        return joints if has_face and 2 * limb_points >= below_neck else {}
+    width = np.median(_measure_distances(tracks, joints["LeftUpLeg"], joints["RightUpLeg"]))
+    thigh = np.median(_measure_distances(tracks, joints["LeftUpLeg"], joints["LeftLeg"]))
+    return joints if has_face or width < NAMING.keypoint_hips * thigh else {}
 
 
-def _segment_origins(names: Sequence[str], meanings: Sequence[Meaning], tracks: Array) -> dict[str, int]:
+def _read_segment(name: str, meaning: Meaning) -> str:
+    """The bone that a name stands for as a whole, or ""."""
+    spelling = "".join(filter(str.isalnum, name.lower()))
+    if spelling in _BONE_BY_SPELLING:
+        return _BONE_BY_SPELLING[spelling]
+    return meaning.bone(meaning.site.segment) if meaning.site and not meaning.strays else ""
+
+
+def _find_segment_origins(names: Sequence[str], meanings: Sequence[Meaning], tracks: Array) -> Joints:
     """One point for each segment, a fixed distance from the next. They sit at the near joint, or all at the far."""
-    exact = [_EXACT.get("".join(filter(str.isalnum, name.lower())), "") for name in names]
-    bones = [meaning.bone(meaning.site.segment) if meaning.site and not meaning.strays else "" for meaning in meanings]
-    joints = _only([one or other for one, other in zip(exact, bones, strict=True)])
+    joints = _index_unique(list(map(_read_segment, names, meanings)))
     joints.pop("Spine", None)
-    chains = [[side + part for part in chain] for chain in _CHAINS for side in ("Left", "Right")]
-    chains = [chain for chain in chains if set(chain) <= joints.keys()]
-    sites = {meaning.site.name for meaning in meanings if meaning.site}
-    if not chains or sites & (_ON_SKIN_ONLY | {"knee", "ankle", "elbow", "wrist"}):
+    limbs = [limb for limb in _LIMBS if set(limb) <= joints.keys()]
+    if not limbs or set(map(_site_name, meanings)) & (_ON_SKIN_ONLY | _HINGES):
         return {}
-    links = [[_apart(tracks, joints[chain[at]], joints[chain[at + 1]]) for at in (0, 1)] for chain in chains]
-    if not np.median([link.std() / (link.mean() + 1e-9) for pair in links for link in pair]) < NAMING.rigid_variation:
+
+    variations, ratios = [], []
+    for upper, lower, end in limbs:
+        first = _measure_distances(tracks, joints[upper], joints[lower])
+        last = _measure_distances(tracks, joints[lower], joints[end])
+        variations += [link.std() / (link.mean() + 1e-9) for link in (first, last)]
+        ratios.append(np.median(last) / (np.median(first) + 1e-9))
+    if not np.median(variations) < NAMING.rigid_variation:
         return {}
-    if np.median([np.median(far) / (np.median(near) + 1e-9) for near, far in links]) < NAMING.distal_ratio:
-        limbs = {bone for chain in chains for bone in chain}
-        return {rig.NAMES[rig.CHILD[rig.INDEX[bone]]]: joints[bone] for bone in limbs if not bone.endswith("Hand")} | {
-            bone: index for bone, index in joints.items() if bone == "Hips"
-        }
-    collars = [
-        meaning.bone("Shoulder") if meaning.site and meaning.site.name == "shoulder" else "" for meaning in meanings
-    ]
-    return _only(collars) | joints
+    if np.median(ratios) < NAMING.distal_ratio:
+        return _with_far_joints(joints, limbs)
+    collars = [meaning.bone("Shoulder") if _site_name(meaning) == "shoulder" else "" for meaning in meanings]
+    return _index_unique(collars) | joints
 
 
-def _spine(meanings: Sequence[Meaning], tracks: Array, joints: dict[str, int]) -> dict[str, int]:
+def _with_far_joints(joints: Joints, limbs: Sequence[Sequence[str]]) -> Joints:
+    """For origins at the far end of their segments, where the next bone begins. A hand has no such joint."""
+    moved = {"Hips": joints["Hips"]} if "Hips" in joints else {}
+    for limb in limbs:
+        for bone in limb:
+            if not bone.endswith("Hand"):
+                moved[rig.NAMES[rig.CHILD[rig.INDEX[bone]]]] = joints[bone]
+    return moved
+
+
+def _find_spine(meanings: Sequence[Meaning], tracks: Array, joints: Joints) -> Joints:
     """Points of the trunk take the spine's joints by how far up they are, since their names vary too much."""
-    trunk = [index for index, meaning in enumerate(meanings) if meaning.site and meaning.site.name in ("trunk", "back")]
-    trunk = [index for index in trunk if index not in joints.values() and not meanings[index].side]
+    trunk = [
+        index
+        for index, meaning in enumerate(meanings)
+        if _site_name(meaning) in ("trunk", "back") and not meaning.side and index not in joints.values()
+    ]
     if not trunk or not {"Hips", "Neck"} <= joints.keys():
         return {}
-    heights = surface().joints[rig.bones("Hips", "Neck", "Spine", "Spine1", "Spine2"), 2]
-    shares = [np.median(_apart(tracks, joints["Hips"], index)) for index in (joints["Neck"], *trunk)]
-    errors = np.abs(
-        np.array(shares[1:]) / shares[0] - ((heights[2:] - heights[0]) / (heights[1] - heights[0]))[:, None]
-    )
-    rows, columns = best_assignment(-np.nan_to_num(errors, nan=1))
-    pairs = zip(rows.tolist(), columns.tolist(), strict=True)
-    return {("Spine", "Spine1", "Spine2")[row]: trunk[at] for row, at in pairs if errors[row, at] < NAMING.spine_error}
+    hips, neck, *spine = surface().joints[rig.bones("Hips", "Neck", *_SPINE), 2]
+    usual_shares = (np.array(spine) - hips) / (neck - hips)
+    heights = [np.median(_measure_distances(tracks, joints["Hips"], index)) for index in trunk]
+    shares = np.array(heights) / np.median(_measure_distances(tracks, joints["Hips"], joints["Neck"]))
+    errors = np.abs(shares - usual_shares[:, None])
+    pairs = zip(*best_assignment(-np.nan_to_num(errors, nan=1)), strict=True)
+    return {_SPINE[row]: trunk[column] for row, column in pairs if errors[row, column] < NAMING.proportion_error}

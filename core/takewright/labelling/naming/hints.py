@@ -30,49 +30,62 @@ class Pin:
 
 
 @dataclass(frozen=True)
-class Pinned:
+class PinnedTracklets:
     """A pin, in terms of tracklets."""
 
     name: str | None
     tracklets: Array
     continued: Array  # those that ran on from these until they were cut at the pin
 
-    def as_seen_by(self, actor: str) -> "Pinned":
+    def as_seen_by(self, actor: str) -> "PinnedTracklets":
         """To one actor, another's marker is no marker."""
         owner, marker = split_name(self.name or "")
         return replace(self, name=marker if self.name is not None and owner == actor else None)
 
-    def among(self, kept: Array) -> "Pinned":
-        renumbered = np.cumsum(kept) - 1
-        return Pinned(self.name, *(renumbered[ids[kept[ids]]] for ids in (self.tracklets, self.continued)))
+    def among(self, kept: Array) -> "PinnedTracklets":
+        """The pin for `tracklets.only(kept)`."""
+        new_ids = np.cumsum(kept) - 1
+        tracklets = self.tracklets[kept[self.tracklets]]
+        continued = self.continued[kept[self.continued]]
+        return PinnedTracklets(self.name, new_ids[tracklets], new_ids[continued])
 
 
-def pinned_tracklets(pins: Sequence[Pin], table: Array, tracklets: Tracklets, uncut: Tracklets) -> list[Pinned]:
-    packed = take_rows(table, tracklets.points.columns, -1) if pins else table
-    firsts = (tracklets.starts, tracklets.index_at(np.arange(len(tracklets)), tracklets.starts))
-    pinned = []
-    for index, pin in enumerate(pins):
-        own, wholes = packed[firsts] == index, uncut.ids[firsts]
-        pinned.append(Pinned(pin.name, np.flatnonzero(own), np.flatnonzero(np.isin(wholes, wholes[own]) & ~own)))
-    return pinned
-
-
-def pin_table(cloud: MarkerCloud, pins: Sequence[Pin]) -> Array:
-    """(frames, columns): the index of the pin on each point, or -1."""
+def tabulate_pins(cloud: MarkerCloud, pins: Sequence[Pin]) -> Array:
+    """(frames, columns): the index of the pin on each point, or -1. Impossible pins are refused."""
     table: Array = np.full(cloud.seen.shape, -1, np.int32)
+    frame_count, column_count = table.shape
     for index, pin in enumerate(pins):
-        if not (0 <= pin.column < table.shape[1] and 0 <= pin.start < pin.frames.stop <= len(table)):
-            raise TakewrightError(f"{pin} lies outside the take's {len(table)} frames and {table.shape[1]} columns")
-        seen, pinned = cloud.seen[pin.frames, pin.column], table[pin.frames]
+        if not (0 <= pin.column < column_count and 0 <= pin.start < pin.frames.stop <= frame_count):
+            raise TakewrightError(f"{pin} lies outside the take's {frame_count} frames and {column_count} columns")
+        seen = cloud.seen[pin.frames, pin.column]
         if not seen.any():
             raise TakewrightError(f"{pin} holds no point")
-        rivals = {other for other in pinned[:, pin.column].tolist() if other >= 0 and pins[other].name != pin.name}
-        elsewhere = np.unique(np.delete(pinned[seen], pin.column, axis=1))
-        rivals |= {other for other in elsewhere if other >= 0 and pin.name and pins[other].name == pin.name}
+        rows = table[pin.frames]
+        on_same_points = set(rows[:, pin.column].tolist()) - {-1}
+        on_other_points = set(np.unique(np.delete(rows[seen], pin.column, axis=1)).tolist()) - {-1}
+        rivals = {other for other in on_same_points if pins[other].name != pin.name}
+        rivals |= {other for other in on_other_points if pin.name and pins[other].name == pin.name}
         if rivals:
             raise TakewrightError(f"{pin} contradicts {pins[min(rivals)]}")
-        pinned[seen, pin.column] = index
+        rows[seen, pin.column] = index
     return table
+
+
+def find_pinned_tracklets(
+    pins: Sequence[Pin], table: Array, tracklets: Tracklets, uncut: Tracklets
+) -> list[PinnedTracklets]:
+    """`table` is from `tabulate_pins`. `tracklets` are cut where a pin begins or ends, and `uncut` are not."""
+    if not pins:
+        return []
+    first_points = tracklets.starts, tracklets.index_at(np.arange(len(tracklets)), tracklets.starts)
+    pin_of = take_rows(table, tracklets.points.columns, -1)[first_points]
+    whole_of = uncut.ids[first_points]
+    pinned = []
+    for index, pin in enumerate(pins):
+        is_pinned = pin_of == index
+        is_continued = np.isin(whole_of, whole_of[is_pinned]) & ~is_pinned
+        pinned.append(PinnedTracklets(pin.name, np.flatnonzero(is_pinned), np.flatnonzero(is_continued)))
+    return pinned
 
 
 def with_pins(take: LabelledTake, pins: Sequence[Pin]) -> LabelledTake:
@@ -81,15 +94,11 @@ def with_pins(take: LabelledTake, pins: Sequence[Pin]) -> LabelledTake:
         if pin.name is not None and pin.name not in take.names:
             raise TakewrightError(f"cannot pin {pin.name!r}: the actors are {', '.join(map(repr, take.actors))}")
         columns, confidence = take.columns[pin.frames], take.confidence[pin.frames]
-        confidence[columns == pin.column], columns[columns == pin.column] = 0, -1
+        had_point = columns == pin.column
+        columns[had_point] = -1
+        confidence[had_point] = 0
         if pin.name is not None:
-            at = take.cloud.seen[pin.frames, pin.column], take.names.index(pin.name)
-            columns[at], confidence[at] = pin.column, 1
+            cells = take.cloud.seen[pin.frames, pin.column], take.names.index(pin.name)
+            columns[cells] = pin.column
+            confidence[cells] = 1
     return take
-
-
-def cut_where_changed(tracklets: Tracklets, values: Array) -> Tracklets:
-    """Break every link between points whose `values` (frames, columns of the cloud) differ."""
-    packed = take_rows(values, tracklets.points.columns, -1)
-    same = take_rows(np.roll(packed, -1, axis=0), tracklets.ahead, -1) == packed
-    return Tracklets.from_links(tracklets.points, np.where(same, tracklets.ahead, -1))

@@ -1,15 +1,16 @@
-"""A few frames from all over a recording, and where on a body their points sit, whichever way up they are."""
+"""A few frames from all over a recording, and what they show: a body whichever way up it is, or a shiny floor."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from takewright.arrays import Array, spread_evenly, squared_distances, take_rows
-from takewright.body.surface import surface
-from takewright.labelling.orientation.settings import ORIENTATION
-from takewright.labelling.perception.anchors import anchor_vertices, concentration
-from takewright.labelling.perception.evidence import MOST_POINTS, Evidence, infer_places
+from takewright.body import rig
+from takewright.body.surface import STATURE
+from takewright.labelling.perception.anchors import anchor_positions, find_bones, measure_concentration
+from takewright.labelling.perception.evidence import MOST_POINTS, PointEvidence, infer_at_frames
 from takewright.labelling.perception.views import LEAST_POINTS
+from takewright.labelling.settings import ORIENTATION, PERCEPTION, SHARED
 from takewright.labelling.tracking.points import frames_per_batch, pack
 from takewright.takes import TO_Z_UP
 
@@ -20,9 +21,10 @@ def sample_frames(points: Array) -> tuple[Array, Array]:
     seen = np.isfinite(points.sum(-1))
     counts = seen.sum(1)
     full = np.flatnonzero(counts >= max(0.6 * np.percentile(counts, 90), 1))
-    full = full[spread_evenly(len(full), frames_per_batch(ORIENTATION.sample_frames, counts.max() // 2 + 1))]
-    columns = pack(seen[full])[:, :MOST_POINTS]
-    return take_rows(points[full], columns), columns
+    most = frames_per_batch(ORIENTATION.sample_frames, counts.max() // 2 + 1)
+    chosen = full[spread_evenly(len(full), most)]
+    columns = pack(seen[chosen])[:, :MOST_POINTS]
+    return take_rows(points[chosen], columns), columns
 
 
 @dataclass(frozen=True)
@@ -30,54 +32,96 @@ class BodySample:
     """One body in each of a few frames, in the recording's own axes."""
 
     points: Array  # (frames, width, 3), NaN for whatever is not on that body
-    places: Array  # (frames, width, 3) on the template
+    on_template: Array  # (frames, width, 3)
     columns: Array  # (frames, width) of the recording
     sharpness: Array | None = None  # of the network's posteriors under each of `TO_Z_UP`, as a share of the best
 
     @classmethod
     def from_network(cls, sample: Array, columns: Array) -> "BodySample | None":
-        """`sample` must be about the size of a person in metres. None if the network sees no body."""
-        is_crowd = sample.shape[1] > ORIENTATION.crowd  # one frame then shows several bodies, and costs as much
-        few = _centred(sample[spread_evenly(len(sample), 1 if is_crowd else ORIENTATION.frames_per_axis)])
-        trial = _infer(np.concatenate([few @ rotation.T for rotation in TO_Z_UP.values()]))
-        if not len(trial.frames):
+        """None if the network sees no body. `sample` must be about the size of a person in metres."""
+        sharpness = _try_each_way_up(sample)
+        if not sharpness.any():
             return None
-        sharpness = np.bincount(trial.frames // len(few), (trial.posteriors**2).sum(1), len(TO_Z_UP))
         chosen = spread_evenly(len(sample), ORIENTATION.body_frames)
-        evidence = _infer(_centred(sample[chosen]) @ list(TO_Z_UP.values())[sharpness.argmax()].T)
-        evidence = evidence.rows(evidence.on_body > 0.5)
-        focus = concentration(evidence.posteriors)
-        if len(focus) < LEAST_POINTS or focus.mean() < ORIENTATION.min_concentration:
+        points = sample[chosen]
+        best_way_up = list(TO_Z_UP.values())[sharpness.argmax()]
+        evidence = _infer(_centre(points) @ best_way_up.T)
+        evidence = evidence.select(evidence.on_body > 0.5)
+        concentration = measure_concentration(evidence.posteriors)
+        if len(concentration) < LEAST_POINTS or concentration.mean() < SHARED.least_concentration:
             return None
-        places, chests = np.full((2, *sample[chosen].shape), np.nan)
-        at = evidence.frames, evidence.indices
-        places[at] = evidence.posteriors @ surface().skin[anchor_vertices()] / evidence.on_body[:, None]
-        chests[at] = evidence.centres
-        together = squared_distances(chests, chests) < ORIENTATION.same_body**2
-        kept = together[np.arange(len(chosen)), together.sum(2).argmax(1)]
-        kept[at] &= focus > ORIENTATION.min_concentration
-        body = cls._of(np.where(kept[..., None], sample[chosen], np.nan), places, columns[chosen])
-        return body and replace(body, sharpness=sharpness / sharpness.max())
+
+        cells = evidence.frames, evidence.indices
+        on_template, chests = np.full((2, *points.shape), np.nan)
+        on_template[cells] = evidence.posteriors @ anchor_positions() / evidence.on_body[:, None]
+        chests[cells] = evidence.chests
+        # Of several people, each frame keeps the one that most points agree on.
+        agree = squared_distances(chests, chests) < PERCEPTION.trunk_radius**2
+        kept = agree[np.arange(len(chosen)), agree.sum(2).argmax(1)]
+        kept[cells] &= concentration > SHARED.least_concentration
+        body = cls._from_mask(points, on_template, columns[chosen], kept)
+        return replace(body, sharpness=sharpness / sharpness.max()) if body else None
 
     @classmethod
-    def from_places(cls, sample: Array, columns: Array, places: dict[int, Array]) -> "BodySample | None":
-        """From the places of some columns, which their names gave."""
-        table = np.full((max(columns.max(), *places) + 2, 3), np.nan)
-        table[list(places)] = list(places.values())
-        return cls._of(sample + 0 * table[columns], table[columns], columns)
+    def from_names(cls, sample: Array, columns: Array, by_column: dict[int, Array]) -> "BodySample | None":
+        """From the template positions of some columns, which their names gave."""
+        table = np.full((max(columns.max(), *by_column) + 2, 3), np.nan)
+        table[list(by_column)] = list(by_column.values())
+        return cls._from_mask(sample, table[columns], columns, np.isfinite(table[columns, 0]))
 
     @classmethod
-    def _of(cls, points: Array, places: Array, columns: Array) -> "BodySample | None":
-        shown = np.isfinite(points[..., 0]).sum(1) >= LEAST_POINTS - 2
-        return cls(points[shown], (places + 0 * points)[shown], columns[shown]) if shown.any() else None
+    def _from_mask(cls, points: Array, on_template: Array, columns: Array, kept: Array) -> "BodySample | None":
+        frames = kept.sum(1) >= LEAST_POINTS - 2
+        if not frames.any():
+            return None
+        blanks = np.where(kept[..., None], 0, np.nan)
+        return cls((points + blanks)[frames], (on_template + blanks)[frames], columns[frames])
 
-    def scaled(self, factor: float) -> "BodySample":
+    def scale(self, factor: float) -> "BodySample":
         return replace(self, points=factor * self.points)
 
+    def measure_stature(self) -> float:
+        """In the sample's units, from the distances between points on one bone or on neighbouring ones."""
+        bones = find_bones(np.nan_to_num(self.on_template).reshape(-1, 3)).reshape(self.columns.shape)
+        is_adjacent = (bones[..., None] == bones[:, None]) | (rig.PARENTS[bones][..., None] == bones[:, None])
+        seen = np.sqrt(squared_distances(self.points, self.points))
+        usual = np.sqrt(squared_distances(self.on_template, self.on_template))
+        shortest, longest = ORIENTATION.pair_range
+        pairs = (usual > shortest) & (usual < longest) & is_adjacent
+        if not pairs.any():
+            pairs = usual > 0
+        return STATURE * float(np.percentile(seen[pairs] / usual[pairs], ORIENTATION.pair_percentile))
 
-def _centred(frames: Array) -> Array:
+
+def _try_each_way_up(sample: Array) -> Array:
+    """How sharp the network's posteriors are under each of `TO_Z_UP`."""
+    is_crowd = sample.shape[1] > ORIENTATION.crowd  # one frame then shows several bodies, and costs as much
+    few = _centre(sample[spread_evenly(len(sample), 1 if is_crowd else ORIENTATION.frames_per_axis)])
+    evidence = _infer(np.concatenate([few @ rotation.T for rotation in TO_Z_UP.values()]))
+    return np.bincount(evidence.frames // len(few), (evidence.posteriors**2).sum(1), len(TO_Z_UP))
+
+
+def _centre(frames: Array) -> Array:
     return frames - np.nanmedian(frames, axis=1, keepdims=True)
 
 
-def _infer(views: Array) -> Evidence:
-    return infer_places(views.astype(np.float32), np.arange(len(views)), np.isfinite(views[..., 0]))
+def _infer(frames: Array) -> PointEvidence:
+    return infer_at_frames(frames.astype(np.float32), np.arange(len(frames)))
+
+
+def find_mirror_height(points: Array) -> float:
+    """The height under which the cloud's points (frames, columns, 3) are reflections, or minus infinity."""
+    sample, _ = sample_frames(points)
+    tolerance = SHARED.worst_error
+    heights = sample[..., 2]
+    is_above = heights[:, None] > heights[..., None] + tolerance
+    is_in_line = squared_distances(sample[..., :2], sample[..., :2]) < tolerance**2
+    frames, lower, upper = np.nonzero(is_above & is_in_line)
+    middles = np.sort((heights[frames, lower] + heights[frames, upper]) / 2)
+    if len(middles) < max(len(sample), 4):
+        return -np.inf
+    # A floor lies midway between every marker and its reflection.
+    support = np.searchsorted(middles, middles + tolerance) - np.arange(len(middles))
+    floor = float(middles[support.argmax() + support.max() // 2])
+    needed = max(ORIENTATION.reflected_share * (heights < floor).sum(), len(sample))
+    return floor if support.max() > needed else -np.inf

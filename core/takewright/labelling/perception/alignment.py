@@ -14,21 +14,23 @@ _STRAY_VARIANCE = 0.5
 
 
 def align(points: Array, seen: Array) -> tuple[Array, Array]:
-    """Centre (F, N, 3) and turn its widest horizontal direction onto x. Also gives that direction's frame."""
+    """Centres (frames, N, 3) and turns its widest horizontal direction onto x. Also gives that turn (frames, 3, 3)."""
     weights = seen.astype(np.float32)
     points = np.where(seen[..., None], points, 0).astype(np.float32)
     for _ in range(3):  # iteratively reweighted, so that far strays count for little
-        points -= (np.einsum("fn,fna->fa", weights, points) / (weights.sum(1, keepdims=True) + 1e-9))[:, None]
-        weights = seen / (1 + (points[..., 0] ** 2 + points[..., 1] ** 2) / _STRAY_VARIANCE) ** 2
-    x, y = points[..., 0], points[..., 1]
-    heading = about_z(0.5 * np.arctan2((2 * weights * x * y).sum(1), (weights * (x * x - y * y)).sum(1)))
+        centres = np.einsum("fn,fna->fa", weights, points) / (weights.sum(1, keepdims=True) + 1e-9)
+        points -= centres[:, None]
+        x, y = points[..., 0], points[..., 1]
+        weights = seen / (1 + (x**2 + y**2) / _STRAY_VARIANCE) ** 2
+    twice_angle = np.arctan2((2 * weights * x * y).sum(1), (weights * (x * x - y * y)).sum(1))
+    heading = about_z(0.5 * twice_angle)
     return (points @ heading * seen[..., None]).astype(np.float32), heading
 
 
-def align_hand(points: Array, places: Array, weights: Array) -> Array:
-    """Put (F, N, 3) in the frame of a left hand, given each point's rough place on the body and its weight."""
+def align_hand(points: Array, on_template: Array, weights: Array) -> Array:
+    """Puts (frames, N, 3) in the frame of a left hand, given each point's rough template position and its weight."""
     palm = surface().joints[rig.bones("LeftHand", "LeftHandMiddle1")].mean(0)
-    rotation, shift = kabsch(places - palm, points, weights)
+    rotation, shift = kabsch(on_template - palm, points, weights)
     return ((points - shift[:, None]) @ rotation).astype(np.float32)
 
 

@@ -1,4 +1,7 @@
-"""The places that the networks choose from, and how markers' places spread over them."""
+"""The anchors on the template body that the networks choose from, and how markers spread over them.
+
+A marker's template position is where it is worn, on the template in its T-pose. Its signature is its mean posterior.
+"""
 
 from functools import cache
 
@@ -9,9 +12,9 @@ from takewright.arrays import Array, length, squared_distances, unit
 from takewright.body import rig
 from takewright.body.layout import Marker
 from takewright.body.surface import surface
-from takewright.labelling.perception.settings import PERCEPTION
+from takewright.labelling.settings import PERCEPTION, SHARED
 
-ELSEWHERE = 0.35  # metres on the template, past which two places are on different limbs
+ELSEWHERE = 0.35  # metres on the template, past which two positions are on different limbs
 
 
 @cache
@@ -21,87 +24,114 @@ def anchor_vertices() -> Array:
     return np.r_[body.body_anchors, body.hand_anchors, body.hand_anchors + len(body.skin) // 2]
 
 
+def anchor_positions() -> Array:
+    return surface().skin[anchor_vertices()]
+
+
+def _unfolded_anchors() -> Array:
+    return surface().unfolded[anchor_vertices(), :3]
+
+
 @cache
-def _spacing() -> Array:
+def _anchor_spacing() -> Array:
     """How far each anchor is from its neighbours, within its own network's set."""
-    body, gaps = surface(), []
+    body = surface()
+    gaps = []
     for vertices in (body.body_anchors, body.hand_anchors, body.hand_anchors):
-        apart = squared_distances(body.unfolded[vertices], body.unfolded[vertices])
-        gaps.append(np.sqrt(np.sort(apart, axis=1)[:, 1:5].mean(1)))
+        squares = squared_distances(body.unfolded[vertices], body.unfolded[vertices])
+        gaps.append(np.sqrt(np.sort(squares, axis=1)[:, 1:5].mean(1)))
     return np.concatenate(gaps)
 
 
 @cache
 def region_centres() -> Array:
-    """(regions, 3), unfolded. Anchors come in order of falling spacing, so the first few on each side cover it."""
-    half, count = len(surface().body_anchors) // 2, PERCEPTION.region_count
-    return surface().unfolded[anchor_vertices()[np.r_[:count, half : half + count]], :3]
+    """(regions, 3), unfolded."""
+    # Anchors come in order of falling spacing, so the first few on each side cover it.
+    left = np.arange(PERCEPTION.region_count)
+    right = left + len(surface().body_anchors) // 2
+    return _unfolded_anchors()[np.r_[left, right]]
 
 
 @cache
 def region_weights() -> Array:
     """(anchors, regions): broad, overlapping patches of the body."""
-    apart = squared_distances(surface().unfolded[anchor_vertices(), :3], region_centres())
-    return np.exp(-apart / (2 * PERCEPTION.region_radius**2))
+    return np.exp(-squared_distances(_unfolded_anchors(), region_centres()) / (2 * SHARED.near**2))
 
 
-def concentration(posteriors: Array | sparse.csr_array) -> Array:
-    """For each posterior (rows, anchors), how much of it lies in one region."""
+def measure_concentration(posteriors: Array | sparse.csr_array) -> Array:
+    """For each posterior (rows, anchors), the share of it that lies in one region."""
     return (posteriors @ region_weights()).max(1) / (posteriors.sum(1) + 1e-6)
 
 
-def unfold(places: Array) -> Array:
-    """Places with the legs moved apart, so that the distance between two says how alike they are."""
+def unfold(on_template: Array) -> Array:
+    """Template positions with the legs moved apart, so that the distance between two says how alike they are."""
     body = surface()
-    vertices = body.nearest(places)
-    return (places + body.unfolded[vertices, :3] - body.skin[vertices]).astype(np.float32)
+    vertices = body.nearest(on_template)
+    return (on_template + body.unfolded[vertices, :3] - body.skin[vertices]).astype(np.float32)
 
 
-def on_fingers(places: Array) -> Array:
-    body = surface()
-    return body.bones[body.nearest(places), 0] >= rig.BODY_BONES
+def find_bones(on_template: Array) -> Array:
+    """The bone under each template position."""
+    return surface().bones[surface().nearest(on_template), 0]
 
 
-def signatures_of(places: Array, tolerances: Array) -> Array:
-    """(markers, anchors): the mean posterior to expect of markers worn about these places."""
-    spacing = _spacing()
-    variance = tolerances[:, None] ** 2 + (0.5 * spacing) ** 2
-    apart = squared_distances(unfold(places), surface().unfolded[anchor_vertices(), :3]) / variance
-    density = (np.exp(-apart / 2) + PERCEPTION.tail_weight * np.exp(-apart / (2 * PERCEPTION.tail_variance))) / variance
-    return (density * spacing**2 / (2 * np.pi)).astype(np.float32)
+def on_fingers(on_template: Array) -> Array:
+    return find_bones(on_template) >= rig.BODY_BONES
 
 
-def places_of(signatures: Array) -> Array:
-    """The place (markers, 3) of each mean posterior's mode, by mean shift."""
-    body = surface()
-    unfolded = body.unfolded[anchor_vertices(), :3]
-    bandwidth = 2 * (PERCEPTION.mode_spacings * _spacing()) ** 2
-    peaks = (signatures @ np.exp(-squared_distances(unfolded, unfolded) / PERCEPTION.mode_variance)).argmax(1)
-    centres = unfolded[peaks]
+def predict_signatures(on_template: Array, tolerances: Array | float) -> Array:
+    """(markers, anchors): the mean posterior to expect of markers that are worn about these template positions."""
+    spacing = _anchor_spacing()
+    variance = np.reshape(tolerances, (-1, 1)) ** 2 + (0.5 * spacing) ** 2
+    squares = squared_distances(unfold(on_template), _unfolded_anchors()) / variance
+    core = np.exp(-squares / 2)
+    tail = PERCEPTION.tail_weight * np.exp(-squares / (2 * PERCEPTION.tail_variance))
+    return ((core + tail) / variance * spacing**2 / (2 * np.pi)).astype(np.float32)
+
+
+def locate_on_template(signatures: Array) -> Array:
+    """The template position (markers, 3) of each signature's mode, by mean shift."""
+    anchors = _unfolded_anchors()
+    smoothing = np.exp(-squared_distances(anchors, anchors) / PERCEPTION.mode_variance)
+    modes = anchors[(signatures @ smoothing).argmax(1)]
+    bandwidth = np.maximum(2 * (PERCEPTION.mode_spacings * _anchor_spacing()) ** 2, PERCEPTION.mode_variance)
     for _ in range(3):
-        apart = squared_distances(centres, unfolded)
-        weights = signatures * np.exp(-apart / np.maximum(bandwidth, PERCEPTION.mode_variance)) + 1e-20
+        weights = signatures * np.exp(-squared_distances(modes, anchors) / bandwidth) + 1e-20
         weights /= weights.sum(1, keepdims=True)
-        centres = weights @ unfolded
-    # An average over a thin limb lies inside it: bring it back out to the skin.
-    skin, normals = body.skin[anchor_vertices()], body.normals[anchor_vertices()]
-    places, outwards = weights @ skin, weights @ normals
-    depth = weights @ (skin * normals).sum(1) - (places * outwards).sum(1)
-    return places + unit(outwards) * (depth / (1 + length(outwards)))[:, None]
+        modes = weights @ anchors
+
+    # An average over a thin limb lies inside it, so it is brought back out to the skin.
+    skin = anchor_positions()
+    normals = surface().normals[anchor_vertices()]
+    inside = weights @ skin
+    outwards = weights @ normals
+    depth = weights @ (skin * normals).sum(1) - (inside * outwards).sum(1)
+    return inside + unit(outwards) * (depth / (1 + length(outwards)))[:, None]
 
 
-def marker_at(name: str, place: Array, scatter: float = 0.0) -> Marker:
-    """Bony landmarks are found again within a finger's width; a spot along a limb or on the back is not."""
+def marker_at(name: str, on_template: Array, scatter: float = 0.0) -> Marker:
+    """A marker at a template position, with the tolerance that is usual there, widened by `scatter` metres.
+
+    Bony landmarks are found again within a finger's width. A spot along a limb or on the back is not.
+    """
     body = surface()
-    bone = body.bones[body.nearest(place[None])[0], 0]
-    if bone >= rig.BODY_BONES or body.joint_at(place[None])[0] >= 0:
+    (bone,) = find_bones(on_template[None])
+    is_joint_centre = body.joint_at(on_template[None])[0] >= 0
+    if bone >= rig.BODY_BONES or is_joint_centre:
         tolerance = PERCEPTION.finger_tolerance
     elif bone in rig.bones("Arm", "ForeArm", "UpLeg", "Leg"):
-        from_joint = np.abs((place - body.joints[[bone, rig.CHILD[bone]]]) @ rig.ALONG[bone]).min()
-        tolerance = np.interp(from_joint, PERCEPTION.limb_distances, PERCEPTION.limb_tolerances)
+        ends = body.joints[[bone, rig.CHILD[bone]]]
+        from_joint = np.abs((on_template - ends) @ rig.ALONG[bone]).min()
+        limits = PERCEPTION.landmark_tolerance, PERCEPTION.limb_tolerance
+        tolerance = np.interp(from_joint, PERCEPTION.limb_distances, limits)
     elif bone in rig.bones("Hand", "Foot", "ToeBase"):
         tolerance = PERCEPTION.extremity_tolerance
     else:
         tolerance = PERCEPTION.trunk_tolerance
-    x, y, z = map(float, place)
+    x, y, z = map(float, on_template)
     return Marker(name, (x, y, z), float(np.hypot(tolerance, scatter)))
+
+
+def number_markers(on_template: Array) -> list[Marker]:
+    """Markers at these template positions, with numbers for names."""
+    return [marker_at(str(number), position) for number, position in enumerate(on_template)]

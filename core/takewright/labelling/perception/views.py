@@ -1,59 +1,99 @@
-"""Chooses which of a frame's points the network sees together. It knows one or two bodies at a time, not a crowd."""
+"""Chooses what the network is shown: which frames, and which of a frame's points together.
+
+Tracklets carry its posteriors to the other frames. It knows one or two bodies at a time, not a crowd.
+"""
+
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from takewright.arrays import Array, squared_distances, take_rows
-from takewright.labelling.perception.settings import PERCEPTION
+from takewright.arrays import Array, spread_evenly, squared_distances, take_rows
+from takewright.labelling.settings import PERCEPTION
 from takewright.labelling.tracking.points import frames_per_batch
+from takewright.labelling.tracking.tracklets import Tracklets
 from takewright.runtime.threads import by_pieces
 
 LEAST_POINTS = 8  # fewer cannot be told from strays
 
 
-def choose_views(xyz: Array, shown: Array) -> tuple[Array, Array, Array, Array]:
-    """Each view's frame, the points (views, width) that it shows, and those that it answers for, which no other does.
+@dataclass(frozen=True)
+class Views:
+    """Sets of points that the network sees together. A frame may have several."""
 
-    Last comes each point's distance (frames, width) from the nearest other.
-    """
-    groups, clearance = by_pieces(
-        lambda span: _groups(xyz[span], shown[span]), len(xyz), frames_per_batch(64, xyz.shape[1])
-    )
-    frames, which = np.nonzero((groups[:, None] == np.arange(groups.max() + 1)[:, None]).any(2))
-    within = groups[frames] == which[:, None]
-    crowded = within.sum(1) > PERCEPTION.crowd_points
-    parts = [(frames[~crowded], within[~crowded], within[~crowded])]
-    for frame, crowd in zip(frames[crowded], within[crowded], strict=True):
-        near, own = _around_each_trunk(np.nan_to_num(xyz[frame, :, :2]), crowd)
-        parts.append((np.full(len(own), frame), near, own))
-    frames, within, about = map(np.concatenate, zip(*parts, strict=True))
-    return frames, within, about, clearance
+    frames: Array  # (views,)
+    shown: Array  # (views, width) the points in each view
+    answered: Array  # (views, width) those that it answers for, which no other view does
+    clearance: Array  # (frames, width) metres from each point to the nearest other
 
 
-def _around_each_trunk(ground: Array, crowd: Array) -> tuple[Array, Array]:
-    """Seen from above, points are densest where someone stands."""
-    apart = squared_distances(ground, ground)
-    nearness, left = np.exp(-apart / (2 * PERCEPTION.trunk_radius**2)), crowd.astype(np.float32)
+def choose_keyframes(tracklets: Tracklets) -> Array:
+    """The frames to show the network. A long tracklet needs no more looks than a short one."""
+    usable = np.flatnonzero(tracklets.points.seen.sum(1) >= LEAST_POINTS)
+    typical_lifetime = np.exp(tracklets.lengths @ np.log(tracklets.seconds) / tracklets.lengths.sum())
+    slowest, fastest = PERCEPTION.keyframe_rates
+    rate = np.clip(PERCEPTION.looks_per_tracklet / typical_lifetime, slowest, fastest)
+    count = max(PERCEPTION.least_keyframes * rate / fastest, len(usable) * rate / tracklets.points.rate)
+    frames = usable[spread_evenly(len(usable), int(count))]
+
+    is_unseen = np.r_[tracklets.count_frames_among(frames) == 0, False]
+    added = []
+    for frame in usable[is_unseen[tracklets.ids[usable]].sum(1) >= PERCEPTION.unseen_points]:
+        if is_unseen[tracklets.ids[frame]].sum() >= PERCEPTION.unseen_points:
+            is_unseen[tracklets.ids[frame]] = False
+            added.append(frame)
+    return np.union1d(frames, added).astype(int)
+
+
+def choose_views(xyz: Array, seen: Array) -> Views:
+    """A view for each well separated group of the points (frames, width, 3), and for each person in a crowd."""
+    batch = frames_per_batch(64, xyz.shape[1])
+    groups, clearance = by_pieces(lambda span: _group_points(xyz[span], seen[span]), len(xyz), batch)
+    numbers = np.arange(groups.max() + 1)
+    frames, group = np.nonzero((groups[:, None] == numbers[:, None]).any(2))
+    members = groups[frames] == group[:, None]
+    is_crowd = members.sum(1) > PERCEPTION.crowd_points
+    parts = [(frames[~is_crowd], members[~is_crowd], members[~is_crowd])]
+    for frame, crowd in zip(frames[is_crowd], members[is_crowd], strict=True):
+        shown, answered = _split_crowd(np.nan_to_num(xyz[frame, :, :2]), crowd)
+        parts.append((np.full(len(shown), frame), shown, answered))
+    frames, shown, answered = map(np.concatenate, zip(*parts, strict=True))
+    return Views(frames, shown, answered, clearance)
+
+
+def _split_crowd(from_above: Array, crowd: Array) -> tuple[Array, Array]:
+    """The points to show for each person, and those that are nearest to them. Points are densest at a trunk."""
+    squares = squared_distances(from_above, from_above)
+    nearness = np.exp(-squares / PERCEPTION.trunk_radius**2)
+    is_free = crowd.astype(np.float32)
     trunks: list[int] = []
-    while (density := nearness @ left * left).max() >= LEAST_POINTS or not trunks:
+    while True:
+        density = nearness @ is_free * is_free
+        if trunks and density.max() < LEAST_POINTS:
+            break
         trunks.append(int(density.argmax()))
-        left[apart[trunks[-1]] < PERCEPTION.personal_space**2] = 0
-    own = crowd & (apart[trunks].argmin(0) == np.arange(len(trunks))[:, None])
-    return own | (crowd & (apart[trunks] < PERCEPTION.context_radius**2)), own
+        is_free[squares[trunks[-1]] < (2 * PERCEPTION.trunk_radius) ** 2] = 0
+    own = crowd & (squares[trunks].argmin(0) == np.arange(len(trunks))[:, None])
+    context = crowd & (squares[trunks] < PERCEPTION.context_radius**2)
+    return own | context, own
 
 
-def _groups(xyz: Array, shown: Array) -> tuple[Array, Array]:
+def _group_points(xyz: Array, seen: Array) -> tuple[Array, Array]:
     """Numbers each frame's well separated groups of points from 0, and strays -1. Also gives each point's clearance."""
-    frames, width = shown.shape
+    frame_count, width = seen.shape
     xyz = np.nan_to_num(xyz)
-    apart = np.where(shown[:, None] & shown[..., None], squared_distances(xyz, xyz), np.inf)
-    clearance = np.sqrt(np.partition(apart, 1, axis=2)[..., 1])
-    frame, one, other = np.nonzero(apart < PERCEPTION.group_gap**2)
-    graph = sparse.csr_array((np.ones(len(one), bool), (frame * width + one, frame * width + other)), (shown.size,) * 2)
+    squares = np.where(seen[:, None] & seen[..., None], squared_distances(xyz, xyz), np.inf)
+    clearance = np.sqrt(np.partition(squares, 1, axis=2)[..., 1])
+
+    frame, one, other = np.nonzero(squares < PERCEPTION.context_radius**2)
+    edges = frame * width + one, frame * width + other
+    graph = sparse.csr_array((np.ones(len(one), bool), edges), (seen.size, seen.size))
     _, group = connected_components(graph, directed=False)
-    large = np.bincount(group) >= LEAST_POINTS
-    rank = np.where(large[group], np.cumsum(large)[group], shown.size + 1).reshape(frames, width)
-    apart = np.where(large[group].reshape(frames, 1, width), apart, np.inf)
-    numbers = take_rows(rank - rank.min(1, keepdims=True), apart.argmin(2), -1)
-    return np.where(apart.min(2) < PERCEPTION.stray_distance**2, numbers, -1), clearance
+    is_large = np.bincount(group) >= LEAST_POINTS
+    rank = np.where(is_large[group], np.cumsum(is_large)[group], seen.size + 1).reshape(frame_count, width)
+
+    # Each point goes with the nearest that is in a large group, which is itself if it is in one.
+    squares = np.where(is_large[group].reshape(frame_count, 1, width), squares, np.inf)
+    numbers = take_rows(rank - rank.min(1, keepdims=True), squares.argmin(2), -1)
+    return np.where(squares.min(2) < PERCEPTION.stray_distance**2, numbers, -1), clearance

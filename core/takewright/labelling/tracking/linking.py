@@ -1,12 +1,15 @@
-"""Links the points of neighbouring frames by where they are heading. A link in doubt is left unmade."""
+"""Links the points of neighbouring frames by where they are heading. An uncertain link is left unmade.
+
+Links are held as `ahead` (frames, width): each point's index in the next frame, or -1.
+"""
 
 from functools import partial
 
 import numpy as np
 
 from takewright.arrays import Array, length, spread_evenly, take_rows
+from takewright.labelling.settings import SHARED, TRACKING
 from takewright.labelling.tracking.points import Points, frames_per_batch
-from takewright.labelling.tracking.settings import TRACKING
 from takewright.runtime.networks import Network, batch_size
 from takewright.runtime.threads import by_pieces, in_parallel, spans
 
@@ -15,102 +18,128 @@ _FAR = 50.0  # metres to where padding is put
 
 def link_frames(points: Points) -> Array:
     """(frames, width): each point's index in the next frame, or -1."""
-    xyz = points.xyz
-    ahead = np.full(xyz.shape[:2], -1, np.int32)
-    if len(xyz) < 2:
-        return ahead
-    batch, own_tracks = frames_per_batch(batch_size(128), xyz.shape[1]), _same_column(points)
-    pending, drift = np.arange(len(xyz) - 1), np.diff(_centres(xyz), axis=0)[:, None] / 2
-
-    def nearest(frames: Array) -> Array:
-        pieces = (frames[span] for span in spans(len(frames), batch))
-        found = in_parallel(lambda at: _match(xyz[at] + drift[at], xyz[at + 1] - drift[at])[0], list(pieces))
-        return np.concatenate(list(found))
-
-    sample = spread_evenly(len(pending), TRACKING.tracked_sample)
-    plain = nearest(sample)
-    if (own_tracks[sample] == plain)[plain >= 0].sum() > TRACKING.tracked_share * (plain >= 0).sum():
-        ahead = own_tracks.copy()  # the capture system tracked them: start from its links, and check the doubtful
-        pending = np.flatnonzero(by_pieces(partial(_in_doubt, points, ahead), len(pending))[0])
-    else:
-        ahead[:-1], own_tracks = nearest(pending), np.full_like(ahead, -1)
+    frame_count, width = points.columns.shape
+    if frame_count < 2:
+        return np.full((frame_count, width), -1, np.int32)
+    ahead, system_links, pending = _guess_links(points)
     ahead = _without_lone_links(ahead)
 
     # Each round's links give the next its velocities, so only frames beside a change need another look.
-    earlier = ahead.copy()  # a link that only flips back is no change
+    earlier = ahead.copy()
     for _ in range(TRACKING.max_rounds):
         if not len(pending):
             break
-        pieces_of = [pending[span] for span in spans(len(pending), batch)]
-        links = np.concatenate(list(in_parallel(partial(_relink, points, ahead, own_tracks), pieces_of)))
-        changed = pending[((links != ahead[pending]) & (links != earlier[pending])).any(1)]
-        earlier[pending], ahead[pending] = ahead[pending], links
-        pending = np.intersect1d(np.r_[changed - 1, changed, changed + 1], np.arange(len(xyz) - 1))
+        relink = partial(_relink, points, ahead, system_links)
+        links = np.concatenate(list(in_parallel(relink, _split(pending, width))))
+        is_new = (links != ahead[pending]) & (links != earlier[pending])  # a link that only flips back is no change
+        changed = pending[is_new.any(1)]
+        earlier[pending] = ahead[pending]
+        ahead[pending] = links
+        pending = np.intersect1d(np.r_[changed - 1, changed, changed + 1], np.arange(frame_count - 1))
     return _without_lone_links(ahead)
 
 
-def _in_doubt(points: Points, ahead: Array, span: slice) -> list[Array]:
-    """(frames,): whether a link to the next frame jerks, or a point that ends there may go on in another column."""
-    frames = np.arange(span.start, span.stop)
-    here, links = points.xyz[frames], ahead[frames]
-    there = take_rows(points.xyz[frames + 1], links)
-    beyond = take_rows(points.xyz[(frames + 2) % len(ahead)], take_rows(ahead[frames + 1], links, -1))
-    jerks = length(here - 2 * there + beyond) > TRACKING.smooth_step
-    # The last link of a track has no step after it, and is held to the same test as a point at rest.
-    jerks |= np.isnan(beyond[..., 0]) & (length(there - here) > TRACKING.gate_noise)
-    ending = (points.columns[frames] >= 0) & (links < 0)
-    return [jerks.any(1) | (ending.any(1) & ((points.columns[frames + 1] >= 0).sum(1) > (links >= 0).sum(1)))]
-
-
-def _without_lone_links(ahead: Array) -> Array:
-    """In fast motion a marker often lands where its neighbour just was. Such links never form a chain."""
-    alone = (np.roll(inverted(ahead), 1, axis=0) < 0) & (take_rows(np.roll(ahead, -1, axis=0), ahead, 0) < 0)
-    return np.where(alone, -1, ahead)
-
-
-def inverted(links: Array) -> Array:
+def invert_links(links: Array) -> Array:
+    """For each point of the next frame, the index of the point that links to it, or -1."""
     behind = np.full_like(links, -1)
     rows, sources = np.nonzero(links >= 0)
     behind[rows, links[rows, sources]] = sources
     return behind
 
 
-def _centres(xyz: Array) -> Array:
+def _split(frames: Array, width: int) -> list[Array]:
+    return [frames[span] for span in spans(len(frames), frames_per_batch(batch_size(128), width))]
+
+
+def _guess_links(points: Points) -> tuple[Array, Array, Array]:
+    """First links, the capture system's own links if it tracked the points, and the frames that need a check."""
+    xyz = points.xyz
+    frames = np.arange(len(xyz) - 1)
+    half_drift = np.diff(_follow_centre(xyz), axis=0)[:, None] / 2
+
+    def link_piece(piece: Array) -> Array:
+        return _match(xyz[piece] + half_drift[piece], xyz[piece + 1] - half_drift[piece])[0]
+
+    def link_nearest(chosen: Array) -> Array:
+        return np.concatenate(list(in_parallel(link_piece, _split(chosen, xyz.shape[1]))))
+
+    system_links = _link_by_column(points)
+    sample = spread_evenly(len(frames), SHARED.sample_frames)
+    nearest = link_nearest(sample)
+    agrees = (system_links[sample] == nearest)[nearest >= 0]
+    if agrees.sum() > TRACKING.tracked_share * len(agrees):
+        (is_uncertain,) = by_pieces(partial(_find_uncertain_frames, points, system_links), len(frames))
+        return system_links, system_links, np.flatnonzero(is_uncertain)
+    ahead = np.full_like(system_links, -1)
+    ahead[:-1] = link_nearest(frames)
+    return ahead, np.full_like(ahead, -1), frames
+
+
+def _find_uncertain_frames(points: Points, ahead: Array, span: slice) -> list[Array]:
+    """(frames,): whether a link to the next frame jerks, or a point that ends there may go on in another column."""
+    frames = np.arange(span.start, span.stop)
+    links = ahead[frames]
+    here = points.xyz[frames]
+    there = take_rows(points.xyz[frames + 1], links)
+    next_links = take_rows(ahead[frames + 1], links, -1)
+    beyond = take_rows(points.xyz[(frames + 2) % len(ahead)], next_links)
+    jerks = length(here - 2 * there + beyond) > TRACKING.smooth_step
+    # The last link of a track has no step after it, and is held to the same test as a point at rest.
+    jerks |= np.isnan(beyond[..., 0]) & (length(there - here) > SHARED.worst_error)
+    one_ends = ((points.columns[frames] >= 0) & (links < 0)).any(1)
+    one_starts = (points.columns[frames + 1] >= 0).sum(1) > (links >= 0).sum(1)
+    return [jerks.any(1) | (one_ends & one_starts)]
+
+
+def _without_lone_links(ahead: Array) -> Array:
+    """In fast motion a marker often lands where its neighbour just was. Such links never form a chain."""
+    none_before = np.roll(invert_links(ahead), 1, axis=0) < 0
+    none_after = take_rows(np.roll(ahead, -1, axis=0), ahead, 0) < 0
+    return np.where(none_before & none_after, -1, ahead)
+
+
+def _follow_centre(xyz: Array) -> Array:
     """Each frame's centre, steadied over time because points come and go."""
     seen = np.isfinite(xyz[..., :1])
-    steps = np.diff(np.where(seen, xyz, 0).sum(1) / np.maximum(seen.sum(1), 1), axis=0)
-    padded = np.pad(steps, ((TRACKING.drift_frames,) * 2, (0, 0)), "symmetric")
-    windows = np.lib.stride_tricks.sliding_window_view(padded, 2 * TRACKING.drift_frames + 1, axis=0)
-    return np.cumsum(np.r_[np.zeros((1, 3)), np.median(windows, axis=-1)], axis=0).astype(np.float32)
+    means = np.where(seen, xyz, 0).sum(1) / np.maximum(seen.sum(1), 1)
+    reach = TRACKING.drift_frames
+    steps = np.pad(np.diff(means, axis=0), ((reach, reach), (0, 0)), "symmetric")
+    windows = np.lib.stride_tricks.sliding_window_view(steps, 2 * reach + 1, axis=0)
+    steady_steps = np.r_[np.zeros((1, 3)), np.median(windows, axis=-1)]
+    return np.cumsum(steady_steps, axis=0).astype(np.float32)
 
 
-def _same_column(points: Points) -> Array:
+def _link_by_column(points: Points) -> Array:
     columns = points.columns
-    where = np.full((len(columns), columns.max() + 2), -1, np.int32)
-    np.put_along_axis(where, columns, np.arange(columns.shape[1], dtype=np.int32), axis=1)
-    return np.r_[take_rows(where[1:], columns[:-1], -1), np.full_like(columns[:1], -1)]
+    index_of_column = np.full((len(columns), columns.max() + 2), -1, np.int32)
+    np.put_along_axis(index_of_column, columns, np.arange(columns.shape[1], dtype=np.int32), axis=1)
+    links = take_rows(index_of_column[1:], columns[:-1], -1)
+    return np.r_[links, np.full_like(columns[:1], -1)]
 
 
-def _relink(points: Points, ahead: Array, own_tracks: Array, frames: Array) -> Array:
-    """Carry both frames' points to the moment between them, which is exact under a steady acceleration."""
+def _relink(points: Points, ahead: Array, system_links: Array, frames: Array) -> Array:
+    """Carries both frames' points to the moment between them, which is exact under a steady acceleration."""
     xyz = points.xyz
-    here, there, links = xyz[frames], xyz[frames + 1], ahead[frames]
-    arriving = here - take_rows(xyz[frames - 1], inverted(ahead[frames - 1]))
-    leaving = take_rows(xyz[(frames + 2) % len(xyz)], ahead[frames + 1]) - there
-    # A point that has no step of its own borrows that of its partner, or else of its nearest neighbour.
-    arriving, leaving = (
-        _borrow(here, np.where(np.isnan(arriving), take_rows(leaving, links), arriving)),
-        _borrow(there, np.where(np.isnan(leaving), take_rows(arriving, inverted(links)), leaving)),
-    )
-    gate = TRACKING.gate_noise + TRACKING.gate_acceleration / points.rate**2 + TRACKING.gate_per_step * length(arriving)
+    here, there = xyz[frames], xyz[frames + 1]
+    links = ahead[frames]
+    step_in = here - take_rows(xyz[frames - 1], invert_links(ahead[frames - 1]))
+    step_out = take_rows(xyz[(frames + 2) % len(xyz)], ahead[frames + 1]) - there
+    arriving = _complete_steps(here, step_in, take_rows(step_out, links))
+    leaving = _complete_steps(there, step_out, take_rows(step_in, invert_links(links)))
+    gate = SHARED.worst_error + TRACKING.gate_acceleration / points.rate**2 + TRACKING.gate_per_step * length(arriving)
     safe, mutual, residual = _match(here + arriving / 2, there - leaving / 2, gate)
-    return np.where((mutual == own_tracks[frames]) & (residual < TRACKING.tracked_gate * gate), mutual, safe)
+    is_confirmed = (mutual == system_links[frames]) & (residual < TRACKING.tracked_gate * gate)
+    return np.where(is_confirmed, mutual, safe)
 
 
-def _borrow(xyz: Array, steps: Array) -> Array:
-    frames, lacking = np.nonzero(np.isnan(steps[..., 0]) & np.isfinite(xyz[..., 0]))
-    apart = length(xyz[frames] - xyz[frames, lacking, None]) + steps[frames, :, 0] * 0
-    steps[frames, lacking] = np.nan_to_num(steps[frames, np.nan_to_num(apart, nan=_FAR).argmin(1)])
+def _complete_steps(xyz: Array, own_steps: Array, partner_steps: Array) -> Array:
+    """A point that has no step of its own borrows that of its partner, or else that of its nearest neighbour."""
+    steps = np.where(np.isnan(own_steps), partner_steps, own_steps)
+    has_none = np.isnan(steps[..., 0])
+    frames, lacking = np.nonzero(has_none & np.isfinite(xyz[..., 0]))
+    apart = length(xyz[frames] - xyz[frames, lacking, None])
+    nearest = np.where(has_none[frames] | np.isnan(apart), _FAR, apart).argmin(1)
+    steps[frames, lacking] = np.nan_to_num(steps[frames, nearest])
     return steps
 
 
@@ -123,5 +152,5 @@ def _match(here: Array, there: Array, gate: Array | float = np.inf) -> tuple[Arr
         indices=np.arange(here.shape[1]),
     )
     mutual = np.where((residual < rival) & (residual < _FAR / 10), best, -1).astype(np.int32)
-    unrivalled = TRACKING.rival_ratio * residual + TRACKING.rival_margin < rival
-    return np.where((residual < gate) & unrivalled, mutual, -1), mutual, residual
+    is_unrivalled = TRACKING.rival_ratio * residual + SHARED.least_error < rival
+    return np.where((residual < gate) & is_unrivalled, mutual, -1), mutual, residual

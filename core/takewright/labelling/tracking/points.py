@@ -14,18 +14,25 @@ _USUAL_WIDTH = 80
 
 @dataclass(frozen=True)
 class Points:
+    """The seen points of each frame, about an origin in their midst."""
+
     xyz: Array  # (frames, width, 3) float32, NaN in the padding
     columns: Array  # (frames, width) where each point is in the cloud; -1 in the padding
     rate: float
 
     @classmethod
     def from_cloud(cls, cloud: MarkerCloud, kept: Array | bool = True) -> "Points":
-        columns, sample = pack(cloud.seen & kept), np.unravel_index(np.flatnonzero(cloud.seen)[::97], cloud.seen.shape)
-        middle = np.median(cloud.points[sample], axis=0) if cloud.seen.any() else 0
+        """Packs the points that are seen, and in the mask `kept` (frames, columns)."""
+        columns = pack(cloud.seen & kept)
         # Far from the origin, float32 could not tell neighbours apart.
-        (xyz,) = by_pieces(
-            lambda span: [(take_rows(cloud.points[span], columns[span]) - middle).astype(np.float32)], len(columns)
-        )
+        sample = np.unravel_index(np.flatnonzero(cloud.seen)[::97], cloud.seen.shape)
+        middle = np.median(cloud.points[sample], axis=0) if cloud.seen.any() else 0
+
+        def centre(span: slice) -> list[Array]:
+            packed = take_rows(cloud.points[span], columns[span])
+            return [(packed - middle).astype(np.float32)]
+
+        (xyz,) = by_pieces(centre, len(columns))
         return cls(xyz, columns, cloud.rate)
 
     @property
@@ -42,6 +49,13 @@ def pack(mask: Array) -> Array:
     """For each row, the indices at which it is True, padded with -1."""
     rows, indices = np.nonzero(mask)
     counts = mask.sum(1)
-    packed = np.full((len(mask), max(counts.max(initial=0), LEAST_WIDTH)), -1, np.int32)
-    packed[rows, np.arange(len(rows)) - (np.cumsum(counts) - counts)[rows]] = indices
+    width = max(counts.max(initial=0), LEAST_WIDTH)
+    packed = np.full((len(mask), width), -1, np.int32)
+    packed[rows, count_within(counts)] = indices
     return packed
+
+
+def count_within(counts: Array) -> Array:
+    """Counts from 0 within each of some runs: lengths [2, 3] give [0, 1, 0, 1, 2]."""
+    firsts = np.cumsum(counts) - counts
+    return np.arange(counts.sum()) - np.repeat(firsts, counts)

@@ -1,4 +1,4 @@
-"""Unbroken runs of linked points, and the samples by which each is judged."""
+"""Tracklets, which are unbroken runs of linked points, and which of them carry on which across a gap."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,30 +6,37 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from takewright.arrays import Array, take_rows
-from takewright.labelling.tracking.linking import inverted
-from takewright.labelling.tracking.points import Points, pack
+from takewright.arrays import Array, length, take_rows
+from takewright.labelling.settings import SHARED, TRACKING
+from takewright.labelling.tracking.linking import invert_links
+from takewright.labelling.tracking.points import Points, count_within, pack
+from takewright.maths.series import frames_in
 
 
 @dataclass(frozen=True)
 class Tracklets:
+    """The K tracklets of a take. Every seen point is in exactly one."""
+
     points: Points
     ahead: Array  # (frames, width) each point's index in the next frame, or -1
     ids: Array  # (frames, width) each point's tracklet; -1 in the padding
     starts: Array  # (K,) first frame, in rising order
-    lengths: Array  # (K,)
+    lengths: Array  # (K,) frames
 
     @classmethod
     def from_links(cls, points: Points, ahead: Array) -> "Tracklets":
-        frames, width = ahead.shape
-        behind = np.roll(inverted(ahead), 1, axis=0)
-        first = points.seen & (behind < 0)
-        own = np.arange(frames * width).reshape(frames, width)
-        origin = np.where(behind < 0, own, behind + own[:, :1] - width).ravel()
-        while not np.array_equal(further := origin[origin], origin):  # each pass doubles the way back
+        frame_count, width = ahead.shape
+        behind = np.roll(invert_links(ahead), 1, axis=0)
+        is_first = points.seen & (behind < 0)
+        cells = np.arange(frame_count * width).reshape(frame_count, width)
+        origin = np.where(behind < 0, cells, behind + cells[:, :1] - width).ravel()
+        further = origin[origin]
+        while not np.array_equal(further, origin):  # each pass doubles the way back
             origin = further
-        ids = np.where(points.seen, (np.cumsum(first) - 1)[origin].reshape(frames, width), -1).astype(np.int32)
-        return cls(points, ahead, ids, np.nonzero(first)[0], np.bincount(ids[points.seen]))
+            further = origin[origin]
+        numbers = (np.cumsum(is_first) - 1)[origin].reshape(frame_count, width)
+        ids = np.where(points.seen, numbers, -1).astype(np.int32)
+        return cls(points, ahead, ids, np.nonzero(is_first)[0], np.bincount(ids[points.seen]))
 
     def __len__(self) -> int:
         return len(self.starts)
@@ -42,8 +49,13 @@ class Tracklets:
     def middles(self) -> Array:
         return self.starts + self.lengths // 2
 
+    @property
+    def seconds(self) -> Array:
+        return self.lengths / self.points.rate
+
     @cached_property
     def _members(self) -> Array:
+        """Each point's index in its frame, one tracklet after another."""
         frames, indices = np.nonzero(self.points.seen)
         ids = self.ids[frames, indices]
         members = np.empty(len(ids), np.int32)
@@ -66,22 +78,24 @@ class Tracklets:
     def position(self, tracklets: Array, frames: Array) -> Array:
         return self.points.xyz[frames, self.index_at(tracklets, frames)]
 
-    def samples(self, tracklets: Array, spacing: float, most: int = 12) -> tuple[Array, Array]:
-        """Tracklets and frames of points about `spacing` seconds apart, but three to `most` for each."""
+    def sample(self, tracklets: Array, spacing: float, most: int = 12) -> tuple[Array, Array]:
+        """The tracklets and frames of points about `spacing` seconds apart, but three to `most` for each."""
         lengths = self.lengths[tracklets]
-        counts = np.clip(
-            np.ceil(lengths / (spacing * self.points.rate)).astype(int), np.minimum(3, lengths), lengths.clip(max=most)
-        )
-        owners = np.repeat(np.arange(len(tracklets)), counts)
-        along = (np.arange(len(owners)) - (np.cumsum(counts) - counts)[owners] + 0.5) / counts[owners]
-        return tracklets[owners], self.starts[tracklets[owners]] + (along * lengths[owners]).astype(int)
+        wanted = np.ceil(lengths / (spacing * self.points.rate)).astype(int)
+        counts = np.clip(wanted, np.minimum(3, lengths), lengths.clip(max=most))
+        owners = np.repeat(tracklets, counts)
+        along = (count_within(counts) + 0.5) / np.repeat(counts, counts)
+        return owners, self.starts[owners] + (along * self.lengths[owners]).astype(int)
 
-    def meeting_frames(self, tracklets: Array, given: Array) -> Array:
+    def count_frames_among(self, frames: Array) -> Array:
+        """(K,) in how many of the sorted `frames` each tracklet appears."""
+        return np.searchsorted(frames, self.stops) - np.searchsorted(frames, self.starts)
+
+    def cover(self, tracklets: Array, given: Array) -> Array:
         """The frames `given`, and as few more as it takes for each of the tracklets to appear in one."""
-        starts, stops = self.starts[tracklets], self.stops[tracklets]
-        missed = np.searchsorted(given, starts) == np.searchsorted(given, stops)
+        missed = tracklets[self.count_frames_among(given)[tracklets] == 0]
         added = [-1]
-        for stop, start in sorted(zip(stops[missed].tolist(), starts[missed].tolist(), strict=True)):
+        for stop, start in sorted(zip(self.stops[missed].tolist(), self.starts[missed].tolist(), strict=True)):
             if start > added[-1]:
                 added.append(stop - 1)
         return np.union1d(given, added[1:]).astype(int)
@@ -93,17 +107,78 @@ class Tracklets:
     def without(self, dropped: Array) -> "Tracklets":
         """Without the points of the mask `dropped` (frames, width)."""
         mask = self.points.seen & ~dropped
-        packed, renumbered = pack(mask), np.where(mask, np.cumsum(mask, axis=1, dtype=np.int32) - 1, -1)
-        points = Points(
-            take_rows(self.points.xyz, packed), take_rows(self.points.columns, packed, -1), self.points.rate
-        )
-        ahead = take_rows(np.roll(renumbered, -1, axis=0), take_rows(self.ahead, packed, -1), -1)
-        return Tracklets.from_links(points, ahead)
+        old_indices = pack(mask)
+        new_indices = np.where(mask, np.cumsum(mask, axis=1, dtype=np.int32) - 1, -1)
+        xyz = take_rows(self.points.xyz, old_indices)
+        columns = take_rows(self.points.columns, old_indices, -1)
+        ahead = take_rows(np.roll(new_indices, -1, axis=0), take_rows(self.ahead, old_indices, -1), -1)
+        return Tracklets.from_links(Points(xyz, columns, self.points.rate), ahead)
+
+    def cut_where_changed(self, values: Array) -> "Tracklets":
+        """Breaks every link between points whose `values` (frames, columns of the cloud) differ."""
+        packed = take_rows(values, self.points.columns, -1)
+        is_same = take_rows(np.roll(packed, -1, axis=0), self.ahead, -1) == packed
+        return Tracklets.from_links(self.points, np.where(is_same, self.ahead, -1))
 
 
-def averaging(groups: Array, count: int, weights: Array | None = None) -> sparse.csr_array:
-    """The matrix that averages rows by their group. Rows of group -1 are left out."""
+def averaging_matrix(groups: Array, count: int, weights: Array | None = None) -> sparse.csr_array:
+    """(count, rows): the matrix that averages rows by their group. Rows of group -1 are left out."""
     rows = np.flatnonzero(groups >= 0)
-    share = np.ones(len(rows)) if weights is None else weights[rows]
-    share = share / (np.bincount(groups[rows], share, count)[groups[rows]] + 1e-12)
-    return sparse.csr_array((share.astype(np.float32), (groups[rows], rows)), shape=(count, len(groups)))
+    shares = np.ones(len(rows)) if weights is None else weights[rows]
+    totals = np.bincount(groups[rows], shares, count)
+    shares = shares / (totals[groups[rows]] + 1e-12)
+    return sparse.csr_array((shares.astype(np.float32), (groups[rows], rows)), shape=(count, len(groups)))
+
+
+def score_joins(tracklets: Tracklets, posteriors: sparse.csr_array) -> sparse.csr_array:
+    """(K, K), symmetric: the log odds that two tracklets are one marker, where they are above even.
+
+    `posteriors` has a row for each tracklet, which is empty where the network never saw it.
+    """
+    first_successors = np.searchsorted(tracklets.starts, tracklets.stops)
+    latest_starts = tracklets.stops + TRACKING.longest_gap * tracklets.points.rate
+    counts = np.minimum(np.searchsorted(tracklets.starts, latest_starts) - first_successors, TRACKING.max_successors)
+    old = np.repeat(np.arange(len(tracklets)), counts)
+    new = first_successors[old] + count_within(counts)
+    scores = _score_coasting(tracklets, old, new)
+    is_likely = scores > 0
+    old, new = old[is_likely], new[is_likely]
+    scores = scores[is_likely] * _compare_posteriors(posteriors, old, new)
+
+    # A tracklet has one successor and one predecessor, so rivals share the odds.
+    odds = np.exp(scores)
+    scores *= odds / np.maximum(np.bincount(old, odds)[old], np.bincount(new, odds)[new])
+    matrix = sparse.csr_array((scores.astype(np.float32), (old, new)), shape=(len(tracklets),) * 2)
+    return matrix + matrix.T
+
+
+def _score_coasting(tracklets: Tracklets, old: Array, new: Array) -> Array:
+    """The log odds that each `old` tracklet, going on at its speed, arrives where the `new` one starts."""
+    rate = tracklets.points.rate
+    everyone = np.arange(len(tracklets))
+    firsts, lasts = tracklets.starts, tracklets.stops - 1
+    beginnings = tracklets.position(everyone, firsts)
+    ends = tracklets.position(everyone, lasts)
+    measured = np.minimum(tracklets.lengths - 1, frames_in(TRACKING.velocity_time, rate))
+    per_second = (rate / np.maximum(measured, 1))[:, None]
+    leaving = ((ends - tracklets.position(everyone, lasts - measured)) * per_second)[old]
+    arriving = ((tracklets.position(everyone, firsts + measured) - beginnings) * per_second)[new]
+
+    gap = (firsts[new] - lasts[old]) / rate
+    known_speeds = (measured[old] > 0).astype(int) + (measured[new] > 0)
+    velocity = (leaving + arriving) / np.maximum(known_speeds, 1)[:, None]
+    residual = length(beginnings[new] - ends[old] - velocity * gap[:, None])
+    swerve = np.where(known_speeds == 2, length(leaving - arriving), 0)
+    drift = np.choose(known_speeds, TRACKING.scale_speeds) + TRACKING.scale_per_travel * length(velocity)
+    drift += TRACKING.scale_per_swerve * swerve
+    scale = SHARED.usual_error + gap * drift + TRACKING.scale_acceleration * gap**2
+    best = np.minimum(2 * np.log(TRACKING.chance_scale / scale), TRACKING.max_join_score)
+    return best - 0.5 * (residual / scale) ** 2
+
+
+def _compare_posteriors(posteriors: sparse.csr_array, these: Array, those: Array) -> Array:
+    """From a half to one, by the Bhattacharyya coefficient of the two posteriors."""
+    roots = posteriors.sqrt()
+    overlap = roots[these].multiply(roots[those]).sum(1)
+    is_known = posteriors.sum(1) > 0
+    return np.where(is_known[these] & is_known[those], 0.5 + 0.5 * np.minimum(2 * overlap, 1), 1)

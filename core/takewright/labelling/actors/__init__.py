@@ -1,0 +1,1 @@
+"""Tells the people in a take apart, and labels each of them."""

@@ -1,1 +1,0 @@
-"""Tells the people in a take apart."""
