@@ -34,9 +34,9 @@ def main() -> None:
     errors = defaultdict(list)
     for name in options.takes:
         clean = Session(takewright.read_markers(Path(os.environ["TAKEWRIGHT_DATA"], "takes", f"{name}.c3d")))
-        clean = solving.solved_whole(relabelling.labelled(clean, clean.span), clean.span)
+        clean = solving.solve_whole(relabelling.relabel(clean, clean.span), clean.span)
         spoiled, faults = PLANTING["planted"](clean, seed=options.seed)
-        spoiled = solving.solved_whole(Session(spoiled.cloud, spoiled.labels, solves=clean.solves), clean.span)
+        spoiled = solving.solve_whole(Session(spoiled.cloud, spoiled.labels, solves=clean.solves), clean.span)
         problems = find_problems(spoiled)
         for fault in faults:
             ranks = [
@@ -49,7 +49,7 @@ def main() -> None:
                 markers, fixed = np.array([clean.marker(one) for one in fault.names]), spoiled
                 problem = problems[ranks[0]]
                 for key, wanted in (("mended", problem), ("forced", replace(problem, fix="FORCE"))):
-                    fixed = solving.resolved_where_changed(fixes.fixed(fixed, wanted)[0], fixed)
+                    fixed = solving.resolve_changes(fixes.apply_fix(fixed, wanted)[0], fixed)
                     away = np.linalg.norm(fixed.points(fault.span, markers) - clean.points(fault.span, markers), axis=2)
                     outcome[key] = int(away.max() < MENDED)
                 errors[fault.kind].append([joint_error(one, clean, fault.span) for one in (spoiled, fixed)])

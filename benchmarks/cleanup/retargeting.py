@@ -19,8 +19,8 @@ from takewright.arrays import Array, length, unit
 from takewright.humanoid import landmarks
 from takewright.humanoid.landmarks import Landmarks
 from takewright.humanoid.mapping import Humanoid
-from takewright.motion import Motion
-from takewright.retargeting.character import LIMBS, Character
+from takewright.motion import LIMBS, Motion
+from takewright.retargeting.character import Character
 from takewright.retargeting.pipeline import retarget_take
 from takewright.retargeting.skin import floor_depth
 

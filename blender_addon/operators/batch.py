@@ -165,7 +165,7 @@ class TAKEWRIGHT_OT_export_batch(_BatchOperator):
         stored = result.applied_to(raw.stored)
         facts: dict[str, Any] = {"warnings": [*raw.notes, *result.notes], "device": result.device}
         if self.clean:
-            result = yield from WORKER.call(request(remote.fixes.auto_cleaned), stored, keying)
+            result = yield from WORKER.call(request(remote.fixes.auto_clean), stored, keying)
             stored = result.applied_to(stored)
             facts["warnings"] += result.notes
             facts["cleaned"] = result.summary

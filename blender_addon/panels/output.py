@@ -3,8 +3,8 @@
 from bpy.types import Context, PropertyGroup, UILayout
 
 from takewright.body import rig as human
-from takewright.editing.performance import LIMBS
 from takewright.editing.timecode import hour_of
+from takewright.motion import LIMBS
 from takewright.names import split_name
 
 from ..properties.animation import space_words

@@ -2,7 +2,7 @@
 
 from bpy.types import Context, PropertyGroup
 
-from takewright.editing.figure import layout_title
+from takewright.editing.figure import describe_layout
 from takewright.errors import TakewrightError
 from takewright.findings import Finding
 
@@ -47,7 +47,7 @@ class TAKEWRIGHT_PT_take(SidebarPanel):
         if session.labels:
             actors = len(session.take.actors)
             who = f"{actors} actors" if actors > 1 else "1 actor"
-            draw_paragraph(column, context, f"{who}, {layout_title(session.take.layout)}")
+            draw_paragraph(column, context, f"{who}, {describe_layout(session.take.layout)}")
         elif session.ego:
             column.label(text="Egocentric, refined" if session.refined else "Egocentric, not refined yet")
         else:

@@ -18,7 +18,7 @@ from bpy.props import (
 from bpy.types import Context, PropertyGroup
 
 from takewright.body import rig as human
-from takewright.editing.performance import LIMBS
+from takewright.motion import LIMBS
 
 from ..scene import store
 from ..scene.rigs import characters

@@ -21,9 +21,7 @@ class Delivery:
 
     keys: list[Keys]
     keying: Keying
-    as_written: dict[Target, list[KeyTrack]] = field(
-        default_factory=dict
-    )  # of the targets whose keys the artist edited
+    as_written: dict[Target, list[KeyTrack]] = field(default_factory=dict)  # of those whose keys the artist edited
     reshape: bool = False  # move our armatures' bones to fit a changed skeleton, in place of making new ones
 
 
@@ -65,9 +63,8 @@ def write_keys(context: Context, take: Object, delivery: Delivery) -> Steps[list
         if keys.replaced is not None:
             yield from keyframes.patch(link, keys.replaced, keys.tracks)
         else:
-            written = (
-                edited_props.get(link.object) if keys.target[0] == "prop" else delivery.as_written.get(keys.target)
-            )
+            is_prop = keys.target[0] == "prop"
+            written = edited_props.get(link.object) if is_prop else delivery.as_written.get(keys.target)
             name = _prepare(context, take, keys.target, link, delivery)
             notes += yield from _replace_action(link, name, keys, keying, written)
         context.view_layer.update()  # which copies the action, and is better done in a step of its own

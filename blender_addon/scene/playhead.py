@@ -6,7 +6,7 @@ from math import ceil, floor
 
 from bpy.types import Object, PropertyGroup, Scene
 
-from takewright.editing.reviewing import position_of
+from takewright.editing.reviewing import find_position
 from takewright.errors import TakewrightError
 from takewright.findings import Finding
 from takewright.names import split_name
@@ -120,7 +120,7 @@ def show_problem(scene: Scene, take: Object, problem: Finding) -> None:
     sample = problem.frame or problem.span.start
     go_to(scene, clock.frame(sample))
     with suppress(TakewrightError):  # a problem of the whole body has no one position
-        editors.reveal_position(take, position_of(session, problem.marker, sample))
+        editors.reveal_position(take, find_position(session, problem.marker, sample))
     if scene.takewright.overlays.views:
         editors.reveal_frames(first, last, _LEAST_SHOWN * frame_rate(scene))
 

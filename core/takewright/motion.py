@@ -15,6 +15,7 @@ CONTACT_NAMES = ("LeftHeel", "LeftToe", "RightHeel", "RightToe")
 BODY_CONTACT_NAMES = (
     "LeftHand", "RightHand", "LeftElbow", "RightElbow", "LeftKnee", "RightKnee", "Seat", "Back", "Head",
 )  # fmt: skip
+LIMBS = ("LeftArm", "RightArm", "LeftLeg", "RightLeg")
 
 
 @dataclass(frozen=True, eq=False)

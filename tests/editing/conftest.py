@@ -21,4 +21,4 @@ def labelled_session():
 
 @pytest.fixture(scope="session")
 def solved_session(labelled_session):
-    return solving.solved_whole(labelled_session, labelled_session.span)
+    return solving.solve_whole(labelled_session, labelled_session.span)

@@ -4,7 +4,7 @@ import pytest
 from takewright import MarkerCloud, TakewrightError
 from takewright.editing import solving
 from takewright.editing.markers import label_edits, repairs
-from takewright.editing.reviewing import find_problems, position_of
+from takewright.editing.reviewing import find_position, find_problems
 
 
 def test_a_tracklet_is_followed_across_columns_up_to_its_gaps():
@@ -12,24 +12,24 @@ def test_a_tracklet_is_followed_across_columns_up_to_its_gaps():
     points[..., 1] = 0.002 * np.arange(700)[:, None]
     points[20:60, 0] = points[650:, 0] = np.nan
     points[300:] = points[300:, ::-1]
-    run = label_edits.tracklet_at(MarkerCloud(points, 120), 100, 0)
+    run = label_edits.find_tracklet(MarkerCloud(points, 120), 100, 0)
     assert np.array_equal(run.frames, np.arange(60, 650)) and np.array_equal(run.columns, run.frames >= 300)
     with pytest.raises(TakewrightError, match="not seen"):
-        label_edits.tracklet_at(MarkerCloud(points, 120), 30, 0)
+        label_edits.find_tracklet(MarkerCloud(points, 120), 30, 0)
 
 
 def test_assigning_takes_the_point_from_its_former_label_and_pins_it(labelled_session):
     span, knee, thigh = slice(10, 30), *map(labelled_session.marker, ("LKNE", "LTHI"))
-    before, run = labelled_session.take.columns.copy(), label_edits.run_of_marker(labelled_session, knee, span)
+    before, run = labelled_session.take.columns.copy(), label_edits.find_marker_run(labelled_session, knee, span)
     edited = label_edits.assign(labelled_session, run, "LTHI")
     assert np.array_equal(edited.take.columns[run.frames, thigh], run.columns)
     assert (edited.take.columns[span, knee] == -1).all() and np.array_equal(labelled_session.take.columns, before)
-    assert {pin.name for pin in label_edits.pins_in(edited.labels, edited.span)} == {"LTHI"}
-    assert not label_edits.pins_in(label_edits.unpin(edited, span).labels, edited.span)
+    assert {pin.name for pin in label_edits.list_pins(edited.labels, edited.span)} == {"LTHI"}
+    assert not label_edits.list_pins(label_edits.unpin(edited, span).labels, edited.span)
 
 
 def test_a_repair_goes_when_its_label_moves(labelled_session):
-    smoothed = repairs.smoothed(labelled_session, slice(30, 90), ["LKNE"], 6)
+    smoothed = repairs.smooth(labelled_session, slice(30, 90), ["LKNE"], 6)
     swapped, knee = label_edits.swap(smoothed, "LKNE", "RKNE", slice(30, 60)), smoothed.marker("LKNE")
     assert (
         np.isfinite(smoothed.repairs.points[30:60, knee]).any() and np.isnan(swapped.repairs.points[30:60, knee]).all()
@@ -38,19 +38,19 @@ def test_a_repair_goes_when_its_label_moves(labelled_session):
 
 
 def test_a_swap_is_solved_again_near_its_frames_only_and_tops_the_problems(solved_session):
-    swapped = solving.resolved_where_changed(
-        label_edits.swap(solved_session, "LKNE", "RWRA", slice(80, 110)), solved_session
-    )
+    swapped = solving.resolve_changes(label_edits.swap(solved_session, "LKNE", "RWRA", slice(80, 110)), solved_session)
     moved = swapped.solves[0].moved_since(solved_session.solves[0])
     assert 60 <= moved.start <= 80 and 110 <= moved.stop <= 130
     worst = find_problems(swapped)[0]
     assert worst.kind == "swap" and set(worst.markers) == {"LKNE", "RWRA"} and 80 <= worst.frame < 110
     expected = swapped.take.points[worst.frame, swapped.marker(worst.markers[0])]
-    assert np.array_equal(position_of(swapped, worst.markers[0], worst.frame), expected)
+    assert np.array_equal(find_position(swapped, worst.markers[0], worst.frame), expected)
 
 
 def test_every_problem_has_a_place(solved_session):
     problems = find_problems(solved_session)
     assert any(problem.kind == "gap" for problem in problems)
     for subject, frame in [("LeftHeel", 0), *((problem.markers[0], problem.frame) for problem in problems)]:
-        assert np.linalg.norm(position_of(solved_session, subject, frame) - solved_session.solves[0].root[frame]) < 1.3
+        assert (
+            np.linalg.norm(find_position(solved_session, subject, frame) - solved_session.solves[0].root[frame]) < 1.3
+        )

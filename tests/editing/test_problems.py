@@ -7,9 +7,9 @@ import pytest
 
 import takewright
 from takewright.editing import archive, locks, masks, solving
-from takewright.editing.figure import layout_title
+from takewright.editing.figure import describe_layout
 from takewright.editing.markers import fixes, label_edits, repairs
-from takewright.editing.reviewing import find_problems, reviewed
+from takewright.editing.reviewing import find_problems, with_review
 from takewright.editing.session import Session
 from takewright.labelling.naming.invention import INVENTED, OWN_NAMES
 from takewright.review.body_parts import PARTS, parts_of
@@ -28,7 +28,7 @@ def hidden(session, span, markers):
     edited = Session(
         cloud, replace(session.labels, take=replace(session.take, cloud=cloud, columns=columns)), solves=session.solves
     )
-    return solving.resolved_where_changed(edited, session)
+    return solving.resolve_changes(edited, session)
 
 
 def part(session, name):
@@ -42,11 +42,11 @@ def with_take(session, **changes):
 @pytest.mark.parametrize("seed", [0, 1])
 def test_planted_faults_top_the_list_and_each_fix_mends_its_own_frames(solved_session, seed):
     spoiled, faults = planted(solved_session, 5, seed)
-    spoiled = solving.solved_whole(replace(spoiled, solves=solved_session.solves), spoiled.span)
+    spoiled = solving.solve_whole(replace(spoiled, solves=solved_session.solves), spoiled.span)
     problems = find_problems(spoiled)[:5]
     for fault in faults:
         [problem] = [one for one in problems if fault.is_listed_as(one.kind.upper(), one.markers, one.start, one.stop)]
-        fixed, markers = fixes.fixed(spoiled, problem)[0], np.array([spoiled.marker(name) for name in fault.names])
+        fixed, markers = fixes.apply_fix(spoiled, problem)[0], np.array([spoiled.marker(name) for name in fault.names])
         changed = fixed.changed_since(spoiled, to_the_solver=False)
         assert changed[problem.span][:, markers].sum() == changed.sum() > 0
         np.testing.assert_allclose(
@@ -57,9 +57,9 @@ def test_planted_faults_top_the_list_and_each_fix_mends_its_own_frames(solved_se
 def test_a_swap_that_begins_and_ends_in_gaps_is_found(solved_session):
     pair = [solved_session.marker(name) for name in ("LKNE", "LELB")]
     session = hidden(hidden(solved_session, slice(60, 70), pair), slice(110, 120), pair)
-    worst = find_problems(
-        solving.resolved_where_changed(label_edits.swap(session, "LKNE", "LELB", slice(70, 110)), session)
-    )[0]
+    worst = find_problems(solving.resolve_changes(label_edits.swap(session, "LKNE", "LELB", slice(70, 110)), session))[
+        0
+    ]
     assert (worst.kind, set(worst.markers), worst.span) == ("swap", {"LKNE", "LELB"}, slice(70, 110))
 
 
@@ -88,7 +88,7 @@ def test_overruled_names_are_listed_until_they_are_confirmed(solved_session):
     session = with_take(solved_session, mends=(Mend("LTOE", "LHEE", 20, 60), Mend("LHEE", "LTOE", 20, 60)))
     [problem] = [one for one in find_problems(session) if one.kind == "renamed"]
     assert set(problem.markers) == {"LTOE", "LHEE"} and problem.span == slice(20, 60)
-    assert not [one for one in find_problems(fixes.fixed(session, problem)[0]) if one.kind == "renamed"]
+    assert not [one for one in find_problems(fixes.apply_fix(session, problem)[0]) if one.kind == "renamed"]
 
 
 def test_a_bone_that_pops_with_no_cause_is_listed(solved_session):
@@ -100,11 +100,9 @@ def test_a_bone_that_pops_with_no_cause_is_listed(solved_session):
 
 
 def test_the_review_is_stored_and_its_verdict_follows_the_edits(solved_session):
-    swapped = solving.resolved_where_changed(
-        label_edits.swap(solved_session, "LKNE", "RWRA", slice(40, 140)), solved_session
-    )
+    swapped = solving.resolve_changes(label_edits.swap(solved_session, "LKNE", "RWRA", slice(40, 140)), solved_session)
     good, bad = (
-        archive.decode_changes(archive.encode_changes(reviewed(one))).review for one in (solved_session, swapped)
+        archive.decode_changes(archive.encode_changes(with_review(one))).review for one in (solved_session, swapped)
     )
     assert good.verdict.grade == "good" != bad.verdict.grade and bad.problems == find_problems(swapped)
     located = next(reason for reason in bad.verdict.reasons if reason.marker)
@@ -113,15 +111,15 @@ def test_the_review_is_stored_and_its_verdict_follows_the_edits(solved_session):
 
 def test_the_default_fill_leaves_the_solve_alone_and_says_what_it_left(solved_session):
     session = hidden(solved_session, slice(80, 140), part(solved_session, "Left Hand"))
-    filled, account = repairs.filled(session, session.span, None, longest=0.5)
+    filled, account = repairs.fill(session, session.span, None, longest=0.5)
     filled = archive.decode_changes(archive.encode_changes(filled, session), session)
     assert "LFIN" in account and "longer than 0.5 s" in account and masks.fills(filled).any()
-    assert solving.resolved_where_changed(filled, session).solves[0] is session.solves[0]
+    assert solving.resolve_changes(filled, session).solves[0] is session.solves[0]
     assert not filled.tracks(filled.span).weights[masks.fills(filled)].any()
 
 
 def test_auto_clean_fills_and_locks(solved_session):
-    cleaned, summary = fixes.auto_cleaned(solved_session, silent)
+    cleaned, summary = fixes.auto_clean(solved_session, silent)
     assert masks.gaps(cleaned).sum() < masks.gaps(solved_session).sum() / 2 and "Filled" in summary
     solved = cleaned.solves[0]
     assert solved.locked.all() and not solved.exact.any()
@@ -143,12 +141,12 @@ def test_a_pinned_contact_outlasts_auto_clean_and_an_unlock_frees_it(solved_sess
         return session.solves[0].feet.drift[:, :2][session.solves[0].planted[:, :2]].max()
 
     pinned = locks.lock_feet(solved_session, "", "Left", solved_session.span, exact=True)
-    cleaned = fixes.auto_cleaned(pinned, silent)[0]
+    cleaned = fixes.auto_clean(pinned, silent)[0]
     freed = locks.unlock_feet(cleaned, "", "Left", cleaned.span)
     assert max(drift(pinned), drift(cleaned)) < 0.001 and drift(freed) > 0.002
 
 
 def test_a_made_up_layout_is_never_shown_as_one_that_was_recognised():
     layout = takewright.load_layout("cmu-41")
-    assert layout_title(layout) == "layout cmu-41"
-    assert not any("layout" in layout_title(replace(layout, name=name)) for name in (INVENTED, OWN_NAMES, "found"))
+    assert describe_layout(layout) == "layout cmu-41"
+    assert not any("layout" in describe_layout(replace(layout, name=name)) for name in (INVENTED, OWN_NAMES, "found"))

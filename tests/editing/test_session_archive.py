@@ -17,7 +17,7 @@ from takewright.findings import Finding
 
 def test_every_part_comes_back(solved_session):
     session = label_edits.swap(solved_session, "LKNE", "RKNE", slice(10, 20))
-    session = repairs.smoothed(session, slice(30, 90), ["C7"], 6)
+    session = repairs.smooth(session, slice(30, 90), ["C7"], 6)
     session = replace(session, props=(PropPath("Bat", 5, np.ones((3, 3)), np.eye(4)[:3]),))
     back = archive.decode_changes(archive.encode_changes(session))
     np.testing.assert_allclose(back.cloud.points, session.cloud.points, atol=1e-6)

@@ -3,8 +3,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from takewright.arrays import length, rotate, runs, unit
-from takewright.feet.leg_ik import Leg
-from takewright.feet.paths import lifting_angle
+from takewright.feet.toes import lifting_angle
 from takewright.maths.easing import blurred, eased, envelope
 from takewright.maths.quaternions import continuous_quaternions, from_quaternions, slerp, to_quaternions, to_rotvec
 from takewright.maths.rotations import from_rotvec
@@ -58,17 +57,6 @@ def test_blurring_leaves_steady_travel_alone_and_an_envelope_covers_its_values(r
     values = random.random(200) ** 8
     assert (envelope(values, 10) >= values).all()
     assert np.abs(np.diff(envelope(values, 10)))[10:-10].max() < 0.1
-
-
-def test_leg_ik_reaches_its_target_about_the_hinge_alone(random):
-    hinge = unit(random.normal(size=(200, 3)))
-    thigh = 0.45 * unit(np.cross(hinge, random.normal(size=(200, 3))))
-    shin = rotate(from_rotvec(hinge * random.uniform(-0.2, 2.5, (200, 1))), 0.9 * thigh) + 0.02 * hinge
-    target = unit(random.normal(size=(200, 3))) * random.uniform(0.2, 0.85, (200, 1))
-    upper, lower = Leg.from_joints(0 * thigh, thigh, thigh + shin, hinge).solve(target, np.ones(200))
-    assert np.allclose(rotate(upper, thigh) + rotate(lower, shin), target)
-    assert np.allclose(rotate(upper, hinge), rotate(lower, hinge))
-    assert ((np.cross(rotate(upper, thigh), rotate(lower, shin)) * rotate(upper, hinge)).sum(1) > 0).all()
 
 
 def test_the_lifting_angle_brings_a_low_end_exactly_to_the_height(random):

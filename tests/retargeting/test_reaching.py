@@ -27,7 +27,8 @@ from takewright.feet.errors import measure_feet
 from takewright.maths.quaternions import to_rotvec
 from takewright.maths.rotations import about_z
 from takewright.maths.series import smoothstep
-from takewright.retargeting.character import LIMBS, Character, LimbPin, PropMotion
+from takewright.motion import LIMBS
+from takewright.retargeting.character import Character, LimbPin, PropMotion
 from takewright.retargeting.pipeline import retarget, retarget_take
 from takewright.retargeting.skin import Skin, floor_depth
 

@@ -1,10 +1,11 @@
 """Many short exchanges with the worker, polled without a pause, to meet the moments at which Windows locks a file."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import takewright
+from takewright.worker import remote
 from takewright.worker.client import Client
-from takewright.worker.requests.layouts import OpenLayout
 
 EXCHANGES = 1000
 
@@ -14,7 +15,7 @@ for name in names:
     replace(layout, name=name).save(f"{name}.json")
 client, workers = Client(), set()
 for name in names * (EXCHANGES // 2):
-    steps = client.call(OpenLayout(f"{name}.json"))
+    steps = client.call(remote.request(remote.files.open_layout, Path(f"{name}.json")))
     try:
         while True:
             next(steps)

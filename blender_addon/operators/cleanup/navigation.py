@@ -148,7 +148,7 @@ class TAKEWRIGHT_OT_scroll_health(_InView):
     """Scroll the rows of the health view, with the wheel over their names"""
 
     bl_idname = "takewright.scroll_health"
-    bl_label = "Scroll RowList"
+    bl_label = "Scroll Rows"
     bl_options: ClassVar[set[str]] = set()
 
     def invoke(self, context: Context, event: Event) -> set[str]:

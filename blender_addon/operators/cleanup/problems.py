@@ -105,7 +105,7 @@ class TAKEWRIGHT_OT_fix_problem(_OnProblem, EditOperator):
             span = widened(problem.span, frames_in(_AROUND_FEET, session.rate), session.span)
             yield from self.edit(context, take, request(remote.locks.lock_feet, owner, [side], span, exact=True))
             return
-        take = yield from self.edit_markers(context, take, request(remote.fixes.fixed, problem))
+        take = yield from self.edit_markers(context, take, request(remote.fixes.apply_fix, problem))
         settings = take.takewright
         remaining = problem_list.get_current(settings)
         if problem.fix == "FILL" and remaining and remaining.fix == "FILL":

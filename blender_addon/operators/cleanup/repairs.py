@@ -27,7 +27,7 @@ def _request_repair(kind: str, scene: Scene, take: Object) -> Edit:
         problem = problem_list.get_current(settings)
         if problem is None or problem.fix in ("", "LOCK", "CONFIRM"):
             raise TakewrightError("go to a problem whose fix moves markers")
-        return request(remote.fixes.fixed, problem)
+        return request(remote.fixes.apply_fix, problem)
     span = playhead.cleanup_span(scene, take)
     markers = picks.picked(settings) if settings.only_picked else None
     if markers == []:
@@ -35,12 +35,12 @@ def _request_repair(kind: str, scene: Scene, take: Object) -> Edit:
     if kind == "FILL":
         longest = settings.longest_gap or None
         donors = settings.donors.keys() or None
-        return request(remote.repairs.filled, span, markers, settings.fill_method, longest, donors=donors)
+        return request(remote.repairs.fill, span, markers, settings.fill_method, longest, donors=donors)
     if kind == "DESPIKE":
-        return request(remote.repairs.despiked, span, markers, settings.spike_size / 1000)
+        return request(remote.repairs.despike, span, markers, settings.spike_size / 1000)
     if kind == "SMOOTH":
-        return request(remote.repairs.smoothed, span, markers, settings.cutoff)
-    return request(remote.repairs.reverted, span, markers)
+        return request(remote.repairs.smooth, span, markers, settings.cutoff)
+    return request(remote.repairs.revert, span, markers)
 
 
 class _Repair(EditOperator):
@@ -100,7 +100,7 @@ class TAKEWRIGHT_OT_auto_clean(EditOperator):
     needs = "solve"
 
     def steps(self, context: Context, take: Object) -> Steps[None]:
-        take = yield from self.edit(context, take, request(remote.fixes.auto_cleaned))
+        take = yield from self.edit(context, take, request(remote.fixes.auto_clean))
         self.tell_verdict(context, take)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from takewright.arrays import Array, length
 from takewright.baking.rigs import Rig
-from takewright.editing.performance import LIMBS, Performance, packed_rotations
+from takewright.editing.performance import Performance, pack_rotations
 from takewright.editing.props import PropPath
 from takewright.editing.session import Session
 from takewright.editing.solved import Solved
@@ -18,7 +18,7 @@ from takewright.humanoid.hierarchy import connected
 from takewright.humanoid.mapping import Humanoid
 from takewright.maths.segments import nearest_on_segment
 from takewright.maths.series import frames_in
-from takewright.motion import Skeleton
+from takewright.motion import LIMBS, Skeleton
 from takewright.props.prop import Prop
 from takewright.retargeting.character import Character, LimbPin, PropMotion, Retargeted
 from takewright.retargeting.pipeline import retarget_take
@@ -187,7 +187,7 @@ def _pack(result: Retargeted, index: int, role: _Role, recipe: str) -> Performan
         scale=float(result.scale),
         prop_scale=float(result.prop_scale),
         root=motion.root.astype(np.float32),
-        rotations=packed_rotations(motion.rotations),
+        rotations=pack_rotations(motion.rotations),
         planted=contacts.planted,
         soles=contacts.points.astype(np.float32),
         body=contacts.body,

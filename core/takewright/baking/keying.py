@@ -43,6 +43,4 @@ class KeyTrack:
 class Keys:
     target: Target
     tracks: list[KeyTrack]
-    replaced: list[KeyTrack] | None = (
-        None  # for each track, the keys that it takes the place of; None for a whole action
-    )
+    replaced: list[KeyTrack] | None = None  # the keys that each track takes the place of; None for a whole action

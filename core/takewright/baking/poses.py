@@ -10,7 +10,7 @@ from takewright.baking.keying import Keying, Target
 from takewright.baking.rigs import OWN_ROOT, Bone, Rig
 from takewright.baking.tracks import Channel, Poses
 from takewright.body import rig as human
-from takewright.editing.performance import Performance, packed_rotations, unpacked_rotations
+from takewright.editing.performance import Performance, pack_rotations, unpack_rotations
 from takewright.editing.session import Session
 from takewright.editing.solved import Solved
 from takewright.errors import TakewrightError
@@ -56,9 +56,9 @@ def _pose_armature(solved: Solved, source: Solved | Performance, rig: Rig, keyin
     if keying.loop:
         times, loop = _cut_loop(solved, source, times, keying.loop, bone_map, rig.lock)
         root = loop.root
-        packed = packed_rotations(loop.rotations)
+        packed = pack_rotations(loop.rotations)
         rate = source.rate * keying.step / np.diff(times).mean()
-    quaternions = unpacked_rotations(np.ascontiguousarray(packed.swapaxes(0, 1)))  # by bone
+    quaternions = unpack_rotations(np.ascontiguousarray(packed.swapaxes(0, 1)))  # by bone
 
     channels = []
     if keying.root_motion != "HIPS":
@@ -104,7 +104,7 @@ def _split_root(
     """Of the trunk and the legs alone, which are all that the root's path depends on."""
     body = Humanoid.from_skeleton(skeleton, bone_map)
     trunk, kept = pruned(body, [body.bones["Hips"], body.bones.get("Head", 0), *body.both("Foot")])
-    motion = Motion(trunk.skeleton, root.astype(float), from_quaternions(unpacked_rotations(packed[:, kept])), rate)
+    motion = Motion(trunk.skeleton, root.astype(float), from_quaternions(unpack_rotations(packed[:, kept])), rate)
     trunk_map = {ours: trunk.skeleton.names[at] for ours, at in trunk.bones.items()}
     return split_root_motion(motion, mode, trunk_map, loop)
 

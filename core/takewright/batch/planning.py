@@ -111,7 +111,7 @@ class Batch:
         return self._done / max(self._total, 1)
 
     def store(self, take: PlannedTake, files: Mapping[Path, bytes], facts: dict[str, Any]) -> None:
-        """Writes a take's files and reports it. `facts` are those of `describe_entry` with its "warnings", or an "error"."""
+        """Writes a take's files and reports it. `facts` are those of `describe_entry` and "warnings", or an "error"."""
         self._done += 1
         with self.report.updating() as ledger:
             if "error" in facts:

@@ -24,7 +24,7 @@ def add_commands(commands: Commands) -> None:
     add("--calibration", type=Path, metavar="FILE", help="the fisheye lens, for poses with 2D points or heatmaps")
     add("-o", "--output", type=Path, required=True, metavar="OUT.bvh")
     add("--joints", type=Path, metavar="OUT.npz", help="also write the refined joints and the camera, in the world")
-    add("--lock-feet", action="store_true", help="pin planted feet to the ground")
+    add("--lock-feet", action="store_true", help="stop planted feet from creeping")
     add(
         "--camera-offset",
         type=float,

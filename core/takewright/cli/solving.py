@@ -40,7 +40,7 @@ def add_commands(commands: Commands) -> None:
     )
     solved.add_argument("--report", type=Path, metavar="OUT.json", help=_REPORT)
     solved.add_argument("--character", type=Path, metavar="RIG.bvh", help="write the motion on this rig")
-    solved.add_argument("--lock-feet", action="store_true", help="pin planted feet to the ground")
+    solved.add_argument("--lock-feet", action="store_true", help="stop planted feet from creeping")
     solved.add_argument("--t-pose", action="store_true", help="start the BVH with one more frame, in its rest pose")
     solved.add_argument("--workers", type=int, metavar="N", help="takes of a batch at a time (default: one to a core)")
     solved.add_argument("--scheduler", metavar="ADDRESS", help="run a batch on this Dask cluster")

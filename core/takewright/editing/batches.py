@@ -12,7 +12,7 @@ from takewright.batch.report import Report
 from takewright.batch.run import solve_batch
 from takewright.editing.documents import ReadOptions, Subjects
 from takewright.editing.markers.relabelling import make_settings
-from takewright.editing.reviewing import report_of
+from takewright.editing.reviewing import describe_take
 from takewright.editing.session import Session
 from takewright.errors import TakewrightError
 from takewright.runtime.progress import Progress, silent
@@ -77,7 +77,7 @@ def describe_export(session: Session, path: Path) -> tuple[list[Path], dict[str,
         name = Actor.from_json(solved.calibration).name
         is_stock_name = re.fullmatch(r"(Actor\d+)?", name)  # which is another person in each take
         names.append(solved.owner if is_stock_name else name)
-    return for_each_actor(path, tuple(names)), report_of(session)
+    return for_each_actor(path, tuple(names)), describe_take(session)
 
 
 def summarise_export(report: Report) -> str:

@@ -50,7 +50,7 @@ def apply_forced_contacts(solved: Solved) -> Solved:
     return replace(solved, planted=contacts[:, :feet].copy(), body=contacts[:, feet:].copy())
 
 
-def solved_part(solved: Solved, span: slice) -> slice:
+def clip_to_solve(solved: Solved, span: slice) -> slice:
     part = overlap(span, solved.span)
     if is_empty(part):
         raise TakewrightError("the range lies outside the frames that are solved")

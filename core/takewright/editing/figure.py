@@ -16,7 +16,7 @@ _NEIGHBOURS = 16
 _TITLES = dict.fromkeys(("invented", "found"), "markers named by body part") | {"own names": "the file's own names"}
 
 
-def layout_title(layout: Layout) -> str:
+def describe_layout(layout: Layout) -> str:
     return _TITLES.get(layout.name, f"layout {layout.name}")
 
 

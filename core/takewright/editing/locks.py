@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 
-from takewright.editing.feet import apply_foot_edits, apply_forced_contacts, solved_part
-from takewright.editing.performance import Pin
+from takewright.editing.feet import apply_foot_edits, apply_forced_contacts, clip_to_solve
+from takewright.editing.performance import StoredPin
 from takewright.editing.session import Session
 from takewright.editing.solved import ALL_CONTACTS, Solved
-from takewright.editing.solving import resolved
+from takewright.editing.solving import resolve_span
 from takewright.humanoid.mapping import SIDES
-from takewright.review.evidence import LIMBS
+from takewright.motion import LIMBS
 from takewright.runtime.progress import Progress, silent
 from takewright.selection import Names, chosen
 
@@ -25,7 +25,7 @@ def lock_feet(
 
 def unlock_feet(session: Session, actor: str, sides: Names, span: slice, progress: Progress = silent) -> Session:
     solved = _set_flags(session.solved(actor), ("locked", "exact"), sides, span, False)
-    return resolved(session.with_solved(solved), solved, span, progress)
+    return resolve_span(session.with_solved(solved), solved, span, progress)
 
 
 def set_contact(
@@ -33,22 +33,22 @@ def set_contact(
 ) -> Session:
     """Adds or removes contacts of `ALL_CONTACTS`. A foot that is locked there follows its new contacts."""
     solved = session.solved(actor)
-    span = solved_part(solved, span)
+    span = clip_to_solve(solved, span)
     rows, columns = solved.rows(span), chosen(points, ALL_CONTACTS, "contact")
     forced = solved.forced.copy()
     forced[rows, columns] = 1 if planted else -1
     solved = apply_forced_contacts(replace(solved, forced=forced))
     session = session.with_solved(solved)
     is_foot = any(column < solved.planted.shape[1] for column in columns)
-    return resolved(session, solved, span, progress) if is_foot and solved.locked[rows].any() else session
+    return resolve_span(session, solved, span, progress) if is_foot and solved.locked[rows].any() else session
 
 
 def pin_limb(session: Session, actor: str, limb: str, pinned: bool, span: slice) -> Session:
     """A new pin takes the place of what the limb's other pins have in `span`."""
     chosen(limb, LIMBS, "limb")
     solved = session.solved(actor)
-    span = solved_part(solved, span)
-    pins = [Pin(limb, span.start, span.stop)] if pinned else []
+    span = clip_to_solve(solved, span)
+    pins = [StoredPin(limb, span.start, span.stop)] if pinned else []
     for pin in solved.pins:
         if pin.limb == limb:
             pins.append(pin._replace(stop=min(pin.stop, span.start)))
@@ -60,7 +60,7 @@ def pin_limb(session: Session, actor: str, limb: str, pinned: bool, span: slice)
 
 
 def _set_flags(solved: Solved, flags: tuple[str, ...], sides: Names, span: slice, value: bool) -> Solved:
-    rows, feet = solved.rows(solved_part(solved, span)), chosen(sides, SIDES, "foot")
+    rows, feet = solved.rows(clip_to_solve(solved, span)), chosen(sides, SIDES, "foot")
     series = {name: getattr(solved, name).copy() for name in flags}
     for mask in series.values():
         mask[rows, feet] = value

@@ -9,12 +9,11 @@ from takewright.arrays import Array
 from takewright.maths.quaternions import continuous_quaternions, from_quaternions
 from takewright.motion import Contacts, Motion, Skeleton
 
-LIMBS = ("LeftArm", "RightArm", "LeftLeg", "RightLeg")
 PERFORMANCE_SERIES = ("root", "rotations", "planted", "soles", "body", "misses", "depth", "drift")
 _UNIT = 32767  # a quaternion's 1, in 16 bits
 
 
-class Pin(NamedTuple):
+class StoredPin(NamedTuple):
     """Holds a character's wrist or ankle where it is at `start`, up to `stop`. Both are frames of the take."""
 
     limb: str
@@ -35,7 +34,7 @@ class Performance:
     scale: float  # of travel
     prop_scale: float  # of the props' size
     root: Array  # (frames, 3)
-    rotations: Array  # (frames, J, 4) as `packed_rotations` gives them
+    rotations: Array  # (frames, J, 4) as `pack_rotations` gives them
     planted: Array  # (frames, 4)
     soles: Array  # (frames, 4, 3)
     body: Array  # (frames, 9)
@@ -49,24 +48,24 @@ class Performance:
         return Motion(self.skeleton, self.root[rows].astype(float), rotations, self.rate, contacts)
 
     def quaternions(self, rows: slice) -> Array:
-        return unpacked_rotations(self.rotations[rows])
+        return unpack_rotations(self.rotations[rows])
 
     def patched(self, rows: slice, other: "Performance", part: slice) -> "Performance":
         """With `rows` taken from the rows `part` of another."""
         series = {name: getattr(other, name)[part] for name in PERFORMANCE_SERIES}
-        return replace(self, **patched_series(self, rows, series))
+        return replace(self, **patch_series(self, rows, series))
 
 
-def packed_rotations(rotations: Array) -> Array:
+def pack_rotations(rotations: Array) -> Array:
     """(frames, J, 4) int16 quaternions, each near the one before, from matrices (frames, J, 3, 3)."""
     return np.round(continuous_quaternions(rotations) * _UNIT).astype(np.int16)
 
 
-def unpacked_rotations(packed: Array) -> Array:
+def unpack_rotations(packed: Array) -> Array:
     return packed / np.float32(_UNIT)
 
 
-def patched_series(owner: object, rows: slice, parts: dict[str, Array]) -> dict[str, Any]:
+def patch_series(owner: object, rows: slice, parts: dict[str, Array]) -> dict[str, Any]:
     """Copies of the owner's series of these names, with the parts in `rows`. Its `rotations` stay continuous."""
     series = {name: getattr(owner, name).copy() for name in parts}
     for name, part in parts.items():

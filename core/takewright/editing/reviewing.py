@@ -11,9 +11,9 @@ from takewright.editing import masks
 from takewright.editing.session import Session
 from takewright.editing.solved import LARGEST_RESIDUAL, Solved
 from takewright.findings import Finding
-from takewright.motion import CONTACT_NAMES
+from takewright.motion import CONTACT_NAMES, LIMBS
 from takewright.names import join_name
-from takewright.review.evidence import LIMBS, BodyEvidence, ContactErrors, MarkerEvidence
+from takewright.review.evidence import BodyEvidence, ContactErrors, MarkerEvidence
 from takewright.review.problems import rank_problems
 from takewright.review.verdict import Review
 from takewright.spans import covering, is_empty, overlap, within
@@ -22,7 +22,7 @@ from takewright.spans import covering, is_empty, overlap, within
 _JOINTS = dict(zip(("Body", *LIMBS), ("Hips", "LeftHand", "RightHand", "LeftFoot", "RightFoot"), strict=True))
 
 
-def reviewed(session: Session) -> Session:
+def with_review(session: Session) -> Session:
     return replace(session, review=Review(find_problems(session)) if session.solves else None)
 
 
@@ -34,7 +34,7 @@ def find_problems(session: Session) -> tuple[Finding, ...]:
     return tuple(problem.shifted(span.start) for problem in rank_problems(markers, bodies))
 
 
-def report_of(session: Session) -> dict[str, Any]:
+def describe_take(session: Session) -> dict[str, Any]:
     """What a batch's report holds of a take that is solved in full."""
     from takewright.batch.quality import describe_entry  # only the worker may wait for the solver's imports
     from takewright.workflow import Result
@@ -43,7 +43,7 @@ def report_of(session: Session) -> dict[str, Any]:
     return describe_entry(Result(session.take, session.review or Review(find_problems(session)), motions))
 
 
-def position_of(session: Session, name: str, frame: int) -> Array:
+def find_position(session: Session, name: str, frame: int) -> Array:
     """Where a marker, a contact point or a limb's end is. A marker in a gap is where the body expects it."""
     for solved in session.solves:
         for index, point in enumerate(CONTACT_NAMES):

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from takewright.arrays import Array
-from takewright.editing.performance import Performance, Pin, packed_rotations, patched_series, unpacked_rotations
+from takewright.editing.performance import Performance, StoredPin, pack_rotations, patch_series, unpack_rotations
 from takewright.feet.contacts import body_contacts_of
 from takewright.feet.errors import FootErrors, measure_feet
 from takewright.findings import Finding
@@ -41,7 +41,7 @@ class Solved:
     exact: Array  # (frames, 2): where such a lock pins its contacts exactly
     findings: tuple[Finding, ...] = ()  # of the whole solve, with the take's frames
     body: Array | None = None  # (frames, 9) the contacts of `BODY_CONTACT_NAMES`; None in version 1
-    pins: tuple[Pin, ...] = ()
+    pins: tuple[StoredPin, ...] = ()
     character: Performance | None = None  # if the actor is keyed on a rig
 
     @classmethod
@@ -93,7 +93,7 @@ class Solved:
         return np.where(millimetres > 0, millimetres / np.float32(1000), np.nan)
 
     def quaternions(self, span: slice) -> Array:
-        return unpacked_rotations(self.rotations[self.rows(span)])
+        return unpack_rotations(self.rotations[self.rows(span)])
 
     def markers(self, span: slice) -> Array:
         rows = self.rows(span)
@@ -109,7 +109,7 @@ class Solved:
     def patched(self, span: slice, motion: Motion, part: slice) -> "Solved":
         """With the frames `part` taken from `motion`, which covers `span`."""
         parts = {name: values[within(part, span)] for name, values in _pack(motion).items()}
-        return replace(self, **patched_series(self.with_body_contacts(), self.rows(part), parts))
+        return replace(self, **patch_series(self.with_body_contacts(), self.rows(part), parts))
 
     def moved_since(self, earlier: "Solved") -> slice:
         """The frames in which the pose or a contact differs from that of an earlier state of the same solve."""
@@ -131,7 +131,7 @@ def _pack(motion: Motion) -> dict[str, Array]:
     millimetres = np.clip(1000 * motion.residuals, 1, LARGEST_RESIDUAL)
     return {
         "root": motion.root.astype(np.float32),
-        "rotations": packed_rotations(motion.rotations),
+        "rotations": pack_rotations(motion.rotations),
         "model_markers": np.nan_to_num(offsets.round(), nan=_NO_MARKER).astype(np.int16),
         "residuals_mm": np.nan_to_num(millimetres).round().astype(np.uint8),
         "planted": motion.contacts.planted,

@@ -32,7 +32,7 @@ _RELOCK = 1.0  # seconds around a change in which locked feet are held anew
 _CONTEXT = 3.0  # seconds around it from which the contacts are judged
 
 
-def solved_whole(
+def solve_whole(
     session: Session, span: slice, known: Sequence[Actor] = (), recalibrate: bool = False, progress: Progress = silent
 ) -> Session:
     """Each actor is one of the `known` if their markers agree, or else stays as calibrated before, or is calibrated."""
@@ -68,7 +68,7 @@ def _choose_actor(single: MarkerTracks, known: Actor | None, before: Actor, reca
     return with_earlier_set_up(known or calibrate(single), before)
 
 
-def solved_as(session: Session, solved: Solved, actor: Actor, progress: Progress = silent) -> Session:
+def solve_with_actor(session: Session, solved: Solved, actor: Actor, progress: Progress = silent) -> Session:
     """With one of its actors solved again in full, as `actor`."""
     session = with_marker_names(session, as_set_up=False)
     single = session.tracks(solved.span).only(solved.owner)
@@ -78,15 +78,15 @@ def solved_as(session: Session, solved: Solved, actor: Actor, progress: Progress
     return with_marker_names(apply_foot_edits(session, carry_edits_over(fresh, solved), solved.span))
 
 
-def resolved_where_changed(session: Session, earlier: Session, progress: Progress = silent) -> Session:
+def resolve_changes(session: Session, earlier: Session, progress: Progress = silent) -> Session:
     """Solved again wherever the labels or the repairs differ from those of `earlier`."""
     changed = session.changed_since(earlier)
     for solved in session.solves:
-        session = resolved(session, solved, covering(changed[:, session.markers_of(solved.owner)]), progress)
+        session = resolve_span(session, solved, covering(changed[:, session.markers_of(solved.owner)]), progress)
     return session
 
 
-def resolved(session: Session, solved: Solved, span: slice, progress: Progress = silent) -> Session:
+def resolve_span(session: Session, solved: Solved, span: slice, progress: Progress = silent) -> Session:
     """With one actor's frames `span` solved again, and joined to the rest without a seam."""
     if is_empty(span := overlap(span, solved.span)):
         return session

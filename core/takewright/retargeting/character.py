@@ -8,11 +8,9 @@ import numpy as np
 from takewright.arrays import Array
 from takewright.errors import TakewrightError
 from takewright.humanoid.mapping import BoneMap
-from takewright.motion import Motion, Skeleton
+from takewright.motion import LIMBS, Motion, Skeleton
 from takewright.retargeting.skin import Skin
 from takewright.selection import chosen
-
-LIMBS = ("LeftArm", "RightArm", "LeftLeg", "RightLeg")
 
 
 @dataclass(frozen=True, eq=False)

@@ -19,8 +19,8 @@ from takewright.humanoid.landmarks import Landmarks
 from takewright.humanoid.mapping import SIDES, BoneMap, Humanoid
 from takewright.humanoid.t_pose import UP
 from takewright.maths.series import frames_in, smoothstep
-from takewright.motion import Contacts, Motion
-from takewright.retargeting.character import LIMBS, Character
+from takewright.motion import LIMBS, Contacts, Motion
+from takewright.retargeting.character import Character
 from takewright.retargeting.kinematics import BodyModel
 from takewright.retargeting.settings import GOALS
 from takewright.retargeting.skin import CAPSULE_RADII, SkinParts

@@ -12,8 +12,8 @@ from takewright.maths.easing import eased, nearness
 from takewright.maths.interpolation import interpolate, upsample
 from takewright.maths.rotations import from_rotvec
 from takewright.maths.series import frames_in
-from takewright.motion import Motion
-from takewright.retargeting.character import LIMBS, PropMotion
+from takewright.motion import LIMBS, Motion
+from takewright.retargeting.character import PropMotion
 from takewright.retargeting.ground import HeightGoals, make_rest_goals
 from takewright.retargeting.kinematics import BodyModel, PropModel
 from takewright.retargeting.pairing import Pairing, SampledPairing, find_prop_scale

@@ -21,8 +21,6 @@ from takewright.review.settings import REVIEW
 from takewright.spans import size_of
 from takewright.takes import LabelledTake
 
-LIMBS = ("LeftArm", "RightArm", "LeftLeg", "RightLeg")
-
 
 @dataclass(frozen=True, eq=False)
 class ContactErrors:

@@ -11,10 +11,10 @@ from takewright.findings import Finding
 from takewright.markers.faults import MISFIT
 from takewright.markers.settings import FAULTS
 from takewright.maths.series import frames_in
-from takewright.motion import CONTACT_NAMES
+from takewright.motion import CONTACT_NAMES, LIMBS
 from takewright.names import join_name
 from takewright.review.body_parts import PART_OF_BONE
-from takewright.review.evidence import LIMBS, BodyEvidence, MarkerEvidence, estimate_harm
+from takewright.review.evidence import BodyEvidence, MarkerEvidence, estimate_harm
 from takewright.review.settings import REVIEW
 from takewright.review.stretches import extent_of, find_stretches, group_successive
 from takewright.runtime.threads import by_pieces

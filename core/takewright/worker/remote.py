@@ -1,6 +1,6 @@
 """Describes the call of an editing function, so that the worker can make it.
 
-    request(remote.repairs.smoothed, span, ["LKNE"], cutoff=6)
+    request(remote.repairs.smooth, span, ["LKNE"], cutoff=6)
 
 A type checker sees the real modules below, and checks the arguments. At run time each is a stand-in that only notes the
 function's name, because Blender must not wait for SciPy, nor load ONNX Runtime.
@@ -74,8 +74,6 @@ def request(
 def request(
     function: Callable[Arguments, Answer], /, *args: Arguments.args, **kwargs: Arguments.kwargs
 ) -> Request[Answer]: ...
-@overload
-def request(function: Callable[[Session, Progress], Answer], /) -> Request[Answer]: ...
 def request(function: Callable[..., Answer], /, *args: Any, **kwargs: Any) -> Request[Answer]:
     """Describes a call of `function`. Leave out its `session` and its `progress`."""
     return Request(function, args, kwargs)

@@ -10,7 +10,7 @@ from typing import Any
 from takewright.baking.keys import find_changed_keys
 from takewright.baking.rigs import Rig
 from takewright.editing import archive
-from takewright.editing.reviewing import reviewed
+from takewright.editing.reviewing import with_review
 from takewright.editing.session import Session, split_summary
 from takewright.errors import TakewrightError
 from takewright.runtime.devices import device_used, use_device
@@ -53,7 +53,7 @@ class Worker:
             session = self._retarget(session, None if call.afresh else earlier, call.keying.rigs)
         # The review comes last, so that it describes the motion that is keyed.
         if earlier is None or call.afresh or _differs(session, earlier):
-            session = reviewed(session)
+            session = with_review(session)
         parts = archive.encode_changes(session, earlier)
         keys = []
         if call.keying:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from takewright.editing.archive.packing import Arrays, read_findings, write_findings
-from takewright.editing.performance import PERFORMANCE_SERIES, Performance, Pin
+from takewright.editing.performance import PERFORMANCE_SERIES, Performance, StoredPin
 from takewright.editing.props import PropPath
 from takewright.editing.solved import ALL_CONTACTS, SERIES, Solved
 from takewright.motion import Skeleton
@@ -89,6 +89,6 @@ def _read_solve(row: dict[str, Any], arrays: dict[str, Any], index: int) -> Solv
         **{name: row[name] for name in _SOLVE_FIELDS},
         **series,
         findings=read_findings(row),
-        pins=tuple(Pin(*pin) for pin in row.get("pins", ())),
+        pins=tuple(StoredPin(*pin) for pin in row.get("pins", ())),
         character=character,
     )

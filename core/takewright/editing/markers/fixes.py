@@ -13,14 +13,14 @@ from takewright.editing.session import Session
 from takewright.editing.solved import Solved
 from takewright.errors import TakewrightError
 from takewright.findings import Finding
-from takewright.runtime.progress import Progress, part_of
+from takewright.runtime.progress import Progress, part_of, silent
 from takewright.solving.actor import Actor
 
 _CUTOFF, _NYQUIST_SHARE = 6.0, 0.8  # Hz at which a jump is smoothed, or this share of the most that the rate allows
 _ANY_ERROR = 10.0  # metres
 
 
-def fixed(session: Session, problem: Finding) -> tuple[Session, str]:
+def apply_fix(session: Session, problem: Finding) -> tuple[Session, str]:
     """With new labels or repairs, not yet solved again; and a line on what was done."""
     span, names = problem.span, problem.markers
     match problem.fix:
@@ -30,11 +30,11 @@ def fixed(session: Session, problem: Finding) -> tuple[Session, str]:
             return label_edits.confirm(session, names, span), f"Pinned {problem.title}"
         case "SMOOTH":
             cutoff = min(_CUTOFF, _NYQUIST_SHARE * session.rate / 2)
-            return repairs.smoothed(session, span, names, cutoff), f"Smoothed {problem.title} at {cutoff:g} Hz"
+            return repairs.smooth(session, span, names, cutoff), f"Smoothed {problem.title} at {cutoff:g} Hz"
         case "FILL":
-            return repairs.filled(session, span, names)
+            return repairs.fill(session, span, names)
         case "FORCE":
-            return repairs.filled(session, span, names, tolerance=_ANY_ERROR)
+            return repairs.fill(session, span, names, tolerance=_ANY_ERROR)
         case "CLAIM":
             return _claim_or_fill(session, problem)
         case "REPLACE":
@@ -42,18 +42,18 @@ def fixed(session: Session, problem: Finding) -> tuple[Session, str]:
             shifted = shift_back(session, span, names[0]) if is_lone_slip else None
             if shifted:
                 return shifted, f"Moved {names[0]} back"
-            return _claim_or_fill(repairs.dropped(session, span, names), problem)
+            return _claim_or_fill(repairs.drop(session, span, names), problem)
     raise TakewrightError("this problem has no single fix: mend it with the tools below, or ignore it")
 
 
 def _claim_or_fill(session: Session, problem: Finding) -> tuple[Session, str]:
     labelled = claim_points(session, problem.span, problem.markers)
     count = (labelled.take.columns != session.take.columns).sum()
-    filled, account = repairs.filled(labelled, problem.span, problem.markers)
+    filled, account = repairs.fill(labelled, problem.span, problem.markers)
     return filled, f"Labelled {count} points. {account}" if count else account
 
 
-def auto_cleaned(session: Session, progress: Progress) -> tuple[Session, str]:
+def auto_clean(session: Session, progress: Progress = silent) -> tuple[Session, str]:
     """After the one automatic clean-up; and a line on what was done. The artist's own edits stay in force."""
     summary = ""
     if session.refined:

@@ -26,7 +26,7 @@ class PointRun:
     columns: Array
 
 
-def tracklet_at(cloud: MarkerCloud, frame: int, column: int) -> PointRun:
+def find_tracklet(cloud: MarkerCloud, frame: int, column: int) -> PointRun:
     """The unbroken run of points through one point, whichever columns it passes through."""
     count, width = cloud.points.shape[:2]
     if not (0 <= frame < count and 0 <= column < width) or np.isnan(cloud.points[frame, column, 0]):
@@ -47,19 +47,19 @@ def tracklet_at(cloud: MarkerCloud, frame: int, column: int) -> PointRun:
         reach *= 4
 
 
-def run_of(session: Session, frame: int, column: int, span: slice | None) -> PointRun:
+def find_run(session: Session, frame: int, column: int, span: slice | None) -> PointRun:
     """A point's tracklet, or its part in `span`. A labelled point is followed through `span` by its label."""
     markers = np.flatnonzero(session.take.columns[frame] == column)
     if span is not None and column >= 0 and len(markers):
-        return run_of_marker(session, markers[0], span)
-    run = tracklet_at(session.cloud, frame, column)
+        return find_marker_run(session, markers[0], span)
+    run = find_tracklet(session.cloud, frame, column)
     if span is None:
         return run
     kept = (run.frames >= span.start) & (run.frames < span.stop)
     return PointRun(run.frames[kept], run.columns[kept])
 
 
-def run_of_marker(session: Session, marker: int, span: slice) -> PointRun:
+def find_marker_run(session: Session, marker: int, span: slice) -> PointRun:
     frames = span.start + np.flatnonzero(session.take.columns[span, marker] >= 0)
     return PointRun(frames, session.take.columns[frames, marker])
 
@@ -84,13 +84,13 @@ def assign(session: Session, run: PointRun, name: str | None) -> Session:
 
 def assign_point(session: Session, frame: int, column: int, name: str | None, span: slice | None) -> Session:
     """Labels the point in a `column` of the cloud at `frame`, through `span` or else through its tracklet."""
-    return assign(session, run_of(session, frame, column, span), name)
+    return assign(session, find_run(session, frame, column, span), name)
 
 
 def swap_tracklet(session: Session, first: str, second: str, frame: int) -> Session:
     """Swaps two labels for as long as the first marker's point at `frame` is tracked without a break."""
     column = session.take.columns[frame, session.marker(first)]
-    frames = tracklet_at(session.cloud, frame, column).frames
+    frames = find_tracklet(session.cloud, frame, column).frames
     return swap(session, first, second, slice(frames[0], frames[-1] + 1))
 
 
@@ -127,7 +127,7 @@ def with_labels(session: Session, labels: Labels) -> Session:
     return replace(session, labels=labels, repairs=repairs)
 
 
-def pins_in(labels: Labels, span: slice) -> list[Pin]:
+def list_pins(labels: Labels, span: slice) -> list[Pin]:
     """The artist's labels and ghosts as the labeller takes them, with frames counted from the start of `span`."""
     take = labels.take.with_actor_names(labels.aliases)
     pins = []

@@ -8,8 +8,8 @@ import numpy as np
 from takewright.arrays import Array, spread_evenly
 from takewright.editing import solving
 from takewright.editing.documents import Document, Subjects, document_of, load_chosen_layout
-from takewright.editing.figure import layout_title
-from takewright.editing.markers.label_edits import pins_in, with_labels
+from takewright.editing.figure import describe_layout
+from takewright.editing.markers.label_edits import list_pins, with_labels
 from takewright.editing.session import Labels, Session
 from takewright.editing.set_up import with_marker_names
 from takewright.maths.assignment import best_assignment
@@ -48,11 +48,11 @@ def label_and_solve(
     # The layout does not know the names that set-ups give to markers. Solving gives them back.
     session = with_marker_names(session, as_set_up=False)
     without_set_ups = tuple(actor.with_set_up(SetUp()) for actor in settings.actors)
-    session = labelled(session, span, replace(settings, actors=without_set_ups), part_of(progress, 0, 0.5))
-    session = solving.solved_whole(session, span, settings.actors, recalibrate, part_of(progress, 0.5, 0.92))
+    session = relabel(session, span, replace(settings, actors=without_set_ups), part_of(progress, 0, 0.5))
+    session = solving.solve_whole(session, span, settings.actors, recalibrate, part_of(progress, 0.5, 0.92))
     total_mm = sum(int(solved.residuals_mm.sum()) for solved in session.solves)
     mean_mm = total_mm / (session.take.columns[span] >= 0).sum()
-    summary = f"Solved on the {device_used()}: {layout_title(session.take.layout)}, mean residual {mean_mm:.0f} mm"
+    summary = f"Solved on the {device_used()}: {describe_layout(session.take.layout)}, mean residual {mean_mm:.0f} mm"
     progress("Looking for props", 0.92)
     return solving.with_props(session, span, subjects.props, find=find_props), summary
 
@@ -67,10 +67,10 @@ def learn_take_layout(session: Session, name: str) -> Document:
     return document_of(learn_layout([cloud], name))
 
 
-def labelled(session: Session, span: slice, settings: Settings | None = None, progress: Progress = silent) -> Session:
+def relabel(session: Session, span: slice, settings: Settings | None = None, progress: Progress = silent) -> Session:
     """With `span` labelled anew, and the earlier labels outside it. Subjects are named after the settings' actors."""
     settings = settings or Settings()
-    pins = pins_in(session.labels, span) if session.labels else []
+    pins = list_pins(session.labels, span) if session.labels else []
     found = label_cloud(session.cloud.excerpt(span), settings, pins, progress)
     part = found.with_actor_names(_match_people(found, session.excerpt(span))) if session.labels else found
     named = name_actors(part, settings.actors) if settings.actors else part

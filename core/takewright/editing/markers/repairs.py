@@ -18,7 +18,7 @@ from takewright.spans import covering, is_empty, overlap, widened, within
 from takewright.tracks import MarkerTracks
 
 
-def filled(
+def fill(
     session: Session,
     span: slice,
     markers: Names,
@@ -32,25 +32,25 @@ def filled(
     before = session.tracks(window)
     inner = within(span, window)
     frames = (inner.start, inner.stop)
-    motions = guides(session, window)
+    motions = make_guides(session, window)
     after = fill_gaps(before, method, frames, markers, longest, motions, donors=donors, tolerance=tolerance)
     return with_repairs(session, window, before, after), describe_gaps(after.gaps)
 
 
-def despiked(session: Session, span: slice, markers: Names, threshold: float) -> Session:
+def despike(session: Session, span: slice, markers: Names, threshold: float) -> Session:
     return _apply(session, span, markers, lambda tracks, at: remove_spikes(tracks, at, markers, threshold))
 
 
-def smoothed(session: Session, span: slice, markers: Names, cutoff: float) -> Session:
+def smooth(session: Session, span: slice, markers: Names, cutoff: float) -> Session:
     return _apply(session, span, markers, lambda tracks, at: filter_markers(tracks, cutoff, at, markers))
 
 
-def dropped(session: Session, span: slice, markers: Names) -> Session:
+def drop(session: Session, span: slice, markers: Names) -> Session:
     """With a gap in place of these samples."""
     return _apply(session, span, markers, lambda tracks, at: tracks.without(tracks.selected(at, markers)))
 
 
-def reverted(session: Session, span: slice, markers: Names) -> Session:
+def revert(session: Session, span: slice, markers: Names) -> Session:
     samples = np.zeros(session.take.columns.shape, bool)
     samples[span, chosen(markers, session.take.names, "marker")] = True
     return replace(session, repairs=session.repairs and session.repairs.without(samples))
@@ -65,7 +65,7 @@ def preview(session: Session, edit: Callable[[Session], Session | tuple[Session,
     return Proposal(span, points.astype(np.float32), summary or f"Changes {changed.sum():,} samples")
 
 
-def guides(session: Session, window: slice) -> list[Motion]:
+def make_guides(session: Session, window: slice) -> list[Motion]:
     """Each actor's motion in `window`, for a fill to follow. Their markers are NaN in frames that are not solved."""
     motions = []
     for solved in session.solves:
