@@ -67,6 +67,7 @@ class Motion:
     findings: tuple[Finding, ...] = ()  # of the solve
     marker_bones: Array | None = None  # (markers,) the bone that carries each
     seen_markers: Array | None = None  # (frames, markers, 3) the points that `residuals` are measured to
+    is_estimated: bool = False  # the legs were inferred and not measured, as in an egocentric take
 
     @cached_property
     def _world(self) -> tuple[Array, Array]:

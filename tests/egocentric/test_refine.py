@@ -77,12 +77,14 @@ def test_the_skeleton_follows_the_joints_and_stands_on_the_floor(refined):
 
 
 def test_the_result_is_a_motion_like_any_other(refined):
-    held, pinned = takewright.lock_feet(refined), takewright.lock_feet(refined, (0, len(refined.root)))
-    drift = takewright.measure_feet(refined).drift.max()
-    assert takewright.measure_feet(pinned).drift.max() < 0.5 * drift
-    assert takewright.measure_feet(held).drift.max() < 0.75 * drift
+    locked = takewright.lock_feet(refined)
+    assert takewright.measure_feet(locked).drift.max() < 0.5 * takewright.measure_feet(refined).drift.max()
+    hands = [refined.skeleton.names.index(name) for name in ("LeftHand", "RightHand")]
+    assert_allclose(locked.joints[:, hands], refined.joints[:, hands], atol=1e-6)
     rig = replace(refined.skeleton, heads=1.2 * refined.skeleton.heads, tails=1.2 * refined.skeleton.tails, soles=None)
-    assert_allclose(takewright.retarget(refined, rig).root[:, 2], 1.2 * refined.root[:, 2], atol=0.05)
+    played = takewright.retarget(refined, rig)
+    assert_allclose(played.root[:, 2], 1.2 * refined.root[:, 2], atol=0.05)
+    assert takewright.measure_feet(played).drift.max() < 0.5 * takewright.measure_feet(refined).drift.max()
 
 
 def test_what_was_estimated_can_be_given(noisy, refined):

@@ -3,7 +3,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from takewright.arrays import length, rotate, runs, unit
-from takewright.feet.toes import lifting_angle
+from takewright.feet.lifting import lifting_angle
 from takewright.maths.easing import blurred, eased, envelope
 from takewright.maths.quaternions import continuous_quaternions, from_quaternions, slerp, to_quaternions, to_rotvec
 from takewright.maths.rotations import from_rotvec

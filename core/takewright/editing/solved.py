@@ -25,7 +25,7 @@ _MARKER_STEP, _NO_MARKER = 1e-4, -32768  # metres, and NaN, in 16 bits
 class Solved:
     owner: str  # as in `LabelledTake.actors`
     name: str  # the owner, or for a lone subject with no name, their calibration's
-    calibration: str  # the text of an actor file
+    calibration: str  # the text of an actor file; empty in an egocentric take
     skeleton: Skeleton
     rate: float
     start: int  # the take's frame at which the series below begin
@@ -85,6 +85,7 @@ class Solved:
             self.name,
             self.residuals(span),
             self.markers(span),
+            is_estimated=not self.calibration,
         )
 
     def residuals(self, span: slice) -> Array:

@@ -133,6 +133,7 @@ def _fit_body(track: EgoTrack, sampled: SampledTrack, grounded: GroundedTrack, p
         rotations=motion.rotations,
         rate=motion.rate,
         contacts=motion.contacts,
+        is_estimated=True,
         points=points,
         before=before,
         camera_rotations=camera_rotations,

@@ -12,9 +12,9 @@ from typing import Self
 import numpy as np
 
 from takewright.arrays import Array, length, rotate, unit, unrotate
+from takewright.feet.lifting import bend_toes
 from takewright.feet.settings import LOCK
 from takewright.feet.soles import Soles
-from takewright.feet.toes import bend_toes
 from takewright.humanoid.mapping import SIDES
 from takewright.humanoid.t_pose import LEFT, UP
 from takewright.maths.easing import dilated

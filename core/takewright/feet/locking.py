@@ -96,16 +96,18 @@ class Footing:
     belt: Array  # (frames, 1, 3) metres that a treadmill has moved
     ground: Array  # the height below which each point should not go
     hold_times: Array  # seconds for which each is held: long where it creeps, and none where it really moves
+    leeway: float  # 1 for feet that markers measured, and more for those that may be further off
 
     @classmethod
-    def from_contacts(cls, contacts: Contacts, points: Array, size: float, rate: float) -> "Footing":
+    def from_contacts(cls, contacts: Contacts, points: Array, size: float, motion: Motion) -> "Footing":
         """`points` are those of the pose, and `size` is the body's, with 1 for an adult."""
+        leeway = LOCK.estimate_leeway if motion.is_estimated else 1.0
         levels = _find_medians(points[..., 2], contacts.planted)
         # A sole that rests a little under the floor is an error of the solve. One far under it is on lower ground.
-        levels += np.clip(contacts.floor - levels, 0, size * LOCK.floor_lift)
-        belt = belt_travel(contacts.points, rate)[:, None]
-        hold_times = _find_hold_times((points - belt)[..., :2] / size, contacts.planted, rate)
-        return cls(contacts.planted, points, belt, _spread_ground(levels, contacts), hold_times)
+        levels += np.clip(contacts.floor - levels, 0, leeway * size * LOCK.floor_lift)
+        belt = belt_travel(contacts.points, motion.rate)[:, None]
+        hold_times = _find_hold_times((points - belt)[..., :2] / (leeway * size), contacts.planted, motion.rate)
+        return cls(contacts.planted, points, belt, _spread_ground(levels, contacts), hold_times, leeway)
 
     def scaled(self, floor: float, scale: Array) -> "Footing":
         """Larger by `scale` (3,) on each axis, about the point of the floor that is at the origin."""
@@ -139,7 +141,8 @@ def follow_footing(
     held_share = (footing.hold_times / hold_times) ** 2
     creep = _add_up(held_share[..., None] * _find_steps(footing.points - footing.belt))
     creep -= _find_medians(creep, footing.planted)
-    creep /= np.maximum(length(creep[..., :2]) / (soles.body.size * LOCK.furthest), 1)[..., None]
+    furthest = footing.leeway * soles.body.size * LOCK.furthest
+    creep /= np.maximum(length(creep[..., :2]) / furthest, 1)[..., None]
     paths = points + strength[:, None] * (footing.points - creep - points)
     _set_steps(goals, planted, paths, hold_times * _weigh_heels(legs, planted) * motion.rate)
     if settled is not None:
@@ -156,12 +159,12 @@ def _hold_gently(legs: Legs, contacts: Contacts, held: Array, ease: float) -> tu
     """The corrections, and the height of the ground (frames, 4)."""
     rate = legs.motion.rate
     size = legs.soles.body.size
-    footing = Footing.from_contacts(contacts, legs.points(), size, rate)
+    footing = Footing.from_contacts(contacts, legs.points(), size, legs.motion)
     free_legs = dilated(held, round(ease * rate))
     goals = _make_ground_goals(legs, footing.ground, held, LOCK.ground, free_legs, np.zeros(len(held), bool))
     planted = contacts.planted & held.repeat(2, 1)
     _set_steps(goals, planted, footing.belt, footing.hold_times * _weigh_heels(legs, planted) * rate)
-    return legs.limit(legs.solve(goals, ease), size * LOCK.furthest), footing.ground
+    return legs.limit(legs.solve(goals, ease), footing.leeway * size * LOCK.furthest), footing.ground
 
 
 def _pin(legs: Legs, contacts: Contacts, pinned: Array, ease: float) -> tuple[Array, Array]:

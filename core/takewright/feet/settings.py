@@ -51,6 +51,7 @@ class LockSettings:
     moving_speed: float = 0.16  # m/s at which a planted point is landing, pivoting or leaving, and is not held
     furthest: float = 0.02  # metres by which an ankle, a heel or a toe is ever moved, unless it is pinned
     floor_lift: float = 0.007  # metres by which a sole that rests off the floor is brought towards it
+    estimate_leeway: float = 3.0  # times those three, for legs that were only estimated: their slides are errors
     pointed: float = 0.7  # share of a foot's length by which its heel is above its ball, when it is on its toe tips
     pin_iterations: int = 20  # at most, for a foot or a character's limb: a pin may ask for much
     # Standard deviations of the corrections: the larger, the more readily a part gives way.

@@ -10,7 +10,8 @@ from takewright.motion import Motion
 
 def excerpt(motion: Motion, span: slice) -> Motion:
     """The pose over some frames, without contacts or markers."""
-    return Motion(motion.skeleton, motion.root[span], motion.rotations[span], motion.rate, actor=motion.actor)
+    root, rotations = motion.root[span], motion.rotations[span]
+    return Motion(motion.skeleton, root, rotations, motion.rate, actor=motion.actor, is_estimated=motion.is_estimated)
 
 
 def spliced(motion: Motion, edited: Motion, span: slice, bones: list[int], weight: Array) -> Motion:

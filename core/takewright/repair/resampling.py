@@ -65,7 +65,7 @@ def resample_motion(motion: Motion, rate: float, frames: Frames = None, bone_map
     quaternions = _resample(continuous_quaternions(motion.rotations), times, motion.rate, rate)
     rotations = from_quaternions(quaternions).astype(motion.rotations.dtype)
     root = _resample(motion.root, times, motion.rate, rate)
-    result = Motion(motion.skeleton, root, rotations, rate, actor=motion.actor)
+    result = Motion(motion.skeleton, root, rotations, rate, actor=motion.actor, is_estimated=motion.is_estimated)
     if motion.contacts is None:
         return result
     contacts = motion.contacts.at(*_find_frames_beside(times))

@@ -102,7 +102,7 @@ class Pairing:
 
     def _find_footing(self) -> Footing:
         """The actor's. Their higher foot is brought down only a little, or a straight knee would have to bend."""
-        footing = Footing.from_contacts(self.contacts, self.contacts.points, self.source.body.size, self.motion.rate)
+        footing = Footing.from_contacts(self.contacts, self.contacts.points, self.source.body.size, self.motion)
         floating = np.maximum(self.hovers - self.hovers.min() - LOCK.floor_lift, 0).repeat(2)
         return replace(footing, points=footing.points + np.outer(floating, UP), ground=footing.ground + floating)
 

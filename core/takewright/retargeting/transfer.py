@@ -10,8 +10,8 @@ import numpy as np
 
 from takewright.arrays import Array, length, rotate, unit
 from takewright.body import rig
+from takewright.feet.lifting import lifting_angle
 from takewright.feet.soles import Soles
-from takewright.feet.toes import lifting_angle
 from takewright.humanoid import landmarks
 from takewright.humanoid.bone_names import ancestors, is_machinery
 from takewright.humanoid.landmarks import Landmarks

@@ -135,7 +135,7 @@ def check_the_demo_is_refined_locked_retargeted_exported_and_stored():
         assert bool(amount(painted(take))) == (shown.before or shown.after)
     assert ops.lock_feet() == ops.refine_take() == {"FINISHED"} and len(take.children) == 2
     held = take.takewright.session().solves[0]
-    assert held.locked.all() and held.feet.drift.mean() < 0.75 * free.feet.drift.mean()
+    assert held.locked.all() and held.feet.drift.mean() < 0.35 * free.feet.drift.mean()
     stage.reopened()
     take = bpy.data.objects["Egocentric Demo"]
     assert ops.unlock_feet() == ops.export_bvh(filepath="ego.bvh") == {"FINISHED"}
