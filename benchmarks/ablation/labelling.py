@@ -3,6 +3,7 @@
 TAKEWRIGHT_DATA=FOLDER python -m ablation.labelling [--rules TEXT] [--takes TEXT] [--seconds 2]
 
 Each take of data/wild is labelled with its names and without, and each of data/takes with a quarter of it hidden.
+In data/wild every column counts as a marker, a prop's too, so a change there is one to look at and not always a gain.
 tests/labelling/test_rules.py has a case for each rule that fails without it.
 """
 
