@@ -49,7 +49,7 @@ def by_paper(paper: Paper, lens: Fisheye, take: DemoEgo) -> Array:
 
 
 def by_encoder(take: DemoEgo) -> Array:
-    sampled = sample(replace(take.track, camera=take.track.camera.knowing(take.scale, None)), 0)
+    sampled = sample(replace(take.track, camera=take.track.camera.with_known(take.scale, None)), 0)
     return ground(sampled, None).posterior.joints[: len(take.joints)]
 
 

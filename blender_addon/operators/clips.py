@@ -11,7 +11,7 @@ from bpy.props import BoolProperty, StringProperty
 from bpy.types import Context, Object, PropertyGroup, Scene
 
 from takewright.errors import TakewrightError
-from takewright.spans import size_of
+from takewright.spans import count_frames
 from takewright.worker import remote
 from takewright.worker.client import Steps
 from takewright.worker.remote import request
@@ -88,7 +88,7 @@ class TAKEWRIGHT_OT_add_clip(_ClipOperator):
             clock = playhead.Clock.of(context.scene, take)
             reply = yield from self.ask(request(remote.solve_edits.find_best_loop, take.takewright.actor, span), take)
             first = round(clock.frame(reply.answer.start))
-            duration = round(clock.step * (size_of(reply.answer) - 1))
+            duration = round(clock.step * (count_frames(reply.answer) - 1))
             frames = range(first, first + duration + 1)
         start = max(frames.start, solved.start)
         end = min(frames.stop, solved.stop) - 1

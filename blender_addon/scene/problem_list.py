@@ -9,7 +9,7 @@ from bpy.types import PropertyGroup
 from takewright.editing.reviewing import find_problems
 from takewright.editing.session import Session
 from takewright.findings import Finding
-from takewright.spans import overlap, size_of
+from takewright.spans import count_frames, overlap
 
 _CATEGORIES = dict.fromkeys(("swap", "unlabelled", "doubt", "renamed"), "LABELS")
 _CATEGORIES |= dict.fromkeys(("gap", "frozen", "cut"), "GAPS")
@@ -82,8 +82,8 @@ def _find(problems: Sequence[Finding], wanted: Finding | None) -> int:
     for index, one in enumerate(problems):
         if one.kind != wanted.kind or (one.markers and set(one.markers).isdisjoint(wanted.markers)):
             continue
-        shared = size_of(overlap(one.span, wanted.span))
-        if 2 * shared > max(size_of(one.span), size_of(wanted.span)):
+        shared = count_frames(overlap(one.span, wanted.span))
+        if 2 * shared > max(count_frames(one.span), count_frames(wanted.span)):
             return index
     return -1
 

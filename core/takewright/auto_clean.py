@@ -13,7 +13,7 @@ from takewright.repair.denoising import denoise_markers
 from takewright.repair.gaps import describe_gaps, fill_gaps
 from takewright.repair.spikes import remove_sure_spikes
 from takewright.runtime.progress import Progress, part_of, silent
-from takewright.selection import positive
+from takewright.selection import check_positive
 from takewright.solving.actor import Actor
 from takewright.solving.pipeline import match_cast, prepare_cast, solve_cast
 from takewright.tracks import Labelled, MarkerTracks, as_tracks
@@ -31,7 +31,7 @@ class CleanSettings:
 
     def __post_init__(self) -> None:
         if self.longest is not None:
-            positive(self.longest, "the longest gap")
+            check_positive(self.longest, "the longest gap")
 
 
 @dataclass(frozen=True, eq=False)

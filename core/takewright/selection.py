@@ -22,7 +22,7 @@ def frame_range(frames: Frames, count: int) -> slice:
     return slice(*frames)
 
 
-def chosen(wanted: Names, names: Sequence[str], kind: str) -> list[int]:
+def find_indices(wanted: Names, names: Sequence[str], kind: str) -> list[int]:
     """Indices of the wanted names, in the order given. `kind` says what they name, for the error."""
     if wanted is None:
         return list(range(len(names)))
@@ -33,12 +33,12 @@ def chosen(wanted: Names, names: Sequence[str], kind: str) -> list[int]:
     return [names.index(name) for name in wanted]
 
 
-def positive(value: float, what: str) -> None:
+def check_positive(value: float, what: str) -> None:
     if not 0 < value < np.inf:
         raise TakewrightError(f"{what} must be above zero, not {value}")
 
 
-def fade(span: slice, count: int, width: int) -> Array:
+def make_fade(span: slice, count: int, width: int) -> Array:
     """A weight for each frame of `span` that rises over `width` frames from each end, unless the take ends there."""
     frames = np.arange(span.start, span.stop)
     since = frames - span.start + 1 if span.start > 0 else np.full(len(frames), np.inf)

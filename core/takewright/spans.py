@@ -38,7 +38,7 @@ def within(span: slice, outer: slice) -> slice:
     return slice(span.start - outer.start, span.stop - outer.start)
 
 
-def size_of(span: slice) -> int:
+def count_frames(span: slice) -> int:
     return int(span.stop - span.start)
 
 

@@ -1,10 +1,30 @@
-"""Moves a timecode on to a later sample. It reads HH:MM:SS:FF, with ; if drop-frame and .N for N samples after it."""
+"""Reads a timecode, and moves it on to a later sample.
+
+It is written HH:MM:SS:FF, with ; before the frames if it is drop-frame, and .N for N samples after it.
+"""
 
 import re
+from typing import NamedTuple
 
 _TIMECODE = re.compile(r"(\d+):(\d+):(\d+)([:;])(\d+)(?:\.(\d+))?")
 # The frames in a second of timecode, by a word in the standard's name. "NTSC Film" counts 24, so film comes first.
 STANDARDS = {"FILM": 24, "PAL": 25, "NTSC": 30, "ATSC": 30}
+
+
+class Timecode(NamedTuple):
+    minutes: int  # since midnight
+    seconds: int
+    frames: int
+    subframes: int
+    is_drop_frame: bool
+
+
+def parse_timecode(text: str) -> Timecode | None:
+    found = _TIMECODE.fullmatch(text.strip())
+    if not found:
+        return None
+    hours, minutes, seconds, frames, subframes = (int(one or 0) for one in found.group(1, 2, 3, 5, 6))
+    return Timecode(60 * hours + minutes, seconds, frames, subframes, is_drop_frame=found[4] == ";")
 
 
 def timecode_after(
@@ -17,12 +37,10 @@ def timecode_after(
         counted: The frames in a second of timecode. Many files do not state that. Whole seconds then move the timecode
             on and the rest goes into the subframe, except that drop-frame timecode is taken to be 29.97 or 59.94 Hz.
     """
-    found = _TIMECODE.fullmatch(timecode)
-    if not found:
+    parsed = parse_timecode(timecode)
+    if not parsed:
         return ""
-    hours, minutes, seconds, frames, subframes = (int(one or 0) for one in found.group(1, 2, 3, 5, 6))
-    is_drop_frame = found[4] == ";"
-    minutes += 60 * hours
+    minutes, seconds, frames, subframes, is_drop_frame = parsed
     samples += subframes
     if is_drop_frame:
         counted = 60 if frames >= 30 else 30

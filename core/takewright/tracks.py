@@ -11,7 +11,7 @@ from takewright.body.layout import Marker
 from takewright.errors import TakewrightError
 from takewright.extras import Extras
 from takewright.names import split_name
-from takewright.selection import Frames, Names, chosen, frame_range, positive
+from takewright.selection import Frames, Names, check_positive, find_indices, frame_range
 from takewright.takes import Convention, LabelledTake, MarkerCloud
 
 FILL_WEIGHT = 0.25  # in the solve, of a filled sample whose error is not known
@@ -45,7 +45,7 @@ class MarkerTracks:
     source: LabelledTake | None = None  # that they came from; the writers take its residuals and other points
 
     def __post_init__(self) -> None:
-        positive(self.rate, "the frame rate")
+        check_positive(self.rate, "the frame rate")
         if self.points.shape[1:] != (len(self.names), 3) or self.filled.shape != self.points.shape[:2]:
             raise TakewrightError(
                 f"{len(self.names)} markers need points of the shape (frames, {len(self.names)}, 3) and a mask of "
@@ -72,7 +72,7 @@ class MarkerTracks:
         return tuple(dict.fromkeys(split_name(name)[0] for name in self.names))
 
     def indices_of(self, actor: str) -> list[int]:
-        chosen(actor, self.actors, "actor")
+        find_indices(actor, self.actors, "actor")
         return [index for index, name in enumerate(self.names) if split_name(name)[0] == actor]
 
     def only(self, actor: str) -> "MarkerTracks":
@@ -110,7 +110,7 @@ class MarkerTracks:
     def selected(self, frames: Frames, markers: Names) -> Array:
         """(frames, markers)"""
         mask = np.zeros_like(self.present)
-        mask[frame_range(frames, len(mask)), chosen(markers, self.names, "marker")] = True
+        mask[frame_range(frames, len(mask)), find_indices(markers, self.names, "marker")] = True
         return mask
 
     def without(self, samples: Array) -> "MarkerTracks":

@@ -20,7 +20,7 @@ def track():
 def test_a_track_comes_back_from_storage_with_its_lens(track, rng):
     lens = Fisheye(rng.random(3), rng.random(4), np.array([5.0, 6]), np.array([10.0, 12]), np.eye(2))
     detections = Detections.from_points(lens, rng.random((len(track.joints), 15, 2)))
-    for whole in (track, replace(track, camera=track.camera.knowing(2.5, "Y"), detections=detections)):
+    for whole in (track, replace(track, camera=track.camera.with_known(2.5, "Y"), detections=detections)):
         back = archive.decode_changes(archive.encode_changes(Session(whole))).ego
         np.testing.assert_allclose(back.joints, whole.joints, atol=1e-6)
         np.testing.assert_equal(asdict(replace(back, joints=whole.joints)), asdict(whole))

@@ -8,6 +8,7 @@ from takewright.maths.easing import blurred, eased, envelope
 from takewright.maths.quaternions import continuous_quaternions, from_quaternions, slerp, to_quaternions, to_rotvec
 from takewright.maths.rotations import from_rotvec
 from takewright.maths.series import bridged, lasting, run_totals
+from takewright.maths.two_bone_ik import TwoBones
 
 
 @pytest.fixture
@@ -57,6 +58,17 @@ def test_blurring_leaves_steady_travel_alone_and_an_envelope_covers_its_values(r
     values = random.random(200) ** 8
     assert (envelope(values, 10) >= values).all()
     assert np.abs(np.diff(envelope(values, 10)))[10:-10].max() < 0.1
+
+
+def test_two_bones_reach_their_target_about_the_hinge_alone(random):
+    hinge = unit(random.normal(size=(200, 3)))
+    upper = 0.45 * unit(np.cross(hinge, random.normal(size=(200, 3))))
+    lower = rotate(from_rotvec(hinge * random.uniform(-0.2, 2.5, (200, 1))), 0.9 * upper) + 0.02 * hinge
+    target = unit(random.normal(size=(200, 3))) * random.uniform(0.2, 0.85, (200, 1))
+    bones = TwoBones.from_vectors(upper, lower, hinge)
+    at_root, at_hinge = bones.rotations(bones.bend_to_reach(target), target)
+    assert np.allclose(rotate(at_root, upper) + rotate(at_hinge, lower), target)
+    assert np.allclose(rotate(at_root, hinge), rotate(at_hinge, hinge))
 
 
 def test_the_lifting_angle_brings_a_low_end_exactly_to_the_height(random):

@@ -11,7 +11,7 @@ from takewright.maths.rotations import from_rotvec
 from takewright.runtime import threads
 from takewright.solving import trajectory
 from takewright.solving.calibration.body_prior import BodyPrior
-from takewright.solving.frame_fit import interpolate
+from takewright.solving.frame_fit import interpolate_pose
 from takewright.solving.least_squares import add_diagonal, eliminate, normal_equations, robust_residuals
 from takewright.solving.pose_prior import PosePrior
 from takewright.solving.trajectory import step_trajectory
@@ -49,7 +49,7 @@ def test_interpolation_follows_a_smooth_motion_closely():
     wave = np.sin(6 * time)[:, None] * np.ones(3)
     pose = Pose(wave, from_rotvec(wave), wave[:, None])
     known = np.arange(0, 101, 4)
-    found = interpolate(pose[known], known, np.arange(101))
+    found = interpolate_pose(pose[known], known, np.arange(101))
     assert_allclose(found.angles[4:-4], pose.angles[4:-4], atol=5e-4)
     assert_allclose(found.root_rotation, pose.root_rotation, atol=0.01)
 
@@ -78,7 +78,7 @@ def test_elimination_gives_the_step_of_the_dense_equations(model, pose, rng, kep
 
 
 def test_solving_chain_by_chain_reaches_the_minimum_of_solving_all_at_once(model, pose, rng, monkeypatch):
-    truth = interpolate(pose[:2], np.array([0, 200]), np.arange(40))
+    truth = interpolate_pose(pose[:2], np.array([0, 200]), np.arange(40))
     points = model.markers(truth) + rng.normal(0, 0.002, (40, len(model.bones), 3))
     points[10:25, rig.CARRIES[rig.INDEX["LeftForeArm"], model.bones]] = np.nan
     prior = PosePrior.anatomical(model, model.angles(truth).mean(0))

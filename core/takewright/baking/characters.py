@@ -14,7 +14,7 @@ from takewright.editing.solved import Solved
 from takewright.errors import TakewrightError
 from takewright.feet.errors import measure_feet
 from takewright.humanoid.bone_names import ancestors
-from takewright.humanoid.hierarchy import connected
+from takewright.humanoid.hierarchy import connect
 from takewright.humanoid.mapping import Humanoid
 from takewright.maths.segments import nearest_on_segment
 from takewright.maths.series import frames_in
@@ -87,7 +87,7 @@ def _make_role(solved: Solved, rig: Rig) -> _Role:
     try:
         pairs = rig.match_bones()
         Humanoid.from_skeleton(rig.skeleton, pairs)  # says what is wrong with the map, before it is relied on
-        tree = connected(Humanoid.from_skeleton(rig.body_tree(pairs).skeleton, pairs)).skeleton
+        tree = connect(Humanoid.from_skeleton(rig.body_tree(pairs).skeleton, pairs)).skeleton
         # Twist bones with constraints already get their share.
         unmatched = set(tree.names) - set(pairs.values())
         twists_itself = rig.is_rigify or any(bone.constrained and bone.name in unmatched for bone in rig.bones)

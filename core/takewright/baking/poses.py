@@ -14,7 +14,7 @@ from takewright.editing.performance import Performance, pack_rotations, unpack_r
 from takewright.editing.session import Session
 from takewright.editing.solved import Solved
 from takewright.errors import TakewrightError
-from takewright.humanoid.hierarchy import pruned
+from takewright.humanoid.hierarchy import prune
 from takewright.humanoid.mapping import BoneMap, Humanoid
 from takewright.maths.interpolation import bracket, interpolate, interpolate_rotations
 from takewright.maths.quaternions import continuous_quaternions, from_quaternions
@@ -103,7 +103,7 @@ def _split_root(
 ) -> RootMotion:
     """Of the trunk and the legs alone, which are all that the root's path depends on."""
     body = Humanoid.from_skeleton(skeleton, bone_map)
-    trunk, kept = pruned(body, [body.bones["Hips"], body.bones.get("Head", 0), *body.both("Foot")])
+    trunk, kept = prune(body, [body.bones["Hips"], body.bones.get("Head", 0), *body.both("Foot")])
     motion = Motion(trunk.skeleton, root.astype(float), from_quaternions(unpack_rotations(packed[:, kept])), rate)
     trunk_map = {ours: trunk.skeleton.names[at] for ours, at in trunk.bones.items()}
     return split_root_motion(motion, mode, trunk_map, loop)

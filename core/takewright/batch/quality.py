@@ -12,7 +12,7 @@ from takewright.formats.markers.relabelling import Relabelling
 from takewright.motion import Motion
 from takewright.review.label_problems import doubtful_ranges, gather_residuals
 from takewright.runtime.devices import device_used
-from takewright.spans import size_of
+from takewright.spans import count_frames
 from takewright.tracks import as_tracks
 from takewright.workflow import Result
 
@@ -48,7 +48,7 @@ def describe_quality(result: Result) -> dict[str, Any]:
         "first_frame": take.cloud.convention.first_frame,
         "fit_mm": {motion.actor: round(measure_fit_mm(motion), 2) for motion in result.motions},
         "missing_percent": round(100 * sum(stop - start for _, start, stop in gaps) / samples, 2),
-        "doubtful_percent": round(100 * sum(size_of(doubt.span) for doubt in doubts) / samples, 2),
+        "doubtful_percent": round(100 * sum(count_frames(doubt.span) for doubt in doubts) / samples, 2),
         "doubtful": [
             {"marker": doubt.marker, "start": doubt.start, "stop": doubt.stop, "confidence": round(doubt.confidence, 3)}
             for doubt in doubts

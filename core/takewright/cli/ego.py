@@ -50,7 +50,7 @@ def ego(options: Namespace) -> None:
     from takewright.cli.reports import describe_verdict, progress_bar
     from takewright.egocentric.pipeline import refine
     from takewright.egocentric.reading import read_ego
-    from takewright.egocentric.result import encode_joints, summary
+    from takewright.egocentric.result import encode_joints, summarise
     from takewright.feet.locking import lock_feet
     from takewright.formats.bvh.writer import encode_bvh
     from takewright.review.problems import assess
@@ -67,7 +67,7 @@ def ego(options: Namespace) -> None:
         track = read_ego(options.poses, options.camera, options.calibration, **reading)
         motion = refine(track, **given, progress=progress)
     delivered = lock_feet(motion) if options.lock_feet else motion
-    print(*summary(motion), sep="\n")
+    print(*summarise(motion), sep="\n")
     describe_verdict(assess(delivered), first_frame=1)
     files = {options.output: encode_bvh(delivered)}
     if options.joints:

@@ -16,7 +16,7 @@ from takewright.egocentric.joints import NAMES
 from takewright.egocentric.pipeline import refine
 from takewright.egocentric.prior.features import RATE
 from takewright.egocentric.reading import read_ego
-from takewright.egocentric.result import EgoMotion, summary
+from takewright.egocentric.result import EgoMotion, summarise
 from takewright.egocentric.simulation.devices import place_cameras, simulate_estimators
 from takewright.egocentric.track import EgoTrack
 from takewright.formats.bvh.writer import encode_bvh
@@ -116,4 +116,4 @@ def run_demo(folder: Path, progress: Progress = silent) -> list[str]:
     write_take(made.track, poses, camera)
     motion = refine(read_ego(poses, camera), progress=progress)
     write_whole({solved: encode_bvh(motion)})
-    return [*summary(motion), made.score(motion), *(f"Wrote {path}" for path in (poses, camera, solved))]
+    return [*summarise(motion), made.score(motion), *(f"Wrote {path}" for path in (poses, camera, solved))]

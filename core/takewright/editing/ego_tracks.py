@@ -3,7 +3,6 @@
 What comes out is a solve like any other, with the camera as its one prop.
 """
 
-import warnings
 from dataclasses import replace
 
 import numpy as np
@@ -117,9 +116,6 @@ def refine_take(
         camera_offset=camera_offset,
         progress=part_of(progress, 0, 0.95),
     )
-    for note in motion.notes:
-        warnings.warn(note, stacklevel=1)
-
     no_markers = np.empty((len(motion.root), 0, 3))
     free = Solved.from_motion(replace(motion, markers=no_markers, residuals=no_markers[..., 0]), "", "", 0)
     rotations = _aim_scene_camera(motion, is_headset=session.ego.space == "world")

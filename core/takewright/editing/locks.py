@@ -10,7 +10,7 @@ from takewright.editing.solving import resolve_span
 from takewright.humanoid.mapping import SIDES
 from takewright.motion import LIMBS
 from takewright.runtime.progress import Progress, silent
-from takewright.selection import Names, chosen
+from takewright.selection import Names, find_indices
 
 
 def lock_feet(
@@ -34,7 +34,7 @@ def set_contact(
     """Adds or removes contacts of `ALL_CONTACTS`. A foot that is locked there follows its new contacts."""
     solved = session.solved(actor)
     span = clip_to_solve(solved, span)
-    rows, columns = solved.rows(span), chosen(points, ALL_CONTACTS, "contact")
+    rows, columns = solved.rows(span), find_indices(points, ALL_CONTACTS, "contact")
     forced = solved.forced.copy()
     forced[rows, columns] = 1 if planted else -1
     solved = apply_forced_contacts(replace(solved, forced=forced))
@@ -45,7 +45,7 @@ def set_contact(
 
 def pin_limb(session: Session, actor: str, limb: str, pinned: bool, span: slice) -> Session:
     """A new pin takes the place of what the limb's other pins have in `span`."""
-    chosen(limb, LIMBS, "limb")
+    find_indices(limb, LIMBS, "limb")
     solved = session.solved(actor)
     span = clip_to_solve(solved, span)
     pins = [StoredPin(limb, span.start, span.stop)] if pinned else []
@@ -60,7 +60,7 @@ def pin_limb(session: Session, actor: str, limb: str, pinned: bool, span: slice)
 
 
 def _set_flags(solved: Solved, flags: tuple[str, ...], sides: Names, span: slice, value: bool) -> Solved:
-    rows, feet = solved.rows(clip_to_solve(solved, span)), chosen(sides, SIDES, "foot")
+    rows, feet = solved.rows(clip_to_solve(solved, span)), find_indices(sides, SIDES, "foot")
     series = {name: getattr(solved, name).copy() for name in flags}
     for mask in series.values():
         mask[rows, feet] = value

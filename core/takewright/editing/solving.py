@@ -12,14 +12,14 @@ from takewright.editing.set_up import with_earlier_set_up, with_marker_names
 from takewright.editing.solved import Solved
 from takewright.feet.contacts import find_contacts
 from takewright.feet.soles import Soles
-from takewright.feet.splicing import excerpt, spliced, with_moved_contacts
+from takewright.feet.splicing import excerpt, splice, with_moved_contacts
 from takewright.humanoid.mapping import Humanoid
 from takewright.maths.series import frames_in
 from takewright.motion import Motion
 from takewright.props.finding import track_props
 from takewright.props.prop import Prop
 from takewright.runtime.progress import Progress, silent
-from takewright.selection import fade
+from takewright.selection import make_fade
 from takewright.solving.actor import Actor
 from takewright.solving.matching import match_actors
 from takewright.solving.pipeline import calibrate, match_cast, prepare_cast, solve_cast
@@ -109,7 +109,7 @@ def _splice(old: Motion, span: slice, fresh: Motion, fresh_span: slice, blend: i
     assert old.contacts is not None
     soles = Soles.from_body(Humanoid.from_skeleton(old.skeleton)).levelled(old, old.contacts.points)
     bones = list(range(len(old.skeleton.names)))
-    motion = spliced(old, excerpt(fresh, fresh_span), span, bones, fade(span, len(old.root), blend))
+    motion = splice(old, excerpt(fresh, fresh_span), span, bones, make_fade(span, len(old.root), blend))
     for name in ("markers", "residuals"):
         getattr(motion, name)[span] = getattr(fresh, name)[fresh_span]
     found = find_contacts(motion)

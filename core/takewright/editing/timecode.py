@@ -6,8 +6,8 @@ import numpy as np
 
 from takewright.errors import TakewrightError
 from takewright.takes import MarkerCloud
+from takewright.timecodes import parse_timecode
 
-_TIMECODE = re.compile(r"(\d\d?):(\d\d):(\d\d)([:;])(\d+)(?:\.(\d+))?")
 _PRECISION = 1 / 20  # of the time between samples, to which a key's frame must be exact
 
 
@@ -32,14 +32,13 @@ def start_frame(cloud: MarkerCloud, frame_rate: float, origin: str) -> float:
 
 def _count_frames(timecode: str, frame_rate: float, step: float) -> float:
     """The scene's frames from midnight to the timecode, whose subframes are `step` frames each."""
-    found = _TIMECODE.fullmatch(timecode.strip())
-    if not found:
+    parsed = parse_timecode(timecode)
+    if not parsed:
         raise TakewrightError(f"{timecode!r} is not a timecode such as 01:00:00:00")
-    hours, minutes, seconds, frames, subframes = (int(one or 0) for one in found.group(1, 2, 3, 5, 6))
-    minutes += 60 * hours
+    minutes, seconds, frames, subframes, is_drop_frame = parsed
     counted = round(frame_rate)
     if frames >= counted:
         raise TakewrightError(f"timecode {timecode} counts more than {counted} frames a second: set the scene's rate")
-    if found[4] == ";":  # drop-frame timecode skips numbers at each minute but every tenth
+    if is_drop_frame:  # drop-frame timecode skips numbers at each minute but every tenth
         frames -= 2 * round(counted / 30) * (minutes - minutes // 10)
     return (60 * minutes + seconds) * counted + frames + subframes * step

@@ -71,9 +71,9 @@ class CameraTrack:
             raise TakewrightError("the camera's rotations are scaled, skewed or mirrored")
         if np.abs(np.c_[times, positions]).max() > _FARTHEST:
             raise TakewrightError(f"a camera's position or time is over the limit of {_FARTHEST:g}")
-        return cls(times, rotations, positions, is_timed=is_timed, map_starts=map_starts).knowing(scale, up)
+        return cls(times, rotations, positions, is_timed=is_timed, map_starts=map_starts).with_known(scale, up)
 
-    def knowing(
+    def with_known(
         self, scale: float | None, up: Vector | str | None, forward: Vector | str | None = None
     ) -> "CameraTrack":
         """With whichever of these is given. A direction may name an axis, as "Z" or "-Y" do."""

@@ -26,7 +26,7 @@ from takewright.findings import Finding
 from takewright.maths.interpolation import interpolate_rotations
 from takewright.runtime.progress import Progress, part_of, silent
 from takewright.runtime.threads import single_threaded_blas
-from takewright.solving.frame_fit import interpolate
+from takewright.solving.frame_fit import interpolate_pose
 
 
 @single_threaded_blas()
@@ -53,7 +53,7 @@ def refine(
         forward: the way that a headset looks, on its own axes, as `up` is given. Poses with a torso do not need it.
         progress: called with a stage's name and the share that is done.
     """
-    track = replace(track, camera=track.camera.knowing(scale, up, forward))
+    track = replace(track, camera=track.camera.with_known(scale, up, forward))
     track, sampled, grounded, repairs = ground_track(track, floor, time_offset, camera_offset, progress)
     motion = _fit_body(track, sampled, grounded, progress)
     progress("Solving", 1)
@@ -123,7 +123,7 @@ def _fit_body(track: EgoTrack, sampled: SampledTrack, grounded: GroundedTrack, p
         points = move_wrists(points, before[:, WRISTS], track.rate)
 
     model, pose = fit_rig(joints, grounded.heights, observations, part_of(progress, 0.7, 1))
-    pose = interpolate(pose, np.arange(len(pose)), (times - sampled.times[0]) * RATE)
+    pose = interpolate_pose(pose, np.arange(len(pose)), (times - sampled.times[0]) * RATE)
     if is_measured or wrists is not None:
         pose_hands(pose, model.joints, points[:, WRISTS], wrists, track.rate)
     motion = to_motion(model, pose, track.rate)

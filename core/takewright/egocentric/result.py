@@ -55,7 +55,7 @@ def encode_joints(motion: EgoMotion) -> bytes:
     return file.getvalue()
 
 
-def summary(motion: EgoMotion) -> list[str]:
+def summarise(motion: EgoMotion) -> list[str]:
     """The lines that say how far the joints moved, and what was estimated."""
     moves = length(motion.points - motion.before)
     moves = moves[np.isfinite(moves)]

@@ -182,7 +182,7 @@ def _apply_units(camera: CameraTrack, space: str, units: str | None) -> CameraTr
         raise TakewrightError(f"the space cannot be {space!r}: choose from {', '.join(SPACES)}")
     if units is not None and units not in METRES:
         raise TakewrightError(f"the units cannot be {units!r}: choose from {', '.join(METRES)}")
-    return camera.knowing(METRES[units], None) if units and space == "world" else camera
+    return camera.with_known(METRES[units], None) if units and space == "world" else camera
 
 
 def _check_rotations(rotations: Array) -> Array | None:

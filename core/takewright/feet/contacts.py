@@ -17,7 +17,7 @@ from takewright.humanoid.mapping import SIDES, BoneMap, Humanoid
 from takewright.humanoid.t_pose import UP
 from takewright.maths.series import bridged, frames_in, lasting, neighbours, run_totals, velocity
 from takewright.motion import BODY_CONTACT_NAMES, CONTACT_NAMES, Contacts, Motion
-from takewright.selection import Frames, Names, chosen, frame_range
+from takewright.selection import Frames, Names, find_indices, frame_range
 
 
 def find_contacts(motion: Motion, bone_map: BoneMap = None) -> Contacts:
@@ -85,7 +85,7 @@ def set_contact(
     contacts = contacts_of(motion, bone_map)
     body_contacts = body_contacts_of(replace(motion, contacts=contacts), bone_map)
     edited = np.c_[contacts.planted, body_contacts]
-    columns = chosen(CONTACT_NAMES if points is None else points, CONTACT_NAMES + BODY_CONTACT_NAMES, "contact")
+    columns = find_indices(CONTACT_NAMES if points is None else points, CONTACT_NAMES + BODY_CONTACT_NAMES, "contact")
     edited[frame_range(frames, len(edited)), columns] = planted
     feet, body = np.split(edited, [len(CONTACT_NAMES)], axis=1)
     return replace(motion, contacts=replace(contacts, planted=feet, body=body))

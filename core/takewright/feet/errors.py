@@ -14,7 +14,7 @@ from takewright.feet.treadmill import belt_travel
 from takewright.humanoid.mapping import BoneMap
 from takewright.maths.series import neighbours, velocity
 from takewright.motion import Motion
-from takewright.selection import positive
+from takewright.selection import check_positive
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +41,7 @@ def measure_feet(motion: Motion, height: float = 0.025, bone_map: BoneMap = None
     A point counts as sliding while it is less than `height` metres above the floor, planted or not. On a treadmill,
     sliding and drift are measured against the belt.
     """
-    positive(height, "the height")
+    check_positive(height, "the height")
     contacts = contacts_of(motion, bone_map)
     belt = belt_travel(contacts.points, motion.rate)
     points = contacts.points - belt[:, None]

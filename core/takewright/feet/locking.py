@@ -24,7 +24,7 @@ from takewright.humanoid.t_pose import UP
 from takewright.maths.easing import dilated, nearness
 from takewright.maths.series import frames_in, neighbours, smoothstep, velocity
 from takewright.motion import Contacts, Motion
-from takewright.selection import Frames, Names, chosen, frame_range, positive
+from takewright.selection import Frames, Names, check_positive, find_indices, frame_range
 
 _EXACT_TIME = 1000.0  # seconds: a hold time that leaves no creep which could be seen
 
@@ -44,17 +44,17 @@ def lock_feet(
         ease: Seconds over which a correction fades.
         bone_map: For a skeleton whose bones are matched wrongly.
     """
-    positive(ease, "the ease time")
+    check_positive(ease, "the ease time")
     count = len(motion.root)
     span = frame_range(frames, count)
     nowhere, wanted = np.zeros((2, count, 2), bool)
     if frames is None:
-        wanted[:, chosen(feet, SIDES, "foot")] = True
+        wanted[:, find_indices(feet, SIDES, "foot")] = True
         return lock_feet_where(motion, wanted, nowhere, ease, bone_map)
     width = min(frames_in(ease, motion.rate), (span.stop - span.start - 1) // 2)
     start = span.start + width if span.start > 0 else 0
     stop = span.stop - width if span.stop < count else count
-    wanted[start:stop, chosen(feet, SIDES, "foot")] = True
+    wanted[start:stop, find_indices(feet, SIDES, "foot")] = True
     return lock_feet_where(motion, nowhere, wanted, width / motion.rate, bone_map)
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from takewright.arrays import Array, length, rotate, unrotate
 from takewright.errors import TakewrightError
 from takewright.humanoid.mapping import SIDES, Humanoid
-from takewright.humanoid.t_pose import FORWARD, UP, stands_on_ground, t_pose
+from takewright.humanoid.t_pose import FORWARD, UP, stands_on_ground, turn_to_t_pose
 from takewright.motion import Motion
 
 # In leg lengths, for skeletons that do not show them.
@@ -29,7 +29,7 @@ class Soles:
 
     @classmethod
     def from_body(cls, body: Humanoid) -> "Soles":
-        rest_to_t_pose = t_pose(body)
+        rest_to_t_pose = turn_to_t_pose(body)
         feet = [_measure_foot(body, side, rest_to_t_pose[side + "Foot"]) for side in SIDES]
         offsets, radii = zip(*feet, strict=True)
         return cls(body, rest_to_t_pose, np.concatenate(offsets), np.concatenate(radii))

@@ -14,7 +14,7 @@ def excerpt(motion: Motion, span: slice) -> Motion:
     return Motion(motion.skeleton, root, rotations, motion.rate, actor=motion.actor, is_estimated=motion.is_estimated)
 
 
-def spliced(motion: Motion, edited: Motion, span: slice, bones: list[int], weight: Array) -> Motion:
+def splice(motion: Motion, edited: Motion, span: slice, bones: list[int], weight: Array) -> Motion:
     """The motion with the root and `bones` of `span` taken from `edited`, in each frame by its `weight`."""
     root = motion.root.copy()
     root[span] += weight[:, None] * (edited.root - root[span])

@@ -16,7 +16,7 @@ from takewright.humanoid.bone_names import ancestors
 from takewright.humanoid.mapping import Humanoid
 
 
-def connected(body: Humanoid) -> Humanoid:
+def connect(body: Humanoid) -> Humanoid:
     """With one root, and each matched bone under the one that carries it. A plain tree is returned as it is."""
     skeleton = body.skeleton
     parents = np.r_[-1, np.maximum(skeleton.parents[1:], 0)]
@@ -35,7 +35,7 @@ def connected(body: Humanoid) -> Humanoid:
     return _reorder(body, parents, _sort_parents_first(parents.tolist()))
 
 
-def pruned(body: Humanoid, bones: Iterable[int]) -> tuple[Humanoid, list[int]]:
+def prune(body: Humanoid, bones: Iterable[int]) -> tuple[Humanoid, list[int]]:
     """Only these bones of a tree and those that carry them, and where each was in the whole."""
     kept = sorted({one for bone in bones for one in (bone, *ancestors(body.skeleton, bone))})
     return _reorder(body, body.skeleton.parents, kept), kept

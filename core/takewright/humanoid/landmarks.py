@@ -6,7 +6,7 @@ import numpy as np
 
 from takewright.arrays import Array, rotate
 from takewright.humanoid.mapping import SIDES, Humanoid
-from takewright.humanoid.t_pose import FORWARD, LEFT, UP, t_pose
+from takewright.humanoid.t_pose import FORWARD, LEFT, UP, turn_to_t_pose
 from takewright.motion import Motion
 
 # Metres from each point to the skin that would rest on the floor.
@@ -42,7 +42,7 @@ class Landmarks:
     @classmethod
     def from_body(cls, body: Humanoid) -> "Landmarks":
         bones = body.bones
-        to_t_pose = t_pose(body)
+        to_t_pose = turn_to_t_pose(body)
         seat = body.skeleton.heads[body.both("UpLeg")].mean(0)
         found = {"Seat": (bones["Hips"], seat - body.head("Hips"))}  # each one's bone, and its offset from that
         neck = next((name for name in ("Neck", "Head") if name in bones), None)

@@ -15,7 +15,7 @@ from takewright.errors import TakewrightError
 from takewright.humanoid.bone_names import ancestors
 from takewright.humanoid.matching import REQUIRED, match_bones
 from takewright.motion import Skeleton
-from takewright.selection import chosen
+from takewright.selection import find_indices
 
 BoneMap: TypeAlias = Mapping[str, str] | None  # our bone names to the skeleton's; None to match them
 
@@ -33,8 +33,8 @@ class Humanoid:
     def from_skeleton(cls, skeleton: Skeleton, bone_map: BoneMap = None) -> "Humanoid":
         _check_skeleton(skeleton)
         pairs = match_bones(skeleton) if bone_map is None else {ours: name for ours, name in bone_map.items() if name}
-        chosen(pairs, rig.NAMES, "key in the bone map")
-        bones = {ours: chosen(name, skeleton.names, "bone")[0] for ours, name in pairs.items()}
+        find_indices(pairs, rig.NAMES, "key in the bone map")
+        bones = {ours: find_indices(name, skeleton.names, "bone")[0] for ours, name in pairs.items()}
         twice = [name for name, count in Counter(pairs.values()).items() if count > 1]
         if twice:
             raise TakewrightError(f"the bone map uses {twice[0]!r} twice")

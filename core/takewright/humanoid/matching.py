@@ -6,7 +6,7 @@ from takewright.body import rig
 from takewright.humanoid.bone_names import find_spine, match_names
 from takewright.humanoid.shape import find_fingers, find_twins, match_shape
 from takewright.motion import Skeleton
-from takewright.selection import chosen
+from takewright.selection import find_indices
 
 REQUIRED = ("Hips", *(side + part for side in ("Left", "Right") for part in ("UpLeg", "Leg", "Foot")))
 
@@ -19,8 +19,8 @@ def match_bones(skeleton: Skeleton, manual: Mapping[str, str] | None = None) -> 
     Bones with no match are left out. The `manual` pairs are kept, and one whose value is "" stays unmatched.
     """
     manual = manual or {}
-    chosen(manual, rig.NAMES, "key in the bone map")
-    kept = {ours: chosen(theirs, skeleton.names, "bone")[0] for ours, theirs in manual.items() if theirs}
+    find_indices(manual, rig.NAMES, "key in the bone map")
+    kept = {ours: find_indices(theirs, skeleton.names, "bone")[0] for ours, theirs in manual.items() if theirs}
     found = _merge(kept, match_names(skeleton.names))
     if not all(name in found for name in _LIMB_JOINTS):
         shaped = match_shape(skeleton)
@@ -35,10 +35,10 @@ def match_bones(skeleton: Skeleton, manual: Mapping[str, str] | None = None) -> 
 
 def mirror_bones(skeleton: Skeleton, bone_map: Mapping[str, str], source: str = "Left") -> dict[str, str]:
     """The map with the pairs of the `source` side, "Left" or "Right", repeated on the other side of the skeleton."""
-    chosen(source, ("Left", "Right"), "side")
-    chosen(bone_map, rig.NAMES, "key in the bone map")
+    find_indices(source, ("Left", "Right"), "side")
+    find_indices(bone_map, rig.NAMES, "key in the bone map")
     own = {ours: theirs for ours, theirs in bone_map.items() if ours.startswith(source) and theirs}
-    bones = [chosen(theirs, skeleton.names, "bone")[0] for theirs in own.values()]
+    bones = [find_indices(theirs, skeleton.names, "bone")[0] for theirs in own.values()]
     mirrored = {}
     for (ours, theirs), by_shape in zip(own.items(), find_twins(skeleton, bones), strict=True):
         twin = next(_swap_sides(theirs, skeleton.names), skeleton.names[by_shape])

@@ -20,7 +20,7 @@ _ASTRAY = np.cos(np.radians(50))  # a clavicle or toe this far from its usual di
 
 
 @lru_cache(maxsize=16)
-def t_pose(body: Humanoid) -> dict[str, Array]:
+def turn_to_t_pose(body: Humanoid) -> dict[str, Array]:
     """For each matched bone, by our name, the world rotation that takes it from rest to the T-pose."""
     trunk = _turn_trunk(body)
     rotations = dict.fromkeys(rig.NAMES, trunk)

@@ -14,7 +14,7 @@ from takewright.markers.settings import RIGIDITY
 from takewright.maths.rotations import kabsch
 from takewright.names import tidy_name
 from takewright.props.settings import SETTINGS
-from takewright.selection import chosen
+from takewright.selection import find_indices
 from takewright.storage.documents import DocumentFormat
 from takewright.storage.files import write_whole
 from takewright.takes import MarkerCloud
@@ -57,7 +57,7 @@ class Prop:
     def with_pivot(self, pivot: str | Sequence[float] | Array) -> "Prop":
         """With its origin at the marker of this name, or this many metres from the markers' centre along its axes."""
         if isinstance(pivot, str):
-            return replace(self, offsets=self.offsets - self.offsets[chosen(pivot, self.markers, "marker")])
+            return replace(self, offsets=self.offsets - self.offsets[find_indices(pivot, self.markers, "marker")])
         if np.shape(pivot) != (3,) or not np.isfinite(pivot).all():
             raise TakewrightError(f"a pivot is a marker's name or three numbers, in metres, not {pivot}")
         return replace(self, offsets=self.offsets + self.pivot - np.asarray(pivot))
@@ -126,7 +126,7 @@ def fit_shape(samples: Array) -> tuple[Array, float]:
 
 def _find_column(cloud: MarkerCloud, column: str | int) -> int:
     if isinstance(column, str):
-        return chosen(column, cloud.names, "column")[0]
+        return find_indices(column, cloud.names, "column")[0]
     if not 0 <= column < cloud.points.shape[1]:
         raise TakewrightError(f"unknown column {column}: choose from 0 to {cloud.points.shape[1] - 1}")
     return column

@@ -8,13 +8,13 @@ import numpy as np
 from takewright.arrays import Array, runs
 from takewright.errors import TakewrightError
 from takewright.feet.soles import Soles
-from takewright.feet.splicing import excerpt, spliced
+from takewright.feet.splicing import excerpt, splice
 from takewright.humanoid.mapping import BoneMap, Humanoid
 from takewright.maths.quaternions import continuous_quaternions, from_quaternions
 from takewright.maths.series import frames_in, per_frame
 from takewright.motion import Motion
 from takewright.repair.settings import SETTINGS
-from takewright.selection import Frames, Names, chosen, fade, frame_range
+from takewright.selection import Frames, Names, find_indices, frame_range, make_fade
 from takewright.tracks import Labelled, MarkerTracks, as_tracks
 
 
@@ -32,8 +32,8 @@ def filter_markers(tracks: Labelled, cutoff: float = 10, frames: Frames = None, 
     points = tracks.points.copy()
     span = frame_range(frames, len(points))
     wider, inner = _add_context(span, len(points), tracks.rate / cutoff)
-    weight = fade(span, len(points), frames_in(1 / cutoff, tracks.rate))[:, None]
-    for marker in chosen(markers, tracks.names, "marker"):
+    weight = make_fade(span, len(points), frames_in(1 / cutoff, tracks.rate))[:, None]
+    for marker in find_indices(markers, tracks.names, "marker"):
         path = points[wider, marker].astype(float)
         for start, stop in runs(tracks.present[wider, marker]):
             path[start:stop] = low_pass(path[start:stop], cutoff, tracks.rate)
@@ -54,7 +54,7 @@ def filter_motion(
         bone_map: For a skeleton whose names `match_bones` does not know.
     """
     _check_cutoff(cutoff, motion.rate)
-    picked = chosen(bones, motion.skeleton.names, "bone")
+    picked = find_indices(bones, motion.skeleton.names, "bone")
     count = len(motion.root)
     span = frame_range(frames, count)
     wider, inner = _add_context(span, count, motion.rate / cutoff)
@@ -65,8 +65,8 @@ def filter_motion(
     quaternions = continuous_quaternions(rotations[:, picked])
     rotations[:, picked] = from_quaternions(low_pass(quaternions, cutoff, motion.rate))
     smooth = excerpt(replace(part, root=root, rotations=rotations), inner)
-    weight = fade(span, count, frames_in(1 / cutoff, motion.rate))
-    faded = spliced(excerpt(motion, slice(None)), smooth, span, picked, weight)
+    weight = make_fade(span, count, frames_in(1 / cutoff, motion.rate))
+    faded = splice(excerpt(motion, slice(None)), smooth, span, picked, weight)
 
     result = motion.with_pose(faded.root, faded.rotations)
     # What cannot be made to follow the new pose would describe the old one.

@@ -14,7 +14,7 @@ from takewright.repair.auto_fill import AutoFiller, GapFill
 from takewright.repair.fills import fill_by_skeleton, fill_by_spline
 from takewright.repair.rigid_fills import fill_rigidly
 from takewright.repair.settings import SETTINGS
-from takewright.selection import Frames, Names, chosen, frame_range, positive
+from takewright.selection import Frames, Names, check_positive, find_indices, frame_range
 from takewright.tracks import FILL_WEIGHT, Gap, Labelled, MarkerTracks, as_tracks
 
 _WHY_LEFT = {
@@ -53,10 +53,10 @@ def fill_gaps(
         tolerance: In metres. "auto" leaves a gap whose expected error is larger.
     """
     tracks = as_tracks(tracks)
-    chosen(method, FILL_METHODS, "fill method")
-    positive(tolerance, "the tolerance")
+    find_indices(method, FILL_METHODS, "fill method")
+    check_positive(tolerance, "the tolerance")
     if longest is not None:
-        positive(longest, "the longest gap")
+        check_positive(longest, "the longest gap")
     span = frame_range(frames, len(tracks.points))
     fill_one = _make_filler(tracks, method, motion, donors)
     # What came from a solve can tell it nothing. Nor can a default risk harm: where markers are hidden the pose is
@@ -107,7 +107,7 @@ def describe_gaps(gaps: Sequence[Gap]) -> str:
 def _list_gaps(tracks: MarkerTracks, span: slice, markers: Names) -> list[tuple[int, slice]]:
     """Each marker and whole gap that reaches into the span, the shortest first."""
     gaps = []
-    for marker in chosen(markers, tracks.names, "marker"):
+    for marker in find_indices(markers, tracks.names, "marker"):
         for start, stop in runs(~tracks.present[:, marker]):
             if start < span.stop and stop > span.start:
                 gaps.append((marker, slice(start, stop)))
@@ -118,7 +118,7 @@ def _make_filler(
     tracks: MarkerTracks, method: str, motion: Motion | Sequence[Motion] | None, donors: Names
 ) -> Callable[[int, slice], GapFill | None]:
     """A function that fills one gap of one marker by the method."""
-    allowed = np.isin(np.arange(len(tracks.names)), chosen(donors, tracks.names, "donor"))
+    allowed = np.isin(np.arange(len(tracks.names)), find_indices(donors, tracks.names, "donor"))
     if donors is not None and allowed.sum() < 3:
         raise TakewrightError(f"a rigid fill needs three or more donors, not {allowed.sum()}")
     motions = [motion] if isinstance(motion, Motion) else motion or []

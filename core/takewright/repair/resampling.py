@@ -13,7 +13,7 @@ from takewright.maths.quaternions import continuous_quaternions, from_quaternion
 from takewright.motion import Motion
 from takewright.repair.filters import locate_soles, low_pass
 from takewright.repair.settings import SETTINGS
-from takewright.selection import Frames, Names, chosen, frame_range, positive
+from takewright.selection import Frames, Names, check_positive, find_indices, frame_range
 from takewright.tracks import Labelled, MarkerTracks, as_tracks
 
 _MOST_FRAMES = 10_000_000
@@ -32,7 +32,7 @@ def resample_markers(tracks: Labelled, rate: float, frames: Frames = None, marke
         markers: One name or several, or None for all. Only these are returned.
     """
     whole = as_tracks(tracks)
-    tracks = whole.subset(chosen(markers, whole.names, "marker"))
+    tracks = whole.subset(find_indices(markers, whole.names, "marker"))
     count = len(tracks.points)
     span = frame_range(frames, count)
     times = _list_times(span, tracks.rate, rate)
@@ -74,7 +74,7 @@ def resample_motion(motion: Motion, rate: float, frames: Frames = None, bone_map
 
 def _list_times(span: slice, old_rate: float, rate: float) -> Array:
     """The times of the new frames, counted in old frames."""
-    positive(rate, "the frame rate")
+    check_positive(rate, "the frame rate")
     last = span.stop - 1
     count = int((last - span.start) * rate / old_rate + 1e-6) + 1 if last >= span.start else 0
     if not 1 <= count <= _MOST_FRAMES:

@@ -11,7 +11,7 @@ from takewright.markers.settings import FAULTS
 from takewright.maths.series import run_totals
 from takewright.repair.gaps import fill_gaps
 from takewright.repair.settings import SETTINGS
-from takewright.selection import Frames, Names, positive
+from takewright.selection import Frames, Names, check_positive
 from takewright.tracks import Labelled, MarkerTracks, as_tracks
 
 
@@ -25,7 +25,7 @@ def find_spikes(tracks: Labelled, frames: Frames = None, markers: Names = None, 
         threshold: The least jump, in metres.
     """
     tracks = as_tracks(tracks)
-    positive(threshold, "the threshold")
+    check_positive(threshold, "the threshold")
     wanted = tracks.selected(frames, markers)
     spikes = np.zeros_like(wanted)
     columns = np.flatnonzero(wanted.any(0))

@@ -10,7 +10,7 @@ from takewright.errors import TakewrightError
 from takewright.humanoid.mapping import BoneMap
 from takewright.motion import LIMBS, Motion, Skeleton
 from takewright.retargeting.skin import Skin
-from takewright.selection import chosen
+from takewright.selection import find_indices
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,7 +22,7 @@ class LimbPin:
     position: Sequence[float] | Array | None = None  # None for where it is in the first of those frames
 
     def __post_init__(self) -> None:
-        chosen(self.limb, LIMBS, "limb")
+        find_indices(self.limb, LIMBS, "limb")
         if self.position is not None and (np.shape(self.position) != (3,) or not np.isfinite(self.position).all()):
             raise TakewrightError(f"a pin's position must be three finite numbers, not {self.position}")
 
@@ -40,7 +40,7 @@ class Character:
     twist: bool = True  # drive its twist bones
 
     def __post_init__(self) -> None:
-        chosen(self.reach, LIMBS, "limb")
+        find_indices(self.reach, LIMBS, "limb")
         for limb, weight in self.reach.items():
             if not 0 <= weight <= 1:
                 raise TakewrightError(f"the reach of {limb} must be from 0 to 1, not {weight}")

@@ -20,7 +20,7 @@ from takewright.maths.series import frames_in, smoothstep, velocity
 from takewright.motion import Motion
 from takewright.retargeting.root_motion import find_cycle_step, find_hips_path
 from takewright.retargeting.settings import CLIPS, REACH
-from takewright.selection import Frames, frame_range, positive
+from takewright.selection import Frames, check_positive, frame_range
 
 _SHORTEST_LOOP = 4  # frames
 _NO_TURN = np.radians(15)  # a cycle that turns by less goes straight, or it would walk in a circle
@@ -60,7 +60,7 @@ def find_loop(
     motion: Motion, frames: Frames = None, shortest: float = 0.5, bone_map: BoneMap = None
 ) -> tuple[int, int]:
     """The start and stop, within `frames` and at least `shortest` seconds apart, whose poses and speeds agree best."""
-    positive(shortest, "the shortest loop")
+    check_positive(shortest, "the shortest loop")
     span = frame_range(frames, len(motion.root))
     count = span.stop - span.start
     least = max(frames_in(shortest, motion.rate), _SHORTEST_LOOP)

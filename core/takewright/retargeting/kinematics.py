@@ -13,7 +13,7 @@ from takewright.arrays import Array, length, rotate, unit, unrotate
 from takewright.humanoid.bone_names import ancestors
 from takewright.humanoid.landmarks import Landmarks
 from takewright.humanoid.mapping import SIDES, Humanoid
-from takewright.humanoid.t_pose import LEFT, UP, t_pose
+from takewright.humanoid.t_pose import LEFT, UP, turn_to_t_pose
 from takewright.maths.quaternions import to_rotvec
 from takewright.maths.rotations import from_rotvec
 from takewright.motion import Motion
@@ -131,7 +131,7 @@ class BodyModel:
             lower = unit(motion.joints[:, end] - motion.joints[:, middle])
             normals = np.cross(upper, lower)
             observed = unrotate(self.world[:, top], normals).mean(0)
-            own_axis = unit(observed + _HINGE_PRIOR * t_pose_axis @ t_pose(self.body)[names[0]])
+            own_axis = unit(observed + _HINGE_PRIOR * t_pose_axis @ turn_to_t_pose(self.body)[names[0]])
             axis = self.world[:, top] @ own_axis.astype(np.float32)
             self._hinges.append((top, middle))
             self._hinged_limbs.append(limb)

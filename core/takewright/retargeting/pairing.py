@@ -14,7 +14,7 @@ from takewright.feet.settings import LOCK
 from takewright.feet.soles import Soles
 from takewright.feet.splicing import excerpt
 from takewright.humanoid import landmarks
-from takewright.humanoid.hierarchy import connected, pruned
+from takewright.humanoid.hierarchy import connect, prune
 from takewright.humanoid.landmarks import Landmarks
 from takewright.humanoid.mapping import SIDES, BoneMap, Humanoid
 from takewright.humanoid.t_pose import UP
@@ -42,7 +42,7 @@ class Pairing:
     @classmethod
     def from_motion(cls, motion: Motion, character: Character, source_map: BoneMap, window: slice) -> "Pairing":
         source = Soles.from_body(Humanoid.from_skeleton(motion.skeleton, source_map))
-        target = Soles.from_body(connected(Humanoid.from_skeleton(character.skeleton, character.bone_map)))
+        target = Soles.from_body(connect(Humanoid.from_skeleton(character.skeleton, character.bone_map)))
         contacts = contacts_of(motion, source_map).at(window)
         if len(contacts.planted) < len(motion.root):
             motion = excerpt(motion, window)
@@ -77,7 +77,7 @@ class Pairing:
     def _legs(self) -> tuple[Soles, list[int]]:
         """Forward kinematics is most of the cost, so work on the feet leaves the other bones out."""
         ends = [self.target.leg_bones(side)[-1] for side in range(len(SIDES))]
-        legs, kept = pruned(self.target.body, [self.target.body.bones["Hips"], *ends])
+        legs, kept = prune(self.target.body, [self.target.body.bones["Hips"], *ends])
         return replace(self.target, body=legs), kept
 
     def copy_motion(self, travel_scale: float, settled: Array | None) -> tuple[Motion, list[int]]:
@@ -136,7 +136,7 @@ class SampledPairing:
         target = pairing.target.body
         limbs = [target.bones[name] for name in rig.NAMES[: rig.BODY_BONES] if name in target.bones]
         # Fingers matter only to a skin.
-        body, bones = pruned(target, limbs if character.skin is None else limbs + driven)
+        body, bones = prune(target, limbs if character.skin is None else limbs + driven)
         sampled = Motion(copy.skeleton, copy.root[keys], copy.rotations[keys], rate)
         model = BodyModel(Motion(body.skeleton, sampled.root, sampled.rotations[:, bones], rate), body)
         marks = Landmarks.from_body(pairing.source.body)

@@ -8,7 +8,7 @@ import numpy as np
 from takewright.arrays import Array
 from takewright.errors import TakewrightError
 from takewright.feet.settings import LOCK
-from takewright.feet.splicing import excerpt, spliced
+from takewright.feet.splicing import excerpt, splice
 from takewright.humanoid.mapping import BoneMap
 from takewright.maths.series import frames_in, per_frame
 from takewright.motion import Motion, Skeleton
@@ -18,7 +18,7 @@ from takewright.retargeting.reaching import find_stride, reach
 from takewright.retargeting.settings import REACH
 from takewright.retargeting.skin import Skin
 from takewright.retargeting.transfer import share_twist
-from takewright.selection import Frames, fade, frame_range, positive
+from takewright.selection import Frames, check_positive, frame_range, make_fade
 
 
 def retarget(
@@ -71,7 +71,7 @@ def retarget_take(
     if frames is None or previous is None:
         if scale is None:
             scale = float(np.mean([pairing.scale for pairing in pairings]))
-        positive(scale, "the scale of travel")
+        check_positive(scale, "the scale of travel")
         return _retarget_window(pairings, props, scale, 0, [None] * len(pairings))
     inside = slice(span.start - window.start, span.stop - window.start)
     settled = [_find_settled_soles(motion, window, inside) for motion in previous.motions]
@@ -145,7 +145,7 @@ def _find_settled_soles(motion: Motion, window: slice, inside: slice) -> Array:
 
 def _join(previous: Retargeted, fresh: Retargeted, pairings: list[Pairing], span: slice, inside: slice) -> Retargeted:
     """The frames `inside` of the fresh result take the place of `span`."""
-    weight = fade(span, len(previous.motions[0].root), frames_in(LOCK.ease, fresh.motions[0].rate))
+    weight = make_fade(span, len(previous.motions[0].root), frames_in(LOCK.ease, fresh.motions[0].rate))
 
     def patch(whole: Array, values: Array) -> Array:
         whole = whole.copy()
@@ -161,7 +161,7 @@ def _join(previous: Retargeted, fresh: Retargeted, pairings: list[Pairing], span
         after = pairing.contacts.at(inside)
         assert before is not None and before.body is not None and after.body is not None
         all_bones = list(range(len(old.skeleton.names)))
-        motion = spliced(old, excerpt(new, inside), span, all_bones, weight)
+        motion = splice(old, excerpt(new, inside), span, all_bones, weight)
         contacts = replace(
             before,
             planted=patch(before.planted, after.planted),

@@ -6,13 +6,13 @@ import numpy as np
 
 from takewright.arrays import Array, rotate, unrotate
 from takewright.humanoid.mapping import BoneMap, Humanoid
-from takewright.humanoid.t_pose import FORWARD, UP, t_pose
+from takewright.humanoid.t_pose import FORWARD, UP, turn_to_t_pose
 from takewright.maths.easing import blurred
 from takewright.maths.rotations import about_z, heading_of
 from takewright.maths.series import frames_in
 from takewright.motion import Motion
 from takewright.retargeting.settings import CLIPS
-from takewright.selection import chosen
+from takewright.selection import find_indices
 
 ROOT_MOTION_MODES = ("HIPS", "ROOT", "IN_PLACE")
 
@@ -32,7 +32,7 @@ def split_root_motion(motion: Motion, mode: str, bone_map: BoneMap = None, loop:
     "HIPS" leaves the motion as it is. "ROOT" gives the root the hips' travel and heading, smoothed so that their sway
     stays with them. "IN_PLACE" drops that travel. With `loop`, the last frame is taken to repeat the first.
     """
-    chosen(mode, ROOT_MOTION_MODES, "kind of root motion")
+    find_indices(mode, ROOT_MOTION_MODES, "kind of root motion")
     no_travel = np.zeros((len(motion.root), 3))
     no_turn = np.zeros(len(motion.root))
     if mode == "HIPS":
@@ -49,7 +49,7 @@ def split_root_motion(motion: Motion, mode: str, bone_map: BoneMap = None, loop:
 
 def find_hips_path(motion: Motion, body: Humanoid) -> tuple[Array, Array]:
     """The point between the hip joints (frames, 3), and the pelvis's heading from rest (frames,), unwrapped."""
-    to_t_pose = t_pose(body)["Hips"]
+    to_t_pose = turn_to_t_pose(body)["Hips"]
     pelvis = motion.world_rotations[:, body.bones["Hips"]] @ to_t_pose.T
     # The twist about Z stays defined when the body lies down, as its forward direction seen from above does not.
     facing = np.c_[pelvis[:, 0, 0] + pelvis[:, 1, 1], pelvis[:, 1, 0] - pelvis[:, 0, 1]]

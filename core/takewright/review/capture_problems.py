@@ -13,7 +13,7 @@ from takewright.maths.statistics import known_median
 from takewright.review.evidence import MarkerEvidence
 from takewright.review.settings import REVIEW
 from takewright.runtime.threads import by_pieces
-from takewright.spans import size_of
+from takewright.spans import count_frames
 
 _LEAST_MARKERS = 3  # that show where a body is
 _REACH = 3  # steps on each side, which show how fast it was going
@@ -36,7 +36,7 @@ def find_capture_faults(evidence: MarkerEvidence) -> Iterator[Finding]:
             thaws.add(last)
             span = slice(frames[first], frames[last] + 1)
             text = f"frozen for {(frames[last] - frames[first]) / evidence.rate:.2f} s"
-            grade: Grade = "bad" if 2 * size_of(span) > len(seen) else "check"
+            grade: Grade = "bad" if 2 * count_frames(span) > len(seen) else "check"
             yield evidence.describe("frozen", text, markers, span, error=REVIEW.worst_error, grade=grade)
         for index in _find_body_jumps(steps, np.diff(frames), evidence.rate):
             if index not in thaws:

@@ -18,7 +18,7 @@ from takewright.motion import Motion
 from takewright.names import join_name, split_name
 from takewright.review.body_parts import PARTS, parts_of
 from takewright.review.settings import REVIEW
-from takewright.spans import size_of
+from takewright.spans import count_frames
 from takewright.takes import LabelledTake
 
 
@@ -153,7 +153,7 @@ class MarkerEvidence:
 
 def estimate_harm(error: float, span: slice, rate: float) -> float:
     """From the metres by which the pose is off, and for how long."""
-    seconds = min(max(size_of(span) / rate, REVIEW.noticed_after), REVIEW.longest)
+    seconds = min(max(count_frames(span) / rate, REVIEW.noticed_after), REVIEW.longest)
     return max(float(error), 1e-6) * sqrt(seconds)
 
 

@@ -11,7 +11,7 @@ from takewright.review.body_parts import PARTS
 from takewright.review.evidence import MarkerEvidence
 from takewright.review.settings import REVIEW
 from takewright.review.stretches import extent_of, find_edges, find_stretches, group_simultaneous
-from takewright.spans import Stretch, size_of
+from takewright.spans import Stretch, count_frames
 from takewright.takes import LabelledTake
 
 
@@ -27,9 +27,9 @@ def find_gaps(evidence: MarkerEvidence) -> Iterator[Finding]:
 
     for group in _group_gaps(evidence):
         span, markers = extent_of(group)
-        seconds = size_of(span) / evidence.rate
+        seconds = count_frames(span) / evidence.rate
         parts = list({part_of_marker[marker] for marker in markers})
-        mean_loss = (loss_so_far[span.stop, parts] - loss_so_far[span.start, parts]) / size_of(span)
+        mean_loss = (loss_so_far[span.stop, parts] - loss_so_far[span.start, parts]) / count_frames(span)
         unbridged = min(seconds / REVIEW.noticed_after, 1)  # the solver coasts through a brief gap
         error = REVIEW.worst_error * np.sqrt(mean_loss @ mean_loss) * unbridged
         middle = (span.start + span.stop) // 2

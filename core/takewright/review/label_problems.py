@@ -11,7 +11,7 @@ from takewright.names import split_name
 from takewright.review.evidence import MarkerEvidence, grade_by
 from takewright.review.settings import REVIEW
 from takewright.review.stretches import extent_of, find_stretches, group_simultaneous
-from takewright.spans import Stretch, covering, size_of
+from takewright.spans import Stretch, count_frames, covering
 from takewright.takes import LabelledTake
 
 DOUBTFUL = 0.9  # the confidence below which a label is in doubt
@@ -35,7 +35,7 @@ def doubtful_ranges(take: LabelledTake, below: float = DOUBTFUL, motions: Sequen
         mean = float(confidence[start:stop, marker].mean())
         text = f"{names[marker]} is only {mean:.0%} sure"
         doubts.append(Finding("doubt", "good", text, start, stop, (names[marker],), confidence=mean))
-    return sorted(doubts, key=lambda doubt: (doubt.confidence - 1) * size_of(doubt.span))
+    return sorted(doubts, key=lambda doubt: (doubt.confidence - 1) * count_frames(doubt.span))
 
 
 def confidence_after(take: LabelledTake, motions: Sequence[Motion]) -> Array:

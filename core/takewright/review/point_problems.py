@@ -12,7 +12,7 @@ from takewright.maths.series import frames_in
 from takewright.review.evidence import MarkerEvidence, grade_by
 from takewright.review.settings import REVIEW
 from takewright.review.stretches import extent_of, find_stretches, group_simultaneous, group_successive
-from takewright.spans import Stretch, is_empty, overlap, size_of, widened
+from takewright.spans import Stretch, count_frames, is_empty, overlap, widened
 
 # For each kind of fault: the kind of its row, its fix, and the share of its size that reaches the pose.
 _ROWS: dict[str, tuple[str, Fix, float]] = {
@@ -89,7 +89,7 @@ def _describe(evidence: MarkerEvidence, faults: list[Finding]) -> Finding:
     span = slice(min(fault.span.start for fault in faults), max(fault.span.stop for fault in faults))
     error = share * min(worst.size, REVIEW.worst_error)
 
-    is_grave = any(fault.grade != "good" for fault in faults) and size_of(span) >= _noticed_frames(evidence)
+    is_grave = any(fault.grade != "good" for fault in faults) and count_frames(span) >= _noticed_frames(evidence)
     own = evidence.markers_of(evidence.take.owners[markers[0]])
     pulls_body = fix != "SMOOTH" and _has_lasting_misfit(evidence, span, own)
     grade: Grade = "check" if is_grave or pulls_body else "good"

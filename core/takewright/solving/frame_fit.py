@@ -14,7 +14,7 @@ from takewright.solving.pose_prior import PosePrior
 from takewright.solving.settings import SOLVE
 
 
-def interpolate(pose: Pose, known: Array, wanted: Array, smooth: bool = True) -> Pose:
+def interpolate_pose(pose: Pose, known: Array, wanted: Array, smooth: bool = True) -> Pose:
     """The pose at frames `wanted`, from that at frames `known`: along Hermite cubics, or else straight."""
     if len(known) == 1:
         return pose[np.zeros(len(wanted), int)]

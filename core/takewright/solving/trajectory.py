@@ -21,7 +21,7 @@ from takewright.runtime.lapack import solve_banded
 from takewright.runtime.progress import Progress
 from takewright.runtime.threads import by_pieces
 from takewright.solving.estimate import estimate
-from takewright.solving.frame_fit import interpolate
+from takewright.solving.frame_fit import interpolate_pose
 from takewright.solving.least_squares import Factors, eliminate
 from takewright.solving.marker_model import MarkerModel
 from takewright.solving.pose_prior import PosePrior
@@ -49,7 +49,7 @@ def fit_trajectory(
     points = points[frames]
 
     estimated, guess = estimate(points, markers, np.flatnonzero(view.is_clear))
-    pose = interpolate(guess.pose(model.joints), frames[estimated], frames, smooth=False)
+    pose = interpolate_pose(guess.pose(model.joints), frames[estimated], frames, smooth=False)
     _slide_to_markers(model, pose, points, np.isin(frames, frames[estimated]))
     anatomy = PosePrior.anatomical(model, np.zeros(len(model.free[0])))
     for index, loss_scale in enumerate(SOLVE.loss_scales):
@@ -58,7 +58,7 @@ def fit_trajectory(
         scaled = weights * min(1, (SOLVE.full_weight_scale / loss_scale) ** 2)
         pose = step_trajectory(model, pose, points, scaled, prior, view.rate, loss_scale, view.anchor(model, pose))
         pose = hold_pose(pose, ~view.is_blind)
-    return interpolate(pose, frames, np.arange(total))
+    return interpolate_pose(pose, frames, np.arange(total))
 
 
 def _slide_to_markers(model: MarkerModel, pose: Pose, points: Array, is_estimated: Array) -> None:

@@ -9,7 +9,7 @@ from takewright.body import rig
 from takewright.body.kinematics import Pose
 from takewright.findings import Finding, Grade
 from takewright.maths.series import bridged, frames_in, lasting, neighbours, smoothstep
-from takewright.solving.frame_fit import interpolate
+from takewright.solving.frame_fit import interpolate_pose
 from takewright.solving.marker_model import MarkerModel
 from takewright.solving.settings import SOLVE, UNSEEN
 
@@ -137,5 +137,5 @@ def hold_pose(pose: Pose, known: Array) -> Pose:
         return pose
     frames = np.flatnonzero(known)
     held = pose.copy()
-    held[~known] = interpolate(pose[frames], frames, np.flatnonzero(~known), smooth=False)
+    held[~known] = interpolate_pose(pose[frames], frames, np.flatnonzero(~known), smooth=False)
     return held

@@ -13,7 +13,7 @@ from takewright.repair.filters import filter_markers
 from takewright.repair.gaps import describe_gaps, fill_gaps
 from takewright.repair.settings import SETTINGS
 from takewright.repair.spikes import remove_spikes
-from takewright.selection import Frames, Names, chosen
+from takewright.selection import Frames, Names, find_indices
 from takewright.spans import covering, is_empty, overlap, widened, within
 from takewright.tracks import MarkerTracks
 
@@ -52,7 +52,7 @@ def drop(session: Session, span: slice, markers: Names) -> Session:
 
 def revert(session: Session, span: slice, markers: Names) -> Session:
     samples = np.zeros(session.take.columns.shape, bool)
-    samples[span, chosen(markers, session.take.names, "marker")] = True
+    samples[span, find_indices(markers, session.take.names, "marker")] = True
     return replace(session, repairs=session.repairs and session.repairs.without(samples))
 
 
@@ -104,7 +104,7 @@ def _apply(
 
 def _find_window(session: Session, span: slice, markers: Names) -> slice:
     """The range, with the whole of any gap that reaches into it, and the context that a fill is tried on."""
-    unseen = session.take.columns[:, chosen(markers, session.take.names, "marker")] < 0
+    unseen = session.take.columns[:, find_indices(markers, session.take.names, "marker")] < 0
     unseen &= ~unseen.all(0)  # a marker that was not worn has no gaps
     whole = span
     for marker in unseen.T:

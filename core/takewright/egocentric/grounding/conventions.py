@@ -212,7 +212,7 @@ def _to_camera_frame(track: EgoTrack, offset: float, mount: Vector | None) -> Eg
     return replace(
         track,
         joints=without_strays(scale * local - camera.lever),
-        camera=camera.knowing(scale, None),
+        camera=camera.with_known(scale, None),
         space="camera",
         wrist_rotations=None if wrists is None else rotations.swapaxes(1, 2)[:, None] @ wrists,
     )

@@ -50,7 +50,8 @@ class Relabelling:
     def renamed(self, old: tuple[str, ...]) -> dict[str, str]:
         """From the cloud's names to the new ones, for each column that gave most of its samples to another name."""
         # (new, old): how many samples each new column took from each old one. The first bin counts the gaps.
-        counts = np.array([np.bincount(column + 1, minlength=len(old) + 1)[1:] for column in self.sources.T])
+        bins = max(len(old), self.sources.max() + 1) + 1
+        counts = np.array([np.bincount(column + 1, minlength=bins)[1:] for column in self.sources.T])
         renamed = {}
         for name, given in zip(old, counts.T, strict=False):
             heir = self.names[given.argmax()]
