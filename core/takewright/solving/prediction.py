@@ -25,7 +25,7 @@ def _predict(actor: Actor, points: Array, pose: Pose) -> tuple[Array, Array]:
     model = actor.model
     prior = PosePrior.anatomical(model, model.angles(pose))
     variances = (SOLVE.prediction_noise**2 + 0.5 * actor.residual_rms**2).astype(np.float32)
-    for loss_scale in SOLVE.loss_scales:
+    for loss_scale in SOLVE.prediction_loss_scales:
         state = model.linearise(pose)
         sqrt_weights, residuals = robust_residuals(points, state.markers, 1 / variances, loss_scale)
         hessians, descent = normal_equations(state.jacobian.copy(), sqrt_weights, residuals)

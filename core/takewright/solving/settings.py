@@ -23,6 +23,7 @@ class FitSettings:
 
     # The trajectory fit, of thinned frames that are tied together in time.
     trajectory_rate: float = 24  # Hz, at least
+    trajectory_damping: float = 0.3  # its frames are tied together, so it needs less, and hidden limbs settle sooner
     full_weight_scale: float = 0.016  # at coarser loss scales the markers weigh less, so that the priors lead
     window: int = 512  # frames that are solved together
     overlap: int = 24  # frames that a window looks into its neighbours
@@ -40,6 +41,7 @@ class FitSettings:
 
     # Predicting markers in single frames, for the labeller.
     prediction_noise: float = 0.003
+    prediction_loss_scales: tuple[float, ...] = (0.04, 0.02, 0.012, 0.012)  # wider, as its skeleton is a sketch
 
 
 @dataclass(frozen=True)

@@ -101,7 +101,7 @@ def step_trajectory(
         window = pose[wide]
         descent, ties = _tie_frames(model, window, rate)
         descent[:, ROOT:] += (prior.mean - model.angles(window)) @ prior.precision
-        diagonal = _STILLNESS * ties[0] + (SOLVE.damping + precision.diagonal())
+        diagonal = _STILLNESS * ties[0] + (SOLVE.trajectory_damping + precision.diagonal())
         ties[0] *= 1 - _STILLNESS
         if anchor:
             diagonal += anchor.precision[wide]

@@ -149,7 +149,7 @@ class _BoneFit:
         """Of `points` (frames, M, 3), on the skeleton that the `used` ones give."""
         # Fitting fingers is slow, and needless on a hand that has another marker to show where it points.
         exact_bones = find_bones(on_template)
-        is_needless = (exact_bones >= rig.BODY_BONES) & np.isin(_merge_fingers(exact_bones), exact_bones[used])
+        is_needless = (exact_bones >= rig.BODY_BONES) & np.isin(_find_body_bones(on_template), exact_bones[used])
         observations = Observations.from_points(points, number_markers(on_template), used & ~is_needless)
         sketch = observations.sketch(MEMBERSHIP.skeleton_poses)
         size = size_of(sketch.actor.model.joints)
@@ -229,20 +229,14 @@ def _take_least_nearby(table: Array, bones: Array) -> Array:
     return np.fmin.reduce(np.where(_ADJACENT[bones], table, np.nan), axis=1)
 
 
-def _merge_fingers(bones: Array) -> Array:
-    """With the fingers counted as their hand."""
-    hands = np.where(rig.SIDE[bones] > 0, *rig.bones("Hand"))
-    return np.where(bones < rig.BODY_BONES, bones, hands)
-
-
 def _find_body_bones(on_template: Array) -> Array:
-    return _merge_fingers(find_bones(on_template))
+    return rig.within(find_bones(on_template), rig.BODY_BONES)
 
 
 @cache
 def _sample_skin(bone: int) -> Array:
     vertices = np.arange(0, len(surface().skin), 3)
-    return vertices[_merge_fingers(surface().bones[vertices, 0]) == bone]
+    return vertices[rig.within(surface().bones[vertices, 0], rig.BODY_BONES) == bone]
 
 
 def _measure_from_skin(bone: int, spots: Array) -> tuple[Array, Array]:
