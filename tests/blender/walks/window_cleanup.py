@@ -164,7 +164,7 @@ def preview_a_filter():
         ops.preview_repair("INVOKE_DEFAULT", kind="SMOOTH")
     yield from finished()
     settings.cutoff = 1.5
-    yield from ui.until(lambda: not STATUS.job and preview.made_for[1].cutoff == 1.5)
+    yield from ui.until(lambda: not STATUS.job and preview.made_for[1].args[-1] == 1.5)
     yield from ui.picture("preview")
     with ui.inside():
         ops.show_view(view="HEALTH", extend=True)
