@@ -62,3 +62,15 @@ def test_a_prediction_tells_a_returning_marker_from_a_ghost_beside_its_place(rng
     assert returning > 3
     assert ghost < 0
     assert (skeleton.measure_residuals(labels, uncertain)[uncertain] > 0.02).tolist() == [False, True]
+
+
+def test_a_long_wait_before_the_action_hardly_moves_the_template_positions(rng):
+    action = wear(CMU, perform(10, 10), rng)[65:]
+
+    def positions_after(frames):
+        wait = action[0] + rng.normal(0, 0.0002, (frames, *action.shape[1:]))
+        take = takewright.label(MarkerCloud(np.concatenate([wait, action]), 10), CMU)
+        return np.array([marker.place for marker in take.markers])
+
+    moved = np.linalg.norm(positions_after(600) - positions_after(10), axis=1).mean()
+    assert moved < 0.001

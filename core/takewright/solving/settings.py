@@ -62,7 +62,7 @@ class CalibrationSettings:
     poses: int = 40  # that are fitted together with the body
     least_poses: int = 24  # of each of several takes
     candidates_per_pose: int = 6
-    pose_time: float = 0.5  # for which one pose counts at most, however long or often it is held
+    pose_time: float = 1.0  # for which one pose counts at most, however long or often it is held
     fullest_percentile: float = 35  # frames that show fewer markers than this percentile are not chosen
     # A weak pull on the joints makes them alike from take to take; the offsets then take up what is left.
     joint_stages: tuple[Stage, ...] = (

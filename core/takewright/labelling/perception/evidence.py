@@ -1,6 +1,6 @@
 """Asks the networks where on a body each point of chosen frames sits: first the body's, then the hands'."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 from scipy import sparse
@@ -11,7 +11,7 @@ from takewright.body.surface import surface
 from takewright.errors import NoBodyError
 from takewright.labelling.perception.alignment import WRIST, align, align_hand, near_hand
 from takewright.labelling.perception.anchors import anchor_positions, anchor_vertices, region_centres, region_weights
-from takewright.labelling.perception.views import LEAST_POINTS, choose_keyframes, choose_views
+from takewright.labelling.perception.views import LEAST_POINTS, choose_keyframes, choose_views, weigh_keyframes
 from takewright.labelling.settings import PERCEPTION
 from takewright.labelling.tracking.points import frames_per_batch, pack
 from takewright.labelling.tracking.tracklets import Tracklets, averaging_matrix
@@ -31,6 +31,7 @@ class PointEvidence:
     posteriors: sparse.csr_array  # (rows, anchors) probabilities; what a row lacks of 1 is the chance of a ghost
     chests: Array  # (rows, 3) where the chest of the point's body is
     clearance: Array  # (rows,) metres to the nearest other point
+    weights: Array  # (rows,) less than 1 in a pose that is held for long
 
     @property
     def on_body(self) -> Array:
@@ -51,11 +52,13 @@ class PointEvidence:
         by_frame = averaging_matrix(np.where(groups >= 0, self.frames, -1), self.frames.max() + 1)
         agreement = np.ones(len(groups))
         for _ in range(PERCEPTION.pooling_rounds):
-            best = _choose_regions(averaging_matrix(groups, count, clearness * agreement) @ scores + region_scores)
+            best = _choose_regions(
+                averaging_matrix(groups, count, self.weights * clearness * agreement) @ scores + region_scores
+            )
             # Legs alone may be read as facing either way, so frames that agree with the rest count most too.
             frame_scores = by_frame @ scores[np.arange(len(groups)), best[groups]]
             agreement = np.exp(2 * frame_scores)[self.frames]
-        mean = (averaging_matrix(groups, count) @ self.posteriors).toarray()
+        mean = (averaging_matrix(groups, count, self.weights) @ self.posteriors).toarray()
         within = mean * np.minimum(8 * regions.T[best], 1)
         return within * (mean.sum(1) / (within.sum(1) + 1e-9))[:, None]
 
@@ -69,9 +72,7 @@ class PointEvidence:
         return replace(self, indices=new_indices[cells]).select(mask[cells])
 
     def select(self, rows: Array) -> "PointEvidence":
-        return PointEvidence(
-            self.frames[rows], self.indices[rows], self.posteriors[rows], self.chests[rows], self.clearance[rows]
-        )
+        return PointEvidence(*(getattr(self, field.name)[rows] for field in fields(self)))
 
 
 def _choose_regions(scores: Array) -> Array:
@@ -93,7 +94,8 @@ def infer_at_keyframes(tracklets: Tracklets, progress: Progress = silent) -> Poi
     evidence = infer_at_frames(tracklets.points.xyz, frames, progress)
     if not len(evidence.frames):
         raise NoBodyError("the points are too far apart")
-    return evidence
+    weights = weigh_keyframes(tracklets, frames)
+    return replace(evidence, weights=weights[np.searchsorted(frames, evidence.frames)])
 
 
 def infer_at_frames(xyz: Array, frames: Array, progress: Progress = silent) -> PointEvidence:
@@ -107,7 +109,8 @@ def infer_at_frames(xyz: Array, frames: Array, progress: Progress = silent) -> P
     row_frames = frames[views.frames[view]]
     indices = members[view, member]
     chests = xyz[row_frames, indices] + rotate(heading[view], to_chest)
-    evidence = PointEvidence(row_frames, indices, posteriors, chests, views.clearance[views.frames[view], indices])
+    clearance = views.clearance[views.frames[view], indices]
+    evidence = PointEvidence(row_frames, indices, posteriors, chests, clearance, np.ones(len(indices)))
     order = np.lexsort((indices, row_frames))
     return evidence.select(order[views.answered[view, indices][order]])
 

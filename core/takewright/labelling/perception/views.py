@@ -9,11 +9,13 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from takewright.arrays import Array, spread_evenly, squared_distances, take_rows
+from takewright.arrays import Array, length, runs, spread_evenly, squared_distances, take_rows
 from takewright.labelling.settings import PERCEPTION
 from takewright.labelling.tracking.points import frames_per_batch
 from takewright.labelling.tracking.tracklets import Tracklets
+from takewright.maths.statistics import known_quantile
 from takewright.runtime.threads import by_pieces
+from takewright.solving.settings import CALIBRATION
 
 LEAST_POINTS = 8  # fewer cannot be told from strays
 
@@ -44,6 +46,22 @@ def choose_keyframes(tracklets: Tracklets) -> Array:
             is_unseen[tracklets.ids[frame]] = False
             added.append(frame)
     return np.union1d(frames, added).astype(int)
+
+
+def weigh_keyframes(tracklets: Tracklets, frames: Array) -> Array:
+    """A weight for each of the `frames`. The network errs alike throughout one pose, so a long wait counts as short."""
+    ids = tracklets.ids[frames[1:]]
+    rows, indices = np.nonzero((ids >= 0) & (tracklets.starts[ids] <= frames[:-1, None]))
+    before = tracklets.position(ids[rows, indices], frames[rows])
+    travel = np.full(ids.shape, np.nan, np.float32)
+    travel[rows, indices] = length(tracklets.points.xyz[frames[rows + 1], indices] - before)
+    is_still = known_quantile(travel, 0.9) < CALIBRATION.still_travel
+
+    weights = np.ones(len(frames))
+    for first, last in runs(is_still):
+        seconds = (frames[last] - frames[first]) / tracklets.points.rate
+        weights[first : last + 1] = min(CALIBRATION.pose_time / seconds, 1)
+    return weights
 
 
 def choose_views(xyz: Array, seen: Array) -> Views:
