@@ -12,7 +12,7 @@ from takewright.findings import Finding
 from takewright.spans import count_frames, overlap
 
 _CATEGORIES = dict.fromkeys(("swap", "unlabelled", "doubt", "renamed"), "LABELS")
-_CATEGORIES |= dict.fromkeys(("gap", "frozen", "cut"), "GAPS")
+_CATEGORIES |= dict.fromkeys(("gap", "frozen", "jump"), "GAPS")
 _CATEGORIES |= dict.fromkeys(("pop", "slip", "slipped", "fall", "misfit"), "NOISE")
 
 
