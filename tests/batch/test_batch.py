@@ -1,11 +1,11 @@
 import json
 import os
 import pickle
+import pkgutil
 import shutil
 import subprocess
 import sys
 import time
-from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 
 import pytest
@@ -90,12 +90,15 @@ def test_takes_share_the_skeleton_of_a_calibration_take(shoot, tmp_path):
 
 
 def test_a_take_that_kills_its_worker_costs_only_itself(shoot, tmp_path):
-    @dataclass(frozen=True)
+    def read_or_crash(source, **options):
+        if source.stem == "calm":
+            os._exit(1)
+        return takewright.read_markers(source, **options)
+
     class Crashing(takewright.Settings):
-        def labelled(self, source, progress):
-            if source.stem == "calm":
-                os._exit(1)
-            return takewright.Settings.labelled(self, source, progress)
+        def __setstate__(self, state):  # which runs in the worker, as it receives its job
+            vars(self).update(state)
+            pkgutil.resolve_name("takewright.workflow").read_markers = read_or_crash
 
     report = solve_batch([shoot / "calm.c3d", shoot / "walk.c3d"], tmp_path, Crashing())
     assert (tmp_path / "walk.bvh").exists()

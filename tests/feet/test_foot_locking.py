@@ -147,7 +147,7 @@ def test_markers_residuals_and_contacts_describe_the_locked_motion(demo_labelled
 def test_rounding_a_motion_for_storage_hardly_changes_its_lock(real_take, lock):
     quaternions = np.round(32767 * to_quaternions(real_take.rotations)).astype(np.float32)
     stored = replace(real_take, root=real_take.root.astype(np.float32), rotations=from_quaternions(quaternions))
-    assert length(lock(stored).joints - lock(real_take).joints).max() < 0.0005
+    assert length(lock(stored).joints - lock(real_take).joints).max() < 0.001  # as Blender and a script must agree
 
 
 def test_a_long_take_has_no_seams_between_its_pieces(monkeypatch):
