@@ -42,6 +42,8 @@ def open_panels(tab, *names):
         panel = getattr(bpy.types, f"TAKEWRIGHT_PT_{name}")
         fields = {key: getattr(panel, key) for key in ("bl_space_type", "bl_region_type", "bl_label", "draw")}
         fields |= {key: value for key, value in vars(panel).items() if key.startswith("_draw")}
+        if hasattr(panel, "poll"):
+            fields["poll"] = classmethod(panel.poll.__func__)
         _copies.append(type(f"COPY_PT_{name}", (bpy.types.Panel,), fields | {"bl_category": tab}))
         bpy.utils.register_class(_copies[-1])
     yield from ui.show_tab(tab)
