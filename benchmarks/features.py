@@ -47,7 +47,7 @@ def features(seconds: int, folder: Path) -> Iterator[Feature]:
     yield "Split root motion", lambda: tw.split_root_motion(motion, "ROOT"), ""
     yield "Find a loop", lambda: tw.find_loop(motion), ""
     yield "Find props", lambda: tw.find_props(take), ""
-    yield "Write a C3D", lambda: tw.write_labelled(folder / "copy.c3d", take), "convert named.c3d out.c3d"
+    yield "Write a C3D", lambda: tw.write_labelled(folder / "copy.c3d", take), "convert named.c3d converted.c3d"
     yield "Write a BVH", lambda: tw.write_bvh(folder / "out.bvh", motion), ""
 
 
