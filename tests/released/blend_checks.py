@@ -83,6 +83,7 @@ def check_solving_again_keeps_the_artists_work(release):
     assert ops.label_and_solve() == {"FINISHED"}
     take = save_and_reopen("Demo")
     assert_artists_work_is_kept(release, take)
+    assert blend_values.read_stored_solve(take)["feet_are_locked"]
     assert_feet_were_locked(take)
 
 

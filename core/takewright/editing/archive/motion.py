@@ -76,8 +76,8 @@ def _read_solve(row: dict[str, Any], arrays: dict[str, Any], index: int) -> Solv
     }
     # Version 1 has contacts for the feet alone.
     series["forced"] = np.pad(series["forced"], [(0, 0), (0, len(ALL_CONTACTS) - series["forced"].shape[1])])
-    if series["exact"] is None:  # before version 3; a lock on under half of the take was on contacts that were chosen
-        series["exact"] = series["locked"] & (series["locked"].mean(0) < 0.5)
+    if series["exact"] is None:  # before version 3, every lock was exact
+        series["exact"] = series["locked"].copy()
     character = row.get("character") and Performance(
         skeleton=_read_skeleton(row["character"], arrays, f"{index}/character"),
         driven=tuple(row["character"]["driven"]),
