@@ -35,3 +35,8 @@ def is_anonymous(name: str) -> bool:
     """Whether software made the name up, as in `*12`, `M017`, `Track 17` or `Unlabeled_3`. It may have a subject."""
     rest = split_name(name)[1].strip()
     return name.startswith("*") or rest.startswith("*") or bool(_ANONYMOUS.fullmatch(rest))
+
+
+def is_stock_name(name: str) -> bool:
+    """Whether an actor's name is empty or only a number, as `Actor1` is, which is another person in each take."""
+    return bool(re.fullmatch(r"(Actor\d+)?", name))

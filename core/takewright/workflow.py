@@ -3,7 +3,6 @@
 The command line and batches run all of it. Blender holds a take between the steps, and calls them one at a time.
 """
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -18,6 +17,7 @@ from takewright.importing import read_markers
 from takewright.labelling.naming.hints import Pin
 from takewright.labelling.pipeline import label
 from takewright.motion import Motion
+from takewright.names import is_stock_name
 from takewright.retargeting.character import Retargeted
 from takewright.retargeting.rig_files import BvhCharacter
 from takewright.review.problems import find_problems
@@ -74,11 +74,11 @@ class Settings:
             if file.suffix.lower() in READERS:
                 take = label_file(file, replace(self, actor_count=None, frame_numbers=(None, None)))
                 for subject in take.actors:
-                    name = f"{file.stem}.{subject}".removesuffix(".") if _is_stock_name(subject) else subject
+                    name = f"{file.stem}.{subject}".removesuffix(".") if is_stock_name(subject) else subject
                     actors.append(calibrate(take.only(subject), name))
             else:
                 actor = load_actor(file)
-                actors.append(replace(actor, name=file.stem) if _is_stock_name(actor.name) else actor)
+                actors.append(replace(actor, name=file.stem) if is_stock_name(actor.name) else actor)
         return replace(self, actors=tuple(actors))
 
 
@@ -153,8 +153,3 @@ def read_cloud(source: Path, settings: Settings) -> MarkerCloud:
         numbers = f"its own are numbered {own_first} to {own_last}"
         raise TakewrightError(f"{source} has none of the frames asked for: {numbers}")
     return cloud.excerpt(slice(first - own_first, last - own_first + 1))
-
-
-def _is_stock_name(name: str) -> bool:
-    """`Actor1` is another person in each take."""
-    return bool(re.fullmatch(r"(Actor\d+)?", name))

@@ -1,6 +1,5 @@
 """The worker's part in Blender's two batches. Both keep their books with `Batch`, as the command line does."""
 
-import re
 import warnings
 from dataclasses import replace
 from pathlib import Path
@@ -15,6 +14,7 @@ from takewright.editing.markers.relabelling import make_settings
 from takewright.editing.reviewing import describe_take
 from takewright.editing.session import Session
 from takewright.errors import TakewrightError
+from takewright.names import is_stock_name
 from takewright.runtime.progress import Progress, silent
 from takewright.solving.actor import Actor
 from takewright.storage.output_paths import for_each_actor
@@ -75,8 +75,7 @@ def describe_export(session: Session, path: Path) -> tuple[list[Path], dict[str,
     names = []
     for solved in session.solves:
         name = Actor.from_json(solved.calibration).name
-        is_stock_name = re.fullmatch(r"(Actor\d+)?", name)  # which is another person in each take
-        names.append(solved.owner if is_stock_name else name)
+        names.append(solved.owner if is_stock_name(name) else name)
     return for_each_actor(path, tuple(names)), describe_take(session)
 
 

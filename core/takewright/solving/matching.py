@@ -1,6 +1,5 @@
 """Tells which calibrated actor a take shows, by the distances between markers that share a bone."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -10,6 +9,7 @@ from takewright.arrays import Array, spread_evenly
 from takewright.findings import Finding
 from takewright.markers.rigidity import Rigidity
 from takewright.markers.settings import FAULTS, RIGIDITY
+from takewright.names import is_stock_name
 from takewright.solving.actor import Actor
 from takewright.takes import LabelledTake
 from takewright.tracks import Labelled, MarkerTracks
@@ -36,7 +36,7 @@ def name_actors(take: LabelledTake, actors: Sequence[Actor]) -> LabelledTake:
     for row, column in sorted(matches.items()):
         subject, actor = take.actors[row], actors[column]
         name = _subject_name(actor)
-        if name and _is_numbered(subject) and name not in (*take.actors, *new_names.values()):
+        if name and subject and is_stock_name(subject) and name not in (*take.actors, *new_names.values()):
             new_names[subject] = name
         own = {markers[index].name: index for index, owner in enumerate(take.owners) if owner == subject}
         for old_name, edit in actor.set_up.markers.items():
@@ -123,10 +123,6 @@ def _subject_name(actor: Actor) -> str:
     return actor.name.replace(":", "_").lstrip("* ")
 
 
-def _is_numbered(subject: str) -> bool:
-    return bool(re.fullmatch(r"Actor\d+", subject))
-
-
 def _is_namesake(subject: str, actor: Actor) -> bool:
     """`Actor1` is another person in each take, so only a real name counts."""
-    return bool(subject) and not _is_numbered(subject) and subject == _subject_name(actor)
+    return not is_stock_name(subject) and subject == _subject_name(actor)
