@@ -5,9 +5,13 @@ import atexit
 import bpy
 
 from . import preferences
-from .operators import actors, batch, characters, clips, contacts, egocentric, files, importing, layouts, props, solving
+from .listed import character as listed_character
+from .listed import clips as listed_clips
+from .listed import problem_list as listed_problems
+from .listed import rigs as listed_rigs
+from .operators import actors, contacts, egocentric, files, importing, layouts, props, solving
 from .operators.base import WORKER, Status
-from .operators.cleanup import labels, navigation, picking, problems, repairs
+from .operators.cleanup import labels, navigation, picking, repairs
 from .overlays import drawing
 from .panels import actors as actor_panels
 from .panels import cleanup as cleanup_panels
@@ -21,19 +25,10 @@ from .scene.picks import Preview
 # In the order of registration: a property group comes before those that point to it, and a panel before its children.
 _CLASSES = (
     preferences.TakewrightPreferences,
-    animation.TakewrightDocument,
-    animation.TakewrightLink,
-    animation.TakewrightBonePair,
-    animation.TakewrightManualPair,
-    animation.TakewrightRig,
-    animation.TakewrightClip,
-    animation.TakewrightMarkerRow,
-    animation.TakewrightBoneRow,
-    animation.TakewrightActor,
-    take.TakewrightName,
-    take.TakewrightProblem,
-    take.TakewrightPart,
-    take.TakewrightWornMarker,
+    *listed_clips.PROPERTIES,
+    *listed_character.PROPERTIES,
+    *listed_rigs.PROPERTIES,
+    *listed_problems.PROPERTIES,
     take.TakewrightTake,
     scene.TakewrightEgo,
     scene.TakewrightOverlays,
@@ -49,8 +44,6 @@ _CLASSES = (
     solving.TAKEWRIGHT_OT_add_correction_layer,
     egocentric.TAKEWRIGHT_OT_refine_and_solve,
     egocentric.TAKEWRIGHT_OT_refine_take,
-    batch.TAKEWRIGHT_OT_solve_batch,
-    batch.TAKEWRIGHT_OT_export_batch,
     files.TAKEWRIGHT_OT_export_c3d,
     files.TAKEWRIGHT_OT_export_bvh,
     layouts.TAKEWRIGHT_OT_learn_layout,
@@ -76,14 +69,6 @@ _CLASSES = (
     contacts.TAKEWRIGHT_OT_unlock_feet,
     contacts.TAKEWRIGHT_OT_pin_limb,
     contacts.TAKEWRIGHT_OT_unpin_limb,
-    characters.TAKEWRIGHT_OT_match_bones,
-    characters.TAKEWRIGHT_OT_mirror_bones,
-    characters.TAKEWRIGHT_OT_add_root_bone,
-    characters.TAKEWRIGHT_OT_reset_aim,
-    clips.TAKEWRIGHT_OT_add_clip,
-    clips.TAKEWRIGHT_OT_remove_clip,
-    clips.TAKEWRIGHT_OT_play_clip,
-    clips.TAKEWRIGHT_OT_export_character,
     labels.TAKEWRIGHT_OT_assign_label,
     labels.TAKEWRIGHT_OT_mark_ghost,
     labels.TAKEWRIGHT_OT_swap_labels,
@@ -97,11 +82,6 @@ _CLASSES = (
     picking.TAKEWRIGHT_OT_pick_box,
     picking.TAKEWRIGHT_OT_pick_markers,
     picking.TAKEWRIGHT_OT_set_donors,
-    problems.TAKEWRIGHT_OT_next_problem,
-    problems.TAKEWRIGHT_OT_previous_problem,
-    problems.TAKEWRIGHT_OT_fix_problem,
-    problems.TAKEWRIGHT_OT_ignore_problem,
-    problems.TAKEWRIGHT_OT_show_finding,
     repairs.TAKEWRIGHT_OT_fill_gaps,
     repairs.TAKEWRIGHT_OT_despike,
     repairs.TAKEWRIGHT_OT_smooth,
@@ -122,17 +102,17 @@ _CLASSES = (
     cleanup_panels.TAKEWRIGHT_PT_repairs,
     cleanup_panels.TAKEWRIGHT_PT_overlays,
     cleanup_panels.TAKEWRIGHT_PT_feet,
-    output_panels.TAKEWRIGHT_UL_bone_map,
-    output_panels.TAKEWRIGHT_UL_clips,
     output_panels.TAKEWRIGHT_PT_output,
-    output_panels.TAKEWRIGHT_PT_character,
-    output_panels.TAKEWRIGHT_PT_clips,
     actor_panels.TAKEWRIGHT_PT_actors,
     actor_panels.TAKEWRIGHT_UL_marker_rows,
     actor_panels.TAKEWRIGHT_UL_bone_rows,
     actor_panels.TAKEWRIGHT_PT_set_up,
     actor_panels.TAKEWRIGHT_UL_props,
     actor_panels.TAKEWRIGHT_PT_props,
+    *listed_problems.OTHERS,
+    *listed_rigs.OTHERS,
+    *listed_character.OTHERS,
+    *listed_clips.OTHERS,
     menus.TAKEWRIGHT_PT_views,
     menus.TAKEWRIGHT_MT_pie,
 )

@@ -20,7 +20,7 @@ from takewright.worker import remote
 from takewright.worker.client import Result, Steps
 from takewright.worker.remote import request
 
-from ..properties.animation import ROOT_MOTIONS
+from ..properties.clips import ROOT_MOTIONS
 from ..scene import actions, keyframes, layers, playhead, store
 from ..scene.rigs import aiming, characters, exporting
 from .base import WORKER

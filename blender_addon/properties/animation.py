@@ -23,6 +23,7 @@ from takewright.motion import LIMBS
 from ..scene import store
 from ..scene.rigs import characters
 from .choices import Items
+from .clips import RigClips, TakeClips
 
 
 def space_words(name: str) -> str:
@@ -44,11 +45,6 @@ _CONTACT_PARTS: Items = [
     *((part, part, f"The {part.lower()}") for part in ("Hand", "Elbow", "Knee", "Seat", "Back", "Head")),
 ]
 _LIMBS: Items = [(limb, space_words(limb), "") for limb in LIMBS]
-ROOT_MOTIONS: Items = [
-    ("HIPS", "Hips", "The hips travel, and the root bone stays at the origin"),
-    ("ROOT", "Root Bone", "The root bone carries the travel and the heading"),
-    ("IN_PLACE", "In Place", "The travel is taken out"),
-]
 
 
 class TakewrightDocument(PropertyGroup):
@@ -89,18 +85,12 @@ class TakewrightManualPair(PropertyGroup):
     bone: StringProperty()
 
 
-class TakewrightRig(PropertyGroup):
+class TakewrightRig(RigClips, PropertyGroup):
     """`Object.takewright_rig`: what a character keeps from one take to the next."""
 
     pairs: CollectionProperty(type=TakewrightManualPair)  # by our bone names
     neutral: FloatVectorProperty(size=9)  # its orientation with no aim
     first_bone: FloatVectorProperty(size=9)  # the rest axes of its first bone at that time
-
-
-class TakewrightClip(PropertyGroup):
-    start: IntProperty(name="Start", description="The clip's first frame in the scene")
-    end: IntProperty(name="End", description="The clip's last frame in the scene")
-    loop: BoolProperty(name="Loop", description="Bend the motion so that the last frame repeats the first")
 
 
 class TakewrightMarkerRow(PropertyGroup):
@@ -154,7 +144,7 @@ class TakewrightActor(PropertyGroup):
     twist: BoolProperty(name="Twist Bones", description="Give twist bones their share of a limb's roll", default=True)
 
 
-class TakeAnimation:
+class TakeAnimation(TakeClips):
     """Part of `Object.takewright`."""
 
     actors: CollectionProperty(type=TakewrightActor)
@@ -175,8 +165,4 @@ class TakeAnimation:
     feet: EnumProperty(name="Side", description="The feet, hands, elbows or knees to work on", items=_SIDES)
     sole_part: EnumProperty(name="Part", description="The part of the body that a contact is for", items=_CONTACT_PARTS)
     limb: EnumProperty(name="Limb", description="The character's limb to pin", items=_LIMBS)
-    root_motion: EnumProperty(name="Root Motion", description="What carries the travel", items=ROOT_MOTIONS)
-    clips: CollectionProperty(type=TakewrightClip)
-    clip_index: IntProperty(name="Clip")
-    playing_clip: StringProperty()  # its name; if it loops, only it is keyed
     prop_index: IntProperty(name="Prop")

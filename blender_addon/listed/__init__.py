@@ -1,0 +1,1 @@
+"""The classes to register, by subject."""

@@ -1,0 +1,4 @@
+"""Classes to register."""
+
+PROPERTIES: tuple[type, ...] = ()
+OTHERS: tuple[type, ...] = ()
