@@ -97,7 +97,7 @@ RULES = [
     _rule("clusters moved", "naming.matching._with_clusters_moved", _pass_on(0)),
     _rule("named by neighbours", "naming.matching._score_by_neighbours", _give(-np.inf)),
     _rule("another person's plate", "naming.matching._has_same_plate", lambda *_: np.array(True)),
-    _rule("worn on the other side", "settings.NAMING.other_side_penalty", np.inf),
+    _rule("worn on the other side", "naming.settings.NAMING.other_side_penalty", np.inf),
 ]
 
 

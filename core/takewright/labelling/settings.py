@@ -1,6 +1,6 @@
 """The numbers that tune labelling. Lengths are in metres and times in seconds. A score is the log of an odds."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
@@ -29,48 +29,6 @@ class SharedLabellingSettings:
     # Presence is the share of an actor's time in which a marker is seen.
     rare_presence: float = 0.15  # a marker that is seen less cannot be told from a run of ghosts
     usual_presence: float = 0.3  # one that is seen less needs further evidence
-
-
-@dataclass(frozen=True)
-class OrientationSettings:
-    sample_frames: int = 60
-    frames_per_axis: int = 3  # that the network is shown each way up
-    crowd: int = 150  # points, above which it is shown one frame each way up
-    body_frames: int = 14  # that it is then shown the best way up
-
-    # Units.
-    usual_reach: float = 0.4  # from a marker to its twelfth neighbour, give or take a factor of two
-    absurd_factor: float = 6.0  # on that, past which the stated units are not even tried
-    pair_range: tuple[float, float] = (0.12, 0.6)  # on the template, of the pairs that give a body's size
-    pair_percentile: float = 38  # below the middle, as markers stand off the skin
-    trained_statures: tuple[float, float] = (1.05, 2.15)  # outside which the network is asked again, rescaled
-    possible_statures: tuple[float, float] = (0.6, 2.6)
-    likely_statures: tuple[float, float] = (0.82, 2.25)
-    # Added to the log ratio from a middling stature, for units that the file does not state.
-    unit_penalties: dict[str, float] = field(default_factory=lambda: {"mm": 0, "cm": 0, "m": 0, "in": 0.05, "ft": 0.3})
-
-    # The up axis. Each cue adds up to its weight to an axis's score.
-    axis_priors: dict[str, float] = field(default_factory=lambda: {"Z": 0.9, "Y": 0.9, "X": 0.3})
-    sharpness_weight: float = 4.0  # the network is surest of a body that it is shown the right way up
-    posture_weight: float = 2.0  # for being upright, and for standing on a flat foot
-    floor_weight: float = 1.3  # for lying on a level support, and for being over a floor at zero
-    hint_weight: float = 0.6  # for a lowest point that stays level, and for one that is never below zero
-    footless_share: float = 0.5  # of a cue's weight, if no foot confirms it
-    aloft: tuple[float, float] = (0.35, 1.45)  # the lowest marker of an upper body, over a floor at zero
-    zero_floor: tuple[float, float] = (-0.06, 0.2)  # the lowest marker of a whole body, over a floor at zero
-    level_tolerance: float = 0.08  # within which the lowest point stays on a floor
-    flat_foot: float = 0.3  # the sine of a standing foot's pitch
-    balance_radius: float = 0.22  # from the feet, within which a standing body's middle lies
-    lying_height: float = 0.6
-    sure_margin: float = 0.6  # between the scores of the best two axes
-
-    # Handedness.
-    least_sided_names: int = 4
-    mirrored_share: float = 0.8  # of them on the wrong side
-    clear_bend: float = 0.35  # the sine of an angle that no knee has backwards
-
-    # Reflections in the floor.
-    reflected_share: float = 0.7  # of the points under the floor; the others' originals may be hidden
 
 
 @dataclass(frozen=True)
@@ -261,52 +219,9 @@ class MembershipSettings:
     least_worn_share: float = 0.6
 
 
-@dataclass(frozen=True)
-class NamingSettings:
-    # Matching found markers to a layout. Distances are on the template.
-    exact_score: float = 9.0  # of a marker that sits exactly at a name's position
-    network_error: float = 0.012  # by which the network's mean may be off
-    quadratic_limit: float = 4.0  # of the cost, which then grows by its logarithm times `tail_weight`
-    tail_weight: float = 2.5
-    other_side_penalty: float = 2.0
-    proportion_error: float = 0.15  # share by which a distance on the actor may differ from the template's
-    cluster_size: int = 3  # markers along one limb, `joint_margin` clear of its joints
-    joint_margin: float = 0.045
-    same_part: float = 0.2  # within which a marker and a name are on the same part of the body
-
-    # A label's confidence.
-    sharpness: float = 1.8  # the tolerances are generous, so the scores understate
-    even_score: float = 7.0  # at which a label earns half the confidence of its vote
-    score_scale: float = 3.0
-    vote_exponent: float = 1.5
-
-    # Recognising a built-in layout. Shares are of the markers found.
-    max_added: float = 0.07
-    max_mismatch: float = 0.25
-    shared_names: float = 0.75  # of a take's names that a built-in layout must have; half for a chosen one
-
-    # Names as evidence.
-    contradiction_odds: float = 0.03  # of a marker being worn elsewhere than its name says
-    name_prior: float = 0.01  # the posterior mass that a name adds to its own site
-    fragment_ratio: float = 2.5  # names for each point in view, above which they name fragments of tracks
-
-    # Scores that given names and pins add.
-    keep_name: float = 8.0
-    gap_penalty: float = 4.0  # for an unnamed point to take a given name
-    likely: float = 15.0
-    certain: float = 100.0
-
-    # Joint centres and segment origins.
-    rigid_variation: float = 0.06  # share by which the distance between two origins may vary
-    distal_ratio: float = 0.6  # of the last link of a leg's origins to the first, under which they are distal
-    keypoint_hips: float = 0.68  # thighs between the hips, under which they are inside the body
-
-
 SHARED = SharedLabellingSettings()
-ORIENTATION = OrientationSettings()
 TRACKING = TrackingSettings()
 PERCEPTION = PerceptionSettings()
 APPEARANCE = AppearanceSettings()
 ASSIGNMENT = AssignmentSettings()
 MEMBERSHIP = MembershipSettings()
-NAMING = NamingSettings()

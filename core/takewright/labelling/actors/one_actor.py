@@ -25,9 +25,10 @@ from takewright.labelling.naming.matching import (
     respell,
     score_names,
 )
+from takewright.labelling.naming.settings import NAMING
 from takewright.labelling.perception.anchors import ELSEWHERE, marker_at, predict_signatures
 from takewright.labelling.perception.views import LEAST_POINTS
-from takewright.labelling.settings import NAMING, SHARED
+from takewright.labelling.settings import SHARED
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from takewright.arrays import Array, length
 from takewright.body import rig
 from takewright.body.nomenclature.reading import Meaning, read_names
 from takewright.body.surface import surface
-from takewright.labelling.settings import NAMING
+from takewright.labelling.naming.settings import NAMING
 from takewright.maths.assignment import best_assignment
 
 Joints: TypeAlias = dict[str, int]  # the index of the point at each joint, by the name of its bone

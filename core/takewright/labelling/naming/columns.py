@@ -10,7 +10,8 @@ import numpy as np
 
 from takewright.arrays import Array, runs, spread_evenly, take_rows
 from takewright.findings import Finding
-from takewright.labelling.settings import NAMING, SHARED
+from takewright.labelling.naming.settings import NAMING
+from takewright.labelling.settings import SHARED
 from takewright.names import is_anonymous, join_name, split_name
 from takewright.takes import LabelledTake, MarkerCloud, Mend
 

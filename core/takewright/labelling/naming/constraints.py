@@ -14,6 +14,7 @@ from takewright.errors import TakewrightError
 from takewright.labelling.assignment.fitting import TrackletFit
 from takewright.labelling.assignment.voting import Candidates
 from takewright.labelling.naming.hints import PinnedTracklets
+from takewright.labelling.naming.settings import NAMING
 from takewright.labelling.perception.anchors import (
     anchor_positions,
     locate_on_template,
@@ -22,7 +23,7 @@ from takewright.labelling.perception.anchors import (
     region_weights,
 )
 from takewright.labelling.perception.evidence import PointEvidence
-from takewright.labelling.settings import NAMING, SHARED
+from takewright.labelling.settings import SHARED
 
 
 @dataclass(frozen=True)

@@ -13,8 +13,9 @@ from takewright.arrays import Array, length, squared_distances
 from takewright.body import rig
 from takewright.body.layout import Layout, layout_names, load_layout
 from takewright.body.surface import surface
+from takewright.labelling.naming.settings import NAMING
 from takewright.labelling.perception.anchors import ELSEWHERE, find_bones, unfold
-from takewright.labelling.settings import NAMING, SHARED
+from takewright.labelling.settings import SHARED
 from takewright.markers.rigidity import Rigidity
 from takewright.maths.assignment import best_assignment
 from takewright.maths.rotations import from_rotvec

@@ -12,9 +12,10 @@ from takewright.findings import Finding
 from takewright.labelling.naming.centres import locate_centres
 from takewright.labelling.naming.columns import NamedColumns, find_named_columns, sample_tracks
 from takewright.labelling.orientation.sampling import BodySample, sample_frames
+from takewright.labelling.orientation.settings import ORIENTATION
 from takewright.labelling.orientation.up_axis import find_up
 from takewright.labelling.perception.views import LEAST_POINTS
-from takewright.labelling.settings import ORIENTATION, SHARED
+from takewright.labelling.settings import SHARED
 from takewright.takes import METRES, Convention, MarkerCloud
 
 _WORDS = {"mm": "millimetres", "cm": "centimetres", "dm": "decimetres", "m": "metres", "in": "inches", "ft": "feet"}

@@ -7,10 +7,11 @@ import numpy as np
 from takewright.arrays import Array, spread_evenly, squared_distances, take_rows
 from takewright.body import rig
 from takewright.body.surface import STATURE
+from takewright.labelling.orientation.settings import ORIENTATION
 from takewright.labelling.perception.anchors import anchor_positions, find_bones, measure_concentration
 from takewright.labelling.perception.evidence import MOST_POINTS, PointEvidence, infer_at_frames
 from takewright.labelling.perception.views import LEAST_POINTS
-from takewright.labelling.settings import ORIENTATION, PERCEPTION, SHARED
+from takewright.labelling.settings import PERCEPTION, SHARED
 from takewright.labelling.tracking.points import frames_per_batch, pack
 from takewright.takes import TO_Z_UP
 

@@ -9,7 +9,7 @@ import numpy as np
 from takewright.arrays import Array, length, unit
 from takewright.findings import Finding, Grade
 from takewright.labelling.orientation.sampling import BodySample
-from takewright.labelling.settings import ORIENTATION
+from takewright.labelling.orientation.settings import ORIENTATION
 from takewright.takes import TO_Z_UP
 
 # On the template: two heights, and how far the trunk reaches to either side.
