@@ -18,7 +18,7 @@ from .panels import cleanup as cleanup_panels
 from .panels import menus
 from .panels import output as output_panels
 from .panels import take as take_panels
-from .properties import animation, scene, take
+from .properties import animation, scene, sidebar, take
 from .scene import store
 from .scene.picks import Preview
 
@@ -33,6 +33,7 @@ _CLASSES = (
     scene.TakewrightEgo,
     scene.TakewrightOverlays,
     scene.TakewrightScene,
+    sidebar.TakewrightSidebar,
     importing.TAKEWRIGHT_OT_import_markers,
     importing.TAKEWRIGHT_OT_use_selection,
     importing.TAKEWRIGHT_OT_load_demo,
@@ -124,6 +125,7 @@ def _leave_file(*_: object) -> None:
         Status.job.cancel(bpy.context)
     store.forget()
     Preview.clear()
+    sidebar.OpenStep.reset()
 
 
 def register() -> None:
@@ -132,6 +134,7 @@ def register() -> None:
     bpy.types.Object.takewright = bpy.props.PointerProperty(type=take.TakewrightTake)
     bpy.types.Scene.takewright = bpy.props.PointerProperty(type=scene.TakewrightScene)
     bpy.types.Object.takewright_rig = bpy.props.PointerProperty(type=animation.TakewrightRig)
+    bpy.types.WindowManager.takewright = bpy.props.PointerProperty(type=sidebar.TakewrightSidebar)
     menus.register()
     drawing.register()
     bpy.app.handlers.load_pre.append(_leave_file)
@@ -146,5 +149,6 @@ def unregister() -> None:
     drawing.unregister()
     menus.unregister()
     del bpy.types.Scene.takewright, bpy.types.Object.takewright, bpy.types.Object.takewright_rig
+    del bpy.types.WindowManager.takewright
     for one in reversed(_CLASSES):
         bpy.utils.unregister_class(one)

@@ -22,6 +22,28 @@ class ClosedPanel(SidebarPanel):
     bl_options: ClassVar[set[str]] = {"DEFAULT_CLOSED"}
 
 
+class StepPanel(SidebarPanel):
+    """A step of the work. It draws its own header, since a script cannot fold or unfold one of Blender's."""
+
+    bl_options: ClassVar[set[str]] = {"HIDE_HEADER"}
+    step = ""  # in lower case, its toggle in `TakewrightSidebar`
+
+    def draw(self, context: Context) -> None:
+        header, body = self.layout.panel_prop(context.window_manager.takewright, self.step.lower())
+        header.label(text=self.bl_label)
+        if body:
+            self.draw_step(body, context)
+        else:
+            draw_aside(header, self.summarise(context))
+
+    def summarise(self, context: Context) -> str:
+        """A few words for the header, while the step is folded."""
+        return ""
+
+    def draw_step(self, layout: UILayout, context: Context) -> None:
+        raise NotImplementedError
+
+
 class WhenSolved:
     @classmethod
     def poll(cls, context: Context) -> bool:
@@ -44,6 +66,21 @@ def draw_main_button(layout: UILayout, operator: str) -> None:
         row.progress(factor=Status.done, text=Status.stage)
     else:
         row.operator(operator, icon="OUTLINER_OB_ARMATURE")
+
+
+def add_section(layout: UILayout, name: str, label: str) -> UILayout | None:
+    """A part of a step, which starts folded. Returns its body, or None while it is folded."""
+    header, body = layout.panel(f"takewright_{name}", default_closed=True)
+    header.label(text=label)
+    return body
+
+
+def draw_aside(row: UILayout, text: str, icon: str = "NONE") -> None:
+    """Dimmed, at the right end of the row."""
+    right = row.row()
+    right.alignment = "RIGHT"
+    right.active = False
+    right.label(text=text, icon=icon, translate=False)
 
 
 def add_form(layout: UILayout) -> UILayout:
