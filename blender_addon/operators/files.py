@@ -5,17 +5,24 @@ from pathlib import Path
 from typing import ClassVar
 
 import bpy
-from bpy.props import BoolProperty, StringProperty
+from bpy.props import BoolProperty, EnumProperty, StringProperty
 from bpy.types import Context, Event, Object
 
 from takewright.errors import TakewrightError
+from takewright.maths.euler import ORDERS
 from takewright.worker import remote
 from takewright.worker.client import Steps
 from takewright.worker.messages import Reply
 from takewright.worker.remote import Answer, Request, request
 
+from ..properties.choices import unless_automatic
 from ..scene import store
 from .base import WORKER, WorkerOperator
+
+_ROTATION_ORDERS = [
+    ("AUTO", "Safest", "Each bone gets the order that keeps it furthest from gimbal lock"),
+    *((order, order, "For programs that expect this order in every bone") for order in ORDERS),
+]
 
 
 class Opening(WorkerOperator):
@@ -88,6 +95,8 @@ class TAKEWRIGHT_OT_export_bvh(Saving):
     needs = "solve"
     suffix = ".bvh"
     filter_glob: StringProperty(default="*.bvh", options={"HIDDEN"})
+    rotation_order: EnumProperty(name="Rotation Order", description="Of the bones' angles", items=_ROTATION_ORDERS)
 
     def steps(self, context: Context, take: Object) -> Steps[None]:
-        yield from self.save(request(remote.files.export_bvh, self.path(), take.takewright.actor), take)
+        order = unless_automatic(self.rotation_order)
+        yield from self.save(request(remote.files.export_bvh, self.path(), take.takewright.actor, order), take)

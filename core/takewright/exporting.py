@@ -7,11 +7,13 @@ from pathlib import Path
 import numpy as np
 
 from takewright.arrays import Array, take_rows
+from takewright.errors import TakewrightError
 from takewright.extras import MEASURED, Extras, Residuals
 from takewright.formats.bvh.writer import encode_bvh
 from takewright.formats.markers.relabelling import Relabelling
 from takewright.formats.markers.writing import encode_recording, transform_extras
 from takewright.formats.recording import Recording, unnamed
+from takewright.maths.euler import ORDERS
 from takewright.motion import Motion
 from takewright.repair.resampling import resample_markers, resample_motion
 from takewright.runtime.threads import by_pieces
@@ -31,17 +33,21 @@ class Output:
         up: The axis that points up: "X", "Y", "Z", "-X", "-Y" or "-Z".
         units: "mm", "cm", "dm", "m", "in" or "ft".
         t_pose: Whether a BVH gets one more frame at its start, in the rest pose.
+        rotation_order: Of every bone in a BVH, such as "ZXY". By default each has the one that is safest for it.
     """
 
     rate: float | None = None
     up: str | None = None
     units: str | None = None
     t_pose: bool = False
+    rotation_order: str | None = None
 
     def __post_init__(self) -> None:
         self.convention(Convention())  # refuses unknown units and axes before any work is done
         if self.rate is not None:
             limits.check_rate(self.rate)
+        if self.rotation_order and self.rotation_order.upper() not in ORDERS:
+            raise TakewrightError(f"unknown rotation order {self.rotation_order!r}: choose from {', '.join(ORDERS)}")
 
     def convention(self, default: Convention) -> Convention:
         """`default` with the units and axis that were asked for."""
@@ -59,7 +65,7 @@ def write_bvh(path: str | Path, motion: Motion, output: Output = _DEFAULT, *, fr
     Args:
         path: The file, which is replaced if it exists.
         motion: From `solve`, `refine`, `retarget` or `read_bvh`.
-        output: Another rate, up axis or units, or a T-pose as the first frame.
+        output: Another rate, up axis, units or rotation order, or a T-pose as the first frame.
         frames: (start, stop), counted from 0 with the stop left out; by default all.
     """
     write_whole({Path(path): encode_motion(motion, output, frames)})
@@ -91,7 +97,8 @@ def encode_motion(motion: Motion, output: Output = _DEFAULT, frames: Frames = No
     if output.rate and output.rate != motion.rate:
         motion = resample_motion(motion, output.rate)
     target = output.convention(Convention("cm", "Y"))
-    return encode_bvh(motion, up=target.up, units=target.units, t_pose=output.t_pose, root_offset=on_rig)
+    order = output.rotation_order and output.rotation_order.upper()
+    return encode_bvh(motion, target.up, target.units, t_pose=output.t_pose, root_offset=on_rig, order=order)
 
 
 def encode_markers(

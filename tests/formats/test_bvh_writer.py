@@ -10,6 +10,7 @@ from scipy.spatial.transform import Rotation
 from takewright.body import rig
 from takewright.body.surface import surface
 from takewright.errors import TakewrightError
+from takewright.exporting import Output, encode_motion
 from takewright.formats.bvh.writer import encode_bvh
 from takewright.formats.text.printing import encode_rows
 from takewright.maths.euler import ORDERS, continuous_angles, safest_order
@@ -124,3 +125,17 @@ def test_numbers_print_as_printf_has_them():
 def test_the_writer_does_not_import_scipy():
     code = "import sys, takewright.formats.bvh.writer; print('scipy' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
+
+
+@pytest.mark.parametrize("order", ORDERS)
+def test_a_chosen_rotation_order_is_every_bones_and_changes_no_pose(order):
+    chosen = encode_motion(a_motion(), Output(rotation_order=order.lower()))
+    assert chosen.count(" ".join(f"{axis}rotation" for axis in order).encode()) == 22
+    safest = play(encode_motion(a_motion()))
+    for name, places in play(chosen).items():
+        assert_allclose(places, safest[name], atol=0.01)
+
+
+def test_an_unknown_rotation_order_is_refused():
+    with pytest.raises(TakewrightError, match="choose from ZXY"):
+        Output(rotation_order="XXY")

@@ -22,7 +22,11 @@ def test_the_suffix_may_be_in_any_case(tmp_path, name):
         ("take.c3d", lambda path: None, "there is no such file"),
         ("take.c3d", lambda path: path.touch(), "it is empty"),
         ("take.trc", lambda path: path.mkdir(), "it is a folder"),
-        ("take.fbx", lambda path: path.write_text("x"), "unknown file type '.fbx': choose from .c3d, .trc, .csv, .tsv"),
+        (
+            "take.fbx",
+            lambda path: path.write_text("x"),
+            "unknown file type '.fbx': choose from .c3d, .trc, .csv, .tsv, .csm, .v3d, .txt",
+        ),
     ],
 )
 def test_what_is_no_marker_file(tmp_path, name, make, cause):

@@ -3,7 +3,7 @@
 from argparse import Namespace
 from pathlib import Path
 
-from takewright.cli.grammar import DEVICE, REPLACING, Commands, add_command
+from takewright.cli.grammar import DEVICE, REPLACING, ROTATION_ORDER, Commands, add_command, output_of
 
 _ABOUT = "make a skeleton on the floor from a head camera's poses, or from a headset's head and hands"
 _READING_OPTIONS = ("rate", "camera_rate", "joint_set", "units", "space")
@@ -11,7 +11,7 @@ _REFINING_OPTIONS = ("scale", "up", "forward", "floor", "time_offset", "camera_o
 
 
 def add_commands(commands: Commands) -> None:
-    parser = add_command(commands, "ego", ego, _ABOUT, DEVICE, REPLACING)
+    parser = add_command(commands, "ego", ego, _ABOUT, DEVICE, REPLACING, ROTATION_ORDER)
     add = parser.add_argument
     add("poses", type=Path, nargs="?", metavar="POSES", help="an npz, npy, CSV or JSON file of any joints, if any")
     add("--camera", type=Path, required=True, metavar="TRACK", help="a TUM, COLMAP or Aria file")
@@ -51,8 +51,8 @@ def ego(options: Namespace) -> None:
     from takewright.egocentric.pipeline import refine
     from takewright.egocentric.reading import read_ego
     from takewright.egocentric.result import encode_joints, summarise
+    from takewright.exporting import encode_motion
     from takewright.feet.locking import lock_feet
-    from takewright.formats.bvh.writer import encode_bvh
     from takewright.review.problems import assess
     from takewright.storage.ledger import BVH, Destination, FileKind
 
@@ -60,6 +60,7 @@ def ego(options: Namespace) -> None:
     if options.joints:
         destinations.append(Destination(options.joints, FileKind("a file of refined joints", (".npz",), _is_refined)))
     results = outputs.plan(options, [options.poses, options.camera, options.calibration], destinations)
+    output = output_of(options)
     reading = {name: getattr(options, name) for name in _READING_OPTIONS}
     given = {name: getattr(options, name) for name in _REFINING_OPTIONS}
     with progress_bar() as progress:
@@ -69,7 +70,7 @@ def ego(options: Namespace) -> None:
     delivered = lock_feet(motion) if options.lock_feet else motion
     print(*summarise(motion), sep="\n")
     describe_verdict(assess(delivered), first_frame=1)
-    files = {options.output: encode_bvh(delivered)}
+    files = {options.output: encode_motion(delivered, output)}
     if options.joints:
         files[options.joints] = encode_joints(motion)
     outputs.write(results, files)

@@ -4,15 +4,15 @@ from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
 
-from takewright.cli.grammar import MARKER_FILE, WRITING, Commands, add_command, output_of
+from takewright.cli.grammar import MARKER_FILE, RATE, WRITING, Commands, add_command, output_of
 from takewright.errors import TakewrightError
 
 
 def add_commands(commands: Commands) -> None:
-    shown = add_command(commands, "info", info, "say what a marker file holds")
+    shown = add_command(commands, "info", info, "say what a marker file holds", RATE)
     shown.add_argument("file", type=Path, metavar="FILE", help=MARKER_FILE)
 
-    converted = add_command(commands, "convert", convert, "write a marker file as C3D or TRC", WRITING)
+    converted = add_command(commands, "convert", convert, "write a marker file as C3D or TRC", RATE, WRITING)
     converted.add_argument("source", type=Path, metavar="IN", help=MARKER_FILE)
     converted.add_argument("output", type=Path, metavar="OUT", help="ends in .c3d or .trc")
     converted.add_argument("--units", help="what the numbers are in, if IN does not say or is wrong; nothing is scaled")
@@ -23,7 +23,7 @@ def info(options: Namespace) -> None:
     from takewright.cli import printable
     from takewright.formats.markers.reading import read_recording, summarise
 
-    for topic, text in summarise(read_recording(options.file)):
+    for topic, text in summarise(read_recording(options.file, options.rate)):
         print(f"{topic:10}{printable(text)}")
 
 
@@ -41,7 +41,7 @@ def convert(options: Namespace) -> None:
     if options.frames != (None, None) or options.out_rate is not None or options.out_up or options.out_units:
         data = _encode_changed(options, units)
     else:
-        recording = read_and_warn(options.source)
+        recording = read_and_warn(options.source, options.rate)
         data = encode_recording(replace(recording, units=units or recording.units), options.output)
     outputs.write(results, {options.output: data})
 
@@ -53,7 +53,7 @@ def _encode_changed(options: Namespace, units: str | None) -> bytes:
     from takewright.workflow import Settings, read_cloud
 
     output = output_of(options)
-    units = units or read_recording(options.source).units
+    units = units or read_recording(options.source, options.rate).units
     if not units:
         raise TakewrightError(f"{options.source} does not state its units: give --units")
     up = options.up or (None if output.up else "Z")  # it matters only if it is to change

@@ -12,14 +12,17 @@ if TYPE_CHECKING:
 
 Commands = argparse._SubParsersAction
 
-MARKER_FILE = "a C3D, TRC, Motive CSV, Vicon CSV or Qualisys TSV file"
+MARKER_FILE = "a C3D, TRC, CSV, TSV, CSM or Visual3D file"
 
 DEVICE = argparse.ArgumentParser(add_help=False)
 DEVICE.add_argument(
     "--device", choices=CHOICES, default="auto", help="auto, the default, takes a GPU for very long takes"
 )
 
-READING = argparse.ArgumentParser(add_help=False, parents=[DEVICE])
+RATE = argparse.ArgumentParser(add_help=False)
+RATE.add_argument("--rate", type=float, metavar="FPS", help="of a file that states none")
+
+READING = argparse.ArgumentParser(add_help=False, parents=[DEVICE, RATE])
 READING.add_argument("--up", metavar="AXIS", help="X, Y or Z, or as in --up=-Y (default: worked out)")
 READING.add_argument("--units", help="mm, cm, m, in or ft (default: worked out)")
 READING.add_argument("--handed", choices=("left", "right"), help="of the file's axes (default: worked out)")
@@ -65,12 +68,23 @@ _add("--out-rate", type=float, metavar="FPS", help="resample to this rate (defau
 _add("--out-up", metavar="AXIS", help="default: Y for BVH, and the take's for markers")
 _add("--out-units", metavar="UNITS", help="default: cm for BVH, and the take's for markers")
 
+ROTATION_ORDER = argparse.ArgumentParser(add_help=False)
+ROTATION_ORDER.add_argument(
+    "--rotation-order", metavar="ORDER", help="of every bone in the BVH, such as ZXY (default: each bone's safest)"
+)
+
 
 def output_of(options: argparse.Namespace) -> "Output":
     from takewright.exporting import Output
 
     given = vars(options)
-    return Output(given.get("out_rate"), given.get("out_up"), given.get("out_units"), given.get("t_pose", False))
+    return Output(
+        given.get("out_rate"),
+        given.get("out_up"),
+        given.get("out_units"),
+        given.get("t_pose", False),
+        given.get("rotation_order"),
+    )
 
 
 def add_command(

@@ -13,7 +13,7 @@ from takewright.editing.documents import Document, ReadOptions, document_of, loa
 from takewright.editing.figure import LayoutFigure, dress_template
 from takewright.editing.session import Session
 from takewright.errors import TakewrightError
-from takewright.exporting import write_bvh, write_labelled, write_markers
+from takewright.exporting import Output, write_bvh, write_labelled, write_markers
 from takewright.importing import cloud_from_points, read_markers
 from takewright.runtime.progress import Progress, silent
 from takewright.storage.ledger import BVH, Destination, FileKind, Results, SourceFile, document_kind
@@ -48,9 +48,9 @@ def export_c3d(session: Session, path: Path, with_repairs: bool) -> None:
         write_labelled(path, session.take)
 
 
-def export_bvh(session: Session, path: Path, actor: str) -> None:
+def export_bvh(session: Session, path: Path, actor: str, rotation_order: str | None = None) -> None:
     check_kind(path, BVH)
-    write_bvh(path, session.solved(actor).motion())
+    write_bvh(path, session.solved(actor).motion(), Output(rotation_order=rotation_order))
 
 
 def open_actor(path: Path) -> Document:

@@ -41,9 +41,15 @@ class _FileAxes:
 
 
 def encode_bvh(
-    motion: Motion, up: str = "Y", units: str = "cm", *, t_pose: bool = False, root_offset: bool = False
+    motion: Motion,
+    up: str = "Y",
+    units: str = "cm",
+    *,
+    t_pose: bool = False,
+    root_offset: bool = False,
+    order: str | None = None,
 ) -> bytes:
-    """`t_pose` puts one frame of the rest pose before the motion.
+    """`t_pose` puts one frame of the rest pose before the motion. `order` is every bone's order of rotations.
 
     `root_offset` is for a motion that must bind to an existing rig: the root's offset is then its rest position, not
     zero, and the bones' names keep their spaces. The position channels are absolute either way.
@@ -62,7 +68,7 @@ def encode_bvh(
     orders = {}
     for row, bone in enumerate(bones, 1):
         matrices = axes.rotations(by_bone[bone])
-        orders[bone] = safest_order(matrices)
+        orders[bone] = order or safest_order(matrices)
         np.degrees(continuous_angles(matrices, orders[bone]), out=channels[row])
     lines = [
         "HIERARCHY",

@@ -1,6 +1,8 @@
 """Opens a marker file of any format that we read, and says what it holds."""
 
+import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,34 +11,55 @@ from takewright.errors import TakewrightError
 from takewright.formats.c3d.parameters import Parameters, Processor
 from takewright.formats.c3d.reader import read_c3d
 from takewright.formats.recording import Recording, no_frames, warn_of_damage
+from takewright.formats.text.csm import read_csm
 from takewright.formats.text.exports import read_export
 from takewright.formats.text.trc import read_trc
 from takewright.names import split_name
+from takewright.storage import limits
 from takewright.storage.files import check_readable, naming_faults
 
-READERS = {".c3d": read_c3d, ".trc": read_trc, ".csv": read_export, ".tsv": read_export}
+READERS = {
+    ".c3d": read_c3d,
+    ".trc": read_trc,
+    ".csv": read_export,
+    ".tsv": read_export,
+    ".csm": read_csm,
+    ".v3d": read_export,
+}
+_IF_NAMED = {".txt": read_export}  # in a folder of takes, such a file is more likely someone's notes
 
 _MOST_LISTED = 100
 
 
-def read_recording(path: str | Path) -> Recording:
-    """The format goes by the suffix. Every fault is a one-line TakewrightError that names the file."""
+def read_recording(path: str | Path, rate: float | None = None) -> Recording:
+    """The format goes by the suffix. Every fault is a one-line TakewrightError that names the file.
+
+    `rate` is the frames a second of a file that states none.
+    """
+    if rate is not None:
+        limits.check_rate(rate)
+    readers = READERS | _IF_NAMED
     with naming_faults(path):
         check_readable(Path(path))
         suffix = Path(path).suffix
-        if suffix.lower() not in READERS:
-            raise TakewrightError(f"unknown file type {suffix!r}: choose from {', '.join(READERS)}")
-        recording = READERS[suffix.lower()](Path(path))
+        if suffix.lower() not in readers:
+            raise TakewrightError(f"unknown file type {suffix!r}: choose from {', '.join(readers)}")
+        recording = readers[suffix.lower()](Path(path))
         if not len(recording.points):
             raise no_frames(0)
         if np.isnan(recording.points[..., 0]).all():
             raise TakewrightError("it holds no points: no marker is seen in any frame")
+        if math.isnan(recording.rate):
+            if rate is None:
+                raise TakewrightError("it states no frame rate and has no times in seconds: give the rate (--rate)")
+            recording = replace(recording, rate=rate)
+        limits.check_rate(recording.rate)
         return recording
 
 
-def read_and_warn(path: str | Path) -> Recording:
+def read_and_warn(path: str | Path, rate: float | None = None) -> Recording:
     """As `read_recording`, with a warning for each of its findings."""
-    recording = read_recording(path)
+    recording = read_recording(path, rate)
     warn_of_damage(path, recording.findings)
     return recording
 

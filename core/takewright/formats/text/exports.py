@@ -1,8 +1,9 @@
-"""Reads the CSV and TSV exports of OptiTrack Motive, Vicon and Qualisys Track Manager."""
+"""Tells CSV and TSV exports apart, and reads those of OptiTrack Motive, Vicon and Qualisys Track Manager."""
 
 import math
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain, groupby, islice, pairwise, zip_longest
 from pathlib import Path
 
@@ -21,7 +22,9 @@ from takewright.formats.text.marker_table import (
     read_table,
     with_events,
 )
+from takewright.formats.text.plain import find_heading_separator, headed_columns, read_plain
 from takewright.formats.text.table import Line, opened_lines
+from takewright.formats.text.visual3d import VISUAL3D_AXES, VISUAL3D_HEADER_ROWS, read_visual3d
 
 _MOTIVE_OPENING = re.compile(r'[ "]*format version[ "]*[\t;,]', re.IGNORECASE)
 _MOTIVE_AXES = re.compile(r'[ "]*frame[ "]*(?P<separator>[\t;,])[ "]*time', re.IGNORECASE)
@@ -44,12 +47,19 @@ def read_export(path: Path) -> Recording:
     """Tells whose export the file is by how it opens. Each reader gets the lines from that opening on."""
     readers = {_MOTIVE_OPENING: _read_motive, _VICON_TITLE: _read_vicon, _QUALISYS_OPENING: _read_qualisys}
     with opened_lines(path) as lines:
+        above: list[Line] = []
         for line in islice(lines, MOST_HEADER_ROWS):
             for opening, read in readers.items():
                 if opening.match(line.text):
                     return read(chain([line], lines))
+            if VISUAL3D_AXES.match(line.text):
+                return read_visual3d(above[-VISUAL3D_HEADER_ROWS:], line, lines)
+            if separator := find_heading_separator(line):
+                return read_plain(line, separator, lines)
+            above.append(line)
     raise TakewrightError(
-        "no row opens a Motive (Format Version), Vicon (Trajectories) or Qualisys (NO_OF_FRAMES) export: "
+        "no row opens a Motive (Format Version), Vicon (Trajectories), Qualisys (NO_OF_FRAMES) or Visual3D (ITEM) "
+        "export, or has headings like NAME_X, NAME_Y, NAME_Z: "
         "export it with its header, and save it as UTF-8 with commas, semicolons or tabs"
     )
 
@@ -89,7 +99,7 @@ def _motive_columns(above: list[Line], axes_line: Line, separator: str) -> tuple
         raise TakewrightError("it holds no markers, at most bones and rigid bodies: export it again with Markers on")
     if not all(headings[start][0] for start in starts):
         raise described[1].fault("a marker's column has no name")
-    return Columns(separator, starts, len(headings), clocks=(0, 1)), [headings[start][0] for start in starts]
+    return Columns(separator, starts, len(headings), frame=0, time=1), [headings[start][0] for start in starts]
 
 
 def _read_vicon(lines: Iterator[Line]) -> Recording:
@@ -137,7 +147,7 @@ def _read_trajectories(lines: Iterator[Line]) -> Recording:
     units, lines = _read_units_row(lines, separator, starts)
     if not units and "hz" in rate_line.text.lower():  # Workstation and Nexus 1 state no units, and always write mm
         units = "mm"
-    columns = Columns(separator, starts, len(headings), clocks=(0,))
+    columns = Columns(separator, starts, len(headings), frame=0)
     names = [headings[start][0] for start in starts]
     return read_table(lines, TableHeader(columns, names, rate, math.nan, units))
 
@@ -192,7 +202,7 @@ def _read_qualisys(lines: Iterator[Line]) -> Recording:
         columns = _unheaded_columns(below, separator, len(names))
         lines = chain([below], lines)
     else:
-        columns, headed = _headed_columns(below, separator)
+        columns, headed, _ = headed_columns(below, separator)
         if [name.lower() for name in names] != [name.lower() for name in headed]:
             names = headed
     header = TableHeader(columns, names, number("frequency"), number("no_of_frames"), _QUALISYS_UNITS, virtual)
@@ -217,18 +227,6 @@ def _read_qualisys_settings(
     return settings, events, None
 
 
-def _headed_columns(line: Line, separator: str) -> tuple[Columns, list[str]]:
-    cells = name_cells(line, separator)
-    parted = [cell.rpartition(" ") for cell in cells]
-    headings = [(name.strip(), axis if name else "") for name, _, axis in parted]
-    starts = point_starts(line, headings)
-    if not starts:
-        raise line.fault("no columns are headed with a marker's name and X, Y, Z")
-    titles = [cell.lower() for cell in cells]
-    clocks = tuple(titles.index(title) for title in ("frame", "time") if title in titles and "frame" in titles)
-    return Columns(separator, starts, len(cells), clocks), [headings[start][0] for start in starts]
-
-
 def _unheaded_columns(line: Line, separator: str, markers: int) -> Columns:
     """The export may put the frame number and the time, and then a timecode, before the points."""
     if not markers:
@@ -239,4 +237,5 @@ def _unheaded_columns(line: Line, separator: str, markers: int) -> Columns:
     if lead == 1:
         raise line.fault(f"its {len(cells)} cells do not fit {markers} markers: export it with the column header")
     width = lead + 3 * markers
-    return Columns(separator, list(range(lead, width, 3)), width, clocks=(0, 1) if lead else ())
+    columns = Columns(separator, list(range(lead, width, 3)), width)
+    return replace(columns, frame=0, time=1) if lead else columns

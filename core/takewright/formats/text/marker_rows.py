@@ -24,8 +24,14 @@ class Columns:
     separator: str
     starts: list[int]  # the cell of each point's X, which Y and Z follow
     width: int  # cells that the header accounts for
-    clocks: tuple[int, ...] = ()  # the cells of the frame number and of the time, as far as the format has them
+    frame: int | None = None  # the cell of the frame number
+    time: int | None = None
     is_open_ended: bool = False  # further cells hold points with no name
+    seconds: float = 1.0  # in one unit of the time
+
+    @cached_property
+    def clocks(self) -> list[int]:
+        return [cell for cell in (self.frame, self.time) if cell is not None]
 
     @cached_property
     def picked(self) -> list[int]:
@@ -35,7 +41,8 @@ class Columns:
 @dataclass(frozen=True, eq=False)
 class FrameRows:
     line_numbers: list[int]
-    clocks: Array  # (frames, clocks)
+    frames: Array | None  # their numbers
+    times: Array | None  # seconds
     points: Array  # (frames, points, 3) as written
     timecode: str
     is_cut: bool  # inside a row, which is left out
@@ -69,7 +76,10 @@ def read_rows(lines: Iterator[Line], columns: Columns, stated: int) -> FrameRows
         widest = max(widest, tables[-1].shape[1])
         earlier = batch
     _check_size(len(line_numbers), widest - lead, characters)
-    return FrameRows(line_numbers, *_join_tables(tables, lead, widest), timecode, is_cut)
+    clocks, points = _join_tables(tables, lead, widest)
+    frame_numbers = None if columns.frame is None else clocks[:, 0]
+    times = None if columns.time is None else clocks[:, -1] * columns.seconds
+    return FrameRows(line_numbers, frame_numbers, times, points, timecode, is_cut)
 
 
 def _join_tables(tables: list[Array], lead: int, widest: int) -> tuple[Array, Array]:

@@ -8,22 +8,20 @@ from itertools import islice
 
 import numpy as np
 
-from takewright.arrays import Array
 from takewright.errors import TakewrightError
 from takewright.extras import LATEST_EVENT, Event, Extras, frame_at
 from takewright.findings import Finding
 from takewright.formats.computed_points import marker_columns
 from takewright.formats.recording import (
-    RATE_TOLERANCE,
     Recording,
     computed_points,
     cut_short,
     is_gap,
     no_frames,
-    rate_conflict,
     unnamed,
 )
-from takewright.formats.text.marker_rows import Columns, FrameRows, partial_points, read_rows
+from takewright.formats.text.clocks import find_first_frame, measure_rate, settle_rate
+from takewright.formats.text.marker_rows import Columns, partial_points, read_rows
 from takewright.formats.text.table import Line, NumberReader
 from takewright.names import tidy_name
 from takewright.storage import limits
@@ -35,7 +33,7 @@ MOST_HEADER_ROWS = 50
 class TableHeader:
     columns: Columns
     names: list[str]  # "" for a column with no name
-    rate: float
+    rate: float | None  # None if the format states none
     frames: float  # as stated; NaN if not
     units: str | None
     computed: Collection[str] = ()  # the points that the file itself calls so
@@ -45,14 +43,19 @@ class TableHeader:
 
 def read_table(lines: Iterator[Line], header: TableHeader) -> Recording:
     stated = int(header.frames) if 0 < header.frames < math.inf else 0
-    limits.check_rate(header.rate)
+    if header.rate is not None:
+        limits.check_rate(header.rate)
     limits.check_shape(stated, len(header.names))
     rows = read_rows(lines, header.columns, stated)
     points = rows.points
     if not len(points):
         raise no_frames(stated)
-    rate, findings = _settle_rate(rows, header)
-    first_frame = _first_frame(rows, rate) if header.columns.clocks else 1
+    if header.rate is None:
+        rate = measure_rate(rows)
+        findings: list[Finding] = []
+    else:
+        rate, findings = settle_rate(rows, header.rate, header.rate_name, header.other_rates)
+    first_frame = find_first_frame(rows, rate)
     if rows.is_cut or len(points) < stated:
         findings.append(cut_short(len(points), stated))
     partial = partial_points(points)
@@ -128,57 +131,3 @@ def point_starts(line: Line, headings: Sequence[tuple[str, str]]) -> list[int]:
         if [axis.upper() for axis in axes] != ["X", "Y", "Z"] or set(names[1:]) - {names[0], ""}:
             raise line.fault(f"from column {start + 1} on, the axes are not one point's X, Y, Z in that order")
     return cells[::3]
-
-
-def _settle_rate(rows: FrameRows, header: TableHeader) -> tuple[float, list[Finding]]:
-    """The header's rate, unless the Time column gives another and something else in the file bears that out."""
-    if min(rows.clocks.shape) < 2 or not (np.abs(rows.clocks) < 1e12).all():  # no two times to go by
-        return header.rate, []
-    frames, times = rows.clocks.T
-    duration = float(times[-1] - times[0])
-    if duration <= 0 or _has_rate(times, header.rate):  # some writers leave every time at zero
-        return header.rate, []
-    claims = {header.rate_name: header.rate, "its Time column": (len(times) - 1) / duration}
-    candidates = list(header.other_rates)
-    steps = np.diff(frames)
-    if steps[0] > 1 and (steps == steps[0]).all():  # only every so many rows were kept
-        candidates.append(header.rate / float(steps[0]))
-    for rate in candidates:
-        if limits.is_rate(rate) and _has_rate(times, rate):
-            return rate, [rate_conflict(claims, rate)]
-    return header.rate, [rate_conflict(claims)]
-
-
-def _has_rate(times: Array, rate: float) -> bool:
-    """Whether `times` in seconds are those of frames at `rate`, apart from their rounding."""
-    rounded_to = [decimals for decimals in range(4) if np.allclose(times, times.round(decimals), rtol=0, atol=1e-9)]
-    last_digit = 10.0 ** -rounded_to[0] if rounded_to else 0  # finer ones are within the tolerance
-    duration = (len(times) - 1) / rate
-    if abs(times[-1] - times[0] - duration) <= last_digit + RATE_TOLERANCE * duration:
-        return True
-    # Some writers round the step to a millisecond and add that up.
-    return bool(np.allclose(np.diff(times), round(1 / rate, 3), rtol=0, atol=1e-6))
-
-
-def _first_frame(rows: FrameRows, rate: float) -> int:
-    """Also checks that the rows follow one another, since a lost or repeated row would shift all later ones."""
-    frames = rows.clocks[:, 0]
-    numbered = (np.abs(frames) < 2**31) & (frames == np.rint(frames))
-    if not numbered.all():
-        line_number = rows.line_numbers[numbered.argmin()]
-        raise TakewrightError(f"line {line_number}: it does not start with a whole frame number")
-    jumps = np.flatnonzero(np.diff(frames) != 1)
-    # A resampled take may keep its old frame numbers, and then its times show that no row is lost.
-    has_times = rows.clocks.shape[1] > 1
-    if len(jumps) and not (has_times and _is_evenly_timed(rows.clocks[:, 1], rate)):
-        row = jumps[0] + 1
-        raise TakewrightError(
-            f"line {rows.line_numbers[row]}: frame {frames[row]:.0f} follows frame {frames[row - 1]:.0f}, "
-            "so rows are missing, repeated or out of order"
-        )
-    return int(frames[0])
-
-
-def _is_evenly_timed(times: Array, rate: float) -> bool:
-    with np.errstate(all="ignore"):
-        return bool((np.abs(np.diff(times) * rate - 1) < 0.5).all())

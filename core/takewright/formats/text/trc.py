@@ -40,7 +40,7 @@ def _read_header(lines: Iterator[Line]) -> TableHeader:
     markers = header_number(values_line, settings.get("nummarkers", ""))
     names = [_without_apostrophe(name) for name in _read_names(line, separator, markers)]
     width = _LEADING_CELLS + 3 * len(names)
-    columns = Columns(separator, list(range(_LEADING_CELLS, width, 3)), width, clocks=(0, 1), is_open_ended=True)
+    columns = Columns(separator, list(range(_LEADING_CELLS, width, 3)), width, frame=0, time=1, is_open_ended=True)
     other_rates = []
     for key in ("camerarate", "origdatarate"):
         with suppress(TakewrightError):  # a file can be read without them
