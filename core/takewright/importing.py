@@ -15,12 +15,18 @@ from takewright.takes import Convention, MarkerCloud
 
 
 def read_markers(
-    path: str | Path, *, units: str | None = None, up: str | None = None, mirrored: bool | None = None
+    path: str | Path,
+    *,
+    rate: float | None = None,
+    units: str | None = None,
+    up: str | None = None,
+    mirrored: bool | None = None,
 ) -> MarkerCloud:
-    """Read a C3D, TRC, Motive CSV, Vicon CSV or Qualisys TSV file, into metres with Z up.
+    """Read a C3D, TRC, CSV, TSV, CSM or Visual3D file, into metres with Z up.
 
     Args:
         path: The file, which is never changed.
+        rate: Frames a second, of a file that states none.
         units: Of the file's numbers: "mm", "cm", "dm", "m", "in" or "ft".
         up: The file's axis that points up: "X", "Y", "Z", "-X", "-Y" or "-Z".
         mirrored: Whether the file's axes are left-handed.
@@ -28,7 +34,7 @@ def read_markers(
     Whichever of the last three is left out is worked out from the body, and any doubt is in the cloud's `findings`.
     So is data that is lost or in doubt, as in a file that is cut short, and that also raises a warning.
     """
-    return _cloud_of(read_and_warn(path), units, up, mirrored)
+    return _cloud_of(read_and_warn(path, rate), units, up, mirrored)
 
 
 def cloud_from_points(
