@@ -45,6 +45,7 @@ _CONTACT_PARTS: Items = [
     *((part, part, f"The {part.lower()}") for part in ("Hand", "Elbow", "Knee", "Seat", "Back", "Head")),
 ]
 _LIMBS: Items = [(limb, space_words(limb), "") for limb in LIMBS]
+_MOST_POSTURE = radians(45) - 1e-6  # single precision must not round it past retargeting's limit
 
 
 class TakewrightDocument(PropertyGroup):
@@ -85,12 +86,19 @@ class TakewrightManualPair(PropertyGroup):
     bone: StringProperty()
 
 
+def _posture_angle(name: str, description: str) -> object:
+    return FloatProperty(name=name, description=description, subtype="ANGLE", min=-_MOST_POSTURE, max=_MOST_POSTURE)
+
+
 class TakewrightRig(RigClips, PropertyGroup):
     """`Object.takewright_rig`: what a character keeps from one take to the next."""
 
     pairs: CollectionProperty(type=TakewrightManualPair)  # by our bone names
     neutral: FloatVectorProperty(size=9)  # its orientation with no aim
     first_bone: FloatVectorProperty(size=9)  # the rest axes of its first bone at that time
+    head_offset: _posture_angle("Head", "Lift the chin in every take, or lower it")
+    shoulder_offset: _posture_angle("Shoulders", "Raise the shoulders in every take, or drop them")
+    arm_spacing: _posture_angle("Arm Spacing", "Hold the arms further from the body in every take, or nearer to it")
 
 
 class TakewrightMarkerRow(PropertyGroup):

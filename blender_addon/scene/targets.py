@@ -132,10 +132,12 @@ def _read_key_settings(scene: Scene, take: Object) -> Keying:
 
 def _digest_settings(take: Object, keying: Keying, actor: PropertyGroup | None) -> str:
     stamps = [take.takewright.parts[part].stamp for part in ("solves", "props")]
-    character = None
+    character: tuple[object, ...] | None = None
     if actor:
         pairs = [(pair.name, pair.bone) for pair in actor.rig.object.takewright_rig.pairs]
         character = (tuple(actor.reach), actor.lock_feet, actor.twist, pairs)
+        if any(posture := characters.read_posture(actor.rig.object)):  # keys from 0.2 stay up to date without one
+            character += (posture,)
     return _digest((encode_keying(keying), stamps, character))
 
 

@@ -37,10 +37,10 @@ def describe(scene: Scene, rig: Object, scale: float, actor: PropertyGroup | Non
         keep_manual_pairs(actor)
     matrix = aiming.rest_matrix(rig)
     meshes = meshes_of(scene, rig)
-    meshes = [one for one in meshes if one.find_armature() == rig] or meshes  # a skin, without what it holds
     described = replace(
         armatures.describe(rig, scale, matrix),
         bone_map={pair.name: pair.bone for pair in rig.takewright_rig.pairs},
+        posture=read_posture(rig),
         meshes=tuple(len(one.data.vertices) for one in meshes),
     )
     names = [bone.name for bone in described.bones]
@@ -54,6 +54,11 @@ def describe(scene: Scene, rig: Object, scale: float, actor: PropertyGroup | Non
     if actor:
         described = replace(described, reach=tuple(actor.reach), lock=actor.lock_feet, twist=actor.twist)
     return described
+
+
+def read_posture(rig: Object) -> tuple[float, float, float]:
+    settings = rig.takewright_rig
+    return settings.head_offset, settings.shoulder_offset, settings.arm_spacing
 
 
 def forget_skins() -> None:

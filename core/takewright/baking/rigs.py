@@ -57,6 +57,7 @@ class Rig:
     reach: tuple[float, ...] = (1, 1, 1, 1)  # for each limb
     lock: bool = True
     twist: bool = True
+    posture: tuple[float, float, float] = (0, 0, 0)  # radians for the head, the shoulders and the arms
     meshes: tuple[int, ...] = ()  # the number of vertices in each
     skin: RigSkin | None = field(default=None, compare=False, repr=False)
 
