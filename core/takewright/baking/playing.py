@@ -17,7 +17,7 @@ from takewright.humanoid.mapping import BoneMap, Humanoid
 from takewright.maths.interpolation import bracket, interpolate, interpolate_rotations
 from takewright.maths.quaternions import continuous_quaternions, from_quaternions
 from takewright.maths.rotations import about_z
-from takewright.motion import Motion, Skeleton
+from takewright.motion import Contacts, Motion, Skeleton
 from takewright.retargeting.clips import cut_clip
 from takewright.retargeting.root_motion import RootMotion, split_root_motion
 
@@ -27,6 +27,7 @@ class Played(NamedTuple):
     root: Array  # (frames, 3) places of the skeleton's top bone
     quaternions: Array  # (bones, frames, 4)
     root_channels: list[Channel]  # of the bone or object that carries the travel, if one does
+    contacts: Contacts  # at the `times`, with their points on the stage
 
 
 def find_frames(span: slice, keying: Keying) -> Array:
@@ -41,22 +42,27 @@ def play(solved: Solved, source: Solved | Performance, rig: Rig, keying: Keying)
     root = source.root
     packed = source.rotations
     rate = source.rate
+    contacts = Contacts(source.planted, source.soles, source.floor, source.body)
     if keying.loop:
         times, loop = _cut_loop(solved, source, times, keying.loop, bone_map, rig.lock)
         root = loop.root
+        assert loop.contacts is not None
+        contacts = loop.contacts
         packed = pack_rotations(loop.rotations)
         rate = source.rate * keying.step / np.diff(times).mean()
     quaternions = unpack_rotations(np.ascontiguousarray(packed.swapaxes(0, 1)))  # by bone
 
     channels = []
-    if keying.root_motion != "HIPS":
+    root_bone = OWN_ROOT if bone_map is None else rig.root_above(top)
+    # The artist's object holds their placement, so a rig with no root bone travels on its hips until it is exported.
+    if keying.root_motion == "IN_PLACE" or (keying.root_motion == "ROOT" and root_bone):
         mode = "ROOT" if keying.loop else keying.root_motion  # a loop in place must not turn either
         split = split_root(skeleton, root, packed, rate, bone_map, mode, bool(keying.loop))
         root = split.motion.root
         quaternions[0] = continuous_quaternions(split.motion.rotations[:, 0])
-        if keying.root_motion == "ROOT":
-            channels += _key_root_path(OWN_ROOT if bone_map is None else rig.root_above(top), split)
-    return Played(times, root, quaternions, channels)
+        if keying.root_motion == "ROOT" and root_bone:
+            channels += _key_root_path(root_bone, split)
+    return Played(times, root, quaternions, channels, contacts)
 
 
 def split_root(

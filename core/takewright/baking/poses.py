@@ -37,7 +37,7 @@ def _pose_armature(solved: Solved, source: Solved | Performance, rig: Rig, keyin
     """`source` is the actor's own solve, or its performance on the character."""
     skeleton = source.skeleton
     top = skeleton.names[0]
-    times, root, quaternions, channels = play(solved, source, rig, keying)
+    times, root, quaternions, channels, _ = play(solved, source, rig, keying)
     bones = {bone.name: bone for bone in rig.bones}
     channels.append(Channel(bones[top], root - skeleton.heads[0]))
 

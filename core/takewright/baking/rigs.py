@@ -9,7 +9,6 @@ import numpy as np
 
 from takewright.arrays import Array, length, unit
 from takewright.body import rig as human
-from takewright.errors import TakewrightError
 from takewright.humanoid.bone_names import ancestors
 from takewright.maths.rotations import frame_from
 from takewright.motion import Skeleton
@@ -111,13 +110,13 @@ class Rig:
         kept = sorted(bone for bone in wanted if bone >= top)
         return self._with_only({bone: self.bones[bone].parent for bone in kept})
 
-    def root_above(self, name: str) -> Bone:
-        """The bone that carries root motion."""
+    def root_above(self, name: str) -> Bone | None:
+        """The bone that carries root motion, or None if the armature object is the rig's root."""
         line = list(ancestors(self.skeleton, self.skeleton.names.index(name)))
         if self.is_rigify and "root" in self.skeleton.names:
             line = [self.skeleton.names.index("root")]
         if not line:
-            raise TakewrightError(f"{self.name!r} has no bone above {name!r} for root motion: press Add Root Bone")
+            return None
         # Importers put bones of their own above a rig's root.
         named_root = (one for one in line if self.bones[one].name.lower() == "root")
         return self.bones[next(named_root, line[-1])]
