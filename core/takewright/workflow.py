@@ -48,6 +48,7 @@ class Settings:
         mirrored: Whether the takes' axes are left-handed.
         trust_labels: Whether the files' own labels are taken as they are.
         recognise: Whether a built-in layout may be recognised.
+        rate: Frames a second, of takes whose files state none.
     """
 
     layout: Layout | None = None
@@ -63,6 +64,7 @@ class Settings:
     mirrored: bool | None = None
     trust_labels: bool = False
     recognise: bool = True
+    rate: float | None = None
 
     def with_actors(self, files: Sequence[Path]) -> "Settings":
         """Each file is a saved actor, or a take from which everyone in it is calibrated.
@@ -143,7 +145,7 @@ def label_cloud(
 
 
 def read_cloud(source: Path, settings: Settings) -> MarkerCloud:
-    cloud = read_markers(source, units=settings.units, up=settings.up, mirrored=settings.mirrored)
+    cloud = read_markers(source, units=settings.units, up=settings.up, mirrored=settings.mirrored, rate=settings.rate)
     own_first = cloud.convention.first_frame
     own_last = own_first + len(cloud.points) - 1
     first, last = settings.frame_numbers

@@ -13,6 +13,7 @@ from takewright.cli.grammar import (
     MARKER_FILE,
     RANGE,
     REPLACING,
+    ROTATION_ORDER,
     WRITING,
     Commands,
     add_command,
@@ -32,7 +33,8 @@ _REPORT = "also write the quality, each marker's residual and gaps, and the name
 
 
 def add_commands(commands: Commands) -> None:
-    solved = add_command(commands, "solve", solve, "label takes and solve their skeletons", LABELLING, WRITING)
+    about = "label takes and solve their skeletons"
+    solved = add_command(commands, "solve", solve, about, LABELLING, WRITING, ROTATION_ORDER)
     solved.add_argument("takes", nargs="+", type=Path, metavar="TAKE", help=f"{MARKER_FILE}, or a folder of them")
     solved.add_argument("-o", "--output", type=Path, required=True, metavar="OUT.bvh", help="for a batch, a folder")
     solved.add_argument(
@@ -255,5 +257,6 @@ def _settings(options: Namespace) -> "Settings":
         mirrored=mirrored_of(options),
         trust_labels=options.trust_labels,
         recognise=not options.no_recognise,
+        rate=options.rate,
     )
     return settings.with_actors(given.get("actor", []))
