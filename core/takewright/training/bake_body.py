@@ -12,6 +12,7 @@ from takewright.body import rig
 from takewright.body.mesh import MESH_FILE
 from takewright.body.surface import STATURE, SURFACE_FILE
 from takewright.maths.rotations import frame_from, shortest_arc
+from takewright.training.mannequin import smooth_to_mannequin
 
 _BODIES = 400  # random builds, whose principal components are the modes
 _MODES = 20
@@ -101,14 +102,22 @@ def _write_mesh(path: Path, model: Any, shapes: Array, weights: Array) -> None:
     rest = model()["rest_vertices"][0].numpy()
     _, twins = KDTree(rest).query(rest * rig.MIRROR)
     is_right = rest[:, :1] < 0
-    shapes = np.where(is_right, shapes[:, twins] * rig.MIRROR, shapes)
-    shapes[:, twins == np.arange(len(twins)), 0] = 0
+
+    def mirror_left(shapes: Array) -> Array:
+        mirrored = np.where(is_right, shapes[:, twins] * rig.MIRROR, shapes)
+        mirrored[:, twins == np.arange(len(twins)), 0] = 0
+        return mirrored
+
+    faces = model.faces.numpy()
+    shapes, weights = smooth_to_mannequin(mirror_left(shapes), faces, weights)
+    shapes = mirror_left(shapes)
+    weights = np.where(is_right, weights[twins][:, rig.OPPOSITE], weights)
     bones, weights = _keep_strongest(weights, _MESH_BONES)
     np.savez_compressed(
         path,
         vertices=shapes[0].astype(np.float32),
         modes=shapes[1:].astype(np.float16),
-        faces=model.faces.numpy().astype(np.uint16),
+        faces=faces.astype(np.uint16),
         bones=bones,
         weights=weights,
     )
