@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 from takewright.formats.computed_points import marker_columns
@@ -14,6 +15,7 @@ from takewright.formats.computed_points import marker_columns
         "Femur_v2.1O Femur_v2.1A Femur_v2.1L Femur_v2.1P LKneeAngles_v2.1 RHipAnglesV",
         "x_Lab y_Lab z_Lab o_Thorax x_Thorax y_Thorax Shank.X Shank.Y Shank.Z",
         "LeftKneeCenterSara r_hip_jc knee_moment CenterOfMass_2",
+        "ORIGINPelvis AXISXPelvis AXISYPelvis Axis_z_Pelvis PelvisCOM COP_1",
     ],
 )
 def test_computed_names_are_left_out(names):
@@ -43,3 +45,30 @@ def test_centres_are_read_only_when_a_take_is_made_of_them():
     assert solved_from(frames + MARKERS, seen=[True] * len(frames) + [False] * len(MARKERS)) == SEGMENTS + MARKERS
     assert solved_from([*CENTRES, "Head", "Neck"]) == [*CENTRES, "Head", "Neck"]
     assert solved_from([*CENTRES, *MARKERS, "LHipAngles"]) == MARKERS
+
+
+ANGLES = ["LHipAngles", "LKneeAngles", "LAnkleAngles"]
+UNKNOWN = ["Lsoleus", "Lpsoas", "LKAm", "STRN"]
+
+
+def test_unknown_names_among_the_outputs_that_follow_the_markers_are_outputs():
+    assert solved_from([*MARKERS, *ANGLES, *UNKNOWN, "*12", "Box:Lid"]) == [*MARKERS, "*12", "Box:Lid"]
+
+
+def test_markers_stay_wherever_the_outputs_are_stored():
+    head = ["LFHD", "RFHD", "LBHD", "Extra"]
+    assert solved_from([*ANGLES, *MARKERS]) == MARKERS
+    assert solved_from([*MARKERS, *ANGLES, *head]) == [*MARKERS, *head]
+    assert solved_from([*MARKERS, "CentreOfMass", *UNKNOWN]) == [*MARKERS, *UNKNOWN]
+    assert solved_from([*MARKERS, "LHJC", "RHJC", *UNKNOWN]) == [*MARKERS, *UNKNOWN]
+
+
+def test_curves_with_a_coordinate_that_is_always_zero_are_outputs_unless_the_take_is_flat(rng):
+    names = [*MARKERS, *UNKNOWN]
+    points = rng.normal(size=(5, len(names), 3))
+    points[0] = np.nan
+    assert solved_from(names, points=points) == names
+    points[1:, len(MARKERS), 2] = 0
+    assert solved_from(names, points=points) == MARKERS
+    points[1:, :, 2] = 0
+    assert solved_from(names, points=points) == names

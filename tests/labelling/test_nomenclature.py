@@ -24,6 +24,8 @@ from takewright.body.nomenclature.reading import read_name, read_names
         ("rodilla_izq_med", "knee", 1, "inner_knee"),
         ("左膝", "knee", 1, "knee"),
         ("T10", "back", 0, ""),
+        ("LtThigh", "thigh", 1, ""),
+        ("RtFtHip", "hip", -1, ""),
     ],
 )
 def test_the_usual_conventions_and_languages_are_read(name, site, side, landmark):
@@ -52,3 +54,8 @@ def test_any_text_can_be_read(rng):
     letters = list("LRlr._- 0123456789kneAnk:é左\n*")
     for _ in range(300):
         assert read_name("".join(rng.choice(letters, rng.integers(0, 200)))).side in (-1, 0, 1)
+
+
+@pytest.mark.parametrize(("name", "side"), [("LeftGlove", 1), ("Right_1", -1), ("RtBall", -1)])
+def test_the_word_for_a_side_is_no_site(name, side):
+    assert (read_name(name).site, read_name(name).side) == (None, side)

@@ -5,7 +5,11 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from enum import Enum, auto
 
-from takewright.names import split_name
+import numpy as np
+
+from takewright.arrays import Array, spread_evenly
+from takewright.body.nomenclature.reading import read_name
+from takewright.names import is_anonymous, split_name
 
 
 class PointKind(Enum):
@@ -19,7 +23,7 @@ _QUANTITY = re.compile(
     r"(\w*[a-z_](Angles|Force|Moment|Power)|[LR]AbsAnkleAngle|[LR]Normali[sz]edGRF)(V|[\W_\d].*)?"
     r"|(?i:.*[\W_](angles|moment|power))"  # a single angle may be the shoulder blade's
 )
-_WHOLE_BODY = re.compile(r"(?i:cent(re|er)[\W_]?of[\W_]?(mass|pressure)).*")
+_WHOLE_BODY = re.compile(r"(?i:cent(re|er)[\W_]?of[\W_]?(mass|pressure)).*|(\w*[a-z_])?C[Oo][MP]([\W_].*)?")
 _JOINT_CENTRE = re.compile(
     r"""
     [LR][._]?[HKASEW]JC([\W_].*)?  # hip, knee, ankle, shoulder, elbow, wrist
@@ -32,11 +36,14 @@ _VIRTUAL = re.compile(r"V_(?!(?i:sacr))|Average between the markers ")
 _FOOT_MODEL_POINT = re.compile(r"[LR]((HDF|FOF|HLX|TIB)[0-3]|D1M0|HE1|PROXFF|ArchHeight)")
 _SEGMENT_POINT = (
     re.compile(r"(?P<axis>(?i:[oxyz]))[\W_](?P<segment>.{3,})"),  # x_Trunk
+    re.compile(r"(?i:axis[\W_]?(?=[xyz])|(?=origin))(?P<axis>.)(?i:rigin)?[\W_]?(?P<segment>.{3,})"),  # AXISXTrunk
     re.compile(r"(?P<segment>.{3,})[\W_](?P<axis>[oxyzOXYZALP])"),  # Trunk_x
     re.compile(r"(?P<segment>.{3,})(?P<axis>[OXYZALP])"),  # PELO
 )
 _FEWEST_MARKERS = 8  # from which a body can be solved
 _FEWEST_CENTRES = 5
+_OUTPUT_SHARE = 0.25  # of a stretch of columns
+_SAMPLE_FRAMES = 50
 
 
 def marker_columns(
@@ -45,13 +52,24 @@ def marker_columns(
     declared: Collection[str] = (),
     quantities: Collection[str] = (),
     seen: Sequence[bool] | None = None,
+    points: Array | None = None,
 ) -> list[int]:
     """The columns to solve from: the markers, and also the centres if the take is mostly made of those.
 
-    `seen` says which columns ever hold a point. The other arguments are those of `kinds_of`.
+    `seen` says which columns ever hold a point, and `points` (frames, columns, 3) are their values. The other arguments
+    are those of `kinds_of`.
     """
     kinds = kinds_of(names, descriptions, declared, quantities)
-    count = Counter(kind for column, kind in enumerate(kinds) if seen is None or seen[column])
+    filled = [column for column in range(len(names)) if seen is None or seen[column]]
+    is_flat = np.zeros(len(names), bool) if points is None else _has_zero_coordinate(points)
+    subjects: dict[str, list[int]] = defaultdict(list)
+    for column in filled:
+        if not is_anonymous(names[column]):
+            subjects[split_name(names[column])[0]].append(column)
+    for columns in subjects.values():
+        for column in _find_appended(columns, names, kinds, is_flat):
+            kinds[column] = PointKind.AXIS
+    count = Counter(kinds[column] for column in filled)
     # A gait model adds angles, axes or virtual markers, and may have more centres than the markers that it was given.
     texts = (*descriptions, *(split_name(name)[1] for name in names))
     is_model = count[PointKind.QUANTITY] or count[PointKind.AXIS] or any(map(_VIRTUAL.match, texts))
@@ -60,6 +78,31 @@ def marker_columns(
     if count[PointKind.MARKER] < fewest and count[PointKind.CENTRE] >= _FEWEST_CENTRES:
         used.add(PointKind.CENTRE)
     return [column for column, kind in enumerate(kinds) if kind in used]
+
+
+def _has_zero_coordinate(points: Array) -> Array:
+    """(columns,): nothing that is measured has an X, Y or Z of exactly zero throughout."""
+    largest = np.fmax.reduce(np.abs(points[spread_evenly(len(points), _SAMPLE_FRAMES)]), initial=-1)
+    return (largest == 0).any(1) & (largest > 0).any(1)
+
+
+def _find_appended(columns: list[int], names: Sequence[str], kinds: Sequence[PointKind], is_flat: Array) -> list[int]:
+    """Those of one subject's columns that only pass for markers, since nobody knows every name of a model's outputs.
+
+    Software stores the markers together, and appends its outputs. So after the markers, a stretch that is largely
+    outputs is outputs throughout, unless the rest of it is named as markers are.
+    """
+    is_output = [kinds[column] in (PointKind.AXIS, PointKind.QUANTITY) or is_flat[column] for column in columns]
+    markers_before = np.cumsum([kinds[column] is PointKind.MARKER and not is_flat[column] for column in columns])
+    ends = np.flatnonzero(is_output & (markers_before >= _FEWEST_MARKERS))
+    if not len(ends) or np.mean(is_output[ends[0] :]) < _OUTPUT_SHARE:
+        return []
+    doubtful = [column for column in columns[ends[0] :] if kinds[column] is PointKind.MARKER]
+    meanings = [read_name(names[column]) for column in doubtful]
+    like_markers = sum(
+        one.is_object or (one.site is not None and one.strays < 2 and not one.is_centre) for one in meanings
+    )
+    return doubtful if 2 * like_markers < len(doubtful) else []
 
 
 def kinds_of(

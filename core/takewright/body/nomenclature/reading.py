@@ -27,10 +27,11 @@ _QUALIFIERS = (
 )
 _AFFIX = rf"{_LEFT}|{_RIGHT}|{_INNER}|{_CENTRE}|{_QUALIFIERS}|\d"
 _OBJECT = re.compile(
-    "club|stick|bat|racket|racquet|raquette|puck|box|chair|wheel|roue|seat|dossier|table|floor|ground|forceplate|fp|"
-    "treadmill|tread|pedal|pedale|bike|handle|poignee|barbell|prop|sword|rod|pole|cane|crutch|walker|block|start|"
-    "target|headset|hmd|glass|glasses|camera|cam|shaft|rigid"
+    "club|stick|bat|racket|racquet|raquette|puck|box|chair|wheel|wheelchair|roue|seat|dossier|table|floor|ground|"
+    "forceplate|fp|treadmill|tread|pedal|pedale|bike|handle|poignee|barbell|prop|sword|rod|pole|cane|crutch|"
+    "walker|block|start|target|headset|hmd|glass|glasses|camera|cam|shaft|rigid"
 )
+_SPELT_OUT = {"lt": "left", "rt": "right", "ft": "front", "bk": "back"}  # before another word, as in `LtFtHip`
 _TWINS = {"l": "r", "r": "l", "g": "d", "d": "g"}
 
 Vector = tuple[float, float, float]
@@ -131,9 +132,11 @@ def read_name(name: str) -> Meaning:
     named_sites = [site for site in _load_sites() if re.search(site.words, spelling)]
     readings = []
     for start, stop in combinations(range(len(words) + 1), 2):
+        # The letters of `left` and `right` spell no site, such as `ft` or `gh`.
+        side_length = len(words[start]) if words[start] in ("left", "right") else 0
         for site in named_sites:
             found = _compile_pattern(site.words).fullmatch("".join(words[start:stop]))
-            if found and _count_explained(found):
+            if found and found.start("word") >= side_length and _count_explained(found):
                 readings.append((site, found))
     if not readings:
         return Meaning(side=_find_side(words, ""))
@@ -187,7 +190,8 @@ def _split_words(name: str) -> list[str]:
     letters = unicodedata.normalize("NFKD", split_name(name)[1][-_LONGEST:])
     plain = "".join(letter for letter in letters if not unicodedata.combining(letter))
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", plain)
-    return re.findall(r"[^\W\d_]+|\d+", spaced.casefold())[:_MOST_WORDS]
+    words = re.findall(r"[^\W\d_]+|\d+", spaced.casefold())[:_MOST_WORDS]
+    return [_SPELT_OUT.get(word, word) for word in words[:-1]] + words[-1:]
 
 
 @cache

@@ -44,7 +44,7 @@ def read_c3d(path: Path) -> Recording:
         kinds = kinds_of(names, descriptions, declared, quantities)
         may_be_zero = np.array([kind in (PointKind.AXIS, PointKind.QUANTITY) for kind in kinds])
         points, words, seen, analog = _read_frames(file, header, may_be_zero)
-    kept = marker_columns(names, descriptions, declared, quantities, seen.tolist())
+    kept = marker_columns(names, descriptions, declared, quantities, seen.tolist(), points)
     order = kept + sorted(set(range(len(names))) - set(kept))
     extras = replace(
         _read_extras(header, analog),

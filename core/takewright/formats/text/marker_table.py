@@ -69,7 +69,7 @@ def read_table(lines: Iterator[Line], header: TableHeader) -> Recording:
     # Cortex puts unlabelled points after the named ones, in columns with no heading.
     names = header.names + [""] * (points.shape[1] - len(header.names))
     ever_seen = np.count_nonzero(gaps, axis=0) < len(points)
-    markers = marker_columns(names, declared=header.computed, seen=ever_seen)
+    markers = marker_columns(names, declared=header.computed, seen=ever_seen, points=points)
     computed = computed_points(points, names, markers)
     kept = [column for column in markers if names[column] or ever_seen[column]]
     points[gaps] = np.nan
