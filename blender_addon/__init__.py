@@ -9,7 +9,7 @@ from .listed import character as listed_character
 from .listed import clips as listed_clips
 from .listed import problem_list as listed_problems
 from .listed import rigs as listed_rigs
-from .operators import actors, contacts, egocentric, files, importing, layouts, props, solving
+from .operators import actors, contacts, egocentric, files, importing, layouts, props, solving, takes
 from .operators.base import WORKER, Status
 from .operators.cleanup import labels, navigation, picking, repairs
 from .overlays import drawing
@@ -17,7 +17,9 @@ from .panels import actors as actor_panels
 from .panels import cleanup as cleanup_panels
 from .panels import menus
 from .panels import output as output_panels
-from .panels import take as take_panels
+from .panels import sidebar as sidebar_panels
+from .panels import solve as solve_panels
+from .panels import takes as take_panels
 from .properties import animation, scene, sidebar, take
 from .scene import store
 from .scene.picks import Preview
@@ -89,27 +91,18 @@ _CLASSES = (
     repairs.TAKEWRIGHT_OT_revert_repairs,
     repairs.TAKEWRIGHT_OT_auto_clean,
     repairs.TAKEWRIGHT_OT_preview_repair,
-    take_panels.TAKEWRIGHT_PT_take,
-    take_panels.TAKEWRIGHT_PT_verdict,
-    take_panels.TAKEWRIGHT_PT_options,
-    take_panels.TAKEWRIGHT_PT_batch,
-    take_panels.TAKEWRIGHT_PT_layouts,
-    take_panels.TAKEWRIGHT_PT_egocentric,
-    take_panels.TAKEWRIGHT_PT_ego_reading,
-    take_panels.TAKEWRIGHT_PT_ego_known,
-    cleanup_panels.TAKEWRIGHT_UL_problems,
-    cleanup_panels.TAKEWRIGHT_PT_cleanup,
-    cleanup_panels.TAKEWRIGHT_PT_labels,
-    cleanup_panels.TAKEWRIGHT_PT_repairs,
-    cleanup_panels.TAKEWRIGHT_PT_overlays,
-    cleanup_panels.TAKEWRIGHT_PT_feet,
-    output_panels.TAKEWRIGHT_PT_output,
-    actor_panels.TAKEWRIGHT_PT_actors,
+    takes.TAKEWRIGHT_OT_solo_take,
+    sidebar_panels.TAKEWRIGHT_PT_overlays,
+    sidebar_panels.TAKEWRIGHT_PT_sidebar,
+    take_panels.TAKEWRIGHT_UL_takes,
+    take_panels.TAKEWRIGHT_PT_takes,
     actor_panels.TAKEWRIGHT_UL_marker_rows,
     actor_panels.TAKEWRIGHT_UL_bone_rows,
-    actor_panels.TAKEWRIGHT_PT_set_up,
     actor_panels.TAKEWRIGHT_UL_props,
-    actor_panels.TAKEWRIGHT_PT_props,
+    solve_panels.TAKEWRIGHT_PT_solve,
+    cleanup_panels.TAKEWRIGHT_UL_problems,
+    cleanup_panels.TAKEWRIGHT_PT_cleanup,
+    output_panels.TAKEWRIGHT_PT_output,
     *listed_problems.OTHERS,
     *listed_rigs.OTHERS,
     *listed_character.OTHERS,

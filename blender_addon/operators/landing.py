@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 from bpy.types import Context, Object
 
 from takewright.baking.keying import Keying
@@ -15,7 +14,7 @@ from takewright.worker.client import Steps
 from takewright.worker.messages import Reply
 from takewright.worker.remote import Edit, request
 
-from ..scene import editors, outputs, playhead, store, targets
+from ..scene import outputs, playhead, solo, store, targets
 from .base import WORKER, WRITING, WorkerOperator
 
 
@@ -80,17 +79,8 @@ def _find_unchanged(uid: int, stamps: Mapping[str, str]) -> Object:
 def add_take(context: Context, name: str, reply: Reply[Any], start: float | None = None) -> Object:
     take = store.new_take(context, name, reply.parts, reply.stamps)
     playhead.place(context.scene, take, context.scene.frame_start if start is None else start)
-    session = store.session_of(take)
-    if session.refined:
-        points = session.refined.after
-    elif session.ego:
-        points = session.ego.joints
-    else:
-        points = session.cloud.points
-    sample = playhead.Clock.of(context.scene, take).sample(context.scene.frame_current_final)
-    shown = points[np.clip(sample, 0, len(points) - 1)]
-    if np.isfinite(shown).any():
-        editors.reveal_position(take, np.nanmedian(shown, axis=0))
+    solo.choose(context, take)
+    playhead.show_take(context.scene, take)
     return take
 
 

@@ -1,28 +1,23 @@
-"""The panels for who and what is in a take: actors, their set-up, and props."""
+"""The Solve step's sections for who and what is in a take: actors, their set-up, and props."""
 
 from bpy.types import Context, PropertyGroup, UILayout
 
 from ..scene import store
-from .base import ClosedPanel, RowList, WhenLabelled, add_form, draw_actor_choice, draw_paragraph, get_shown_actor
+from .base import RowList, WhenLabelled, add_form, draw_actor_choice, draw_paragraph, get_shown_actor
 
 
-class TAKEWRIGHT_PT_actors(ClosedPanel):
-    bl_label = "Actors"
-    bl_order = 45
-
-    def draw(self, context: Context) -> None:
-        layout = self.layout
-        if take := store.current_take(context):
-            draw_actor_choice(layout, take.takewright)
-        layout.operator("takewright.add_body", icon="OUTLINER_OB_MESH")
-        layout.operator("takewright.calibrate_actor", icon="ARMATURE_DATA")
-        row = layout.row(align=True)
-        row.operator("takewright.load_actor")
-        row.operator("takewright.save_actor")
-        for actor in context.scene.takewright.cast:
-            row = layout.row()
-            row.label(text=actor.name, icon="USER", translate=False)
-            row.operator("takewright.forget_actor", text="", icon="X", emboss=False).actor = actor.name
+def draw_actors(layout: UILayout, context: Context) -> None:
+    if take := store.current_take(context):
+        draw_actor_choice(layout, take.takewright)
+    layout.operator("takewright.add_body", icon="OUTLINER_OB_MESH")
+    layout.operator("takewright.calibrate_actor", icon="ARMATURE_DATA")
+    row = layout.row(align=True)
+    row.operator("takewright.load_actor")
+    row.operator("takewright.save_actor")
+    for actor in context.scene.takewright.cast:
+        row = layout.row()
+        row.label(text=actor.name, icon="USER", translate=False)
+        row.operator("takewright.forget_actor", text="", icon="X", emboss=False).actor = actor.name
 
 
 class TAKEWRIGHT_UL_marker_rows(RowList):
@@ -41,29 +36,24 @@ class TAKEWRIGHT_UL_bone_rows(RowList):
         layout.label(text=bone.name, icon="MODIFIER" if is_changed else "BONE_DATA", translate=False)
 
 
-class TAKEWRIGHT_PT_set_up(WhenLabelled, ClosedPanel):
-    bl_label = "Solve Set-Up"
-    bl_parent_id = "TAKEWRIGHT_PT_actors"
-
-    def draw(self, context: Context) -> None:
-        layout = self.layout
-        _, actor = get_shown_actor(store.current_settings(context))
-        if not actor.markers:
-            draw_paragraph(layout, context, "Press Apply Set-Up to list the markers.")
-        layout.template_list("TAKEWRIGHT_UL_marker_rows", "", actor, "markers", actor, "marker_index", rows=3)
-        if 0 <= actor.marker_index < len(actor.markers):
-            marker = actor.markers[actor.marker_index]
-            column = add_form(layout)
-            column.prop(marker, "bone")
-            column.prop(marker, "weight")
-            _draw_vector(layout, marker, "offset")
-        layout.template_list("TAKEWRIGHT_UL_bone_rows", "", actor, "bones", actor, "joint_index", rows=3)
-        if 0 <= actor.joint_index < len(actor.bones):
-            _draw_vector(layout, actor.bones[actor.joint_index], "nudge")
-            _draw_vector(layout, actor.bones[actor.joint_index], "turn")
-        row = layout.row(align=True)
-        row.operator("takewright.apply_set_up", icon="CHECKMARK")
-        row.operator("takewright.apply_set_up", text="", icon="LOOP_BACK").reset = True
+def draw_set_up(layout: UILayout, context: Context) -> None:
+    _, actor = get_shown_actor(store.current_settings(context))
+    if not actor.markers:
+        draw_paragraph(layout, context, "Press Apply Set-Up to list the markers.")
+    layout.template_list("TAKEWRIGHT_UL_marker_rows", "", actor, "markers", actor, "marker_index", rows=3)
+    if 0 <= actor.marker_index < len(actor.markers):
+        marker = actor.markers[actor.marker_index]
+        column = add_form(layout)
+        column.prop(marker, "bone")
+        column.prop(marker, "weight")
+        _draw_vector(layout, marker, "offset")
+    layout.template_list("TAKEWRIGHT_UL_bone_rows", "", actor, "bones", actor, "joint_index", rows=3)
+    if 0 <= actor.joint_index < len(actor.bones):
+        _draw_vector(layout, actor.bones[actor.joint_index], "nudge")
+        _draw_vector(layout, actor.bones[actor.joint_index], "turn")
+    row = layout.row(align=True)
+    row.operator("takewright.apply_set_up", icon="CHECKMARK")
+    row.operator("takewright.apply_set_up", text="", icon="LOOP_BACK").reset = True
 
 
 def _draw_vector(layout: UILayout, owner: PropertyGroup, name: str) -> None:
@@ -77,26 +67,21 @@ class TAKEWRIGHT_UL_props(RowList):
         layout.label(text=link.name or (link.object.name if link.object else ""), icon="EMPTY_ARROWS", translate=False)
 
 
-class TAKEWRIGHT_PT_props(ClosedPanel):
-    bl_label = "Props"
-    bl_order = 46
-
-    def draw(self, context: Context) -> None:
-        layout = self.layout
-        if WhenLabelled.poll(context):
-            settings = store.current_settings(context)
-            row = layout.row()
-            row.template_list("TAKEWRIGHT_UL_props", "", settings, "props", settings, "prop_index", rows=2)
-            column = row.column(align=True)
-            column.operator("takewright.define_prop", text="", icon="ADD")
-            column.operator("takewright.remove_prop", text="", icon="REMOVE")
-            row = layout.row(align=True)
-            row.operator("takewright.rename_prop")
-            row.operator("takewright.pivot_prop")
+def draw_props(layout: UILayout, context: Context) -> None:
+    if WhenLabelled.poll(context):
+        settings = store.current_settings(context)
+        row = layout.row()
+        row.template_list("TAKEWRIGHT_UL_props", "", settings, "props", settings, "prop_index", rows=2)
+        column = row.column(align=True)
+        column.operator("takewright.define_prop", text="", icon="ADD")
+        column.operator("takewright.remove_prop", text="", icon="REMOVE")
         row = layout.row(align=True)
-        row.operator("takewright.load_prop")
-        row.operator("takewright.save_prop")
-        for prop in context.scene.takewright.known_props:
-            row = layout.row()
-            row.label(text=prop.name, icon="MESH_CUBE", translate=False)
-            row.operator("takewright.forget_prop", text="", icon="X", emboss=False).name = prop.name
+        row.operator("takewright.rename_prop")
+        row.operator("takewright.pivot_prop")
+    row = layout.row(align=True)
+    row.operator("takewright.load_prop")
+    row.operator("takewright.save_prop")
+    for prop in context.scene.takewright.known_props:
+        row = layout.row()
+        row.label(text=prop.name, icon="MESH_CUBE", translate=False)
+        row.operator("takewright.forget_prop", text="", icon="X", emboss=False).name = prop.name

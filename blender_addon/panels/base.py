@@ -10,6 +10,13 @@ from ..scene import store
 
 _LETTER = 6.6  # pixels
 _MARGINS = 55  # pixels of the sidebar's width that hold no text
+_STEP_ICONS = {
+    "TAKES": "SEQUENCE",
+    "SOLVE": "OUTLINER_OB_ARMATURE",
+    "CLEAN_UP": "BRUSH_DATA",
+    "CHARACTER": "USER",
+    "CLIPS": "EXPORT",
+}
 
 
 class SidebarPanel(Panel):
@@ -25,12 +32,13 @@ class ClosedPanel(SidebarPanel):
 class StepPanel(SidebarPanel):
     """A step of the work. It draws its own header, since a script cannot fold or unfold one of Blender's."""
 
+    bl_parent_id = "TAKEWRIGHT_PT_sidebar"
     bl_options: ClassVar[set[str]] = {"HIDE_HEADER"}
     step = ""  # in lower case, its toggle in `TakewrightSidebar`
 
     def draw(self, context: Context) -> None:
         header, body = self.layout.panel_prop(context.window_manager.takewright, self.step.lower())
-        header.label(text=self.bl_label)
+        header.label(text=self.bl_label, icon=_STEP_ICONS[self.step])
         if body:
             self.draw_step(body, context)
         else:
@@ -58,14 +66,14 @@ class WhenLabelled:
         return bool(session and session.labels)
 
 
-def draw_main_button(layout: UILayout, operator: str) -> None:
+def draw_main_button(layout: UILayout, operator: str, icon: str = "OUTLINER_OB_ARMATURE") -> None:
     """It gives way to a progress bar while the worker is busy."""
     row = layout.row()
     row.scale_y = 1.5
     if Status.job:
         row.progress(factor=Status.done, text=Status.stage)
     else:
-        row.operator(operator, icon="OUTLINER_OB_ARMATURE")
+        row.operator(operator, icon=icon)
 
 
 def add_section(layout: UILayout, name: str, label: str) -> UILayout | None:
@@ -91,12 +99,28 @@ def add_form(layout: UILayout) -> UILayout:
     return column
 
 
-def draw_paragraph(layout: UILayout, context: Context, text: str, indent: int = 0) -> None:
+def draw_paragraph(
+    layout: UILayout, context: Context, text: str, indent: int = 0, most_lines: int | None = None
+) -> None:
     column = layout.column(align=True)
     column.scale_y = 0.8
     pixels = context.region.width / context.preferences.system.ui_scale - _MARGINS - indent
-    for line in textwrap.wrap(text, max(int(pixels / _LETTER), 12)):
+    for line in textwrap.wrap(text, max(int(pixels / _LETTER), 12), max_lines=most_lines, placeholder=" …"):
         column.label(text=line, translate=False)
+
+
+def draw_range(layout: UILayout, settings: PropertyGroup) -> None:
+    """The frames that the tools are limited to."""
+    row = layout.row(align=True)
+    row.prop(settings, "use_range")
+    row.operator("takewright.step_samples", text="", icon="FRAME_PREV").count = -1
+    row.operator("takewright.step_samples", text="", icon="FRAME_NEXT").count = 1
+    if settings.use_range:
+        column = layout.column(align=True)
+        for name, label in (("range_start", "From Scene Frame"), ("range_end", "To Scene Frame")):
+            row = column.row(align=True)
+            row.prop(settings, name, text=label)
+            row.operator("takewright.set_range", text="", icon="TIME").end = name == "range_end"
 
 
 def draw_actor_choice(layout: UILayout, settings: PropertyGroup) -> None:

@@ -1,4 +1,4 @@
-"""The panels for finding and mending faults, for contacts, and for the overlays."""
+"""The third step: finding and mending faults."""
 
 import bpy
 from bpy.types import Context, PropertyGroup, UILayout
@@ -8,16 +8,18 @@ from ..operators.cleanup.problems import FIXES
 from ..scene import picks, playhead, problem_list, store
 from ..scene.picks import Preview
 from .base import (
-    ClosedPanel,
     RowList,
-    SidebarPanel,
+    StepPanel,
     WhenLabelled,
     WhenSolved,
     add_form,
     draw_actor_choice,
+    draw_aside,
     draw_paragraph,
+    draw_range,
 )
 
+_LOW = 600  # pixels of the sidebar's height, below which the list gives way
 _ICONS = {
     "SWAP": "ARROW_LEFTRIGHT",
     "UNLABELLED": "X",
@@ -48,8 +50,9 @@ class TAKEWRIGHT_UL_problems(RowList):
 
     def draw_filter(self, context: Context, layout: UILayout) -> None:
         settings = store.current_settings(context)
-        row = layout.row(align=True)
-        row.prop(settings, "problem_search", text="", icon="VIEWZOOM")
+        layout.prop(settings, "problem_search", text="", icon="VIEWZOOM")
+        row = layout.row()
+        row.row(align=True).prop(settings, "problem_filter", expand=True, icon_only=True)
         row.prop(settings, "show_ignored", text="Ignored", toggle=True)
 
 
@@ -69,10 +72,11 @@ def _count_problems(settings: PropertyGroup) -> str:
     return f"{text}, {hidden:,} hidden" if hidden > 0 else text
 
 
-def draw_views(layout: UILayout, context: Context) -> None:
+def draw_views(layout: UILayout, context: Context, with_icons: bool = True) -> None:
     for view, icon in (("HEALTH", "NLA"), ("CURVES", "GRAPH")):
         is_shown = view in context.scene.takewright.overlays.views
-        layout.operator("takewright.show_view", text=view.title(), icon=icon, depress=is_shown).view = view
+        shown_icon = icon if with_icons else "NONE"
+        layout.operator("takewright.show_view", text=view.title(), icon=shown_icon, depress=is_shown).view = view
 
 
 def _draw_preview(row: UILayout, kind: str) -> None:
@@ -86,20 +90,22 @@ def _draw_preview_summary(layout: UILayout, context: Context, kinds: tuple[str, 
         draw_paragraph(layout, context, f"Preview: {capitalise(Preview.summary)}")
 
 
-class TAKEWRIGHT_PT_cleanup(WhenSolved, SidebarPanel):
+class TAKEWRIGHT_PT_cleanup(StepPanel):
     bl_label = "Clean Up"
-    bl_order = 10
+    step = "CLEAN_UP"
 
-    def draw(self, context: Context) -> None:
-        layout = self.layout
+    def summarise(self, context: Context) -> str:
+        return _count_problems(store.current_settings(context)) if WhenSolved.poll(context) else ""
+
+    def draw_step(self, layout: UILayout, context: Context) -> None:
+        """The buttons come first, so that they stay in view and in place, whatever the list holds."""
+        if not WhenSolved.poll(context):
+            draw_paragraph(layout, context, "Solve a take first.")
+            return
         settings = store.current_settings(context)
-        row = layout.row()
-        row.label(text=_count_problems(settings))
-        row.row(align=True).prop(settings, "problem_filter", expand=True, icon_only=True)
-        layout.template_list("TAKEWRIGHT_UL_problems", "", settings, "problems", settings, "problem_index", rows=6)
-        if problem := problem_list.get_current(settings):
-            frames = playhead.describe_frames(playhead.Clock.of(context.scene, settings.id_data), problem.span)
-            draw_paragraph(layout, context, f"{problem.line}, at {frames}")
+        row = layout.split(factor=0.5)
+        row.operator("takewright.auto_clean", icon="SHADERFX")
+        draw_views(row.row(align=True), context, with_icons=False)
         column = layout.column(align=True)
         row = column.row(align=True)
         row.operator("takewright.previous_problem", icon="TRIA_UP")
@@ -109,75 +115,77 @@ class TAKEWRIGHT_PT_cleanup(WhenSolved, SidebarPanel):
         row = row.row(align=True)
         draw_fix(row, settings)
         _draw_preview(row, "FIX")
-        _draw_preview_summary(layout, context, ("FIX",))
-        draw_views(layout.row(align=True), context)
-        layout.operator("takewright.auto_clean", icon="SHADERFX")
+
+        sidebar = context.window_manager.takewright
+        tools = {"PROBLEMS": _draw_problems, "MARKERS": _draw_markers, "GAPS": _draw_gaps, "CONTACTS": _draw_contacts}
+        if not WhenLabelled.poll(context):
+            del tools["MARKERS"], tools["GAPS"]
         row = layout.row(align=True)
-        row.prop(settings, "use_range")
-        row.operator("takewright.step_samples", text="", icon="FRAME_PREV").count = -1
-        row.operator("takewright.step_samples", text="", icon="FRAME_NEXT").count = 1
-        column = layout.column(align=True)
-        column.active = settings.use_range
-        for name in ("range_start", "range_end"):
-            row = column.row(align=True)
-            row.prop(settings, name)
-            row.operator("takewright.set_range", text="", icon="TIME").end = name == "range_end"
+        for tool in tools:
+            row.prop_enum(sidebar, "tool", tool)
+        draw_tool = tools.get(sidebar.tool, _draw_problems)
+        draw_tool(layout, context, settings)
+        if draw_tool is not _draw_problems:
+            draw_range(layout, settings)
 
 
-class TAKEWRIGHT_PT_labels(WhenLabelled, SidebarPanel):
-    bl_label = "Markers"
-    bl_parent_id = "TAKEWRIGHT_PT_cleanup"
+def _draw_problems(layout: UILayout, context: Context, settings: PropertyGroup) -> None:
+    is_low = context.region.height < _LOW * context.preferences.system.ui_scale
+    if not is_low:
+        row = layout.row()
+        row.label(text=_count_problems(settings))
+        draw_aside(row, "Scene frame")
+    rows = 3 if is_low else 5
+    listed = (settings, "problems", settings, "problem_index")
+    layout.template_list("TAKEWRIGHT_UL_problems", "", *listed, rows=rows, maxrows=rows)
+    if problem := problem_list.get_current(settings):
+        described = playhead.describe_finding(playhead.Clock.of(context.scene, settings.id_data), problem)
+        draw_paragraph(layout, context, described)
+    _draw_preview_summary(layout, context, ("FIX",))
 
-    def draw(self, context: Context) -> None:
-        layout = self.layout
-        settings = store.current_settings(context)
+
+def _draw_markers(layout: UILayout, context: Context, settings: PropertyGroup) -> None:
+    row = layout.row(align=True)
+    row.operator("takewright.pick_box", text="Box", icon="SELECT_SET")
+    row.operator_menu_enum("takewright.pick_markers", "part", text="Body Part")
+    column = add_form(layout)
+    column.prop(settings, "marker", placeholder="Click a point" if settings.point < 0 else "No label")
+    column.prop(settings, "other", placeholder="Shift-click")
+    if settings.also_picked:
+        draw_paragraph(column, context, f"and {_join_names(settings.also_picked.keys())}")
+    column.prop(settings, "scope")
+    row = layout.row(align=True)
+    for name in ("assign_label", "swap_labels", "mark_ghost"):
+        row.operator(f"takewright.{name}")
+    row = layout.row(align=True)
+    row.operator("takewright.resolve")
+    row.operator("takewright.clear_pins")
+
+
+def _draw_gaps(layout: UILayout, context: Context, settings: PropertyGroup) -> None:
+    layout.prop(settings, "only_picked")
+    markers = _join_names(picks.picked(settings)) if settings.only_picked else "all markers"
+    frames = "the whole take"
+    if settings.use_range:
+        frames = f"scene frames {settings.range_start:.0f}-{settings.range_end:.0f}"
+    draw_paragraph(layout, context, f"On {markers}, in {frames}.")
+    for operator, setting, kind in (
+        ("fill_gaps", "fill_method", "FILL"),
+        ("despike", "spike_size", "DESPIKE"),
+        ("smooth", "cutoff", "SMOOTH"),
+    ):
         row = layout.row(align=True)
-        row.operator("takewright.pick_box", text="Box", icon="SELECT_SET")
-        row.operator_menu_enum("takewright.pick_markers", "part", text="Body Part")
-        column = add_form(layout)
-        column.prop(settings, "marker", placeholder="Click a point" if settings.point < 0 else "No label")
-        column.prop(settings, "other", placeholder="Shift-click")
-        if settings.also_picked:
-            draw_paragraph(column, context, f"and {_join_names(settings.also_picked.keys())}")
-        column.prop(settings, "scope")
-        row = layout.row(align=True)
-        for name in ("assign_label", "swap_labels", "mark_ghost"):
-            row.operator(f"takewright.{name}")
-        row = layout.row(align=True)
-        row.operator("takewright.resolve")
-        row.operator("takewright.clear_pins")
-
-
-class TAKEWRIGHT_PT_repairs(WhenLabelled, ClosedPanel):
-    bl_label = "Gaps & Noise"
-    bl_parent_id = "TAKEWRIGHT_PT_cleanup"
-
-    def draw(self, context: Context) -> None:
-        layout = self.layout
-        settings = store.current_settings(context)
-        layout.prop(settings, "only_picked")
-        markers = _join_names(picks.picked(settings)) if settings.only_picked else "all markers"
-        frames = "the whole take"
-        if settings.use_range:
-            frames = f"frames {settings.range_start:.0f}-{settings.range_end:.0f}"
-        draw_paragraph(layout, context, f"On {markers}, in {frames}.")
-        for operator, setting, kind in (
-            ("fill_gaps", "fill_method", "FILL"),
-            ("despike", "spike_size", "DESPIKE"),
-            ("smooth", "cutoff", "SMOOTH"),
-        ):
-            row = layout.row(align=True)
-            row.operator(f"takewright.{operator}")
-            row.prop(settings, setting, text="" if kind == "FILL" else None)
-            _draw_preview(row, kind)
-        _draw_preview_summary(layout, context, ("FILL", "DESPIKE", "SMOOTH"))
-        layout.prop(settings, "longest_gap", text="Longest Gap (s)")
-        row = layout.row(align=True)
-        row.operator("takewright.set_donors")
-        if settings.donors:
-            row.operator("takewright.set_donors", text="", icon="X").clear = True
-            draw_paragraph(layout, context, f"Donors: {_join_names(settings.donors.keys())}")
-        layout.operator("takewright.revert_repairs", icon="LOOP_BACK")
+        row.operator(f"takewright.{operator}")
+        row.prop(settings, setting, text="" if kind == "FILL" else None)
+        _draw_preview(row, kind)
+    _draw_preview_summary(layout, context, ("FILL", "DESPIKE", "SMOOTH"))
+    layout.prop(settings, "longest_gap", text="Longest Gap (s)")
+    row = layout.row(align=True)
+    row.operator("takewright.set_donors")
+    if settings.donors:
+        row.operator("takewright.set_donors", text="", icon="X").clear = True
+        draw_paragraph(layout, context, f"Donors: {_join_names(settings.donors.keys())}")
+    layout.operator("takewright.revert_repairs", icon="LOOP_BACK")
 
 
 def _join_names(names: list[str], most: int = 4) -> str:
@@ -185,36 +193,13 @@ def _join_names(names: list[str], most: int = 4) -> str:
     return f"{text} and {len(names) - most} more" if len(names) > most else text
 
 
-class TAKEWRIGHT_PT_overlays(ClosedPanel):
-    bl_label = "Overlays"
-    bl_order = 50
-
-    def draw(self, context: Context) -> None:
-        layout = self.layout
-        shown = context.scene.takewright.overlays
-        layout.prop(shown, "colouring", expand=True)
-        grid = layout.grid_flow(columns=2, even_columns=True, align=True)
-        for toggle in shown.bl_rna.properties:
-            if toggle.type == "BOOLEAN":
-                grid.prop(shown, toggle.identifier)
-        if not context.space_data.overlay.show_overlays:
-            draw_paragraph(layout, context, "This viewport's overlays are turned off.")
-
-
-class TAKEWRIGHT_PT_feet(ClosedPanel):
-    bl_label = "Contacts"
-    bl_parent_id = "TAKEWRIGHT_PT_cleanup"
-    bl_order = 10
-
-    def draw(self, context: Context) -> None:
-        layout = self.layout
-        settings = store.current_settings(context)
-        draw_actor_choice(layout, settings)
-        layout.prop(settings, "feet", expand=True)
-        row = layout.row(align=True)
-        row.operator("takewright.lock_feet", icon="LOCKED")
-        row.operator("takewright.unlock_feet", icon="UNLOCKED")
-        add_form(layout).prop(settings, "sole_part")
-        row = layout.row(align=True)
-        row.operator("takewright.add_contact")
-        row.operator("takewright.remove_contact")
+def _draw_contacts(layout: UILayout, context: Context, settings: PropertyGroup) -> None:
+    draw_actor_choice(layout, settings)
+    layout.prop(settings, "feet", expand=True)
+    row = layout.row(align=True)
+    row.operator("takewright.lock_feet", icon="LOCKED")
+    row.operator("takewright.unlock_feet", icon="UNLOCKED")
+    add_form(layout).prop(settings, "sole_part")
+    row = layout.row(align=True)
+    row.operator("takewright.add_contact")
+    row.operator("takewright.remove_contact")

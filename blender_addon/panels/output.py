@@ -40,6 +40,7 @@ class TAKEWRIGHT_PT_output(ClosedPanel):
         _, actor = get_shown_actor(settings)
         if not layers.is_layered(targets.get_shown_link(context.scene, actor)):
             layout.operator("takewright.add_correction_layer", icon="NLA")
+        layout.operator("takewright.solve_batch")
         row = layout.row(align=True)
         row.operator("takewright.export_c3d", text="C3D", icon="EXPORT")
         row.operator("takewright.export_bvh", text="BVH", icon="EXPORT")

@@ -1,6 +1,7 @@
 # mypy: disable-error-code="valid-type"
 """What a scene holds for all of its takes."""
 
+import bpy
 from bpy.props import (
     BoolProperty,
     CollectionProperty,
@@ -15,6 +16,7 @@ from bpy.types import Object, PropertyGroup
 
 from takewright.body.layout import layout_names
 
+from ..scene import solo, store
 from .animation import TakewrightDocument
 from .choices import AUTOMATIC, UNITS, UP_AXES, Items
 
@@ -130,9 +132,23 @@ class TakewrightOverlays(PropertyGroup):
     )
 
 
+def _find_take_index(self: PropertyGroup) -> int:
+    take = store.current_take(bpy.context)
+    return self.id_data.objects.values().index(take) if take and self.id_data == bpy.context.scene else -1
+
+
+def _choose_take(self: PropertyGroup, index: int) -> None:
+    objects = self.id_data.objects
+    if self.id_data == bpy.context.scene and 0 <= index < len(objects) and store.is_take(objects[index]):
+        solo.choose(bpy.context, objects[index])
+
+
 class TakewrightScene(PropertyGroup):
     """`Scene.takewright`"""
 
+    take_index: IntProperty(  # among the scene's objects
+        name="Take", description="The take to work on", options=set(), get=_find_take_index, set=_choose_take
+    )
     layout: StringProperty(
         name="Layout",
         description="The marker set. Leave it empty to have it recognised",

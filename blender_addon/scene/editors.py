@@ -1,4 +1,4 @@
-"""Makes room for the views in a Timeline, and brings frames into sight there and positions in the viewports."""
+"""Makes room for the views in a Timeline and brings frames into sight there."""
 
 from collections.abc import Iterator
 
@@ -12,10 +12,9 @@ from .store import units_per_metre
 
 TALL = 150  # pixels of a Timeline from which it has room for a view
 _SETTLING = 0.1  # seconds after which a changed screen has been laid out
-_SHARE = 0.36  # of the viewport's height that a new Timeline takes
+_SHARE = 0.33  # of the viewport's height that a new Timeline takes
 _NAMES = 100  # pixels that are kept clear at its left
 _MARGIN = 20  # and at its right
-_CLEAR = (0.45, 0.85)  # of the view's half width and half height; the sidebar covers the edge
 
 
 def find_tall_timelines(window: Window) -> list[Area]:
@@ -35,7 +34,9 @@ def make_room(context: Context, first: float, last: float) -> None:
     viewports = [area for area in window.screen.areas if area.type == "VIEW_3D"]
     if not viewports or find_tall_timelines(window):
         return
-    with context.temp_override(area=max(viewports, key=lambda area: area.height)):
+    viewport = max(viewports, key=lambda area: area.height)
+    viewport.spaces.active.region_3d.view_distance /= 1 - _SHARE  # so that it shows what it did
+    with context.temp_override(area=viewport):
         bpy.ops.screen.area_split(direction="HORIZONTAL", factor=_SHARE)
     window.screen.areas[-1].ui_type = "TIMELINE"
     steps = _settle(first, last)
@@ -94,15 +95,3 @@ def take_matrix(take: Object) -> Array:
     is_fixed = settings.worn or any(actor.name for actor in settings.actors)
     scale = settings.scale if is_fixed else units_per_metre(bpy.context.scene)
     return np.array(take.matrix_world) * (scale, scale, scale, 1)
-
-
-def reveal_position(take: Object, position: Array) -> None:
-    """Pans the viewports that do not show the position. One that looks through a camera is left alone."""
-    if not np.isfinite(position).all():
-        return
-    point = take_matrix(take) @ np.r_[position, 1]
-    for window in bpy.context.window_manager.windows:
-        for view in (area.spaces.active.region_3d for area in window.screen.areas if area.type == "VIEW_3D"):
-            clip = np.array(view.perspective_matrix) @ point
-            if view.view_perspective != "CAMERA" and (np.abs(clip[:2]) > clip[3] * np.array(_CLEAR)).any():
-                view.view_location = point[:3]

@@ -4,6 +4,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from math import ceil, floor
 
+import bpy
+import numpy as np
 from bpy.types import Object, PropertyGroup, Scene
 
 from takewright.editing.reviewing import find_position
@@ -12,7 +14,7 @@ from takewright.findings import Finding
 from takewright.names import split_name
 from takewright.spans import is_empty, overlap
 
-from . import editors, picks, problem_list
+from . import editors, framing, picks, problem_list
 from .store import session_of
 
 _LEAST_SHOWN = 3.0  # seconds of a Timeline that zooms to a problem
@@ -98,6 +100,17 @@ def place(scene: Scene, take: Object, start: float) -> None:
     make_room(scene, take)
 
 
+def show_take(scene: Scene, take: Object) -> None:
+    """Frame its actors. In a window, the playhead moves if there is nobody to see where it stands."""
+    clock = Clock.of(scene, take)
+    session = session_of(take)
+    present = clock.sample(scene.frame_current_final)
+    sample = framing.find_first_full_sample(session, present)
+    if sample != present and not bpy.app.background:
+        scene.frame_set(ceil(clock.frame(sample)))
+    framing.frame_actors(take, session, sample)
+
+
 def show_problem(scene: Scene, take: Object, problem: Finding) -> None:
     """Go to its frame, pick and show its markers or its foot, and aim the label tools at its frames.
 
@@ -119,8 +132,10 @@ def show_problem(scene: Scene, take: Object, problem: Finding) -> None:
         settings.range_start, settings.range_end = first, last
     sample = problem.frame or problem.span.start
     go_to(scene, clock.frame(sample))
+    position = np.full(3, np.nan)
     with suppress(TakewrightError):  # a problem of the whole body has no one position
-        editors.reveal_position(take, find_position(session, problem.marker, sample))
+        position = find_position(session, problem.marker, sample)
+    framing.frame_problem(take, session, sample, position)
     if scene.takewright.overlays.views:
         editors.reveal_frames(first, last, _LEAST_SHOWN * frame_rate(scene))
 
@@ -131,7 +146,7 @@ def describe_frames(clock: Clock, span: slice) -> str:
 
 
 def describe_finding(clock: Clock, finding: Finding) -> str:
-    """With the scene's frames."""
     if finding.start is None or finding.stop is None:
         return finding.line
-    return f"{finding.line} (frames {describe_frames(clock, finding.span)})"
+    frames = describe_frames(clock, finding.span)
+    return f"{finding.line} (scene {'frames' if '-' in frames[1:] else 'frame'} {frames})"

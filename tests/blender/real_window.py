@@ -11,7 +11,7 @@ from pathlib import Path
 
 import bpy_harness
 
-WIDTH, HEIGHT = 1280, 800
+WIDTH, HEIGHT = 1600, 900
 RECORDING = "takes/hdm_locomotion.c3d"  # in TAKEWRIGHT_DATA; without it, the demo stands in
 WALKS = ("window_cleanup",)  # the others are window_walk, window_character and window_extras
 _PACKAGES = "blender,python3-numpy,python3-requests,libgl1-mesa-dri,libglx-mesa0,libegl1,libegl-mesa0"

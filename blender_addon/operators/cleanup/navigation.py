@@ -70,6 +70,7 @@ class TAKEWRIGHT_OT_show_view(TakeOperator):
             return
         shown.views = {self.view} | (shown.views if self.extend else set())
         if window:
+            context.window_manager.takewright.takes = False  # the sidebar is about to lose a third of its height
             clock = playhead.Clock.of(context.scene, take)
             editors.make_room(context, clock.start, clock.frame(clock.count))
 

@@ -219,13 +219,13 @@ def check_a_file_of_the_heads_path_is_enough_in_the_world():
 
 def check_an_egocentric_take_gets_a_verdict():
     assert ops.load_demo(seconds=SECONDS, egocentric=True) == {"FINISHED"}
-    assert "Verdict" not in stage.said(ops.refine_take) and "Good" in panels.shown()["take"]
+    assert "Verdict" not in stage.said(ops.refine_take) and "Good" in panels.shown()["takes"]
     take = bpy.data.objects["Egocentric Demo"]
     track = take.takewright.session().ego
     joints = track.joints.copy()
     joints[20:75] = np.nan
     parts = archive.encode_changes(Session(replace(track, joints=joints)))
     stage.addon("scene.store").put(take, parts, {name: new_stamp() for name in parts})
-    assert "Verdict: " in stage.said(ops.refine_take) and " result" in panels.shown()["take"]
-    assert "frames" in panels.shown()["verdict"] and ops.show_finding(index=0) == {"FINISHED"}
+    assert "Verdict: " in stage.said(ops.refine_take) and "Good" not in panels.shown()["takes"]
+    assert "show_finding" in panels.shown()["solve"] and ops.show_finding(index=0) == {"FINISHED"}
     assert bpy.context.scene.frame_current > 10

@@ -1,11 +1,13 @@
 """Each panel and list is drawn in each state of a take, on a layout that checks what it is given."""
 
+from itertools import compress
 from types import MethodType, SimpleNamespace
 
 import bpy
 import stage
 from stage import ops
 
+STEPS = ("takes", "solve", "clean_up", "character", "clips")
 _FUNCTIONS = bpy.types.UILayout.bl_rna.functions
 
 
@@ -43,7 +45,8 @@ class FakeLayout:
     def _list(self, kind, _, owner, name, active_owner, active):
         if kind.startswith("TAKEWRIGHT"):
             rows = instance(getattr(bpy.types, kind), self)
-            for item in getattr(owner, name):
+            items = getattr(owner, name)
+            for item in compress(items, rows.filter_items(context(), owner, name)[0]) if name == "objects" else items:
                 rows.draw_item(context(), self, owner, item, 0, active_owner, active)
 
 
@@ -60,13 +63,13 @@ def context():
     space = SimpleNamespace(overlay=SimpleNamespace(show_overlays=False))
     return SimpleNamespace(
         **bpy.context.copy()
-        | {"region": SimpleNamespace(width=280), "space_data": space}
+        | {"region": SimpleNamespace(width=280, height=730), "space_data": space}
         | {"preferences": SimpleNamespace(system=SimpleNamespace(ui_scale=1.0))}
     )
 
 
 def instance(kind, layout):
-    one = SimpleNamespace(layout=layout)
+    one = SimpleNamespace(layout=layout, filter_name="", bitflag_filter_item=1)
     for parent in reversed(kind.__mro__):
         if parent.__module__.startswith(stage.PACKAGE):
             for name, value in ((name, value) for name, value in vars(parent).items() if not name.startswith("__")):
@@ -89,20 +92,56 @@ def kinds():
 
 
 def shown():
-    """What each panel and menu that is there now has drawn."""
-    return {kind.__name__.split("_", 2)[2]: " ".join(draw(kind, [])) for kind in kinds() if is_shown(kind)}
+    """What each panel and menu that is there now has drawn, with every section and tab open."""
+    sidebar = bpy.context.window_manager.takewright
+    drawn = {}
+    for sidebar.tool in ("CONTACTS", "GAPS", "MARKERS", "PROBLEMS"):
+        for kind in filter(is_shown, kinds()):
+            draw(kind, drawn.setdefault(kind.__name__.split("_", 2)[2], []))
+    return {name: " ".join(texts) for name, texts in drawn.items()}
+
+
+def list_open_steps():
+    sidebar = bpy.context.window_manager.takewright
+    return [step for step in STEPS if getattr(sidebar, step)]
+
+
+def summaries():
+    steps = [kind for kind in kinds() if hasattr(kind, "summarise")]
+    return {kind.step.lower(): instance(kind, None).summarise(context()) for kind in steps}
 
 
 def check_each_panel_draws_in_each_state_of_a_take():
     empty = shown()
-    assert "Import a marker file" in empty["take"] and "cleanup" not in empty
+    assert "Import a marker file" in empty["takes"] and "auto_clean" not in empty["cleanup"]
+    assert not any(summaries().values())
     stage.imported()
-    assert "Not labelled yet" in shown()["take"]
+    assert "Not labelled" in shown()["solve"] and "walk" in summaries().values() and "Raw" in shown()["takes"]
     take = stage.solved()
+    stage.swap(take, "LWRA", "LKNE", 100, 160)
     solved = shown()
-    assert "layout cmu-41" in solved["take"] and take.takewright.problems[0].text in solved["cleanup"]
+    assert "cmu-41" in solved["solve"] and "LKNE" in solved["cleanup"] and "problem" in summaries()["clean_up"]
+    assert all(name in solved["cleanup"] for name in ("swap_labels", "fill_gaps", "lock_feet", "Scene Frame"))
+    assert {"pie", "views", "overlays"} <= solved.keys()
     take.takewright.parts["solves"].data, take.takewright.parts["solves"].stamp = b"cut", "cut"
-    assert "damaged" in shown()["take"]
-    assert ops.load_demo(seconds=2, egocentric=True) == {"FINISHED"} and "not refined yet" in shown()["take"]
-    assert ops.refine_take() == {"FINISHED"} and "labels" not in shown()
-    assert {"repairs", "feet", "pie", "views", "output", "layouts", "overlays"} <= solved.keys()
+    assert "damaged" in shown()["takes"] and summaries()["solve"] == "Unreadable"
+    assert ops.load_demo(seconds=2, egocentric=True) == {"FINISHED"} and "not refined" in shown()["solve"]
+    assert ops.refine_take() == {"FINISHED"} and "swap_labels" not in shown()["cleanup"]
+
+
+def check_the_step_that_the_take_calls_for_is_open():
+    assert list_open_steps() == ["takes", "solve"]
+    solved = stage.solved()
+    sidebar = bpy.context.window_manager.takewright
+    assert list_open_steps() == ["takes", "clean_up"]
+    sidebar.character = True
+    assert list_open_steps() == ["takes", "character"]
+    stage.imported(name="raw")
+    assert list_open_steps() == ["takes", "solve"]
+    stage.select(solved)
+    assert list_open_steps() == ["takes", "clean_up"]
+    sidebar.clips = True
+    bpy.ops.mesh.primitive_cube_add()
+    assert list_open_steps() == ["takes", "clips"], "selecting something else changes nothing"
+    sidebar.clips = False
+    assert list_open_steps() == ["takes"]
