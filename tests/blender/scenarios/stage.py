@@ -69,6 +69,7 @@ def imported(cloud=None, name="walk", **changes):
 
 @cache
 def _solved_file():
+    clear()
     imported()
     assert ops.label_and_solve() == {"FINISHED"}
     bpy.ops.wm.save_as_mainfile(filepath=path("solved.blend"), copy=True)
