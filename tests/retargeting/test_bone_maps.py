@@ -9,6 +9,8 @@ from takewright.egocentric.joint_sets import match_joints
 from takewright.egocentric.joints import BONES
 from takewright.errors import TakewrightError
 from takewright.humanoid.bone_names import FAMILIES, match_names
+from takewright.humanoid.hierarchy import connect, prune
+from takewright.humanoid.mapping import SIDES, Humanoid
 from takewright.humanoid.matching import match_bones, mirror_bones, unmatched_bones
 from takewright.maths.rotations import about_z
 from takewright.motion import Skeleton
@@ -151,6 +153,118 @@ def test_odd_proportions_are_matched_by_shape(seed):
     parts = ("Spine1", "Spine2", "Neck", "Head", "Arm", "ForeArm", "Hand", "UpLeg", "Leg", "Foot", "ToeBase")
     skeleton = stretched(**dict(zip(parts, np.random.default_rng(seed).uniform(0.7, 1.4, len(parts)), strict=True)))
     assert by_shape(skeleton) == {name: name for name in skeleton.names}
+
+
+def renamed(skeleton, pattern, **words):
+    """With new names for these parts on both sides. The `pattern` takes the word, then the side in two spellings."""
+    new = {side + part: pattern.format(word, side, side[0]) for part, word in words.items() for side in SIDES}
+    return replace(skeleton, names=tuple(new.get(name, name) for name in skeleton.names))
+
+
+def moved(skeleton, matrix):
+    return replace(skeleton, heads=skeleton.heads @ matrix, tails=skeleton.tails @ matrix)
+
+
+def hung_from(skeleton, **parents):
+    new = [skeleton.names.index(parents[name]) if name in parents else None for name in skeleton.names]
+    merged = [old if one is None else one for old, one in zip(skeleton.parents, new, strict=True)]
+    return replace(skeleton, parents=np.array(merged))
+
+
+def toeless():
+    """Its feet point straight down."""
+    whole = Humanoid.from_skeleton(our_skeleton(bones=22))
+    skeleton = prune(whole, [bone for name, bone in whole.bones.items() if "Toe" not in name])[0].skeleton
+    feet = [skeleton.names.index(side + "Foot") for side in SIDES]
+    skeleton.tails[feet] = skeleton.heads[feet] - 0.05 * Z
+    return skeleton
+
+
+def assert_matched(skeleton, original):
+    """`original` is the same skeleton with our names."""
+    pairs = zip(original.names, skeleton.names, strict=True)
+    assert match_bones(skeleton) == {ours: theirs for ours, theirs in pairs if ours in rig.INDEX}
+
+
+def test_names_tell_the_sides_of_a_turned_rig_that_has_no_toes():
+    skeleton = moved(toeless(), about_z(np.array(np.pi)))
+    assert_matched(replace(skeleton, names=tuple(name + "_jnt" for name in skeleton.names)), skeleton)
+
+
+def test_bent_limbs_tell_the_sides_of_a_turned_rig_that_has_neither_toes_nor_names():
+    skeleton = toeless()
+    skeleton.heads[[skeleton.names.index(side + "Leg") for side in SIDES]] -= 0.04 * Y
+    skeleton = moved(skeleton, about_z(np.array(np.pi)))
+    assert by_shape(skeleton) == {name: name for name in skeleton.names}
+
+
+def test_toes_overrule_names_that_call_the_right_side_left():
+    assert match_bones(moved(our_skeleton(), np.diag(rig.MIRROR)))["LeftHandIndex2"] == "RightHandIndex2"
+
+
+@pytest.mark.parametrize("collar, arm", [("Arm", "UpperArm"), ("Arm", "Limb"), ("ArmRoot", "Shoulder")])
+def test_a_clavicle_that_is_named_like_an_arm_is_not_taken_for_it(collar, arm):
+    assert_matched(renamed(our_skeleton(), "{1}{0}", Shoulder=collar, Arm=arm), our_skeleton())
+
+
+@pytest.mark.parametrize("pattern", ["{1}{0}", "{0}.{2}"])
+@pytest.mark.parametrize(
+    "words",
+    [
+        "shoulder arm elbow wrist leg knee ankle toe",
+        "Scapula Shoulder Elbow Wrist Hip Knee Ankle Toes",
+        "肩 腕 ひじ 手首 足 ひざ 足首 つま先",
+    ],
+)
+def test_words_match_a_rig_that_leans_lopsided_at_rest(words, pattern):
+    posed = reposed(our_skeleton(), Hips=-0.7 * X, LeftArm=Y, RightForeArm=0.9 * Z, LeftLeg=0.4 * X)[0]
+    parts = [name.removeprefix("Left") for name in rig.NAMES[6:14]]
+    pattern = pattern if words.isascii() else "{0}.{2}"
+    assert_matched(renamed(posed, pattern, **dict(zip(parts, words.split(), strict=True))), posed)
+
+
+def test_an_mmd_rig_is_matched_with_the_bone_that_carries_both_halves_as_its_hips():
+    fingers = ["親指\uff10", "親指\uff11", "親指\uff12", *digits("人指 中指 薬指 小指", "\uff11\uff12\uff13")]
+    names = named(
+        "センター 上半身 上半身1 上半身2 首 頭", "肩 腕 ひじ 手首 足 ひざ 足首 つま先", fingers, "{1}{0}", "左右"
+    )
+    skeleton = with_bone(replace(our_skeleton(), names=names), "下半身", "左足")
+    skeleton.heads[skeleton.names.index("下半身")] = skeleton.heads[0]
+    skeleton = hung_from(skeleton, 右足="下半身")
+    for side in "左右":
+        skeleton = with_bone(with_bone(skeleton, side + "腕捩", side + "ひじ"), side + "手捩", side + "手首")
+        skeleton = with_leaf(skeleton, side + "足\uff29\uff2b", "センター", skeleton.heads[names.index(side + "足首")])
+    assert match_bones(skeleton) == dict(zip(rig.NAMES, names, strict=True))
+
+
+def test_a_cartoon_with_stumps_for_legs_and_no_hands_is_matched():
+    whole = Humanoid.from_skeleton(stretched(Leg=0.5, Foot=0.3, ForeArm=0.7, Spine2=1.5))
+    skeleton = prune(whole, [bone for name, bone in whole.bones.items() if "Hand" not in name])[0].skeleton
+    assert_matched(renamed(skeleton, "{2}-{0}", UpLeg="thigh", Leg="leg", Arm="arm", ForeArm="forearm"), skeleton)
+
+
+def test_a_high_ankle_is_not_passed_over_for_the_toe():
+    skeleton = stretched(Leg=0.55, Foot=0.35)
+    skeleton.heads[:, 2] += 0.07 * ~np.isin(np.arange(22), rig.bones("ToeBase"))
+    assert by_shape(skeleton) == {name: name for name in skeleton.names}
+
+
+def test_feet_that_hang_from_the_root_are_matched_and_follow_their_legs():
+    skeleton = hung_from(cluttered(our_skeleton(bones=22)), LeftFoot="Root", RightFoot="Root")
+    skeleton = renamed(skeleton, "{0}.{2}", UpLeg="UpperLeg", Leg="LowerLeg", Foot="Foot")
+    body = connect(Humanoid.from_skeleton(skeleton))
+    assert [body.skeleton.names[body.skeleton.parents[foot]] for foot in body.both("Foot")] == [
+        "LowerLeg.L",
+        "LowerLeg.R",
+    ]
+
+
+def test_a_thumb_and_a_mitten_are_matched():
+    skeleton = our_skeleton(bones=22)
+    for name, parent, offset in (("thumb.L", "LeftHand", -Y), ("fingers.L", "LeftHand", X), ("tips", "fingers.L", X)):
+        skeleton = with_leaf(skeleton, name, parent, skeleton.heads[skeleton.names.index(parent)] + 0.05 * offset)
+    found = match_bones(skeleton)
+    assert [found[f"LeftHand{name}"] for name in ("Thumb1", "Index1", "Index2")] == ["thumb.L", "fingers.L", "tips"]
 
 
 def test_what_is_no_humanoid_matches_nothing():

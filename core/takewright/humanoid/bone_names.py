@@ -5,7 +5,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
+from takewright.arrays import unit
 from takewright.body import rig
+from takewright.humanoid.name_words import without_node_numbers
 from takewright.motion import Skeleton
 
 _LIMBS = ("Shoulder", "Arm", "ForeArm", "Hand", "UpLeg", "Leg", "Foot", "ToeBase")
@@ -162,6 +166,23 @@ def ancestors(skeleton: Skeleton, bone: int) -> Iterator[int]:
         yield bone
 
 
+def lineage(skeleton: Skeleton, bone: int) -> list[int]:
+    """From the bone itself up to its root."""
+    return [bone, *ancestors(skeleton, bone)]
+
+
+def find_fork(skeleton: Skeleton, *bones: int) -> int:
+    """The nearest bone that carries them all; -1 if none does."""
+    first, *others = (lineage(skeleton, bone) for bone in bones)
+    return next((bone for bone in first if all(bone in line for line in others)), -1)
+
+
+def points_at(skeleton: Skeleton, bone: int, other: int) -> bool:
+    """Whether a bone's tail lies towards another's head."""
+    to_tail, to_other = unit(np.array([skeleton.tails[bone], skeleton.heads[other]]) - skeleton.heads[bone])
+    return bool(to_tail @ to_other > 0.9)
+
+
 def is_machinery(name: str) -> bool:
     """Rigify puts such bones between its controls, and drives them itself."""
     return name.startswith(("MCH-", "ORG-", "tweak_"))
@@ -188,18 +209,13 @@ def _simplify(name: str) -> str:
 def _index_names(names: Sequence[str]) -> dict[str, int]:
     """Bones by their simplified names, with and without the prefix that most of them share, such as `mixamorig:`.
 
-    Some glTF converters number every node, so a number that ends all of the names is dropped too.
+    Of two that are spelled alike the later is taken, as a control hangs nearer to the root than the bone it moves.
     """
-    if all(re.search(r"_\d+$|rootJoint$", name) for name in names):
-        names = [re.sub(r"_\d+$", "", name) for name in names]
+    names = without_node_numbers(names)
     matches = (re.match(r".*[:|]|[^ _]+[ _]", name) for name in names)
     prefixes = Counter(match.group() for match in matches if match)
     shared = next((prefix for prefix, count in prefixes.items() if 2 * count > len(names)), "")
-    known: dict[str, int] = {}
-    for prefix in ("", shared):
-        for bone, name in enumerate(names):
-            known.setdefault(_simplify(name.removeprefix(prefix)), bone)
-    return known
+    return {_simplify(name.removeprefix(prefix)): bone for prefix in (shared, "") for bone, name in enumerate(names)}
 
 
 def _match_family(family: _Family, known: dict[str, int]) -> dict[str, int]:

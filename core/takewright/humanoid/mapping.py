@@ -12,7 +12,7 @@ import numpy as np
 from takewright.arrays import Array, length, unit
 from takewright.body import rig
 from takewright.errors import TakewrightError
-from takewright.humanoid.bone_names import ancestors
+from takewright.humanoid.bone_names import ancestors, points_at
 from takewright.humanoid.matching import REQUIRED, match_bones
 from takewright.motion import Skeleton
 from takewright.selection import find_indices
@@ -64,10 +64,7 @@ class Humanoid:
     @cached_property
     def has_true_tails(self) -> bool:
         """Whether bones point along the limbs. Those of a game rig often point along some other axis."""
-        knees, ankles = self.both("Leg"), self.both("Foot")
-        heads, tails = self.skeleton.heads, self.skeleton.tails
-        cosines = (unit(tails[knees] - heads[knees]) * unit(heads[ankles] - heads[knees])).sum(1)
-        return bool(cosines.min() > 0.9)
+        return all(points_at(self.skeleton, self.bones[side + "Leg"], self.bones[side + "Foot"]) for side in SIDES)
 
     def to_tail(self, name: str) -> Array:
         """The direction from a bone's head to its tail; zero where tails cannot be trusted."""
@@ -80,7 +77,10 @@ class Humanoid:
         for side in SIDES:
             leg = [self.bones[side + part] for part in (*_LEG, "ToeBase") if side + part in self.bones]
             for upper, lower in pairwise(leg):
-                if upper not in ancestors(self.skeleton, lower):
+                carriers = set(ancestors(self.skeleton, lower)) & set(self.bones.values())
+                # A foot that is its leg's IK target hangs from the root.
+                is_loose_foot = lower == leg[2] and carriers <= {self.bones["Hips"]}
+                if upper not in carriers and not is_loose_foot:
                     raise TakewrightError(f"{names[lower]!r} must descend from {names[upper]!r} to make a leg")
             for upper_part, lower_part in pairwise(_LEG):
                 if length(self.head(side + lower_part) - self.head(side + upper_part)) < 1e-6:

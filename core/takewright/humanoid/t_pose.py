@@ -87,6 +87,8 @@ def _straighten_arm(body: Humanoid, side: str, outward: Array, trunk: Array) -> 
     clavicle = _point_along(body, collar, shoulder)
     upper = _point_along(body, shoulder, elbow)
     lower = _point_along(body, elbow, wrist)
+    if elbow in body.bones and wrist not in body.bones:
+        lower = body.to_tail(elbow)
     astray = (trunk @ clavicle) @ outward < _ASTRAY
     rotations = {collar: _hold_out(trunk, clavicle, outward) if astray else trunk}
     bent = length(np.cross(upper, lower)) > _CLEAR_BEND

@@ -4,8 +4,6 @@ Two things are added. A hand is laid flat where its fingers would go through the
 hand's aim well. Twist bones get their share of a limb's roll, so that its skin is not wrung at one joint.
 """
 
-import re
-
 import numpy as np
 
 from takewright.arrays import Array, length, rotate, unit
@@ -16,6 +14,7 @@ from takewright.humanoid import landmarks
 from takewright.humanoid.bone_names import ancestors, is_machinery
 from takewright.humanoid.landmarks import Landmarks
 from takewright.humanoid.mapping import SIDES, Humanoid
+from takewright.humanoid.name_words import read_name
 from takewright.humanoid.t_pose import UP
 from takewright.maths.easing import blurred, envelope
 from takewright.maths.quaternions import slerp, to_quaternions, to_rotvec
@@ -183,9 +182,8 @@ def _find_twist_bones(body: Humanoid, top: int, end: int, chain: list[int]) -> d
         above = list(ancestors(skeleton, bone))
         if top not in above or end in (bone, *above) or is_machinery(name):
             continue
-        is_named = re.search("twist|roll", name, re.IGNORECASE)
         is_leaf = bone not in skeleton.parents
-        if is_named or (0.2 < along[bone] < 0.9 and (bone in chain or is_leaf)):
+        if read_name(name).is_twist or (0.2 < along[bone] < 0.9 and (bone in chain or is_leaf)):
             shares[bone] = float(middles_along[bone])
     return shares
 
