@@ -11,7 +11,7 @@ from takewright.errors import TakewrightError
 from takewright.feet import leg_solver
 from takewright.feet.contacts import find_contacts, set_contact
 from takewright.feet.errors import measure_feet
-from takewright.feet.locking import lock_feet, lock_feet_where
+from takewright.feet.locking import Footing, lock_feet, lock_feet_where
 from takewright.feet.soles import Soles
 from takewright.humanoid.mapping import Humanoid
 from takewright.maths.quaternions import from_quaternions, to_quaternions, to_rotvec
@@ -259,3 +259,12 @@ def test_a_pinned_pointed_foot_is_not_pulled_down_so_the_standing_knee_stays_str
     motion = set_contact(motion, "RightToe", True)
     assert 0.015 < motion.contacts.points[0, 3, 2] < 0.06
     assert np.abs(pinned(motion).joints - motion.joints).max() < 0.005
+
+
+@pytest.mark.parametrize(("pitch", "is_step"), [(0.4, True), (1.4, False)])
+def test_a_ball_far_under_the_floor_is_on_a_step_unless_the_foot_is_pointed(pitch, is_step):
+    motion = set_contact(turned(standing(), RightFoot=pitch * X), "RightToe", True)
+    points = motion.contacts.points.copy()
+    points[:, 2:, 2] -= points[:, 3:, 2] + 0.1
+    ground = Footing.from_contacts(motion.contacts, points, 1.0, motion).ground[:, 3]
+    assert ground == pytest.approx(-0.1 if is_step else 0, abs=0.01)

@@ -35,7 +35,7 @@ def learn(options: Namespace) -> None:
     warnings.simplefilter("ignore", DamageWarning)  # it is among the findings
     clouds = []
     for path in options.takes:
-        cloud = read_markers(path, units=options.units, up=options.up, mirrored=mirrored_of(options))
+        cloud = read_markers(path, rate=options.rate, units=options.units, up=options.up, mirrored=mirrored_of(options))
         reports.warn_of(cloud.findings, cloud.convention.first_frame, path)
         clouds.append(cloud)
     layout = learn_layout(clouds, options.output.stem)

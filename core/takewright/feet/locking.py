@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from takewright.arrays import Array, length, runs
+from takewright.arrays import Array, length, runs, unit
 from takewright.errors import TakewrightError
 from takewright.feet.contacts import contacts_of
 from takewright.feet.leg_solver import Legs, SoleGoals
@@ -105,6 +105,8 @@ class Footing:
         levels = _find_medians(points[..., 2], contacts.planted)
         # A sole that rests a little under the floor is an error of the solve. One far under it is on lower ground.
         levels += np.clip(contacts.floor - levels, 0, leeway * size * LOCK.floor_lift)
+        # But nobody steps down onto the tips of their toes.
+        levels = np.where(_find_pointed(points, contacts.planted), np.maximum(levels, contacts.floor), levels)
         belt = belt_travel(contacts.points, motion.rate)[:, None]
         hold_times = _find_hold_times((points - belt)[..., :2] / (leeway * size), contacts.planted, motion.rate)
         return cls(contacts.planted, points, belt, _spread_ground(levels, contacts), hold_times, leeway)
@@ -171,7 +173,7 @@ def _pin(legs: Legs, contacts: Contacts, pinned: Array, ease: float) -> tuple[Ar
     """The corrections, and the height of the ground (frames, 4)."""
     rate = legs.motion.rate
     points = legs.points()
-    levels = contacts.floor + _snap_to_floor(legs.soles, points[..., 2] - contacts.floor, contacts.planted)
+    levels = contacts.floor + _snap_to_floor(legs.soles, points - contacts.floor * UP, contacts.planted)
     ground = _spread_ground(levels, contacts)
     near_pins = dilated(pinned, round(ease * rate))
     free = near_pins[:, 0] | near_pins[:, 1]
@@ -218,19 +220,23 @@ def _find_medians(values: Array, planted: Array) -> Array:
     return medians
 
 
-def _snap_to_floor(soles: Soles, heights: Array, planted: Array) -> Array:
+def _snap_to_floor(soles: Soles, points: Array, planted: Array) -> Array:
     """(frames, 4) metres above the floor at which contacts are pinned: none if they are near it, and else their own.
 
     A pointed foot rests on the tips of its toes, so its ball keeps its height.
     """
-    levels = _find_medians(heights, planted)
+    levels = _find_medians(points[..., 2], planted)
     near_floor = soles.body.size * CONTACTS.near_floor
     snapped = levels * smoothstep(levels / near_floor - 1)
-    heel_rises = _find_medians(heights[:, ::2] - heights[:, 1::2], planted[:, 1::2])
-    foot_lengths = length(soles.offsets[1::2] - soles.offsets[::2])
-    is_pointed = heel_rises > LOCK.pointed * foot_lengths
-    snapped[:, 1::2][is_pointed] = np.maximum(levels, 0)[:, 1::2][is_pointed]
-    return snapped
+    return np.where(_find_pointed(points, planted), np.maximum(levels, 0), snapped)
+
+
+def _find_pointed(points: Array, planted: Array) -> Array:
+    """(frames, 4): set for the ball of a foot that spends a contact on the tips of its toes."""
+    to_heels = unit(points[:, ::2] - points[:, 1::2])
+    is_pointed = np.zeros(planted.shape, bool)
+    is_pointed[:, 1::2] = _find_medians(to_heels[..., 2], planted[:, 1::2]) > LOCK.pointed
+    return is_pointed
 
 
 def _spread_ground(levels: Array, contacts: Contacts) -> Array:
