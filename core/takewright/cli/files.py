@@ -57,5 +57,6 @@ def _encode_changed(options: Namespace, units: str | None) -> bytes:
     if not units:
         raise TakewrightError(f"{options.source} does not state its units: give --units")
     up = options.up or (None if output.up else "Z")  # it matters only if it is to change
-    cloud = read_cloud(options.source, Settings(rate=options.rate, units=units, up=up, frame_numbers=options.frames, mirrored=False))
+    settings = Settings(rate=options.rate, units=units, up=up, frame_numbers=options.frames, mirrored=False)
+    cloud = read_cloud(options.source, settings)
     return encode_markers(cloud, options.output, output)
