@@ -68,7 +68,10 @@ def play(solved: Solved, source: Solved | Performance, rig: Rig, keying: Keying)
 def split_root(
     skeleton: Skeleton, root: Array, packed: Array, rate: float, bone_map: BoneMap, mode: str, loop: bool = False
 ) -> RootMotion:
-    """Of the trunk and the legs alone, which are all that the root's path depends on."""
+    """Of the trunk and the legs alone, which are all that the root's path depends on.
+
+    `packed` are quaternions (frames, bones, 4), at any scale.
+    """
     body = Humanoid.from_skeleton(skeleton, bone_map)
     trunk, kept = prune(body, [body.bones["Hips"], body.bones.get("Head", 0), *body.both("Foot")])
     motion = Motion(trunk.skeleton, root.astype(float), from_quaternions(unpack_rotations(packed[:, kept])), rate)

@@ -1,11 +1,13 @@
 """Cuts clips from a motion, and makes them loop."""
 
 from dataclasses import replace
+from itertools import groupby
 from math import ceil
+from operator import itemgetter
 
 import numpy as np
 
-from takewright.arrays import Array, rotate, squared_distances, unrotate
+from takewright.arrays import Array, length, rotate, runs, squared_distances, unrotate
 from takewright.errors import TakewrightError
 from takewright.feet.contacts import contacts_of
 from takewright.feet.locking import lock_feet
@@ -25,6 +27,7 @@ from takewright.selection import Frames, check_positive, frame_range
 _SHORTEST_LOOP = 4  # frames
 _NO_TURN = np.radians(15)  # a cycle that turns by less goes straight, or it would walk in a circle
 _NO_TRAVEL = 0.1  # of the legs' length: a cycle that travels less stays in place
+_SHORTEST_STEP = 0.25  # of the legs' length: a foot that swings less, seen from the hips, only shuffles
 
 
 def cut_clip(motion: Motion, frames: Frames, loop: bool = False, bone_map: BoneMap = None, lock: bool = True) -> Motion:
@@ -59,20 +62,36 @@ def cut_clip(motion: Motion, frames: Frames, loop: bool = False, bone_map: BoneM
 def find_loop(
     motion: Motion, frames: Frames = None, shortest: float = 0.5, bone_map: BoneMap = None
 ) -> tuple[int, int]:
-    """The start and stop, within `frames` and at least `shortest` seconds apart, whose poses and speeds agree best."""
+    """The start and stop, within `frames` and at least `shortest` seconds apart, whose poses and speeds agree best.
+
+    If the body steps in those frames, the loop is one stride, in which each foot swings once.
+    """
     check_positive(shortest, "the shortest loop")
     span = frame_range(frames, len(motion.root))
     count = span.stop - span.start
     least = max(frames_in(shortest, motion.rate), _SHORTEST_LOOP)
     if count <= least:
         raise TakewrightError(f"a loop of {shortest:g} s needs more than {least} frames, not {count}")
-    features = _describe_poses(excerpt(motion, span), Humanoid.from_skeleton(motion.skeleton, bone_map))
+    body = Humanoid.from_skeleton(motion.skeleton, bone_map)
+    clip = replace(excerpt(motion, span), contacts=contacts_of(motion, bone_map).at(span))
+    hips, headings = find_hips_path(clip, body)
+    poses, moves = _describe_poses(clip, body, hips, headings)
+    features = np.c_[poses, moves]
+    liveliness = (moves**2).sum(1) + 1e-9
+    steps_taken = _count_steps(clip, hips, body)
 
     def find_best(starts: Array, lasts: Array) -> tuple[int, int]:
         periods = lasts - starts[:, None]
-        costs = np.where(periods >= least, squared_distances(features[starts], features[lasts]), np.inf)
+        turns = headings[lasts] - headings[starts, None]
+        costs = squared_distances(features[starts], features[lasts]) + (body.leg_length * turns) ** 2 + 1e-6
+        is_allowed = periods >= least
+        is_stride = is_allowed & (steps_taken[lasts] - steps_taken[starts, None] == 2)
+        if is_stride.any():
+            # Two moments of standing always agree, so the ends are judged against how fast the body moves there.
+            costs = costs / np.minimum(liveliness[lasts], liveliness[starts, None])
+            is_allowed = is_stride
         # Of cycles that fit alike, the shortest wins.
-        costs = (costs + 1e-6) * (1 + 0.05 * periods / motion.rate).clip(1)
+        costs = np.where(is_allowed, costs * (1 + 0.05 * periods / motion.rate), np.inf)
         row, column = np.unravel_index(costs.argmin(), costs.shape)
         return int(starts[row]), int(lasts[column])
 
@@ -84,14 +103,27 @@ def find_loop(
     return span.start + start, span.start + last + 1
 
 
-def _describe_poses(clip: Motion, body: Humanoid) -> Array:
-    """(frames, features): the landmarks and their velocities, wherever the body is and whichever way it faces."""
-    hips, headings = find_hips_path(clip, body)
+def _describe_poses(clip: Motion, body: Humanoid, hips: Array, headings: Array) -> tuple[Array, Array]:
+    """The landmarks and their velocities, each (frames, features), wherever the body is and whichever way it faces."""
     points = Landmarks.from_body(body).positions(clip)
-    positions = points - (hips * (1 - UP))[:, None]
-    moves = CLIPS.velocity_time * velocity(points, clip.rate)
-    features = unrotate(about_z(headings)[:, None], np.concatenate([positions, moves], axis=1))
-    return features.reshape(len(hips), -1)
+    turns = about_z(headings)[:, None]
+    positions = unrotate(turns, points - (hips * (1 - UP))[:, None])
+    moves = unrotate(turns, CLIPS.velocity_time * velocity(points, clip.rate))
+    return positions.reshape(len(hips), -1), moves.reshape(len(hips), -1)
+
+
+def _count_steps(clip: Motion, hips: Array, body: Humanoid) -> Array:
+    """(frames,) the steps taken so far. A step counts in the middle of its swing, and only if the feet alternate."""
+    assert clip.contacts is not None
+    swings = []
+    for side, ankle in enumerate(body.both("Foot")):
+        from_hips = (clip.joints[:, ankle] - hips) * (1 - UP)  # which holds on a treadmill too
+        is_planted = clip.contacts.planted[:, 2 * side : 2 * side + 2].any(1)
+        for start, stop in runs(~is_planted):
+            if length(np.ptp(from_hips[start:stop], axis=0)) > _SHORTEST_STEP * body.leg_length:
+                swings.append(((start + stop) // 2, side))
+    middles = [next(same_foot)[0] for _, same_foot in groupby(sorted(swings), key=itemgetter(1))]
+    return np.searchsorted(middles, np.arange(len(hips)))
 
 
 def _find_step(clip: Motion, body: Humanoid) -> tuple[Array, Array]:
