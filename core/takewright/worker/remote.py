@@ -28,10 +28,11 @@ class _StandIn:
 
 
 if TYPE_CHECKING:
-    from takewright.baking import keys
+    from takewright.baking import clip_travel, keys
     from takewright.editing import batches, ego_tracks, files, locks, prop_edits, solve_edits
     from takewright.editing.markers import fixes, label_edits, relabelling, repairs
 else:
+    clip_travel = _StandIn("baking.clip_travel")
     keys = _StandIn("baking.keys")
     batches = _StandIn("editing.batches")
     ego_tracks = _StandIn("editing.ego_tracks")
