@@ -118,8 +118,8 @@ def _count_steps(clip: Motion, hips: Array, body: Humanoid) -> Array:
     swings = []
     for side, ankle in enumerate(body.both("Foot")):
         from_hips = (clip.joints[:, ankle] - hips) * (1 - UP)  # which holds on a treadmill too
-        is_planted = clip.contacts.planted[:, 2 * side : 2 * side + 2].any(1)
-        for start, stop in runs(~is_planted):
+        heel, toe = clip.contacts.planted.T[2 * side : 2 * side + 2]
+        for start, stop in runs(~(heel | toe)):
             if length(np.ptp(from_hips[start:stop], axis=0)) > _SHORTEST_STEP * body.leg_length:
                 swings.append(((start + stop) // 2, side))
     middles = [next(same_foot)[0] for _, same_foot in groupby(sorted(swings), key=itemgetter(1))]
