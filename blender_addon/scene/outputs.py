@@ -140,9 +140,11 @@ def _prepare(context: Context, take: Object, target: Target, link: PropertyGroup
         link.object.rotation_mode = "QUATERNION"
         return f"{take.name} {name}"
     solved = session.solves[index]
-    own = Rig.from_skeleton(solved.skeleton, scale)
+    own = Rig.from_skeleton(solved.shown_skeleton, scale)
     if not targets.is_ours(context.scene, take, link, own):
-        if not (delivery.reshape and targets.is_ours(context.scene, take, link)):
+        # One that lacks only the fingers for a hand pose gains them.
+        must_fit = None if delivery.reshape else Rig.from_skeleton(solved.skeleton, scale)
+        if not targets.is_ours(context.scene, take, link, must_fit):
             _retire(context.scene, link)
             name = solved.name or f"{take.name} Actor"
             link.object = armatures.new_child(context, take, name, bpy.data.armatures.new(name))

@@ -40,9 +40,8 @@ def make_keying(scene: Scene, take: Object) -> Keying:
     for target, link in links_of(scene, take).items():
         layers.leave_tweak_mode(link)
         kind, index = target
-        own = (
-            Rig.from_skeleton(store.session_of(take).solves[index].skeleton, keying.scale) if kind == "actor" else None
-        )
+        solves = store.session_of(take).solves
+        own = Rig.from_skeleton(solves[index].shown_skeleton, keying.scale) if kind == "actor" else None
         fits = kind == "character" or is_ours(scene, take, link, own)
         can_patch = fits and layers.is_playing(link) and not layers.is_shared(link)
         if can_patch and link.recipe == digest_recipe(take, target, keying):

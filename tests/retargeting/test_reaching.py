@@ -28,7 +28,7 @@ from takewright.maths.quaternions import to_rotvec
 from takewright.maths.rotations import about_z
 from takewright.maths.series import smoothstep
 from takewright.motion import LIMBS
-from takewright.retargeting.character import Character, LimbPin, PropMotion
+from takewright.retargeting.character import Character, LimbPin, Posture, PropMotion
 from takewright.retargeting.pipeline import retarget, retarget_take
 from takewright.retargeting.skin import Skin, floor_depth
 
@@ -79,7 +79,7 @@ def test_a_resting_hand_does_not_slide_unless_its_contact_is_removed():
 
 
 def test_a_stout_mesh_rests_on_the_floor_and_its_tail_does_not_lift_it():
-    motion, skeleton, skin = on_all_fours(), our_skeleton(), stout_skin()
+    motion, skeleton, skin = on_all_fours(), our_skeleton(), stout_skin(0.04)
     assert floor_depth(retarget(motion, skeleton), skin).max() > 0.03
     result = retarget(motion, skeleton, skin=skin)
     assert floor_depth(result, skin).max() < 0.012 and floor_depth(result, skin)[-1] > 0
@@ -205,9 +205,32 @@ def test_twist_bones_take_their_share_and_move_no_joint(in_line):
     assert "ArmTwist" not in retarget_take([motion], [Character(skeleton, twist=False)]).driven[0]
 
 
-def test_bones_without_data_are_not_driven():
-    result = retarget_take([standing(1, skeleton=our_skeleton(bones=22))], [Character(our_skeleton())])
-    assert result.driven == [rig.NAMES[:22]]
+def test_every_matched_finger_is_driven_but_no_spare_bone():
+    tailed = with_leaf(our_skeleton(), "Tail", "Hips", [0, 0.3, 0.9])
+    result = retarget_take([standing(1, skeleton=our_skeleton(bones=22))], [Character(tailed)])
+    assert result.driven == [rig.NAMES]
+
+
+def test_a_posture_lifts_the_chin_raises_the_shoulders_and_spreads_hanging_arms():
+    motion = turned(standing(), LeftArm=1.5 * Y, RightArm=-1.5 * Y)
+    plain, posed = (retarget(motion, LONG_ARMS, posture=one) for one in (Posture(), Posture(0.3, 0.2, 0.25)))
+    gaze = posed.world_rotations[0, rig.INDEX["Head"]] @ -Y
+    assert gaze[2] == pytest.approx(np.sin(0.3), abs=0.02)
+    assert (at(posed, "Arm") - at(plain, "Arm"))[0, :, 2].min() > 0.02
+    spread = (at(posed, "Hand") - at(plain, "Hand"))[0, :, 0] * [1, -1]
+    assert spread == pytest.approx(
+        [0.25 * length(np.diff(at(plain, "LeftArm", "LeftHand")[0], axis=0))[0]] * 2, rel=0.2
+    )
+
+
+def test_touches_and_contacts_survive_a_posture():
+    posture = Posture(0.3, 0.3, 0.3)
+    clap = clapping()
+    apart = [np.diff(at(one, "Hand")[-1], axis=0) for one in (clap, retarget(clap, SHORT_ARMS, posture=posture))]
+    assert length(apart[1] - apart[0]) < 0.005
+    plain, posed = (retarget(on_all_fours(), LONG_ARMS, posture=one) for one in (Posture(), posture))
+    assert np.abs(at(posed, "Hand", "Leg") - at(plain, "Hand", "Leg"))[-1, :, 2].max() < 0.005
+    assert np.abs(posed.world_rotations - plain.world_rotations)[-1, rig.bones("Hand")].max() < 0.05
 
 
 @pytest.mark.parametrize(
@@ -218,6 +241,7 @@ def test_bones_without_data_are_not_driven():
         (lambda: LimbPin("LeftArm", (0, 5), (0, np.nan, 0)), "three finite numbers"),
         (lambda: retarget(standing(), LONG_ARMS, pins=[LimbPin("LeftArm", (50, 70))]), "<= 60"),
         (lambda: retarget(standing(), LONG_ARMS, skin=stout_skin()), "22 bones"),
+        (lambda: Posture(head=10), "head must be in radians"),
         (lambda: Skin(np.zeros((4, 3)), np.zeros((4, 2), int), np.zeros((4, 2))), "no vertex"),
         (lambda: retarget_take([standing()], []), "one character for each"),
         (lambda: retarget_take([standing(), standing(5)], [Character(LONG_ARMS)] * 2), "same frames"),

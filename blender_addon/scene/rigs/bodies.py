@@ -29,6 +29,8 @@ def calibration_of(solved: Solved) -> "Actor":
 def refresh(context: Context, actor: PropertyGroup, solved: Solved, scale: float) -> None:
     """Has the actor's tables and body follow the solve."""
     calibrated = f"{zlib.crc32(solved.calibration.encode() or solved.skeleton.heads.tobytes())} {scale}"
+    if solved.shown_skeleton is not solved.skeleton:
+        calibrated += " with fingers"
     is_new = actor.calibrated != calibrated
     if is_new:
         actor.calibrated = calibrated
@@ -92,15 +94,20 @@ def with_tables(calibration: "Actor", actor: PropertyGroup) -> "Actor":
 
 
 def _fit(actor: PropertyGroup, solved: Solved, scale: float) -> None:
-    from takewright.solving.actor import body_mesh
+    from takewright.body.build_fit import fit_build
+    from takewright.body.mesh import skinned_mesh
 
-    made = body_mesh(calibration_of(solved) if solved.calibration else solved.skeleton)
+    skeleton = solved.shown_skeleton
+    build = calibration_of(solved).build if solved.calibration else fit_build(solved.skeleton.heads)
+    made = skinned_mesh(build, skeleton.heads)
     body = actor.body
-    if not body.data.vertices:
+    is_another_mesh = len(body.data.vertices) != len(made.vertices)  # it is new, or an earlier release made it
+    if is_another_mesh:
+        body.data.clear_geometry()
         body.data.from_pydata(made.vertices.tolist(), [], made.faces.tolist(), shade_flat=False)
     body.data.vertices.foreach_set("co", (scale * made.vertices).astype(np.float32).ravel())
-    if not set(solved.skeleton.names) <= set(body.vertex_groups.keys()):
-        _weigh(body, made, solved.skeleton.names)
+    if is_another_mesh or not set(skeleton.names) <= set(body.vertex_groups.keys()):
+        _weigh(body, made, skeleton.names)
     body.data.update()
     actor.body_shape = _digest_shape(body.data)
 

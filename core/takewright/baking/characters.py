@@ -20,7 +20,7 @@ from takewright.maths.segments import nearest_on_segment
 from takewright.maths.series import frames_in
 from takewright.motion import LIMBS, Skeleton
 from takewright.props.prop import Prop
-from takewright.retargeting.character import Character, LimbPin, PropMotion, Retargeted
+from takewright.retargeting.character import Character, LimbPin, Posture, PropMotion, Retargeted
 from takewright.retargeting.pipeline import retarget_take
 from takewright.retargeting.skin import Skin, floor_depth
 from takewright.spans import covering, is_empty, overlap, widened, within
@@ -92,7 +92,8 @@ def _make_role(solved: Solved, rig: Rig) -> _Role:
         unmatched = set(tree.names) - set(pairs.values())
         twists_itself = rig.is_rigify or any(bone.constrained and bone.name in unmatched for bone in rig.bones)
         reach = dict(zip(LIMBS, rig.reach, strict=True))
-        character = Character(tree, pairs, _bind_skin(rig, tree), reach, (), rig.lock, rig.twist and not twists_itself)
+        twist = rig.twist and not twists_itself
+        character = Character(tree, pairs, _bind_skin(rig, tree), reach, (), rig.lock, twist, Posture(*rig.posture))
         return _Role(solved, rig, character)
     except TakewrightError as error:
         raise TakewrightError(f"cannot key {rig.name!r}: {error}") from error
@@ -129,7 +130,7 @@ def _retarget(
             window = overlap(slice(pin.start, window.stop), first.span)
     rows = first.rows(window)
     part = within(span, window)
-    motions = [role.solved.motion(window) for role in roles]
+    motions = [role.solved.with_hands.motion(window) for role in roles]
     characters = [replace(role.character, pins=_list_pins(role.solved, window)) for role in roles]
     moving = [PropMotion(prop.positions[rows], prop.rotations(rows), _read_offsets(prop)) for prop in props]
     if span == first.span:

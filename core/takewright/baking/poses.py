@@ -28,7 +28,8 @@ def make_poses(session: Session, target: Target, keying: Keying) -> Poses:
     if kind == "actor":
         # Beside a character, it stays true to the markers.
         own = replace(keying, root_motion="HIPS", loop=None) if rig else keying
-        return _pose_armature(solved, solved, Rig.from_skeleton(solved.skeleton, keying.scale), own)
+        shown = solved.with_hands
+        return _pose_armature(shown, shown, Rig.from_skeleton(shown.skeleton, keying.scale), own)
     assert rig and solved.character
     return _pose_armature(solved, solved.character, rig, keying)
 

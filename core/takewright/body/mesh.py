@@ -8,6 +8,7 @@ import numpy as np
 
 from takewright.arrays import Array
 from takewright.body import rig
+from takewright.body.hands import pose_at_rest
 from takewright.body.surface import surface
 
 MESH_FILE = Path(__file__).with_name("mesh.npz")
@@ -42,12 +43,18 @@ class BodyMesh:
 
 
 def skinned_mesh(build: Build, heads: Array) -> BodyMesh:
-    """The mesh of this build, bent to meet the rest joints `heads` (22 or 52, 3). With 22, fingers follow the hand."""
+    """The mesh of this build, bent to meet the rest joints `heads` (22 or 52, 3).
+
+    With 22, the fingers have no bones to move them, so they are shaped as a relaxed hand's.
+    """
     body = surface()
     stored = _load_mesh()
     bones, weights = stored["bones"], stored["weights"]
     shaped = build.shaped(stored["vertices"], stored["modes"])
-    vertices = bend_skin(shaped, bones, weights, build.shaped(body.joints, body.joint_modes), heads)
+    joints = build.shaped(body.joints, body.joint_modes)
+    if len(heads) == rig.BODY_BONES:
+        shaped = BodyMesh(shaped, stored["faces"], bones, weights).posed(joints, *pose_at_rest("relaxed", joints))
+    vertices = bend_skin(shaped, bones, weights, joints, heads)
     return BodyMesh(vertices.astype(np.float32), stored["faces"].copy(), rig.within(bones, len(heads)), weights.copy())
 
 

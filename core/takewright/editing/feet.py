@@ -19,13 +19,13 @@ _CONTEXT = 1.0  # seconds on each side of a lock that show how the foot comes an
 
 
 def carry_edits_over(solved: Solved, earlier: Solved) -> Solved:
-    """A new solve of the same actor, with the contacts, locks and pins of the one before. No foot is moved yet."""
+    """A new solve of the same actor, with the contacts, locks, pins and hand poses of the last. No foot is moved."""
     shared = overlap(solved.span, earlier.span)
     edits = {name: getattr(solved, name).copy() for name in ("forced", "locked", "exact")}
     if not is_empty(shared):
         for name, series in edits.items():
             series[solved.rows(shared)] = getattr(earlier, name)[earlier.rows(shared)]
-    return replace(solved, **edits, pins=earlier.pins)
+    return replace(solved, **edits, pins=earlier.pins, hands=earlier.hands)
 
 
 def apply_foot_edits(session: Session, solved: Solved, span: slice) -> Session:

@@ -19,9 +19,12 @@ from takewright.runtime.progress import Progress, silent
 from takewright.storage.ledger import BVH, Destination, FileKind, Results, SourceFile, document_kind
 
 
-def read_take(path: Path, progress: Progress = silent, **options: Unpack[ReadOptions]) -> Session:
+def read_take(
+    path: Path, progress: Progress = silent, rate: float | None = None, **options: Unpack[ReadOptions]
+) -> Session:
+    """`rate` is for a file that states none."""
     progress("Reading", 0)
-    return Session(read_markers(path, **options))
+    return Session(read_markers(path, rate=rate, **options))
 
 
 def adopt_points(points: Array, rate: float, names: list[str], **options: Unpack[ReadOptions]) -> Session:
@@ -50,7 +53,7 @@ def export_c3d(session: Session, path: Path, with_repairs: bool) -> None:
 
 def export_bvh(session: Session, path: Path, actor: str, rotation_order: str | None = None) -> None:
     check_kind(path, BVH)
-    write_bvh(path, session.solved(actor).motion(), Output(rotation_order=rotation_order))
+    write_bvh(path, session.solved(actor).with_hands.motion(), Output(rotation_order=rotation_order))
 
 
 def open_actor(path: Path) -> Document:

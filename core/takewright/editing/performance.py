@@ -58,7 +58,11 @@ class Performance:
 
 def pack_rotations(rotations: Array) -> Array:
     """(frames, J, 4) int16 quaternions, each near the one before, from matrices (frames, J, 3, 3)."""
-    return np.round(continuous_quaternions(rotations) * _UNIT).astype(np.int16)
+    return pack_quaternions(continuous_quaternions(rotations))
+
+
+def pack_quaternions(quaternions: Array) -> Array:
+    return np.round(quaternions * _UNIT).astype(np.int16)
 
 
 def unpack_rotations(packed: Array) -> Array:

@@ -7,17 +7,28 @@ from typing import Any
 import numpy as np
 
 from takewright.arrays import Array
-from takewright.editing.performance import Performance, StoredPin, pack_rotations, patch_series, unpack_rotations
+from takewright.body import rig
+from takewright.editing.performance import (
+    Performance,
+    StoredPin,
+    pack_quaternions,
+    pack_rotations,
+    patch_series,
+    unpack_rotations,
+)
 from takewright.feet.contacts import body_contacts_of
 from takewright.feet.errors import FootErrors, measure_feet
 from takewright.findings import Finding
+from takewright.hands import EASE, HANDS, HandPose, lay_poses, make_idle_fingers, weigh_resting_hands, with_fingers
 from takewright.maths.quaternions import from_quaternions
+from takewright.maths.series import frames_in
 from takewright.motion import BODY_CONTACT_NAMES, CONTACT_NAMES, Contacts, Motion, Skeleton
-from takewright.spans import covering, shifted, within
+from takewright.spans import covering, is_empty, shifted, widened, within
 
 SERIES = ("root", "rotations", "model_markers", "residuals_mm", "planted", "soles", "forced", "locked", "body", "exact")
 ALL_CONTACTS = CONTACT_NAMES + BODY_CONTACT_NAMES
 LARGEST_RESIDUAL = 250  # millimetres; a larger residual is stored as this
+_STILL = 4  # steps of a packed quaternion, which rounding alone may give
 _MARKER_STEP, _NO_MARKER = 1e-4, -32768  # metres, and NaN, in 16 bits
 
 
@@ -42,6 +53,7 @@ class Solved:
     findings: tuple[Finding, ...] = ()  # of the whole solve, with the take's frames
     body: Array | None = None  # (frames, 9) the contacts of `BODY_CONTACT_NAMES`; None in version 1
     pins: tuple[StoredPin, ...] = ()
+    hands: tuple[HandPose, ...] | None = None  # None until a hand is first posed, from when the armature has fingers
     character: Performance | None = None  # if the actor is keyed on a rig
 
     @classmethod
@@ -107,6 +119,36 @@ class Solved:
         contacts = Contacts(self.planted, self.soles, self.floor)
         return measure_feet(Motion(self.skeleton, self.root, np.empty(0), self.rate, contacts))
 
+    @cached_property
+    def shown_skeleton(self) -> Skeleton:
+        """That of `with_hands`."""
+        return self.skeleton if self.hands is None else with_fingers(self.skeleton)
+
+    @cached_property
+    def with_hands(self) -> "Solved":
+        """As it is keyed, exported and retargeted: with the artist's hand poses in its `rotations`."""
+        if self.hands is None:
+            return self
+        if len(self.skeleton.names) > rig.BODY_BONES:
+            fingers = unpack_rotations(self.rotations[:, rig.BODY_BONES :])
+        else:
+            contacts = Contacts(self.planted, self.soles, self.floor, self.body)
+            fingers = make_idle_fingers(weigh_resting_hands(contacts, len(self.root), self.rate))
+        lay_poses(fingers, self.hands, self.rate, self.start)
+        rotations = np.concatenate([self.rotations[:, : rig.BODY_BONES], pack_quaternions(fingers)], axis=1)
+        return replace(self, skeleton=self.shown_skeleton, rotations=rotations, hands=None)
+
+    @property
+    def idle_fingers(self) -> list[str]:
+        """Our names for the bones of the fingers that have neither markers nor a hand pose."""
+        moves = np.zeros(len(rig.NAMES), bool)
+        measured = self.rotations[:, rig.BODY_BONES :]
+        spreads = measured.max(0).astype(int) - measured.min(0)
+        moves[rig.BODY_BONES : len(self.skeleton.names)] = (spreads >= _STILL).any(1)
+        busy = {side for side in HANDS if moves[rig.CARRIES[rig.INDEX[side + "Hand"]]].any()}
+        busy |= {held.side for held in self.hands or ()}
+        return [name for name in rig.NAMES[rig.BODY_BONES :] if not name.startswith(tuple(busy))]
+
     def patched(self, span: slice, motion: Motion, part: slice) -> "Solved":
         """With the frames `part` taken from `motion`, which covers `span`."""
         parts = {name: values[within(part, span)] for name, values in _pack(motion).items()}
@@ -115,6 +157,9 @@ class Solved:
     def moved_since(self, earlier: "Solved") -> slice:
         """The frames in which the pose or a contact differs from that of an earlier state of the same solve."""
         changed = np.zeros(len(self.root), bool)
+        for held in set(self.hands or ()) ^ set(earlier.hands or ()):
+            eased = widened(slice(held.start, held.stop), frames_in(EASE, self.rate), self.span)
+            changed[self.rows(eased)] |= not is_empty(eased)
         for name in ("root", "rotations", "planted", "body"):
             now, before = getattr(self, name), getattr(earlier, name)
             if now is not before:

@@ -10,6 +10,7 @@ import numpy as np
 
 from takewright.arrays import Array, length, unit
 from takewright.body import rig
+from takewright.humanoid.bone_names import points_at
 from takewright.humanoid.mapping import SIDES, Humanoid
 from takewright.maths.rotations import frame_from, shortest_arc
 
@@ -118,7 +119,19 @@ def _straighten_fingers(body: Humanoid, side: str, hand: Array) -> dict[str, Arr
         rotation = hand
         for joint in (1, 2, 3):
             name = f"{side}Hand{finger}{joint}"
-            along = _point_along(body, name, f"{side}Hand{finger}{joint + 1}")
+            after = f"{side}Hand{finger}{joint + 1}"
+            along = _point_along(body, name, after) if after in body.bones else _find_fingertip(body, name)
             rotation = _aim(rotation, along, rig.ALONG[rig.INDEX[name]])
             rotations[name] = rotation
     return rotations
+
+
+def _find_fingertip(body: Humanoid, name: str) -> Array:
+    """The direction of a finger's last bone, from the bone that marks its tip or else its tail; zero if not known."""
+    if name not in body.bones:
+        return np.zeros(3)
+    skeleton, bone = body.skeleton, body.bones[name]
+    tips = np.flatnonzero(skeleton.parents == bone)
+    if len(tips):
+        return unit(skeleton.heads[tips[0]] - skeleton.heads[bone])
+    return body.to_tail(name) * points_at(skeleton, skeleton.parents[bone], bone)

@@ -1,7 +1,7 @@
 """What retargeting takes and gives. Metres, with Z up."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 
 import numpy as np
 
@@ -11,6 +11,8 @@ from takewright.humanoid.mapping import BoneMap
 from takewright.motion import LIMBS, Motion, Skeleton
 from takewright.retargeting.skin import Skin
 from takewright.selection import find_indices
+
+_MOST_POSTURE = 0.786  # radians: 45 degrees, and what single precision adds
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +29,20 @@ class LimbPin:
             raise TakewrightError(f"a pin's position must be three finite numbers, not {self.position}")
 
 
+@dataclass(frozen=True)
+class Posture:
+    """How a character carries itself unlike the actor, in radians. It gives way where something is touched."""
+
+    head: float = 0.0  # lifts the chin
+    shoulders: float = 0.0  # raises them, if the rig has clavicles
+    arms: float = 0.0  # holds them further from the body
+
+    def __post_init__(self) -> None:
+        for name, angle in asdict(self).items():
+            if not abs(angle) <= _MOST_POSTURE:
+                raise TakewrightError(f"the posture's {name} must be in radians, within 45 degrees of 0, not {angle}")
+
+
 @dataclass(frozen=True, eq=False)
 class Character:
     """A rig, and how a motion is to be put on it."""
@@ -38,6 +54,7 @@ class Character:
     pins: Sequence[LimbPin] = ()
     lock: bool = True  # hold the feet wherever the actor's are planted
     twist: bool = True  # drive its twist bones
+    posture: Posture = field(default_factory=Posture)
 
     def __post_init__(self) -> None:
         find_indices(self.reach, LIMBS, "limb")

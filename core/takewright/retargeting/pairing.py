@@ -88,7 +88,7 @@ class Pairing:
         motion = self.motion
         floor = self.contacts.floor
         soles, leg_bones = self._legs
-        rotations, driven = copy_rotations(motion, self.source, self.target, floor)
+        rotations, driven = copy_rotations(motion, self.contacts, self.source, self.target, self.character.posture)
         scale = np.array([travel_scale, travel_scale, self.scale])
         legs = Motion(soles.body.skeleton, np.zeros((len(rotations), 3)), rotations[:, leg_bones], motion.rate)
         # The character's lower foot stands on the floor.

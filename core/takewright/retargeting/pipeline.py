@@ -12,7 +12,7 @@ from takewright.feet.splicing import excerpt, splice
 from takewright.humanoid.mapping import BoneMap
 from takewright.maths.series import frames_in, per_frame
 from takewright.motion import Motion, Skeleton
-from takewright.retargeting.character import Character, LimbPin, PropMotion, Retargeted
+from takewright.retargeting.character import Character, LimbPin, Posture, PropMotion, Retargeted
 from takewright.retargeting.pairing import Pairing, find_prop_scale
 from takewright.retargeting.reaching import find_stride, reach
 from takewright.retargeting.settings import REACH
@@ -31,6 +31,7 @@ def retarget(
     skin: Skin | None = None,
     reach: Mapping[str, float] | None = None,
     pins: Sequence[LimbPin] = (),
+    posture: Posture | None = None,
 ) -> Motion:
     """One actor's motion on `skeleton`, with rotations relative to its rest pose, whatever that is.
 
@@ -38,7 +39,7 @@ def retarget(
     and the other arguments are those of `Character`. For partners and props, see `retarget_take`.
     The bones of a control rig may come back in another order and under other parents, so look them up by name.
     """
-    character = Character(skeleton, bone_map, skin, reach or {}, pins, lock)
+    character = Character(skeleton, bone_map, skin, reach or {}, pins, lock, posture=posture or Posture())
     return retarget_take([motion], [character], source_maps=[source_map]).motions[0]
 
 

@@ -34,7 +34,6 @@ class GoalSettings:
     floor_margin: float = 0.02  # above the floor, within which a part starts to be held out of it
     give: float = 0.003  # by which a mesh may sink, as flesh and soles do
     pin_speed: float = 0.7  # m/s at which a limb goes to a pin and leaves it, on average
-    thumb_roll: float = 25.0  # degrees by which a flat hand may roll to keep its thumb out of the floor
     hands_apart: tuple[float, float] = (0.24, 0.42)  # between two wrists
     touching: tuple[float, float] = (0.04, 0.14)  # between a palm and the skin of a body
     brushing: tuple[float, float] = (0.4, 0.9)  # m/s of a hand past its own body

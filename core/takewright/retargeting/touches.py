@@ -119,7 +119,7 @@ def _touch_bodies(hand: _TouchingHand, pairs: Sequence[SampledPairing], copied: 
     wanted = np.einsum("tc,tca->ta", blend, nearest.offsets)
     # An arm that hangs beside its thigh keeps clear of it, but need not be bent to end at the same height.
     rise = wanted[:, 2] - np.einsum("tp,tp->t", coefficients, copied[:, points, 2])
-    wanted = wanted - np.outer(on_self * _weigh_hanging(hand) * rise, UP)
+    wanted = wanted + (on_self * _weigh_hanging(hand))[:, None] * (_measure_spacing(hand) - np.outer(rise, UP))
     return _ease_in(points.tolist(), coefficients, wanted, weight, GOALS.touch, copied)
 
 
@@ -144,6 +144,14 @@ def _weigh_hanging(hand: _TouchingHand) -> Array:
     drop = (arm[:, 0, 2] - arm[:, 2, 2]) / length(np.diff(arm, axis=1)).sum(1)
     upright = unit(actor[:, landmarks.INDEX["Back"]] - actor[:, landmarks.INDEX["Seat"]])[:, 2]
     return (1 - closeness(drop, GOALS.hanging)) * (1 - closeness(upright, GOALS.hanging))
+
+
+def _measure_spacing(hand: _TouchingHand) -> Array:
+    """(frames, 3): how far the character's posture holds the wrist out, when the arm hangs."""
+    points = hand.pair.model.points
+    outward = unit(points[:, hand.shoulder] - points[:, landmarks.both("Shoulder")].mean(1))
+    arm = length(points[:, hand.landmark] - points[:, hand.shoulder])
+    return np.sin(hand.pair.pairing.character.posture.arms) * arm[:, None] * outward
 
 
 def _hold_prop(hand: _TouchingHand, prop: PropMotion, prop_scale: float, point: int, copied: Array) -> Goal:

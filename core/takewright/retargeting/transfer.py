@@ -1,15 +1,18 @@
 """Copies rotations between humanoids: from the same T-pose, matched bones make the same rotation in the world.
 
-Two things are added. A hand is laid flat where its fingers would go through the floor, because few marker sets show a
-hand's aim well. Twist bones get their share of a limb's roll, so that its skin is not wrung at one joint.
+Fingers that the actor lacks are relaxed. A hand is laid flat where its fingers would go through the floor, because few
+marker sets show a hand's aim well. Twist bones get their share of a limb's roll, so that its skin is not wrung.
 """
 
 import numpy as np
 
-from takewright.arrays import Array, length, rotate, unit
+from takewright.arrays import Array, length, unit
 from takewright.body import rig
+from takewright.body.hands import pose_at_rest
+from takewright.body.surface import surface
 from takewright.feet.lifting import lifting_angle
 from takewright.feet.soles import Soles
+from takewright.hands import weigh_resting_hands
 from takewright.humanoid import landmarks
 from takewright.humanoid.bone_names import ancestors, is_machinery
 from takewright.humanoid.landmarks import Landmarks
@@ -21,7 +24,9 @@ from takewright.maths.quaternions import slerp, to_quaternions, to_rotvec
 from takewright.maths.rotations import from_rotvec
 from takewright.maths.segments import nearest_on_segment
 from takewright.maths.series import frames_in, smoothstep
-from takewright.motion import Motion, Skeleton
+from takewright.motion import Contacts, Motion, Skeleton
+from takewright.retargeting.character import Posture
+from takewright.retargeting.posture import add_posture
 from takewright.retargeting.settings import GOALS
 from takewright.runtime.threads import single_threaded_blas
 
@@ -32,26 +37,37 @@ _STAND_INS = {
     "LeftShoulder": "Spine2",
     "RightShoulder": "Spine2",
 }
-_THUMB_TIP = 1.3  # times as far from the wrist as the thumb's last joint
 _LIMB_JOINTS = (("Arm", "ForeArm", "Hand"), ("UpLeg", "Leg", "Foot"))
 _OFF_AXIS = 0.15  # share of a segment's length by which a twist bone may lie beside it
 _SINGULAR = 0.3  # a quaternion's scalar part below which twist is ill defined, and is faded out
 
 
-def copy_rotations(motion: Motion, source: Soles, target: Soles, floor: float) -> tuple[Array, list[int]]:
+def copy_rotations(
+    motion: Motion, contacts: Contacts, source: Soles, target: Soles, posture: Posture
+) -> tuple[Array, list[int]]:
     """The rotations (frames, J, 3, 3) of the target's bones, and the bones that are driven. The others stay at rest."""
     skeleton = target.body.skeleton
     with single_threaded_blas():
         world = _copy_world_rotations(motion, source, target)
+    add_posture(world, target, posture)
+    trunk = [target.body.bones.get(name) for name, side in zip(rig.NAMES, rig.SIDE, strict=True) if not side]
+    for upper in [bone for bone in world if bone in trunk]:
+        _share_bend(skeleton, upper, world)
     for side in SIDES:
         if side + "Hand" in source.body.bones and side + "Hand" in target.body.bones:
-            _lay_hand(world, side, motion, source.body, target, floor)
+            _lay_hand(world, side, motion, source.body, target, contacts.floor)
     rotations = np.empty((len(motion.root), len(skeleton.names), 3, 3), np.float32)
     rotations[:] = np.eye(3)
     for bone, rotation in world.items():
         above = next((other for other in ancestors(skeleton, bone) if other in world), None)
         rotations[:, bone] = rotation if above is None else np.ascontiguousarray(world[above].swapaxes(1, 2)) @ rotation
-    return rotations, sorted(world)
+    driven = list(world)
+    for side, resting in zip(SIDES, weigh_resting_hands(contacts, len(rotations), motion.rate).T, strict=True):
+        fingers = {name: bone for name, bone in target.body.bones.items() if name[:-1].startswith(side + "Hand")}
+        if world.keys().isdisjoint(fingers.values()) and side + "Hand" in target.body.bones:
+            _relax_fingers(rotations, target, list(fingers), resting)
+            driven += fingers.values()
+    return rotations, sorted(driven)
 
 
 def share_twist(body: Humanoid, rotations: Array) -> list[int]:
@@ -67,7 +83,7 @@ def share_twist(body: Humanoid, rotations: Array) -> list[int]:
 
 
 def _copy_world_rotations(motion: Motion, source: Soles, target: Soles) -> dict[int, Array]:
-    """For the target's bones that are driven: those matched, and those between them along the spine and neck."""
+    """For the target's bones that are matched, and that the source has too."""
     world = {}
     for name, bone in target.body.bones.items():
         driver = name if name in source.body.bones else _STAND_INS.get(name, "")
@@ -75,10 +91,21 @@ def _copy_world_rotations(motion: Motion, source: Soles, target: Soles) -> dict[
             rows = motion.world_rotations[:, source.body.bones[driver]].astype(np.float32).reshape(-1, 3)
             between_rests = source.t_pose[driver].T @ target.t_pose[name]
             world[bone] = (rows @ between_rests.astype(np.float32)).reshape(-1, 3, 3)
-    trunk = [target.body.bones.get(name) for name, side in zip(rig.NAMES, rig.SIDE, strict=True) if not side]
-    for upper in [bone for bone in world if bone in trunk]:
-        _share_bend(target.body.skeleton, upper, world)
     return world
+
+
+def _relax_fingers(rotations: Array, target: Soles, fingers: list[str], resting: Array) -> None:
+    """Sets the `rotations` of one hand's `fingers`, whatever their rest pose. They flatten where it is `resting`."""
+    bones = target.body.bones
+    names = {bone: name for name, bone in bones.items()}
+    poses = np.array([pose_at_rest(pose, surface().joints)[0] for pose in ("relaxed", "flat")])
+    rows = np.flatnonzero(resting)
+    for name in fingers:
+        carrier = next(names[bone] for bone in ancestors(target.body.skeleton, bones[name]) if bone in names)
+        own, above = (poses[:, rig.INDEX[one]] @ target.t_pose[one] for one in (name, carrier))
+        relaxed, flat = above.swapaxes(1, 2) @ own
+        rotations[:, bones[name]] = relaxed
+        rotations[rows, bones[name]] = slerp(relaxed, flat, resting[rows])
 
 
 def _share_bend(skeleton: Skeleton, upper: int, world: dict[int, Array]) -> None:
@@ -112,11 +139,6 @@ def _lay_hand(world: dict[int, Array], side: str, motion: Motion, actor: Humanoi
     leaning = tips - 0.5 * backs * np.minimum(tips[:, 2:], 0)
     axes = unit(np.cross(leaning, UP))
     lift = from_rotvec(axes * lifting_angle(tips, axes, lowest)[:, None])
-    thumb = body.bones.get(name + "Thumb3")
-    if thumb is not None and thumb not in world:
-        to_thumb_tip = _THUMB_TIP * (body.skeleton.heads[thumb] - body.head(name)) / body.size
-        thumbs = lift @ rotations @ to_thumb_tip
-        lift = _roll_thumb_up(thumbs, rotate(lift, tips), rotate(lift, backs), lowest) @ lift
 
     rotvecs = np.zeros((len(heights), 3), np.float32)
     rotvecs[low] = to_rotvec(lift)
@@ -127,15 +149,6 @@ def _lay_hand(world: dict[int, Array], side: str, motion: Motion, actor: Humanoi
     for bone in world:
         if bone == hand or hand in ancestors(body.skeleton, bone):
             world[bone][changed] = lift @ world[bone][changed]
-
-
-def _roll_thumb_up(thumbs: Array, tips: Array, backs: Array, lowest: Array) -> Array:
-    """The roll about the fingers that lifts a stiff thumb to the `lowest` height, in a hand whose palm is down."""
-    axes = unit(tips)
-    axes *= np.sign(np.cross(axes, thumbs)[:, 2:])
-    angles = np.minimum(lifting_angle(thumbs, axes, lowest), np.radians(GOALS.thumb_roll))
-    palm_down = smoothstep(2 * backs[:, 2] - 1)
-    return from_rotvec(axes * (angles * palm_down)[:, None])
 
 
 def _share_segment_twist(body: Humanoid, rotations: Array, top: int, end: int, is_lower: bool) -> list[int]:

@@ -26,7 +26,7 @@ LIMBS = [
 
 def character(take, prefix="mixamorig:", mode="QUATERNION", root=True):
     """In an A-pose, with short legs, a root, a spare bone and odd rolls; in centimetres and Y up, as from an FBX."""
-    skeleton = take.takewright.session().solves[0].skeleton
+    skeleton = take.takewright.session().solves[0].shown_skeleton
     points = np.stack([skeleton.heads, skeleton.tails], axis=1)
     for side, angle in (("Left", 0.8), ("Right", -0.8)):
         arm, shoulder = (

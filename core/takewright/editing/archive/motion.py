@@ -8,6 +8,7 @@ from takewright.editing.archive.packing import Arrays, read_findings, write_find
 from takewright.editing.performance import PERFORMANCE_SERIES, Performance, StoredPin
 from takewright.editing.props import PropPath
 from takewright.editing.solved import ALL_CONTACTS, SERIES, Solved
+from takewright.hands import HandPose
 from takewright.motion import Skeleton
 
 _BONE_ARRAYS = ("parents", "heads", "tails", "soles")
@@ -26,7 +27,7 @@ def write_solves(solves: tuple[Solved, ...]) -> tuple[Any, Arrays]:
     arrays: Arrays = {}
     for index, solved in enumerate(solves):
         row = {name: getattr(solved, name) for name in _SOLVE_FIELDS} | write_findings(solved.findings)
-        row |= {"bones": solved.skeleton.names, "pins": solved.pins}
+        row |= {"bones": solved.skeleton.names, "pins": solved.pins, "hands": solved.hands}
         arrays |= _arrays(solved.skeleton, _BONE_ARRAYS, f"{index}/rest")
         series = {stored: getattr(solved, name) for name, stored in _STORED_AS.items()}
         arrays |= {f"{index}/{stored}": values for stored, values in series.items() if values is not None}
@@ -90,5 +91,6 @@ def _read_solve(row: dict[str, Any], arrays: dict[str, Any], index: int) -> Solv
         **series,
         findings=read_findings(row),
         pins=tuple(StoredPin(*pin) for pin in row.get("pins", ())),
+        hands=None if row.get("hands") is None else tuple(HandPose(*held) for held in row["hands"]),
         character=character,
     )
