@@ -1,6 +1,6 @@
 """Classes to register."""
 
-from ..operators.cleanup import problems
+from ..operators.cleanup import problems, trimming
 from ..properties import take
 
 PROPERTIES: tuple[type, ...] = (
@@ -14,5 +14,8 @@ OTHERS: tuple[type, ...] = (
     problems.TAKEWRIGHT_OT_previous_problem,
     problems.TAKEWRIGHT_OT_fix_problem,
     problems.TAKEWRIGHT_OT_ignore_problem,
+    problems.TAKEWRIGHT_OT_open_problem,
     problems.TAKEWRIGHT_OT_show_finding,
+    trimming.TAKEWRIGHT_OT_trim,
+    trimming.TAKEWRIGHT_OT_untrim,
 )

@@ -19,7 +19,7 @@ from .animation import TakeAnimation
 from .choices import Items
 
 _SCOPES: Items = [
-    ("TRACKLET", "This Tracklet", "For as long as the picked point is tracked without a break"),
+    ("TRACKLET", "This Trajectory", "For as long as the picked point is tracked without a break"),
     ("RANGE", "The Range", "In the range set under Clean Up, or else in the whole take"),
     ("ONWARD", "From Here On", "From the playhead to the end of the take"),
     ("PROBLEM", "The Problem", "In the frames of the problem that you last went to"),
@@ -32,8 +32,8 @@ _FILLS = [
 ]
 _FILTERS = [
     ("LABELS", "Labels", "Swapped, unlabelled, doubtful and renamed markers", "BOOKMARKS", 1),
-    ("GAPS", "Gaps", "Markers that are not seen", "GHOST_DISABLED", 2),
-    ("NOISE", "Noise", "Pops, slipped markers and misfits", "RNDCURVE", 4),
+    ("GAPS", "Gaps", "Hidden markers, and an actor who is out of view", "GHOST_DISABLED", 2),
+    ("NOISE", "Noise", "Markers that pop, slip or lie off the body", "RNDCURVE", 4),
     ("CONTACTS", "Contacts", "Sliding and sinking", "MOD_DYNAMICPAINT", 8),
 ]
 
@@ -42,11 +42,17 @@ class TakewrightName(PropertyGroup):
     """A marker, by its `name`."""
 
 
+def _filter(self: PropertyGroup, context: Context) -> None:
+    if not problem_list.Quiet.is_on and (session := store.readable_session(self.id_data)):
+        problem_list.refresh(self.id_data.takewright, session)
+
+
 class TakewrightProblem(PropertyGroup):
     """Its `name` is a marker, some markers or a body part, and its frames are the take's samples."""
 
     kind: StringProperty()
     text: StringProperty()
+    line: StringProperty()  # as the list shows it: what is wrong, and then with what
     markers: StringProperty()  # a JSON list; release 0.1 had only `name`
     start: IntProperty()
     stop: IntProperty()
@@ -54,6 +60,10 @@ class TakewrightProblem(PropertyGroup):
     harm: FloatProperty()
     fix: StringProperty()
     is_ignored: BoolProperty()
+    count: IntProperty()  # of its parts, if it is a group
+    parts: StringProperty()  # a JSON list of them
+    is_open: BoolProperty(name="Open", description="List each problem of this group", update=_filter)
+    is_part: BoolProperty()  # of the open group above it
 
 
 def _list_marker_names(self: PropertyGroup, context: Context, typed: str) -> list[str]:
@@ -65,19 +75,17 @@ def _show_problem(self: PropertyGroup, context: Context) -> None:
     problem = None if problem_list.Quiet.is_on else problem_list.get_current(self)
     if problem:
         self.next_index = self.problem_index + 1
-        playhead.show_problem(context.scene, self.id_data, problem)
-
-
-def _filter(self: PropertyGroup, context: Context) -> None:
-    if session := store.readable_session(self.id_data):
-        problem_list.refresh(self, session)
+        shown = problem if problem.fix == "TRIM" else problem.singles[0]  # a group's worst
+        playhead.show_problem(context.scene, self.id_data, shown)
 
 
 class TakeCleanup:
     """Part of `Object.takewright`."""
 
     problems: CollectionProperty(type=TakewrightProblem)  # those that pass the filters
-    problem_count: IntProperty()  # with those that do not
+    problem_count: IntProperty()  # with those that do not, and without the parts of groups
+    hidden_count: IntProperty()  # of those, the ones that are filtered out or ignored
+    problem_totals: StringProperty()  # counts what is too small to be a row
     problem_index: IntProperty(name="Problem", description="Go to this problem", default=-1, update=_show_problem)
     next_index: IntProperty()  # where Next goes
     problem_start: IntProperty()  # the samples of the problem that the artist last went to

@@ -1,5 +1,6 @@
 """Arithmetic on ranges of frames, which are slices with both ends given."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -55,3 +56,15 @@ def covering(mask: Array, start: int = 0) -> slice:
 def shifted(findings: tuple[Finding, ...], frames: int) -> tuple[Finding, ...]:
     """The findings of an excerpt that starts at `frames`, with the whole take's frames."""
     return tuple(one.shifted(frames) for one in findings)
+
+
+def cut_findings(findings: tuple[Finding, ...], span: slice) -> tuple[Finding, ...]:
+    """Those that concern the frames `span`, each within those frames."""
+    kept = []
+    for finding in findings:
+        if finding.start is None:
+            kept.append(finding)
+        elif not is_empty(part := overlap(finding.span, span)):
+            frame = finding.frame if finding.frame in range(part.start, part.stop) else None
+            kept.append(replace(finding, start=part.start, stop=part.stop, frame=frame))
+    return tuple(kept)

@@ -48,7 +48,7 @@ def test_a_swap_is_solved_again_near_its_frames_only_and_tops_the_problems(solve
 
 
 def test_every_problem_has_a_place(solved_session):
-    problems = find_problems(solved_session)
+    problems = [problem for problem in find_problems(solved_session) if problem.harm]
     assert any(problem.kind == "gap" for problem in problems)
     for subject, frame in [("LeftHeel", 0), *((problem.markers[0], problem.frame) for problem in problems)]:
         assert (

@@ -76,14 +76,6 @@ def test_a_dropout_is_one_row(solved_session):
     assert len(rows[0].markers) >= 38 and len(rows) <= 3
 
 
-def test_the_list_does_not_stop_at_200(solved_session):
-    columns = solved_session.take.columns.copy()
-    for marker in range(41):
-        columns[marker % 9 :: 9, marker] = -1
-    owners = tuple(f"Actor{marker}" for marker in range(41))  # so that no gaps are grouped
-    assert len(find_problems(replace(with_take(solved_session, columns=columns, owners=owners), solves=()))) > 600
-
-
 def test_overruled_names_are_listed_until_they_are_confirmed(solved_session):
     session = with_take(solved_session, mends=(Mend("LTOE", "LHEE", 20, 60), Mend("LHEE", "LTOE", 20, 60)))
     [problem] = [one for one in find_problems(session) if one.kind == "renamed"]

@@ -148,7 +148,7 @@ def test_the_verdict_keeps_the_worst_reasons_of_each_kind_and_the_notes():
     misfits = [Finding("misfit", "check", "off", 0, 9, (f"M{n}",), harm=1 / n, title=f"M{n}") for n in range(1, 9)]
     note, gap = Finding("units", "good", "read as mm"), Finding("gap", "good", "unseen", 0, 9, harm=2.0)
     verdict = Verdict.from_problems([gap, *misfits, note])
-    assert [finding.text for finding in verdict.findings] == [*(f"M{n} off" for n in range(1, 6)), "read as mm"]
+    assert [finding.text for finding in verdict.findings] == [*(f"off: M{n}" for n in range(1, 6)), "read as mm"]
 
 
 def test_runs_are_joined_over_short_pauses_and_never_across_columns():

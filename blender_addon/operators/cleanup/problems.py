@@ -3,24 +3,22 @@
 
 from typing import Any
 
+import numpy as np
 from bpy.props import IntProperty
 from bpy.types import Context, Object
 
+from takewright.editing.reviewing import find_position
 from takewright.errors import TakewrightError
 from takewright.findings import Finding
-from takewright.maths.series import frames_in
-from takewright.names import split_name
-from takewright.spans import widened
 from takewright.worker import remote
 from takewright.worker.client import Steps
 from takewright.worker.remote import request
 
-from ...scene import picks, playhead, problem_list, store
+from ...scene import framing, picks, playhead, problem_list, store
 from ..base import TakeOperator
 from ..landing import EditOperator
 from .picking import leave_problem
 
-_AROUND_FEET = 1.0  # seconds; a lock needs the whole contact, not only the frames in which it shows a fault
 # Each fix's button, and its tooltip.
 FIXES = {
     "SWAP": ("Swap Back", "Exchange the two labels"),
@@ -29,8 +27,9 @@ FIXES = {
     "FORCE": ("Fill Anyway", "Fill these gaps by the best method for each, however unsure it is"),
     "REPLACE": ("Replace", "Move these samples back, or put unlabelled points that fit or a fill in their place"),
     "SMOOTH": ("Smooth", "Smooth these markers"),
-    "CONFIRM": ("Confirm", "Pin these labels as they are"),
+    "CONFIRM": ("Confirm", "Keep these labels as they are"),
     "LOCK": ("Lock Foot", "Hold this foot still and out of the floor"),
+    "TRIM": ("Trim", "Cut the motion out of the take's keys and exports"),
 }
 
 
@@ -80,7 +79,7 @@ def _get_active(context: Context) -> Finding | None:
 
 
 class TAKEWRIGHT_OT_fix_problem(_OnProblem, EditOperator):
-    """Mend the active problem, in its own frames"""
+    """Mend the active problem, or all those of its group, in their own frames"""
 
     bl_idname = "takewright.fix_problem"
     bl_label = "Fix"
@@ -93,23 +92,28 @@ class TAKEWRIGHT_OT_fix_problem(_OnProblem, EditOperator):
     @classmethod
     def find_obstacle(cls, context: Context) -> str:
         problem = _get_active(context)
-        return super().find_obstacle(context) or ("" if problem and problem.fix else "This problem has no single fix")
+        no_fix = "This problem has no single fix: mend it by hand, or ignore it"
+        return super().find_obstacle(context) or ("" if problem and problem.fix else no_fix)
 
     def steps(self, context: Context, take: Object) -> Steps[None]:
         problem = _get_active(context)
         assert problem is not None
-        if problem.fix == "LOCK":
-            session = store.session_of(take)
-            owner, sole = split_name(problem.marker)
-            side = "Left" if sole.startswith("Left") else "Right"
-            span = widened(problem.span, frames_in(_AROUND_FEET, session.rate), session.span)
-            yield from self.edit(context, take, request(remote.locks.lock_feet, owner, [side], span, exact=True))
-            return
-        take = yield from self.edit_markers(context, take, request(remote.fixes.apply_fix, problem))
+        yield from self.edit(context, take, request(remote.fixes.fix_problem, problem))
+
+
+class TAKEWRIGHT_OT_open_problem(_OnProblem):
+    """List each problem of the active group, or close the group again"""
+
+    bl_idname = "takewright.open_problem"
+    bl_label = "Open Group"
+
+    def run(self, context: Context, take: Object) -> None:
         settings = take.takewright
-        remaining = problem_list.get_current(settings)
-        if problem.fix == "FILL" and remaining and remaining.fix == "FILL":
-            settings.problems[settings.problem_index].fix = "FORCE"
+        rows = settings.problems[: settings.problem_index + 1]
+        group = next(row for row in reversed(rows) if not row.is_part)
+        if not group.count:
+            raise TakewrightError("this row is a single problem")
+        group.is_open = not group.is_open
 
 
 class TAKEWRIGHT_OT_ignore_problem(_OnProblem):
@@ -144,3 +148,5 @@ class TAKEWRIGHT_OT_show_finding(TakeOperator):
         leave_problem(take, -1)
         if finding.start is not None:
             playhead.go_to(context.scene, playhead.Clock.of(context.scene, take).frame(finding.start))
+            position = find_position(session, finding.marker, finding.start) if is_marker else np.full(3, np.nan)
+            framing.frame_problem(take, session, finding.start, position)

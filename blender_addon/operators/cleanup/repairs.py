@@ -25,7 +25,7 @@ def _request_repair(kind: str, scene: Scene, take: Object) -> Edit:
     settings = take.takewright
     if kind == "FIX":
         problem = problem_list.get_current(settings)
-        if problem is None or problem.fix in ("", "LOCK", "CONFIRM"):
+        if problem is None or problem.fix in ("", "LOCK", "CONFIRM", "TRIM"):
             raise TakewrightError("go to a problem whose fix moves markers")
         return request(remote.fixes.apply_fix, problem)
     span = playhead.cleanup_span(scene, take)
@@ -75,7 +75,7 @@ class TAKEWRIGHT_OT_despike(_Repair):
 
 
 class TAKEWRIGHT_OT_smooth(_Repair):
-    """Smooth the markers in the range with a Butterworth filter that has no lag, and solve those frames again"""
+    """Smooth the markers in the range with a filter that has no lag, and solve those frames again"""
 
     bl_idname = "takewright.smooth"
     bl_label = "Smooth"

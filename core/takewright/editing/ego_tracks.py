@@ -13,6 +13,7 @@ from takewright.editing.feet import apply_foot_edits, carry_edits_over
 from takewright.editing.props import PropPath
 from takewright.editing.session import Session
 from takewright.editing.solved import Solved
+from takewright.editing.trimming import gather_edits, trim
 from takewright.egocentric.camera import CameraTrack
 from takewright.egocentric.joint_sets import match_joints
 from takewright.egocentric.joints import SHOULDERS
@@ -122,7 +123,9 @@ def refine_take(
     camera = PropPath("Camera", 0, motion.camera_positions, continuous_quaternions(rotations))
     refined = replace(session, refined=Refined(motion.before, motion.points, free), solves=(free,), props=(camera,))
     if session.solves:
-        refined = apply_foot_edits(refined, carry_edits_over(free, session.solves[0]), free.span)
+        refined = apply_foot_edits(refined, carry_edits_over(free, gather_edits(session)[0]), free.span)
+    if session.trim:
+        refined = trim(replace(refined, trim=None), session.kept)
     found = f"scale {motion.scale:.3g}, floor {motion.floor:.2f} m, time offset {motion.time_offset:.2f} s"
     return refined, f"Refined on the {device_used()}: {found}"
 

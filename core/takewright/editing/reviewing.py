@@ -12,11 +12,12 @@ from takewright.editing.session import Session
 from takewright.editing.solved import LARGEST_RESIDUAL, Solved
 from takewright.findings import Finding
 from takewright.motion import CONTACT_NAMES, LIMBS
-from takewright.names import join_name
+from takewright.names import join_name, split_name
 from takewright.review.evidence import BodyEvidence, ContactErrors, MarkerEvidence
 from takewright.review.problems import rank_problems
+from takewright.review.retrying import carry_marks_over, withdraw_fixes
 from takewright.review.verdict import Review
-from takewright.spans import covering, is_empty, overlap, within
+from takewright.spans import covering, cut_findings, is_empty, overlap, shifted, within
 
 # The joint that stands for each name in the problems of a character.
 _JOINTS = dict(zip(("Body", *LIMBS), ("Hips", "LeftHand", "RightHand", "LeftFoot", "RightFoot"), strict=True))
@@ -31,7 +32,15 @@ def find_problems(session: Session) -> tuple[Finding, ...]:
     span = masks.reviewed_span(session)
     markers = _gather_markers(session, span) if session.labels else None
     bodies = [_gather_body(solved) for solved in session.solves]
-    return tuple(problem.shifted(span.start) for problem in rank_problems(markers, bodies))
+    problems = shifted(rank_problems(markers, bodies), span.start)
+    problems = withdraw_fixes(problems, lambda problem: _is_pinned_already(session, problem))
+    return carry_marks_over(problems, session.review.problems if session.review else ())
+
+
+def find_foot(problem: Finding) -> tuple[str, int]:
+    """The owner of the foot that slides or sinks, and 0 for their left or 1 for their right."""
+    owner, sole = split_name(problem.marker)
+    return owner, CONTACT_NAMES.index(sole) // 2
 
 
 def describe_take(session: Session) -> dict[str, Any]:
@@ -58,6 +67,14 @@ def find_position(session: Session, name: str, frame: int) -> Array:
     return session.cloud.points[frame, column] if column >= 0 else session.model_markers(frame)[marker]
 
 
+def _is_pinned_already(session: Session, problem: Finding) -> bool:
+    if problem.fix != "LOCK":
+        return False
+    owner, side = find_foot(problem)
+    solved = session.solved(owner)
+    return bool(solved.exact[solved.rows(problem.span), side].all())
+
+
 def _gather_markers(session: Session, span: slice) -> MarkerEvidence:
     mends = []
     for mend in session.take.mends:
@@ -65,8 +82,8 @@ def _gather_markers(session: Session, span: slice) -> MarkerEvidence:
         if not is_empty(part):
             mends.append(replace(mend, start=part.start, stop=part.stop))
     take = session.excerpt(span)
-    cloud = replace(take.cloud, findings=tuple(one.shifted(-span.start) for one in take.cloud.findings))
-    findings = tuple(one.shifted(-span.start) for one in take.findings)
+    cloud = replace(take.cloud, findings=shifted(cut_findings(take.cloud.findings, span), -span.start))
+    findings = shifted(cut_findings(take.findings, span), -span.start)
     take = replace(take, cloud=cloud, mends=tuple(mends), findings=findings)
 
     measured = masks.measured(session)[span]

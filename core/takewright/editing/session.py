@@ -66,6 +66,15 @@ class Proposal:
 
 
 @dataclass(frozen=True, eq=False)
+class Trim:
+    """The frames that are kept, and the solves and props from before any trim."""
+
+    span: slice
+    solves: tuple[Solved, ...]  # which hold the artist's contacts and locks in the other frames
+    props: tuple[PropPath, ...]
+
+
+@dataclass(frozen=True, eq=False)
 class Session:
     source: "MarkerCloud | EgoTrack"  # never altered
     labels: Labels | None = None
@@ -74,6 +83,7 @@ class Session:
     props: tuple[PropPath, ...] = ()
     refined: Refined | None = None
     review: Review | None = None  # as of the last edit; None until there is a solve, and if release 0.1 saved it
+    trim: Trim | None = None  # the solves and the props cover no more than its frames
 
     @property
     def cloud(self) -> MarkerCloud:
@@ -93,6 +103,11 @@ class Session:
     def span(self) -> slice:
         samples = self.source.points if isinstance(self.source, MarkerCloud) else self.source.times
         return slice(0, len(samples))
+
+    @property
+    def kept(self) -> slice:
+        """The frames that are not trimmed off."""
+        return self.trim.span if self.trim else self.span
 
     @property
     def labelled(self) -> Labels:

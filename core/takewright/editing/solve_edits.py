@@ -1,15 +1,18 @@
-"""What the artist asks of a take that is solved: another solve, another calibration, or a loop."""
+"""What the artist asks of a take that is solved: another solve, another calibration, a trim, or a loop."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
-from takewright.editing import solving
+from takewright.editing import solving, trimming
 from takewright.editing.documents import Document, document_of
-from takewright.editing.feet import clip_to_solve
+from takewright.editing.feet import apply_foot_edits, carry_edits_over, clip_to_solve
 from takewright.editing.session import Session, split_summary
 from takewright.editing.set_up import with_earlier_set_up
+from takewright.errors import TakewrightError
 from takewright.runtime.progress import Progress, silent
 from takewright.solving.actor import Actor
 from takewright.solving.pipeline import calibrate
+from takewright.spans import count_frames
 from takewright.tracks import MarkerTracks
 
 
@@ -25,6 +28,25 @@ def solve_range(session: Session, span: slice, progress: Progress = silent) -> S
     for solved in session.solves:
         session = solving.resolve_span(session, solved, clip_to_solve(solved, span), progress)
     return session
+
+
+def trim(session: Session, span: slice) -> tuple[Session, str]:
+    trimmed = trimming.trim(session, span)
+    seconds = (count_frames(session.solved().span) - count_frames(trimmed.kept)) / session.rate
+    return trimmed, f"Trimmed {seconds:.2f} s off the take"
+
+
+def untrim(session: Session, progress: Progress = silent) -> Session:
+    """Solved again over all the frames from before the trim, with the artist's edits from before it and since."""
+    if session.trim is None:
+        raise TakewrightError("the take is not trimmed")
+    whole = replace(session, trim=None, solves=trimming.gather_edits(session))
+    span = whole.solved().span
+    if session.refined:
+        solved = carry_edits_over(session.refined.free, whole.solved())
+        return apply_foot_edits(replace(whole, props=session.trim.props), solved, span)
+    has_found_props = any(not prop.is_defined for prop in session.props)
+    return solving.with_props(solving.solve_whole(whole, span, progress=progress), span, find=has_found_props)
 
 
 def solve_as(session: Session, actor: str, calibration: Document, progress: Progress = silent) -> Session:

@@ -15,6 +15,8 @@ _FIRST_BONES = {"Head": "Head", "Chest": "Spine1", "Hips": "Hips"} | {
     f"{side} {part}": side + bone for side in ("Left", "Right") for part, bone in _LIMBS.items()
 }
 PARTS = tuple(_FIRST_BONES)
+_JOINED = {"Hand": "Arm", "Foot": "Leg", "Chest": "Trunk", "Hips": "Trunk"}
+LIMB_OF_PART = tuple(" ".join(_JOINED.get(word, word) for word in part.split()) for part in PARTS)
 _FIRSTS = np.array(rig.bones(*_FIRST_BONES.values()))
 PART_OF_BONE = np.where(rig.CARRIES[_FIRSTS], _FIRSTS[:, None], -1).argmax(0)  # children follow their parents
 _AT_THE_JOINT = 0.07  # metres from a wrist or an ankle within which a marker goes with the hand or the foot

@@ -42,7 +42,7 @@ def find_capture_faults(evidence: MarkerEvidence) -> Iterator[Finding]:
             if index not in thaws:
                 span = slice(frames[index], frames[index + 1] + 1)
                 size = steps[index]
-                text = f"all jump by {100 * size:.0f} cm"
+                text = f"whole body jumps {100 * size:.0f} cm"
                 yield evidence.describe("jump", text, markers, span, error=size, grade="check", size=size)
 
 

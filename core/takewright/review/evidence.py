@@ -16,7 +16,7 @@ from takewright.markers.settings import FAULTS, RIGIDITY
 from takewright.maths.series import frames_in
 from takewright.motion import Motion
 from takewright.names import join_name, split_name
-from takewright.review.body_parts import PARTS, parts_of
+from takewright.review.body_parts import LIMB_OF_PART, PARTS, parts_of
 from takewright.review.settings import REVIEW
 from takewright.spans import count_frames
 from takewright.takes import LabelledTake
@@ -136,19 +136,29 @@ class MarkerEvidence:
             size=float(size),
             harm=estimate_harm(error, span, self.rate),
             fix=fix,
-            title=self._title(markers),
+            title=self.title_of(markers),
         )
 
-    def _title(self, markers: Sequence[int]) -> str:
-        first = self.names[markers[0]]
-        if len(markers) == 1:
-            return first
-        if len(markers) == 2:
-            second = self.names[markers[1]]
-            return f"{first}, {split_name(second)[1] if self.share_owner(*markers) else second}"
-        parts = {self.parts[marker] for marker in markers}
-        title = f"{PARTS[parts.pop()]} ({len(markers)})" if len(parts) == 1 else f"{len(markers)} markers"
-        return join_name(self.take.owners[markers[0]], title)
+    def limb_of(self, markers: Sequence[int]) -> str:
+        """The limb that wears them all, or "" if no one limb does."""
+        limbs = {LIMB_OF_PART[self.parts[marker]] for marker in markers}
+        return limbs.pop() if len(limbs) == 1 else ""
+
+    def title_of(self, markers: Sequence[int]) -> str:
+        """The names of one or two markers, or else where they are worn."""
+        owners = {self.take.owners[marker] for marker in markers}
+        if len(markers) <= 2:
+            names = [self.names[marker] for marker in markers]
+            title = ", ".join(split_name(name)[1] if len(owners) == 1 else name for name in names)
+        elif len({self.parts[marker] for marker in markers}) == 1:
+            title = PARTS[self.parts[markers[0]]]
+        else:
+            title = self.limb_of(markers) or f"{len(markers)} markers"
+        return self.with_owner(owners.pop(), title) if len(owners) == 1 else title
+
+    def with_owner(self, owner: str, title: str) -> str:
+        """A lone actor's name would only take up room."""
+        return join_name(owner, title) if len(self.take.actors) > 1 else title
 
 
 def estimate_harm(error: float, span: slice, rate: float) -> float:

@@ -24,6 +24,8 @@ def find_gaps(evidence: MarkerEvidence) -> Iterator[Finding]:
     loss = (evidence.gaps @ members / np.maximum(members.sum(0), 1)) ** 2
     loss_so_far = np.pad(loss.cumsum(0, dtype=float), ((1, 0), (0, 0)))
     claimable = _find_claimable(evidence)
+    solved_samples = np.isfinite(evidence.residuals).sum(0)
+    is_used = (solved_samples > 0) | (not solved_samples.any())  # by the solve, if there is one
 
     for group in _group_gaps(evidence):
         span, markers = extent_of(group)
@@ -32,13 +34,15 @@ def find_gaps(evidence: MarkerEvidence) -> Iterator[Finding]:
         mean_loss = (loss_so_far[span.stop, parts] - loss_so_far[span.start, parts]) / count_frames(span)
         unbridged = min(seconds / REVIEW.noticed_after, 1)  # the solver coasts through a brief gap
         error = REVIEW.worst_error * np.sqrt(mean_loss @ mean_loss) * unbridged
+        if seconds < REVIEW.bridged_gap or not is_used[markers].any():
+            error = 0
         middle = (span.start + span.stop) // 2
         frame = middle if evidence.gaps[middle, markers[0]] else span.start
         if any(claimable[gap.span, gap.column].any() for gap in group):
             yield evidence.describe("unlabelled", "unlabelled", markers, span, error=error, fix="CLAIM", frame=frame)
         else:
             yield evidence.describe(
-                "gap", f"unseen {seconds:.2f} s", markers, span, error=error, fix="FILL", frame=frame
+                "gap", f"hidden {seconds:.2f} s", markers, span, error=error, fix="FILL", frame=frame
             )
 
 

@@ -65,9 +65,8 @@ def find_doubts(evidence: MarkerEvidence) -> Iterator[Finding]:
         mean = confidence[span, markers][samples].mean()
         frame = span.start + samples.sum(1).argmax()
         error = REVIEW.wrong_label * (1 - mean)
-        yield evidence.describe(
-            "doubt", f"only {mean:.0%} sure", markers, span, error=error, fix="CONFIRM", frame=frame
-        )
+        text = f"unsure label ({mean:.0%})"
+        yield evidence.describe("doubt", text, markers, span, error=error, fix="CONFIRM", frame=frame)
 
     for actor in evidence.take.actors:
         own = evidence.markers_of(actor)
@@ -98,6 +97,6 @@ def find_overruled_names(evidence: MarkerEvidence) -> Iterator[Finding]:
     for group in group_simultaneous(unconfirmed, are_exchanged):
         span, markers = extent_of(group)
         was = split_name(name_in_file[group[0]])[1]
-        text = "swapped in the file" if len(markers) > 1 else f"was {was} in the file"
+        text = "swapped in the file" if len(markers) > 1 else f"renamed from {was}"
         error = REVIEW.wrong_label / 2
         yield evidence.describe("renamed", text, markers, span, error=error, fix="CONFIRM", frame=span.start)

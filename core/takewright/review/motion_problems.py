@@ -28,14 +28,15 @@ def find_contact_problems(body: BodyEvidence) -> Iterator[Finding]:
         names = CONTACT_NAMES[points]
         sliding = _describe_errors(body, "sliding", "slides", names, errors.drift[:, points], noticed)
         sinking = _describe_errors(body, "penetration", "sinks", names, errors.sinking[:, points], noticed)
-        for problem in (*sliding, *sinking):
+        creeping = _describe_errors(body, "sliding", "slides", names, errors.drift[:, points], REVIEW.least_slide)
+        for problem in (*sliding, *sinking, *(one for one in creeping if one.size <= noticed)):
             yield replace(problem, title=join_name(body.owner, f"{side} Foot"), fix="LOCK")
     if errors.mesh_depth is not None:
         beyond_feet = errors.mesh_depth * (errors.mesh_depth > errors.sinking.max(1) + noticed)
         yield from _describe_errors(body, "sunk", "sinks", ["Body"], beyond_feet[:, None], 2 * noticed)
     if errors.shortfall is not None:
         for index, limb in enumerate(LIMBS):
-            yield from _describe_errors(body, "reach", "misses by", [limb], errors.shortfall[:, [index]], MISFIT)
+            yield from _describe_errors(body, "reach", "falls short by", [limb], errors.shortfall[:, [index]], MISFIT)
 
 
 def _describe_errors(
@@ -81,16 +82,17 @@ def find_bone_pops(body: BodyEvidence, evidence: MarkerEvidence, causes: Sequenc
             continue
         bone = bones[kinks[rows, bones].max(0).argmax()]
         angle = kinks[rows, bone].max()
+        span = widened(slice(rows.start, rows.stop + 2), evidence.pause, whole)
         problem = evidence.describe(
             "pop",
-            f"pops {np.degrees(angle):.0f}°",
+            f"jerks {np.degrees(angle):.0f}°",
             markers,
-            widened(slice(rows.start, rows.stop + 2), evidence.pause, whole),
+            span,
             error=REVIEW.bone_length * min(angle, 1),
-            fix="SMOOTH",
+            fix="SMOOTH" if evidence.measured[span, markers].all(0).any() else "",
             frame=rows.start + 1 + kinks[rows, bone].argmax(),
         )
-        yield replace(problem, title=join_name(body.owner, rig.NAMES[bone]))
+        yield replace(problem, title=evidence.with_owner(body.owner, rig.NAMES[bone]))
 
 
 def _measure_kinks(rotations: Array) -> Array:

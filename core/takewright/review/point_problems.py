@@ -116,7 +116,7 @@ def _describe_misfit(evidence: MarkerEvidence, group: list[Stretch]) -> Finding:
     worst = residuals.max(1)
     return evidence.describe(
         "misfit",
-        f"{1000 * worst.max():.0f} mm off the body",
+        f"off the body by {1000 * worst.max():.0f} mm",
         markers,
         span,
         error=REVIEW.soft_share * min(worst.mean(), REVIEW.worst_error),

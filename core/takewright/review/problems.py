@@ -8,16 +8,18 @@ import numpy as np
 
 from takewright.errors import TakewrightError
 from takewright.feet.contacts import body_contacts_of, contacts_of
-from takewright.findings import GRADES, Finding
+from takewright.findings import Finding
 from takewright.motion import Motion
 from takewright.review.capture_problems import find_capture_faults
 from takewright.review.evidence import BodyEvidence, ContactErrors, MarkerEvidence, estimate_harm
 from takewright.review.gap_problems import find_gaps
+from takewright.review.grouping import count_harmless, group_problems, is_harmless
 from takewright.review.label_problems import find_doubts, find_overruled_names, gather_residuals
 from takewright.review.motion_problems import find_bone_pops, find_contact_problems
 from takewright.review.point_problems import find_wrong_points, judge_fit
 from takewright.review.settings import REVIEW
-from takewright.review.verdict import Verdict
+from takewright.review.verdict import Verdict, rank
+from takewright.review.volume_problems import absorb_problems, find_absences, without_gaps_of
 from takewright.tracks import Labelled, MarkerTracks, as_tracks
 
 if TYPE_CHECKING:  # it brings in SciPy, which Blender should not wait for as it starts
@@ -30,7 +32,8 @@ def find_problems(
     """All that is wrong with a take and its motion, worst first.
 
     The reasons that concern the whole take come first, then the problems by their `harm`, and last the notes on
-    what was done.
+    what was done. Problems that take one decision are the `parts` of one. Those that would not show in the animation
+    are only counted, in a note of the kind "harmless".
 
     Args:
         take: From `label`, or the repaired tracks of one. For an egocentric take, the motion from `refine`.
@@ -66,23 +69,31 @@ def assess(
 
 def rank_problems(markers: MarkerEvidence | None, bodies: Sequence[BodyEvidence]) -> tuple[Finding, ...]:
     problems = [_weigh_slip(finding, body.rate) for body in bodies for finding in body.findings]
+    absences = []
     if markers:
         problems += [*markers.take.cloud.findings, *markers.take.findings, *find_capture_faults(markers)]
         problems += find_wrong_points(markers, problems)
-        problems += find_gaps(markers)
-        causes = [problem for problem in problems if problem.harm]
+        absences = find_absences(markers)
+        problems += find_gaps(without_gaps_of(absences, markers))
+        causes = [problem for problem in (*problems, *absences) if problem.harm]
         for body in bodies:
             problems += find_bone_pops(body, markers, causes)
         problems += [*find_doubts(markers), *find_overruled_names(markers), *judge_fit(markers)]
         problems += _refute_guesses(tuple(problems), bodies)
     for body in bodies:
         problems += find_contact_problems(body)
-    return tuple(sorted(problems, key=_rank))
 
-
-def _rank(problem: Finding) -> tuple[int, float, int]:
-    severity = 0 if problem.harm else GRADES.index(problem.grade)
-    return -severity, -problem.harm, problem.start or 0
+    notes, harmless, noticed = [], [], []
+    for problem in problems:
+        if not problem.harm:
+            notes.append(problem)
+        elif is_harmless(problem):
+            harmless.append(problem)
+        else:
+            noticed.append(problem)
+    absences, noticed = absorb_problems(absences, noticed)
+    listed = sorted([*notes, *absences, *group_problems(noticed, markers)], key=rank)
+    return (*listed, *count_harmless(harmless))
 
 
 def _refute_guesses(problems: Sequence[Finding], bodies: Sequence[BodyEvidence]) -> Iterator[Finding]:
@@ -98,6 +109,8 @@ def _weigh_slip(finding: Finding, rate: float) -> Finding:
     """The solver has given a marker that slipped a new offset, so it does little harm and only needs a look."""
     if finding.kind != "slipped":
         return finding
+    if finding.size:  # which a solve that was stored by an earlier release lacks
+        finding = replace(finding, text=f"slipped {1000 * finding.size:.0f} mm for good", title=finding.marker)
     return replace(finding, frame=finding.start, harm=estimate_harm(REVIEW.wrong_label / 2, finding.span, rate))
 
 

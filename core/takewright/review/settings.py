@@ -20,11 +20,22 @@ class ReviewSettings:
     together: float = 0.6  # share of their joint frames that they have in common
     dropout: float = 0.25  # share of an actor's markers from which gaps at much the same time have one cause
 
+    # Which problems are listed, and which of those share a row.
+    least_harm: float = 0.004  # a problem that does less is only counted
+    least_gap_harm: float = 0.015  # the same for a gap, under which nine in ten move no joint by a centimetre
+    bridged_gap: float = 0.1  # the solver crosses a briefer gap as closely as that, whatever is hidden
+    plain_harm: float = 0.015  # from which a problem has a row to itself
+    recurring: int = 5  # so many of those, of one kind and in one limb, have one cause and share a row again
+
+    # An actor is out of the volume from when a `dropout` of their markers is gone for good.
+    crossing: float = 1.0  # before that, in which they may lose one body part after another
+
     # A bone pops if its turn changes between frames by more than the sum of these.
     bone_jump: float = 0.14  # radians
     real_angular_acceleration: float = 1000.0  # rad/s^2 of real motion, which at low rates looks like a pop
 
     foot_error: float = 0.01  # of sliding or sinking that a viewer notices
+    least_slide: float = 0.003  # that is counted at all
 
     # Harm: the error in the pose.
     worst_error: float = 0.15  # of a body part that has lost its markers; the solver's loss is robust beyond it

@@ -7,7 +7,14 @@ from functools import cached_property
 
 from takewright.findings import GRADES, Finding, Grade
 
+TOTALS = "harmless"  # the kind of the note that counts what is too small for the list
 _MOST_OF_A_KIND = 5
+
+
+def rank(problem: Finding) -> tuple[int, float, int]:
+    """The key that puts the reasons of the whole take first, then the problems by their harm, and the notes last."""
+    severity = 0 if problem.harm else GRADES.index(problem.grade)
+    return -severity, -problem.harm, problem.start or 0
 
 
 @dataclass(frozen=True)
@@ -22,7 +29,8 @@ class Verdict:
         """From a ranked list. Of the problems that have a harm, it keeps the worst few reasons of each kind."""
         findings = []
         counts: Counter[str] = Counter()
-        for problem in problems:
+        singles = (one for problem in problems if problem.kind != TOTALS for one in problem.singles)
+        for problem in sorted(singles, key=rank):
             if not problem.harm:
                 findings.append(problem)
             elif problem.grade != "good" and counts[problem.kind] < _MOST_OF_A_KIND:
@@ -42,6 +50,16 @@ class Review:
     """A take's ranked problems, with their summary."""
 
     problems: tuple[Finding, ...]
+
+    @property
+    def rows(self) -> tuple[Finding, ...]:
+        """The problems that an artist works through. The others concern the whole take, or are notes."""
+        return tuple(problem for problem in self.problems if problem.harm and problem.start is not None)
+
+    @property
+    def totals(self) -> str:
+        """One line that counts what is too small to be a row, or "" if nothing is."""
+        return next((problem.text for problem in self.problems if problem.kind == TOTALS), "")
 
     @cached_property
     def verdict(self) -> Verdict:

@@ -1,5 +1,7 @@
 """The problem list, picking, previews, and the views in the Timeline."""
 
+from pathlib import Path
+
 import bpy
 import numpy as np
 import stage
@@ -75,11 +77,11 @@ def check_problems_are_filtered_and_ignored_for_good():
     assert settings.problems[0].is_ignored and ops.ignore_problem() == {"FINISHED"} and not settings.ignored
 
 
-def check_a_gap_that_the_default_leaves_can_be_filled_anyway():
+def check_a_gap_that_auto_clean_leaves_can_be_filled_anyway():
     points, names = stage.named_points()
     points[130:330, [names.index(name) for name in ("LFRM", "LWRA", "LWRB", "LFIN", "LELB")]] = np.nan
     settings = stage.imported(points=points, names=names).takewright
-    assert ops.label_and_solve() == ops.next_problem() == {"FINISHED"} and "Left " in stage.said(ops.fix_problem)
+    assert ops.label_and_solve() == ops.next_problem() == {"FINISHED"} and "Left " in stage.said(ops.auto_clean)
     name = settings.marker
     assert settings.problems[settings.problem_index].fix == "FORCE" and ops.fix_problem() == {"FINISHED"}
     tracks, marker = settings.session().tracks(slice(130, 330)), settings.session().marker(name)
@@ -90,9 +92,50 @@ def check_a_sliding_foot_is_locked_from_the_list():
     settings = stage.solved().takewright
     settings.problem_filter = {"CONTACTS"}
     worst = settings.problems[0].harm
-    assert ops.next_problem() == ops.fix_problem() == {"FINISHED"}
+    assert ops.next_problem() == ops.open_problem() == ops.next_problem() == ops.fix_problem() == {"FINISHED"}
     assert settings.session().solves[0].locked.any(0).sum() == 1
     assert all(problem.harm < worst for problem in settings.problems)
+
+
+def check_a_group_is_opened_thinned_out_and_ignored():
+    settings = stage.solved().takewright
+    settings.problem_filter = {"CONTACTS"}
+    [index] = [index for index, row in enumerate(settings.problems) if row.kind == "SLIDING"]
+    closed, count = len(settings.problems), settings.problems[index].count
+    assert count > 2 and settings.problems[index].line.startswith(f"{count} foot slides")
+    assert settings.problem_totals.startswith("Too small to show: ")
+    settings.problems[index].is_open = True
+    assert sum(row.is_part for row in settings.problems) == count == len(settings.problems) - closed
+    settings.problem_index = index + 1
+    assert ops.ignore_problem() == {"FINISHED"}
+    assert settings.problems[index].is_open and settings.problems[index].count == count - 1
+    settings.problem_index = index + 1
+    assert ops.open_problem() == {"FINISHED"} and len(settings.problems) == closed
+    settings.problem_index = index
+    assert ops.ignore_problem() == {"FINISHED"} and len(settings.ignored) == count
+    assert len(settings.problems) == closed - 1 == settings.problem_count - settings.hidden_count
+
+
+def check_a_late_entry_is_trimmed_from_the_list_and_the_trim_is_undone():
+    points, names = stage.named_points()
+    points[:60] = np.nan
+    take = stage.imported(points=points, names=names)
+    assert ops.label_and_solve() == ops.next_problem() == {"FINISHED"}
+    assert take.takewright.problems[0].line.startswith("Enters") and ops.fix_problem() == {"FINISHED"}
+    stage.go_to(299)
+    assert ops.trim(cut="AFTER") == ops.label_and_solve() == {"FINISHED"}
+    stage.reopened()
+    take = bpy.data.objects["walk"]
+    action = take.takewright.actors[0].armature.action
+    assert (
+        np.allclose(action.curve_frame_range, 1 + stage.STEP * np.array([60, 299])) and stage.pose_error(take) < 0.001
+    )
+    assert ops.export_bvh(filepath="trimmed.bvh") == {"FINISHED"} and "Frames: 240" in Path("trimmed.bvh").read_text()
+    assert ops.untrim() == {"FINISHED"} and take.takewright.problems[0].kind == "ENTERING"
+    action = take.takewright.actors[0].armature.action
+    assert np.allclose(action.curve_frame_range, 1 + stage.STEP * np.array([0, len(points) - 1]))
+    with stage.refused("not trimmed"):
+        ops.untrim()
 
 
 def check_several_markers_are_picked_repaired_and_used_as_donors():

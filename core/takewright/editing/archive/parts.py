@@ -6,16 +6,17 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from takewright.editing.archive import ego, markers, motion
+from takewright.editing.archive import ego, markers, motion, trim
 from takewright.editing.archive.packing import Arrays, pack, unpack
 from takewright.editing.session import Session
 from takewright.errors import TakewrightError
 
 # Those of a steady size come first: Blender's undo shares memory only while the bytes before stay in step.
-PARTS = ("cloud", "ego", "refined", "solves", "props", "repairs", "labels", "review")
+PARTS = ("cloud", "ego", "refined", "trim", "solves", "props", "repairs", "labels", "review")
 
 _WRITERS: dict[str, Callable[[Any], tuple[Any, Arrays]]] = {
     "refined": ego.write_refined,
+    "trim": trim.write_trim,
     "solves": motion.write_solves,
     "props": motion.write_props,
     "repairs": markers.write_repairs,
@@ -43,6 +44,7 @@ def decode_changes(parts: Mapping[str, bytes], earlier: Session | None = None) -
         blank = Session(earlier.source) if earlier and "cloud" not in parts else _unedited(parts)
         readers: dict[str, Callable[[Any, Arrays], Any]] = {
             "refined": ego.read_refined,
+            "trim": trim.read_trim,
             "solves": motion.read_solves,
             "props": motion.read_props,
             "repairs": markers.read_repairs,

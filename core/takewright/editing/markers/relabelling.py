@@ -12,13 +12,14 @@ from takewright.editing.figure import describe_layout
 from takewright.editing.markers.label_edits import list_pins, with_labels
 from takewright.editing.session import Labels, Session
 from takewright.editing.set_up import with_marker_names
+from takewright.errors import TakewrightError
 from takewright.maths.assignment import best_assignment
 from takewright.runtime.devices import device_used
 from takewright.runtime.progress import Progress, part_of, silent
 from takewright.solving.actor import Actor
 from takewright.solving.matching import name_actors
 from takewright.solving.set_up import SetUp
-from takewright.spans import shifted
+from takewright.spans import is_empty, overlap, shifted
 from takewright.takes import LabelledTake, MarkerCloud
 from takewright.workflow import Settings, label_cloud
 
@@ -43,12 +44,14 @@ def label_and_solve(
     find_props: bool = False,
     progress: Progress = silent,
 ) -> tuple[Session, str]:
-    """Labels and solves the frames `span`, and tracks their props."""
+    """Labels and solves the frames `span`, and tracks their props. Frames that are trimmed off are only labelled."""
     settings = make_settings(subjects)
     # The layout does not know the names that set-ups give to markers. Solving gives them back.
     session = with_marker_names(session, as_set_up=False)
     without_set_ups = tuple(actor.with_set_up(SetUp()) for actor in settings.actors)
     session = relabel(session, span, replace(settings, actors=without_set_ups), part_of(progress, 0, 0.5))
+    if session.trim and is_empty(span := overlap(span, session.kept)):
+        raise TakewrightError("those frames are trimmed off the take: undo the trim, or choose others")
     session = solving.solve_whole(session, span, settings.actors, recalibrate, part_of(progress, 0.5, 0.92))
     total_mm = sum(int(solved.residuals_mm.sum()) for solved in session.solves)
     mean_mm = total_mm / (session.take.columns[span] >= 0).sum()
