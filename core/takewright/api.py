@@ -3,6 +3,7 @@
 from takewright.auto_clean import CleanSettings, CleanTake, clean_markers, clean_take
 from takewright.batch.report import Report
 from takewright.batch.run import solve_batch
+from takewright.body.hands import HAND_POSES
 from takewright.body.layout import Layout, Marker, layout_names, load_layout
 from takewright.body.mesh import BodyMesh, Build
 from takewright.demo.ego import DemoEgo, demo_ego
@@ -22,6 +23,7 @@ from takewright.feet.errors import FootErrors, measure_feet
 from takewright.feet.locking import lock_feet
 from takewright.findings import Finding
 from takewright.formats.bvh.reader import read_bvh
+from takewright.hands import pose_hands
 from takewright.humanoid.matching import match_bones, mirror_bones, unmatched_bones
 from takewright.importing import cloud_from_points, read_markers
 from takewright.labelling.learning import learn_layout
@@ -36,7 +38,7 @@ from takewright.repair.filters import filter_markers, filter_motion
 from takewright.repair.gaps import describe_gaps, fill_gaps
 from takewright.repair.resampling import resample_markers, resample_motion
 from takewright.repair.spikes import find_spikes, remove_spikes
-from takewright.retargeting.character import Character, LimbPin, PropMotion, Retargeted
+from takewright.retargeting.character import Character, LimbPin, Posture, PropMotion, Retargeted
 from takewright.retargeting.clips import cut_clip, find_loop
 from takewright.retargeting.pipeline import retarget, retarget_take
 from takewright.retargeting.rig_files import BvhCharacter
@@ -58,6 +60,7 @@ from takewright.workflow import Settings
 __all__ = [
     "BODY_CONTACT_NAMES",
     "CONTACT_NAMES",
+    "HAND_POSES",
     "Actor",
     "BodyMesh",
     "Build",
@@ -93,6 +96,7 @@ __all__ = [
     "Motion",
     "Output",
     "Pin",
+    "Posture",
     "Prop",
     "PropMotion",
     "PropTrack",
@@ -143,6 +147,7 @@ __all__ = [
     "measure_feet",
     "mirror_bones",
     "name_actors",
+    "pose_hands",
     "prop_of_points",
     "read_bvh",
     "read_ego",
