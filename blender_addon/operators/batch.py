@@ -1,5 +1,5 @@
 # mypy: disable-error-code="valid-type"
-"""Many marker files to BVH files, or to FBX or glTF files of one character. Nothing is added to the scene."""
+"""The batch: many marker files to BVH files, or to FBX or glTF files of one character. No take enters the scene."""
 
 import warnings
 from contextlib import closing
@@ -9,58 +9,102 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import bpy
+import numpy as np
 from bpy.props import BoolProperty, EnumProperty, StringProperty
-from bpy.types import Context, Event, Object
+from bpy.types import Context, Event, Object, Scene
 
-from takewright.baking.keying import Keying, KeyTrack
+from takewright.baking.animations import ClipOptions, finish_clip
+from takewright.baking.engines import ENGINES
+from takewright.baking.keying import Keying
 from takewright.editing import archive
 from takewright.editing.documents import Subjects
 from takewright.errors import TakewrightError
 from takewright.worker import remote
 from takewright.worker.client import Result, Steps
+from takewright.worker.messages import WorkerFault
 from takewright.worker.remote import request
 
-from ..properties.clips import ROOT_MOTIONS
-from ..scene import actions, keyframes, layers, playhead, store
-from ..scene.rigs import aiming, characters, exporting
-from .base import WORKER
+from ..properties.clips import ENGINE, ROOT_MOTIONS
+from ..scene import keyframes, playhead, store
+from ..scene.rigs import aiming, characters, exporting, sampling
+from .base import WORKER, TakeOperator
 from .importing import MarkerFiles
 from .solving import subjects_of
 
 if TYPE_CHECKING:
     from takewright.batch.planning import PlannedTake
+    from takewright.batch.report import Report
 
 _MOST_ACTORS = 32
-_OUTPUT_TIP = "The folder for the results, counted from that of the takes"
+_LONGEST_NAME = 50  # bytes of a take's name that its animation gets
+_PAGE = "takewright_batch_page"  # a custom property of the scene
+_OUTPUT = {"name": "Write To", "description": "The folder for the results, counted from that of the takes"}
+_FORMATS = [
+    ("BVH", "BVH", "The solved skeletons, as .bvh files"),
+    ("GLB", "glTF", "The character, as .glb files"),
+    ("FBX", "FBX", "The character, as .fbx files"),
+]
 
 
-class _BatchOperator(MarkerFiles):
+def find_last_page(scene: Scene) -> str:
+    return str(scene.get(_PAGE, ""))
+
+
+class _Batch(MarkerFiles):
     bl_options: ClassVar[set[str]] = set()
-    clean: BoolProperty(name="Auto Clean", description="Despike, fill, smooth and lock each take, where that is safe")
-
-    def find_folder(self, takes: list[Path]) -> Path:
-        beside = takes[0] if takes[0].is_dir() else takes[0].parent
-        return beside / Path(bpy.path.abspath(self.output)).expanduser()
-
-
-class TAKEWRIGHT_OT_solve_batch(_BatchOperator):
-    """Solve the chosen marker files, or else the whole folder, to BVH files and a report. A stopped batch resumes"""
-
-    bl_idname = "takewright.solve_batch"
-    bl_label = "Solve a Batch"
-    output: StringProperty(name="Write To", description=_OUTPUT_TIP, default="solved")
-    labelled: BoolProperty(name="Labelled C3D", description="Also write each take's labelled markers")
-    lock_feet: BoolProperty(name="Lock Feet", description="Hold planted feet still and keep them out of the floor")
-    overwrite: BoolProperty(
-        name="Overwrite", description="Replace files that no batch wrote for the same take", options={"SKIP_SAVE"}
+    character: StringProperty(
+        name="Character",
+        description="The armature's name. Empty means the active one, or the active take's rig",
+        options={"SKIP_SAVE"},
+        search=lambda self, context, typed: [one.name for one in context.scene.objects if one.type == "ARMATURE"],
     )
+    engine: EnumProperty(**ENGINE)
+    root_motion: EnumProperty(name="Root Motion", description="What carries the travel", items=ROOT_MOTIONS)
+    clean: BoolProperty(name="Auto Clean", description="Despike, fill, smooth and lock each take, where that is safe")
+    lock_feet: BoolProperty(name="Lock Feet", description="Hold planted feet still and keep them out of the floor")
+    labelled: BoolProperty(name="Labelled C3D", description="Also write each take's labelled markers")
+    overwrite: BoolProperty(
+        name="Overwrite",
+        description="Also replace files that were changed, or that no batch wrote. A character's are all written again",
+        options={"SKIP_SAVE"},
+    )
+
+    def invoke(self, context: Context, event: Event) -> set[str]:
+        if take := store.current_take(context):
+            self.root_motion = take.takewright.root_motion
+            if rig := take.takewright.actors[0].rig.object:
+                self.engine = rig.takewright_rig.engine
+        return super().invoke(context, event)
+
+    def draw(self, context: Context) -> None:
+        layout = self.layout
+        layout.use_property_split, layout.use_property_decorate = True, False
+        of_format = ("lock_feet",) if self.format == "BVH" else ("character", "engine", "root_motion")
+        for name in ("format", *of_format, "clean", "labelled", "output", "overwrite", "units", "up", "handedness"):
+            layout.prop(self, name)
 
     def steps(self, context: Context, take: Object) -> Steps[None]:
         takes = self.paths(or_folder=True)
+        beside = takes[0] if takes[0].is_dir() else takes[0].parent
+        folder = beside / Path(bpy.path.abspath(self.output)).expanduser()
+        try:
+            if self.format == "BVH":
+                report = yield from self._solve(context, takes, folder)
+            else:
+                report = yield from self._export(context, take, takes, folder)
+        except WorkerFault:
+            raise
+        except TakewrightError as error:
+            raise TakewrightError(_reword(str(error))) from error
+        context.scene[_PAGE] = str(report.page)
+        reply = yield from WORKER.call(request(remote.batches.summarise, report))
+        self.tell(replace(reply, summary=reply.answer, notes=[_reword(note) for note in reply.notes]))
+
+    def _solve(self, context: Context, takes: list[Path], folder: Path) -> "Steps[Report]":
         solve = request(
             remote.batches.solve_files,
             takes,
-            self.find_folder(takes),
+            folder,
             subjects_of(context.scene),
             self.read_options(),
             labelled=self.labelled,
@@ -68,48 +112,21 @@ class TAKEWRIGHT_OT_solve_batch(_BatchOperator):
             clean=self.clean,
             overwrite=self.overwrite,
         )
-        reply = yield from WORKER.call(solve)
-        self.tell(replace(reply, summary=reply.answer))
+        reply = yield from self.ask(solve)
+        return reply.answer
 
-
-class TAKEWRIGHT_OT_export_batch(_BatchOperator):
-    """Solve the chosen marker files, or else the whole folder, to FBX or glTF files of the character, and a report"""
-
-    bl_idname = "takewright.export_batch"
-    bl_label = "Export a Batch"
-    character: StringProperty(
-        name="Character",
-        description="The armature's name. Empty means the active one, or the active take's rig",
-        options={"SKIP_SAVE"},
-        search=lambda self, context, typed: [one.name for one in context.scene.objects if one.type == "ARMATURE"],
-    )
-    output: StringProperty(name="Write To", description=_OUTPUT_TIP, default="clips")
-    format: EnumProperty(name="Format", items=[("GLB", "glTF", "A .glb file"), ("FBX", "FBX", "An .fbx file")])
-    root_motion: EnumProperty(name="Root Motion", description="What carries the travel", items=ROOT_MOTIONS)
-    replace: BoolProperty(
-        name="Replace",
-        description="Write every take again, also over files that were changed or that no batch wrote",
-        options={"SKIP_SAVE"},
-    )
-
-    def invoke(self, context: Context, event: Event) -> set[str]:
-        if take := store.current_take(context):
-            self.root_motion = take.takewright.root_motion
-        return super().invoke(context, event)
-
-    def steps(self, context: Context, take: Object) -> Steps[None]:
+    def _export(self, context: Context, take: Object | None, takes: list[Path], folder: Path) -> "Steps[Report]":
         rig = self._find_character(context, take)
         rig_name = rig.name
-        takes = self.paths(or_folder=True)
         keying = self._make_keying(context, take, rig)
         subjects = subjects_of(context.scene)
         frame_rate = playhead.frame_rate(context.scene)
         # A take is written again if any of these has changed since its file was.
-        options = repr(
-            [subjects, self.read_options(), self.clean, rig_name, keying.rig(0), self.root_motion, frame_rate]
-        )
+        settings = [self.read_options(), self.clean, self.root_motion, self.engine]
+        options = repr([subjects, settings, rig_name, keying.rig(0), frame_rate])
         suffix = f".{self.format.lower()}"
-        plan = request(remote.batches.plan_export, takes, self.find_folder(takes), options, suffix, self.replace)
+        redo = self.overwrite or getattr(self, "replace", False)
+        plan = request(remote.batches.plan_export, takes, folder, options, suffix, labelled=self.labelled, redo=redo)
         reply = yield from self.ask(plan)
         with reply.answer as batch:
             for planned in batch.pending:
@@ -123,8 +140,7 @@ class TAKEWRIGHT_OT_export_batch(_BatchOperator):
                     batch.store(planned, files, facts)
                 for warning in caught:
                     self.report({"WARNING"}, str(warning.message))
-        summarised = yield from WORKER.call(request(remote.batches.summarise_export, batch.report))
-        self.tell(replace(summarised, summary=summarised.answer))
+        return batch.report
 
     def _find_character(self, context: Context, take: Object | None) -> Object:
         active = context.view_layer.objects.active
@@ -169,18 +185,83 @@ class TAKEWRIGHT_OT_export_batch(_BatchOperator):
             stored = result.applied_to(stored)
             facts["warnings"] += result.notes
             facts["cleaned"] = result.summary
-        described = yield from WORKER.call(request(remote.batches.describe_export, planned.result), stored)
-        paths, quality = described.answer
+        described = yield from WORKER.call(request(remote.batches.describe_export, planned, subjects), stored)
+        paths, files, quality = described.answer
 
-        frames = range(floor(keying.step * (session.span.stop - 1) + 1e-6) + 1)
+        frames = np.arange(floor(keying.step * (session.span.stop - 1) + 1e-6) + 1)
+        if len(frames) < 2:
+            raise TakewrightError("the take is shorter than two of the scene's frames")
         performances = [keys.tracks for keys in result.keys if keys.target[0] == "character"]
-        files: dict[Path, bytes] = {}
-        for path, tracks in zip(paths, performances, strict=True):
+        for actor, (path, tracks) in enumerate(zip(paths, performances, strict=True)):
+            travel = (
+                yield from WORKER.call(request(remote.clip_travel.find_travel, actor, keying, frames), stored)
+            ).answer
             rig = context.scene.objects.get(rig_name)
             if rig is None:
                 raise TakewrightError(f"{rig_name!r} was deleted or renamed meanwhile")
-            files |= yield from _encode(context, path, rig, tracks, planned.source.path.stem, frames)
+            game = sampling.GameRig.of(context.scene, rig, travel.root)
+            action = keyframes.make_action("Takewright", tracks)
+            try:
+                played = yield from sampling.sample_action(context, rig, game, action, frames)
+            finally:
+                bpy.data.actions.remove(action)
+            name = planned.source.path.stem.encode()[:_LONGEST_NAME].decode(errors="ignore")
+            animation = finish_clip(
+                replace(played, name=name), game.skeleton, travel, ClipOptions(self.root_motion), {}
+            )
+            export = exporting.Export(
+                rig, game, aiming.to_stage(rig).inverted(), ENGINES[self.engine], {path: [animation]}
+            )
+            encoded, notes = exporting.encode(bpy.context, export)
+            files |= encoded
+            facts["warnings"] += notes
         return files, quality | facts
+
+
+class TAKEWRIGHT_OT_solve_batch(_Batch):
+    """Solve the chosen marker files, or else the whole folder, to BVH files or to the character's, with a report"""
+
+    bl_idname = "takewright.solve_batch"
+    bl_label = "Run a Batch"
+    format: EnumProperty(name="Format", description="What each take is written as", items=_FORMATS)
+    output: StringProperty(default="solved", **_OUTPUT)
+
+
+class TAKEWRIGHT_OT_export_batch(_Batch):
+    """Run a batch whose defaults write the character, as glTF files in a folder called clips"""
+
+    bl_idname = "takewright.export_batch"
+    bl_label = "Export a Batch"
+    bl_options: ClassVar[set[str]] = {"INTERNAL"}
+    format: EnumProperty(name="Format", description="What each take is written as", items=_FORMATS, default="GLB")
+    output: StringProperty(default="clips", **_OUTPUT)
+    replace: BoolProperty(name="Replace", description="The same as Overwrite", options={"SKIP_SAVE", "HIDDEN"})
+
+
+class TAKEWRIGHT_OT_open_batch_page(TakeOperator):
+    """Show the report of this scene's last batch in the web browser"""
+
+    bl_idname = "takewright.open_batch_page"
+    bl_label = "Open Report"
+    bl_options: ClassVar[set[str]] = set()
+    needs = "nothing"
+
+    @classmethod
+    def find_obstacle(cls, context: Context) -> str:
+        return "" if find_last_page(context.scene) else "Run a batch first"
+
+    def run(self, context: Context, take: Object) -> None:
+        from takewright.batch.page import is_page  # which enabling the extension need not wait for
+
+        page = Path(find_last_page(context.scene))
+        if not is_page(page):  # the .blend may be a stranger's
+            raise TakewrightError(f"{page} is no longer a batch's report")
+        bpy.ops.wm.url_open(url=page.absolute().as_uri())
+
+
+def _reword(refusal: str) -> str:
+    """Names Blender's tick box in place of the command line's option."""
+    return refusal.replace("give --overwrite", "tick Overwrite")
 
 
 def _scale_progress(steps: Steps[Result], start: float, share: float) -> Steps[Result]:
@@ -192,22 +273,3 @@ def _scale_progress(steps: Steps[Result], start: float, share: float) -> Steps[R
                 yield stage, start if stage == keyframes.WRITING else start + share * done
         except StopIteration as end:
             return end.value
-
-
-def _encode(
-    context: Context, path: Path, rig: Object, tracks: list[KeyTrack], name: str, frames: range
-) -> Steps[dict[Path, bytes]]:
-    """A copy of the rig plays the keys, at the origin and with no aim."""
-    placement = aiming.to_stage(rig).inverted()
-    copy = rig.copy()
-    action = keyframes.make_action(name, tracks)
-    try:
-        layers.silence(copy)
-        copy.constraints.clear()
-        copy.parent = None
-        copy.matrix_basis = placement
-        actions.assign(copy, action)
-        clip = yield from exporting.sample(context, copy, name, frames)
-    finally:
-        bpy.data.batch_remove([copy, action])
-    return exporting.encode(bpy.context, path, rig, [clip], placement)

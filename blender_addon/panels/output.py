@@ -22,7 +22,6 @@ class TAKEWRIGHT_PT_output(ClosedPanel):
         column = add_form(layout)
         for actor in settings.actors:
             column.prop(actor.rig, "object", text=actor.name if len(settings.actors) > 1 else "Rig", placeholder="None")
-        column.prop(settings, "root_motion")
         row = column.row(align=True)
         row.prop(settings, "start")
         row.operator("takewright.place_at_timecode", text="", icon="TIME")
@@ -40,7 +39,3 @@ class TAKEWRIGHT_PT_output(ClosedPanel):
         _, actor = get_shown_actor(settings)
         if not layers.is_layered(targets.get_shown_link(context.scene, actor)):
             layout.operator("takewright.add_correction_layer", icon="NLA")
-        layout.operator("takewright.solve_batch")
-        row = layout.row(align=True)
-        row.operator("takewright.export_c3d", text="C3D", icon="EXPORT")
-        row.operator("takewright.export_bvh", text="BVH", icon="EXPORT")

@@ -11,7 +11,7 @@ from takewright.baking.keying import Keying, Target
 from takewright.baking.rigs import Rig
 from takewright.errors import TakewrightError
 
-from . import armatures, layers, store
+from . import armatures, clips, layers, store
 from .playhead import Clock
 from .rigs import characters
 from .rigs.characters import is_in_scene
@@ -116,7 +116,7 @@ def is_ours(scene: Scene, take: Object, link: PropertyGroup, rig: Rig | None = N
 def _read_key_settings(scene: Scene, take: Object) -> Keying:
     settings = take.takewright
     clock = Clock.of(scene, take)
-    clip = settings.clips.get(settings.playing_clip)
+    root_motion, loop = clips.read_playing(scene, take)
     return Keying(
         clock.start,
         clock.step,
@@ -124,8 +124,8 @@ def _read_key_settings(scene: Scene, take: Object) -> Keying:
         whole_frames=settings.key_rate == "SCENE",
         angle=settings.angle_tolerance if settings.reduce_keys else 0,
         distance=settings.distance_tolerance / 1000 if settings.reduce_keys else 0,
-        root_motion=settings.root_motion,
-        loop=(clip.start, clip.end) if clip and clip.loop else None,
+        root_motion=root_motion,
+        loop=loop,
     )
 
 

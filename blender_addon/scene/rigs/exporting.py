@@ -1,221 +1,117 @@
-"""Writes a character as it plays to FBX or glTF.
-
-Blender's exporters are given a stand-in, in a scene of its own: a plain copy with each clip baked on it. So they see
-no layer, constraint or other action, and the artist's objects stay as they are.
-"""
+"""Writes a character and its animations to FBX or glTF, through Blender's exporters."""
 
 import tempfile
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
 import addon_utils
 import bpy
 import numpy as np
-from bpy.types import ID, Context, Object, Scene
+from bpy.types import Context, Object
 from mathutils import Matrix
 
-from takewright.arrays import Array, length
+from takewright.baking.animations import Animation
+from takewright.baking.engines import Engine
+from takewright.baking.game_tracks import make_tracks
 from takewright.baking.keying import KeyTrack
 from takewright.errors import TakewrightError
-from takewright.maths.quaternions import continuous_quaternions
-from takewright.storage.files import write_whole
-from takewright.worker.client import Steps
+from takewright.formats.fbx_pruning import keep_tracks
+from takewright.formats.gltf_names import rename_animations
 
-from .. import actions, armatures, keyframes
-from . import characters
+from .. import actions, keyframes
+from .sampling import GameRig
+from .stand_in import standing_in
 
 SUFFIXES = (".glb", ".gltf", ".fbx")
-_ASKEW = 1e-5  # radians
+_FBX_PROPERTIES = {"location": "Lcl Translation", "rotation_quaternion": "Lcl Rotation", "scale": "Lcl Scaling"}
 
 
 @dataclass(frozen=True, eq=False)
-class SampledClip:
-    name: str
-    poses: Array  # (frames, bones, 4, 4) each bone in the world, in the order of the rig's pose
+class Export:
+    rig: Object
+    game: GameRig
+    placement: Matrix  # where the rig stands in the file, in the scene's units
+    engine: Engine
+    files: Mapping[Path, Sequence[Animation]]  # the first has the meshes too
 
 
-def sample(context: Context, rig: Object, name: str, frames: range) -> Steps[SampledClip]:
-    """With its corrections and constraints, but without the cost of posing its meshes or the rest of the scene."""
-    poses = np.empty((len(frames), len(rig.pose.bones), 4, 4), np.float32)
-    was = rig.hide_viewport, rig.data.pose_position
-    with _empty_scene(context) as scene:
-        scene.collection.objects.link(rig)
-        rig.hide_viewport, rig.data.pose_position = False, "POSE"
-        try:
-            for row, frame in enumerate(frames):
-                scene.frame_set(frame)
-                posed = rig.evaluated_get(scene.view_layers[0].depsgraph)
-                posed.pose.bones.foreach_get("matrix", poses[row].ravel())
-                poses[row] = np.array(posed.matrix_world) @ poses[row].swapaxes(1, 2)
-                yield keyframes.WRITING, row / len(frames)
-        finally:
-            rig.hide_viewport, rig.data.pose_position = was
-    return SampledClip(name, poses)
+def encode(context: Context, export: Export) -> tuple[dict[Path, bytes], list[str]]:
+    """The files, with the buffer and images of a .gltf, and what the artist should be told."""
+    engine = export.engine
+    is_fbx = next(iter(export.files)).suffix.lower() == ".fbx"
+    unit = (engine.fbx_unit or context.scene.unit_settings.scale_length) if is_fbx else 1.0
+    skeleton = export.game.skeleton
+    animations = [animation for listed in export.files.values() for animation in listed]
+    files: dict[Path, bytes] = {}
+    with standing_in(context, export.rig, skeleton, export.placement, unit, engine.applies_scale) as stand_in:
+        armature = stand_in.armature
+        to_take = export.game.to_take @ np.diag([1 / stand_in.size] * 3 + [1])
+        rests = to_take @ np.array([*(armature.data.bones[name].matrix_local for name in skeleton.names), Matrix()])
+        tracks = make_tracks(animations, skeleton, rests, np.array(armature.matrix_basis))
+        tracks_of = dict(zip(animations, tracks, strict=True))
+        for path, listed in export.files.items():
+            named = {engine.name_animation(animation): tracks_of[animation] for animation in listed}
+            files |= _encode_file(context, path, armature, named, engine)
+            while stand_in.attached:
+                attached = stand_in.attached.pop()
+                attached.parent = None  # or glTF would find it there
+                context.scene.collection.objects.unlink(attached)
+        return files, stand_in.notes
 
 
-def write(path: Path, files: dict[Path, bytes], overwrite: bool) -> None:
-    """Writes what `encode` made. The artist named `path` alone, so the files beside it must not replace theirs."""
-    from takewright.storage.ledger import Destination, FileKind, Results, SourceFile
-
-    if len(files) == 1:
-        write_whole(files)
-        return
-    destinations = []
-    for file in files:
-        kind = FileKind(f"a {file.suffix} file", (file.suffix.lower(),), recognises=Path.is_file)
-        destinations.append(Destination(file, kind, is_named=file == path))
-    try:
-        Results(SourceFile(path), destinations, overwrite=overwrite).write(files)
-    except TakewrightError as error:
-        raise TakewrightError(str(error).replace("give --overwrite", "tick Overwrite")) from error
-
-
-def encode(context: Context, path: Path, rig: Object, clips: list[SampledClip], placement: Matrix) -> dict[Path, bytes]:
-    """The file for `path`, and for a .gltf the buffer and images that go beside it.
-
-    It holds the rig at `placement`, its meshes and these clips, each from time 0.
-    """
-    home = context.scene
-    window = context.window
-    meshes = characters.meshes_of(home, rig)
-    relative = [rig.matrix_world.inverted() @ mesh.matrix_world for mesh in meshes]
-    # glTF is in metres, while FBX carries the scene's unit.
-    to_file = Matrix.Scale(1 if path.suffix.lower() == ".fbx" else home.unit_settings.scale_length, 4)
-    with _empty_scene(context) as scene, ExitStack() as made:
-        made.callback(setattr, window, "view_layer", window.view_layer)
-        made.callback(setattr, window, "scene", home)
-        window.scene = scene
-        made.enter_context(context.temp_override(scene=scene, view_layer=scene.view_layers[0]))
-        armature = _copy_without_animation(rig.data, made)
-        armature.pose_position = "POSE"
-        stand_in = made.enter_context(_named_as(rig, bpy.data.objects.new(rig.name, armature)))
-        scene.collection.objects.link(stand_in)
-        stand_in.matrix_world = to_file @ placement
-        _simplify(context, stand_in, rig, {mesh.parent_bone for mesh in meshes})
-        for mesh, matrix in zip(meshes, relative, strict=True):
-            data = _copy_without_animation(mesh.data, made)  # first, so that it outlives its object
-            copy = made.enter_context(_named_as(mesh, mesh.copy()))
-            copy.data = data
-            _hand_over(copy, rig, stand_in, matrix)
-            scene.collection.objects.link(copy)
-        for clip in clips:
-            action = _bake(stand_in, rig, clip, placement)
+def _encode_file(
+    context: Context, path: Path, armature: Object, animations: dict[str, list[KeyTrack]], engine: Engine
+) -> dict[Path, bytes]:
+    is_fbx = path.suffix.lower() == ".fbx"
+    placement = armature.matrix_basis.copy()
+    keyed = {(track.bone, track.path) for tracks in animations.values() for track in tracks}
+    names: dict[str, str] = {}  # by the action
+    with ExitStack() as made:
+        made.callback(_clear_pose, armature, placement)
+        for name, tracks in animations.items():
+            action = keyframes.make_action(f"Takewright Clip {len(names)}", tracks)
             made.callback(bpy.data.actions.remove, action)
-            track = stand_in.animation_data_create().nla_tracks.new()
-            track.name = clip.name
-            strip = track.strips.new(clip.name, 0, action)
+            names[action.name] = name
+            track = armature.animation_data_create().nla_tracks.new()
+            strip = track.strips.new(name, 0, action)
             actions.assign(strip, action)
-            strip.name = clip.name
-        scene.frame_start, scene.frame_end = 0, max(len(clip.poses) for clip in clips) - 1
-        has_modifiers = any(modifier.type != "ARMATURE" for mesh in meshes for modifier in mesh.modifiers)
-        return _export(path, has_modifiers)
+            track.name = action.name
+            strip.name = name
+            track.mute = not is_fbx  # glTF takes a muted track too, and the pose then stays at rest
+        if is_fbx and animations:
+            # FBX takes its default pose from what plays, and sets the active action aside to bake the strips.
+            rest = keyframes.make_action("Rest", _make_rest_tracks(armature, keyed))
+            made.callback(bpy.data.actions.remove, rest)
+            actions.assign(armature, rest)
+        context.scene.frame_set(0)
+        files = _run_exporter(path, engine, bool(animations))
+    if is_fbx and animations:
+        wanted = {(bone or armature.name, _FBX_PROPERTIES[channel]) for bone, channel in keyed}
+        files[path] = keep_tracks(files[path], wanted)
+    elif animations:
+        files[path] = rename_animations(files[path], names)
+    return files
 
 
-@contextmanager
-def _empty_scene(context: Context) -> Iterator[Scene]:
-    home = context.scene
-    scene = bpy.data.scenes.new("Takewright")
-    scene.render.fps = home.render.fps
-    scene.render.fps_base = home.render.fps_base
-    scene.unit_settings.system = home.unit_settings.system
-    scene.unit_settings.scale_length = home.unit_settings.scale_length
-    try:
-        yield scene
-    finally:
-        bpy.data.scenes.remove(scene)
+def _make_rest_tracks(armature: Object, keyed: set[tuple[str, str]]) -> list[KeyTrack]:
+    """The armature must be at rest."""
+    return [
+        KeyTrack(bone, path, np.zeros(1), np.array([getattr(armature.pose.bones[bone] if bone else armature, path)]))
+        for bone, path in keyed
+    ]
 
 
-@contextmanager
-def _named_as(original: ID, copy: ID) -> Iterator[ID]:
-    """The copy borrows the original's name, and is then removed."""
-    name = original.name
-    is_local = not (original.library or original.override_library)
-    if is_local:
-        original.name = "Takewright original"
-    copy.name = name
-    try:
-        yield copy
-    finally:
-        bpy.data.batch_remove([copy])
-        if is_local:
-            original.name = name
+def _clear_pose(armature: Object, placement: Matrix) -> None:
+    armature.animation_data_clear()
+    armature.matrix_basis = placement
+    for bone in armature.pose.bones:
+        bone.matrix_basis = Matrix()
 
 
-def _copy_without_animation(data: ID, made: ExitStack) -> ID:
-    copy = made.enter_context(_named_as(data, data.copy()))
-    for animated in filter(None, (copy, getattr(copy, "shape_keys", None))):
-        animated.animation_data_clear()
-    return copy
-
-
-def _simplify(context: Context, stand_in: Object, rig: Object, carriers: set[str]) -> None:
-    """Each bone inherits all from its parent, as in a game. A control rig keeps its root and the bones that deform."""
-    is_control_rig = any(bone.constraints and bone.bone.use_deform for bone in rig.pose.bones)
-    with armatures.edit_bones(context, stand_in) as bones:
-        root = next((bone for bone in bones if bone.name.lower() == "root"), None)
-        kept = {one.name for one in bones if not is_control_rig or one.use_deform or one == root} | carriers
-        for bone in bones:
-            if bone.name not in kept:
-                continue
-            # Rigify hangs deforming bones from the twins that drive them.
-            above = (name for one in bone.parent_recursive for name in (one.name, one.name.replace("ORG-", "DEF-")))
-            parent = next((bones[name] for name in above if name in kept and name != bone.name), None)
-            if parent is None and is_control_rig and bone != root:
-                parent = root
-            bone.use_connect = False
-            bone.parent = parent
-            bone.use_inherit_rotation = bone.use_local_location = True
-            bone.inherit_scale = "FULL"
-        for bone in [bone for bone in bones if bone.name not in kept]:
-            bones.remove(bone)
-        # Blender's FBX importer connects a bone that its parent points exactly at, and it then cannot travel.
-        for name in {bone.parent.name for bone in bones if bone.parent and not rig.data.bones[bone.name].use_connect}:
-            if not bones[name].use_deform or not bones[name].parent:
-                bones[name].tail += _ASKEW * bones[name].length * (bones[name].x_axis + bones[name].z_axis)
-
-
-def _hand_over(mesh: Object, rig: Object, stand_in: Object, relative: Matrix) -> None:
-    mesh.animation_data_clear()
-    mesh.constraints.clear()
-    for modifier in mesh.modifiers:
-        if modifier.type == "ARMATURE" and modifier.object == rig:
-            modifier.object = stand_in
-    if mesh.parent != rig:
-        mesh.parent_type = "OBJECT"
-        mesh.matrix_basis = relative
-        mesh.matrix_parent_inverse = Matrix()
-    # Setting the parent resets these three.
-    kind, bone, inverse = mesh.parent_type, mesh.parent_bone, mesh.matrix_parent_inverse.copy()
-    mesh.parent = stand_in
-    mesh.parent_type, mesh.parent_bone, mesh.matrix_parent_inverse = kind, bone, inverse
-    mesh.hide_select = False
-
-
-def _bake(stand_in: Object, rig: Object, clip: SampledClip, placement: Matrix) -> bpy.types.Action:
-    """An action that poses the stand-in's bones as the rig's were in the clip."""
-    frames = np.arange(len(clip.poses))
-    tracks = []
-
-    def deformation(bone: bpy.types.Bone | None) -> Array:
-        if bone is None:
-            return np.array(placement)
-        return clip.poses[:, rig.pose.bones.find(bone.name)] @ np.array(bone.matrix_local.inverted(), float)
-
-    for bone in stand_in.data.bones:
-        rest = np.array(bone.matrix_local)
-        basis = np.linalg.pinv(deformation(bone.parent) @ rest) @ deformation(bone) @ rest
-        scale = length(basis[:, :3, :3].swapaxes(1, 2))
-        quaternions = continuous_quaternions(basis[:, :3, :3] / np.maximum(scale, 1e-9)[:, None])
-        scale = np.where(np.abs(scale - 1) < 1e-4, 1, scale)
-        channels = ("location", basis[:, :3, 3]), ("rotation_quaternion", quaternions), ("scale", scale)
-        tracks += [KeyTrack(bone.name, path, frames, values) for path, values in channels]
-    return keyframes.make_action(clip.name, tracks)
-
-
-def _export(path: Path, has_modifiers: bool) -> dict[Path, bytes]:
-    """Runs Blender's exporter in a temporary folder, so that it replaces nothing."""
+def _run_exporter(path: Path, engine: Engine, is_animated: bool) -> dict[Path, bytes]:
+    """In a temporary folder, so that it replaces nothing."""
     suffix = path.suffix.lower()
     module = "io_scene_fbx" if suffix == ".fbx" else "io_scene_gltf2"
     if not addon_utils.check(module)[1]:
@@ -227,10 +123,14 @@ def _export(path: Path, has_modifiers: bool) -> dict[Path, bytes]:
                 bpy.ops.export_scene.fbx(
                     filepath=draft,
                     apply_scale_options="FBX_SCALE_ALL",
+                    axis_forward="Y" if engine.is_z_up else "-Z",
+                    axis_up="Z" if engine.is_z_up else "Y",
                     add_leaf_bones=False,
                     bake_anim_use_all_actions=False,
                     bake_anim_simplify_factor=0,
-                    use_mesh_modifiers=has_modifiers,
+                    bake_anim=is_animated,
+                    use_mesh_modifiers=False,
+                    mesh_smooth_type="FACE",
                     path_mode="COPY",
                     embed_textures=True,
                 )
@@ -239,9 +139,10 @@ def _export(path: Path, has_modifiers: bool) -> dict[Path, bytes]:
                     filepath=draft,
                     export_format="GLB" if suffix == ".glb" else "GLTF_SEPARATE",
                     use_active_scene=True,
-                    export_apply=has_modifiers,
                     export_all_influences=True,
-                    export_animation_mode="NLA_TRACKS",
+                    export_animation_mode="ACTIONS",
+                    export_anim_single_armature=False,
+                    export_force_sampling=False,
                 )
             files = {path.with_name(file.name): file.read_bytes() for file in Path(folder).iterdir()}
             files[path] = files.pop(path.with_suffix(suffix))  # whose suffix may be in capitals

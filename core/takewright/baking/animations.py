@@ -43,6 +43,7 @@ class Animation:
 
     name: str
     moves: Array  # (frames, bones + 1, 4, 4) from each bone's rest to its pose, and last the armature object's
+    first_frame: float = 0.0  # the rig's own animations keep theirs
     loop: bool = False
     root_motion: str = ""  # empty for one of the rig's own animations, of which the rest is not known either
     planted: Array | None = None  # (frames, 2)

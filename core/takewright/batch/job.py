@@ -1,6 +1,7 @@
 """One take, from its file to the bytes of its results. Nothing is written here, so a job can safely run twice."""
 
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PureWindowsPath
 from threading import Lock
@@ -9,8 +10,12 @@ from typing import Any
 from takewright.batch.quality import describe_entry
 from takewright.errors import TakewrightError
 from takewright.exporting import encode_labelled, encode_motion
+from takewright.names import is_stock_name
 from takewright.runtime.devices import use_device
+from takewright.solving.actor import Actor
+from takewright.solving.matching import match_actors
 from takewright.storage.output_paths import for_each_actor
+from takewright.takes import LabelledTake
 from takewright.workflow import Result, Settings, solve_file
 
 _one_at_a_time = Lock()  # warnings and the device belong to the process, and a Dask worker may have many threads
@@ -41,7 +46,7 @@ class Job:
             skeletons = [encode_motion(motion, rig_output, on_rig=True) for motion in motions]
         else:
             skeletons = [encode_motion(motion, output) for motion in result.motions]
-        files = dict(zip(for_each_actor(self.bvh, result.take.actors), skeletons, strict=True))
+        files = dict(zip(name_results(self.bvh, result.take, self.settings.actors), skeletons, strict=True))
         if self.labelled:
             files[self.labelled] = encode_labelled(result.markers, self.labelled, output)
         return files
@@ -65,6 +70,16 @@ class Job:
         messages = dict.fromkeys(str(warning.message) for warning in caught if warning.category is UserWarning)
         files_by_text = {path.as_posix(): data for path, data in files.items()}
         return Outcome(files_by_text, facts | {"warnings": list(messages)})
+
+
+def name_results(path: Path, take: LabelledTake, actors: Sequence[Actor]) -> list[Path]:
+    """The file of each person in the take. One who is among the calibrated `actors` bears that name in every take."""
+    if len(take.actors) == 1 or not actors:
+        return for_each_actor(path, take.actors)
+    cast = match_actors([take.only(subject) for subject in take.actors], actors)
+    pairs = zip(take.actors, cast, strict=True)
+    names = [actor.name if actor and not is_stock_name(actor.name) else subject for subject, actor in pairs]
+    return for_each_actor(path, tuple(names))
 
 
 def _received(source: str, bvh: str, labelled: str | None, settings: Settings) -> Job:

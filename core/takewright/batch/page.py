@@ -38,13 +38,18 @@ figure path { stroke-linecap: round } .floor { stroke: #b6bcc4 } .bones { stroke
 """
 
 
+def is_page(path: Path) -> bool:
+    """Whether a batch wrote this file."""
+    if path.suffix != ".html" or not path.is_file():
+        return False
+    with naming_faults(path), patiently(lambda: path.open("rb")) as file:
+        return bool(file.read(len(_SIGNATURE)) == _SIGNATURE.encode())
+
+
 def check_page(path: Path) -> None:
     """Raises if `path` holds a page that no batch wrote."""
-    if path.exists():
-        with naming_faults(path), patiently(lambda: path.open("rb")) as file:
-            start = file.read(len(_SIGNATURE))
-        if start != _SIGNATURE.encode():
-            raise TakewrightError(f"{path} is kept, as no batch wrote it: move it, or give --overwrite")
+    if path.exists() and not is_page(path):
+        raise TakewrightError(f"{path} is kept, as no batch wrote it: move it, or give --overwrite")
 
 
 def write_page(path: Path, takes: Sequence[Entry]) -> None:

@@ -25,7 +25,8 @@ from takewright.retargeting.settings import CLIPS, REACH
 from takewright.selection import Frames, check_positive, frame_range
 
 _SHORTEST_LOOP = 4  # frames
-_NO_TURN = np.radians(15)  # a cycle that turns by less goes straight, or it would walk in a circle
+_NO_TURN = np.radians(15)  # a cycle that turns by less is made not to turn
+_WANDERING = np.radians(40)  # one that travels is made to go straight up to this, since few actors walk a true line
 _NO_TRAVEL = 0.1  # of the legs' length: a cycle that travels less stays in place
 _SHORTEST_STEP = 0.25  # of the legs' length: a foot that swings less, seen from the hips, only shuffles
 
@@ -34,7 +35,8 @@ def cut_clip(motion: Motion, frames: Frames, loop: bool = False, bone_map: BoneM
     """The motion over `frames`, with its contacts.
 
     With `loop`, its last frame repeats the first in pose and in speed, further along its way. The difference is spread
-    over the whole clip, and with `lock` the feet are then held again.
+    over the whole clip, and with `lock` the feet are then held again. One that travels and turns by less than 40
+    degrees is made to go straight.
     """
     span = frame_range(frames, len(motion.root))
     if not loop:
@@ -45,6 +47,7 @@ def cut_clip(motion: Motion, frames: Frames, loop: bool = False, bone_map: BoneM
     clip = replace(excerpt(motion, span), contacts=contacts)
     body = Humanoid.from_skeleton(motion.skeleton, bone_map)
     soles = Soles.from_body(body).levelled(clip, contacts.points)
+    clip = _straighten(clip, body)
     rotation, shift = _find_step(clip, body)
     closed = _close(clip, rotation, shift)
     if lock:
@@ -124,6 +127,19 @@ def _count_steps(clip: Motion, hips: Array, body: Humanoid) -> Array:
                 swings.append(((start + stop) // 2, side))
     middles = [next(same_foot)[0] for _, same_foot in groupby(sorted(swings), key=itemgetter(1))]
     return np.searchsorted(middles, np.arange(len(hips)))
+
+
+def _straighten(clip: Motion, body: Humanoid) -> Motion:
+    """A cycle that travels along a gentle curve is unbent about its middle."""
+    hips, headings = find_hips_path(clip, body)
+    turn = headings[-1] - headings[0]
+    if abs(turn) > _WANDERING or length((hips[-1] - hips[0]) * (1 - UP)) < _SHORTEST_STEP * body.leg_length:
+        return clip
+    back = about_z(np.linspace(turn / 2, -turn / 2, len(hips)))
+    root = clip.root[0] + np.cumsum(rotate(back, np.diff(clip.root, axis=0, prepend=clip.root[:1])), axis=0)
+    rotations = clip.rotations.copy()
+    rotations[:, 0] = back @ rotations[:, 0]
+    return replace(clip, root=root, rotations=rotations)
 
 
 def _find_step(clip: Motion, body: Humanoid) -> tuple[Array, Array]:

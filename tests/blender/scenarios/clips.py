@@ -9,6 +9,7 @@ import bpy
 import numpy as np
 import stage
 from corrections import key_a_nod
+from gltf import Gltf
 from rigs import character, clothe, played, rigify, vertices
 from stage import ops
 
@@ -60,11 +61,14 @@ def check_a_root_bone_carries_the_travel_or_it_is_taken_out():
     assert np.abs(stage.heads(rig, ["Root", "Hips"], samples)[..., :2]).max() < 0.08
 
 
-def check_a_rig_with_no_root_is_refused_until_it_gets_one_and_ours_gets_one_by_itself():
+def check_a_rig_with_no_root_carries_root_motion_itself_and_ours_gets_a_root():
     take, rig = played(root=False)
+    clothe(rig)
     travelling, take.takewright.root_motion = stage.heads(rig, BONES, [0, 300]), "ROOT"
-    with stage.refused("Add Root Bone"):
-        ops.update_keys()
+    assert ops.export_character(filepath=stage.path("rootless.glb")) == {"FINISHED"}
+    model = Gltf("rootless.glb")
+    assert np.ptp(model.track("walk", "Hero", "translation"), axis=0).max() > 0.3
+    assert np.ptp(model.track("walk", "Hips", "translation"), axis=0).max() < 15  # the bones are in centimetres
     assert ops.add_root_bone() == ops.update_keys() == {"FINISHED"}
     np.testing.assert_allclose(stage.heads(rig, BONES, [0, 300]), travelling, atol=1e-3)
     take.takewright.actors[0].rig.object = None
@@ -79,6 +83,8 @@ def check_files_hold_just_the_clips_play_the_first_and_match_the_scene():
     rig.rotation_euler.z, take.location.x = 1, 2
     add_clip(take, "Walk", 15, 40)
     add_clip(take, "Amble", 45, 60, loop=True)
+    for clip in take.takewright.clips:
+        clip.at_origin = False
     assert ops.update_keys() == {"FINISHED"}
     before, shown = inventory(), [vertices(mesh, frame) for frame in range(15, 41, 5)]
     files = ("hero.glb", "hero.fbx", "hero.gltf")
@@ -126,6 +132,7 @@ def check_a_control_rig_is_exported_as_its_deforming_bones():
     take = stage.solved()
     mesh = clothe(rigify(take))
     add_clip(take, "Walk", 10, 20)
+    take.takewright.clips[0].at_origin = False
     assert "Bendy Bones" in stage.said(ops.export_character, filepath=stage.path("rigify.glb"))
     for bone in mesh.parent.data.bones:
         bone.bbone_segments = 1
@@ -160,7 +167,7 @@ def check_a_batch_writes_a_file_for_each_take_and_leaves_the_scene_alone():
     Path("shoot/broken.c3d").write_bytes(b"not a take")
     stage.select(take)
     before, told = inventory(), stage.said(ops.export_batch, directory=stage.path("shoot"))
-    assert "Wrote 2 of 3" in told and "'broken' was not written" in told and inventory() == before, told
+    assert "Solved 2 of 3" in told and "'broken' was not solved" in told and inventory() == before, told
     written = {path.name for path in Path("shoot/clips").glob("[!.]*")}
     assert written == {"one.glb", "two.glb", "batch-report.json", "batch-report.html"}, written
     entries = json.loads(Path("shoot/clips/batch-report.json").read_text("utf-8"))["takes"]
@@ -183,9 +190,9 @@ def check_a_batch_cleans_as_the_button_does_and_replaces_a_changed_file_only_whe
     takewright.write_markers("dailies/one.c3d", stage.demo().cloud)
     folder, result = stage.path("dailies"), Path("dailies/clips/one.glb")
     stage.select(take)
-    assert "Wrote 1 of 1" in stage.said(ops.export_batch, directory=folder)
+    assert "Solved 1 of 1" in stage.said(ops.export_batch, directory=folder)
     result.write_bytes(b"edited")
-    assert "tick Replace" in stage.said(ops.export_batch, directory=folder, clean=True)
+    assert "tick Overwrite" in stage.said(ops.export_batch, directory=folder, clean=True)
     assert result.read_bytes() == b"edited"
     assert "skipped" not in stage.said(ops.export_batch, directory=folder, clean=True, replace=True)
     assert "skipped" not in stage.said(ops.export_batch, directory=folder, clean=True, replace=True)
@@ -211,7 +218,7 @@ def check_the_buffer_of_a_gltf_replaces_only_an_unchanged_one_of_its_own():
 
 
 def check_the_manuals_examples_run():
-    for page in ("character.md", "blender-actors.md"):
+    for page in ("character.md", "clips.md", "blender-actors.md"):
         take, names = stage.solved(), {"bpy": bpy}
         clothe(character(take, prefix=""))
         take.takewright.actors[0].rig.object = None
