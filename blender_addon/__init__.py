@@ -16,7 +16,6 @@ from .overlays import drawing
 from .panels import actors as actor_panels
 from .panels import cleanup as cleanup_panels
 from .panels import menus
-from .panels import output as output_panels
 from .panels import sidebar as sidebar_panels
 from .panels import solve as solve_panels
 from .panels import takes as take_panels
@@ -102,7 +101,6 @@ _CLASSES = (
     solve_panels.TAKEWRIGHT_PT_solve,
     cleanup_panels.TAKEWRIGHT_UL_problems,
     cleanup_panels.TAKEWRIGHT_PT_cleanup,
-    output_panels.TAKEWRIGHT_PT_output,
     *listed_problems.OTHERS,
     *listed_rigs.OTHERS,
     *listed_character.OTHERS,

@@ -1,6 +1,6 @@
 """Classes to register."""
 
-from ..operators import characters
+from ..operators import characters, solving
 from ..panels import character as character_panels
 from ..properties import animation
 
@@ -15,6 +15,7 @@ PROPERTIES: tuple[type, ...] = (
     animation.TakewrightActor,
 )
 OTHERS: tuple[type, ...] = (
+    solving.TAKEWRIGHT_OT_use_rig,
     characters.TAKEWRIGHT_OT_match_bones,
     characters.TAKEWRIGHT_OT_mirror_bones,
     characters.TAKEWRIGHT_OT_add_root_bone,

@@ -4,7 +4,7 @@
 from math import ceil
 from typing import Any
 
-from bpy.props import BoolProperty
+from bpy.props import BoolProperty, StringProperty
 from bpy.types import Context, Object, Scene
 
 from takewright.editing import timecode
@@ -107,6 +107,24 @@ class TAKEWRIGHT_OT_update_keys(EditOperator):
 
     def steps(self, context: Context, take: Object) -> Steps[None]:
         characters.forget_skins()  # the artist may have painted weights
+        take = yield from self.update_keys(context, take, afresh=True)
+        playhead.make_room(context.scene, take)
+
+
+class TAKEWRIGHT_OT_use_rig(EditOperator):
+    """Make this armature the actor's character, and key it"""
+
+    bl_idname = "takewright.use_rig"
+    bl_label = "Use Rig"
+    needs = "solve"
+    rig: StringProperty(name="Rig", description="The armature's name", options={"SKIP_SAVE"})
+
+    def steps(self, context: Context, take: Object) -> Steps[None]:
+        rig = context.scene.objects.get(self.rig)
+        if rig is None or not characters.can_be_chosen(rig):
+            raise TakewrightError(f"the scene has no armature of your own called {self.rig!r}")
+        # It stays chosen if keying fails, so that its bone map can be mended.
+        targets.get_chosen_actor(take).rig.object = rig
         take = yield from self.update_keys(context, take, afresh=True)
         playhead.make_room(context.scene, take)
 

@@ -20,7 +20,6 @@ from bpy.types import Context, PropertyGroup
 from takewright.body import rig as human
 from takewright.motion import LIMBS
 
-from ..scene import store
 from ..scene.rigs import characters
 from .choices import Items
 from .clips import RigClips, TakeClips
@@ -59,7 +58,7 @@ class TakewrightLink(PropertyGroup):
         type=bpy.types.Object,
         name="Rig",
         description="Your own armature, to be keyed as well as the solver's",
-        poll=lambda _, candidate: candidate.type == "ARMATURE" and not store.is_take(candidate.parent),
+        poll=lambda _, candidate: characters.can_be_chosen(candidate),
     )
     action: PointerProperty(type=bpy.types.Action)  # ours
     corrections: PointerProperty(type=bpy.types.Action)  # the artist's, which is added to it
@@ -67,6 +66,8 @@ class TakewrightLink(PropertyGroup):
     fingerprint: StringProperty()  # of the keys as we left them
     recipe: StringProperty()  # of everything that they were made from
     keying: StringProperty()  # their timing and other settings, as JSON
+    corrected: StringProperty()  # a digest of the corrections that they were made for
+    faults: StringProperty()  # what is wrong with how they play, as a JSON list of findings
 
 
 def _keep_pair(row: PropertyGroup, context: Context) -> None:
@@ -148,6 +149,11 @@ class TakewrightActor(PropertyGroup):
     )
     lock_feet: BoolProperty(
         name="Lock Feet", description="Hold the character's feet wherever the actor's are planted", default=True
+    )
+    keep_contacts: BoolProperty(
+        name="Keep Contacts",
+        description="Where a correction moves the body, bend the limbs so that planted feet and hands stay put",
+        default=True,
     )
     twist: BoolProperty(name="Twist Bones", description="Give twist bones their share of a limb's roll", default=True)
 

@@ -2,15 +2,17 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
 import bpy
 import numpy as np
 from bpy.types import ArmatureEditBones, Context, Object
 
 from takewright.arrays import Array
-from takewright.baking.rigs import OWN_ROOT, Bone, Rig
+from takewright.baking.rigs import OWN_ROOT, Bone, Constraint, Rig
 from takewright.errors import TakewrightError
 
+from . import actions, layers
 from .store import select_only
 
 
@@ -26,9 +28,19 @@ def describe(armature: Object, scale: float, matrix: Array) -> Rig:
         local = np.array(bone.matrix_local.to_3x3()) if bone else np.eye(3)
         return list((matrix @ local / size).tolist())
 
+    switched_off = layers.list_switched_off(armature)
+    by_hand = {curve.data_path for curve in actions.curves_played_by(armature.animation_data)}
+
+    def is_on(constraint: bpy.types.Constraint) -> bool:
+        """One to another object whose influence is in the action is a correction, and no part of the rig."""
+        if constraint.path_from_id("influence") in by_hand and getattr(constraint, "target", armature) != armature:
+            return False
+        return bool(constraint.enabled or constraint.path_from_id("enabled") in switched_off)
+
     bones = []
     for bone in ordered:
         posed = armature.pose.bones[bone.name]
+        constraints = list(filter(is_on, posed.constraints))
         described = Bone(
             bone.name,
             parent=index[bone.parent.name] if bone.parent else -1,
@@ -39,11 +51,51 @@ def describe(armature: Object, scale: float, matrix: Array) -> Rig:
             connected=bone.use_connect,
             inherits_rotation=bone.use_inherit_rotation,
             location_axes=None if bone.use_local_location else axes(bone.parent),
-            constrained=bool(posed.constraints),
+            constraints=tuple(_describe_constraint(armature, one) for one in constraints),
             properties=tuple(posed.keys()),
+            deforms=bone.use_deform,
+            carrier=_find_carrier(armature, constraints),
         )
         bones.append(described)
     return Rig(armature.name, bones, float(scale / size), {})
+
+
+def _describe_constraint(armature: Object, constraint: bpy.types.Constraint) -> Constraint:
+    def find_bone(owner: Object | None, name: str) -> str:
+        return name if owner == armature and name in armature.data.bones else ""
+
+    target = getattr(constraint, "target", None)
+    pole = getattr(constraint, "pole_target", None)
+    described = Constraint(
+        f'constraints["{bpy.utils.escape_identifier(constraint.name)}"]',
+        constraint.type,
+        target=find_bone(target, getattr(constraint, "subtarget", "")),
+        outside=next((one.name for one in (target, pole) if one not in (None, armature)), ""),
+        is_local=constraint.target_space.startswith("LOCAL"),
+        replaces=getattr(constraint, "mix_mode", "") == "REPLACE",
+    )
+    if constraint.type != "IK":
+        return described
+    return replace(
+        described,
+        is_local=False,
+        chain=constraint.chain_count,
+        uses_tail=constraint.use_tail,
+        turns_tip=constraint.use_rotation,
+        pole=find_bone(pole, constraint.pole_subtarget),
+        pole_angle=constraint.pole_angle,
+    )
+
+
+def _find_carrier(armature: Object, constraints: list[bpy.types.Constraint]) -> str:
+    """The bone that a Child Of or an Armature constraint now makes the parent, or "" if there is none."""
+    for constraint in constraints:
+        parents = [constraint] * (constraint.type == "CHILD_OF")
+        parents += [one for one in getattr(constraint, "targets", ()) if one.weight > 0.5]
+        for parent in parents:
+            if constraint.influence > 0.5 and parent.target == armature and parent.subtarget in armature.data.bones:
+                return str(parent.subtarget)
+    return ""
 
 
 def is_built_as(armature: Object, rig: Rig) -> bool:

@@ -112,12 +112,17 @@ def keys_of(curve: FCurve) -> Array:
 def list_channels(tracks: list[KeyTrack]) -> Iterator[tuple[str, int, str, Array]]:
     """Each curve's data path, index, group and keys."""
     for track in tracks:
-        owner = f'pose.bones["{bpy.utils.escape_identifier(track.bone)}"]' if track.bone else ""
-        is_custom = track.path.startswith("[")
-        path = f"{owner}.{track.path}" if owner and not is_custom else owner + track.path
+        path = make_data_path(track.bone, track.path)
         group = track.bone or "Object Transforms"
         for index, values in enumerate(track.values.T):
             yield path, index, group, np.stack([track.frames, values], 1, dtype=np.float32)
+
+
+def make_data_path(bone: str, path: str) -> str:
+    """From the object, for a `path` from one of its bones, or with "" from itself."""
+    owner = f'pose.bones["{bpy.utils.escape_identifier(bone)}"]' if bone else ""
+    is_custom = path.startswith("[")
+    return f"{owner}.{path}" if owner and not is_custom else owner + path
 
 
 def _locate(curve: FCurve | None, expected: Array) -> tuple[int, Array] | None:

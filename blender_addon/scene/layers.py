@@ -4,27 +4,24 @@ A character always has that layer. Our own objects get one when it is asked for,
 """
 
 from collections.abc import Iterable
+from contextlib import suppress
+from itertools import dropwhile, takewhile
 from math import floor
 
 import numpy as np
-from bpy.types import Action, FCurve, NlaTrack, Object, PropertyGroup
+from bpy.types import Action, FCurve, NlaStrip, NlaTrack, Object, PropertyGroup
 
 from takewright.arrays import Array, unit
 from takewright.baking.keying import KeyTrack
+from takewright.baking.tracks import REST_VALUES
 from takewright.maths.quaternions import continuous_quaternions, from_quaternions
 from takewright.worker.client import Steps
 
 from . import actions, keyframes
 
 _TRACK = "Takewright: "  # and the action's name
+_SWITCH = ".enabled"  # ends the path of a curve that switches a constraint off
 UNKNOWN_KEYS = "0"  # the fingerprint of an action that the artist may have edited while no link watched it
-_REST = {
-    "location": (0, 0, 0),
-    "rotation_quaternion": (1, 0, 0, 0),
-    "rotation_euler": (0, 0, 0),
-    "rotation_axis_angle": (0, 0, 1, 0),
-    "scale": (1, 1, 1),
-}
 _SAME = 1e-4  # of a value, or of 1 if it is smaller
 _KEPT_FIELDS = ("co", "interpolation", "easing", "handle_left_type", "handle_right_type", "handle_left", "handle_right")
 
@@ -42,6 +39,31 @@ def is_playing(link: PropertyGroup) -> bool:
 
 def is_layered(link: PropertyGroup) -> bool:
     return _track_of(link) is not None
+
+
+def list_layers(link: PropertyGroup) -> list[NlaStrip | Action]:
+    """The corrections of the link's keys, lowest first: the strips that were pushed down, and then the action."""
+    track = _track_of(link)
+    if track is None:
+        return []
+    ours = _list_our_tracks(link.object)
+    animation = link.object.animation_data
+    _, *above = dropwhile(lambda one: one != track, animation.nla_tracks)
+    tracks = [one for one in takewhile(lambda one: one not in ours, above) if track.mute or not one.mute]
+    strips = [one for track in tracks for one in track.strips if one.blend_type == "COMBINE" and not one.mute]
+    top = animation.action if is_playing(link) else link.corrections
+    return [strip for strip in strips if strip.action] + [top] * bool(top)
+
+
+def list_layered_curves(link: PropertyGroup) -> list[FCurve]:
+    layered = [layer.action if isinstance(layer, NlaStrip) else layer for layer in list_layers(link)]
+    return [curve for action in layered for curve in actions.all_curves(action)]
+
+
+def list_switched_off(owner: Object) -> set[str]:
+    """The paths of the curves with which any take switches off a constraint of the object's."""
+    curves = (curve for track in _list_our_tracks(owner) for curve in actions.all_curves(track.strips[0].action))
+    return {curve.data_path for curve in curves if curve.data_path.endswith(_SWITCH)}
 
 
 def is_shared(link: PropertyGroup) -> bool:
@@ -70,7 +92,7 @@ def play(link: PropertyGroup, action: Action, layered: bool) -> None:
         link.corrections = animation.action  # the artist may have pushed the last one down, and begun another
     elif animation.action not in (None, link.action, link.corrections) and not _is_in_a_layer(owner):
         animation.action.use_fake_user = True  # or saving would drop it
-    _reset(owner, stopped, actions.all_curves(action))
+    reset_channels(owner, stopped, actions.all_curves(action))
     if track or layered:
         _lay_strip(track or animation.nla_tracks.new(), action)
         link.corrections = link.corrections or actions.new_action(f"{action.name} Corrections")
@@ -99,7 +121,7 @@ def silence(owner: Object) -> None:
     """Takes away all that a copy plays, and the pose that this left. Its drivers stay."""
     animation = owner.animation_data_create()
     players = [animation, *(strip for track in animation.nla_tracks if not track.mute for strip in track.strips)]
-    _reset(owner, [curve for player in players for curve in actions.curves_played_by(player)], ())
+    reset_channels(owner, [curve for player in players for curve in actions.curves_played_by(player)], ())
     animation.use_tweak_mode = animation.use_nla = False
     animation.action = None
     animation.action_blend_type = "REPLACE"
@@ -167,13 +189,16 @@ def _lay_strip(track: NlaTrack, action: Action) -> None:
     strip.extrapolation = "HOLD"
 
 
-def _reset(owner: Object, stopped: Iterable[FCurve], started: Iterable[FCurve]) -> None:
+def reset_channels(owner: Object, stopped: Iterable[FCurve], started: Iterable[FCurve]) -> None:
     """A curve that stops leaves its last value behind. What the artist posed without keys is left alone."""
     paths = {curve.data_path for curve in stopped} - {curve.data_path for curve in started}
     for bone in owner.pose.bones if paths and owner.pose else ():
-        for channel, rest in _REST.items():
+        for channel, rest in REST_VALUES.items():
             if bone.path_from_id(channel) in paths:
                 setattr(bone, channel, rest)
+    for path in paths & list_switched_off(owner):
+        with suppress(ValueError):  # the constraint may have been removed
+            owner.path_resolve(path.removesuffix(_SWITCH)).enabled = True
 
 
 def move_edits(edited: Action, written: list[KeyTrack], layer: Action) -> Steps[bool]:

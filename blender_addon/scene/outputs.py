@@ -11,8 +11,8 @@ from takewright.baking.keying import Keying, Keys, KeyTrack, Target
 from takewright.baking.rigs import OWN_ROOT, Rig
 from takewright.worker.client import Steps
 
-from . import actions, armatures, keyframes, layers, store, targets
-from .rigs import aiming, bodies, characters
+from . import actions, armatures, keyframes, layers, problem_list, store, targets
+from .rigs import aiming, bodies, characters, checking, faults
 
 
 @dataclass
@@ -73,12 +73,21 @@ def write_keys(context: Context, take: Object, delivery: Delivery) -> Steps[list
         if target not in keying.unwanted:
             link.recipe = targets.digest_recipe(take, target, keying)
             link.keying = targets.encode_keying(keying)
+            link.corrected = targets.digest_corrections(target, keying)
     for actor, solved in zip(settings.actors, session.solves, strict=False):
         _rename(actor, solved.name or "Actor")
         bodies.refresh(context, actor, solved, keying.scale)
         if solved.character:
             characters.show_pairs(actor, solved.character.bone_map)
     _place(context, take)
+    listed = faults.read(settings)
+    for keys in delivery.keys:
+        kind, index = keys.target
+        if kind != "prop":
+            link = targets.links_of(scene, take)[keys.target]
+            notes += checking.check(link, keys, session.solves[index], keying, settings.actors[index].keep_contacts)
+    if faults.read(settings) != listed:
+        problem_list.refresh(settings, session)
     return notes
 
 
@@ -96,7 +105,8 @@ def _replace_action(
         former.name = "Replaced"
     action, fingerprint = yield from keyframes.write_action(name, keys.tracks)
     moved = False
-    if former and as_written:
+    # Under other corrections, the limbs' keys would pass for edits.
+    if former and as_written and link.corrected == targets.digest_corrections(keys.target, keying):
         layer = link.corrections or actions.new_action(f"{name} Corrections")
         moved = yield from layers.move_edits(former, as_written, layer)
         if moved:

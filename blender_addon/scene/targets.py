@@ -12,6 +12,7 @@ from takewright.baking.rigs import Rig
 from takewright.errors import TakewrightError
 
 from . import armatures, clips, layers, store
+from .corrections import read_corrections
 from .playhead import Clock
 from .rigs import characters
 from .rigs.characters import is_in_scene
@@ -23,6 +24,9 @@ def make_keying(scene: Scene, take: Object) -> Keying:
     """What the scene asks of the take's keys: their timing, the rigs, and which of them need no more than a patch."""
     bpy.context.view_layer.update()
     keying = _read_key_settings(scene, take)
+    links = links_of(scene, take)
+    for link in links.values():
+        layers.leave_tweak_mode(link)
     actors = take.takewright.actors
     chosen = [characters.rig_of(scene, actor) for actor in actors]
     rigs: list[Rig | None] = []
@@ -34,17 +38,22 @@ def make_keying(scene: Scene, take: Object) -> Keying:
         # Beside a character, an armature of ours that the artist has deleted stays away.
         if rig and actor.armature.object and not is_in_scene(scene, actor.armature.object):
             unwanted.append(("actor", index))
-    keying = replace(keying, rigs=rigs, unwanted=unwanted)
+    corrections = []
+    for (kind, index), link in links.items():
+        if kind != "prop" and link.keyed == link.object:
+            written = keying_as_written(link, keying)
+            corrections += read_corrections(link, (kind, index), keying, written, actors[index].keep_contacts)
+    keying = replace(keying, rigs=rigs, unwanted=unwanted, corrections=corrections)
 
     current = []
-    for target, link in links_of(scene, take).items():
-        layers.leave_tweak_mode(link)
+    for target, link in links.items():
         kind, index = target
         solves = store.session_of(take).solves
         own = Rig.from_skeleton(solves[index].shown_skeleton, keying.scale) if kind == "actor" else None
         fits = kind == "character" or is_ours(scene, take, link, own)
         can_patch = fits and layers.is_playing(link) and not layers.is_shared(link)
-        if can_patch and link.recipe == digest_recipe(take, target, keying):
+        is_corrected_alike = link.corrected == digest_corrections(target, keying)
+        if can_patch and is_corrected_alike and link.recipe == digest_recipe(take, target, keying):
             current.append(target)
     return replace(keying, current=current)
 
@@ -92,6 +101,11 @@ def digest_recipe(take: Object, target: Target, keying: Keying) -> str:
     if kind == "character":
         return f"{_digest_settings(take, keying, take.takewright.actors[index])}/{_digest(rig)}"
     return _digest_settings(take, replace(keying, root_motion="HIPS", loop=None) if rig else keying, None)
+
+
+def digest_corrections(target: Target, keying: Keying) -> str:
+    corrections = keying.corrections_of(target)
+    return _digest(corrections) if corrections else ""
 
 
 def encode_keying(keying: Keying) -> str:

@@ -11,7 +11,7 @@ from takewright.baking.rigs import Rig, RigSkin
 from takewright.body import rig as human
 from takewright.errors import TakewrightError
 
-from .. import armatures
+from .. import armatures, store
 from . import aiming
 
 _MOST_VERTICES = 20_000  # of a character that are read
@@ -27,6 +27,18 @@ def is_in_scene(scene: Scene, one: Object | None) -> bool:
 
 def rig_of(scene: Scene, actor: PropertyGroup) -> Object | None:
     return actor.rig.object if is_in_scene(scene, actor.rig.object) else None
+
+
+def can_be_chosen(candidate: Object) -> bool:
+    """Any armature but a take's own."""
+    return bool(candidate.type == "ARMATURE" and not store.is_take(candidate.parent))
+
+
+def list_candidates(scene: Scene) -> list[Object]:
+    """The armatures that may be characters, those with the most bones first. A Rigify metarig is only a plan of one."""
+    rigs = [one for one in scene.objects if can_be_chosen(one) and not one.library]
+    rigs = [one for one in rigs if not getattr(one.data, "rigify_target_rig", None)]
+    return sorted(rigs, key=lambda one: -len(one.data.bones))
 
 
 def describe(scene: Scene, rig: Object, scale: float, actor: PropertyGroup | None = None) -> Rig:

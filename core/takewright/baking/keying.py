@@ -1,13 +1,35 @@
 """What the scene asks for, and the keys that it gets."""
 
+import zlib
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
+import numpy as np
+
 from takewright.arrays import Array
+from takewright.baking.intended import Intended
 from takewright.baking.rigs import Rig
+from takewright.findings import Finding
 
 # An object that a take keys: an actor's own armature, their character, or a prop, and which one.
 Target: TypeAlias = tuple[Literal["actor", "character", "prop"], int]
+
+
+@dataclass(frozen=True)
+class Correction:
+    """What one layer adds to one property of a bone."""
+
+    target: Target
+    bone: str
+    path: str  # "location", or Blender's name for the rotation in the bone's mode
+    samples: Array = field(compare=False, repr=False)  # (keys,) of the take, so that they move with it
+    values: Array = field(compare=False, repr=False)  # (keys, components)
+    holds: bool = True  # contacts are kept in spite of it
+    digest: int = field(init=False)  # which stands for those two in comparisons
+
+    def __post_init__(self) -> None:
+        rounded = np.c_[self.samples.round(1), self.values.round(5)] + 0.0  # with no negative zero
+        object.__setattr__(self, "digest", zlib.crc32(rounded.tobytes()))
 
 
 @dataclass(frozen=True)
@@ -24,9 +46,13 @@ class Keying:
     rigs: list[Rig | None] = field(default_factory=list)  # each actor's character
     current: list[Target] = field(default_factory=list)  # those whose keys show the earlier session
     unwanted: list[Target] = field(default_factory=list)
+    corrections: list[Correction] = field(default_factory=list)  # the artist's, lowest layer first
 
     def rig(self, actor: int) -> Rig | None:
         return self.rigs[actor] if actor < len(self.rigs) else None
+
+    def corrections_of(self, target: Target) -> list[Correction]:
+        return [one for one in self.corrections if one.target == target]
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,3 +70,5 @@ class Keys:
     target: Target
     tracks: list[KeyTrack]
     replaced: list[KeyTrack] | None = None  # the keys that each track takes the place of; None for a whole action
+    findings: list[Finding] = field(default_factory=list)  # the contacts that corrections have broken
+    intended: Intended | None = None  # for a character's whole action, to check it by

@@ -22,9 +22,9 @@ def find_changed_keys(session: Session, earlier: Session | None, keying: Keying)
         poses = make_poses(session, target, keying)
         before = make_poses(shown, target, keying) if shown else None
         if before is None or not before.is_like(poses):
-            changes.append(Keys(target, make_whole_tracks(poses, keying)))
+            changes.append(Keys(target, make_whole_tracks(poses, keying), None, poses.findings, poses.intended))
         elif pairs := find_changed_tracks(before, poses, keying):
-            changes.append(Keys(target, [new for _, new in pairs], [old for old, _ in pairs]))
+            changes.append(Keys(target, [new for _, new in pairs], [old for old, _ in pairs], poses.findings))
     return changes
 
 

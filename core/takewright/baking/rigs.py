@@ -3,6 +3,8 @@
 A .blend holds digests of the `repr` of a `Rig`, so renaming it, `Bone` or their fields makes saved keys out of date.
 """
 
+import re
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -13,9 +15,26 @@ from takewright.humanoid.bone_names import ancestors
 from takewright.maths.rotations import frame_from
 from takewright.motion import Skeleton
 
+_LIMB_END = re.compile("Hand|Foot|Toe")
 _SHORTEST = 0.01  # metres; Blender deletes a bone with no length
 # Rigify's lower spine controls bend the pelvis down from the chest, so only the upper two continue from the hips.
 _RIGIFY_SPINE = {"Spine": "spine_fk.002", "Spine1": "", "Spine2": "spine_fk.003"}
+
+
+@dataclass(frozen=True)
+class Constraint:
+    path: str  # its data path from its bone
+    kind: str  # Blender's name for its type
+    target: str = ""  # a bone of the same armature
+    outside: str = ""  # another object that it depends on
+    is_local: bool = False  # it reads its target's own channels, and not its place
+    replaces: bool = False  # its bone's channels, and does not add to them
+    # The rest are for IK.
+    chain: int = 0  # bones; 0 reaches the top
+    uses_tail: bool = True
+    turns_tip: bool = False
+    pole: str = ""
+    pole_angle: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -31,8 +50,14 @@ class Bone:
     connected: bool = False  # to its parent's tail, so that it cannot travel
     inherits_rotation: bool = True
     location_axes: list[list[float]] | None = None  # its parent's, if it moves along those
-    constrained: bool = False  # the rig moves it by itself
+    constraints: tuple[Constraint, ...] = ()  # those that are switched on
     properties: tuple[str, ...] = ()  # its custom ones
+    deforms: bool = True
+    carrier: str = ""  # the bone that a constraint makes its parent
+
+    @property
+    def constrained(self) -> bool:
+        return bool(self.constraints)
 
 
 OWN_ROOT = Bone("Root", -1, [0, 0, 0], [0, 0.25, 0], np.eye(3).tolist())  # which our armature gains for root motion
@@ -82,6 +107,14 @@ class Rig:
     def is_rigify(self) -> bool:
         return {"torso", "thigh_fk.L", "thigh_parent.L"} <= {bone.name for bone in self.bones}
 
+    def find_parents(self) -> dict[str, str]:
+        """The bone that carries each, as its parent or through a constraint, and "" for none."""
+        parents = {bone.name: self.bones[bone.parent].name if bone.parent >= 0 else "" for bone in self.bones}
+        for bone in self.bones:
+            if bone.carrier and bone.name not in lineage(parents, bone.carrier):
+                parents[bone.name] = bone.carrier
+        return parents
+
     def match_bones(self) -> dict[str, str]:
         """Our bone names, each with the rig's. A manual pair whose bone is gone is matched again."""
         from takewright.humanoid.matching import match_bones
@@ -100,14 +133,16 @@ class Rig:
         skeleton = self.skeleton
         lineages = [[bone, *ancestors(skeleton, bone)] for bone in range(len(self.bones))]
         parts = {index[theirs]: ours for ours, theirs in pairs.items()}
-        above_all = [bone for bone in lineages[index[pairs["Hips"]]] if all(bone in lineages[one] for one in parts)]
+        # A hand or a foot may hang from the root, as its limb's IK target.
+        carried = [one for one, ours in parts.items() if not _LIMB_END.search(ours)]
+        above_all = [bone for bone in lineages[index[pairs["Hips"]]] if all(bone in lineages[one] for one in carried)]
         top = next((bone for bone in above_all if not self.bones[bone].connected), 0)
         wanted = set()
-        for bone, lineage in enumerate(lineages):
-            nearest_part = next((parts[one] for one in lineage if one in parts), "")
+        for bone, line in enumerate(lineages):
+            nearest_part = next((parts[one] for one in line if one in parts), "")
             if bone in parts or nearest_part.endswith(("Arm", "Leg")):
-                wanted.update(lineage)
-        kept = sorted(bone for bone in wanted if bone >= top)
+                wanted.update(line)
+        kept = [top, *sorted(wanted.difference(lineages[top]))]
         return self._with_only({bone: self.bones[bone].parent for bone in kept})
 
     def root_above(self, name: str) -> Bone | None:
@@ -126,6 +161,13 @@ class Rig:
         new_index = {old: new for new, old in enumerate(parents)}
         bones = [replace(self.bones[old], parent=new_index.get(parent, -1)) for old, parent in parents.items()]
         return replace(self, bones=bones)
+
+
+def lineage(parents: Mapping[str, str], name: str) -> Iterator[str]:
+    """The bone, and then all that carry it."""
+    while name:
+        yield name
+        name = parents.get(name, "")
 
 
 def _find_carrier(name: str, pairs: dict[str, str]) -> str:

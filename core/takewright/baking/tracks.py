@@ -6,16 +6,26 @@ from math import ceil
 import numpy as np
 
 from takewright.arrays import Array, length, unit
+from takewright.baking.intended import Intended
 from takewright.baking.keying import Keying, KeyTrack
 from takewright.baking.rigs import Bone
+from takewright.findings import Finding
 from takewright.maths.euler import continuous_angles
 from takewright.maths.interpolation import interpolate
 from takewright.maths.quaternions import from_quaternions
+from takewright.maths.rotations import from_rotvec
 from takewright.spans import covering, is_empty
 
 # Each mode's property, and the least that its values change by when the bone turns by a radian.
 _PATHS = {"QUATERNION": ("rotation_quaternion", 1 / 2), "AXIS_ANGLE": ("rotation_axis_angle", 1 / 3)}
 _EULER = "rotation_euler", 1 / np.sqrt(3)
+REST_VALUES = {
+    "location": (0, 0, 0),
+    "rotation_quaternion": (1, 0, 0, 0),
+    "rotation_euler": (0, 0, 0),
+    "rotation_axis_angle": (0, 0, 1, 0),
+    "scale": (1, 1, 1),
+}
 BLOCK = 512  # keys; the first of each block stays, so that a change can be reduced without the other blocks
 _LONG = 128  # keys; a longer stretch is halved, since splitting a repeating motion at its worst key takes many rounds
 
@@ -41,7 +51,9 @@ class Poses:
     times: Array  # (samples,) in the scene's frames
     channels: list[Channel]
     scale: float  # of the object's units in a metre
-    switches: dict[tuple[str, str], float] = field(default_factory=dict)  # by bone and custom property
+    switches: dict[tuple[str, str], float] = field(default_factory=dict)  # by bone and data path
+    findings: list[Finding] = field(default_factory=list)
+    intended: Intended | None = None
 
     def is_like(self, other: "Poses") -> bool:
         """Whether the two give the same curves over the same frames."""
@@ -51,17 +63,17 @@ class Poses:
 
 
 def make_whole_tracks(poses: Poses, keying: Keying) -> list[KeyTrack]:
-    frames = _choose_key_frames(poses, keying)
+    frames = choose_key_frames(poses, keying)
     tracks = [_make_track(poses, channel, frames, slice(None), keying) for channel in poses.channels]
     # One key each, so that the switches belong to our action and the artist's other actions keep theirs.
-    for (bone, name), value in poses.switches.items():
-        tracks.append(KeyTrack(bone, f'["{name}"]', frames[:1], np.array([[value]])))
+    for (bone, path), value in poses.switches.items():
+        tracks.append(KeyTrack(bone, path, frames[:1], np.array([[value]])))
     return tracks
 
 
 def find_changed_tracks(before: Poses, after: Poses, keying: Keying) -> list[tuple[KeyTrack, KeyTrack]]:
     """For each channel that differs, the old and the new keys of the stretch in which it does."""
-    frames = _choose_key_frames(after, keying)
+    frames = choose_key_frames(after, keying)
     pairs = []
     for old, new in zip(before.channels, after.channels, strict=True):
         if np.array_equal(old.values, new.values):
@@ -78,7 +90,7 @@ def find_changed_tracks(before: Poses, after: Poses, keying: Keying) -> list[tup
     return pairs
 
 
-def _choose_key_frames(poses: Poses, keying: Keying) -> Array:
+def choose_key_frames(poses: Poses, keying: Keying) -> Array:
     if not keying.whole_frames:
         return poses.times
     frames = np.arange(np.ceil(poses.times[0] - 1e-6), poses.times[-1] + 1e-6)
@@ -105,9 +117,18 @@ def _convert_values(poses: Poses, channel: Channel, frames: Array, keying: Keyin
     values = interpolate(frames[read], poses.times, channel.values) if keying.whole_frames else channel.values[read]
     if channel.is_location:
         return values @ np.array(bone.location_axes or bone.axes) * poses.scale
+    return to_rotation_property(bone, values)[keys if channel.is_euler else slice(None)]
+
+
+def find_rotation_path(mode: str) -> str:
+    return _PATHS.get(mode, _EULER)[0]
+
+
+def to_rotation_property(bone: Bone, quaternions: Array) -> Array:
+    """The values of the bone's rotation in its mode, from quaternions (frames, 4) along the rest pose's axes."""
     into_bone = np.eye(4, dtype=np.float32)
     into_bone[1:, 1:] = bone.axes
-    quaternions = unit(values @ into_bone)
+    quaternions = unit(quaternions @ into_bone)
     if bone.mode == "QUATERNION":
         return quaternions
     if bone.mode == "AXIS_ANGLE":
@@ -115,7 +136,20 @@ def _convert_values(poses: Poses, channel: Channel, frames: Array, keying: Keyin
         return np.c_[angles, unit(quaternions[:, 1:] + [0, 1e-8, 0])]
     order = bone.mode[::-1]
     angles = continuous_angles(from_quaternions(quaternions).transpose(1, 2, 0), order)
-    return angles[[order.index(axis) for axis in "XYZ"]].T[keys]
+    return angles[[order.index(axis) for axis in "XYZ"]].T
+
+
+def from_rotation_property(bone: Bone, values: Array) -> Array:
+    """Rotations (frames, 3, 3) along the rest pose's axes, from the values of the bone's rotation in its mode."""
+    if bone.mode == "QUATERNION":
+        rotations = from_quaternions(values)
+    elif bone.mode == "AXIS_ANGLE":
+        rotations = from_rotvec(values[:, :1] * unit(values[:, 1:]))
+    else:
+        first, second, third = (from_rotvec(values * np.eye(3)["XYZ".index(axis)]) for axis in bone.mode)
+        rotations = third @ second @ first
+    axes = np.array(bone.axes)
+    return axes @ rotations @ axes.T
 
 
 def reduce_keys(times: Array, values: Array, tolerance: float) -> Array:
