@@ -21,6 +21,7 @@ from .base import (
     draw_range,
     get_shown_actor,
 )
+from .hands import draw_hands
 
 _BODY = human.NAMES[: human.BODY_BONES]
 _MOST_OFFERED = 3  # armatures that get a button of their own
@@ -64,6 +65,8 @@ class TAKEWRIGHT_PT_character(StepPanel):
             _draw_character(layout, context, settings)
         else:
             layout.operator("takewright.add_body", icon="OUTLINER_OB_MESH")
+        if session.solves and (section := add_section(layout, "hands", "Hands")):
+            draw_hands(section, context)
         if section := add_section(layout, "keys", "Keys"):
             _draw_keys(section, context, settings)
 

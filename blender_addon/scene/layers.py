@@ -6,14 +6,14 @@ A character always has that layer. Our own objects get one when it is asked for,
 from collections.abc import Iterable
 from contextlib import suppress
 from itertools import dropwhile, takewhile
-from math import floor
+from math import cos, floor, radians
 
 import numpy as np
 from bpy.types import Action, FCurve, NlaStrip, NlaTrack, Object, PropertyGroup
 
 from takewright.arrays import Array, unit
 from takewright.baking.keying import KeyTrack
-from takewright.baking.tracks import REST_VALUES
+from takewright.baking.tracks import REST_VALUES, find_rotation_path
 from takewright.maths.quaternions import continuous_quaternions, from_quaternions
 from takewright.worker.client import Steps
 
@@ -22,6 +22,7 @@ from . import actions, keyframes
 _TRACK = "Takewright: "  # and the action's name
 _SWITCH = ".enabled"  # ends the path of a curve that switches a constraint off
 UNKNOWN_KEYS = "0"  # the fingerprint of an action that the artist may have edited while no link watched it
+_POSED = radians(2)  # importers leave bones a little off their rest
 _SAME = 1e-4  # of a value, or of 1 if it is smaller
 _KEPT_FIELDS = ("co", "interpolation", "easing", "handle_left_type", "handle_right_type", "handle_left", "handle_right")
 
@@ -62,8 +63,23 @@ def list_layered_curves(link: PropertyGroup) -> list[FCurve]:
 
 def list_switched_off(owner: Object) -> set[str]:
     """The paths of the curves with which any take switches off a constraint of the object's."""
-    curves = (curve for track in _list_our_tracks(owner) for curve in actions.all_curves(track.strips[0].action))
-    return {curve.data_path for curve in curves if curve.data_path.endswith(_SWITCH)}
+    return {path for path in _list_our_paths(owner) if path.endswith(_SWITCH)}
+
+
+def list_posed_bones(owner: Object) -> frozenset[str]:
+    """Those that no take keys, and that the artist has turned, or keyed in a correction layer."""
+    animation = owner.animation_data
+    in_action = {curve.data_path for curve in actions.curves_played_by(animation)}
+    is_layer = bool(in_action) and _is_in_a_layer(owner)
+    # An action of the rig's own is about to be stopped, and its pose with it.
+    not_theirs = _list_our_paths(owner) | (set() if is_layer else in_action)
+    posed = set()
+    for bone in owner.pose.bones:
+        path = bone.path_from_id(find_rotation_path(bone.rotation_mode))
+        is_turned = abs(bone.matrix_basis.to_quaternion().w) < cos(_POSED / 2)
+        if path not in not_theirs and (is_turned or path in in_action):
+            posed.add(bone.name)
+    return frozenset(posed)
 
 
 def is_shared(link: PropertyGroup) -> bool:
@@ -141,6 +157,11 @@ def retime(action: Action, scale: float, shift: float) -> None:
 def _list_our_tracks(owner: Object | None) -> list[NlaTrack]:
     tracks = owner.animation_data.nla_tracks if owner and owner.animation_data else ()
     return [one for one in tracks if one.name.startswith(_TRACK) and len(one.strips) == 1 and one.strips[0].action]
+
+
+def _list_our_paths(owner: Object) -> set[str]:
+    strips = [track.strips[0] for track in _list_our_tracks(owner)]
+    return {curve.data_path for strip in strips for curve in actions.all_curves(strip.action)}
 
 
 def _track_of(link: PropertyGroup) -> NlaTrack | None:

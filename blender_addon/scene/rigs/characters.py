@@ -11,7 +11,7 @@ from takewright.baking.rigs import Rig, RigSkin
 from takewright.body import rig as human
 from takewright.errors import TakewrightError
 
-from .. import armatures, store
+from .. import armatures, layers, store
 from . import aiming
 
 _MOST_VERTICES = 20_000  # of a character that are read
@@ -53,6 +53,7 @@ def describe(scene: Scene, rig: Object, scale: float, actor: PropertyGroup | Non
         armatures.describe(rig, scale, matrix),
         bone_map={pair.name: pair.bone for pair in rig.takewright_rig.pairs},
         posture=read_posture(rig),
+        posed=layers.list_posed_bones(rig),
         meshes=tuple(len(one.data.vertices) for one in meshes),
     )
     names = [bone.name for bone in described.bones]

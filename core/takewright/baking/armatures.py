@@ -14,15 +14,13 @@ from takewright.baking.playing import play
 from takewright.baking.posing import RigPose, overlay
 from takewright.baking.rigs import Rig, lineage
 from takewright.baking.tracks import Channel, Poses, choose_key_frames
-from takewright.body import rig as human
 from takewright.editing.performance import Performance
 from takewright.editing.solved import Solved
 from takewright.findings import Finding
-from takewright.humanoid.mapping import Humanoid
+from takewright.humanoid.mapping import SIDES, Humanoid
 from takewright.maths.interpolation import interpolate
 from takewright.motion import LIMBS
 
-_STILL = 4  # steps of a packed quaternion, which rounding alone may give
 _LONGEST_LEVER = 4.0  # metres: the sum, over the joints from hips to hand, of the distance to the hand
 
 
@@ -43,7 +41,7 @@ class ArmatureKeys:
         self._body = Humanoid(skeleton, {ours: skeleton.names.index(one.name) for ours, one in self._joints.items()})
 
         top = skeleton.names[0]
-        self._keyed = list(dict.fromkeys([top, *_list_driven(source)]))
+        self._keyed = list(dict.fromkeys([top, *_list_driven(solved, source, rig)]))
         self._channels = [*played.root_channels, Channel(self._bones[top], played.root - skeleton.heads[0])]
         for name in self._keyed:
             self._channels.append(Channel(self._bones[name], played.quaternions[skeleton.names.index(name)]))
@@ -156,14 +154,14 @@ class ArmatureKeys:
         )
 
 
-def _list_driven(source: Solved | Performance) -> list[str]:
-    """The bones that have data. On a character, the fingers of a hand that wore no markers have none."""
-    names = source.skeleton.names
+def _list_driven(solved: Solved, source: Solved | Performance, rig: Rig) -> list[str]:
+    """A hand with no data is relaxed, unless the artist has posed any of its fingers."""
     if not isinstance(source, Performance):
-        return list(names)
-    fingers = {source.bone_map.get(name) for name in human.NAMES[human.BODY_BONES :]}
-
-    def moves(name: str) -> bool:
-        return bool(np.ptp(source.rotations[:, names.index(name)].astype(int), axis=0).max() >= _STILL)
-
-    return [name for name in source.driven if name not in fingers or moves(name)]
+        return list(source.skeleton.names)
+    left_alone: set[str | None] = set()
+    idle_fingers = solved.idle_fingers if rig.posed else []
+    for side in SIDES:
+        fingers = {source.bone_map.get(name) for name in idle_fingers if name.startswith(side)}
+        if not fingers.isdisjoint(rig.posed):
+            left_alone |= fingers
+    return [name for name in source.driven if name not in left_alone]

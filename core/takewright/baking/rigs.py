@@ -83,6 +83,7 @@ class Rig:
     twist: bool = True
     posture: tuple[float, float, float] = (0, 0, 0)  # radians for the head, the shoulders and the arms
     meshes: tuple[int, ...] = ()  # the number of vertices in each
+    posed: frozenset[str] = field(default=frozenset(), compare=False, repr=False)  # bones that the artist has turned
     skin: RigSkin | None = field(default=None, compare=False, repr=False)
 
     @classmethod

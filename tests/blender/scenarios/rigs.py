@@ -275,18 +275,22 @@ def check_two_characters_share_one_stage_and_one_scale():
     assert np.linalg.norm(vertices(suit, 41).mean(0)[:2] - travel[1]) < 0.2
 
 
-def check_fingers_with_no_data_keep_their_pose():
+def check_fingers_with_no_data_are_relaxed_unless_the_artist_has_posed_that_hand():
     take = stage.solved()
     rig = character(take, prefix="")
     with stage.addon("scene.armatures").edit_bones(bpy.context, rig) as bones:
-        finger, hand = bones.new("LeftHandIndex1"), bones["LeftHand"]
-        finger.head, finger.tail, finger.parent = hand.tail, hand.tail + hand.vector / 2, hand
+        for side, joint in product(("Left", "Right"), (1, 2)):
+            above = bones[f"{side}HandIndex1" if joint == 2 else f"{side}Hand"]
+            finger = bones.new(f"{side}HandIndex{joint}")
+            finger.head, finger.tail, finger.parent = above.tail, above.tail + above.vector / 2, above
     rig.pose.bones["LeftHandIndex1"].rotation_quaternion = 0.6, 0.8, 0, 0
-    assert (
-        ops.update_keys() == ops.smooth() == {"FINISHED"} and take.takewright.actors[0].bone_map["LeftHandIndex1"].bone
-    )
+    for operator in (ops.update_keys, ops.smooth, ops.update_keys):
+        assert operator() == {"FINISHED"} and take.takewright.actors[0].bone_map["LeftHandIndex2"].bone
+        fingers = {path.split('"')[1] for path, _ in stage.curves(keyed(take)) if "Index" in path}
+        assert fingers == {"RightHandIndex1", "RightHandIndex2"}
     stage.go_to(100)
     assert rig.pose.bones["LeftHandIndex1"].rotation_quaternion.x > 0.79
+    assert rig.pose.bones["RightHandIndex2"].rotation_quaternion.angle > 0.1
 
 
 def check_a_limb_is_pinned_through_later_solves_and_let_go():
