@@ -114,8 +114,8 @@ class TakeCleanup:
     point: IntProperty(default=-1)  # the cloud's column, when the picked point has no label
     scope: EnumProperty(name="Apply To", description="The frames in which a label is changed", items=_SCOPES)
     use_range: BoolProperty(name="Only in a Range", description="Clean up a range of frames, not the whole take")
-    range_start: FloatProperty(name="From", description="The range's first frame in the scene", step=100)
-    range_end: FloatProperty(name="To", description="The range's last frame in the scene", step=100)
+    range_start: FloatProperty(name="From", description="The range's first scene frame", step=100)
+    range_end: FloatProperty(name="To", description="The range's last scene frame", step=100)
 
     only_picked: BoolProperty(name="Only the Picked Markers", description="Leave the other markers as they are")
     fill_method: EnumProperty(name="Method", description="How gaps are filled", items=_FILLS, default="auto")

@@ -11,7 +11,9 @@ from takewright.editing.reviewing import find_problems
 from takewright.editing.session import Session
 from takewright.findings import Finding
 from takewright.review.grouping import narrow_group
-from takewright.review.verdict import Review
+from takewright.review.verdict import Review, rank
+
+from .rigs import faults
 
 _CATEGORIES = dict.fromkeys(("swap", "unlabelled", "doubt", "renamed"), "LABELS")
 _CATEGORIES |= dict.fromkeys(("gap", "frozen", "jump", "entering", "leaving"), "GAPS")
@@ -37,7 +39,7 @@ def refresh(settings: PropertyGroup, session: Session) -> None:
     review = session.review or Review(find_problems(session))
     Quiet.is_on = True
     try:
-        listed = _fill_rows(settings, review.rows)
+        listed = _fill_rows(settings, sorted([*review.rows, *faults.read(settings)], key=rank))
         _keep_place(settings, listed, active, follower)
     finally:
         Quiet.is_on = False

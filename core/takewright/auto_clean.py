@@ -8,6 +8,7 @@ import numpy as np
 
 from takewright.arrays import Array
 from takewright.feet.locking import lock_feet
+from takewright.markers.faults import find_faults
 from takewright.motion import Motion
 from takewright.repair.denoising import denoise_markers
 from takewright.repair.gaps import describe_gaps, fill_gaps
@@ -72,7 +73,10 @@ def clean_with_cast(take: Labelled, cast: Sequence[Actor], settings: CleanSettin
     """As `clean_take`, with one calibrated actor for each of `take.actors`."""
     progress("Cleaning markers", 0)
     tracks, spikes = _despike_and_smooth(as_tracks(take), settings)
-    motions = solve_cast(prepare_cast(tracks, cast), part_of(progress, 0.15, 0.7))
+    motions = solve_cast(prepare_cast(tracks, cast), part_of(progress, 0.15, 0.5))
+    if settings.despike and (pops := _find_pops(tracks, motions)).any():
+        tracks, spikes = tracks.without(pops), spikes | pops
+        motions = _solve_again(tracks, cast, motions, pops, part_of(progress, 0.5, 0.7))
     progress("Filling gaps", 0.7)
     tracks = _fill(tracks, motions, settings)  # these fills have no weight in a solve, so none need follow
     progress("Locking feet", 0.85)
@@ -95,6 +99,30 @@ def _despike_and_smooth(raw: MarkerTracks, settings: CleanSettings) -> tuple[Mar
     if settings.smooth:
         tracks = denoise_markers(tracks)
     return tracks, spikes
+
+
+def _find_pops(tracks: MarkerTracks, motions: Sequence[Motion]) -> Array:
+    """(frames, markers): the pops that the problem list would show. One between gaps shows only against the body."""
+    residuals = np.full(tracks.filled.shape, np.nan, np.float32)
+    for actor, motion in zip(tracks.actors, motions, strict=True):
+        residuals[:, tracks.indices_of(actor)] = motion.residuals
+    pops = np.zeros_like(tracks.filled)
+    for fault in find_faults(tracks.without(tracks.filled).points, tracks.rate, tracks.names, residuals):
+        if fault.kind == "pop":
+            pops[fault.span, tracks.names.index(fault.marker)] = True
+    return pops
+
+
+def _solve_again(
+    tracks: MarkerTracks, cast: Sequence[Actor], motions: list[Motion], changed: Array, progress: Progress
+) -> list[Motion]:
+    """The motions, with a new one for each actor who wears a marker that is `changed` (frames, markers)."""
+    motions = list(motions)
+    for index, actor in enumerate(tracks.actors):
+        if changed[:, tracks.indices_of(actor)].any():
+            share = part_of(progress, index / len(cast), (index + 1) / len(cast))
+            (motions[index],) = solve_cast(prepare_cast(tracks.only(actor), [cast[index]]), share)
+    return motions
 
 
 def _fill(tracks: MarkerTracks, motions: Sequence[Motion], settings: CleanSettings) -> MarkerTracks:

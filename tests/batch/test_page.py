@@ -44,6 +44,8 @@ def test_the_page_shows_each_take_worst_first_with_a_picture_and_its_gaps(cleane
     page = Page(folder / "out" / "batch-report.html")
     assert page.text.index("wrecked") < page.text.index("R&D")
     assert failed["error"] in page.text and solved["cleaned"] in page.text
+    rows = [one["text"] for one in solved["problems"] if one["harm"] or one["kind"] == "harmless"]
+    assert len(rows) > 1 and all(row in page.text for row in rows)
     assert len(set(page.paths("bones"))) == 6 and page.paths("filled") and page.paths("left")
     assert all(one["href"].startswith("#") for _, one in page.tags if "href" in one)
     assert not any("src" in one or tag == "script" for tag, one in page.tags)

@@ -1,3 +1,4 @@
+import re
 import runpy
 from dataclasses import replace
 from pathlib import Path
@@ -74,6 +75,87 @@ def test_a_dropout_is_one_row(solved_session):
     session = hidden(solved_session, slice(100, 130), np.arange(41))
     rows = [one for one in find_problems(session) if one.kind == "gap" and one.start <= 115 < one.stop]
     assert len(rows[0].markers) >= 38 and len(rows) <= 3
+
+
+def rows_of(session):
+    return with_review(session).review.rows
+
+
+def test_slides_are_one_row_and_gaps_that_move_nothing_are_counted(solved_session):
+    review = with_review(solved_session).review
+    [slides] = [row for row in review.rows if row.kind == "sliding"]
+    assert len(slides.parts) > 1 and slides.harm == slides.parts[0].harm and slides.size > 0.01
+    assert all(slides.start <= part.start and part.stop <= slides.stop for part in slides.parts)
+    gaps = sum(len(row.singles) for row in review.rows if row.kind == "gap")
+    assert gaps < int(re.search(r"(\d+) gaps", review.totals)[1])
+    assert all(finding.kind != "harmless" for finding in review.verdict.findings)
+
+
+@pytest.mark.parametrize(("frames", "is_listed"), [(4, False), (8, True)])
+def test_a_dropout_that_the_solver_bridges_is_only_counted(solved_session, frames, is_listed):
+    session = hidden(solved_session, slice(20, 20 + frames), np.arange(41))
+    assert any(row.kind == "gap" and len(row.markers) > 30 for row in rows_of(session)) == is_listed
+
+
+def test_an_actor_who_walks_out_limb_by_limb_is_one_row_whose_fix_is_to_trim(solved_session):
+    session = hidden(solved_session, slice(160, 180), np.arange(41))
+    for name, start in (("Left Hand", 145), ("Head", 150), ("Left Arm", 155)):
+        session = hidden(session, slice(start, 160), part(session, name))
+    [row] = [row for row in rows_of(session) if row.stop > 145 and row.fix != "LOCK" and row.start >= 140]
+    assert (row.kind, row.fix, row.stop) == ("leaving", "TRIM", 180) and 140 <= row.start <= 145
+    trimmed = fixes.fix_problem(session, row)[0]
+    assert trimmed.kept == slice(0, row.start) and not any(one.fix == "TRIM" for one in rows_of(trimmed))
+
+
+def test_a_hand_that_was_lost_long_before_the_actor_leaves_is_not_trimmed_away(solved_session):
+    session = hidden(solved_session, slice(40, 180), part(solved_session, "Left Hand"))
+    rows = rows_of(hidden(session, slice(160, 180), np.arange(41)))
+    assert next(row for row in rows if row.fix == "TRIM").start > 140
+    assert any(row.kind == "gap" and "LFIN" in row.markers for row in rows)
+
+
+def test_fill_guesses_if_nothing_is_sure_and_so_always_changes_something(solved_session):
+    session = hidden(solved_session, slice(3, 177), part(solved_session, "Left Hand"))
+    row = rows_of(session)[0]
+    fixed, summary = fixes.fix_problem(session, row)
+    assert row.fix == "FILL" and "best guess" in summary
+    assert not any(one.is_like(row) for one in rows_of(fixed))
+
+
+def test_a_gap_that_auto_clean_left_is_offered_only_a_forced_fill(solved_session):
+    session = hidden(solved_session, slice(3, 177), part(solved_session, "Left Hand"))
+    cleaned = with_review(fixes.auto_clean(session)[0])
+    assert rows_of(label_edits.confirm(cleaned, ("C7",), slice(0, 5)))[0].fix == "FORCE"
+
+
+def test_a_fix_that_did_not_help_is_not_offered_again(solved_session):
+    session = with_review(hidden(solved_session, slice(80, 140), part(solved_session, "Left Hand")))
+    row = session.review.rows[0]
+    pressed = fixes.fix_problem(session, replace(row, fix="CONFIRM"))[0]
+    after = rows_of(archive.decode_changes(archive.encode_changes(pressed)))
+    assert after[0].is_like(row) and not after[0].fix and all(one.fix for one in after[1:])
+
+
+def test_one_fix_pins_all_the_slides(solved_session):
+    slides = next(row for row in rows_of(solved_session) if row.kind == "sliding")
+    assert not any(row.kind == "sliding" for row in rows_of(fixes.fix_problem(solved_session, slides)[0]))
+
+
+def test_markers_are_not_blamed_where_a_pinned_foot_moves_the_whole_body(solved_session):
+    solved = solved_session.solves[0]
+    moved = replace(solved, root=solved.root + np.float32(0.04), residuals_mm=np.full_like(solved.residuals_mm, 69))
+    pinned = replace(moved, exact=np.ones_like(solved.exact))
+    blamed = [any(row.kind == "misfit" for row in rows_of(solved_session.with_solved(one))) for one in (moved, pinned)]
+    assert blamed == [True, False]
+
+
+@pytest.mark.parametrize(("frames", "is_listed"), [(3, False), (30, True)])
+def test_a_marker_that_swings_off_the_body_for_a_moment_is_only_counted(solved_session, frames, is_listed):
+    solved, marker = solved_session.solves[0], solved_session.marker("C7")
+    residuals = solved.residuals_mm.copy()
+    residuals[60 : 60 + frames, marker] = 55
+    rows = rows_of(solved_session.with_solved(replace(solved, residuals_mm=residuals)))
+    assert any(row.kind == "misfit" for row in rows) == is_listed
 
 
 def test_overruled_names_are_listed_until_they_are_confirmed(solved_session):

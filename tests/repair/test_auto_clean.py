@@ -38,6 +38,17 @@ def test_a_take_is_despiked_filled_smoothed_and_locked(spoiled):
     assert jitter[0] < 0.7 * jitter[1]
 
 
+def test_a_pop_between_two_gaps_is_removed(demo_labelled):
+    tracks = MarkerTracks.from_take(demo_labelled)
+    marker = tracks.names.index("LKNE")
+    frame = 110 + int(tracks.present[110:, marker].argmax())
+    stray = tracks.selected((frame, frame + 1), "LKNE")
+    tracks = tracks.without(tracks.selected((frame - 6, frame + 7), "LKNE") & ~stray)
+    clean = clean_take(replace(tracks, points=tracks.points + 0.09 * stray[..., None]))
+    assert clean.spikes[frame, marker] and np.isnan(clean.motions[0].residuals[frame, marker])
+    assert length(clean.tracks.points[frame, marker] - tracks.points[frame, marker]) < 0.01
+
+
 def test_each_step_can_be_turned_off(spoiled):
     tracks, _ = spoiled
     clean = clean_take(tracks, settings=CleanSettings(despike=False, fill=False, smooth=False, lock=False))

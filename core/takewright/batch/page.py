@@ -8,6 +8,8 @@ from typing import Any
 
 from takewright.batch.picture import POSE_HEIGHT, POSE_WIDTH, TIMELINE
 from takewright.errors import TakewrightError
+from takewright.findings import Finding
+from takewright.review.verdict import Review
 from takewright.storage.files import naming_faults, patiently, write_whole
 
 Entry = dict[str, Any]
@@ -92,7 +94,11 @@ def _row(number: int, entry: Entry) -> str:
 
 def _section(number: int, entry: Entry) -> str:
     head = f"<h2>{_badge(grade_of(entry))} {_text(entry['name'])}</h2><small>{_text(entry['take'])}</small>"
-    body = f"<p>{_text(entry['error'])}</p>" if "error" in entry else _notes(entry) + _poses(entry) + _gaps(entry)
+    body = (
+        f"<p>{_text(entry['error'])}</p>"
+        if "error" in entry
+        else _notes(entry) + _problems(entry) + _poses(entry) + _gaps(entry)
+    )
     return f"<section id=take{number}>{head}{body}</section>\n"
 
 
@@ -106,6 +112,17 @@ def _notes(entry: Entry) -> str:
         notes.append(line if finding["grade"] == "good" else f"{_badge(finding['grade'])} {line}")
     notes += map(_text, entry.get("warnings", []))
     return f"<p>{_text(facts)}</p><ul>{''.join(f'<li>{note}' for note in notes)}</ul>"
+
+
+def _problems(entry: Entry) -> str:
+    """The problem list as Blender shows it, folded away."""
+    review = Review(tuple(Finding.from_json(problem) for problem in entry.get("problems", []) if "kind" in problem))
+    lines = [row.line + _frames(entry, vars(row)) for row in review.rows]
+    if not lines and not review.totals:
+        return ""
+    heading = "1 problem" if len(lines) == 1 else f"{len(lines)} problems"
+    rows = "".join(f"<li>{_text(line)}" for line in lines)
+    return f"<details><summary>{heading}</summary><ul>{rows}</ul><p><small>{_text(review.totals)}</small></details>"
 
 
 def _frames(entry: Entry, span: Entry) -> str:

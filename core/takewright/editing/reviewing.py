@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from takewright.arrays import Array, length
+from takewright.arrays import Array, length, runs
 from takewright.body import rig
 from takewright.editing import masks
 from takewright.editing.session import Session
 from takewright.editing.solved import LARGEST_RESIDUAL, Solved
 from takewright.findings import Finding
+from takewright.maths.statistics import known_median
 from takewright.motion import CONTACT_NAMES, LIMBS
 from takewright.names import join_name, split_name
 from takewright.review.evidence import BodyEvidence, ContactErrors, MarkerEvidence
@@ -99,7 +100,20 @@ def _gather_markers(session: Session, span: slice) -> MarkerEvidence:
     residuals[~measured] = np.nan
 
     labels = session.labelled
-    return MarkerEvidence(take, points, masks.gaps(session)[span], residuals, labels.pinned[span], labels.ghosts[span])
+    gaps, unpinned = masks.gaps(session)[span], _discount_pins(session, points, residuals)
+    return MarkerEvidence(take, points, gaps, residuals, labels.pinned[span], labels.ghosts[span], unpinned)
+
+
+def _discount_pins(session: Session, points: Array, residuals: Array) -> Array:
+    """The residuals without the shift that all of an actor's markers share where the hips give way to a pinned foot."""
+    residuals = residuals.copy()
+    for solved in session.solves:
+        own = session.markers_of(solved.owner)
+        for start, stop in runs(solved.exact[:, 0] | solved.exact[:, 1]):
+            offsets = points[start:stop, own] - solved.markers(slice(solved.start + start, solved.start + stop))
+            shift = known_median(offsets.swapaxes(1, 2))
+            residuals[start:stop, own] = np.minimum(residuals[start:stop, own], length(offsets - shift[:, None]))
+    return residuals
 
 
 def _gather_body(solved: Solved) -> BodyEvidence:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from takewright.arrays import runs
 from takewright.editing.feet import apply_foot_edits, carry_edits_over
 from takewright.editing.props import PropPath
 from takewright.editing.session import Session
@@ -14,16 +15,16 @@ from takewright.feet.contacts import find_contacts
 from takewright.feet.soles import Soles
 from takewright.feet.splicing import excerpt, splice, with_moved_contacts
 from takewright.humanoid.mapping import Humanoid
-from takewright.maths.series import frames_in
+from takewright.maths.series import bridged, frames_in
 from takewright.motion import Motion
 from takewright.props.finding import track_props
 from takewright.props.prop import Prop
-from takewright.runtime.progress import Progress, silent
+from takewright.runtime.progress import Progress, part_of, silent
 from takewright.selection import make_fade
 from takewright.solving.actor import Actor
 from takewright.solving.matching import match_actors
 from takewright.solving.pipeline import calibrate, match_cast, prepare_cast, solve_cast
-from takewright.spans import covering, is_empty, overlap, widened, within
+from takewright.spans import is_empty, overlap, widened, within
 from takewright.tracks import MarkerTracks
 
 _BLEND = 0.2  # seconds on each side of a change, over which the new solve fades into the old
@@ -82,7 +83,12 @@ def resolve_changes(session: Session, earlier: Session, progress: Progress = sil
     """Solved again wherever the labels or the repairs differ from those of `earlier`."""
     changed = session.changed_since(earlier)
     for solved in session.solves:
-        session = resolve_span(session, solved, covering(changed[:, session.markers_of(solved.owner)]), progress)
+        frames = changed[:, session.markers_of(solved.owner)].sum(1) > 0
+        stretches = runs(bridged(frames, frames_in(2 * _CONTEXT, session.rate)))
+        for index, (start, stop) in enumerate(stretches):
+            share = part_of(progress, index / len(stretches), (index + 1) / len(stretches))
+            latest = next(one for one in session.solves if one.owner == solved.owner)
+            session = resolve_span(session, latest, slice(start, stop), share)
     return session
 
 

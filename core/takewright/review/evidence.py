@@ -59,6 +59,7 @@ class MarkerEvidence:
     residuals: Array  # metres from the delivered body, and NaN where a sample was not measured or not solved
     confirmed: Array | None = None  # the labels that the artist gave or confirmed
     ghosts: Array | None = None  # (frames, columns) the points that the artist called no marker
+    unpinned: Array | None = None  # the residuals, less what a pinned foot adds by moving the whole body
 
     @property
     def rate(self) -> float:
@@ -97,12 +98,17 @@ class MarkerEvidence:
         has_centres = any(self.take.markers[index].joint for index in self.markers_of(owner))
         return REVIEW.centre_factor if has_centres else 1.0
 
+    @property
+    def own_residuals(self) -> Array:
+        """Those by which the markers themselves are judged."""
+        return self.residuals if self.unpinned is None else self.unpinned
+
     @cached_property
     def misfits(self) -> Array:
         """The samples that are off the body."""
         slacks = {owner: self.slack_of(owner) for owner in self.take.actors}
         limits = np.array([MISFIT * slacks[owner] for owner in self.take.owners], np.float32)
-        return self.residuals > limits
+        return self.own_residuals > limits
 
     def share_owner(self, one: int, other: int) -> bool:
         return self.take.owners[one] == self.take.owners[other]

@@ -29,7 +29,7 @@ _NOUNS = {
     "reach": "missed touch",
 }
 # The kinds of which all the problems are one row, with its title.
-_CONTACTS = {"sliding": "Feet", "penetration": "Feet", "sunk": "Body", "reach": "Limbs"}
+_CONTACTS = {"sliding": "", "penetration": "Feet", "sunk": "Body", "reach": "Limbs"}
 
 
 def is_harmless(problem: Finding) -> bool:
@@ -122,22 +122,22 @@ def _group_by_limb(problems: list[Finding], evidence: MarkerEvidence, index_of: 
 
     groups, lesser = [], []
     for in_limb in by_limb.values():
-        plain = [problem for problem in in_limb if _is_plain(problem)]
+        in_limb.sort(key=rank)
+        plain = [problem for problem in in_limb if problem.harm >= REVIEW.plain_harm]
         if len(plain) >= REVIEW.recurring:
+            while len(in_limb) > 1 and in_limb[0].harm > REVIEW.standing_out * in_limb[1].harm:
+                groups.append([in_limb.pop(0)])
             groups.append(in_limb)
         else:
             groups += [[problem] for problem in plain]
-            lesser += [problem for problem in in_limb if not _is_plain(problem)]
+            lesser += [problem for problem in in_limb if problem.harm < REVIEW.plain_harm]
     return [*groups, lesser] if lesser else groups
-
-
-def _is_plain(problem: Finding) -> bool:
-    return problem.harm >= REVIEW.plain_harm or problem.grade != "good"
 
 
 def _noun_of(problem: Finding) -> str:
     """A pop that is smoothed is another decision than one that is replaced."""
-    return "jerk" if problem.fix == "SMOOTH" else _NOUNS.get(problem.kind, "problem")
+    is_jerk = problem.fix == "SMOOTH" or (problem.kind == "pop" and not problem.size)
+    return "jerk" if is_jerk else _NOUNS.get(problem.kind, "problem")
 
 
 def _count(number: int, noun: str) -> str:

@@ -12,8 +12,8 @@ from takewright.markers.faults import MISFIT
 from takewright.markers.settings import FAULTS
 from takewright.maths.series import frames_in
 from takewright.motion import CONTACT_NAMES, LIMBS
-from takewright.names import join_name
-from takewright.review.body_parts import PART_OF_BONE
+from takewright.names import join_name, split_name
+from takewright.review.body_parts import LIMB_OF_PART, PART_OF_BONE
 from takewright.review.evidence import BodyEvidence, MarkerEvidence, estimate_harm
 from takewright.review.settings import REVIEW
 from takewright.review.stretches import extent_of, find_stretches, group_successive
@@ -69,15 +69,21 @@ def find_bone_pops(body: BodyEvidence, evidence: MarkerEvidence, causes: Sequenc
     if whole.stop < 3:
         return
     kinks = _measure_kinks(body.rotations[:, : rig.BODY_BONES])
-    popped = kinks > REVIEW.bone_jump + REVIEW.real_angular_acceleration / body.rate**2
+    real_kink = REVIEW.real_angular_acceleration / body.rate**2
+    popped = kinks > REVIEW.bone_jump + real_kink
+    limb_of_bone = np.array(LIMB_OF_PART)[PART_OF_BONE[: rig.BODY_BONES]]
     for cause in causes:
-        if cause.fix in ("SWAP", "REPLACE", "SMOOTH") or cause.harm > REVIEW.wrong_label:
-            popped[widened(cause.span, 3 * evidence.pause, whole)] = False
+        is_wrong_point = cause.fix in ("SWAP", "REPLACE", "SMOOTH")
+        if split_name(cause.marker)[0] == body.owner and (is_wrong_point or cause.harm > REVIEW.wrong_label):
+            limb = evidence.limb_of(np.flatnonzero(np.isin(evidence.names, cause.markers)).tolist())
+            pulled = slice(None) if limb in ("", "Trunk") else limb_of_bone == limb
+            popped[widened(cause.span, 3 * evidence.pause, whole), pulled] = False
 
     own = evidence.markers_of(body.owner)
     for group in group_successive(find_stretches(popped), lambda *_: True, evidence.pause):
         rows, bones = extent_of(group)
-        markers = own[np.isin(evidence.parts[own], PART_OF_BONE[bones])].tolist()
+        is_moved = rig.CARRIES[bones, : rig.BODY_BONES].any(0) & np.isin(limb_of_bone, limb_of_bone[bones])
+        markers = own[np.isin(evidence.parts[own], PART_OF_BONE[: rig.BODY_BONES][is_moved])].tolist()
         if not markers:
             continue
         bone = bones[kinks[rows, bones].max(0).argmax()]
@@ -88,8 +94,8 @@ def find_bone_pops(body: BodyEvidence, evidence: MarkerEvidence, causes: Sequenc
             f"jerks {np.degrees(angle):.0f}°",
             markers,
             span,
-            error=REVIEW.bone_length * min(angle, 1),
-            fix="SMOOTH" if evidence.measured[span, markers].all(0).any() else "",
+            error=REVIEW.bone_length * min(angle - real_kink, 1),
+            fix="SMOOTH",
             frame=rows.start + 1 + kinks[rows, bone].argmax(),
         )
         yield replace(problem, title=evidence.with_owner(body.owner, rig.NAMES[bone]))

@@ -31,7 +31,7 @@ def find_wrong_points(evidence: MarkerEvidence, known: Sequence[Finding]) -> lis
         evidence: The markers.
         known: What has been found already. A fault that is one of these, or follows from one, is not listed again.
     """
-    faults = find_faults(evidence.points, evidence.rate, evidence.names, evidence.residuals, evidence.rigidity)
+    faults = find_faults(evidence.points, evidence.rate, evidence.names, evidence.own_residuals, evidence.rigidity)
     by_kind = defaultdict(list)
     for fault in faults:
         if not any(_follows_from(fault, cause, evidence.pause) for cause in known):
@@ -111,15 +111,17 @@ def _mark_explained(evidence: MarkerEvidence, causes: list[Finding]) -> dict[str
 
 def _describe_misfit(evidence: MarkerEvidence, group: list[Stretch]) -> Finding:
     span, markers = extent_of(group)
-    residuals = np.nan_to_num(evidence.residuals[span][:, markers])
+    residuals = np.nan_to_num(evidence.own_residuals[span][:, markers])
     markers = [markers[index] for index in np.argsort(-residuals.max(0))]
     worst = residuals.max(1)
+    # With no jump at its ends, a brief misfit is skin or cloth that swings in a fast move, and the body hardly follows.
+    followed = min(count_frames(span) / evidence.rate / REVIEW.noticed_after, 1)
     return evidence.describe(
         "misfit",
         f"off the body by {1000 * worst.max():.0f} mm",
         markers,
         span,
-        error=REVIEW.soft_share * min(worst.mean(), REVIEW.worst_error),
+        error=REVIEW.soft_share * min(worst.mean(), REVIEW.worst_error) * followed,
         fix="REPLACE",
         frame=span.start + worst.argmax(),
         grade="check" if _has_lasting_misfit(evidence, span, markers) else "good",

@@ -10,6 +10,7 @@ from takewright.errors import TakewrightError
 from takewright.feet.contacts import body_contacts_of, contacts_of
 from takewright.findings import Finding
 from takewright.motion import Motion
+from takewright.names import split_name
 from takewright.review.capture_problems import find_capture_faults
 from takewright.review.evidence import BodyEvidence, ContactErrors, MarkerEvidence, estimate_harm
 from takewright.review.gap_problems import find_gaps
@@ -75,13 +76,14 @@ def rank_problems(markers: MarkerEvidence | None, bodies: Sequence[BodyEvidence]
         problems += find_wrong_points(markers, problems)
         absences = find_absences(markers)
         problems += find_gaps(without_gaps_of(absences, markers))
-        causes = [problem for problem in (*problems, *absences) if problem.harm]
+        causes = [problem for problem in (*problems, *absences) if problem.harm and not is_harmless(problem)]
         for body in bodies:
             problems += find_bone_pops(body, markers, causes)
         problems += [*find_doubts(markers), *find_overruled_names(markers), *judge_fit(markers)]
         problems += _refute_guesses(tuple(problems), bodies)
     for body in bodies:
-        problems += find_contact_problems(body)
+        for problem in find_contact_problems(body):
+            problems.append(problem if len(bodies) > 1 else replace(problem, title=split_name(problem.title)[1]))
 
     notes, harmless, noticed = [], [], []
     for problem in problems:

@@ -26,6 +26,7 @@ class ReviewSettings:
     bridged_gap: float = 0.1  # the solver crosses a briefer gap as closely as that, whatever is hidden
     plain_harm: float = 0.015  # from which a problem has a row to itself
     recurring: int = 5  # so many of those, of one kind and in one limb, have one cause and share a row again
+    standing_out: float = 1.5  # but not one that does this many times the harm of the next
 
     # An actor is out of the volume from when a `dropout` of their markers is gone for good.
     crossing: float = 1.0  # before that, in which they may lose one body part after another

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from takewright.arrays import runs
 from takewright.auto_clean import CleanSettings, clean_with_cast
 from takewright.editing import solve_edits
 from takewright.editing.feet import apply_foot_edits, carry_edits_over
@@ -16,17 +17,17 @@ from takewright.editing.solved import Solved
 from takewright.editing.solving import resolve_changes
 from takewright.editing.trimming import cut_solve
 from takewright.errors import TakewrightError
+from takewright.feet.settings import LOCK
 from takewright.findings import Finding
-from takewright.maths.series import frames_in
+from takewright.maths.series import bridged, frames_in
 from takewright.review.retrying import mark_tried
 from takewright.review.verdict import Review
 from takewright.runtime.progress import Progress, part_of, silent
 from takewright.solving.actor import Actor
-from takewright.spans import covering, widened
+from takewright.spans import covering, is_empty, overlap, widened
 
 _CUTOFF, _NYQUIST_SHARE = 6.0, 0.8  # Hz at which a jump is smoothed, or this share of the most that the rate allows
 _ANY_ERROR = 10.0  # metres
-_AROUND_FEET = 1.0  # seconds; a lock needs the whole contact, not only the frames in which it shows a fault
 
 
 def fix_problem(session: Session, problem: Finding, progress: Progress = silent) -> tuple[Session, str]:
@@ -80,8 +81,7 @@ def _mend_markers(session: Session, problem: Finding) -> tuple[Session, str]:
         case "CONFIRM":
             return label_edits.confirm(session, names, span), f"Confirmed {problem.title}"
         case "SMOOTH":
-            cutoff = min(_CUTOFF, _NYQUIST_SHARE * session.rate / 2)
-            return repairs.smooth(session, span, names, cutoff), f"Smoothed {problem.title} at {cutoff:g} Hz"
+            return _smooth(session, problem)
         case "FILL":
             return repairs.fill(session, span, names)
         case "FORCE":
@@ -106,12 +106,31 @@ def _pin_feet(session: Session, problems: list[Finding]) -> tuple[Session, str]:
         for problem in problems:
             owner, side = find_foot(problem)
             if owner == solved.owner:
-                span = widened(problem.span, frames_in(_AROUND_FEET, session.rate), solved.span)
-                pinned[solved.rows(span), side] = True
+                pinned[solved.rows(_find_stance(solved, side, problem.span)), side] = True
         if pinned.any():
             locked = replace(solved, locked=solved.locked | pinned, exact=solved.exact | pinned)
             session = apply_foot_edits(session, locked, covering(pinned, solved.start))
     return session, "Locked the foot" if len(problems) == 1 else f"Locked the feet in {len(problems)} places"
+
+
+def _find_stance(solved: Solved, side: int, span: slice) -> slice:
+    """The frames `span`, with the whole of each contact of that foot in them, and room for a lock to fade."""
+    ease = frames_in(LOCK.ease, solved.rate)
+    is_planted = solved.planted[:, 2 * side] | solved.planted[:, 2 * side + 1]
+    for start, stop in runs(is_planted | bridged(is_planted, ease)):
+        contact = slice(solved.start + start, solved.start + stop)
+        if not is_empty(overlap(contact, span)):
+            span = slice(min(span.start, contact.start), max(span.stop, contact.stop))
+    return widened(span, ease, solved.span)
+
+
+def _smooth(session: Session, problem: Finding) -> tuple[Session, str]:
+    """A bone also jerks when a marker comes or goes, so the gaps get fills that are smoothed too, and pull on it."""
+    cutoff = min(_CUTOFF, _NYQUIST_SHARE * session.rate / 2)
+    filled, _ = repairs.fill(session, problem.span, problem.markers, "skeleton")
+    pulling = repairs.weigh_fills(filled, problem.span, problem.markers)
+    smoothed = repairs.smooth(pulling, problem.span, problem.markers, cutoff)
+    return smoothed, f"Smoothed {problem.title} at {cutoff:g} Hz"
 
 
 def _claim_or_fill(session: Session, problem: Finding) -> tuple[Session, str]:

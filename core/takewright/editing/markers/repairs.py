@@ -15,7 +15,7 @@ from takewright.repair.settings import SETTINGS
 from takewright.repair.spikes import remove_spikes
 from takewright.selection import Frames, Names, find_indices
 from takewright.spans import covering, is_empty, overlap, widened, within
-from takewright.tracks import MarkerTracks
+from takewright.tracks import FILL_WEIGHT, MarkerTracks
 
 
 def fill(
@@ -48,6 +48,15 @@ def smooth(session: Session, span: slice, markers: Names, cutoff: float) -> Sess
 def drop(session: Session, span: slice, markers: Names) -> Session:
     """With a gap in place of these samples."""
     return _apply(session, span, markers, lambda tracks, at: tracks.without(tracks.selected(at, markers)))
+
+
+def weigh_fills(session: Session, span: slice, markers: Names) -> Session:
+    """With the fills among these samples pulling on the solve, as those of a spline do."""
+    if session.repairs is None:
+        return session
+    weights = session.repairs.weights.copy()
+    weights[span, find_indices(markers, session.take.names, "marker")] = FILL_WEIGHT
+    return replace(session, repairs=replace(session.repairs, weights=weights))
 
 
 def revert(session: Session, span: slice, markers: Names) -> Session:
