@@ -38,12 +38,15 @@ if TYPE_CHECKING:
 _MOST_ACTORS = 32
 _LONGEST_NAME = 50  # bytes of a take's name that its animation gets
 _PAGE = "takewright_batch_page"  # a custom property of the scene
-_OUTPUT = {"name": "Write To", "description": "The folder for the results, counted from that of the takes"}
+_FOLDERS = {"BVH": "solved", "GLB": "clips", "FBX": "clips"}  # unless another is given
 _FORMATS = [
     ("BVH", "BVH", "The solved skeletons, as .bvh files"),
     ("GLB", "glTF", "The character, as .glb files"),
     ("FBX", "FBX", "The character, as .fbx files"),
 ]
+
+
+_FORMAT = {"name": "Format", "description": "What each take is written as", "items": _FORMATS}
 
 
 def find_last_page(scene: Scene) -> str:
@@ -60,6 +63,11 @@ class _Batch(MarkerFiles):
     )
     engine: EnumProperty(**ENGINE)
     root_motion: EnumProperty(name="Root Motion", description="What carries the travel", items=ROOT_MOTIONS)
+    output: StringProperty(
+        name="Write To",
+        description="The folder for the results, counted from that of the takes",
+        options={"SKIP_SAVE"},
+    )
     clean: BoolProperty(name="Auto Clean", description="Despike, fill, smooth and lock each take, where that is safe")
     lock_feet: BoolProperty(name="Lock Feet", description="Hold planted feet still and keep them out of the floor")
     labelled: BoolProperty(name="Labelled C3D", description="Also write each take's labelled markers")
@@ -80,13 +88,18 @@ class _Batch(MarkerFiles):
         layout = self.layout
         layout.use_property_split, layout.use_property_decorate = True, False
         of_format = ("lock_feet",) if self.format == "BVH" else ("character", "engine", "root_motion")
-        for name in ("format", *of_format, "clean", "labelled", "output", "overwrite", "units", "up", "handedness"):
+        for name in ("format", *of_format, "clean", "labelled"):
+            layout.prop(self, name)
+        is_given = self.properties.is_property_set("output")
+        layout.prop(self, "output", placeholder="Beside the takes" if is_given else _FOLDERS[self.format])
+        for name in ("overwrite", "units", "up", "handedness"):
             layout.prop(self, name)
 
     def steps(self, context: Context, take: Object) -> Steps[None]:
         takes = self.paths(or_folder=True)
         beside = takes[0] if takes[0].is_dir() else takes[0].parent
-        folder = beside / Path(bpy.path.abspath(self.output)).expanduser()
+        output = self.output if self.properties.is_property_set("output") else _FOLDERS[self.format]
+        folder = beside / Path(bpy.path.abspath(output)).expanduser()
         try:
             if self.format == "BVH":
                 report = yield from self._solve(context, takes, folder)
@@ -223,18 +236,16 @@ class TAKEWRIGHT_OT_solve_batch(_Batch):
 
     bl_idname = "takewright.solve_batch"
     bl_label = "Run a Batch"
-    format: EnumProperty(name="Format", description="What each take is written as", items=_FORMATS)
-    output: StringProperty(default="solved", **_OUTPUT)
+    format: EnumProperty(**_FORMAT)
 
 
 class TAKEWRIGHT_OT_export_batch(_Batch):
-    """Run a batch whose defaults write the character, as glTF files in a folder called clips"""
+    """Run a batch that writes the character as glTF files, unless it is given another format"""
 
     bl_idname = "takewright.export_batch"
     bl_label = "Export a Batch"
     bl_options: ClassVar[set[str]] = {"INTERNAL"}
-    format: EnumProperty(name="Format", description="What each take is written as", items=_FORMATS, default="GLB")
-    output: StringProperty(default="clips", **_OUTPUT)
+    format: EnumProperty(default="GLB", **_FORMAT)
     replace: BoolProperty(name="Replace", description="The same as Overwrite", options={"SKIP_SAVE", "HIDDEN"})
 
 

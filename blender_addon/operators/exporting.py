@@ -3,6 +3,7 @@
 
 import warnings
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -140,25 +141,32 @@ class TAKEWRIGHT_OT_export_character(Saving, ClipOperator):
         return path
 
     def _gather(self, context: Context, take: Object, wanted: list[_Wanted]) -> Steps[_Gathered]:
-        """Plays each clip on the character, and then has the takes play again that did before."""
+        """Plays each clip on the character, and then has the takes play again as they did before."""
         playing = [one.session_uid for one in store.takes_in(context.scene.objects) if _is_playing(one)]
-        uids = list(dict.fromkeys(one.take_uid for one in wanted))
-        # The solver's armature gains its root bone with the first clip that needs one.
-        in_order = sorted(wanted, key=lambda one: one.options.root_motion != "ROOT")
-        last_to_play = playing or [take.session_uid]
+        playing = playing or [take.session_uid]
+        shown_clips = {one.take_uid: _find_take(one.take_uid).takewright.playing_clip for one in wanted}
+        order = list(shown_clips)
         gathered = _Gathered()
-        for uid in uids:
-            source = _find_take(uid)
-            was_playing = source.takewright.playing_clip
-            with trying_clips(source):
-                for one in in_order:
-                    if one.take_uid == uid:
-                        yield from self._gather_clip(context, one, gathered)
-                yield from self.play(context, _find_take(uid), was_playing)
-        for uid in last_to_play:
-            if not _is_playing(_find_take(uid)):
-                yield from self.update_keys(context, _find_take(uid))
+        try:
+            # The solver's armature gains its root bone with the first clip that needs one.
+            for one in sorted(wanted, key=lambda one: (order.index(one.take_uid), one.options.root_motion != "ROOT")):
+                with trying_clips(_find_take(one.take_uid)):
+                    yield from self._gather_clip(context, one, gathered)
+                _find_take(one.take_uid).takewright.playing_clip = shown_clips[one.take_uid]
+        except TakewrightError:
+            with suppress(TakewrightError):  # the first cause is the one to tell
+                yield from self._play_again(context, order, playing)
+            raise
+        yield from self._play_again(context, order, playing)
         return gathered
+
+    def _play_again(self, context: Context, exported: list[int], playing: list[int]) -> Steps[None]:
+        for uid in exported:
+            if uid not in playing and targets.is_out_of_date(context.scene, _find_take(uid)):  # its keys are a clip's
+                yield from self.update_keys(context, _find_take(uid))
+        for uid in playing:
+            if uid in exported or not _is_playing(_find_take(uid)):
+                yield from self.update_keys(context, _find_take(uid))
 
     def _gather_clip(self, context: Context, wanted: _Wanted, gathered: _Gathered) -> Steps[None]:
         take = yield from self.play(context, _find_take(wanted.take_uid), wanted.clip_name)
@@ -205,12 +213,15 @@ def _is_playing(take: Object) -> bool:
 def _list_wanted(scene: Scene, take: Object, rig: Object) -> list[_Wanted]:
     """The character's clips, or else the whole take."""
     entries = library.refresh(scene, rig)
+    sources: dict[str, str] = {}
     for entry in entries:
-        if not entry.clip.name or entry.take.takewright.clips.keys().count(entry.clip.name) > 1:
-            raise TakewrightError(f"each clip of {entry.take.name!r} needs a name of its own")
+        name, source = entry.clip.name, entry.take.name
+        if not name or entry.take.takewright.clips.keys().count(name) > 1:
+            raise TakewrightError(f"each clip of the take {source!r} needs a name of its own")
+        if sources.setdefault(name, source) != source:
+            raise TakewrightError(f"the takes {sources[name]!r} and {source!r} both have a clip {name!r}: rename one")
         if entry.take.library:
-            raise TakewrightError(f"the take {entry.take.name!r} is linked from another file: make it local first")
-    _refuse_namesakes([entry.clip.name for entry in entries])
+            raise TakewrightError(f"the take {source!r} is linked from another file: make it local first")
     actor = library.find_actor(scene, take, rig)
     assert actor is not None
     wanted = [_Wanted.of(scene, entry.take, entry.actor, entry.clip) for entry in entries]

@@ -95,8 +95,10 @@ def _draw_clips(layout: UILayout, context: Context, take: Object, rig: Object) -
     if section := add_section(layout, "clip", "Clip Settings"):
         is_deleted = not characters.is_in_scene(context.scene, entry.take)
         section.label(text=f"From {entry.take.name}{' (deleted)' * is_deleted}", translate=False)
+        add_form(section).prop(entry.clip, "root_motion")
+        section.label(text="In the exported file:")
         form = add_form(section)
-        for name in ("root_motion", "start_foot", "speed", "mirror", "at_origin"):
+        for name in ("start_foot", "speed", "mirror", "at_origin"):
             form.prop(entry.clip, name)
 
 

@@ -83,3 +83,37 @@ def test_an_idle_loop_stays_in_place_on_still_feet():
     motion = waving(standing(120))
     clip = cut_clip(replace(motion, root=motion.root + np.outer(np.linspace(0, 0.03, 120), X)), None, loop=True)
     assert length(clip.joints[-1] - clip.joints[0]).max() < 1e-4 and measure_feet(clip).drift.max() < 0.001
+
+
+def joined(*motions):
+    """One after the other, each from where the last one ended."""
+    roots = [motions[0].root]
+    for motion in motions[1:]:
+        roots.append(motion.root + (roots[-1][-1] - motion.root[0]) * (1, 1, 0))
+    return replace(motions[0], root=np.concatenate(roots), rotations=np.concatenate([one.rotations for one in motions]))
+
+
+def test_the_best_cycle_is_a_stride_though_standing_repeats_better():
+    walking = waving(walk()[0])
+    start, stop = find_loop(joined(standing(200), walking, standing(200)))
+    assert start >= 200 and stop <= 200 + len(walking.root) and abs(stop - 1 - start - 120) <= 3
+
+
+def test_the_best_cycle_does_not_run_from_standing_to_standing():
+    stride = cut_clip(waving(walk()[0]), (60, 195))
+    start, stop = find_loop(joined(standing(100), replace(stride, contacts=None), standing(100)))
+    assert start >= 100 and stop <= 235
+
+
+@pytest.mark.parametrize("degrees", [0, 30])
+def test_a_wandering_loop_goes_straight_ahead(degrees):
+    motion = walk()[0]
+    motion = turned(motion, Hips=np.tile(0.15 * Z, (len(motion.root), 1)))
+    bent = curving(motion, np.radians(degrees) * len(motion.root) / 120)
+    steps = np.diff(motion.root, axis=0, prepend=0)
+    arc = np.cumsum(rotate(bent.rotations[:, 0] @ motion.rotations[:, 0].swapaxes(1, 2), steps), axis=0)
+    clip = cut_clip(replace(bent, root=arc), (100, 221), loop=True)
+    parts = split_root_motion(clip, "ROOT", loop=True)
+    from_start = (parts.positions - parts.positions[0]) @ about_z(parts.headings[0])
+    assert np.ptp(parts.headings) == 0 and np.abs(from_start[:, 0]).max() < 1e-4 and from_start[-1, 1] < -0.5
+    assert measure_feet(clip).drift.max() < 0.005

@@ -45,7 +45,9 @@ def encode(context: Context, export: Export) -> tuple[dict[Path, bytes], list[st
     skeleton = export.game.skeleton
     animations = [animation for listed in export.files.values() for animation in listed]
     files: dict[Path, bytes] = {}
-    with standing_in(context, export.rig, skeleton, export.placement, unit, engine.applies_scale) as stand_in:
+    travels = any(animation.root_motion == "ROOT" for animation in animations)
+    name = engine.name_armature(export.rig.name, bool(export.game.root), travels)
+    with standing_in(context, export.rig, name, skeleton, export.placement, unit, engine.applies_scale) as stand_in:
         armature = stand_in.armature
         to_take = export.game.to_take @ np.diag([1 / stand_in.size] * 3 + [1])
         rests = to_take @ np.array([*(armature.data.bones[name].matrix_local for name in skeleton.names), Matrix()])

@@ -26,9 +26,10 @@ class GameRig:
 
     skeleton: Skeleton  # in metres along the take's axes; a top bone's parent is -1
     to_take: Array  # (4, 4) from the armature's own space
+    root: str  # the bone that carries root motion, or "" if the armature object does
 
     @classmethod
-    def of(cls, scene: Scene, rig: Object, root: str = "") -> "GameRig":
+    def of(cls, scene: Scene, rig: Object, root: str) -> "GameRig":
         scale = store.units_per_metre(scene)
         matrix = aiming.rest_matrix(rig)
         whole = armatures.describe(rig, scale, matrix).skeleton
@@ -38,7 +39,11 @@ class GameRig:
         indices = np.array([names.index(parents[name]) if parents[name] else -1 for name in names])
         to_take = np.eye(4)
         to_take[:3, :3] = matrix / scale
-        return cls(Skeleton(tuple(names), indices, whole.heads[rows], whole.tails[rows]), to_take)
+        return cls(
+            Skeleton(tuple(names), indices, whole.heads[rows], whole.tails[rows]),
+            to_take,
+            root if root in names else "",
+        )
 
 
 def _choose_parents(rig: Object, root: str) -> dict[str, str]:
@@ -50,7 +55,6 @@ def _choose_parents(rig: Object, root: str) -> dict[str, str]:
     is_driven = [bool(bone.constraints) for bone in rig.pose.bones if bone.bone.use_deform]
     if sum(is_driven) <= _MOSTLY * len(is_driven):
         return {bone.name: bone.parent.name if bone.parent else "" for bone in bones}
-    root = root or next((bone.name for bone in bones if bone.name.lower() == "root"), "")
     kept = {root, *(child.parent_bone for child in rig.children if child.parent_type == "BONE")}
     for bone in bones:
         is_free_leaf = not (bone.children or rig.pose.bones[bone.name].constraints)

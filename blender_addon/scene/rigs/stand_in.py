@@ -30,13 +30,14 @@ class StandIn:
 
 @contextmanager
 def standing_in(
-    context: Context, rig: Object, skeleton: Skeleton, placement: Matrix, unit: float, applies_scale: bool
+    context: Context, rig: Object, name: str, skeleton: Skeleton, placement: Matrix, unit: float, applies_scale: bool
 ) -> Iterator[StandIn]:
     """Meanwhile the stand-in's scene is the context's. Its unit is `unit` metres. `placement` is in the artist's."""
     home = context.scene
     sockets = [one for one in rig.children if one.type == "EMPTY" and one.parent_type == "BONE"]
     originals = characters.meshes_of(home, rig) + [one for one in sockets if characters.is_in_scene(home, one)]
     relative = [rig.matrix_world.inverted() @ one.matrix_world for one in originals]
+    names = [(one.name, one.data.name if one.data else "") for one in originals]
     placement = Matrix.Scale(home.unit_settings.scale_length / unit, 4) @ placement
     size = placement.median_scale if applies_scale else 1.0
     notes: list[str] = []
@@ -44,21 +45,23 @@ def standing_in(
         scene.unit_settings.system = "METRIC"  # with no system, the FBX exporter ignores the unit
         scene.unit_settings.scale_length = unit
         made.enter_context(_showing(context, scene))
-        data = _without_animation(made.enter_context(_named_as(rig.data, rig.data.copy())))
+        data = _without_animation(made.enter_context(_named(rig.data.name, rig.data.copy(), bpy.data.armatures)))
         data.pose_position = "POSE"
         data.transform(Matrix.Scale(size, 4))
-        armature = made.enter_context(_named_as(rig, bpy.data.objects.new(rig.name, data)))
+        armature = made.enter_context(_named(name, bpy.data.objects.new(name, data), bpy.data.objects))
         scene.collection.objects.link(armature)
         armature.rotation_mode = "QUATERNION"
         armature.matrix_world = placement @ Matrix.Scale(1 / size, 4)
         _rebuild_bones(context, armature, rig, skeleton)
         attached = []
-        for original, matrix in zip(originals, relative, strict=True):
+        for original, matrix, (object_name, mesh_name) in zip(originals, relative, names, strict=True):
             mesh = None
             if original.type == "MESH":
-                mesh = made.enter_context(_named_as(original.data, _apply_modifiers(context, original, notes)))
+                mesh = _apply_modifiers(context, original, notes)
+                made.enter_context(_named(mesh_name, mesh, bpy.data.meshes))
                 mesh.transform(Matrix.Scale(size, 4), shape_keys=True)
-            copy = made.enter_context(_named_as(original, original.copy()))  # after its mesh, which must outlive it
+            # After its mesh, which must outlive it.
+            copy = made.enter_context(_named(object_name, original.copy(), bpy.data.objects))
             if mesh:
                 copy.data = mesh
             _hand_over(copy, rig, armature, matrix, size)
@@ -69,6 +72,7 @@ def standing_in(
 
 @contextmanager
 def _showing(context: Context, scene: bpy.types.Scene) -> Iterator[None]:
+    _renew_context_owner()
     window = context.window
     home, layer = window.scene, window.view_layer
     window.scene = scene
@@ -78,22 +82,32 @@ def _showing(context: Context, scene: bpy.types.Scene) -> Iterator[None]:
     finally:
         window.scene = home
         window.view_layer = layer
+        _renew_context_owner()
+
+
+def _renew_context_owner() -> None:
+    """Avoids a crash of Blender 4.2, where reading the tool settings makes the scene the context's owner for good.
+
+    Once that scene is gone, as when another file is opened, setting `context.window.scene` touches freed memory. The
+    glTF exporter sets it too. Reading them again gives the context a living owner.
+    """
+    _ = bpy.context.tool_settings
 
 
 @contextmanager
-def _named_as(original: ID, copy: ID) -> Iterator[ID]:
-    """The copy borrows the original's name, and is then removed."""
-    name = original.name
-    is_local = not (original.library or original.override_library)
-    if is_local:
-        original.name = "Takewright original"
+def _named(name: str, copy: ID, collection: bpy.types.bpy_prop_collection) -> Iterator[ID]:
+    """The copy borrows the name from whatever has it, and is then removed."""
+    holder = collection.get((name, None))
+    lender = holder if holder and holder != copy and not holder.override_library else None
+    if lender:
+        lender.name = "Takewright original"
     copy.name = name
     try:
         yield copy
     finally:
         bpy.data.batch_remove([copy])
-        if is_local:
-            original.name = name
+        if lender:
+            lender.name = name
 
 
 def _without_animation(data: ID) -> ID:

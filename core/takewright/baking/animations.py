@@ -11,6 +11,9 @@ import numpy as np
 from takewright.arrays import Array, runs
 from takewright.baking.mirroring import mirror_moves, reflection_through
 from takewright.errors import TakewrightError
+from takewright.maths.quaternions import to_rotvec
+from takewright.maths.rotations import from_rotvec, nearest_rotation
+from takewright.maths.series import smoothstep
 from takewright.motion import Skeleton
 
 FEET = ("LEFT", "RIGHT")
@@ -65,20 +68,15 @@ def finish_clip(
     moving = ~is_left_behind
 
     path = _find_keyed_path(travel.path, options)
-    planted = travel.planted
-    covered = travel.path[-1, :2, 3] - travel.path[0, :2, 3]
-    if options.start_foot in FEET:
-        foot = FEET.index(options.start_foot) ^ options.mirror
-        first = _find_landing(planted[:, foot], options.loop)
-        if first is None:
-            raise TakewrightError(f"the {options.start_foot.lower()} foot never lands in the clip {played.name!r}")
-        rows = np.r_[first : len(moves), 1 : first + 1] if options.loop else np.arange(first, len(moves))
-        if not options.loop:
-            covered = travel.path[-1, :2, 3] - travel.path[first, :2, 3]
-        next_cycle = slice(len(moves) - first, None)
-        step = path[-1] @ np.linalg.inv(path[0])
-        moves, path, planted = moves[rows], path[rows], planted[rows]
-        moves[next_cycle, moving] = step @ moves[next_cycle, moving]
+    step = path[-1] @ np.linalg.inv(path[0])  # from one cycle of a loop to the next
+    if options.loop:
+        _close_gap(moves, skeleton, step, moving)
+    first = _find_start(travel.planted, options, played.name)
+    rows = np.r_[first : len(moves), 1 : first + 1] if options.loop else np.arange(first, len(moves))
+    next_cycle = slice(len(moves) - first, None)
+    moves, path, planted = moves[rows], path[rows], travel.planted[rows]
+    moves[next_cycle, moving] = step @ moves[next_cycle, moving]
+    covered = travel.path[-1, :2, 3] - travel.path[0 if options.loop else first, :2, 3]
     if options.at_origin:
         moves[:, moving] = np.linalg.inv(path[0]) @ moves[:, moving]
     if options.mirror:
@@ -116,12 +114,34 @@ def _find_keyed_path(path: Array, options: ClipOptions) -> Array:
     return kept
 
 
-def _find_landing(planted: Array, loop: bool) -> int | None:
-    """The frame of the foot's first landing, or in a loop of the landing that begins its longest plant."""
+def _close_gap(moves: Array, skeleton: Skeleton, step: Array, moving: Array) -> None:
+    """The keys of a loop end as they begin, but the artist's corrections need not. The difference is spread over it."""
+    wanted = np.where(moving[:, None, None], step @ moves[0], moves[0])
+    if np.abs(moves[-1] - wanted).max() < _AT_REST:
+        return
+    shares = smoothstep(np.linspace(0, 1, len(moves)))[:, None]
+    inverses = np.linalg.pinv(moves)
+    from_parent = inverses[:, skeleton.parents] @ moves[:, :OBJECT]
+    gaps = (
+        inverses[-1, :OBJECT] @ moves[-1, skeleton.parents] @ np.linalg.pinv(wanted[skeleton.parents]) @ wanted[:OBJECT]
+    )
+    for bone, (gap, head, parent) in enumerate(zip(gaps, skeleton.heads, skeleton.parents, strict=True)):
+        turns = from_rotvec(shares * to_rotvec(nearest_rotation(gap[:3, :3])))
+        shift = gap[:3, :3] @ head + gap[:3, 3] - head
+        corrections = np.tile(np.eye(4), (len(moves), 1, 1))
+        corrections[:, :3, :3] = turns
+        corrections[:, :3, 3] = head + shares * shift - turns @ head
+        moves[:, bone] = moves[:, parent] @ from_parent[:, bone] @ corrections
+
+
+def _find_start(planted: Array, options: ClipOptions, name: str) -> int:
+    """The frame of the starting foot's first landing, or in a loop of the landing that begins its longest plant."""
+    if options.start_foot not in FEET:
+        return 0
     period = len(planted) - 1
-    cycles = np.tile(planted[:period], 2) if loop else planted[:period]
-    plants = [(start, stop) for start, stop in runs(cycles) if 0 < start <= period]
+    is_down = planted[:period, FEET.index(options.start_foot) ^ options.mirror]
+    plants = [(start, stop) for start, stop in runs(np.tile(is_down, 1 + options.loop)) if 0 < start <= period]
     if not plants:
-        return None
-    start, _ = max(plants, key=lambda plant: plant[1] - plant[0]) if loop else plants[0]
+        raise TakewrightError(f"the {options.start_foot.lower()} foot never lands in the clip {name!r}")
+    start, _ = max(plants, key=lambda plant: plant[1] - plant[0]) if options.loop else plants[0]
     return start % period

@@ -25,6 +25,15 @@ class Engine:
     applies_scale: bool = False  # the armature's scale goes into its bones and meshes, so that no node is scaled
     is_z_up: bool = False  # in an FBX file
     loops_by_name: bool = False
+    makes_bone_of_object: bool = False  # unless the armature object is called "Armature"
+
+    def name_armature(self, name: str, has_root_bone: bool, travels: bool) -> str:
+        """Unreal reads root motion from the top bone, so that must be the node which carries it."""
+        if not self.makes_bone_of_object:
+            return name
+        if has_root_bone:
+            return "Armature"
+        return "root" if travels and name.lower() == "armature" else name
 
     def name_animation(self, animation: Animation) -> str:
         """Its name in the file. One of the rig's own animations keeps the one that it has."""
@@ -43,7 +52,7 @@ ENGINES = {
     "GENERIC": Engine(),
     "GODOT": Engine(applies_scale=True, loops_by_name=True),
     "UNITY": Engine(".fbx", fbx_unit=1.0, applies_scale=True),
-    "UNREAL": Engine(".fbx", fbx_unit=0.01, applies_scale=True, is_z_up=True),
+    "UNREAL": Engine(".fbx", fbx_unit=0.01, applies_scale=True, is_z_up=True, makes_bone_of_object=True),
 }
 
 

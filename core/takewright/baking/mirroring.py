@@ -39,7 +39,9 @@ def mirror_moves(moves: Array, skeleton: Skeleton, reflection: Array, named_twin
         mirrored[:, bone] = reflection @ moves[:, twin] @ reflection @ alignments[bone]
     for bone in range(len(skeleton.names)):
         if bone not in twins:
-            carrier = _find_carrier(moves, skeleton, bone, [int(skeleton.parents[bone]), *twins])
+            nearest_first = np.argsort(length(skeleton.heads - skeleton.heads[bone])).tolist()
+            candidates = [int(skeleton.parents[bone]), *(other for other in nearest_first if other in twins)]
+            carrier = _find_carrier(moves, skeleton, bone, candidates)
             mirrored[:, bone] = mirrored[:, carrier] @ np.linalg.pinv(moves[:, carrier]) @ moves[:, bone]
     return mirrored
 
