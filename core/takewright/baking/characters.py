@@ -18,11 +18,11 @@ from takewright.humanoid.hierarchy import connect
 from takewright.humanoid.mapping import Humanoid
 from takewright.maths.segments import nearest_on_segment
 from takewright.maths.series import frames_in
-from takewright.motion import LIMBS, Skeleton
+from takewright.motion import LIMBS
 from takewright.props.prop import Prop
 from takewright.retargeting.character import Character, LimbPin, Posture, PropMotion, Retargeted
 from takewright.retargeting.pipeline import retarget_take
-from takewright.retargeting.skin import Skin, floor_depth
+from takewright.retargeting.skin import Skin, floor_depth, without_appendages
 from takewright.spans import covering, is_empty, overlap, widened, within
 
 _FADE = 0.5  # seconds on each side of a change, over which the new result takes over
@@ -87,27 +87,29 @@ def _make_role(solved: Solved, rig: Rig) -> _Role:
     try:
         pairs = rig.match_bones()
         Humanoid.from_skeleton(rig.skeleton, pairs)  # says what is wrong with the map, before it is relied on
-        tree = connect(Humanoid.from_skeleton(rig.body_tree(pairs).skeleton, pairs)).skeleton
+        body = connect(Humanoid.from_skeleton(rig.body_tree(pairs).skeleton, pairs))
+        tree = body.skeleton
         # Twist bones with constraints already get their share.
         unmatched = set(tree.names) - set(pairs.values())
         twists_itself = rig.is_rigify or any(bone.constrained and bone.name in unmatched for bone in rig.bones)
         reach = dict(zip(LIMBS, rig.reach, strict=True))
         twist = rig.twist and not twists_itself
-        character = Character(tree, pairs, _bind_skin(rig, tree), reach, (), rig.lock, twist, Posture(*rig.posture))
+        character = Character(tree, pairs, _bind_skin(rig, body), reach, (), rig.lock, twist, Posture(*rig.posture))
         return _Role(solved, rig, character)
     except TakewrightError as error:
         raise TakewrightError(f"cannot key {rig.name!r}: {error}") from error
 
 
-def _bind_skin(rig: Rig, tree: Skeleton) -> Skin | None:
+def _bind_skin(rig: Rig, body: Humanoid) -> Skin | None:
     """A bone outside the tree moves with its nearest ancestor in it, or on a control rig with the nearest bone."""
     if rig.skin is None:
         return None
-    whole = rig.skeleton
+    whole, tree = rig.skeleton, body.skeleton
+    skin = without_appendages(Skin(rig.skin.vertices, rig.skin.bones, rig.skin.weights), whole, body)
     index = {name: at for at, name in enumerate(tree.names)}
     is_control_rig = rig.is_rigify
     stand_ins = np.zeros(len(whole.names), int)
-    for bone in np.unique(rig.skin.bones).tolist():
+    for bone in np.unique(skin.bones).tolist():
         lineage = [bone] if is_control_rig else [bone, *ancestors(whole, bone)]
         in_tree = [index[whole.names[one]] for one in lineage if whole.names[one] in index]
         if in_tree:
@@ -116,7 +118,7 @@ def _bind_skin(rig: Rig, tree: Skeleton) -> Skin | None:
             middle = (whole.heads[bone] + whole.tails[bone]) / 2
             _, offsets = nearest_on_segment(middle, tree.heads, tree.tails)
             stand_ins[bone] = length(offsets).argmin()
-    return Skin(rig.skin.vertices, stand_ins[rig.skin.bones], rig.skin.weights).thinned()
+    return replace(skin, bones=stand_ins[skin.bones]).thinned()
 
 
 def _retarget(

@@ -46,9 +46,9 @@ def export_c3d(session: Session, path: Path, with_repairs: bool) -> None:
     if session.labels is None:
         write_markers(path, session.cloud)
     elif with_repairs and session.repairs:
-        write_labelled(path, session.tracks(session.span))
+        write_labelled(path, session.tracks(session.kept))
     else:
-        write_labelled(path, session.take)
+        write_labelled(path, session.excerpt(session.kept) if session.trim else session.take)
 
 
 def export_bvh(session: Session, path: Path, actor: str, rotation_order: str | None = None) -> None:

@@ -52,14 +52,14 @@ class Landmarks:
             back = seat + 2 / 3 * (body.head(neck) - seat)
             found["Back"] = bones[chest], back - body.head(chest)
         if "Head" in bones:
-            found["Head"] = bones["Head"], body.size * _HEAD_CENTRE @ to_t_pose["Head"]
+            found["Head"] = bones["Head"], body.upper_size * _HEAD_CENTRE @ to_t_pose["Head"]
         for side, outward in zip(SIDES, (LEFT, -LEFT), strict=True):
             for name, joint in _JOINTS.items():
                 if side + joint in bones:
                     found[side + name] = bones[side + joint], np.zeros(3)
             hand = side + "Hand"
             if hand in bones:
-                found[side + "Fingers"] = bones[hand], body.size * _HAND_LENGTH * outward @ to_t_pose[hand]
+                found[side + "Fingers"] = bones[hand], body.upper_size * _HAND_LENGTH * outward @ to_t_pose[hand]
         carriers, offsets = zip(*(found.get(name, found["Seat"]) for name in NAMES), strict=True)
         return cls(np.array(carriers), np.array(offsets), np.array([name in found for name in NAMES]))
 

@@ -22,6 +22,8 @@ BoneMap: TypeAlias = Mapping[str, str] | None  # our bone names to the skeleton'
 SIDES = ("Left", "Right")
 _LEG = ("UpLeg", "Leg", "Foot")
 _ADULT_LEG = 0.85  # metres from hip to ankle
+_ADULT_REACH = 1.03  # and from the hips to the shoulders, and on for two upper arms
+_IN_PROPORTION = 1.25  # the most by which a person's upper body is too large or too small for their legs
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +62,16 @@ class Humanoid:
     def size(self) -> float:
         """1 for an adult. Distances that depend on the body are scaled by it."""
         return self.leg_length / _ADULT_LEG
+
+    @cached_property
+    def upper_size(self) -> float:
+        """As `size`, for the trunk and the arms. It differs only if they are out of all proportion to the legs."""
+        if not {"LeftArm", "RightArm", "LeftForeArm"} <= self.bones.keys():
+            return self.size
+        shoulders, hips = (self.skeleton.heads[self.both(part)].mean(0) for part in ("Arm", "UpLeg"))
+        upper_arm = length(self.head("LeftForeArm") - self.head("LeftArm"))
+        ratio = (length(shoulders - hips) + 2 * upper_arm) / _ADULT_REACH / self.size
+        return float(self.size * ratio / np.clip(ratio, 1 / _IN_PROPORTION, _IN_PROPORTION))
 
     @cached_property
     def has_true_tails(self) -> bool:

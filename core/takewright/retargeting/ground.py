@@ -72,6 +72,8 @@ class HeightGoals:
         wanted, least = self._find_bounds(frames)
         near_floor = closeness((heights - least) / self.pair.model.body.size, (0, GOALS.floor_margin))
         barrier = _GUARDED * self.pair.present * (near_floor / LOCK.ground) ** 2
+        # What is deep in the floor, such as a pack that is lain on, outweighs all that would rest on it.
+        barrier = barrier * np.clip((least - heights) / GOALS.floor_margin, 1, GOALS.deep_weight)
         pulls = self.precisions[frames] * (wanted - heights) + barrier * np.maximum(least - heights, 0)
         precisions = self.precisions[frames] + barrier
         return pulls / np.maximum(precisions, 1e-9), precisions

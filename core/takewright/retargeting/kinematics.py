@@ -107,13 +107,14 @@ class BodyModel:
         self.body = body
         self.marks = Landmarks.from_body(body)
         self.root = motion.root.astype(np.float32)
+        self.joints = motion.joints.astype(np.float32)
         self.world = motion.world_rotations.astype(np.float32, copy=False)
         self.points = self.marks.positions(motion).astype(np.float32)
         self._find_hinges(motion)
         # Bones that take the same shares of the corrections are of one kind.
         self._shares, kinds = np.unique(_find_shares(body, self._hinges), axis=0, return_inverse=True)
         self._kinds = kinds.ravel()
-        self._find_segments(motion.joints.astype(np.float32))
+        self._find_segments(self.joints)
         deviations = [body.size * REACH.travel] * 3 + [*_GROUPS.values()] * 3 + [REACH.hinge] * len(self._hinges)
         self.deviations = np.array(deviations, np.float32)
 
@@ -174,6 +175,13 @@ class BodyModel:
         """Bends straight limbs by `weights` (frames, 4), as a start: a straight one cannot tell how to shorten."""
         missing_bends = np.maximum(np.radians(REACH.unlocked) - self._bends, 0)
         unknowns[:, -len(self._hinges) :] = weights[:, self._hinged_limbs] * missing_bends
+
+    def list_limb_unknowns(self, limb: int) -> list[int]:
+        """Those that aim one of `LIMBS`: three for its upper bone, and its hinge's if it has one."""
+        groups = len(_GROUPS)
+        group = list(_GROUPS).index(_HINGES[limb][0].split()[0])
+        hinges = [3 + 3 * groups + at for at, hinged in enumerate(self._hinged_limbs) if hinged == limb]
+        return [3 + axis * groups + group for axis in range(3)] + hinges
 
     def pose(self, frames: Array, unknowns: Array) -> PosedPoints:
         count = len(frames)

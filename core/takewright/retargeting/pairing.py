@@ -59,7 +59,7 @@ class Pairing:
     @property
     def girth(self) -> float:
         """The ratio of their hands and thickness. Between bodies of like size, limb lengths say little of those."""
-        log_ratio = np.log(self.target.body.size / self.source.body.size)
+        log_ratio = np.log(self.target.body.upper_size / self.source.body.upper_size)
         alike, unlike = np.log(GOALS.alike)
         return float(np.exp(log_ratio * smoothstep((np.abs(log_ratio) - alike) / (unlike - alike))))
 

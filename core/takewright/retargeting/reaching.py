@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from takewright.maths.rotations import from_rotvec
 from takewright.maths.series import frames_in
 from takewright.motion import LIMBS, Motion
 from takewright.retargeting.character import PropMotion
+from takewright.retargeting.gear import turn_held_gear
 from takewright.retargeting.ground import HeightGoals, make_rest_goals
 from takewright.retargeting.kinematics import BodyModel, PropModel
 from takewright.retargeting.pairing import Pairing, SampledPairing, find_prop_scale
@@ -52,10 +54,11 @@ def reach(
     stride = find_stride(first.motion.rate)
     numbers = np.arange(0, count + stride - 1, stride)
     keys = np.minimum(numbers, count - 1)
-    pairs = [
-        SampledPairing.from_copy(pairing, copy, driven, keys, first.motion.rate / stride, index)
-        for index, (pairing, (copy, driven)) in enumerate(zip(pairings, copies, strict=True))
-    ]
+    pairs = []
+    for index, (pairing, (copy, driven)) in enumerate(zip(pairings, copies, strict=True)):
+        sample = partial(SampledPairing.from_copy, pairing, copy, driven, keys, first.motion.rate / stride, index)
+        pair = sample()
+        pairs.append(sample() if turn_held_gear(pair, copy, stride) else pair)
     prop_scale = find_prop_scale(pairings)
     prop_paths = [_scale_prop_path(prop, scale, prop_scale, first.contacts.floor) for prop in props]
     sampled_paths = [path[keys] for path in prop_paths]
@@ -98,6 +101,10 @@ def _solve(
     for pair, weights, unknowns in zip(pairs, pinned, solver.unknowns, strict=False):
         pair.model.unlock(unknowns, weights[:, _LIMB_ENDS])
     solver.solve(pairs[0].ease, LOCK.pin_iterations if pins else REACH.iterations)
+    most_step = np.radians(REACH.limb_speed) / pairs[0].rate
+    for index, (pair, weights) in enumerate(zip(pairs, pinned, strict=True)):
+        for limb, end in enumerate(_LIMB_ENDS):
+            solver.limit_speed(index, pair.model.list_limb_unknowns(limb), most_step, weights[:, end] == 0)
     return solver
 
 

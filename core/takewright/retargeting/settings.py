@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 class ReachSettings:
     rate: float = 22.0  # poses a second that are enough to solve corrections at, or to search for a loop among
     iterations: int = 8  # at most, unless there are pins
-    skin_iterations: tuple[int, ...] = (2, 5)  # before which a mesh is measured again
+    skin_iterations: tuple[int, ...] = (2, 4, 6, 7)  # before which a mesh is measured again
     smoothness: float = 4.0  # how much more it costs to differ from the neighbouring corrections than from none
     outlier: float = 2.0  # standard deviations of a goal beyond which it pulls no harder
     converged: float = 0.05  # of the deviations below: a frame whose last step was smaller is done
@@ -23,6 +23,7 @@ class ReachSettings:
     hinge: float = 0.3
     straightest: float = 3.0  # degrees beyond which no knee or elbow is opened, and
     tightest: float = 155.0  # closed
+    limb_speed: float = 150.0  # degrees a second at which the correction of a limb may change, unless it is pinned
     unlocked: float = 25.0  # degrees of bend from which a pinned limb starts
 
 
@@ -32,6 +33,7 @@ class GoalSettings:
     alike: tuple[float, float] = (1.25, 1.6)  # ratios of size: below the first, bodies have like hands and thickness
     near_floor: tuple[float, float] = (0.1, 0.25)  # from a part's skin to the floor, within which its height is kept
     floor_margin: float = 0.02  # above the floor, within which a part starts to be held out of it
+    deep_weight: float = 25.0  # times that it is held harder, at most: once more for each such margin of depth
     give: float = 0.003  # by which a mesh may sink, as flesh and soles do
     pin_speed: float = 0.7  # m/s at which a limb goes to a pin and leaves it, on average
     hands_apart: tuple[float, float] = (0.24, 0.42)  # between two wrists
@@ -60,6 +62,15 @@ class GoalSettings:
 
 
 @dataclass(frozen=True)
+class GearSettings:
+    held: float = 0.3  # from the wrist, beyond which a hand's mesh is something that it holds
+    margin: float = 0.02  # of its length, by which that is kept above the floor
+    most_turn: float = 75.0  # degrees at the wrist
+    step: float = 12.0  # degrees in one iteration
+    iterations: int = 16
+
+
+@dataclass(frozen=True)
 class ClipSettings:
     path_time: float = 0.35  # seconds, each way, over which the hips' path is smoothed to give the root's
     heading_time: float = 0.5  # and their heading
@@ -68,4 +79,4 @@ class ClipSettings:
     search_poses: int = 1500  # that are compared at first, at most
 
 
-REACH, GOALS, CLIPS = ReachSettings(), GoalSettings(), ClipSettings()
+REACH, GOALS, GEAR, CLIPS = ReachSettings(), GoalSettings(), GearSettings(), ClipSettings()

@@ -12,11 +12,13 @@ from takewright.body.surface import surface
 from takewright.errors import TakewrightError
 from takewright.feet.contacts import contacts_of
 from takewright.humanoid import landmarks
-from takewright.humanoid.bone_names import ancestors, is_machinery
+from takewright.humanoid.bone_names import ancestors, is_machinery, lineage
 from takewright.humanoid.landmarks import Landmarks
 from takewright.humanoid.mapping import SIDES, BoneMap, Humanoid
+from takewright.humanoid.name_words import read_names
 from takewright.maths.segments import nearest_on_segment
 from takewright.motion import Motion, Skeleton
+from takewright.retargeting.settings import GEAR
 from takewright.runtime.threads import by_pieces
 
 _DIRECTIONS = unit(np.array([step for step in product(range(-2, 3), repeat=3) if 2 in np.abs(step)], float))
@@ -34,9 +36,9 @@ CAPSULE_RADII = np.array([radius for *_, radius in _CAPSULES])
 
 # The landmarks that may answer for the skin of a bone. The nearest does.
 _PARTS = {
-    "Hips": "Seat", "Spine": "Seat Back", "Spine1": "Seat Back", "Spine2": "Back", "Neck": "Back Head", "Head": "Head",
-    "Shoulder": "Back {}Shoulder", "Arm": "{}Shoulder {}Elbow", "ForeArm": "{}Elbow {}Hand", "Hand": "{}Hand",
-    "UpLeg": "Seat {}Knee", "Leg": "{}Knee {}Ankle", "Foot": "{}Ankle", "ToeBase": "{}Ankle",
+    "Hips": "Seat", "Spine": "Seat Back", "Spine1": "Seat Back", "Spine2": "Seat Back", "Neck": "Back Head",
+    "Head": "Head", "Shoulder": "Back {}Shoulder", "Arm": "{}Shoulder {}Elbow", "ForeArm": "{}Elbow {}Hand",
+    "Hand": "{}Hand", "UpLeg": "Seat {}Knee", "Leg": "{}Knee {}Ankle", "Foot": "{}Ankle", "ToeBase": "{}Ankle",
 }  # fmt: skip
 _APPENDAGE = 0.12  # metres outside the body at which a bone is a tail, hair or a cape, and would not bear weight
 
@@ -106,33 +108,48 @@ class SkinParts:
     parts: Array  # the landmarks that have any vertices
     starts: Array  # the first vertex of each of those
     radii: Array  # (capsules,) metres
+    held: dict[int, Array]  # by a hand's bone: the points (K, 3) of what it holds, from the wrist
 
     @classmethod
     def from_skin(cls, skin: Skin, whole: Skeleton, body: Humanoid) -> "SkinParts":
         """The `skin` is on the `whole` rig, of which `body` has the bones that move."""
         skin.check_fits(whole)
-        skin = skin.thinned()
+        skin = without_appendages(skin, whole, body).thinned()
         marks = Landmarks.from_body(body)
         points = body.skeleton.heads[marks.bones] + marks.offsets
-        _, from_capsules = nearest_on_segment(whole.heads[:, None], *points[CAPSULES.T])
-        gaps = length(from_capsules) - body.size * CAPSULE_RADII
-        to_fingertips = length(whole.heads[:, None] - points[landmarks.both("Fingers")])
-        bears_weight = np.c_[gaps, to_fingertips].min(1) < _APPENDAGE * body.size
-        bears_weight |= np.isin(whole.names, body.skeleton.names)
-        skin = skin[bears_weight[skin.main_bones]]
-
         relative_thickness = _measure_thickness(skin.vertices, points) / _measure_adult_thickness()
-        radii = CAPSULE_RADII * np.nan_to_num(relative_thickness, nan=body.size)
+        radii = CAPSULE_RADII * np.nan_to_num(relative_thickness, nan=body.upper_size)
         skin = replace(skin, bones=_find_carriers(whole, body)[skin.bones]).thinned()
         allowed = _find_allowed_landmarks(body)[skin.main_bones] & marks.present
         owners = np.where(allowed, length(skin.vertices[:, None] - points), np.inf).argmin(1)
         order = np.argsort(owners, kind="stable")
         parts, starts = np.unique(owners[order], return_index=True)
-        return cls(skin[order].height_matrix(body.skeleton), parts, starts, radii)
+        return cls(skin[order].height_matrix(body.skeleton), parts, starts, radii, _find_held(skin, body))
 
     def find_lowest(self, up_rows: Array, joint_heights: Array) -> Array:
         """(frames, parts) heights, from the last row of each bone's world rotation and its joint's height."""
         return np.minimum.reduceat(_pose_heights(self.matrix, up_rows, joint_heights), self.starts, axis=1)
+
+
+def without_appendages(skin: Skin, whole: Skeleton, body: Humanoid) -> Skin:
+    """Less the tails, hair and capes, which would give way to the floor. The arguments are as in `from_skin`.
+
+    Those hang on chains of bones that lead away from the body. Rigid gear, on one bone of its own, is kept.
+    """
+    marks = Landmarks.from_body(body)
+    points = body.skeleton.heads[marks.bones] + marks.offsets
+    _, from_capsules = nearest_on_segment(whole.heads[:, None], *points[CAPSULES.T])
+    gaps = length(from_capsules) - body.upper_size * CAPSULE_RADII
+    to_fingertips = length(whole.heads[:, None] - points[landmarks.both("Fingers")])
+    is_in_body = np.c_[gaps, to_fingertips].min(1) < _APPENDAGE * body.upper_size
+    bones = np.arange(len(whole.names))
+    matched = {name: whole.names.index(body.skeleton.names[bone]) for name, bone in body.bones.items()}
+    is_root = np.isin(bones, list(ancestors(whole, matched["Hips"])))  # what stands on one stays on the floor
+    is_frame = np.isin(bones, [one for bone in matched.values() for one in lineage(whole, bone)]) & ~is_root
+    is_socket = is_frame[whole.parents] & (whole.parents >= 0) & ~np.isin(bones, whole.parents)
+    is_soft = np.array(["Appendage" in name.parts for name in read_names(whole.names)])
+    is_kept = (is_frame | ((is_in_body | is_socket) & ~is_soft & ~is_root))[skin.main_bones]
+    return skin[is_kept] if is_kept.any() else skin
 
 
 def floor_depth(motion: Motion, skin: Skin, bone_map: BoneMap = None) -> Array:
@@ -165,17 +182,28 @@ def _find_carriers(whole: Skeleton, body: Humanoid) -> Array:
     _, offsets = nearest_on_segment(middles[:, None], body.skeleton.heads[matched], body.skeleton.tails[matched])
     carriers = matched[length(offsets).argmin(1)]
     for bone in range(len(whole.names)):
-        line = (whole.names[one] for one in (bone, *ancestors(whole, bone)))
+        line = (whole.names[one] for one in lineage(whole, bone))
         name = next((name for name in line if name in moving or is_machinery(name)), "")
         if name in moving and _find_matched_name(body, moving[name]):
             carriers[bone] = moving[name]
     return carriers
 
 
+def _find_held(skin: Skin, body: Humanoid) -> dict[int, Array]:
+    """See `SkinParts.held`."""
+    held = {}
+    for hand in (body.bones[side + "Hand"] for side in SIDES if side + "Hand" in body.bones):
+        points = skin.vertices[skin.main_bones == hand] - body.skeleton.heads[hand]
+        is_held = length(points) > GEAR.held * body.upper_size
+        if is_held.any():
+            held[hand] = points[is_held]
+    return held
+
+
 def _find_matched_name(body: Humanoid, bone: int) -> str:
     """Our name for the bone, or for the nearest matched one that carries it."""
     names = {index: name for name, index in body.bones.items()}
-    return next((names[one] for one in (bone, *ancestors(body.skeleton, bone)) if one in names), "")
+    return next((names[one] for one in lineage(body.skeleton, bone) if one in names), "")
 
 
 def _find_allowed_landmarks(body: Humanoid) -> Array:

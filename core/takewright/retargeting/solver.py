@@ -20,6 +20,7 @@ from takewright.retargeting.settings import GOALS, REACH
 from takewright.runtime.threads import Result, in_parallel, single_threaded_blas, spans
 
 _PIECE = 192  # frames: goals that none of a piece's frames has cost it nothing
+_SPREADINGS = 30  # at most, each of which passes a quick change on to the next frames
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,6 +93,26 @@ class ReachSolver:
                 changes = _map_frames(partial(self._step, neighbourhood), moving)
                 moving[moving] = np.concatenate([[], *changes]) > REACH.converged
                 moving = active & dilated(moving, 1)
+
+    def limit_speed(self, model: int, columns: list[int], most: float, is_free: Array) -> None:
+        """Spreads out any step from frame to frame in which some of a model's unknowns change by more than `most`.
+
+        A limb that is nearly straight has to swing far to move its end a little, so meeting every goal would make it
+        pop. Only the frames that are `is_free` (frames,) change.
+        """
+        unknowns = self.unknowns[model]
+        values = unknowns[:, columns]
+        for _ in range(_SPREADINGS):
+            steps = np.diff(values, axis=0)
+            excess = np.maximum(1 - most / np.maximum(length(steps), 1e-9), 0)
+            if excess.max(initial=0) < 0.05:
+                break
+            flows = np.pad(excess[:, None] * steps / 2, ((1, 1), (0, 0)))
+            values += is_free[:, None] * np.diff(flows, axis=0)
+        changed = np.flatnonzero((values != unknowns[:, columns]).any(1))
+        if len(changed):
+            unknowns[:, columns] = values
+            self.points[changed, self._columns[model]] = self.models[model].pose(changed, unknowns[changed]).points
 
     def _measure_skin(self, frames: Array) -> None:
         for (heights, _), unknowns in zip(self._heights, self.unknowns, strict=False):

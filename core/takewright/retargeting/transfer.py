@@ -127,7 +127,7 @@ def _lay_hand(world: dict[int, Array], side: str, motion: Motion, actor: Humanoi
     hand = body.bones[name]
     wrist_heights = (motion.joints[:, actor.bones[name], 2] - floor) / actor.size
     heights = wrist_heights - landmarks.RADII[landmarks.INDEX[name]]
-    to_fingertips = Landmarks.from_body(body).offsets[landmarks.INDEX[side + "Fingers"]] / body.size
+    to_fingertips = Landmarks.from_body(body).offsets[landmarks.INDEX[side + "Fingers"]] / body.upper_size
     low = np.flatnonzero(heights < length(to_fingertips))
     if not len(low):
         return
