@@ -91,6 +91,8 @@ def _draw_character(layout: UILayout, context: Context, settings: PropertyGroup)
         column.alert = True
         more = f", and {len(found) - 1} more" * (len(found) > 1)
         draw_paragraph(column, context, found[0].line + more, most_lines=2)
+    if count := layers.count_switched_off(actor.rig):
+        draw_paragraph(layout, context, f"The keys switch off {count} constraint{'s' * (count > 1)}.")
     if section := add_section(layout, "bone_map", "Bones"):
         _draw_bone_map(section, context, actor, index)
         section.prop(actor, "twist")

@@ -15,6 +15,8 @@ from takewright.errors import TakewrightError
 from . import actions, layers
 from .store import select_only
 
+_NO_PLAY = np.radians(5)  # between the two limits of a bone in an IK chain
+
 
 def describe(armature: Object, scale: float, matrix: Array) -> Rig:
     """`scale` is scene units in a metre, and `matrix` (3, 3) takes the armature's own space to the take's."""
@@ -55,6 +57,7 @@ def describe(armature: Object, scale: float, matrix: Array) -> Rig:
             properties=tuple(posed.keys()),
             deforms=bone.use_deform,
             carrier=_find_carrier(armature, constraints),
+            ik_locks=tuple(_is_locked_for_ik(posed, axis) for axis in "xyz"),
         )
         bones.append(described)
     return Rig(armature.name, bones, float(scale / size), {})
@@ -85,6 +88,11 @@ def _describe_constraint(armature: Object, constraint: bpy.types.Constraint) -> 
         pole=find_bone(pole, constraint.pole_subtarget),
         pole_angle=constraint.pole_angle,
     )
+
+
+def _is_locked_for_ik(bone: bpy.types.PoseBone, axis: str) -> bool:
+    play = getattr(bone, f"ik_max_{axis}") - getattr(bone, f"ik_min_{axis}")
+    return bool(getattr(bone, f"lock_ik_{axis}") or (getattr(bone, f"use_ik_limit_{axis}") and play < _NO_PLAY))
 
 
 def _find_carrier(armature: Object, constraints: list[bpy.types.Constraint]) -> str:

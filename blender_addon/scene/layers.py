@@ -66,6 +66,11 @@ def list_switched_off(owner: Object) -> set[str]:
     return {path for path in _list_our_paths(owner) if path.endswith(_SWITCH)}
 
 
+def count_switched_off(link: PropertyGroup) -> int:
+    curves = actions.all_curves(link.action) if link.action and link.keyed == link.object else []
+    return sum(curve.data_path.endswith(_SWITCH) for curve in curves)
+
+
 def list_posed_bones(owner: Object) -> frozenset[str]:
     """Those that no take keys, and that the artist has turned, or keyed in a correction layer."""
     animation = owner.animation_data

@@ -56,14 +56,16 @@ class ArmatureKeys:
     def make_poses(self) -> Poses:
         findings = self._hold_contacts() if self._corrections else []
         shown = self._correct(self._corrections)
-        channels = overlay(self._channels, self._key_detached(shown))
+        body, whole = self._pose(shown), self._pose(shown)
         if self._rig.is_rigify:
-            channels += rigify.key_ik_controls(self._bones, self._pose(shown), self._pose(self._played.root_channels))
+            of_controls = rigify.key_ik_controls(self._bones, body, self._pose(self._played.root_channels))
             switches = rigify.set_switches(self._bones)
         else:
             controls = Controls(self._bones, self._parents, self._keyed, self._joints)
-            channels += controls.make_channels(self._pose(shown), self._pose(shown))
-            switches = {(bone, f"{path}.enabled"): 0.0 for bone, path in controls.list_switched_off()}
+            of_controls = controls.make_channels(body, whole)
+            switched_off = controls.list_switched_off(body, self._rig_parents)
+            switches = {(bone, f"{path}.enabled"): 0.0 for bone, path in switched_off}
+        channels = overlay(self._channels, self._key_detached(shown, whole)) + of_controls
         poses = Poses(self._played.times, channels, self._rig.scale, switches, findings)
         return replace(poses, intended=self._describe_intended(poses, shown)) if self._is_character else poses
 
@@ -121,8 +123,8 @@ class ArmatureKeys:
             pinned[:, LIMBS.index(pin.limb)] |= (self._samples > pin.start - 0.5) & (self._samples < pin.stop - 0.5)
         return pinned
 
-    def _key_detached(self, shown: list[Channel]) -> list[Channel]:
-        """The channels of bones that do not follow the bone above them in the body by themselves."""
+    def _key_detached(self, shown: list[Channel], whole: RigPose) -> list[Channel]:
+        """The channels of bones that the rig does not carry as a body would. `whole` has its controls in place."""
         channels = []
         for name in self._keyed:
             bone = self._bones[name]
@@ -130,7 +132,7 @@ class ArmatureKeys:
             if is_elsewhere or not bone.inherits_rotation:
                 pose = self._pose(overlay(shown, (one for one in self._channels if one.bone is bone)))
                 parent = self._rig_parents[name] if is_elsewhere else self._parents[name]
-                placed = pose.make_channels(bone, parent, pose.rotations(name), pose.head(bone))
+                placed = whole.make_channels(bone, parent, pose.rotations(name), pose.head(bone))
                 channels += placed if is_elsewhere else placed[:1]
         return channels
 

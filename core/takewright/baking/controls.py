@@ -10,7 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from takewright.arrays import Array, length, unit
+from takewright.arrays import length
+from takewright.baking.chains import Chain, PosedChain
 from takewright.baking.posing import RigPose
 from takewright.baking.rigs import Bone, Constraint, lineage
 from takewright.baking.tracks import Channel
@@ -41,10 +42,12 @@ class Controls:
         self._bones = bones
         self._parents = parents
         self._keyed = set(keyed)
+        self._in_body = {name for one in keyed for name in lineage(parents, one)}
         self._above_body = set(lineage(parents, keyed[0])) | set(lineage(parents, joints["Hips"].name))
         self._followers: dict[str, _Follower] = {}
         self._copies: dict[str, str] = {}  # bones that a constraint already makes follow, with their leaders
-        self._poles: dict[str, tuple[Constraint, list[Bone]]] = {}  # each with its IK's chain, from the tip
+        self._poles: dict[str, Chain] = {}
+        self._chains: dict[tuple[str, str], Chain] = {}  # of each IK that is part of the body's motion
         self._satisfied: set[tuple[str, str]] = set()  # by bone and constraint
         self._follow_targets()
         self._follow_with_handles()
@@ -57,8 +60,9 @@ class Controls:
             places[name] = body.rotations(leader), body.locate(leader, self._bones[name].head)
         for name, follower in self._followers.items():
             places[name] = body.rotations(follower.leader), body.locate(follower.carrier, follower.point)
-        for name, (constraint, chain) in self._poles.items():
-            places[name] = self._place_pole(body, constraint, chain)
+        for name, chain in self._poles.items():
+            posed = self._pose_chain(body, chain)
+            places[name] = posed.rotations[0], posed.place_pole()
         for name, place in places.items():
             rig.place(self._bones[name], *place)
         channels = []
@@ -68,9 +72,12 @@ class Controls:
                 channels += rig.make_channels(bone, self._parents[name], *place)
         return channels
 
-    def list_switched_off(self) -> Iterator[tuple[str, str]]:
-        """The bones and the data paths of the constraints that would move the body from its keys."""
-        in_body = {name for keyed in self._keyed for name in lineage(self._parents, keyed)}
+    def list_switched_off(self, body: RigPose, rig_parents: Mapping[str, str]) -> Iterator[tuple[str, str]]:
+        """The bones and the data paths of the constraints that would move the body from this pose."""
+        for ik, chain in self._chains.items():
+            if ik not in self._satisfied or self._pose_chain(body, chain).breaks_locks():
+                yield ik
+        in_body = {name for keyed in self._keyed for name in lineage(rig_parents, keyed)}
         owned = [(bone, one) for bone in self._bones.values() if bone.name in in_body for one in bone.constraints]
         # Any other constraint to an object is the artist's way of staging the character, such as a look at the camera.
         ik_objects = {one.outside for _, one in owned if one.kind in _CHAINS}
@@ -107,6 +114,8 @@ class Controls:
         """Whether it is keyed, follows, or copies a bone that does either. The last is noted."""
         if self._get_own_leader(bone.name):
             return True
+        if bone.name in self._in_body:  # the keys of the bones below it count on its staying at rest
+            return False
         for constraint in bone.constraints:
             if self._is_twin(bone, constraint) and (leader := self._get_own_leader(constraint.target)):
                 self._copies[bone.name] = leader
@@ -123,13 +132,15 @@ class Controls:
         leader = self._find_leader(bone.name)
         follower = _Follower(leader, leader, self._bones[constraint.target].head)
         if constraint.kind == "IK":
-            chain = self._list_chain(bone, constraint)
-            follower = self._follow_tip(chain[0], leader, constraint)
+            chain = self._find_chain(bone, constraint)
+            follower = self._follow_tip(chain.bones[-1], leader, constraint)
+            if is_tied:
+                self._chains[bone.name, constraint.path] = chain
         if self._is_free(constraint.target):
             self._followers[constraint.target] = follower
         pole = self._bones.get(constraint.pole)
         if pole and self._is_free(pole.name) and not any(one.kind in _MOVING for one in pole.constraints):
-            self._poles[pole.name] = constraint, chain
+            self._poles[pole.name] = chain
         if self._is_carried_alike(constraint, follower):
             self._satisfied.add((bone.name, constraint.path))
 
@@ -138,8 +149,8 @@ class Controls:
         if constraint.pole and constraint.pole not in self._poles:
             return False
         leader = self._get_own_leader(constraint.target)
-        if leader == wanted.leader:
-            return True
+        if leader in ("", wanted.leader):
+            return bool(leader)
         # A bone may aim at the next joint, which it carries.
         joint = self._bones[leader]
         is_next = self._find_leader(self._parents[leader]) == wanted.carrier
@@ -175,24 +186,16 @@ class Controls:
                 if joint and self._is_free(name):
                     self._followers[name] = _Follower(joint.name, joint.name, joint.head)
 
-    def _place_pole(self, body: RigPose, constraint: Constraint, chain: list[Bone]) -> tuple[Array, Array]:
-        """Blender turns a chain about the line to its target, until an axis of its first bone faces the pole."""
-        tip, first = chain[0], chain[-1]
-        leader = self._find_leader(first.name)
-        start = body.locate(leader, first.head)
-        end = body.locate(self._find_leader(tip.name), tip.tail)
-        along = unit(end - start)
-        own_axis = np.array(first.axes) @ [np.cos(constraint.pole_angle), 0, np.sin(constraint.pole_angle)]
-        facing = body.rotations(leader) @ own_axis
-        facing = unit(facing - along * (facing * along).sum(1, keepdims=True))
-        rest_middle = np.add(first.head, tip.tail) / 2
-        distance = max(length(self._bones[constraint.pole].head - rest_middle), length(tip.tail - rest_middle))
-        return body.rotations(leader), (start + end) / 2 + distance * facing
+    def _pose_chain(self, body: RigPose, chain: Chain) -> PosedChain:
+        first = chain.bones[0]
+        names = [self._parents[first.name], *(bone.name for bone in chain.bones)]
+        above, *rotations = (body.rotations(self._find_leader(name)) for name in names)
+        return PosedChain(chain, body.locate(self._find_leader(first.name), first.head), above, rotations)
 
-    def _list_chain(self, owner: Bone, constraint: Constraint) -> list[Bone]:
+    def _find_chain(self, owner: Bone, constraint: Constraint) -> Chain:
         line = [self._bones[name] for name in lineage(self._parents, owner.name)]
         line = line if constraint.uses_tail else line[1:] or line
-        return line[: constraint.chain or None]
+        return Chain(line[: constraint.chain or None][::-1], self._bones.get(constraint.pole), constraint.pole_angle)
 
     def _is_twin(self, bone: Bone, constraint: Constraint) -> bool:
         """Whether the constraint has the bone turn as its target does."""

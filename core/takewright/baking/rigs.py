@@ -54,6 +54,7 @@ class Bone:
     properties: tuple[str, ...] = ()  # its custom ones
     deforms: bool = True
     carrier: str = ""  # the bone that a constraint makes its parent
+    ik_locks: tuple[bool, ...] = (False, False, False)  # the axes about which IK may not turn it
 
     @property
     def constrained(self) -> bool:

@@ -59,7 +59,7 @@ class Poses:
         """Whether the two give the same curves over the same frames."""
         these = [(one.bone, one.is_location) for one in self.channels]
         those = [(one.bone, one.is_location) for one in other.channels]
-        return these == those and np.array_equal(self.times, other.times)
+        return these == those and self.switches == other.switches and np.array_equal(self.times, other.times)
 
 
 def make_whole_tracks(poses: Poses, keying: Keying) -> list[KeyTrack]:

@@ -50,7 +50,7 @@ def assert_quietly_shows(rig, wanted, names=JOINTS, within=0.001):
 
 
 def faults(take):
-    return sorted((one.kind.upper(), one.title) for one in stage.addon("scene.rigs.faults").read(take.takewright))
+    return sorted((row.kind, row.name) for row in take.takewright.problems if row.kind in ("RIG", "CORRECTION"))
 
 
 def correct(rig, name, shift=(0, 0, 0), turn=0.0, frame=1):
@@ -91,6 +91,20 @@ def check_ik_to_an_object_is_switched_off_only_while_our_keys_play():
     assert not goal.animation_data and not rig.pose.bones["LeftLeg"].constraints[0].enabled
     stage.addon("scene.layers").silence(rig)
     assert all(one.enabled for bone in rig.pose.bones for one in bone.constraints)
+
+
+def check_an_ik_whose_locks_the_motion_breaks_and_a_hinge_between_keyed_bones_are_switched_off():
+    _, rig = played()
+    plain = stage.heads(rig, [*JOINTS, "Head"], SAMPLES)
+    add_leg_ik(rig)
+    rig.pose.bones["LeftLeg"].lock_ik_x = rig.pose.bones["LeftLeg"].lock_ik_z = True
+    with editing(rig) as bones:
+        add_bone(bones, "MCH-hinge", "Neck", "Spine2")
+        bones["Neck"].parent = bones["MCH-hinge"]
+    constrain(rig, "MCH-hinge", "COPY_ROTATION", "LeftUpLeg")
+    assert_quietly_shows(rig, plain, [*JOINTS, "Head"])
+    off = [bone.name for bone in rig.pose.bones for one in bone.constraints if not one.enabled]
+    assert sorted(off) == ["LeftLeg", "MCH-hinge"] and "2 constraints" in panels.shown()["character"]
 
 
 def check_deforming_bones_follow_whichever_chain_a_driver_gives_them():
