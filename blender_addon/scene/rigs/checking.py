@@ -15,7 +15,7 @@ from takewright.editing.solved import Solved
 from takewright.findings import Finding
 
 from .. import keyframes, layers, playhead
-from . import aiming, faults
+from . import aiming, faults, sampling
 
 
 def check(link: PropertyGroup, keys: Keys, solved: Solved, keying: Keying, holds: bool) -> list[str]:
@@ -70,10 +70,9 @@ def _find_faults(
 @contextmanager
 def _evaluating(rig: Object, staging: list[str], silenced: list[FCurve]) -> Iterator[tuple[Scene, Object]]:
     """A copy of the rig in a scene of its own, so that no mesh is posed. Its `staging` bones play our keys alone."""
-    with ExitStack() as undo:
-        scene = bpy.data.scenes.new("Takewright")
+    with sampling.empty_scene(bpy.context) as scene, ExitStack() as undo:
         copy = rig.copy()
-        undo.callback(bpy.data.batch_remove, [copy, scene])
+        undo.callback(bpy.data.objects.remove, copy)
         scene.collection.objects.link(copy)
         copy.hide_viewport = False
         if rig.data.pose_position != "POSE":

@@ -105,12 +105,12 @@ class ArmatureKeys:
         resting = holding.find_resting_limbs(contacts, self._find_pinned())
         rate = self._solved.rate / np.diff(self._samples).mean() if len(self._samples) > 1 else self._solved.rate
         weights = holding.weigh_holds(resting, rate)
-        clearances = holding.measure_clearances(contacts)
         corrected = {one.bone for one in of_trunk}
         for limb in limbs:
-            index = LIMBS.index(limb.name)
-            if weights[:, index].any() and not corrected.isdisjoint(lineage(self._parents, limb.top.name)):
-                held = holding.hold_limb(limb, before, after, self._parents, weights[:, index], clearances[index])
+            if not corrected.isdisjoint(lineage(self._parents, limb.top.name)):
+                weight = weights[:, LIMBS.index(limb.name)]
+                clearances = holding.measure_clearances(limb, before, contacts, self._body.size)
+                held = holding.hold_limb(limb, before, after, self._parents, weight, clearances)
                 self._channels = overlay(self._channels, held)
         lost = holding.measure_lost_contacts(
             self._joints, before, self._pose(self._correct(of_trunk)), contacts, resting

@@ -22,6 +22,7 @@ from takewright.motion import LIMBS, Contacts
 _FADE = 2 * LOCK.ease  # seconds: a stride's flight is held throughout, and a jump is let go
 _SOFT = 0.02  # share of a limb's length over which it slows as it straightens, so that its joint does not snap
 _SETTLED = 0.01  # metres of correction by which a joint that was bent backwards has come round
+_HAND = 0.2  # metres from an adult's wrist to their fingertips
 _PLAIN_BEND = 10.0  # how much more a bent limb's plane says of its hinge than the T-pose does
 _LIMB_JOINTS = [  # in the order of `LIMBS`
     [side + part for part in parts]
@@ -62,7 +63,7 @@ def find_resting_limbs(contacts: Contacts, pinned: Array) -> Array:
 
 
 def hold_limb(
-    limb: Limb, before: RigPose, after: RigPose, parents: Mapping[str, str], weights: Array, clearances: Array | float
+    limb: Limb, before: RigPose, after: RigPose, parents: Mapping[str, str], weights: Array, clearances: Array
 ) -> list[Channel]:
     """The rotations that take the limb's end from where the corrected pose has it, back to where it was.
 
@@ -78,6 +79,8 @@ def hold_limb(
     former = before.head(limb.end)
     goal = end + weights[:, None] * (former - end)
     goal[:, 2] = np.maximum(goal[:, 2], former[:, 2] - clearances)
+    if np.allclose(goal, end) and not weights.any():
+        return []
 
     above_middle = after.rotations(parents[limb.middle.name])
     usual_hinge = above_middle @ limb.hinge
@@ -86,9 +89,8 @@ def hold_limb(
     bones = TwoBones.from_vectors(middle - top, end - middle, hinge)
     target = _soften(bones, goal - top)
     # A joint that is a little past straight must not flip at the first touch, nor bend on backwards.
-    is_corrected = smoothstep(length(goal - end) / _SETTLED)
-    bend = bones.bend + is_corrected * (bones.bend_to_reach(target) - bones.bend)
-    bend = np.where(bones.bend < 0, bend, bones.bend_to_reach(target))
+    backward_bend = np.minimum(bones.bend, 0) * (1 - smoothstep(length(goal - end) / _SETTLED))
+    bend = bones.bend_to_reach(target) + 2 * backward_bend
     upper_turn, lower_turn = bones.rotations(bend, target)
 
     end_rotations = slerp(after.rotations(limb.end.name), before.rotations(limb.end.name), weights)
@@ -107,10 +109,13 @@ def weigh_holds(resting: Array, rate: float) -> Array:
     return np.stack([nearness(mask, frames_in(_FADE, rate)) for mask in held], axis=1).clip(0, 1)
 
 
-def measure_clearances(contacts: Contacts) -> list[Array | float]:
-    """For each of `LIMBS`, as `hold_limb` takes them. Only the soles' are known."""
-    heights = contacts.points[..., 2].reshape(-1, 2, 2).min(2) - contacts.floor
-    return [np.inf, np.inf, *np.maximum(heights, 0).T]
+def measure_clearances(limb: Limb, pose: RigPose, contacts: Contacts, size: float) -> Array:
+    """(frames,) metres between the floor and the limb's sole, or its fingertips if they point down."""
+    if limb.name.endswith("Arm"):
+        lowest = pose.head(limb.end)[:, 2] - size * _HAND
+    else:
+        lowest = contacts.points[..., 2].reshape(-1, 2, 2).min(2)[:, int(limb.name.startswith("Right"))]
+    return np.maximum(lowest - contacts.floor, 0)
 
 
 def measure_lost_contacts(
