@@ -62,7 +62,7 @@ class TakeOperator(Operator):
         if changes_scene and take.library:
             return "The take is linked from another file: make it local first"
         if session.ego and (cls.for_markers or cls.needs == "labels"):
-            return "The take is egocentric, and has no markers"
+            return "The take is from a headset or head camera, and has no markers"
         if (cls.needs == "labels" and not session.labels) or (cls.needs == "solve" and not session.solves):
             return "Run Refine & Solve first" if session.ego else "Run Label & Solve first"
         return ""
@@ -192,7 +192,7 @@ class WorkerOperator(TakeOperator):
 def capitalise(message: object) -> str:
     """Starts the message with a capital, unless it starts with a name or a path."""
     first, space, rest = str(message).partition(" ")
-    if first.isalpha() and first.islower():
+    if first.rstrip(":").isalpha() and first.islower():
         first = first.capitalize()
     return first + space + rest
 

@@ -118,7 +118,7 @@ class TAKEWRIGHT_OT_refine_and_solve(WorkerOperator):
 
 
 class TAKEWRIGHT_OT_refine_take(EditOperator):
-    """Refine and solve this egocentric take from its raw poses, with the present options. Contacts and locks stay"""
+    """Refine and solve this take again from its raw poses, with the present options. Contacts and locks stay"""
 
     bl_idname = "takewright.refine_take"
     bl_label = "Refine & Solve Take"

@@ -76,15 +76,17 @@ class MarkerFiles(Importer):
 
 
 class TAKEWRIGHT_OT_import_markers(MarkerFiles):
-    """Open C3D, TRC, CSV or TSV files of markers, labelled or not, each as a take"""
+    """Open C3D, TRC, CSV, TSV, CSM or Visual3D files of markers, labelled or not, each as a take"""
 
     bl_idname = "takewright.import_markers"
     bl_label = "Import Markers"
+    rate: FloatProperty(name="Frame Rate", description="Of a file that states none", min=0, options={"SKIP_SAVE"})
 
     def steps(self, context: Context, take: Object) -> Steps[None]:
         replies = {}
         for path in self.paths():
-            replies[path] = yield from self.ask(request(remote.files.read_take, path, **self.read_options()))
+            read = request(remote.files.read_take, path, rate=self.rate or None, **self.read_options())
+            replies[path] = yield from self.ask(read)
         for path, reply in replies.items():
             imported = add_take(context, path.stem, reply)
             imported.takewright.source = str(path)
@@ -114,7 +116,7 @@ class TAKEWRIGHT_OT_load_demo(WorkerOperator):
     bl_label = "Load Demo"
     needs = "nothing"
     seconds: FloatProperty(name="Seconds", description="The length of the take", default=10, min=1, max=600)
-    egocentric: BoolProperty(name="Egocentric", description="Poses from a head camera", options={"SKIP_SAVE"})
+    egocentric: BoolProperty(name="Head Camera", description="Poses from a head camera", options={"SKIP_SAVE"})
 
     @classmethod
     def description(cls, context: Context, properties: Any) -> str:

@@ -19,7 +19,7 @@ _ROW, _TALLEST_ROW = 11, 18  # pixels
 _LETTERS = 11  # of a name, at most
 _BLOCK = 1.5  # pixels, at least
 # Where several meet in a pixel, the last one shows.
-_STATES = {"Filled": FILLED, "Doubtful": DOUBTFUL, "Gap": GAP, "Misfit": MISFITTING}
+_STATES = {"Filled": FILLED, "Doubtful": DOUBTFUL, "Gap": GAP, "Off the Body": MISFITTING}
 _COLOURS = np.array([BACKGROUND, *_STATES.values()], np.float32)
 _MEASURED = (0.17, 0.24, 0.29, 1.0)
 _PICKED = (0.22, 0.4, 0.55, 1.0)

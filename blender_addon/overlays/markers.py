@@ -33,6 +33,10 @@ def paint_markers(canvas: Canvas, session: Session, sample: int, shown: Property
         if shown.names and session.cloud.names:
             canvas.draw_labels(cloud, list(session.cloud.names), WHITE)
         return
+    if not session.kept.start <= sample < session.kept.stop:
+        if shown.markers:
+            canvas.draw_dots(cloud, _RADIUS, faded(GREY, 0.5))
+        return
     view = _view_of(session)
     columns = session.take.columns[sample]
     is_labelled = columns >= 0

@@ -13,7 +13,7 @@ from takewright.markers.faults import MISFIT
 
 from ..scene import editors, picks, playhead, store
 from ..scene.picks import Preview
-from .band import GAP, Band
+from .band import GAP, NAMES, Band
 from .bodies import get_contact_lanes
 from .canvas import BLACK, VERMILION, WHITE, YELLOW, Canvas, Colour, faded
 from .curves import paint_curves
@@ -72,6 +72,8 @@ def paint_timeline(
             paint_health(canvas, session, band, shown.health_order, picks.picked(settings))
         else:
             paint_curves(canvas, session, band, shown.curves, picks.picked(settings), Preview.of(session))
+        if session.trim:
+            _dim_trimmed(canvas, band, session)
         if settings.use_range:
             _mark(canvas, band, clock.sample(settings.range_start), clock.sample(settings.range_end) + 1, WHITE)
         if settings.problem_index >= 0 and view != "STRIP":
@@ -83,6 +85,12 @@ def _mark(canvas: Canvas, band: Band, start: int, stop: int, colour: tuple[float
     canvas.draw_box(left, right, band.bottom, band.top, faded(colour, 0.12))
     edges = np.array([left - band.scale, right])
     canvas.draw_bars(edges, edges + band.scale, band.bottom, band.top, faded(colour, 0.6))
+
+
+def _dim_trimmed(canvas: Canvas, band: Band, session: Session) -> None:
+    samples = np.array([[0, session.kept.stop], [session.kept.start, session.span.stop]])
+    lefts, rights = band.x(samples - 0.5).clip(NAMES * band.scale, band.width)
+    canvas.draw_bars(lefts, rights, band.bottom, band.top, BLACK)
 
 
 def _place_strip(session: Session, size: tuple[int, int], scale: float) -> Band:
@@ -134,7 +142,7 @@ def _make_lanes(session: Session) -> list[Lane]:
     lanes.append(("Gaps", GAP, totals(masks.gaps(session)[span], span, _MISSING)))
     if session.labels:
         misfits = (solved.residuals_mm > 1000 * MISFIT for solved in session.solves)
-        lanes.append(("Doubts", YELLOW, totals(np.hstack([masks.doubts(session)[span], *misfits]), span)))
+        lanes.append(("Doubtful", YELLOW, totals(np.hstack([masks.doubts(session)[span], *misfits]), span)))
     return lanes
 
 

@@ -33,20 +33,24 @@ _ICONS = {
     "RENAMED": "SORTALPHA",
     "SLIDING": "FORWARD",
     "PENETRATION": "SORT_ASC",
+    "ENTERING": "TRIA_RIGHT_BAR",
+    "LEAVING": "TRIA_LEFT_BAR",
 }
 
 
 class TAKEWRIGHT_UL_problems(RowList):
     def draw_row(self, layout: UILayout, take: PropertyGroup, problem: PropertyGroup) -> None:
-        frames = f"{playhead.Clock.of(bpy.context.scene, take.id_data).frame(problem.start):.0f}"
-        row = layout.split(factor=0.95 - 0.035 * max(len(frames), 3))
+        frame = f"{playhead.Clock.of(bpy.context.scene, take.id_data).frame(problem.sample):.0f}"
+        row = layout.row(align=True)
         row.active = not problem.is_ignored
-        line = f"{problem.name} {problem.text}".lstrip()
-        row.label(text=line, icon=_ICONS.get(problem.kind, "DOT"), translate=False)
-        right = row.row()
-        right.alignment = "RIGHT"
-        right.active = False
-        right.label(text=frames)
+        line = problem.line or f"{problem.name} {problem.text}".lstrip()  # earlier releases stored no line
+        if problem.count:
+            arrow = "DOWNARROW_HLT" if problem.is_open else "RIGHTARROW"
+            row.prop(problem, "is_open", text="", icon=arrow, emboss=False)
+        elif problem.is_part:
+            row.separator(factor=1.5)
+        row.label(text=line, icon="NONE" if problem.count else _ICONS.get(problem.kind, "DOT"), translate=False)
+        draw_aside(row, frame)
 
     def draw_filter(self, context: Context, layout: UILayout) -> None:
         settings = store.current_settings(context)
@@ -63,13 +67,9 @@ def draw_fix(layout: UILayout, settings: PropertyGroup) -> None:
 
 
 def _count_problems(settings: PropertyGroup) -> str:
-    count = len(settings.problems)
-    if settings.problem_index >= 0:
-        text = f"{settings.problem_index + 1} of {count:,}"
-    else:
-        text = "1 problem" if count == 1 else f"{count:,} problems"
-    hidden = settings.problem_count - count
-    return f"{text}, {hidden:,} hidden" if hidden > 0 else text
+    count = sum(not row.is_part for row in settings.problems)
+    text = "1 problem" if count == 1 else f"{count:,} problems" if count else "No problems"
+    return f"{text}, {settings.hidden_count:,} not shown" if settings.hidden_count else text
 
 
 def draw_views(layout: UILayout, context: Context, with_icons: bool = True) -> None:
@@ -131,17 +131,33 @@ class TAKEWRIGHT_PT_cleanup(StepPanel):
 
 def _draw_problems(layout: UILayout, context: Context, settings: PropertyGroup) -> None:
     is_low = context.region.height < _LOW * context.preferences.system.ui_scale
-    if not is_low:
+    if not (is_low and settings.problems):
         row = layout.row()
         row.label(text=_count_problems(settings))
-        draw_aside(row, "Scene frame")
+        draw_aside(row, "Scene frame" if settings.problems and not settings.hidden_count else "")
     rows = 3 if is_low else 5
     listed = (settings, "problems", settings, "problem_index")
-    layout.template_list("TAKEWRIGHT_UL_problems", "", *listed, rows=rows, maxrows=rows)
+    if settings.problems or settings.hidden_count:  # the filters are under the list
+        layout.template_list("TAKEWRIGHT_UL_problems", "", *listed, rows=rows, maxrows=rows)
     if problem := problem_list.get_current(settings):
         described = playhead.describe_finding(playhead.Clock.of(context.scene, settings.id_data), problem)
-        draw_paragraph(layout, context, described)
+        draw_paragraph(layout, context, capitalise(described), most_lines=2 if is_low else 3)
+    elif settings.problem_totals:
+        draw_paragraph(layout, context, settings.problem_totals, most_lines=2 if is_low else 3)
     _draw_preview_summary(layout, context, ("FIX",))
+    if not is_low:
+        _draw_trim(layout, settings)
+
+
+def _draw_trim(layout: UILayout, settings: PropertyGroup) -> None:
+    row = layout.row(align=True)
+    if settings.use_range:
+        row.operator("takewright.trim", text="Trim to the Range").cut = "OUTSIDE"
+    else:
+        row.operator("takewright.trim", text="Trim Before").cut = "BEFORE"
+        row.operator("takewright.trim", text="Trim After").cut = "AFTER"
+    if settings.session().trim:
+        row.operator("takewright.untrim", text="", icon="LOOP_BACK")
 
 
 def _draw_markers(layout: UILayout, context: Context, settings: PropertyGroup) -> None:

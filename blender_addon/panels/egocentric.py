@@ -22,13 +22,13 @@ def draw_sources(layout: UILayout, context: Context) -> None:
         else:
             layout.prop(settings, "camera", text="")
     draw_main_button(layout, "takewright.refine_and_solve")
-    layout.operator("takewright.load_demo", text="Load Egocentric Demo").egocentric = True
+    layout.operator("takewright.load_demo", text="Load Head Camera Demo").egocentric = True
     session = store.readable_session(store.current_take(context))
     if session and session.refined:
         row = layout.row(align=True)
         for toggle in ("before", "after"):
             row.prop(context.scene.takewright.overlays, toggle, toggle=True)
-    if section := add_section(layout, "ego_reading", "Reading"):
+    if section := add_section(layout, "ego_reading", "Space and Units"):
         _draw_reading(section, context)
     if section := add_section(layout, "ego_known", "Known Values"):
         _draw_known_values(section, context)

@@ -5,6 +5,7 @@ from bpy.types import Context, Object, UILayout
 from takewright.editing.figure import describe_layout
 from takewright.editing.session import Session
 from takewright.review.verdict import Verdict
+from takewright.spans import count_frames
 
 from ..operators.base import capitalise
 from ..scene import playhead, sources, store
@@ -35,28 +36,31 @@ class TAKEWRIGHT_PT_solve(StepPanel):
             _draw_verdict(section, context, take, verdict)
         for label, draw, is_wanted in (
             ("Options", _draw_options, not is_ego),
-            ("Layouts", _draw_layouts, not is_ego),
+            ("Marker Layouts", _draw_layouts, not is_ego),
             ("Actors", actors.draw_actors, True),
             ("Solve Set-Up", actors.draw_set_up, session and session.labels),
             ("Props", actors.draw_props, not is_ego),
-            ("Egocentric", egocentric.draw_sources, True),
+            ("Headset or Head Camera", egocentric.draw_sources, True),
         ):
             if is_wanted and (section := add_section(layout, draw.__name__, label)):
                 draw(section, context)
 
 
 def _draw_summary(layout: UILayout, context: Context, take: Object, session: Session) -> None:
-    frames = playhead.describe_frames(playhead.Clock.of(context.scene, take), session.span)
+    frames = playhead.describe_frames(playhead.Clock.of(context.scene, take), session.kept)
     if session.labels:
         count = len(session.take.actors)
         who = f"{count} actors" if count > 1 else "1 actor"
         state = f"{who}, {describe_layout(session.take.layout)}"
     elif session.ego:
-        state = "Egocentric, refined" if session.refined else "Egocentric, not refined yet"
+        state = "Refined" if session.refined else "Not refined yet"
     else:
         state = "Not labelled yet"
-    seconds = session.span.stop / session.rate
-    draw_paragraph(layout, context, f"{seconds:.1f} s at {session.rate:g} Hz, on scene frames {frames}. {state}.")
+    seconds = count_frames(session.kept) / session.rate
+    trimmed = "trimmed to" if session.trim else "on"
+    draw_paragraph(
+        layout, context, f"{seconds:.1f} s at {session.rate:g} Hz, {trimmed} scene frames {frames}. {state}."
+    )
 
 
 def _draw_verdict(layout: UILayout, context: Context, take: Object, verdict: Verdict) -> None:

@@ -36,7 +36,7 @@ _SPACES: Items = [
 ]
 _JOINT_SETS: Items = [
     AUTOMATIC,
-    ("ego", "Egocentric", "The 15 joints from the neck to the left toe"),
+    ("ego", "Head Camera", "The 15 joints from the neck to the left toe"),
     ("coco", "COCO", "17 joints, from the nose"),
     ("mediapipe", "MediaPipe", "33 joints"),
     ("h36m", "Human3.6M", "17 joints, from the pelvis"),
@@ -47,7 +47,7 @@ _COLOURINGS: Items = [
     ("CONFIDENCE", "Confidence", "A sure label is blue and a doubtful one yellow"),
 ]
 _VIEWS: Items = [
-    ("HEALTH", "Health", "A row for each marker, with its gaps, fills, doubts and misfits"),
+    ("HEALTH", "Health", "A row for each marker, with its gaps, fills, doubtful labels and large residuals"),
     ("CURVES", "Curves", "The picked markers over time"),
 ]
 _CURVES: Items = [
@@ -110,8 +110,10 @@ class TakewrightOverlays(PropertyGroup):
     footprints: BoolProperty(name="Footprints", description="Show where the feet land in the seconds around now")
     sliding: BoolProperty(name="Sliding", description="Show how far a planted foot has slid", default=True)
     penetration: BoolProperty(name="Penetration", description="Show how deep a foot is in the floor", default=True)
-    before: BoolProperty(name="Before", description="Show an egocentric take's raw joints, in pink", default=True)
-    after: BoolProperty(name="After", description="Show an egocentric take's refined joints", default=True)
+    before: BoolProperty(
+        name="Before", description="Show the raw joints from a headset or head camera, in pink", default=True
+    )
+    after: BoolProperty(name="After", description="Show those joints as they were refined", default=True)
     colouring: EnumProperty(name="Colour By", description="What a marker's colour shows", items=_COLOURINGS)
     markers: BoolProperty(name="Markers", description="Show the markers as dots", default=True)
     names: BoolProperty(name="Names", description="Show the markers' names")
@@ -120,7 +122,9 @@ class TakewrightOverlays(PropertyGroup):
     filled: BoolProperty(name="Filled", description="Ring the samples that were filled in", default=True)
     residuals: BoolProperty(name="Residuals", description="Tie each marker to its place on the body", default=True)
     trails: BoolProperty(name="Trails", description="Show the paths of the picked markers, or of all if none is picked")
-    strip: BoolProperty(name="Timeline", description="Show contacts, gaps and doubts along the timeline", default=True)
+    strip: BoolProperty(
+        name="Timeline", description="Show contacts, gaps and doubtful frames along the timeline", default=True
+    )
     views: EnumProperty(name="Views", description="What a tall Timeline shows", items=_VIEWS, options={"ENUM_FLAG"})
     curves: EnumProperty(name="Curves", items=_CURVES, options={"ENUM_FLAG"}, default={item[0] for item in _CURVES})
     health_order: EnumProperty(
@@ -168,7 +172,8 @@ class TakewrightScene(PropertyGroup):
         name="Only the Scene's Range", description="Solve the preview range, or the scene's frames"
     )
     timecode_origin: StringProperty(
-        name="Frame 0", description="The timecode of frame 0. If empty, it becomes the hour of the first take placed"
+        name="Frame 0",
+        description="The timecode of scene frame 0. If empty, it becomes the hour of the first take placed",
     )
     layouts: CollectionProperty(type=TakewrightDocument)
     find_props: BoolProperty(

@@ -7,13 +7,14 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from itertools import groupby
 from pathlib import Path
 
 import bpy_harness
 
 WIDTH, HEIGHT = 1600, 900
 RECORDING = "takes/hdm_locomotion.c3d"  # in TAKEWRIGHT_DATA; without it, the demo stands in
-WALKS = ("window_cleanup",)  # the others are window_walk, window_character and window_extras
+WALKS = ("window_tutorial", "window_cleanup")  # the others are window_walk, _character, _extras and _readme
 _PACKAGES = "blender,python3-numpy,python3-requests,libgl1-mesa-dri,libglx-mesa0,libegl1,libegl-mesa0"
 
 
@@ -61,7 +62,9 @@ class Window:
         folder, width, height = self.folder, WIDTH * scale, HEIGHT * scale
         for scripts in (bpy_harness.SCENARIOS, Path(__file__).with_name("walks")):
             shutil.copytree(scripts, folder / "scenarios", dirs_exist_ok=True)
-        if (recording := Path(os.environ.get("TAKEWRIGHT_DATA", "absent"), RECORDING)).is_file():
+        shutil.copy(bpy_harness.ROOT / "docs" / "tutorial_scene.py", folder / "scenarios")
+        recording = Path(os.environ.get("TAKEWRIGHT_DATA", "absent"), RECORDING)
+        if recording.is_file() and not pictures:  # the manual shows only our own takes
             shutil.copyfile(recording, folder / "recording.c3d")
         screen = [
             "xvfb-run",
@@ -83,19 +86,17 @@ class Window:
 
 
 def convert(folder, pictures, screen_height):
+    """Each dump NAME.xwd becomes a PNG file. Those named NAME.FRAME.xwd become one GIF."""
     pictures.mkdir(parents=True, exist_ok=True)
-    for dump in folder.glob("*.xwd"):
-        x, y, width, height = json.loads(dump.with_suffix(".json").read_text())
-        crop = [
-            "-crop",
-            f"{width}x{height}+{x}+{screen_height - y - height}",
-            "+repage",
-            "+dither",
-            "-colors",
-            "255",
-            "-strip",
-        ]
-        subprocess.run(["convert", dump, *crop, f"PNG8:{pictures / dump.stem}.png"], check=True)
+    for name, group in groupby(sorted(folder.glob("*.xwd")), lambda dump: dump.name.split(".")[0]):
+        dumps = list(group)
+        x, y, width, height = json.loads(dumps[0].with_suffix(".json").read_text())
+        cropped = [f"{dump}[{width}x{height}+{x}+{screen_height - y - height}]" for dump in dumps]
+        if len(dumps) == 1:
+            writing = ["-colors", "255", f"PNG8:{pictures / name}.png"]
+        else:
+            writing = ["-colors", "48", "-fuzz", "2%", "-layers", "Optimize", f"{pictures / name}.gif"]
+        subprocess.run(["convert", "-delay", "8", *cropped, "+repage", "-strip", "+dither", *writing], check=True)
 
 
 if __name__ == "__main__":

@@ -129,7 +129,7 @@ class TAKEWRIGHT_OT_clear_pins(EditOperator):
     """Let Label & Solve decide again about the labels and ghosts that you gave in the range"""
 
     bl_idname = "takewright.clear_pins"
-    bl_label = "Clear Pins"
+    bl_label = "Release Labels"
     needs = "labels"
 
     def steps(self, context: Context, take: Object) -> Steps[None]:

@@ -38,6 +38,22 @@ def check_every_operator_has_a_tooltip_and_a_reason_when_greyed_out():
         ops.label_and_solve()
 
 
+def check_no_label_or_tooltip_uses_a_word_of_the_code():
+    described = [getattr(ops, name).get_rna_type() for name in dir(ops)]
+    described += [owner.bl_rna.properties["takewright"] for owner in (bpy.types.Object, bpy.types.Scene)]
+    texts = []
+    while described:
+        one = described.pop()
+        if one.name != one.identifier:  # or it is not shown
+            texts += [one.name, one.description]
+        group = getattr(one, "fixed_type", one)
+        if group.identifier.upper().startswith("TAKEWRIGHT"):
+            described += [inner for inner in getattr(group, "properties", ()) if inner.identifier != "rna_type"]
+        described += getattr(one, "enum_items_static", ())
+    jargon = re.compile(r"tracklet|misfit|egocentric (take|track)|session|worker|vouch|\bspan\b", re.IGNORECASE)
+    assert "Longest Gap" in texts and "From Here On" in texts and not list(filter(jargon.search, texts))
+
+
 def check_a_raw_cloud_is_drawn_where_its_points_are():
     take = stage.imported()
     stage.go_to(33)
@@ -72,7 +88,7 @@ def check_the_strip_shows_contacts_at_their_frames():
     take = stage.solved()
     canvas = stage.addon("overlays.canvas").Canvas(np.eye(4), (720, 100))
     stage.addon("overlays.timeline").paint_timeline(canvas, bpy.context.scene, take, (1, 73), (720, 100))
-    assert [text for _, _, text, _ in canvas.texts] == ["Left foot", "Right foot", "Gaps", "Doubts"]
+    assert [text for _, _, text, _ in canvas.texts] == ["Left foot", "Right foot", "Gaps", "Doubtful"]
     planted = take.takewright.session().solves[0].planted[:, :2].any(1)
     edges = np.flatnonzero(np.diff(planted, prepend=False, append=False))
     np.testing.assert_allclose(np.unique(canvas.corners[1][:, 0]), 2 * edges, atol=3)

@@ -11,11 +11,25 @@ STEPS = ("takes", "solve", "clean_up", "character", "clips")
 _FUNCTIONS = bpy.types.UILayout.bl_rna.functions
 
 
+class Section(str):
+    """A section's label, with those of the sections that it lies `within`."""
+
+
 class FakeLayout:
     """Stands in for a UILayout, which exists only in a window. `drawn` gathers texts, operators and properties."""
 
-    def __init__(self, drawn):
-        self.__dict__["drawn"] = drawn
+    def __init__(self, drawn, within=()):
+        self.__dict__.update(drawn=drawn, within=within)
+
+    def panel(self, name, default_closed):
+        body = FakeLayout(self.drawn)
+
+        def label(text):
+            self.drawn.append(Section(text))
+            self.drawn[-1].within = self.within
+            body.__dict__["within"] = (*self.within, text)
+
+        return SimpleNamespace(label=label), body
 
     def __setattr__(self, name, value):
         assert name in bpy.types.UILayout.bl_rna.properties, name
@@ -38,7 +52,7 @@ class FakeLayout:
                 self._list(*values)
             if name in ("menu", "popover"):
                 draw(getattr(bpy.types, values[0] if values else options["panel"]), self.drawn)
-            return (self, self) if name in ("panel", "panel_prop") else self
+            return (self, self) if name == "panel_prop" else self
 
         return call
 
@@ -101,6 +115,21 @@ def shown():
     return {name: " ".join(texts) for name, texts in drawn.items()}
 
 
+def list_folded_headers(open_sections):
+    """The labels of the steps and sections that are folded, from the top down, given the sections that are open."""
+    sidebar = bpy.context.window_manager.takewright
+    steps = {kind.step.lower(): kind for kind in kinds() if hasattr(kind, "step")}
+    labels = []
+    for step in STEPS:
+        if getattr(sidebar, step):
+            sections = [text for text in draw(steps[step], []) if isinstance(text, Section)]
+            in_view = [one for one in sections if all(outer in open_sections for outer in one.within)]
+            labels += [one for one in in_view if one not in open_sections]
+        else:
+            labels.append(steps[step].bl_label)
+    return labels
+
+
 def list_open_steps():
     sidebar = bpy.context.window_manager.takewright
     return [step for step in STEPS if getattr(sidebar, step)]
@@ -125,7 +154,7 @@ def check_each_panel_draws_in_each_state_of_a_take():
     assert {"pie", "views", "overlays"} <= solved.keys()
     take.takewright.parts["solves"].data, take.takewright.parts["solves"].stamp = b"cut", "cut"
     assert "damaged" in shown()["takes"] and summaries()["solve"] == "Unreadable"
-    assert ops.load_demo(seconds=2, egocentric=True) == {"FINISHED"} and "not refined" in shown()["solve"]
+    assert ops.load_demo(seconds=2, egocentric=True) == {"FINISHED"} and "Not refined" in shown()["solve"]
     assert ops.refine_take() == {"FINISHED"} and "swap_labels" not in shown()["cleanup"]
 
 

@@ -2,15 +2,22 @@
 
 import json
 import os
+import re
 import shutil
 import time
 from pathlib import Path
 
 import bpy
+import numpy as np
 from bpy_extras.view3d_utils import location_3d_to_region_2d
 from mathutils import Euler
 
+_ARROWS = 15, 31  # pixels from the sidebar's left edge, between which the headers have their arrows
 _found = {}  # where each button last was
+
+
+class Mouse:
+    clicks = 0
 
 
 def window():
@@ -42,8 +49,8 @@ def pause(seconds=0.4):
     yield from until(lambda: time.monotonic() > deadline)
 
 
-def move(x, y):
-    window().event_simulate("MOUSEMOVE", "NOTHING", x=round(x), y=round(y))
+def move(x, y, target=None):
+    (target or window()).event_simulate("MOUSEMOVE", "NOTHING", x=round(x), y=round(y))
     yield from [None] * 2
 
 
@@ -56,11 +63,14 @@ def middle():
     return area().x + 0.38 * area().width, area().y + 0.45 * area().height
 
 
-def press(key, *at, **more):
+def press(key, *at, target=None, **more):
+    """`target` is a window other than the main one."""
     x, y = at or middle()
-    yield from move(x, y)
+    yield from move(x, y, target)
     for value in ("PRESS", "RELEASE"):
-        window().event_simulate(key, value, x=round(x), y=round(y), **more)
+        if key == "LEFTMOUSE" and value == "PRESS":
+            Mouse.clicks += 1
+        (target or window()).event_simulate(key, value, x=round(x), y=round(y), **more)
         yield
         more.pop("unicode", None)
 
@@ -73,32 +83,52 @@ def drag(start, end):
     yield from pause()
 
 
-def find_button(operator, across=0.3):
-    """Blender does not say where its buttons are, but it does copy the command of the one under the mouse."""
+def find_button(command, across=0.3):
+    """Blender does not say where its buttons are, but it does copy the command of the one under the mouse.
+
+    `command` is an operator's name or a pattern for its call. Only what is in view is found.
+    """
     sidebar = region("UI")
     x = sidebar.x + across * sidebar.width
-    heights = range(sidebar.y + sidebar.height - round(50 * scale()), sidebar.y, -round(17 * scale()))
-    for scroll in (None, "scroll_down", "scroll_down", "scroll_up", "scroll_up"):
-        if scroll:
-            with inside("UI"):
-                getattr(bpy.ops.view2d, scroll)(page=True)
-        for y in [*_found.get((operator, x), ()), *heights]:
-            yield from move(x, y)
-            with inside("UI"):
-                if bpy.ops.ui.copy_python_command_button.poll():
-                    bpy.ops.ui.copy_python_command_button()
-                    if f"takewright.{operator}(" in bpy.context.window_manager.clipboard:
-                        _found[operator, x] = [y]
-                        return x, y
-    raise AssertionError(f"no button for {operator}")
+    heights = range(sidebar.y + sidebar.height - round(70 * scale()), sidebar.y, -round(17 * scale()))
+    pattern = rf"takewright\.{command}" + (r"\(" if command.isidentifier() else "")
+    for y in [*_found.get((command, x), ()), *heights]:
+        yield from move(x, y)
+        with inside("UI"):
+            if bpy.ops.ui.copy_python_command_button.poll():
+                bpy.ops.ui.copy_python_command_button()
+                if re.search(pattern, bpy.context.window_manager.clipboard):
+                    _found[command, x] = [y]
+                    return x, y
+    raise AssertionError(f"no button for {command} is in view")
 
 
-def scroll_sidebar(pixels):
-    """To this far from its top."""
+def find_folded_headers():
+    """The places of the sidebar's arrows that point right, from the top down. They are read off the screen."""
+    width, height = window().width, window().height
+    screen = np.frombuffer(Path("Xvfb_screen0").read_bytes()[-4 * width * height :], np.uint8)
+    sidebar = region("UI")
+    left, right = (sidebar.x + round(pixels * scale()) for pixels in _ARROWS)
+    strip = screen.reshape(height, width, 4)[::-1][sidebar.y : sidebar.y + sidebar.height, left:right, :3]
+    is_bright = strip.min(2) > 110
+    edges = np.flatnonzero(np.diff(is_bright.any(1), prepend=False, append=False))
+    places = []
+    for bottom, top in edges.reshape(-1, 2)[::-1]:
+        if 9 * scale() <= top - bottom <= 13 * scale() and np.ptp(is_bright[bottom:top].nonzero()[1]) < 8 * scale():
+            places.append((sidebar.x + sidebar.width / 2, sidebar.y + (bottom + top) / 2))
+    return places
+
+
+def can_scroll():
+    """Whether the sidebar holds more than it shows."""
+    view = region("UI").view2d
+    tops = []
     with inside("UI"):
-        bpy.ops.view2d.pan(deltay=10000)
-        bpy.ops.view2d.pan(deltay=-round(pixels * scale()))
-    yield from pause()
+        for distance in (-10000, 10000):
+            if bpy.ops.view2d.pan.poll():
+                bpy.ops.view2d.pan(deltay=distance)
+            tops.append(view.region_to_view(0, 0)[1])
+    return abs(tops[0] - tops[1]) > 1
 
 
 def click_point(point, **modifiers):
@@ -107,11 +137,17 @@ def click_point(point, **modifiers):
     yield from pause()
 
 
-def answer_file_browser(path=None):
-    """Without a path, it is cancelled."""
+def wait_for_file_browser():
     windows = bpy.context.window_manager.windows
     yield from until(lambda: len(windows) > 1)
     yield from pause(1)
+    return windows[1]
+
+
+def answer_file_browser(path=None):
+    """By script, not by mouse. Without a path, it is cancelled."""
+    windows = bpy.context.window_manager.windows
+    yield from wait_for_file_browser()
     [browser] = windows[1].screen.areas
     if path:
         folder, name = os.path.split(path)

@@ -1,15 +1,27 @@
-"""From a raw take to a game clip in the real window, with the pictures of docs/character.md and blender-actors.md."""
+"""A body, a prop, a character and a loop in the real window, with the pictures of their pages."""
 
 from pathlib import Path
 
 import bpy
-import numpy as np
 import stage
+import tutorial_scene
 import window as ui
 from corrections import NOD, nod
 from mathutils import Quaternion
 from props import PATH, raw_with_a_prop
-from window_steps import click, empty_the_scene, finished, fit_the_timeline, follow, open_panels, session, take
+from window_steps import (
+    click,
+    empty_the_scene,
+    finished,
+    fit_the_timeline,
+    fold,
+    follow,
+    session,
+    sidebar,
+    take,
+    unfold,
+    viewport_and_timeline,
+)
 
 
 def actor():
@@ -22,9 +34,12 @@ def wear_a_body():
     with ui.inside():
         raw_with_a_prop()
     yield from click("label_and_solve")
-    yield from open_panels("Actors", "actors")
+    yield from unfold("Solve")
+    yield from unfold("Actors")
     yield from click("add_body")
-    yield from open_panels("Actor", "set_up")
+    yield from fold("Actors")
+    sidebar().takes = False
+    yield from unfold("Solve Set-Up")
     actor().marker_index, actor().joint_index = actor().markers.find("LKNE"), 5
     actor().bones["Head"].turn.x = -0.17
     yield from click("apply_set_up")
@@ -32,10 +47,12 @@ def wear_a_body():
     follow(300, 3.3, turn=35)
     yield from fit_the_timeline()
     yield from ui.picture("set-up", ui.area())
+    yield from fold("Solve Set-Up")
+    sidebar().takes = True
 
 
 def name_a_prop():
-    yield from open_panels("Props", "props")
+    yield from unfold("Props")
     bpy.context.scene.cursor.location = PATH[300]
     yield from click("pivot_prop", across=0.65)
     place = yield from ui.find_button("rename_prop")
@@ -46,39 +63,17 @@ def name_a_prop():
     assert session().props[0].name == "Prop" and session().props[0].is_defined
 
 
-def short_legged_copy():
-    """Of the actor's body, to stand in for a character."""
-    rig, mesh = (
-        bpy.data.objects.new(*pair)
-        for pair in (("Hero", actor().armature.object.data.copy()), ("Skin", actor().body.data.copy()))
-    )
-    mesh.parent = mesh.modifiers.new("Armature", "ARMATURE").object = rig
-    mesh.data.materials.append(bpy.data.materials.new("Hero"))
-    mesh.data.materials[0].diffuse_color = 0.9, 0.45, 0.15, 1
-    for one in (rig, mesh):
-        bpy.context.scene.collection.objects.link(one)
-
-    def shorten(point):
-        point.x, point.z = 1.15 * point.x, np.interp(point.z, [-1, 0.1, 0.85, 2], [-1, 0.1, 0.62, 1.75])
-
-    with stage.addon("scene.armatures").edit_bones(bpy.context, rig) as bones:
-        for point in [end for bone in bones for end in (bone.head, bone.tail)]:
-            shorten(point)
-    for vertex in mesh.data.vertices:
-        shorten(vertex.co)
-    return rig
-
-
 def key_a_character():
     with ui.inside():
-        actor().rig.object = hero = short_legged_copy()
-    hero.location.x = 1.2
-    yield from open_panels("Output", "output", "character")
-    yield from click("update_keys")
-    yield from open_panels("Character", "character")
-    yield from click("add_root_bone")
-    ui.look_at(np.add(hero.matrix_world @ hero.pose.bones["Hips"].head, (0, 0, 0.1)), 4.2, 80, 10)
+        hero = tutorial_scene.add_robot()
+        stage.select(take())
+    yield from unfold("Character")
+    yield from click("use_rig")
+    yield from unfold("Bones")
+    follow(300, 4.6, turn=20)
     yield from ui.picture("character", ui.area())
+    assert actor().rig.object == hero and not ui.can_scroll()
+    yield from fold("Bones")
 
 
 def key_a_correction():
@@ -104,30 +99,25 @@ def key_a_correction():
     yield from ui.pause()
     with ui.inside(editor="NLA_EDITOR"):
         bpy.ops.nla.view_all()
-    yield from open_panels("Output", "output")
-    yield from ui.picture("corrections", (0, 22, ui.area().width + 2, ui.area().y + ui.area().height - 22))
+    yield from ui.picture("corrections", viewport_and_timeline())
     strips.ui_type = "TIMELINE"
 
 
 def export_a_loop():
-    yield from open_panels("Clips", "clips")
+    yield from unfold("Clips and Export")
     settings = take().takewright
     settings.root_motion = "ROOT"
     with ui.inside():
         stage.ops.add_clip(name="Start")
         stage.ops.add_clip(name="Walk", best_cycle=True)
-    yield from click("play_clip")
+    yield from click("play_clip", 0.83)
     hero = actor().rig.object
     ui.look_at(hero.matrix_world @ hero.pose.bones["Hips"].head, 3.2, 78, 50)
-    yield from ui.picture("clips", (0, 22, ui.area().width + 2, ui.area().y + ui.area().height - 22))
+    yield from ui.picture("clips", viewport_and_timeline())
     yield from click("export_character")
     yield from ui.answer_file_browser(stage.path("hero.glb"))
     yield from finished()
     assert Path("hero.glb").stat().st_size > 1e5 and len(bpy.data.scenes) == 1 and bpy.context.mode == "POSE"
-    yield from click("export_batch")
-    yield from ui.answer_file_browser(stage.path("walk.c3d"))
-    yield from finished()
-    assert Path("clips/walk.glb").exists()
     yield from ui.press("Z", ctrl=True)
     yield from ui.pause()
     assert len(bpy.data.scenes) == 1 and stage.curves(actor().rig.corrections)

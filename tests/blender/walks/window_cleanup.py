@@ -9,7 +9,18 @@ import window as ui
 from bpy_extras.view3d_utils import location_3d_to_region_2d
 from planted_faults import planted
 from stage import ops
-from window_steps import STATUS, click, empty_the_scene, finished, fit_the_timeline, follow, open_panels, session, take
+from window_steps import (
+    STATUS,
+    click,
+    empty_the_scene,
+    finished,
+    fit_the_timeline,
+    follow,
+    session,
+    sidebar,
+    take,
+    viewport_and_timeline,
+)
 
 from takewright.editing import archive
 from takewright.worker.messages import new_stamp
@@ -30,6 +41,7 @@ def plant_twenty_faults():
     """The raw points are spoiled as well as the labels, which no operator can do, so the take's parts are replaced."""
     empty_the_scene()
     ui.area().spaces.active.overlay.show_cursor = False
+    ui.look_at((0, 0, 1), 5, turn=50)
     yield from ui.show_tab("Takewright")
     with ui.inside():
         if Path("recording.c3d").exists():
@@ -69,13 +81,11 @@ def in_timeline(view, sample=None, name=None):
 def read_the_health_view():
     settings = take().takewright
     settings.problem_index = next(index for index, row in enumerate(settings.problems) if row.kind == "SWAP")
-    follow(settings.problems[settings.problem_index].sample, 3.0, turn=50)
-    yield from ui.picture("problems")
-    yield from click("show_view")
-    yield from ui.scroll_sidebar(255)
+    yield from ui.picture("problems", viewport_and_timeline())
+    yield from click("show_view", 0.55)
     assert views() == {"HEALTH"} and ui.region(editor="DOPESHEET_EDITOR").height > 200
-    follow(settings.problems[settings.problem_index].sample, 4.2, turn=50)
-    yield from ui.picture("health")
+    yield from ui.picture("health", viewport_and_timeline())
+    assert not ui.can_scroll(), "Next, Fix, Auto Clean and all else stay in view"
     scroll = stage.addon("overlays.health").Scroll
     yield from ui.press("WHEELDOWNMOUSE", *in_timeline("HEALTH"))
     assert scroll.first > 0
@@ -99,8 +109,7 @@ def preview_a_fix():
     before = stage.stamps(take())
     yield from click("preview_repair", 0.82)
     slip = preview.of(session()).span
-    follow(settings.problems[settings.problem_index].sample, 4.2, turn=50)
-    yield from ui.picture("curves")
+    yield from ui.picture("curves", viewport_and_timeline())
     settings.problem_index = next(index for index, row in enumerate(settings.problems) if row.kind == "GAP")
     yield from ui.until(lambda: not STATUS.job and preview.of(session()).span != slip)
     yield from click("preview_repair", 0.82)
@@ -121,7 +130,9 @@ def mend_each_from_the_keyboard():
             yield from ui.press("F", alt=True)
             yield from ui.until(lambda: STATUS.job is None)
             presses += 1
-        away = np.linalg.norm(session().points(fault.span, markers) - clean.points(fault.span, markers), axis=2)
+        mended = session().points(fault.span, markers)
+        on_body = session().solves[0].markers(fault.span)[:, markers]  # a gap that no longer shows may be left
+        away = np.linalg.norm(np.where(np.isnan(mended), on_body, mended) - clean.points(fault.span, markers), axis=2)
         print(f"  {fault.kind} {', '.join(fault.names)}: {presses} presses, {1000 * away.max():.0f} mm off", flush=True)
         assert away.max() < MENDED
     assert not any(map(fault_of, settings.problems)) and stage.pose_error(take(), every=397) < 0.001
@@ -130,8 +141,6 @@ def mend_each_from_the_keyboard():
 def use_the_pie_and_a_box():
     settings = take().takewright
     settings.problem_index = 0
-    follow(settings.problems[0].sample, 4.2, turn=50)
-    yield from ui.scroll_sidebar(255)
     yield from ui.press("Y", alt=True)
     yield from ui.pause()
     yield from ui.picture("pie", ui.area(), wait=0)
@@ -159,16 +168,13 @@ def preview_a_filter():
     follow(gap.span.start - 80, 4.2, turn=50)
     frames = 1 + stage.STEP * (gap.span.start + np.array([-200, 80]))
     stage.addon("scene.editors").show_frames(ui.window(), ui.area("DOPESHEET_EDITOR"), *frames)
-    yield from open_panels("Repair", "repairs", "labels")
+    sidebar().tool = "GAPS"
     with ui.inside():
         ops.preview_repair("INVOKE_DEFAULT", kind="SMOOTH")
     yield from finished()
     settings.cutoff = 1.5
     yield from ui.until(lambda: not STATUS.job and preview.made_for[1].args[-1] == 1.5)
-    yield from ui.picture("preview")
-    with ui.inside():
-        ops.show_view(view="HEALTH", extend=True)
-    yield from ui.picture("views")
+    yield from ui.picture("preview", viewport_and_timeline())
     yield from click("smooth")
     assert not preview.kind and session().repairs.touched[gap.span.start - 80].sum() == 1
 

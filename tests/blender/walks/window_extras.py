@@ -9,14 +9,27 @@ import numpy as np
 import stage
 import window as ui
 from batches import shoot
-from window_steps import STATUS, click, empty_the_scene, finished, fit_the_timeline, open_panels, session, take
+from window_steps import (
+    STATUS,
+    click,
+    empty_the_scene,
+    finished,
+    fit_the_timeline,
+    session,
+    sidebar,
+    take,
+    unfold,
+    viewport_and_timeline,
+)
 
 from takewright.demo.ego import demo_ego, write_take
 
 
 def refine_and_solve():
-    yield from open_panels("Ego", "egocentric", "ego_reading", "ego_known")
     empty_the_scene()
+    sidebar().solve = True
+    yield from ui.show_tab("Takewright")
+    yield from unfold("Headset or Head Camera")
     write_take(demo_ego().track, Path("poses.npz"), Path("camera.txt"))
     ego = bpy.context.scene.takewright.ego
     ego.poses_file, ego.camera_file = "poses.npz", "camera.txt"
@@ -26,13 +39,12 @@ def refine_and_solve():
         stage.go_to(4 * 97)
     ui.look_at((*np.mean(session().refined.after[97, :, :2], axis=0), 0.85), 3.0, tilt=78, turn=60)
     yield from fit_the_timeline()
-    yield from ui.picture("egocentric", (0, 22, ui.area().width + 2, ui.area().y + ui.area().height - 22))
+    sidebar().solve = True
+    yield from ui.picture("egocentric", viewport_and_timeline())
     yield from ui.press("Z", ctrl=True)
     yield from ui.pause()
     assert not bpy.data.objects, "refining is one undo step"
-    yield from click("load_demo")
-    yield from ui.show_tab("Takewright")
-    yield from ui.picture("unrefined")
+    yield from click(r"load_demo\(.*egocentric=True")
     yield from click("refine_take")
     assert session().refined
 
@@ -40,7 +52,8 @@ def refine_and_solve():
 def cancel_and_resume_a_batch():
     count = 4 * os.cpu_count()  # so that most are still to do when the first is done
     folder, report = shoot("day", count), Path("day/solved/batch-report.json")
-    yield from open_panels("Batch", "batch")
+    yield from unfold("Clips and Export")
+    yield from unfold("Batch")
     yield from click("solve_batch")
     yield from ui.answer_file_browser(folder + "/")
     yield from ui.until(lambda: STATUS.job and STATUS.done > 0)

@@ -2,11 +2,12 @@
 
 import bpy
 import numpy as np
+import panels
 import stage
 import window as ui
 
 STATUS = stage.addon("operators.base").Status
-_copies = []
+_open_sections = {}  # where each one's header is
 
 
 def take():
@@ -34,25 +35,36 @@ def follow(sample, distance=3.1, height=0.9, **angles):
     ui.look_at((*np.nanmedian(session().cloud.points[sample, :, :2], axis=0), height), distance, **angles)
 
 
-def open_panels(tab, *names):
-    """Open copies in a tab of their own, since a script cannot unfold a panel."""
-    while _copies:
-        bpy.utils.unregister_class(_copies.pop())
-    for name in names:
-        panel = getattr(bpy.types, f"TAKEWRIGHT_PT_{name}")
-        fields = {key: getattr(panel, key) for key in ("bl_space_type", "bl_region_type", "bl_label", "draw")}
-        fields |= {key: value for key, value in vars(panel).items() if key.startswith("_draw")}
-        if hasattr(panel, "poll"):
-            fields["poll"] = classmethod(panel.poll.__func__)
-        _copies.append(type(f"COPY_PT_{name}", (bpy.types.Panel,), fields | {"bl_category": tab}))
-        bpy.utils.register_class(_copies[-1])
-    yield from ui.show_tab(tab)
-    yield from ui.scroll_sidebar(0)
+def unfold(label):
+    """Clicks the header of a step or of a section."""
+    yield from ui.move(*ui.middle())
+    ui.region("UI").tag_redraw()
+    yield from ui.pause()
+    with ui.inside():
+        labels = panels.list_folded_headers(_open_sections)
+    places = ui.find_folded_headers()
+    assert len(places) == len(labels) or ui.can_scroll(), (labels, places)
+    yield from ui.press("LEFTMOUSE", *places[labels.index(label)])
+    _open_sections[label] = places[labels.index(label)]
+    yield from ui.pause()
+
+
+def fold(label):
+    """A section that was unfolded last, and has not moved since."""
+    yield from ui.press("LEFTMOUSE", *_open_sections.pop(label))
+    yield from ui.pause()
+
+
+def sidebar():
+    return bpy.context.window_manager.takewright
+
+
+def viewport_and_timeline():
+    return 0, 22, ui.area().width + 2, ui.area().y + ui.area().height - 22
 
 
 def empty_the_scene():
     bpy.data.batch_remove([*bpy.data.objects, *bpy.data.actions])
-    bpy.context.scene.frame_end = 2
     with ui.inside():
         bpy.ops.ed.undo_push(message="Empty")
 

@@ -7,32 +7,27 @@ import numpy as np
 import stage
 import window as ui
 from stage import ops
-from window_steps import STATUS, click, empty_the_scene, finished, fit_the_timeline, follow, open_panels, session, take
+from window_steps import (
+    STATUS,
+    click,
+    empty_the_scene,
+    finished,
+    fit_the_timeline,
+    fold,
+    follow,
+    session,
+    sidebar,
+    take,
+    unfold,
+)
 
 SWAPPED, SWAP_AT = ("LWRA", "LKNE"), (300, 380)
 
 
-def try_the_demo():
-    empty_the_scene()
-    overlay, shown = ui.area().spaces.active.overlay, bpy.context.scene.takewright.overlays
-    overlay.show_cursor = False
-    yield from ui.raise_timeline(55)
-    yield from ui.show_tab("Takewright")
-    sidebar = ui.region("UI")
-    yield from ui.picture("start", (sidebar.x, sidebar.y + sidebar.height - 270, sidebar.width, 270))
-    yield from click("load_demo", 0.75)
-    yield from click("label_and_solve")
-    planted, soles = session().solves[0].planted, session().solves[0].soles
-    strides = np.linalg.norm(soles[:, 0] - soles[:, 2], axis=1) * (planted[:, :2].any(1) & planted[:, 2:].any(1))
-    shown.footprints = True
-    follow(300 + int(strides[300:480].argmax()), 3.0, 0.8, tilt=74, turn=78)
-    yield from fit_the_timeline()
-    yield from ui.picture("label-and-solve", (0, 22, ui.area().width + 2, ui.area().y + ui.area().height - 22))
-    shown.footprints = False
-    empty_the_scene()
-
-
 def import_from_the_file_browser():
+    empty_the_scene()
+    ui.area().spaces.active.overlay.show_cursor = False
+    yield from ui.show_tab("Takewright")
     stage.takewright.write_markers("walk.c3d", stage.demo(8).cloud)
     ui.look_at((40, 0, 0), 4)
     for path in (None, stage.path("walk.c3d")):
@@ -87,7 +82,7 @@ def mend_a_swap():
     yield from ui.click_point(session().take.points[sample, pair[0]])
     yield from ui.click_point(session().take.points[sample, pair[1]], shift=True)
     assert (take().takewright.marker, take().takewright.other) == SWAPPED
-    yield from ui.scroll_sidebar(330)
+    sidebar().tool = "MARKERS"
     yield from ui.picture("swap", ui.area())
     yield from click("swap_labels", 0.47)
     assert np.array_equal(session().take.columns, right)
@@ -103,23 +98,30 @@ def mend_a_swap():
 
 def look_around():
     shown = bpy.context.scene.takewright.overlays
-    yield from open_panels("Out", "overlays", "layouts", "options")
+    sidebar().tool = "PROBLEMS"
     with ui.inside():
         take().takewright.use_range, take().takewright.marker, take().takewright.other = False, "", ""
         assert ops.fill_gaps() == {"FINISHED"}
     shown.names, shown.trails, shown.footprints, shown.colouring = True, True, False, "CONFIDENCE"
     follow(770 + int((session().take.columns[770:880] < 0).sum(1).argmax()), 2.9, turn=35)
-    yield from ui.picture("overlays", ui.area())
+    panel = ui.region("UI")
+    yield from ui.press("LEFTMOUSE", panel.x + 0.65 * panel.width, panel.y + panel.height - 16 * ui.scale())
+    yield from ui.pause(1)
+    yield from ui.picture("overlays", (0, ui.area().y, ui.area().width + 60, ui.area().height), wait=0)
+    yield from ui.press("ESC")
     shown.names = shown.trails = False
     with ui.inside():
         ops.export_c3d("INVOKE_DEFAULT")
     yield from ui.answer_file_browser(stage.path("typed"))
     yield from finished()
     assert Path("typed.c3d").stat().st_size
+    yield from unfold("Solve")
+    yield from unfold("Marker Layouts")
     yield from click("show_layout")
     ui.look_at((0.25, 0, 0.92), 2.9, 88, 10)
     take().hide_set(True), stage.armature_of(take()).hide_set(True)
     yield from ui.picture("layout", ui.area())
+    yield from fold("Marker Layouts")
     yield from ui.press("Z", ctrl=True)
     yield from ui.pause()
 
@@ -129,11 +131,28 @@ def read_a_verdict():
     with ui.inside():
         stage.swap(take(), "LKNE", "RWRA", 200, 500)
     take().takewright.use_range, bpy.context.scene.takewright.overlays.colouring = False, "SIDE"
-    yield from open_panels("Check", "take", "verdict", "options")
+    sidebar().solve = True
+    yield from unfold("Verdict")
     yield from click("show_finding", 0.1)
     assert take().takewright.marker in ("LKNE", "RWRA")
-    follow(330, turn=55)
     yield from ui.picture("verdict", ui.area())
+    yield from fold("Verdict")
+
+
+def solo_a_take():
+    with ui.inside():
+        stage.imported(stage.demo(3).cloud, "idle")
+        wave = stage.imported(stage.demo(8).cloud.excerpt(slice(720, 960)), "wave")
+        ops.label_and_solve()
+        stage.select(bpy.data.objects["walk"])
+    yield from click(r'solo_take\(take="wave"', 0.79)
+    assert [one.name for one in bpy.context.visible_objects if not one.parent] == ["wave"]
+    yield from ui.picture("takes", ui.area())
+    assert not ui.can_scroll()
+    x, y = yield from ui.find_button(r'solo_take\(take="walk"', 0.79)
+    yield from ui.press("LEFTMOUSE", x - 100 * ui.scale(), y)
+    yield from ui.pause()
+    assert bpy.context.view_layer.objects.active.name == "walk" and not wave.visible_get()
 
 
 def save_and_reopen():
@@ -145,11 +164,11 @@ def save_and_reopen():
 
 
 PARTS = (
-    try_the_demo,
     import_from_the_file_browser,
     drop_cancel_and_solve,
     mend_a_swap,
     look_around,
     read_a_verdict,
     save_and_reopen,
+    solo_a_take,
 )
