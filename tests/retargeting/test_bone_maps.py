@@ -249,6 +249,13 @@ def test_a_high_ankle_is_not_passed_over_for_the_toe():
     assert by_shape(skeleton) == {name: name for name in skeleton.names}
 
 
+def test_numbers_that_differ_between_the_arms_do_not_pair_the_wrong_bones():
+    numbers = {"LeftArm": 4, "LeftForeArm": 3, "LeftHand": 2, "RightArm": 1, "RightForeArm": 2, "RightHand": 3}
+    skeleton = our_skeleton(bones=22)
+    names = tuple(f"arm_{name[0]}_{numbers[name]}" if name in numbers else name for name in skeleton.names)
+    assert_matched(replace(skeleton, names=names), skeleton)
+
+
 def test_feet_that_hang_from_the_root_are_matched_and_follow_their_legs():
     skeleton = hung_from(cluttered(our_skeleton(bones=22)), LeftFoot="Root", RightFoot="Root")
     skeleton = renamed(skeleton, "{0}.{2}", UpLeg="UpperLeg", Leg="LowerLeg", Foot="Foot")

@@ -24,13 +24,13 @@ def find_mirror(skeleton: Skeleton) -> tuple[Array, Array]:
     """The level axis across which the skeleton is most nearly symmetric, and the bone at each joint's image."""
     heads = skeleton.heads - np.median(skeleton.heads, axis=0)
     bones = np.arange(len(heads))
-    by_name = _pair_names(skeleton.names)
+    by_name = _pair_names(skeleton)
     is_named = by_name != bones
     if is_named.sum() >= 2 * _LIMB_BONES:
         axes = [_find_widest_axis(heads - heads[by_name])]
     else:
         axes = [*np.eye(3)[:2], _find_widest_axis(heads)]
-    depths = np.array([len(lineage(skeleton, bone)) for bone in bones.tolist()])
+    depths = _count_depths(skeleton)
     stature = np.ptp(heads[:, 2]) + 1e-9
     best_score, best_side, best_images = -np.inf, np.zeros(3), bones
     for side in axes:
@@ -48,7 +48,7 @@ def find_mirror(skeleton: Skeleton) -> tuple[Array, Array]:
 
 def find_twin(skeleton: Skeleton, images: Array, bone: int) -> int:
     """Of the bones that start at a joint's image, that whose descendants match. A clavicle may start on the mirror."""
-    by_name = int(_pair_names(skeleton.names)[bone])
+    by_name = int(_pair_names(skeleton)[bone])
     if by_name != bone:
         return by_name
     below = [other for other in range(len(images)) if images[other] != other and bone in ancestors(skeleton, other)]
@@ -59,11 +59,17 @@ def find_twin(skeleton: Skeleton, images: Array, bone: int) -> int:
     return int(twin_line[generations] if generations < len(twin_line) else images[bone])
 
 
-def _pair_names(names: tuple[str, ...]) -> Array:
+def _pair_names(skeleton: Skeleton) -> Array:
     """For each bone, the one whose name differs only in its side; itself if there is none."""
-    words = read_names(names)
+    words = read_names(skeleton.names)
     bone_of = {(name.side, name.stem): bone for bone, name in enumerate(words) if name.side}
-    return np.array([bone_of.get((-name.side, name.stem), bone) for bone, name in enumerate(words)])
+    twins = np.array([bone_of.get((-name.side, name.stem), bone) for bone, name in enumerate(words)])
+    depths = _count_depths(skeleton)  # some rigs number their two arms from opposite ends
+    return np.where(depths[twins] == depths, twins, np.arange(len(twins)))
+
+
+def _count_depths(skeleton: Skeleton) -> Array:
+    return np.array([len(lineage(skeleton, bone)) for bone in range(len(skeleton.names))])
 
 
 def _find_widest_axis(points: Array) -> Array:
