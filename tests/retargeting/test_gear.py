@@ -4,12 +4,14 @@ from dataclasses import replace
 from itertools import product
 
 import numpy as np
-from walkers import X, Y, Z, our_skeleton, standing, stretched, turned, with_leaf
+from walkers import X, Y, Z, our_skeleton, standing, stretched, turned, walk, with_leaf
 
 from takewright.arrays import length, unit
 from takewright.body import rig
 from takewright.body.surface import surface
+from takewright.feet.contacts import find_contacts
 from takewright.humanoid.mapping import Humanoid
+from takewright.maths.rotations import from_rotvec
 from takewright.maths.series import smoothstep
 from takewright.retargeting.pipeline import retarget
 from takewright.retargeting.skin import Skin, floor_depth, without_appendages
@@ -46,6 +48,18 @@ def test_a_cartoon_with_short_legs_keeps_hands_of_its_upper_bodys_size():
     clap = turned(standing(5, skeleton=BARE), **pose)
     apart = [length(np.diff(one.joints[0, rig.bones("Hand")], axis=0))[0] for one in (clap, retarget(clap, cartoon))]
     assert apart[1] > 0.9 * apart[0]
+
+
+def test_a_cartoons_planted_feet_stay_down_while_its_wide_hips_rock():
+    cartoon = replace(stretched(Leg=0.5, Foot=0.35, UpLeg=2), soles=None)
+    cartoon.heads[:, 2] += 0.07 * ~np.isin(np.arange(22), rig.bones("ToeBase"))  # thick boots
+    steady = walk(60)[0]
+    rocks = from_rotvec(np.outer(0.4 * np.sin(2 * np.pi * np.arange(240) / 60), Y))
+    rotations = steady.rotations.copy()
+    rotations[:, 0] = rocks
+    rotations[:, rig.bones("UpLeg")] = rocks.swapaxes(1, 2)[:, None] @ rotations[:, rig.bones("UpLeg")]
+    contacts = retarget(replace(steady, rotations=rotations, contacts=find_contacts(steady)), cartoon).contacts
+    assert (contacts.points[..., 2] - contacts.floor)[contacts.planted].max() < 0.03
 
 
 def test_a_sword_is_kept_out_of_the_floor_by_the_wrist_and_the_arm_stays_down():

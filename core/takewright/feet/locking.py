@@ -152,7 +152,10 @@ def follow_footing(
         goals.positions[is_settled] = settled[is_settled]
         goals.position_precisions[is_settled] = LOCK.ground**-2
 
-    corrections = legs.solve(goals, LOCK.ease, refine=True)
+    # A cartoon's big feet would be too cheap to pitch, and its short legs turn too far for one linear step.
+    stumpiness = max(length(soles.offsets).max() / soles.body.leg_length / LOCK.longest_foot, 1)
+    iterations = 1 if stumpiness == 1 else LOCK.stumpy_iterations
+    corrections = legs.solve(goals, LOCK.ease, iterations, refine=iterations == 1, foot=LOCK.foot / stumpiness)
     toe_heights = (legs.points(corrections)[..., 2] - footing.ground)[:, 1::2]
     return legs.pose(corrections, toe_heights, locked)
 

@@ -53,6 +53,8 @@ class LockSettings:
     floor_lift: float = 0.007  # metres by which a sole that rests off the floor is brought towards it
     estimate_leeway: float = 3.0  # times those three, for legs that were only estimated: their slides are errors
     pointed: float = 0.7  # share of a foot's length by which its heel is above its ball, when it is on its toe tips
+    longest_foot: float = 0.24  # share of a person's leg, from the ankle to the ball, beyond which a foot is stiffer
+    stumpy_iterations: int = 4  # for the legs of such a character
     pin_iterations: int = 20  # at most, for a foot or a character's limb: a pin may ask for much
     # Standard deviations of the corrections: the larger, the more readily a part gives way.
     shift: float = 0.007  # metres, of the root and of a footprint
