@@ -26,6 +26,7 @@ from takewright import Layout, MarkerCloud
 from takewright.arrays import Array
 from takewright.labelling.perception import evidence
 from takewright.solving.observations import Observations
+from takewright.takes import TO_Z_UP
 
 
 def _rule(name: str, target: str, stand_in: Any) -> Rule:
@@ -54,8 +55,14 @@ def _no_prediction(tracklets: int, candidates: int) -> Array:
 
 _FIT = "assignment.fitting.TrackletFit"
 RULES = [
-    _rule("a floor at zero under an upper body", "orientation.up_axis._is_aloft", _give(False)),
-    _rule("standing on a flat foot", "orientation.up_axis._is_standing", lambda points, _: np.zeros(len(points), bool)),
+    _rule("the up network", "orientation.pipeline.score_axes", _give(dict.fromkeys(TO_Z_UP, 0.0))),
+    _rule("common up axes", "orientation.settings.ORIENTATION.axis_scores", {}),
+    _rule("stated units", "orientation.settings.ORIENTATION.stated_score", 0),
+    _rule("poor readings", "orientation.settings.ORIENTATION.least_fit", 0),
+    _rule("vague bodies turned over", "orientation.settings.ORIENTATION.clear_fit", 0),
+    _rule("markers named like joints", "naming.settings.NAMING.unexplained_share", 1),
+    _rule("lone clusters", "pipeline.find_lone_clusters", _give({})),
+    _rule("clusters walk forwards", "naming.settings.NAMING.stride_time", 0),
     _rule("reflections in the floor", "pipeline.find_mirror_height", _give(-np.inf)),
     _rule("fallen markers", "pipeline.find_falls", _give([])),
     _rule("lone links", "tracking.linking._without_lone_links", _pass_on(0)),

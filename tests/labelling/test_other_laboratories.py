@@ -8,11 +8,12 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import takewright
 from takewright import Layout, Marker, MarkerCloud
+from takewright.arrays import unit
 from takewright.body import rig
 from takewright.body.surface import surface
 from takewright.demo.performance import perform
 from takewright.demo.take import spoil, wear
-from takewright.maths.rotations import kabsch
+from takewright.maths.rotations import from_rotvec, kabsch
 from takewright.takes import Convention
 
 CMU = takewright.load_layout("cmu-41")
@@ -52,7 +53,37 @@ def test_an_upper_body_with_no_floor_may_be_lying_and_is_not_stood_up_in_silence
     upper = markers[:30, CMU.places[:, 2] > 0.9]
     lying = Convention("m", "Y").outward(upper - upper.mean((0, 1))) + np.array([0, 0, 0.8])
     cloud = takewright.cloud_from_points(lying, RATE)
-    assert cloud.convention.up == "Z" or ("up", "check") in kinds(cloud.findings)
+    assert cloud.convention.up == "Z" or "up" in dict(kinds(cloud.findings))
+
+
+@pytest.mark.parametrize("up", ["Z", "Y"])
+def test_an_upper_body_that_is_bent_double_over_a_floor_is_not_stood_up(markers, up):
+    upper = markers[:30, CMU.places[:, 2] > 0.9]
+    hips = markers[0, [AT("LFWT"), AT("RFWT"), AT("LBWT"), AT("RBWT")]].mean(0)
+    bend = from_rotvec(1.3 * unit(markers[0, AT("LFWT")] - markers[0, AT("RFWT")]))
+    bent = Convention("m", up).outward((upper - hips) @ bend.T + hips)
+    assert takewright.cloud_from_points(bent, RATE).convention.up == up
+
+
+@pytest.mark.parametrize("named", [False, True])
+def test_six_rigid_clusters_and_a_prop_are_read_and_solved(pose, rng, named):
+    parts = {"Pelvis": "Hips", "HMD": "Head", "LeftHand": "LeftHand", "RightHand": "RightHand"}
+    parts |= {"LeftAnkle": "LeftLeg", "RightAnkle": "RightLeg"}
+    carriers = rig.bones(*parts.values())
+    spots = [[0, -0.14, 1], [0, -0.13, 1.67], [0.77, 0, 1.42], [-0.77, 0, 1.42], [0.16, 0, 0.1], [-0.16, 0, 0.1]]
+    offsets = (spots - surface().joints[carriers])[:, None] + 0.04 * unit(rng.normal(size=(6, 4, 3)))
+    rotations, joints = pose.world(surface().joints)
+    worn = (joints[:, carriers, None] + offsets @ rotations[:, carriers].swapaxes(2, 3)).reshape(len(pose), -1, 3)
+    points = np.hstack([worn, np.broadcast_to(0.05 * np.eye(3) + [2, 2, 1], (len(pose), 3, 3))])
+    names = [f"{part}_{number}" for part in (*parts, "Wand") for number in range(4)][:-1]
+    cloud = takewright.cloud_from_points(Convention("cm", "Y").outward(points), RATE, names if named else ())
+    assert cloud.convention == Convention("cm", "Y")
+    take = takewright.label(cloud)
+    assert_allclose(take.points, worn, atol=1e-9)
+    assert (take.names == tuple(names[:24])) == named
+    assert ("sparse", "check") in kinds(take.findings)
+    ends = rig.bones("Hips", "Head", "Hand", "Foot")
+    assert np.linalg.norm(takewright.solve(take).joints[:, ends] - joints[:, ends], axis=2).mean() < 0.07
 
 
 @pytest.mark.parametrize(("units", "size"), [("in", 1), ("cm", 0.65), ("cm", 1), ("ft", 1), ("mm", 1.1)])

@@ -22,14 +22,17 @@ from takewright.labelling.assignment import predictions
 from takewright.labelling.assignment.distances import learn_distances
 from takewright.labelling.assignment.fitting import TrackletFit
 from takewright.labelling.membership.vetting import vet
+from takewright.labelling.naming.centres import locate_centres
+from takewright.labelling.naming.clusters import locate_clusters
 from takewright.labelling.naming.constraints import Constraints
 from takewright.labelling.naming.matching import match_names, score_names
+from takewright.labelling.orientation.pipeline import find_convention
 from takewright.labelling.perception.anchors import locate_on_template, predict_signatures
 from takewright.labelling.perception.evidence import PointEvidence
 from takewright.labelling.tracking.linking import link_frames
 from takewright.labelling.tracking.points import Points
 from takewright.labelling.tracking.tracklets import Tracklets
-from takewright.maths.rotations import kabsch
+from takewright.maths.rotations import from_rotvec, kabsch
 from takewright.takes import Convention
 
 CMU = takewright.load_layout("cmu-41")
@@ -89,17 +92,81 @@ def count_wrong(cloud, truth, layout=None):
 # Orientation and tracking.
 
 
-@case("a floor at zero under an upper body")
-def upper_body():
-    points = Convention("m", "Y").outward(walking()[:20, CMU.places[:, 2] > 0.9])
-    return len(takewright.cloud_from_points(points, RATE).findings)
-
-
-@case("standing on a flat foot")
+@case("the up network")
 def legs_beside_the_origin():
     legs = standing()[:5, CMU.places[:, 2] < 1.1]
-    cloud = takewright.cloud_from_points(legs - legs.min((0, 1)) + [0.02, 0.02, -1], RATE)
-    return len(cloud.findings) + (cloud.convention.up != "Z")
+    points = Convention("m", "Y").outward(legs - legs.min((0, 1)) + [0.02, 0.02, -1])
+    cloud = takewright.cloud_from_points(points, RATE)
+    return len(cloud.findings) + (cloud.convention.up != "Y")
+
+
+@case("common up axes")
+def upper_body_that_is_bent_double():
+    upper = standing()[:5, CMU.places[:, 2] > 0.9]
+    leaning = (upper - upper.mean((0, 1))) @ from_rotvec(np.array([1.4, 0, 0])).T
+    return int(takewright.cloud_from_points(leaning, RATE).convention.up != "Z")
+
+
+@case("stated units")
+def toddler_in_centimetres():
+    raw = MarkerCloud(100 * 0.43 * standing()[:5], RATE)
+    return int(find_convention(raw, "cm", None, "Z", None)[0].units != "cm")
+
+
+@case("poor readings")
+def points_at_random():
+    points = np.random.default_rng(0).uniform(0, [0.4, 0.4, 1.6], (5, 25, 3))
+    findings = takewright.cloud_from_points(points, RATE, units="m").findings
+    return int([(finding.kind, finding.grade) for finding in findings] != [("body", "bad")])
+
+
+@case("vague bodies turned over")
+def few_markers_on_legs_that_lie():
+    names = [side + name for side in "LR" for name in ("FWT", "KNE", "ANK", "TOE")]
+    legs = walking()[:12, list(map(AT, names))] @ from_rotvec(np.array([-1.2, 1.0, 0]))
+    try:
+        take = takewright.label(MarkerCloud(legs, RATE), recognise=False)
+    except takewright.TakewrightError:
+        return len(names)
+    usual = CMU.places[list(map(AT, names))][take.columns[0]]
+    return len(names) - (np.linalg.norm(take.layout.places - usual, axis=1) < 0.15).sum()
+
+
+@case("markers named like joints")
+def animation_set():
+    words = {"BWT": "Hip", "KNE": "Knee", "ANK": "Ankle", "ELB": "Elbow", "UPA": "Bicep", "SHN": "Calf"}
+    names = {side + code: f"{side}t{word}" for side in "LR" for code, word in words.items()}
+    return len(locate_centres(list(names.values()), walking()[:, list(map(AT, names))]))
+
+
+def in_clusters():
+    """Three markers on each of the pelvis, head, hands and ankles."""
+    carriers = rig.bones("Hips", "Head", "Hand", "Leg")
+    spots = np.array([[0, 0.1, 1], [0, 0, 1.77], [0.77, 0, 1.42], [-0.77, 0, 1.42], [0.15, 0, 0.1], [-0.15, 0, 0.1]])
+    offsets = (spots - surface().joints[carriers])[:, None] + 0.04 * np.eye(3)
+    rotations, joints = pose().world(surface().joints)
+    points = joints[:, carriers, None] + offsets @ rotations[:, carriers].swapaxes(2, 3)
+    return points.reshape(FRAMES, -1, 3), spots.repeat(3, axis=0)
+
+
+@case("lone clusters")
+def clusters_alone():
+    points, spots = in_clusters()
+    try:
+        take = takewright.label(MarkerCloud(points, RATE))
+    except takewright.TakewrightError:
+        return len(spots)
+    return (np.linalg.norm(take.layout.places - spots[take.columns[0]], axis=1) > 0.2).sum()
+
+
+@case("clusters walk forwards")
+def clusters_with_the_hands_behind():
+    points, spots = in_clusters()
+    forwards = pose().root_rotation[0] @ [0, -1, 0]
+    points = points[:1] + np.arange(FRAMES)[:, None, None] / RATE * forwards
+    points[:, 6:12] -= 0.3 * forwards
+    places = locate_clusters(MarkerCloud(points, RATE))
+    return sum(np.linalg.norm(places[column] - spot) > 0.2 for column, spot in enumerate(spots))
 
 
 @case("reflections in the floor")
@@ -439,13 +506,3 @@ def test_a_case_goes_wrong_without_the_rule(rule):
         assert count_faults() > with_rule
     if not isinstance(count_faults, partial):  # these cases are too hard to be labelled perfectly
         assert with_rule == 0
-
-
-def test_an_upper_body_that_seems_to_stand_along_a_rare_axis_is_graded_bad():
-    upper = walking()[:20, CMU.places[:, 2] > 0.9]
-    centred = upper - upper.mean((0, 1))
-    grades = {}
-    for up in "XY":
-        cloud = takewright.cloud_from_points(Convention("m", up).outward(centred), RATE)
-        grades[cloud.convention.up] = [finding.grade for finding in cloud.findings]
-    assert grades == {"X": ["bad"], "Y": ["check"]}

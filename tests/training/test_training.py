@@ -122,3 +122,19 @@ def test_train_learns_resumes_and_exports(torch, tmp_path, monkeypatch, rng):
     session = onnxruntime.InferenceSession(tmp_path / "w/solver.onnx")
     assert session.run(None, {"features": np.zeros((5, 421), np.float32)})[0].shape == (5, 22, 3)
     assert b"site-packages" not in (tmp_path / "w/solver.onnx").read_bytes()
+
+
+def test_the_up_network_trains_and_ships_the_weights_to_train_on_from(torch, tmp_path, monkeypatch, rng):
+    from takewright.labelling.orientation.up_axis import FEATURES
+    from takewright.training import up_task
+    from takewright.training.engine.export import load_exported
+
+    monkeypatch.setattr(up_task, "_TAKES", 40)
+    write_corpus(tmp_path, rng)
+    task = up_task.up_task()
+    batch = next(task.batches(task.source(tmp_path), rng))
+    assert batch["features"].shape[1:] == (6, 6, FEATURES)
+    load_exported(task.network.eval(), WEIGHTS / "up")
+    features = torch.tensor(batch["features"]).float()
+    assert_allclose(Network("up")(**batch)[0], task.network(features).detach().numpy(), atol=0.05)
+    assert task.loss(task.network, {"features": features}) < np.log(6) / 2

@@ -1,6 +1,6 @@
 """Takes a subject's names at their word: where each named marker is worn, and the take that they make as they are."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import compress
 
 import numpy as np
@@ -9,17 +9,20 @@ from takewright.arrays import Array
 from takewright.body.layout import MOST_MARKERS, Layout, Marker
 from takewright.body.nomenclature.reading import read_names
 from takewright.errors import NoBodyError, TakewrightError
+from takewright.findings import Finding
 from takewright.labelling.membership.vetting import vet
 from takewright.labelling.naming.centres import locate_centres
 from takewright.labelling.naming.columns import NamedColumns, sample_tracks, split_repeated, tabulate_sources
 from takewright.labelling.naming.constraints import pool_with_names
-from takewright.labelling.naming.invention import OWN_NAMES
+from takewright.labelling.naming.invention import INVENTED, OWN_NAMES, name_by_body_part
 from takewright.labelling.perception.alignment import WRIST
 from takewright.labelling.perception.anchors import locate_on_template, marker_at
 from takewright.labelling.perception.evidence import infer_at_frames, with_hands
 from takewright.labelling.perception.views import LEAST_POINTS
 from takewright.labelling.settings import SHARED
 from takewright.takes import LabelledTake, MarkerCloud
+
+_SPARSE = Finding("sparse", "check", "only the head, pelvis, hands and ankles are marked, so the rest is an estimate")
 
 
 @dataclass(frozen=True)
@@ -59,6 +62,19 @@ def label_as_named(cloud: MarkerCloud, named: dict[str, NamedColumns]) -> Labell
     sources = np.hstack([tabulate_sources(cloud, body.columns) for body in bodies])
     layout = Layout(OWN_NAMES, tuple(bodies[0].markers))
     return LabelledTake(cloud, layout, tuple(markers), tuple(owners), sources, (sources >= 0).astype(np.float32))
+
+
+def label_clusters(cloud: MarkerCloud, named: dict[str, NamedColumns], places: dict[int, Array]) -> LabelledTake:
+    """One actor who wears these columns at these template positions. Those without a name of their own get one."""
+    own = {name: same[0] for columns in named.values() for name, same in columns.items() if same[0] in places}
+    names = {column: name for name, column in own.items()}
+    invented = zip(places, name_by_body_part(np.array(list(places.values())), own), strict=True)
+    markers = [replace(marker, name=names.get(column, marker.name)) for column, marker in invented]
+    seen = cloud.seen[:, list(places)]
+    sources = np.where(seen, np.array(list(places), np.int32), np.int32(-1))
+    layout = Layout(OWN_NAMES if names else INVENTED, tuple(markers))
+    owners = (next(iter(named)) if len(named) == 1 else "",) * len(markers)
+    return LabelledTake(cloud, layout, layout.markers, owners, sources, seen.astype(np.float32), findings=(_SPARSE,))
 
 
 def _locate_markers(names: list[str], tracks: Array) -> list[Marker]:

@@ -12,7 +12,7 @@ from takewright.errors import NoBodyError, TakewrightError
 from takewright.findings import Finding
 from takewright.labelling.actors.appearances import find_appearances
 from takewright.labelling.actors.sharing import CastLabeller, LabelledActor
-from takewright.labelling.as_named import label_as_named
+from takewright.labelling.as_named import label_as_named, label_clusters
 from takewright.labelling.assignment.voting import tabulate_labels
 from takewright.labelling.naming.centres import locate_centres
 from takewright.labelling.naming.columns import (
@@ -23,8 +23,11 @@ from takewright.labelling.naming.columns import (
     sample_tracks,
 )
 from takewright.labelling.naming.hints import Pin, find_pinned_tracklets, tabulate_pins, with_pins
-from takewright.labelling.orientation.sampling import find_mirror_height
-from takewright.labelling.perception.evidence import MOST_POINTS, infer_at_keyframes
+from takewright.labelling.orientation.pipeline import find_lone_clusters
+from takewright.labelling.orientation.sampling import find_clearest_turn, find_mirror_height, measure_fit, sample_frames
+from takewright.labelling.orientation.settings import ORIENTATION
+from takewright.labelling.perception.alignment import align
+from takewright.labelling.perception.evidence import MOST_POINTS, PointEvidence, infer_at_keyframes
 from takewright.labelling.tracking.falls import find_falls
 from takewright.labelling.tracking.linking import link_frames
 from takewright.labelling.tracking.points import Points
@@ -68,7 +71,9 @@ def label(
     named = find_named_columns(cloud)
 
     progress("Tracking points", 0)
-    if trust_labels or (not chosen and _has_joint_centres(cloud, named)):
+    if not chosen and (clusters := find_lone_clusters(cloud)):
+        take = label_clusters(cloud, named, clusters)
+    elif trust_labels or (not chosen and _has_joint_centres(cloud, named)):
         take = label_as_named(cloud, named)
     else:
         uncut, last_worn = _track(cloud, is_pinned=pin_table >= 0)
@@ -77,7 +82,7 @@ def label(
         pinned = find_pinned_tracklets(pins, pin_table, tracklets, uncut)
 
         progress("Finding the body", 0.15)
-        evidence = infer_at_keyframes(tracklets, part_of(progress, 0.15, 0.6))
+        tracklets, evidence = _perceive(tracklets, part_of(progress, 0.15, 0.6))
 
         progress("Fitting to the actor", 0.6)
         appearances = find_appearances(tracklets, evidence, is_named=bool(named))
@@ -112,6 +117,22 @@ def _track(cloud: MarkerCloud, is_pinned: Array) -> tuple[Tracklets, list[tuple[
     if last_worn:
         tracklets = tracklets.without(has_fallen & ~take_rows(is_pinned, points.columns, False))
     return tracklets, last_worn
+
+
+def _perceive(tracklets: Tracklets, progress: Progress) -> tuple[Tracklets, PointEvidence]:
+    """The network knows part of a body best when it is upright, so one that it finds vague is turned over for it."""
+    evidence = infer_at_keyframes(tracklets, progress)
+    points = tracklets.points
+    if measure_fit(evidence) > ORIENTATION.clear_fit:
+        return tracklets, evidence
+    sample, _ = sample_frames(points.xyz)
+    pooled = (sample - np.nanmedian(sample, axis=1, keepdims=True)).reshape(1, -1, 3)
+    _, (heading,) = align(pooled, np.isfinite(pooled[..., 0]))
+    turn = find_clearest_turn(sample @ heading) @ heading.T
+    if turn[2, 2] > 0:
+        return tracklets, evidence
+    turned = replace(tracklets, points=replace(points, xyz=points.xyz @ turn.T.astype(np.float32)))
+    return max((tracklets, evidence), (turned, infer_at_keyframes(turned)), key=lambda view: measure_fit(view[1]))
 
 
 def _cut_between_names(tracklets: Tracklets, cloud: MarkerCloud, named: dict[str, NamedColumns]) -> Tracklets:

@@ -17,8 +17,16 @@ from takewright.training.graphs.export import write_graphs
 from takewright.training.labeller_tasks import body_task, hand_task
 from takewright.training.posture_task import posture_task
 from takewright.training.solver_task import solver_task
+from takewright.training.up_task import up_task
 
-TASKS = {"body": body_task, "hand": hand_task, "solver": solver_task, "posture": posture_task, "ego": ego_task}
+TASKS = {
+    "body": body_task,
+    "hand": hand_task,
+    "solver": solver_task,
+    "posture": posture_task,
+    "ego": ego_task,
+    "up": up_task,
+}
 
 
 def run(model: str, motion: Path | None, weights: Path, steps: int | None, seed: int, device: str, fresh: bool) -> None:

@@ -15,9 +15,8 @@ from takewright.maths.assignment import best_assignment
 
 Joints: TypeAlias = dict[str, int]  # the index of the point at each joint, by the name of its bone
 
-_ON_SKIN_ONLY = {"asis", "psis", "sacrum", "trochanter", "acromion", "patella"}
-_HINGES = {"knee", "ankle", "elbow", "wrist"}
 _EXTREMITIES = {"face", "head", "heel", "toe", "thumb", "finger"}
+_WITHOUT_JOINTS = {"", "hand", "foot", "trunk", "back", "neck", "jugular_notch"}  # where skeletons have spare points
 _LIMBS = (
     ("LeftUpLeg", "LeftLeg", "LeftFoot"),
     ("RightUpLeg", "RightLeg", "RightFoot"),
@@ -32,15 +31,22 @@ _BONE_BY_SPELLING = {name.lower(): name for name in rig.NAMES}
 def locate_centres(names: Sequence[str], tracks: Array) -> dict[str, Array]:
     """The template positions of one subject's points (frames, names, 3), in any units; none for skin markers."""
     meanings = read_names(names)
-    joints = _find_segment_origins(names, meanings, tracks) or _find_joint_centres(meanings, tracks)
-    if len(joints) < _LEAST_JOINTS:
-        return {}
-    joints |= _find_spine(meanings, tracks, joints)
-    positions = {index: surface().joints[rig.INDEX[bone]].astype(float) for bone, index in joints.items()}
-    for index, meaning in enumerate(meanings):
-        if _site_name(meaning) in _EXTREMITIES:
-            positions.setdefault(index, meaning.place)
-    return {names[index]: positions[index] for index in sorted(positions)}
+    sites = list(map(_site_name, meanings))
+    bones = [meaning.bone(meaning.site.joint) if meaning.site else "" for meaning in meanings]
+    stated = _index_unique([bone if meaning.is_centre else "" for bone, meaning in zip(bones, meanings, strict=True)])
+    is_stated = 2 * len(stated) >= len(names)
+    readings = [_find_segment_origins(names, meanings, tracks), _find_joint_centres(bones, sites, tracks)]
+    for joints in [stated] if is_stated else readings:
+        if len(joints) < _LEAST_JOINTS:
+            continue
+        joints |= _find_spine(meanings, tracks, joints)
+        positions = {index: meanings[index].place for index, site in enumerate(sites) if site in _EXTREMITIES}
+        positions |= {index: surface().joints[rig.INDEX[bone]].astype(float) for bone, index in joints.items()}
+        # Markers are called knee and ankle too, but they come with others, which no joint explains.
+        unexplained = sum(index not in positions and site not in _WITHOUT_JOINTS for index, site in enumerate(sites))
+        if is_stated or unexplained <= NAMING.unexplained_share * len(names):
+            return {names[index]: positions[index] for index in sorted(positions)}
+    return {}
 
 
 def _site_name(meaning: Meaning) -> str:
@@ -60,27 +66,16 @@ def _measure_distances(tracks: Array, one: int, other: int) -> Array:
     return known if len(known) else np.full(1, np.nan)
 
 
-def _find_joint_centres(meanings: Sequence[Meaning], tracks: Array) -> Joints:
-    """Markers are called knee and ankle too, but they come with others that only the skin has."""
-    bones = [meaning.bone(meaning.site.joint) if meaning.site else "" for meaning in meanings]
-    stated = _index_unique([bone if meaning.is_centre else "" for bone, meaning in zip(bones, meanings, strict=True)])
-    if 2 * len(stated) >= len(meanings):
-        return stated
-
+def _find_joint_centres(bones: Sequence[str], sites: list[str], tracks: Array) -> Joints:
+    """Keypoints come with a nose or eyes. Failing that, hips that are close together are inside the body."""
     joints = {bone: index for bone, index in _index_unique(bones).items() if not bone.endswith("ToeBase")}
-    sites = Counter(map(_site_name, meanings))
-    limb_points = sum(sites[site] for site in _HINGES | {"hip", "shoulder"})
-    limb_joints = sum(bone.startswith(("Left", "Right")) for bone in joints)
-    if sites.keys() & _ON_SKIN_ONLY or limb_points > limb_joints:
+    if "face" in sites and sites.count("") < len(joints):
+        return joints
+    if not {"LeftUpLeg", "LeftLeg", "RightUpLeg"} <= joints.keys():
         return {}
-    # Keypoints come with a nose or eyes. Failing that, hips that are close together are inside the body.
-    has_face = sites["face"] > 0
-    if not {"LeftUpLeg", "LeftLeg", "RightUpLeg", "RightLeg"} <= joints.keys():
-        below_neck = len(meanings) - sites["face"] - sites["head"]
-        return joints if has_face and 2 * limb_points >= below_neck else {}
     width = np.median(_measure_distances(tracks, joints["LeftUpLeg"], joints["RightUpLeg"]))
     thigh = np.median(_measure_distances(tracks, joints["LeftUpLeg"], joints["LeftLeg"]))
-    return joints if has_face or width < NAMING.keypoint_hips * thigh else {}
+    return joints if width < NAMING.keypoint_hips * thigh else {}
 
 
 def _read_segment(name: str, meaning: Meaning) -> str:
@@ -96,7 +91,7 @@ def _find_segment_origins(names: Sequence[str], meanings: Sequence[Meaning], tra
     joints = _index_unique(list(map(_read_segment, names, meanings)))
     joints.pop("Spine", None)
     limbs = [limb for limb in _LIMBS if set(limb) <= joints.keys()]
-    if not limbs or set(map(_site_name, meanings)) & (_ON_SKIN_ONLY | _HINGES):
+    if not limbs:
         return {}
 
     variations, ratios = [], []
@@ -138,4 +133,4 @@ def _find_spine(meanings: Sequence[Meaning], tracks: Array, joints: Joints) -> J
     shares = np.array(heights) / np.median(_measure_distances(tracks, joints["Hips"], joints["Neck"]))
     errors = np.abs(shares - usual_shares[:, None])
     pairs = zip(*best_assignment(-np.nan_to_num(errors, nan=1)), strict=True)
-    return {_SPINE[row]: trunk[column] for row, column in pairs if errors[row, column] < NAMING.proportion_error}
+    return {_SPINE[row]: trunk[column] for row, column in pairs if errors[row, column] < NAMING.spine_error}

@@ -39,9 +39,17 @@ class NamingSettings:
     certain: float = 100.0
 
     # Joint centres and segment origins.
+    unexplained_share: float = 0.04  # of the points, that may be named for parts of the skin
+    spine_error: float = 0.15  # share of the trunk's length by which a point may miss a joint of the spine
     rigid_variation: float = 0.06  # share by which the distance between two origins may vary
     distal_ratio: float = 0.6  # of the last link of a leg's origins to the first, under which they are distal
     keypoint_hips: float = 0.68  # thighs between the hips, under which they are inside the body
+
+    # Rigid clusters that are all that is worn. Shares are of the median distance between two points.
+    cluster_width: float = 0.2  # share within which a point has a neighbour on its cluster
+    cluster_spread: float = 0.006  # share by which their distance may vary
+    cluster_misfit: float = 1.2  # from a person's mean pose; 0.4 is usual
+    stride_time: float = 0.3  # seconds of travel that say as much of the facing as a lean of that length
 
 
 NAMING = NamingSettings()

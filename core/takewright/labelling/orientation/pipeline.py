@@ -1,6 +1,7 @@
-"""Works out how a recording holds its points: units, up axis and handedness."""
+"""Works out how a recording holds its points: units, up axis and handedness.
 
-from collections.abc import Sequence
+Each reading is scored by how common it is, and by how well a human body then explains the points.
+"""
 
 import numpy as np
 
@@ -8,17 +9,19 @@ from takewright.arrays import Array, squared_distances, unit
 from takewright.body import rig
 from takewright.body.nomenclature.reading import read_names
 from takewright.body.surface import STATURE, surface
-from takewright.findings import Finding
+from takewright.findings import Finding, Grade
 from takewright.labelling.naming.centres import locate_centres
+from takewright.labelling.naming.clusters import locate_clusters
 from takewright.labelling.naming.columns import NamedColumns, find_named_columns, sample_tracks
-from takewright.labelling.orientation.sampling import BodySample, sample_frames
+from takewright.labelling.orientation.sampling import BodySample, find_body, sample_frames
 from takewright.labelling.orientation.settings import ORIENTATION
-from takewright.labelling.orientation.up_axis import find_up
+from takewright.labelling.orientation.up_axis import score_axes
 from takewright.labelling.perception.views import LEAST_POINTS
 from takewright.labelling.settings import SHARED
 from takewright.takes import METRES, Convention, MarkerCloud
 
 _WORDS = {"mm": "millimetres", "cm": "centimetres", "dm": "decimetres", "m": "metres", "in": "inches", "ft": "feet"}
+_NO_PERSON = Finding("body", "bad", "no human body explains the points, in any likely units and with any axis up")
 _MIRRORED = Finding(
     "mirrored",
     "check",
@@ -36,23 +39,52 @@ def find_convention(
         return Convention(units, up, mirrored=bool(mirrored)), ()
     sample, columns = sample_frames(raw.points)
     guesses = [units] if units else _guess_units(sample, stated_units)
+    fallback = Convention(guesses[0], up or "Z", mirrored=bool(mirrored))
     centres = _locate_centre_columns(raw, next(iter(named.values()))) if named else {}
-    body = BodySample.from_names(sample, columns, centres) if centres else _find_body(sample, columns, guesses)
-    if body is None:
-        return Convention(guesses[0], up or "Z", mirrored=bool(mirrored)), ()
+    if centres:
+        body = BodySample.from_places(sample, columns, centres)
+    elif (columns >= 0).sum(1).max(initial=0) < LEAST_POINTS:
+        return fallback, ()
+    else:
+        body = find_body(sample, columns, [METRES[guess] for guess in guesses])
+        if not _explains_all(body, sample) and (clusters := locate_clusters(raw)):
+            body = BodySample.from_places(sample, columns, clusters)
+            named = {}  # whose sides have been taken at their word
+    if body is None or body.fit < ORIENTATION.least_fit:
+        return fallback, (_NO_PERSON,)
 
     stature = body.measure_stature()
     findings: list[Finding] = []
     if not units:
         units, findings = _choose_units(stature, stated_units)
     if not up:
-        up, about_up = find_up(body.scale(METRES[units]), stature * METRES[units] / STATURE)
-        findings += about_up
+        likelihoods = score_axes(body.points * STATURE / stature, body.on_template)
+        scores = {axis: score + ORIENTATION.axis_scores.get(axis, 0) for axis, score in likelihoods.items()}
+        up, second, grade = _choose(scores)
+        if grade != "good":
+            findings.append(Finding("up", grade, f"the up axis is in doubt: {up} was taken, but it may be {second}"))
     if mirrored is None:
         mirrored = _has_backward_knees(body) if centres else _has_mirrored_names(body, named)
         if mirrored:
             findings.append(_MIRRORED)
     return Convention(units, up, mirrored=mirrored), tuple(findings)
+
+
+def find_lone_clusters(cloud: MarkerCloud) -> dict[int, Array]:
+    """As `locate_clusters`, unless the network knows the body, as it does one with a plate on each segment."""
+    clusters = locate_clusters(cloud)
+    if not clusters:
+        return {}
+    sample, columns = sample_frames(cloud.points)
+    return {} if _explains_all(find_body(sample, columns, [1]), sample) else clusters
+
+
+def _explains_all(body: BodySample | None, sample: Array) -> bool:
+    """The fit is good even if each point that is not on the body counts as none."""
+    if body is None:
+        return False
+    share = np.isfinite(body.points).mean() / np.isfinite(sample).mean()
+    return bool(share * body.fit > ORIENTATION.least_fit)
 
 
 def _locate_centre_columns(raw: MarkerCloud, columns: NamedColumns) -> dict[int, Array]:
@@ -61,65 +93,42 @@ def _locate_centre_columns(raw: MarkerCloud, columns: NamedColumns) -> dict[int,
     return {columns[name][0]: on_template for name, on_template in centres.items()}
 
 
-def _find_body(sample: Array, columns: Array, guesses: Sequence[str]) -> BodySample | None:
-    """In the file's own units. The network knows children and adults, so a body far from those is shown again."""
-    if not len(sample):
-        return None
-    for units in guesses:
-        scale = METRES[units]
-        body = BodySample.from_network(sample * scale, columns)
-        if body is None:
-            continue
-        stature = body.measure_stature()
-        if not _is_within(stature, ORIENTATION.trained_statures):
-            again = BodySample.from_network(sample * scale * STATURE / stature, columns)
-            if again:
-                return again.scale(stature / STATURE / scale)
-        return body.scale(1 / scale)
-    return None
+def _choose(scores: dict[str, float]) -> tuple[str, str, Grade]:
+    """The best reading, the second best, and a grade for the chance that the best is right."""
+    best, second = sorted(scores, key=scores.__getitem__, reverse=True)[:2]
+    chance = 1 / np.exp(np.array(list(scores.values())) - scores[best]).sum()
+    if chance < ORIENTATION.least_chance:
+        return best, second, "bad"
+    return best, second, "check" if chance < ORIENTATION.sure_chance else "good"
 
 
-def _is_within(stature: float, limits: tuple[float, float]) -> bool:
-    return limits[0] < stature < limits[1]
-
-
-def _rank_units(size: float, usual_metres: float) -> list[str]:
-    """The units that bring a size nearest to what is usual come first."""
-
-    def oddness(units: str) -> float:
-        return abs(np.log(size * METRES[units] / usual_metres)) + ORIENTATION.unit_penalties[units]
-
-    return sorted(ORIENTATION.unit_penalties, key=oddness)
+def _score_units(stature: float, stated: str | None) -> dict[str, float]:
+    """`stature` is in the file's numbers."""
+    scores = dict(ORIENTATION.unit_scores)
+    if stated:
+        scores[stated] = scores.get(stated, 0) + ORIENTATION.stated_score
+    log_statures = np.log(ORIENTATION.statures)
+    for units in scores:
+        scores[units] += np.interp(np.log(stature * METRES[units]), log_statures, ORIENTATION.stature_scores)
+    return scores
 
 
 def _guess_units(sample: Array, stated: str | None) -> list[str]:
-    """By the spacing of the points alone, best first. The stated units lead unless they are absurd."""
+    """The best two by the spacing of the points alone."""
     squares = np.sort(squared_distances(sample[::4], sample[::4]), axis=2)
     neighbours = np.isfinite(squares).sum(2).max(initial=0) - 1
     if neighbours < LEAST_POINTS - 1:
         return [stated or "mm"]
     reach = np.sqrt(np.nanmedian(squares[:, :, min(12, neighbours)])) + 1e-12
-    ranked = _rank_units(reach, ORIENTATION.usual_reach)
-    if stated and abs(np.log(reach * METRES[stated] / ORIENTATION.usual_reach)) < np.log(ORIENTATION.absurd_factor):
-        return list(dict.fromkeys([stated, ranked[0]]))
-    return ranked[:2]
+    return list(_choose(_score_units(reach / ORIENTATION.reach_per_stature, stated))[:2])
 
 
 def _choose_units(stature: float, stated: str | None) -> tuple[str, list[Finding]]:
-    """The stated units if they make the body a likely size, and otherwise those that do. `stature` is in the file's."""
-    if stated and _is_within(stature * METRES[stated], ORIENTATION.likely_statures):
-        return stated, []
-    middling_stature = np.sqrt(np.prod(ORIENTATION.likely_statures))
-    units = _rank_units(stature, middling_stature)[0]
-    is_sure = _is_within(stature * METRES[units], ORIENTATION.likely_statures)
-    if stated and _is_within(stature * METRES[stated], ORIENTATION.possible_statures):
-        is_sure = False
-        if not _is_within(stature * METRES[units], ORIENTATION.trained_statures):
-            units = stated
+    units, second, grade = _choose(_score_units(stature, stated))
     reading = f"read as {_WORDS[units]}, the actor is about {stature * METRES[units]:.1f} m tall"
-    if not is_sure:
-        return units, [Finding("units", "check", f"the units are in doubt: {reading}. Give them if that is wrong")]
-    if stated:
+    if grade != "good":
+        return units, [Finding("units", grade, f"the units are in doubt: {reading}, but they may be {_WORDS[second]}")]
+    if stated and units != stated:
         return units, [Finding("units", "good", f"the units are not the stated {stated}: {reading}")]
     return units, []
 

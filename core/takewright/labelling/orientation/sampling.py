@@ -1,5 +1,6 @@
 """A few frames from all over a recording, and what they show: a body whichever way up it is, or a shiny floor."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -35,21 +36,16 @@ class BodySample:
     points: Array  # (frames, width, 3), NaN for whatever is not on that body
     on_template: Array  # (frames, width, 3)
     columns: Array  # (frames, width) of the recording
-    sharpness: Array | None = None  # of the network's posteriors under each of `TO_Z_UP`, as a share of the best
+    fit: float = 1  # how well a human body explains them, as in `measure_fit`
 
     @classmethod
     def from_network(cls, sample: Array, columns: Array) -> "BodySample | None":
         """None if the network sees no body. `sample` must be about the size of a person in metres."""
-        sharpness = _try_each_way_up(sample)
-        if not sharpness.any():
-            return None
         chosen = spread_evenly(len(sample), ORIENTATION.body_frames)
         points = sample[chosen]
-        best_way_up = list(TO_Z_UP.values())[sharpness.argmax()]
-        evidence = _infer(_centre(points) @ best_way_up.T)
+        evidence = _infer(_centre(points) @ find_clearest_turn(sample).T)
         evidence = evidence.select(evidence.on_body > 0.5)
-        concentration = measure_concentration(evidence.posteriors)
-        if len(concentration) < LEAST_POINTS or concentration.mean() < SHARED.least_concentration:
+        if len(evidence.frames) < LEAST_POINTS:
             return None
 
         cells = evidence.frames, evidence.indices
@@ -59,13 +55,13 @@ class BodySample:
         # Of several people, each frame keeps the one that most points agree on.
         agree = squared_distances(chests, chests) < PERCEPTION.trunk_radius**2
         kept = agree[np.arange(len(chosen)), agree.sum(2).argmax(1)]
-        kept[cells] &= concentration > SHARED.least_concentration
+        kept[cells] &= measure_concentration(evidence.posteriors) > SHARED.least_concentration
         body = cls._from_mask(points, on_template, columns[chosen], kept)
-        return replace(body, sharpness=sharpness / sharpness.max()) if body else None
+        return body and replace(body, fit=measure_fit(evidence))
 
     @classmethod
-    def from_names(cls, sample: Array, columns: Array, by_column: dict[int, Array]) -> "BodySample | None":
-        """From the template positions of some columns, which their names gave."""
+    def from_places(cls, sample: Array, columns: Array, by_column: dict[int, Array]) -> "BodySample | None":
+        """From the template positions of some columns, which were found without the network."""
         table = np.full((max(columns.max(), *by_column) + 2, 3), np.nan)
         table[list(by_column)] = list(by_column.values())
         return cls._from_mask(sample, table[columns], columns, np.isfinite(table[columns, 0]))
@@ -77,9 +73,6 @@ class BodySample:
             return None
         blanks = np.where(kept[..., None], 0, np.nan)
         return cls((points + blanks)[frames], (on_template + blanks)[frames], columns[frames])
-
-    def scale(self, factor: float) -> "BodySample":
-        return replace(self, points=factor * self.points)
 
     def measure_stature(self) -> float:
         """In the sample's units, from the distances between points on one bone or on neighbouring ones."""
@@ -94,12 +87,38 @@ class BodySample:
         return STATURE * float(np.percentile(seen[pairs] / usual[pairs], ORIENTATION.pair_percentile))
 
 
-def _try_each_way_up(sample: Array) -> Array:
-    """How sharp the network's posteriors are under each of `TO_Z_UP`."""
+def find_body(sample: Array, columns: Array, scales: Sequence[float]) -> BodySample | None:
+    """The body that the network sees at the first of the `scales` that suits it, or else best, in the sample's units.
+
+    It knows children and adults, so a body far from those is shown to it again at the template's size.
+    """
+    shortest, tallest = ORIENTATION.trained_statures
+    bodies = []
+    for scale in scales:
+        body = BodySample.from_network(sample * scale, columns)
+        if body and not shortest < (stature := body.measure_stature()) < tallest:
+            scale *= STATURE / stature
+            body = BodySample.from_network(sample * scale, columns)
+        if body:
+            bodies.append(replace(body, points=body.points / scale))
+            if body.fit > SHARED.sure_concentration:
+                break
+    return max(bodies, key=lambda body: body.fit, default=None)
+
+
+def measure_fit(evidence: PointEvidence) -> float:
+    """How well a human body explains the points that the network puts on one: how sure it is where each of them is."""
+    concentration = measure_concentration(evidence.posteriors)[evidence.on_body > 0.5]
+    return float(concentration.sum() / max(len(concentration), 1))
+
+
+def find_clearest_turn(sample: Array) -> Array:
+    """The rotation of `TO_Z_UP` under which the network's posteriors are sharpest."""
     is_crowd = sample.shape[1] > ORIENTATION.crowd  # one frame then shows several bodies, and costs as much
     few = _centre(sample[spread_evenly(len(sample), 1 if is_crowd else ORIENTATION.frames_per_axis)])
     evidence = _infer(np.concatenate([few @ rotation.T for rotation in TO_Z_UP.values()]))
-    return np.bincount(evidence.frames // len(few), (evidence.posteriors**2).sum(1), len(TO_Z_UP))
+    sharpness = np.bincount(evidence.frames // len(few), (evidence.posteriors**2).sum(1), len(TO_Z_UP))
+    return list(TO_Z_UP.values())[sharpness.argmax()]
 
 
 def _centre(frames: Array) -> Array:
