@@ -52,7 +52,7 @@ class TakewrightProblem(PropertyGroup):
 
     kind: StringProperty()
     text: StringProperty()
-    line: StringProperty()  # as the list shows it: what is wrong, and then with what
+    line: StringProperty(get=lambda self: problem_list.describe_row(self))  # as the list shows it
     markers: StringProperty()  # a JSON list; release 0.1 had only `name`
     start: IntProperty()
     stop: IntProperty()

@@ -32,6 +32,11 @@ def get_current(settings: PropertyGroup) -> Finding | None:
     return _get_problem(settings, settings.problem_index)
 
 
+def describe_row(row: PropertyGroup) -> str:
+    """What is wrong, and then with what."""
+    return _capitalise(Finding(row.kind, "good", row.text, title=row.name).line)
+
+
 def refresh(settings: PropertyGroup, session: Session) -> None:
     """The active problem stays active if it is still there. Either way, Next goes on with the one after it."""
     active = get_current(settings)
@@ -130,7 +135,6 @@ def _add_row(rows: PropertyGroup, problem: Finding) -> PropertyGroup:
     row = rows.add()
     row.name = problem.title
     row.text = problem.text
-    row.line = _capitalise(problem.line)
     row.kind = problem.kind.upper()
     row.markers = json.dumps(problem.markers)
     row.start, row.stop = problem.start, problem.stop
@@ -144,7 +148,7 @@ def _add_row(rows: PropertyGroup, problem: Finding) -> PropertyGroup:
 
 def _read_row(row: PropertyGroup) -> Finding:
     markers = tuple(json.loads(row.markers)) if row.markers else (row.name,)
-    kind = "slipped" if row.kind == "SLIP" and not (row.fix or row.line) else row.kind.lower()  # one kind in 0.2
+    kind = "slipped" if row.kind == "SLIP" and not (row.fix or row.parts) else row.kind.lower()  # one kind in 0.2
     where = Finding(kind, "good", row.text, row.start, row.stop, markers, row.sample)
     return replace(where, harm=row.harm, fix=row.fix, title=row.name, parts=_read_parts(row.parts) if row.count else ())
 

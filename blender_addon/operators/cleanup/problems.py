@@ -101,16 +101,22 @@ class TAKEWRIGHT_OT_fix_problem(_OnProblem, EditOperator):
         yield from self.edit(context, take, request(remote.fixes.fix_problem, problem))
 
 
-class TAKEWRIGHT_OT_open_problem(_OnProblem):
-    """List each problem of the active group, or close the group again"""
+class TAKEWRIGHT_OT_open_problem(TakeOperator):
+    """List each problem of the group, or close the group again"""
 
     bl_idname = "takewright.open_problem"
     bl_label = "Open Group"
+    needs = "solve"
+    index: IntProperty(
+        name="Row", description="Counted from 0, or -1 for the active row", default=-1, min=-1, options={"SKIP_SAVE"}
+    )
 
     def run(self, context: Context, take: Object) -> None:
         settings = take.takewright
-        rows = settings.problems[: settings.problem_index + 1]
-        group = next(row for row in reversed(rows) if not row.is_part)
+        index = settings.problem_index if self.index < 0 else self.index
+        if index not in range(len(settings.problems)):
+            raise TakewrightError("go to a problem first")
+        group = next(row for row in reversed(settings.problems[: index + 1]) if not row.is_part)
         if not group.count:
             raise TakewrightError("this row is a single problem")
         group.is_open = not group.is_open

@@ -22,14 +22,13 @@ from takewright.spans import widened
 
 
 def find_contact_problems(body: BodyEvidence) -> Iterator[Finding]:
-    """A heel and its toe make one problem."""
+    """A heel and its toe make one problem, and a foot slides at most once in each contact."""
     errors, noticed = body.contacts, REVIEW.foot_error
     for side, points in (("Left", slice(0, 2)), ("Right", slice(2, 4))):
         names = CONTACT_NAMES[points]
-        sliding = _describe_errors(body, "sliding", "slides", names, errors.drift[:, points], noticed)
+        sliding = _describe_errors(body, "sliding", "slides", names, errors.drift[:, points], 0)
         sinking = _describe_errors(body, "penetration", "sinks", names, errors.sinking[:, points], noticed)
-        creeping = _describe_errors(body, "sliding", "slides", names, errors.drift[:, points], REVIEW.least_slide)
-        for problem in (*sliding, *sinking, *(one for one in creeping if one.size <= noticed)):
+        for problem in (*(slide for slide in sliding if slide.size > REVIEW.least_slide), *sinking):
             yield replace(problem, title=join_name(body.owner, f"{side} Foot"), fix="LOCK")
     if errors.mesh_depth is not None:
         beyond_feet = errors.mesh_depth * (errors.mesh_depth > errors.sinking.max(1) + noticed)

@@ -104,7 +104,7 @@ def check_a_group_is_opened_thinned_out_and_ignored():
     closed, count = len(settings.problems), settings.problems[index].count
     assert count > 2 and settings.problems[index].line.startswith(f"{count} foot slides")
     assert settings.problem_totals.startswith("Too small to show: ")
-    settings.problems[index].is_open = True
+    assert ops.open_problem(index=index) == {"FINISHED"}
     assert sum(row.is_part for row in settings.problems) == count == len(settings.problems) - closed
     settings.problem_index = index + 1
     assert ops.ignore_problem() == {"FINISHED"}
