@@ -25,7 +25,7 @@ class TAKEWRIGHT_UL_clips(RowList):
             clip = take.clips[row.index]
             icon = "PLAY" if take.playing_clip == clip.name else "MOD_MIRROR" if clip.mirror else "ACTION"
             layout.prop(clip, "name", text="", emboss=False, icon=icon)
-            layout.prop(clip, "loop", text="", icon="FILE_REFRESH", toggle=True)
+            layout.prop(clip, "loop", text="", emboss=False, icon="FILE_REFRESH" if clip.loop else "FORWARD")
 
 
 def _find_rig(context: Context) -> Object | None:

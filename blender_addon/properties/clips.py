@@ -35,7 +35,7 @@ _ENGINES: Items = [
 ]
 ENGINE = {"name": "Engine", "description": "The program that the file is for", "items": _ENGINES}
 SPLIT = {"name": "A File for Each Clip", "description": "Write the model alone, and each clip as MODEL@CLIP beside it"}
-KEEP_ACTIONS = {"name": "Rig's Own Animations", "description": "Also write the actions that the rig came with"}
+KEEP_ACTIONS = {"name": "Own Animations", "description": "Also write the actions that the rig came with"}
 
 
 class TakewrightClip(PropertyGroup):

@@ -8,11 +8,12 @@ import sys
 import time
 from pathlib import Path, PureWindowsPath
 
+import numpy as np
 import pytest
 
 import takewright
 from takewright import TakewrightError, solve_batch
-from takewright.batch.job import Job
+from takewright.batch.job import Job, name_results
 from takewright.batch.planning import name_takes
 from takewright.cli import main
 from takewright.storage.ledger import SourceFile
@@ -201,3 +202,12 @@ assert takewright.solve_batch([{str(shoot / "calm.c3d")!r}], {str(tmp_path)!r}).
 """
     bare = {key: value for key, value in os.environ.items() if key != "PYTHONPATH"}
     subprocess.run([sys._base_executable, "-c", script], check=True, env=bare, cwd=tmp_path)
+
+
+def test_a_loaded_actor_names_their_file_whatever_the_take_calls_them():
+    person = takewright.label(takewright.demo_take(1, 30, missing=0).cloud)
+    points = np.concatenate([person.points, 0.85 * person.points + [3, 0, 0]], axis=1)
+    names = tuple(f"{subject}:{name}" for subject in "AB" for name in person.names)
+    pair = takewright.label(takewright.MarkerCloud(points, 30, names), trust_labels=True)
+    paths = name_results(Path("pair.bvh"), pair, [takewright.calibrate(pair.only("B"), "Anna")])
+    assert sorted(path.name for path in paths) == ["pair.A.bvh", "pair.Anna.bvh"]

@@ -107,14 +107,18 @@ def test_the_mirror_image_holds_whatever_the_rest_pose_and_sockets_stay_with_the
         body.heads[arm] = body.heads[arm] @ down.T + lowering[:3, 3]
         moves[:, np.flatnonzero(arm)] @= np.linalg.inv(lowering)
         twins = {name: rig.NAMES[rig.OPPOSITE[bone]] for bone, name in enumerate(body.names)}
-    # A socket under the hand, and a bone that follows the hand from the top of the tree.
-    heads = np.r_[body.heads, [body.heads[hand] + 0.1 * Z, body.heads[hand]]]
-    skeleton = Skeleton((*body.names, "Socket", "Gun"), np.r_[body.parents, hand, -1], heads, heads)
-    animation = replace(animation, moves=moves[:, [*range(len(body.names)), hand, hand, -1]])
+    # A socket under the hand, and as on Unreal's mannequin a top bone that follows it, with one for each hand below.
+    followed = [hand, hand, hand, rig.INDEX["LeftHand"]]
+    count = len(body.names)
+    heads = np.r_[body.heads, body.heads[followed] + np.outer([0.1, 0, 0, 0], Z)]
+    names = (*body.names, "Socket", "Gun", "ik_r", "ik_l")
+    skeleton = Skeleton(names, np.r_[body.parents, hand, -1, count + 1, count + 1], heads, heads)
+    animation = replace(animation, moves=moves[:, [*range(count), *followed, -1]])
+    twins |= {"ik_r": "ik_l", "ik_l": "ik_r"}
 
     places = joints(finish_clip(animation, skeleton, travel, ClipOptions(mirror=True), twins), skeleton)
-    assert np.allclose(places[:, :-2], motion.joints[:, rig.OPPOSITE[: len(body.names)]] * [-1, 1, 1], atol=1e-4)
-    assert np.allclose(length(places[:, -2:] - places[:, [hand]]), [0.1, 0], atol=1e-4)
+    assert np.allclose(places[:, :count], motion.joints[:, rig.OPPOSITE[:count]] * [-1, 1, 1], atol=1e-4)
+    assert np.allclose(length(places[:, count:] - places[:, followed]), [0.1, 0, 0, 0], atol=1e-4)
 
 
 @pytest.mark.parametrize(

@@ -80,7 +80,8 @@ def finish_clip(
     if options.at_origin:
         moves[:, moving] = np.linalg.inv(path[0]) @ moves[:, moving]
     if options.mirror:
-        moves = mirror_moves(moves, skeleton, reflection_through(travel.centre, travel.left), twins)
+        reflection = reflection_through(travel.centre, travel.left)
+        moves = mirror_moves(moves, skeleton, reflection, {travel.root: travel.root, **twins})
         planted = planted[:, ::-1]
 
     root_head = np.append(skeleton.heads[root] if root != OBJECT else np.zeros(3), 1)

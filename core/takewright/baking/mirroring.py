@@ -50,7 +50,7 @@ def _find_twins(skeleton: Skeleton, images: Array, named: Mapping[str, str]) -> 
     """A bone on the middle line is its own twin. `images` are the mirror images of the bones' heads."""
     index = {name: bone for bone, name in enumerate(skeleton.names)}
     twins = {-1: -1} | {index[one]: index[other] for one, other in named.items() if {one, other} <= index.keys()}
-    above_twins = {one for bone in twins if bone >= 0 for one in ancestors(skeleton, bone)}
+    above_trunk = {one for bone, twin in twins.items() if bone == twin >= 0 for one in ancestors(skeleton, bone)}
     tolerance = _NEAR * np.ptp(skeleton.heads[:, 2])
     for bone, parent in enumerate(skeleton.parents.tolist()):
         if bone in twins or parent not in twins:
@@ -64,7 +64,7 @@ def _find_twins(skeleton: Skeleton, images: Array, named: Mapping[str, str]) -> 
             likeness = [SequenceMatcher(None, skeleton.names[bone], skeleton.names[one]).ratio() for one in nearest]
             twin = nearest[int(np.argmax(likeness))]
             twins |= {bone: twin, twin: bone}
-        elif bone in above_twins and twins[parent] == parent:
+        elif bone in above_trunk and twins[parent] == parent:
             twins[bone] = bone  # such as a root, which may lie anywhere
     return twins
 
