@@ -41,11 +41,15 @@ class ArmatureKeys:
         self._body = Humanoid(skeleton, {ours: skeleton.names.index(one.name) for ours, one in self._joints.items()})
 
         top = skeleton.names[0]
-        self._keyed = list(dict.fromkeys([top, *_list_driven(solved, source, rig)]))
+        self._rig_parents = rig.find_parents()
+        driven = _list_driven(solved, source, rig)
+        # A bone that does not turn with its parent has to be turned, even if it only carries others.
+        carriers = {name for one in driven for name in lineage(self._rig_parents, one)}
+        hinges = [name for name in skeleton.names if name in carriers and not self._bones[name].inherits_rotation]
+        self._keyed = list(dict.fromkeys([top, *driven, *hinges]))
         self._channels = [*played.root_channels, Channel(self._bones[top], played.root - skeleton.heads[0])]
         for name in self._keyed:
             self._channels.append(Channel(self._bones[name], played.quaternions[skeleton.names.index(name)]))
-        self._rig_parents = rig.find_parents()
         self._parents = self._rig_parents | self._find_body_parents()
         # Rigify's controls follow one another through constraints.
         rehung = [] if rig.is_rigify else self._keyed[1:]
@@ -63,7 +67,7 @@ class ArmatureKeys:
         else:
             controls = Controls(self._bones, self._parents, self._keyed, self._joints)
             of_controls = controls.make_channels(body, whole)
-            switched_off = controls.list_switched_off(body, self._rig_parents)
+            switched_off = controls.list_switched_off(body, self._list_carriers())
             switches = {(bone, f"{path}.enabled"): 0.0 for bone, path in switched_off}
         channels = overlay(self._channels, self._key_detached(shown, whole)) + of_controls
         poses = Poses(self._played.times, channels, self._rig.scale, switches, findings)
@@ -86,6 +90,15 @@ class ArmatureKeys:
             if root not in lineage(self._rig_parents, self._keyed[0]):
                 parents[self._keyed[0]] = root
         return parents
+
+    def _list_staging(self) -> list[str]:
+        """The bones above the body, with which the artist may place it."""
+        return list(lineage(self._parents, self._parents[self._keyed[0]]))
+
+    def _list_carriers(self) -> set[str]:
+        """The bones that are keyed, and those between them."""
+        above_keyed = {name for one in self._keyed for name in lineage(self._rig_parents, one)}
+        return above_keyed - set(self._list_staging()) | {one.bone.name for one in self._played.root_channels}
 
     def _pose(self, channels: list[Channel]) -> RigPose:
         return RigPose(self._parents, channels, len(self._samples))
@@ -149,7 +162,7 @@ class ArmatureKeys:
             watched,
             places=checking.locate_watched(watched, self._joints, RigPose(self._parents, channels, len(frames))),
             planted=self._played.contacts.planted[rows].reshape(-1, 2, 2).any(2),
-            staging=list(lineage(self._parents, self._parents[self._keyed[0]])),
+            staging=self._list_staging(),
             corrected=[(one.bone, one.path) for one in self._corrections],
             size=size,
             leeway=keying.distance + keying.angle * _LONGEST_LEVER * size,

@@ -72,13 +72,12 @@ class Controls:
                 channels += rig.make_channels(bone, self._parents[name], *place)
         return channels
 
-    def list_switched_off(self, body: RigPose, rig_parents: Mapping[str, str]) -> Iterator[tuple[str, str]]:
-        """The bones and the data paths of the constraints that would move the body from this pose."""
+    def list_switched_off(self, body: RigPose, carriers: set[str]) -> Iterator[tuple[str, str]]:
+        """The bones and the data paths of the constraints that would move the `carriers` from this pose."""
         for ik, chain in self._chains.items():
             if ik not in self._satisfied or self._pose_chain(body, chain).breaks_locks():
                 yield ik
-        in_body = {name for keyed in self._keyed for name in lineage(rig_parents, keyed)}
-        owned = [(bone, one) for bone in self._bones.values() if bone.name in in_body for one in bone.constraints]
+        owned = [(bone, one) for bone in self._bones.values() if bone.name in carriers for one in bone.constraints]
         # Any other constraint to an object is the artist's way of staging the character, such as a look at the camera.
         ik_objects = {one.outside for _, one in owned if one.kind in _CHAINS}
         for bone, constraint in owned:

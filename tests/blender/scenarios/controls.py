@@ -100,7 +100,11 @@ def check_an_ik_whose_locks_the_motion_breaks_and_a_hinge_between_keyed_bones_ar
     rig.pose.bones["LeftLeg"].lock_ik_x = rig.pose.bones["LeftLeg"].lock_ik_z = True
     with editing(rig) as bones:
         add_bone(bones, "MCH-hinge", "Neck", "Spine2")
-        bones["Neck"].parent = bones["MCH-hinge"]
+        add_bone(bones, "MCH-socket", "LeftArm", "LeftShoulder")
+        add_bone(bones, "Master", "Root")
+        bones["Neck"].parent, bones["LeftArm"].parent = bones["MCH-hinge"], bones["MCH-socket"]
+        bones["MCH-socket"].use_inherit_rotation = False
+    constrain(rig, "Root", "COPY_TRANSFORMS", "Master")
     constrain(rig, "MCH-hinge", "COPY_ROTATION", "LeftUpLeg")
     assert_quietly_shows(rig, plain, [*JOINTS, "Head"])
     off = [bone.name for bone in rig.pose.bones for one in bone.constraints if not one.enabled]
