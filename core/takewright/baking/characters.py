@@ -25,6 +25,7 @@ from takewright.retargeting.pipeline import retarget_take
 from takewright.retargeting.skin import Skin, floor_depth, without_appendages
 from takewright.spans import covering, is_empty, overlap, widened, within
 
+_METHOD = 2  # raised when matching or the driven bones change, so that a stored result is not patched with a new one
 _FADE = 0.5  # seconds on each side of a change, over which the new result takes over
 _CONTEXT = 3.0  # seconds beyond those that bear on it
 
@@ -41,7 +42,7 @@ def with_characters(session: Session, earlier: Session | None, rigs: list[Rig | 
     cast = {index: rig for index, rig in enumerate(rigs[: len(session.solves)]) if rig}
     if not cast:
         return _without_characters(session)
-    recipe = hashlib.sha1(repr(cast).encode()).hexdigest()
+    recipe = hashlib.sha1(repr((_METHOD, cast)).encode()).hexdigest()
     changed = _find_changed(session, earlier, list(cast), recipe) if earlier else None
     if changed and is_empty(changed):
         return session

@@ -1,6 +1,7 @@
 """Hand poses, on our own armature and body and on a character."""
 
 import bpy
+import egocentric
 import numpy as np
 import rigs
 import stage
@@ -50,3 +51,10 @@ def check_a_characters_fingers_take_the_poses():
     assert ops.pose_hand(pose="FIST") == {"FINISHED"}
     before, during, after = reach(hero, [20, 120, 300], "Right")
     assert during < 0.65 < 0.98 < min(before, after), (before, during, after)
+
+
+def check_an_egocentric_take_keeps_its_pose_when_it_is_refined_again():
+    egocentric.settings()
+    take = egocentric.refined()
+    assert ops.pose_hand(pose="FIST") == ops.refine_take() == {"FINISHED"}
+    assert reach(stage.armature_of(take), [40])[0] < 0.6
