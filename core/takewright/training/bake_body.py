@@ -12,12 +12,11 @@ from takewright.body import rig
 from takewright.body.mesh import MESH_FILE
 from takewright.body.surface import STATURE, SURFACE_FILE
 from takewright.maths.rotations import frame_from, shortest_arc
-from takewright.training.mannequin import smooth_to_mannequin
+from takewright.training.mannequin import MESH_BONES, smooth_to_mannequin
 
 _BODIES = 400  # random builds, whose principal components are the modes
 _MODES = 20
 _BONES = len(rig.NAMES)  # a shape holds so many joints, and then its vertices
-_MESH_BONES = 4  # that move a vertex, as game engines allow
 _BODY_ANCHORS, _HAND_ANCHORS = 320, 192  # on one side
 _PROPORTIONS = (
     "measure-upperarm-length-incr", "measure-lowerarm-length-incr", "measure-upperleg-height-incr",
@@ -112,7 +111,7 @@ def _write_mesh(path: Path, model: Any, shapes: Array, weights: Array) -> None:
     shapes, weights = smooth_to_mannequin(mirror_left(shapes), faces, weights)
     shapes = mirror_left(shapes)
     weights = np.where(is_right, weights[twins][:, rig.OPPOSITE], weights)
-    bones, weights = _keep_strongest(weights, _MESH_BONES)
+    bones, weights = _keep_strongest(weights, MESH_BONES)
     np.savez_compressed(
         path,
         vertices=shapes[0].astype(np.float32),

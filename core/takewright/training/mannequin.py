@@ -17,6 +17,7 @@ _DETAIL = {
     "Hips": 0.04, "Spine": 0.03, "Spine1": 0.04, "Spine2": 0.045, "Neck": 0.012, "Head": 0.022, "Shoulder": 0.025,
     "Arm": 0.022, "ForeArm": 0.018, "Hand": 0.005, "UpLeg": 0.025, "Leg": 0.02, "Foot": 0.011, "ToeBase": 0.013,
 }  # fmt: skip
+MESH_BONES = 4  # that move a vertex, as game engines allow
 _FINGER_DETAIL = 0.003
 _ELBOW_REACH = 0.1  # metres along the arm
 _PASSES = 3
@@ -50,7 +51,8 @@ def smooth_to_mannequin(shapes: Array, faces: Array, weights: Array) -> tuple[Ar
     columns = _hide_loose_parts(columns, faces)
     # A weight that changes abruptly would crease the smooth skin when it bends.
     blended = _fair(np.c_[columns[:, :3], weights], faces, stiffness)[:, 3:].clip(0)
-    blended[blended < _LEAST_WEIGHT] = 0
+    first_dropped = np.sort(blended)[:, -MESH_BONES - 1, None]
+    blended = (blended - np.maximum(first_dropped, _LEAST_WEIGHT)).clip(0)
     return columns.reshape(len(columns), -1, 3).transpose(1, 0, 2), blended / blended.sum(1, keepdims=True)
 
 
