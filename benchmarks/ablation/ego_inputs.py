@@ -166,11 +166,16 @@ def jump(case: EgoCase, frame: int, metres: Array, rotvec: Array = 0 * Z) -> Ego
 
 
 def knock(case: EgoCase, frame: int) -> EgoCase:
-    """The camera really turns on the head."""
+    """The camera really turns on the head, and slips sideways."""
     joints, rotations = case.track.joints.copy(), case.track.camera.rotations.copy()
+    positions = case.track.camera.positions.copy()
+    middle = joints[frame].mean(0)
+    slip = middle @ from_rotvec(-0.5 * Z) - middle  # which leaves the body in the middle of the picture
+    joints[frame:] += slip
+    positions[frame:] -= rotations[frame:] @ (case.metre * slip)
     joints[frame:] @= from_rotvec(0.5 * Z)
     rotations[frame:] @= from_rotvec(0.5 * Z)
-    return replace(case, track=replace(case.track, joints=joints)).with_camera(rotations=rotations)
+    return replace(case, track=replace(case.track, joints=joints)).with_camera(rotations=rotations, positions=positions)
 
 
 def lose(case: EgoCase, start: int, stop: int) -> EgoCase:

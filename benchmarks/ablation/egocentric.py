@@ -19,7 +19,7 @@ from takewright.arrays import length
 from takewright.egocentric.grounding import conventions
 from takewright.egocentric.grounding.sampling import resample
 from takewright.egocentric.joints import TOES
-from takewright.egocentric.pipeline import ground_track
+from takewright.egocentric.pipeline import Given, ground_track
 from takewright.egocentric.prior.features import smooth
 from takewright.egocentric.settings import DRIFT
 from takewright.errors import TakewrightError
@@ -43,6 +43,7 @@ CASES: dict[str, Callable[[], EgoCase]] = {
     "stumble": lambda: film(glance(walk(6)).jolt(np.r_[70:180], 0.06 * X), 0, is_known=True),
     "growing estimate in a room": lambda: make.misjudge_size(film(make.pace(24), 0.02), 1.3),
     "growing estimate on a walk": lambda: make.misjudge_size(film(walk(24), 0), 1.06),
+    "low platform": lambda: film(make.pace(24).climb(0.1, 7, 8).climb(-0.1, 16, 17), 0.02, is_known=True),
     "stairs": lambda: film(walk(24).climb(1, 10, 13), 0.04, is_known=True),
     "ramp": lambda: film(walk(24).climb(0.5, 7, 17), 0.04, is_known=True),
     "head alone": lambda: wear(perform(8), []),
@@ -149,13 +150,14 @@ STAGES = {
         _try("The encoder steadies those feet", "SCALE.denoised", 0, "walk"),
         _try("But less on a long walk", "SCALE.halving_walk", np.inf, "long walk"),
         _try("A planted foot rolls", "SCALE.foot_roll", 0, "clean walk"),
-        _try("Scale and vertical may drift", "placement._may_drift", _give(False), "scale drift"),
+        _try("Scale and vertical may drift", "placement.may_drift", _give(False), "scale drift"),
         _try("But not within a room", "DRIFT.room", 0, "growing estimate in a room"),
         _try("Nor by very little", "DRIFT.least", 0, "growing estimate on a walk"),
     ],
     "floor": [
         _try("The feet's plane is levelled", "ground._level_floor", _give(np.eye(3)), "walk"),
         _try("The floor follows a drift", "ground.follow_floor", lambda levels, *_: 0 * levels, "height drift"),
+        _try("In one room, only a steady one", "DRIFT.steadiness", 0, "low platform"),
         _try("Stairs are no drift", "floor._find_climbs", lambda levels, _: np.isnan(levels), "stairs"),
         _try("Nor are ramps, if gravity is known", "DRIFT.climb_time_with_gravity", DRIFT.climb_time, "ramp"),
         _try("An earlier floor is met again", "floor._match_floor", lambda _, height: height, "drift and a box"),
@@ -187,7 +189,7 @@ def score(case: EgoCase) -> dict[str, float]:
     neck, all in mm; the error of the time offset in ms; and the number of findings that are missing or uncalled for.
     """
     try:
-        _, sampled, grounded, findings = ground_track(case.track)
+        _, sampled, grounded, findings = ground_track(case.track, Given(may_be_metric=False))
     except TakewrightError:
         return dict.fromkeys(("error", "toes", "neck", "lag", "findings"), np.inf)
     joints = resample(grounded.posterior.joints, sampled.times, sampled.track_times)
@@ -199,7 +201,7 @@ def score(case: EgoCase) -> dict[str, float]:
         "toes": round(1000 * np.abs(too_high[:, TOES].mean(1)).max()),
         "neck": round(1000 * np.abs(too_high[:, 0]).max()),
         "lag": round(1000 * abs(sampled.offset - case.track.camera.times[0])),
-        "findings": len({finding.kind for finding in findings} ^ set(case.findings)),
+        "findings": len({finding.kind for finding in findings if finding.grade != "good"} ^ set(case.findings)),
     }
 
 

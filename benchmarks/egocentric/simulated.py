@@ -22,10 +22,12 @@ from takewright.arrays import Array
 from takewright.demo.ego import NOISE, DemoEgo
 from takewright.egocentric.fisheye import Detections, Fisheye
 from takewright.egocentric.grounding.ground import ground
+from takewright.egocentric.grounding.placement import find_placement
 from takewright.egocentric.grounding.sampling import sample
 from takewright.egocentric.pipeline import refine
 from takewright.egocentric.prior.features import EgoObservations
 from takewright.egocentric.reading import read_lens
+from takewright.egocentric.wearer import Wearer
 
 Method = Callable[[DemoEgo], Array]
 _HEATMAP_SPREAD = 32.0  # pixels: two cells of a map of 64 by 64
@@ -50,7 +52,7 @@ def by_paper(paper: Paper, lens: Fisheye, take: DemoEgo) -> Array:
 
 def by_encoder(take: DemoEgo) -> Array:
     sampled = sample(replace(take.track, camera=take.track.camera.with_known(take.scale, None)), 0)
-    return ground(sampled, None).posterior.joints[: len(take.joints)]
+    return ground(sampled, find_placement(sampled), None, Wearer()).posterior.joints[: len(take.joints)]
 
 
 def methods(data: Path, minutes: float, kept: Path | None) -> Iterator[tuple[str, Method]]:

@@ -14,12 +14,14 @@ from takewright.arrays import Array, length
 from takewright.demo.ego import demo_ego, perform_joints, record_headset
 from takewright.egocentric.fitting.latent_fit import cut_windows, fit_latent
 from takewright.egocentric.grounding.ground import ground
+from takewright.egocentric.grounding.placement import find_placement
 from takewright.egocentric.grounding.sampling import sample
 from takewright.egocentric.joints import WRISTS
 from takewright.egocentric.pipeline import build_problem, refine
 from takewright.egocentric.prior.encoder import OVERLAP, WINDOW, blend, cover
 from takewright.egocentric.prior.features import STRIDE
 from takewright.egocentric.settings import ENERGY
+from takewright.egocentric.wearer import Wearer
 from takewright.runtime.networks import WEIGHTS
 from takewright.runtime.threads import CORES, single_threaded_blas
 from takewright.training.egocentric.energy import LatentEnergy
@@ -62,7 +64,7 @@ def main() -> None:
     from_hands = best_of(lambda: refine(headset))
     with single_threaded_blas():
         sampled = sample(track, 0)
-        grounded = ground(sampled, None)
+        grounded = ground(sampled, find_placement(sampled), None, Wearer())
         latent, terms = build_problem(track, sampled, grounded)
         ours, joints = best_of(lambda: fit_latent(latent, terms)), fit_latent(latent, terms)
     peer = partial(with_torch, LatentEnergy(prior.decoder), latent, terms)

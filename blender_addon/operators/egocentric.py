@@ -21,19 +21,21 @@ def _resolve(path: str) -> str:
     return str(Path(bpy.path.abspath(path)).absolute())
 
 
-def _request_refining(settings: PropertyGroup) -> Edit:
+def request_refining(settings: PropertyGroup) -> Edit:
     w, x, y, z = settings.mount_rotation.to_quaternion()
     return request(
         remote.ego_tracks.refine_take,
-        scale=settings.scale or None,
+        scale=settings.scale or ("auto" if settings.is_scale_arbitrary else None),
         up=unless_automatic(settings.up),
         floor=settings.floor if settings.use_floor else None,
         time_offset=settings.time_offset if settings.use_time_offset else None,
         camera_offset=[*settings.mount_location, x, y, z, w],
+        height=settings.height or None,
+        seated=settings.seated,
     )
 
 
-def _request_reading(settings: PropertyGroup, camera: str | SceneCamera) -> Edit:
+def _request_reading(settings: PropertyGroup, camera: str | SceneCamera | None) -> Edit:
     return request(
         remote.ego_tracks.read_files,
         _resolve(settings.poses_file) if settings.poses_file else None,
@@ -44,6 +46,7 @@ def _request_reading(settings: PropertyGroup, camera: str | SceneCamera) -> Edit
         units=unless_automatic(settings.units),
         rate=settings.rate or None,
         space="world" if settings.space == "WORLD" else "camera",
+        engine=unless_automatic(settings.engine),
     )
 
 
@@ -65,13 +68,18 @@ def _read_sources(context: Context) -> Steps[tuple[str, float, Edit]]:
         start = float(sampled.times[0] * fps)
     if settings.poses_from == "FILE":
         name = Path(settings.poses_file or settings.camera_file or "Head").stem
-        return name, start, _request_reading(settings, camera)
+        return name, start, _request_reading(settings, camera if _has_camera(settings) else None)
 
     poses = yield from sources.read(scene, sources.find_pose_objects(context))
     times = poses.start / fps + np.arange(len(poses.points)) / poses.rate
     rate = settings.camera_rate or None
     adopt = request(remote.ego_tracks.adopt_poses, poses.points, times, poses.names, camera, settings.space, rate)
     return poses.name, poses.start, adopt
+
+
+def _has_camera(settings: PropertyGroup) -> bool:
+    """Without one, the file of poses must be a headset's whole recording."""
+    return settings.camera_from == "OBJECT" or bool(settings.camera_file)
 
 
 def _find_headset(context: Context) -> list[Object]:
@@ -103,7 +111,7 @@ class TAKEWRIGHT_OT_refine_and_solve(WorkerOperator):
             return "Choose a file of poses first, or select a headset's head and hands"
         if settings.poses_from == "SELECTION" and not sources.find_pose_objects(context):
             return "Select the joints' animated empties, their parent, or an animated armature"
-        if settings.camera_from == "FILE" and not settings.camera_file:
+        if not _has_camera(settings) and not (settings.poses_from == "FILE" and settings.poses_file):
             return "Choose the file of the camera's track first"
         if settings.camera_from == "OBJECT" and not (settings.camera and sources.is_animated(settings.camera)):
             return "Choose an animated camera first"
@@ -111,7 +119,7 @@ class TAKEWRIGHT_OT_refine_and_solve(WorkerOperator):
 
     def steps(self, context: Context, take: Object) -> Steps[None]:
         WORKER.start()
-        refine = _request_refining(context.scene.takewright.ego)
+        refine = request_refining(context.scene.takewright.ego)
         name, start, make_take = yield from _read_sources(context)
         raw = yield from self.ask(make_take)
         yield from add_solved_take(self, context, name, raw, start, refine)
@@ -130,5 +138,5 @@ class TAKEWRIGHT_OT_refine_take(EditOperator):
         return "" if store.current_settings(context).session().ego else "This take holds markers: run Label & Solve"
 
     def steps(self, context: Context, take: Object) -> Steps[None]:
-        take = yield from self.edit(context, take, _request_refining(context.scene.takewright.ego), afresh=True)
+        take = yield from self.edit(context, take, request_refining(context.scene.takewright.ego), afresh=True)
         self.tell_verdict(context, take)

@@ -20,8 +20,10 @@ from takewright.worker.remote import request
 from ..properties.choices import AUTOMATIC, UNITS, UP_AXES, unless_automatic
 from ..scene import sources
 from .base import WORKER, WorkerOperator
-from .landing import add_take
+from .egocentric import request_refining
+from .landing import add_solved_take, add_take
 
+_SUFFIXES = (*READERS, ".json", ".npz")  # the last two for headsets
 _HANDEDNESS = [AUTOMATIC, ("RIGHT", "Right-Handed", "As in Blender"), ("LEFT", "Left-Handed", "As in Unity or Unreal")]
 
 
@@ -76,20 +78,27 @@ class MarkerFiles(Importer):
 
 
 class TAKEWRIGHT_OT_import_markers(MarkerFiles):
-    """Open C3D, TRC, CSV, TSV, CSM or Visual3D files of markers, labelled or not, each as a take"""
+    """Open files of markers, labelled or not, each as a take. A headset's recording is solved at once"""
 
     bl_idname = "takewright.import_markers"
     bl_label = "Import Markers"
+    filter_glob: StringProperty(default=";".join(f"*{suffix}" for suffix in _SUFFIXES), options={"HIDDEN"})
     rate: FloatProperty(name="Frame Rate", description="Of a file that states none", min=0, options={"SKIP_SAVE"})
 
     def steps(self, context: Context, take: Object) -> Steps[None]:
+        ego = context.scene.takewright.ego
+        engine = unless_automatic(ego.engine)
         replies = {}
         for path in self.paths():
-            read = request(remote.files.read_take, path, rate=self.rate or None, **self.read_options())
+            read = request(remote.opening.open_take, path, self.rate or None, engine, **self.read_options())
             replies[path] = yield from self.ask(read)
         for path, reply in replies.items():
-            imported = add_take(context, path.stem, reply)
-            imported.takewright.source = str(path)
+            if reply.parts.get("ego"):
+                yield from add_solved_take(
+                    self, context, path.stem, reply, context.scene.frame_start, request_refining(ego)
+                )
+            else:
+                add_take(context, path.stem, reply).takewright.source = str(path)
 
 
 class TAKEWRIGHT_OT_use_selection(Importer):
@@ -131,7 +140,7 @@ class TAKEWRIGHT_OT_load_demo(WorkerOperator):
 class TAKEWRIGHT_FH_markers(FileHandler):
     bl_label = "Takewright Markers"
     bl_import_operator = TAKEWRIGHT_OT_import_markers.bl_idname
-    bl_file_extensions = ";".join(READERS)
+    bl_file_extensions = ";".join(_SUFFIXES)
 
     @classmethod
     def poll_drop(cls, context: Context) -> bool:

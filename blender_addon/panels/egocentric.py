@@ -18,9 +18,12 @@ def draw_sources(layout: UILayout, context: Context) -> None:
     else:
         add_form(layout).row().prop(settings, "camera_from", expand=True)
         if settings.camera_from == "FILE":
-            layout.prop(settings, "camera_file", text="", placeholder="TUM, COLMAP or Aria")
+            layout.prop(settings, "camera_file", text="", placeholder="None, for a headset")
         else:
             layout.prop(settings, "camera", text="")
+    column = add_form(layout)
+    column.prop(settings, "height")
+    column.prop(settings, "seated")
     draw_main_button(layout, "takewright.refine_and_solve")
     layout.operator("takewright.load_demo", text="Load Head Camera Demo").egocentric = True
     session = store.readable_session(store.current_take(context))
@@ -39,7 +42,7 @@ def _draw_reading(layout: UILayout, context: Context) -> None:
     column = add_form(layout)
     column.prop(settings, "space")
     if settings.poses_from == "FILE":
-        for name in ("joint_set", "units", "rate", "calibration_file"):
+        for name in ("engine", "joint_set", "units", "rate", "calibration_file"):
             column.prop(settings, name)
     if settings.camera_from == "FILE":
         column.prop(settings, "camera_rate")
@@ -50,6 +53,7 @@ def _draw_known_values(layout: UILayout, context: Context) -> None:
     settings = context.scene.takewright.ego
     column = add_form(layout)
     column.prop(settings, "scale")
+    column.prop(settings, "is_scale_arbitrary")
     column.prop(settings, "up")
     for name, heading in (("floor", "Floor"), ("time_offset", "Time Offset")):
         row = column.row(heading=heading, align=True)

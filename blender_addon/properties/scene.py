@@ -34,6 +34,12 @@ _SPACES: Items = [
     ("WORLD", "World", "The joints are in the same world as the camera, as a headset gives them. There may be none"),
     ("CAMERA", "Camera", "The joints' places are the estimator's own numbers: X right, Y down the image, Z ahead"),
 ]
+_ENGINES: Items = [
+    AUTOMATIC,
+    ("openxr", "OpenXR", "Right-handed with Y up, as in WebXR, SteamVR and Godot too"),
+    ("unity", "Unity", "Left-handed with Y up"),
+    ("unreal", "Unreal", "Left-handed with Z up"),
+]
 _JOINT_SETS: Items = [
     AUTOMATIC,
     ("ego", "Head Camera", "The 15 joints from the neck to the left toe"),
@@ -75,6 +81,7 @@ class TakewrightEgo(PropertyGroup):
     )
 
     space: EnumProperty(name="Space", description="What the joints' positions are measured in", items=_SPACES)
+    engine: EnumProperty(name="Engine", description="The engine whose axes a headset's file has", items=_ENGINES)
     joint_set: EnumProperty(name="Joints", description="The order of joints that have no names", items=_JOINT_SETS)
     units: EnumProperty(name="Units", description="The unit of the poses' numbers", items=UNITS)
     rate: FloatProperty(name="Pose Rate", description="Poses in a second. 0 takes it from the file", min=0)
@@ -88,6 +95,12 @@ class TakewrightEgo(PropertyGroup):
     scale: FloatProperty(
         name="Scale", description="Metres in one unit of the camera's track. 0 estimates it", min=0, precision=3
     )
+    is_scale_arbitrary: BoolProperty(
+        name="Arbitrary Scale",
+        description="Keep the estimated scale even if it is near 1, as for a single camera's SLAM",
+    )
+    height: FloatProperty(name="Height", description="The wearer's, in metres. 0 estimates it", min=0, max=2.4)
+    seated: BoolProperty(name="Seated", description="The wearer sits on a chair, and their legs are not tracked")
     up: EnumProperty(name="Up", description="The axis that points up in the camera's track", items=UP_AXES)
     use_floor: BoolProperty(name="Give the Floor", description="Use this height, and do not estimate it")
     floor: FloatProperty(name="Floor", description="Metres from the track's origin up to the floor", precision=3)

@@ -138,10 +138,11 @@ def test_arias_hands_are_read_and_a_lost_one_is_unseen(read, name):
     track = read(name, HANDS[name])
     expected = JOINTS[:, WRISTS].copy()
     expected[3, 0] = np.nan
-    assert_allclose(track.joints[:, WRISTS], expected)
-    assert_allclose(track.times, TIMES)
-    assert_allclose(track.wrist_rotations[:, 1], ROTATIONS.as_matrix(), atol=1e-3)
-    assert np.isnan(track.wrist_rotations[3, 0]).all()
+    assert track.rate == 50  # twice the file's, which is under 30
+    assert_allclose(track.joints[::2, WRISTS], expected)
+    assert_allclose(track.times[::2], TIMES)
+    assert_allclose(track.wrist_rotations[::2, 1], ROTATIONS.as_matrix(), atol=1e-3)
+    assert np.isnan(track.wrist_rotations[5:8, 0]).all()
 
 
 def test_wrists_rotations_are_read_from_tables_and_arrays(read):
@@ -155,7 +156,7 @@ def test_wrists_rotations_are_read_from_tables_and_arrays(read):
         "a.json": json.dumps({"joints": values[..., :3].tolist(), "rotations": values[..., 3:].tolist()}),
     }
     for name, data in files.items():
-        assert_allclose(read(name, data, rate=25).wrist_rotations[:, 0], ROTATIONS.as_matrix(), atol=1e-6)
+        assert_allclose(read(name, data, rate=30).wrist_rotations[:, 0], ROTATIONS.as_matrix(), atol=1e-6)
 
 
 def test_arias_new_maps_are_read(saved):

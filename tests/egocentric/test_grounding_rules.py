@@ -49,6 +49,7 @@ LIMITS = {
     "Nor by very little": ("error", 175),
     "The feet's plane is levelled": ("toes", 35),
     "The floor follows a drift": ("toes", 35),
+    "In one room, only a steady one": ("toes", 60),
     "Stairs are no drift": ("toes", 50),
     "Nor are ramps, if gravity is known": ("toes", 60),
     "An earlier floor is met again": ("toes", 120),

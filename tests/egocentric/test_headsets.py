@@ -12,15 +12,17 @@ from takewright.body.surface import surface
 from takewright.cli import main
 from takewright.demo.ego import demo_ego, perform_joints, record_headset
 from takewright.demo.performance import perform
+from takewright.egocentric.fitting.latent_fit import plant_feet
 from takewright.egocentric.fitting.skeleton_fit import RIG_JOINTS
 from takewright.egocentric.grounding.sampling import resample
-from takewright.egocentric.joints import ANKLES, HIPS, KNEES, TOES, WRISTS
+from takewright.egocentric.joints import ANKLES, ELBOWS, HIPS, KNEES, TOES, WRISTS
 from takewright.egocentric.pipeline import refine
+from takewright.egocentric.settings import ENERGY
 from takewright.egocentric.track import EgoTrack
 from takewright.errors import TakewrightError
 from takewright.maths.interpolation import interpolate_rotations
 from takewright.maths.quaternions import to_quaternions, to_rotvec
-from takewright.maths.rotations import from_rotvec
+from takewright.maths.rotations import frame_from, from_rotvec
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -170,3 +172,26 @@ def test_the_command_takes_one_table_of_head_and_hands_or_the_head_alone(from_ha
     assert_allclose(takewright.read_bvh(tmp_path / "hands.bvh").root, from_hands.root, atol=0.005)
     assert main(["ego", *words, str(tmp_path / "head.bvh")]) == 0
     assert length(takewright.read_bvh(tmp_path / "head.bvh").root - from_hands.root).mean() < 0.1
+
+
+def test_a_guessed_foot_that_is_let_go_does_not_leap():
+    gliding = np.arange(60)[:, None, None] * np.full((15, 3), 0.02)
+    holds = np.zeros((60, 45))
+    holds[10:40] = ENERGY.slide**-2
+    planted = plant_feet(gliding, {"precisions": np.full((60, 45), 100.0), "velocity_weights": holds})[:, ANKLES[0], 0]
+    assert np.ptp(planted[10:41]) < 0.02 and np.abs(np.diff(planted, 2)).max() < 0.1
+
+
+def test_the_forearm_does_not_flicker_with_a_noisy_wrist(rng):
+    forearms = frame_from(JOINTS[:, WRISTS] - JOINTS[:, ELBOWS], np.array([0.3, 1, 0.2]))
+    wrists = forearms @ from_rotvec(np.multiply.outer(rng.normal(0, 0.2, (len(TIMES), 2)), [1, 0, 0]))
+    twists = to_rotvec(refine(headset(wrist_rotations=wrists)).rotations[:, rig.bones("ForeArm")])[..., 0]
+    assert np.median(np.abs(np.diff(twists, 2, axis=0))) < 0.1
+
+
+def test_a_head_within_reach_of_its_hands_is_never_inverted():
+    """Near the origin, a head that turns about its neck moves more smoothly if its track is read the other way."""
+    rotations = CAMERA.rotations[0] @ from_rotvec(0.2 * np.sin(np.outer(TIMES, [5, 7, 3])))
+    positions = rotations @ [0, -0.3, 0.3]
+    wrists = positions[:, None] + np.array([[0.2, -0.3, -0.3], [-0.2, -0.3, -0.3]])
+    assert "inverted_track" not in [one.kind for one in refine(headset(rotations, positions, wrists)).findings]

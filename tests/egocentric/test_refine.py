@@ -17,6 +17,7 @@ from takewright.egocentric.grounding.sampling import resample
 from takewright.egocentric.joints import LIMB_BONES, TOES, bone_lengths
 from takewright.egocentric.pipeline import refine
 from takewright.egocentric.reading import read_lens
+from takewright.egocentric.result import summarise
 from takewright.egocentric.track import EgoTrack
 from takewright.errors import TakewrightError
 
@@ -232,3 +233,12 @@ def test_the_command_writes_the_skeleton_and_the_joints_and_never_over_an_input(
 def test_the_demo_scores_itself(tmp_path):
     assert any(line.startswith("Against the truth") for line in run_demo(tmp_path))
     assert len(takewright.read_bvh(tmp_path / "ego-solved.bvh").root) == 300
+
+
+@pytest.mark.parametrize(
+    ("size", "scale", "is_metric"), [(1.03, None, True), (1.03, "auto", False), (1.2, None, False)]
+)
+def test_a_scale_that_agrees_with_metres_is_taken_to_be_1(noisy, size, scale, is_metric):
+    camera = replace(noisy.track.camera, positions=noisy.track.camera.positions * noisy.scale / size)
+    motion = refine(replace(noisy.track, camera=camera), scale=scale)
+    assert (motion.scale == 1) == is_metric == ("metric" in summarise(motion)[1])

@@ -6,15 +6,17 @@ from pathlib import Path
 from takewright.cli.grammar import DEVICE, REPLACING, ROTATION_ORDER, Commands, add_command, output_of
 
 _ABOUT = "make a skeleton on the floor from a head camera's poses, or from a headset's head and hands"
-_READING_OPTIONS = ("rate", "camera_rate", "joint_set", "units", "space")
-_REFINING_OPTIONS = ("scale", "up", "forward", "floor", "time_offset", "camera_offset")
+_READING_OPTIONS = ("rate", "camera_rate", "joint_set", "units", "space", "engine")
+_REFINING_OPTIONS = ("height", "seated", "scale", "up", "forward", "floor", "time_offset", "camera_offset")
 
 
 def add_commands(commands: Commands) -> None:
     parser = add_command(commands, "ego", ego, _ABOUT, DEVICE, REPLACING, ROTATION_ORDER)
     add = parser.add_argument
-    add("poses", type=Path, nargs="?", metavar="POSES", help="an npz, npy, CSV or JSON file of any joints, if any")
-    add("--camera", type=Path, required=True, metavar="TRACK", help="a TUM, COLMAP or Aria file")
+    add("poses", type=Path, nargs="?", metavar="FILE", help="a headset's recording, or a head camera's poses")
+    add("--camera", type=Path, metavar="TRACK", help="a TUM, EuRoC, KITTI, COLMAP or Aria file, if FILE lacks it")
+    add("--height", type=float, metavar="METRES", help="the wearer's")
+    add("--seated", action="store_true", help="the wearer sits on a chair throughout, and their legs are not tracked")
     add(
         "--space",
         choices=["camera", "world"],
@@ -34,7 +36,8 @@ def add_commands(commands: Commands) -> None:
     )
 
     add = parser.add_argument_group("worked out unless given").add_argument
-    add("--scale", type=float, help="metres to one unit of the camera track")
+    add("--engine", help="unity, unreal or openxr, whose axes a headset's recording has")
+    add("--scale", type=_parse_scale, help="metres to one unit of the camera track; auto never takes it to be 1")
     add("--up", metavar="AXIS|X,Y,Z", help="against gravity in the camera track's world, as in --up=-Y")
     add("--forward", metavar="AXIS|X,Y,Z", help="the way that a headset looks, on its own axes: Z for Unity's")
     add("--floor", type=float, metavar="METRES", help="the floor's height along --up, from the track's origin")
@@ -43,6 +46,10 @@ def add_commands(commands: Commands) -> None:
     add("--camera-rate", type=float, metavar="FPS", help="of COLMAP's images")
     add("--units", help="of the poses: mm, cm, m, in or ft")
     add("--joint-set", metavar="NAME", help="the order of unnamed joints: ego, hands, coco, mediapipe or h36m")
+
+
+def _parse_scale(text: str) -> float | str:
+    return text if text == "auto" else float(text)
 
 
 def ego(options: Namespace) -> None:

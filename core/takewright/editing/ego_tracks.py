@@ -18,7 +18,7 @@ from takewright.egocentric.camera import CameraTrack
 from takewright.egocentric.joint_sets import match_joints
 from takewright.egocentric.joints import SHOULDERS
 from takewright.egocentric.reading import read_camera, read_ego
-from takewright.egocentric.result import EgoMotion
+from takewright.egocentric.result import EgoMotion, describe_scale
 from takewright.egocentric.track import EgoTrack
 from takewright.errors import TakewrightError
 from takewright.maths.quaternions import continuous_quaternions
@@ -33,7 +33,7 @@ _WORN = 0.7  # metres from the shoulders within which a camera stays, if it is o
 
 def read_files(
     poses: str | None,
-    camera: str | SceneCamera,
+    camera: str | SceneCamera | None,
     calibration: str | None,
     *,
     camera_rate: float | None,
@@ -41,15 +41,24 @@ def read_files(
     units: str | None,
     rate: float | None,
     space: str,
+    engine: str | None,
     progress: Progress = silent,
 ) -> Session:
     """The arguments are those of `read_ego`, but the camera may be the scene's."""
     progress("Reading", 0)
-    path = camera if isinstance(camera, str) else _track_camera(camera)
+    path = _track_camera(camera) if isinstance(camera, SceneCamera) else camera
     if isinstance(path, CameraTrack):  # a file has not the scene's clock
         path = replace(path, times=path.times - path.times[0], is_timed=False)
     track = read_ego(
-        poses, path, calibration, camera_rate=camera_rate, joint_set=joint_set, units=units, rate=rate, space=space
+        poses,
+        path,
+        calibration,
+        camera_rate=camera_rate,
+        joint_set=joint_set,
+        units=units,
+        rate=rate,
+        space=space,
+        engine=engine,
     )
     return Session(track)
 
@@ -93,11 +102,13 @@ def adopt_headset(times: Array, matrices: Array) -> Session:
 def refine_take(
     session: Session,
     *,
-    scale: float | None,
+    scale: float | str | None,
     up: str | None,
     floor: float | None,
     time_offset: float | None,
     camera_offset: list[float],
+    height: float | None,
+    seated: bool,
     progress: Progress = silent,
 ) -> tuple[Session, str]:
     """Refines and solves the take. The artist's contacts and locks carry over from an earlier solve.
@@ -115,6 +126,8 @@ def refine_take(
         floor=floor,
         time_offset=time_offset,
         camera_offset=camera_offset,
+        height=height,
+        seated=seated,
         progress=part_of(progress, 0, 0.95),
     )
     no_markers = np.empty((len(motion.root), 0, 3))
@@ -126,7 +139,7 @@ def refine_take(
         refined = apply_foot_edits(refined, carry_edits_over(free, gather_edits(session)[0]), free.span)
     if session.trim:
         refined = trim(replace(refined, trim=None), session.kept)
-    found = f"scale {motion.scale:.3g}, floor {motion.floor:.2f} m, time offset {motion.time_offset:.2f} s"
+    found = f"scale {describe_scale(motion)}, floor {motion.floor:.2f} m, time offset {motion.time_offset:.2f} s"
     return refined, f"Refined on the {device_used()}: {found}"
 
 

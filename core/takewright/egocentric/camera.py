@@ -33,6 +33,7 @@ class CameraTrack:
     lever: Array = field(default_factory=lambda: np.zeros(3))  # metres from `positions` to the camera, on its own axes
     map_starts: Array | None = None  # (K,) the times at which the tracker began a new world
     forward: Array | None = None  # (3,) the way that a headset looks, on its own axes
+    head_axes: Array | None = None  # (3, 3) the head's right, back and down on those; with them nothing is guessed
 
     @classmethod
     def from_arrays(
@@ -96,7 +97,9 @@ class CameraTrack:
         if len(offset) == 7 and abs(length(offset[3:]) - 1) > 0.05:
             raise TakewrightError("the camera offset's rotation is not a unit quaternion")
         rotation = from_quaternions(np.roll(offset[3:], 1)) if len(offset) == 7 else np.eye(3)
-        return replace(self, rotations=self.rotations @ rotation, lever=(self.lever + offset[:3]) @ rotation)
+        lever = (self.lever + offset[:3]) @ rotation
+        head_axes = None if self.head_axes is None else rotation.T @ self.head_axes
+        return replace(self, rotations=self.rotations @ rotation, lever=lever, head_axes=head_axes)
 
     def __getitem__(self, rows: Array | slice) -> "CameraTrack":
         return replace(self, times=self.times[rows], rotations=self.rotations[rows], positions=self.positions[rows])

@@ -13,14 +13,14 @@ from takewright.egocentric.camera import STALE
 from takewright.egocentric.grounding.ground import GroundedTrack
 from takewright.egocentric.grounding.maps import CameraJump
 from takewright.egocentric.grounding.sampling import SampledTrack
-from takewright.egocentric.joints import ANKLES, HIPS, KNEES, SHOULDERS, TOES, TORSO, torso_frame
+from takewright.egocentric.joints import ANKLES, HIPS, KNEES, SHOULDERS, TOES, TORSO, WRISTS, torso_frame
 from takewright.egocentric.prior.features import RATE
-from takewright.egocentric.settings import MAPS
+from takewright.egocentric.settings import FLOOR, MAPS, SCALE
+from takewright.egocentric.track import EgoTrack
 from takewright.feet.contacts import contacts_of
 from takewright.findings import Finding
 from takewright.motion import Motion
 
-_UNTOLD = 0.3  # the standard deviation of the log of the scale
 _SELDOM = 0.35  # share of the frames
 
 
@@ -38,7 +38,7 @@ def check_body(grounded: GroundedTrack, motion: Motion) -> Iterator[Finding]:
 
     if not grounded.is_scale_sure:
         sigma = grounded.placement.scale_sigma
-        how = f"may be off by {2 * sigma:.0%}" if sigma < _UNTOLD else "cannot be told"
+        how = f"may be off by {2 * sigma:.0%}" if sigma < SCALE.untold else "cannot be told"
         text = f"the scale {how}: it needs clear steps over the ground, unlike a treadmill's. Give it if you know it"
         yield Finding("scale", "check", text)
 
@@ -46,6 +46,20 @@ def check_body(grounded: GroundedTrack, motion: Motion) -> Iterator[Finding]:
     if len(motion.root) > 2 * motion.rate and planted < _SELDOM:
         text = f"a foot is planted in only {planted:.0%} of the frames: if that is wrong, check scale and offsets"
         yield Finding("unplanted", "check", text)
+
+
+def check_headset(track: EgoTrack) -> Iterator[Finding]:
+    """Where a headset lost itself or a hand that it otherwise tracks, and where it was put down."""
+    for side, joint in zip(("left", "right"), WRISTS, strict=True):
+        is_lost = np.isnan(track.joints[:, joint, 0])
+        gaps = [(start, stop) for start, stop in runs(is_lost) if stop - start > STALE * track.rate]
+        if gaps and is_lost.mean() < 0.5:  # glasses see a hand only now and then
+            start, stop = max(gaps, key=lambda gap: gap[1] - gap[0])
+            text = f"the {side} hand was not tracked for {is_lost.sum() / track.rate:.1f} s, where its arm is a guess"
+            yield Finding("pose_gap", "check", text, start=start, stop=stop)
+    if track.seconds_unworn:
+        text = f"the headset was put down, and the take ends there: {track.seconds_unworn:.1f} s are left out"
+        yield Finding("put_down", "check", text, start=len(track.times) - 1, stop=len(track.times))
 
 
 def check_tracker(sampled: SampledTrack, grounded: GroundedTrack, jumps: list[CameraJump]) -> Iterator[Finding]:
@@ -68,6 +82,10 @@ def check_tracker(sampled: SampledTrack, grounded: GroundedTrack, jumps: list[Ca
         unseen = ~sampled.observations.seen.any(1) & (sampled.times <= stop)
         firsts, stops = np.array(runs(unseen), int).reshape(-1, 2).T
         yield from _report_gaps("pose_gap", "poses", sampled, sampled.times[firsts], (stops - firsts) / RATE)
+
+    if grounded.floor_drift > FLOOR.foot_error:
+        text = f"the camera track's height drifts by {grounded.floor_drift:.2f} m: that was taken out"
+        yield Finding("height_drift", "good", text, size=grounded.floor_drift)
 
 
 def _report_jumps(sampled: SampledTrack, jumps: list[CameraJump], scale: float) -> Iterator[Finding]:

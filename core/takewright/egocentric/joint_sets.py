@@ -44,6 +44,7 @@ _WORDS = {
     "ankle": ("ankle", "footankle", *list_spellings("Foot")),
     "toe": (*list_spellings("ToeBase"), "football", "footindex", "bigtoe", "foot"),
 }
+_HEADSETS = ("hmd", "headset", "camera", "centereye", "centereyeanchor", "head")
 _ALL_WORDS = {word for words in _WORDS.values() for word in words}
 _SIDES = {"l": "left", "left": "left", "r": "right", "right": "right"}
 # What OpenXR, Meta's Unity SDK and ARKit write around a joint's name.
@@ -93,6 +94,12 @@ def match_joints(names: Sequence[str]) -> Array:
         shown = ", ".join(repr(name[:30]) for name in names[:4])
         raise TakewrightError(f"none of its joints ({shown}) is known: name them as in left_wrist or LeftHand")
     return found
+
+
+def find_head(names: Sequence[str]) -> int | None:
+    """Which of a recording's devices is the headset."""
+    keys = [_split_side(name) for name in names]
+    return next((keys.index(("", word)) for word in _HEADSETS if ("", word) in keys), None)
 
 
 def with_neck(joints: Array) -> Array:

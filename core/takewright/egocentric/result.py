@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from takewright.arrays import Array, length
-from takewright.egocentric.joints import NAMES
+from takewright.egocentric.joints import BONES, NAMES
 from takewright.motion import Motion
 
 
@@ -56,14 +56,23 @@ def encode_joints(motion: EgoMotion) -> bytes:
 
 
 def summarise(motion: EgoMotion) -> list[str]:
-    """The lines that say how far the joints moved, and what was estimated."""
-    moves = length(motion.points - motion.before)
+    """The lines that say how far the skeleton is from the given joints, and what was estimated."""
+    moves = length(motion.joints[:, [motion.skeleton.names.index(bone) for bone in BONES]] - motion.before)
     moves = moves[np.isfinite(moves)]
-    moved = f"the joints were moved by {1000 * moves.mean():.0f} mm on average" if len(moves) else "no joint was given"
-    within = f" (within about {motion.scale_sigma:.0%})" if 0 < motion.scale_sigma < 1 else ""
+    moved = "no joint was given"
+    if len(moves):
+        usual, most = 1000 * moves.mean(), 1000 * moves.max()
+        moved = f"the skeleton is {usual:.0f} mm from the given joints on average, and {most:.0f} mm at most"
     up = ",".join(f"{part:.3f}" for part in motion.up.round(3) + 0)  # adding zero drops a negative zero
     placed = f"floor {motion.floor:.3f} m, time offset {motion.time_offset:.3f} s"
     return [
         f"{len(motion.root)} frames at {motion.rate:g} Hz; {moved}",
-        f"Scale {motion.scale:.4g}{within}, up {up}, {placed}",
+        f"Scale {describe_scale(motion)}, up {up}, {placed}",
     ]
+
+
+def describe_scale(motion: EgoMotion) -> str:
+    if not motion.scale_sigma and np.isclose(motion.scale, 1):
+        return "1 (metric)"
+    within = f" (within about {motion.scale_sigma:.0%})" if 0 < motion.scale_sigma < 1 else ""
+    return f"{motion.scale:.4g}{within}"

@@ -19,7 +19,7 @@ class ClockSettings:
     """Matching the poses' clock to the camera's."""
 
     search: float = 2.0  # each way
-    least_gain: float = 0.03  # a lag is believed if it takes away this share of the shake, or of the uncertainty
+    least_gain: float = 0.07  # a lag is believed if it takes away this share of the shake, or of the uncertainty
     penalty: float = 0.05  # for each second of lag, since in a walk one stride looks like the next
     encoder_step: int = 3  # frames, of the search by the encoder's uncertainty
 
@@ -35,6 +35,17 @@ class HeadSettings:
     reach: float = 3.0  # joints are below the head, and more often far ahead of it than far behind
     far: tuple[float, float] = (0.375, 0.475)  # where that begins, ahead and behind
     askew: tuple[float, float] = (0.45, 1.0)  # radians from the nearest axis, at which the measured forward is taken
+    handed_margin: float = 0.6  # by which the hands must favour one handedness: they are 17 degrees ahead, on average
+
+
+@dataclass(frozen=True)
+class DropoutSettings:
+    frozen_time: float = 0.2  # for which a device repeats one position exactly, before it counts as lost
+    rest_time: float = 1.0  # over which a headset that lies on something moves less than `rest_sway`
+    rest_sway: float = 0.004
+    put_down: float = 0.25  # below the height at which it is worn
+    lowered: float = 0.04  # likewise, where it leaves the head
+    carry_time: float = 3.0  # at most, between the head and its rest
 
 
 @dataclass(frozen=True)
@@ -68,7 +79,10 @@ class ScaleSettings:
     settled: tuple[float, float] = (0.04, 0.12)  # the least and most sigma that the encoder is given afterwards
     swing_share: float = 0.4  # of the uncertainty in the legs' swing, that falls on planted feet
     calibration: float = 0.7  # a take's sigma as a share of one window's, by the errors in the benchmarks
+    metric_sigmas: float = 4.0  # within which an estimate agrees with a scale of 1
+    most_metric: float = 1.8  # and the factor beyond which it never does
     sure: float = 0.13  # the sigma above which the user is warned
+    untold: float = 0.3  # and above which the estimate says nothing
     foot_roll: float = 0.025  # the share of the body's travel that a planted foot rolls along
     # The encoder's share in the feet steadies them but brings in its bias, which unlike noise does not average out.
     denoised: float = 0.6
@@ -83,6 +97,7 @@ class DriftSettings:
     room: float = 2.5  # the RMS distance from its mean position within which a track keeps one scale and vertical
     smoothing: float = 8.0  # of the scale and the vertical
     least: float = 0.03  # metres in each metre walked, that a drift of either must put the path off to be followed
+    steadiness: float = 0.9  # the correlation with time that a drift of the height must have, within one room
     climb: float = 0.11  # a rise of this much within `climb_time` is real
     climb_time: float = 1.5
     climb_error: float = 0.12  # the share of a climb by which its height may be off
@@ -105,6 +120,12 @@ class FloorSettings:
 
 
 @dataclass(frozen=True)
+class WearerSettings:
+    heights: tuple[float, float] = (0.8, 2.4)
+    above_knees: float = 0.05  # the hips of someone on a chair
+
+
+@dataclass(frozen=True)
 class EnergySettings:
     """Each length is the error that costs as much as missing the encoder by its own expected error."""
 
@@ -118,6 +139,7 @@ class EnergySettings:
     bend: float = 0.025  # the second difference, on top of the encoder's own
     guessed_contact: tuple[float, float] = (0.2, 0.5)  # chances over which an unseen foot goes from free to planted
     firmness: float = 5.0  # how much more firmly such a foot is held where it is surely planted
+    release: float = 0.012  # the second difference of that hold, so that the foot does not leap when it is let go
     iterations: int = 30  # of L-BFGS
     history: int = 8
 
@@ -131,6 +153,12 @@ class HandSettings:
     normal_prior: float = 0.6  # for the palm's normal to be along Y, as most makers have it
     direction_sigma: float = 0.13  # how far the elbow usually is from the line of the hand
     fade: float = 0.15  # seconds over which a hand that is lost goes back to the guess
+    twist_time: float = 0.04  # over which the forearm's twist is smoothed
+    extension: float = 0.98  # share of its length to which an arm straightens before the shoulder reaches
+    reach_quantile: float = 0.98  # of the reaches, which the arm is made long enough for
+    most_growth: float = 0.1  # share by which an arm may be made longer
+    longest_grip: float = 0.07  # from the wrist to a controller
+    most_shrug: float = 0.45  # radians that a collar bone turns to reach
 
 
 @dataclass(frozen=True)
@@ -145,6 +173,8 @@ class SkeletonSettings:
     neck_sigma: float = 0.02  # how far the rig may stand from each joint
     arm_sigmas: tuple[float, ...] = (0.008, 0.004, 0.003)
     leg_sigmas: tuple[float, ...] = (0.006, 0.004, 0.002, 0.002)
+    guess_sigma: float = 0.02  # from a joint that no device measured
+    headset_sigma: float = 0.003  # from the headset
     loss_scales: tuple[float, ...] = (0.1, 0.05, 0.03)  # of the robust loss, in each step of the fit
     prior_weight: float = 4.0  # times the solver's anatomical pose prior
     trunk_quantile: float = 0.8  # of the trunk's length, which bending shortens
@@ -154,11 +184,13 @@ class SkeletonSettings:
 SEARCH = SearchSettings()
 CLOCK = ClockSettings()
 HEAD = HeadSettings()
+DROPOUTS = DropoutSettings()
 CONVENTIONS = ConventionSettings()
 MAPS = MapSettings()
 SCALE = ScaleSettings()
 DRIFT = DriftSettings()
 FLOOR = FloorSettings()
+WEARER = WearerSettings()
 ENERGY = EnergySettings()
 HANDS = HandSettings()
 LENS = LensSettings()

@@ -8,6 +8,7 @@ import numpy as np
 from takewright.arrays import Array
 from takewright.egocentric.camera import CameraTrack, Vector, are_rotations
 from takewright.egocentric.fisheye import Detections, Fisheye
+from takewright.egocentric.frames import LEAST_RATE, FrameLayout, check_rate, measure_rate
 from takewright.egocentric.joint_sets import match_joints, name_joints, with_neck
 from takewright.egocentric.joints import COUNT, TORSO, WRISTS
 from takewright.egocentric.units import to_metres
@@ -18,7 +19,7 @@ from takewright.storage.limits import check_count
 from takewright.takes import METRES
 
 SPACES = ("camera", "world")
-_USUAL_RATES = 10, 240
+_USUAL_RATES = LEAST_RATE, 240
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +34,7 @@ class EgoTrack:
     detections: Detections | None = None
     space: str = "camera"  # with "world", joints and rotations are in the camera track's world, and in its units
     wrist_rotations: Array | None = None  # (frames, 2, 3, 3) left and right, on any axes; NaN where unseen
+    seconds_unworn: float = 0.0  # that were cut off the end, after the headset was put down
 
     @property
     def rate(self) -> float:
@@ -72,7 +74,7 @@ class EgoTrack:
             joints: (frames, joints, 3). NaN, or 0, 0, 0, is unseen.
             camera: the path of the camera or headset.
             rate: frames a second.
-            times: (frames,) seconds. Frames that they skip are added, unseen.
+            times: (frames,) seconds. Frames that they skip are added, unseen, and uneven ones are resampled.
             is_timed: False if `times` are not on the camera's clock.
             names: of the joints. Without them the joints are known by their number, or by `joint_set`.
             joint_set: "ego", "hands", "coco", "mediapipe" or "h36m".
@@ -89,13 +91,13 @@ class EgoTrack:
         check_count(shape[1], pose_limits.MAX_JOINTS, "joints")
         if len(joints) < 2:
             raise TakewrightError("the poses must have at least two frames")
-        frames, all_times = _lay_out_frames(len(joints), rate, times)
         columns = match_joints(name_joints(shape[1], joint_set) if names is None else names)
+        is_headset = (columns[TORSO] < 0).any()
+        frames = FrameLayout.from_times(len(joints), rate, times, LEAST_RATE if is_headset else 0)
 
         def arrange(values: Array, columns: Array = columns) -> Array:
-            """From the given frames and joints to ours, with NaN for those that are not there."""
-            arranged = np.full((len(all_times), len(columns), *values.shape[2:]), np.nan)
-            arranged[frames] = values[:, columns]
+            """From the given joints to ours, with NaN for those that are not there."""
+            arranged = values[:, columns].astype(float)
             arranged[:, columns < 0] = np.nan
             return arranged
 
@@ -103,19 +105,24 @@ class EgoTrack:
         joints = arrange(joints)
         is_unseen = np.isnan(joints).any(-1) | ~joints.any(-1) | (confidence == 0)
         joints[is_unseen] = np.nan
-        if is_unseen.all() and (columns[TORSO] >= 0).all():  # glasses may well never see a hand
+        joints = frames.blend(joints)
+        if is_unseen.all() and not is_headset:  # glasses may well never see a hand
             raise TakewrightError("the poses hold no joint: every one is NaN, zero, or has no confidence")
-        camera = _apply_units(camera, space, units)
+        camera = apply_units(camera, space, units)
         joints = with_neck(to_metres(joints, units) if space == "camera" else joints)
         detections = wrists = None
         if lens:
             found = _read_detections(lens, points2d, heatmaps, shape)
-            detections = Detections(lens, arrange(found.pixels), arrange(found.spreads), arrange(found.peaks))
+            detections = Detections(
+                lens, *(frames.pick(arrange(part)) for part in (found.pixels, found.spreads, found.peaks))
+            )
         if rotations is not None:
             wrists = arrange(to_floats(rotations, "the joints' rotations", (*shape, 3, 3)), columns[WRISTS])
-            wrists[np.isnan(joints[:, WRISTS, 0])] = np.nan
+            wrists[is_unseen[:, WRISTS]] = np.nan
             wrists = _check_rotations(wrists)
-        return cls(joints, confidence, all_times, camera, is_timed and times is not None, detections, space, wrists)
+            wrists = None if wrists is None else frames.blend_rotations(wrists)
+        is_timed = is_timed and times is not None
+        return cls(joints, frames.pick(confidence), frames.times, camera, is_timed, detections, space, wrists)
 
     @classmethod
     def from_camera(
@@ -125,7 +132,7 @@ class EgoTrack:
 
         Args:
             camera: the path of the head.
-            rate: frames a second. By default the camera's own, if that is from 10 to 240, or else 30.
+            rate: frames a second. By default the camera's own, if that is from 30 to 240, or else 30.
             units: of the camera track, if they are known.
             space: "world" says that the track is a headset's, and so in m, cm or mm.
         """
@@ -138,7 +145,7 @@ class EgoTrack:
         check_count(count, pose_limits.MAX_POSES, "frames")
         times = start + np.arange(count) / rate
         unseen = np.full((count, COUNT, 3), np.nan)
-        camera = _apply_units(camera, "world" if units else space, units)
+        camera = apply_units(camera, "world" if units else space, units)
         return cls(unseen, unseen[..., 0].copy(), times, camera, is_timed=True, space=space)
 
     @classmethod
@@ -169,14 +176,7 @@ class EgoTrack:
         return cls.from_arrays(wrists, camera, times=times, joint_set="hands", space="world", rotations=wrist_rotations)
 
 
-def measure_rate(times: Array) -> float:
-    """Frames a second, apart from gaps, and without the error of times that were rounded."""
-    steps = np.diff(times)
-    usual_step = steps[steps < 1.5 * np.median(steps)].mean()
-    return float(f"{1 / usual_step:.5g}")
-
-
-def _apply_units(camera: CameraTrack, space: str, units: str | None) -> CameraTrack:
+def apply_units(camera: CameraTrack, space: str, units: str | None) -> CameraTrack:
     """The units of joints in the world are also those of the camera track."""
     if space not in SPACES:
         raise TakewrightError(f"the space cannot be {space!r}: choose from {', '.join(SPACES)}")
@@ -191,36 +191,6 @@ def _check_rotations(rotations: Array) -> Array | None:
     if len(given) and not are_rotations(given):
         raise TakewrightError("the wrists' rotations are scaled, skewed or mirrored")
     return rotations if len(given) else None
-
-
-def _lay_out_frames(count: int, rate: float | None, times: Array | None) -> tuple[Array, Array]:
-    """Each pose's frame, and the time of every frame."""
-    check_count(count, pose_limits.MAX_POSES, "frames")
-    if times is None:
-        if rate is None:
-            raise TakewrightError("the poses have neither times nor a frame rate: give the rate")
-        times = np.arange(count) / check_rate(rate)
-    times = to_floats(times, "the poses' times", (count,))
-    if np.isnan(times).any():
-        raise TakewrightError(f"pose {np.isnan(times).argmax() + 1} has no time")
-    gaps = np.diff(times)
-    if not (gaps > 0).all():
-        raise TakewrightError(f"the poses' times must rise, and do not at pose {np.argmin(gaps > 0) + 2}")
-    usual = 1 / check_rate(measure_rate(times))
-    check_count(times[-1] - times[0], pose_limits.MAX_SECONDS, "seconds")
-    advances = np.maximum(np.rint(gaps / usual), 1).astype(int)
-    frames = np.r_[0, np.cumsum(advances)]
-    check_count(frames[-1] + 1, pose_limits.MAX_POSES, "frames")
-    return frames, np.interp(np.arange(frames[-1] + 1), frames, times)
-
-
-def check_rate(rate: float) -> float:
-    least, most = pose_limits.MIN_POSE_RATE, pose_limits.MAX_POSE_RATE
-    if not least <= round(rate, 3) <= most:
-        raise TakewrightError(
-            f"the frame rate is {rate:.4g}, and must be from {least} to {most}: are times in seconds?"
-        )
-    return rate
 
 
 def _to_shares(confidence: Array, shape: tuple[int, ...]) -> Array:

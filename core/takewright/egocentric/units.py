@@ -1,9 +1,11 @@
-"""Tells the units of joints that are measured from a camera on the head, by the size of the body."""
+"""Tells the units of an egocentric take by the size of the body."""
 
 import numpy as np
 
 from takewright.arrays import Array, length
+from takewright.egocentric.camera import CameraTrack
 from takewright.egocentric.joints import HIPS, LIMB_BONES, SHOULDERS, WRISTS, bone_lengths
+from takewright.egocentric.settings import SEARCH
 from takewright.errors import TakewrightError
 from takewright.maths.interpolation import fill_linear
 from takewright.maths.statistics import known_median, known_quantile
@@ -14,7 +16,7 @@ _LIMBS = 2.7  # metres: an adult's upper arms, forearms, thighs and shins togeth
 _SIZES = 0.45, 1.6  # as multiples of that
 _DISTANCES = np.array([0.22, *[0.3, 0.5, 0.55] * 2, *[0.7, 1.1, 1.45, 1.5] * 2])  # of each joint from the camera
 _REACHES = 0.3, 2.2  # as multiples of those
-_ARMS_LENGTH = 1.05  # metres from the camera, within which a wrist mostly stays
+ARMS_LENGTH = 1.05  # metres from the camera, within which a wrist mostly stays
 _FARTHEST = 10.0  # metres from the camera, beyond which a joint is a tracker's way to say that it is lost
 
 
@@ -42,7 +44,7 @@ def to_metres(local: Array, units: str | None) -> Array:
     else:  # some limb is never seen
         reach = measure_reach(local)
         arms = np.nan_to_num(known_quantile(length(local[:, WRISTS]).ravel(), 0.8))
-        fitting = [factor for factor in factors if is_within_reach(reach * factor) and arms * factor < _ARMS_LENGTH]
+        fitting = [factor for factor in factors if is_within_reach(reach * factor) and arms * factor < ARMS_LENGTH]
         fault = (
             f"the joints are usually {np.median(length(local[seen])):.3g} {units or 'units'} from the camera: "
             "give their true units, or the space 'world' if they are in the camera track's world"
@@ -57,6 +59,26 @@ def to_metres(local: Array, units: str | None) -> Array:
             "If they are in the camera track's world, give the space 'world'"
         )
     return without_strays(local * factor)
+
+
+def choose_world_units(reach: float, camera: CameraTrack, largest: float = 1.0) -> float:
+    """Metres to a unit of a headset's world: as given, or by the joints' `reach`, or else by the head's speed.
+
+    A head alone is taken to be in units of `largest` metres, unless it would then move too fast.
+    """
+    choices = [camera.scale] if camera.scale else [METRES[name] for name in GUESSED]
+    if np.isnan(reach):
+        choices = [scale for scale in choices if scale <= largest] or choices
+        each_second = np.arange(camera.times[0], camera.times[-1] + 1.5)
+        speed = length(np.diff(camera.positions_at(each_second), axis=0)).mean()
+        return next((scale for scale in choices if scale * speed < SEARCH.fastest), choices[-1])
+    for scale in choices:
+        if is_within_reach(reach * scale):
+            return scale
+    raise TakewrightError(
+        f"the joints are {reach * choices[0]:.3g} times as far from the camera as a person's are: "
+        "are they in its world and on its clock? If so, give the scale"
+    )
 
 
 def without_strays(local: Array) -> Array:

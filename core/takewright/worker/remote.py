@@ -29,7 +29,7 @@ class _StandIn:
 
 if TYPE_CHECKING:
     from takewright.baking import clip_travel, keys
-    from takewright.editing import batches, ego_tracks, files, hands, locks, prop_edits, solve_edits
+    from takewright.editing import batches, ego_tracks, files, hands, locks, opening, prop_edits, solve_edits
     from takewright.editing.markers import fixes, label_edits, relabelling, repairs
 else:
     clip_travel = _StandIn("baking.clip_travel")
@@ -39,6 +39,7 @@ else:
     files = _StandIn("editing.files")
     hands = _StandIn("editing.hands")
     locks = _StandIn("editing.locks")
+    opening = _StandIn("editing.opening")
     prop_edits = _StandIn("editing.prop_edits")
     solve_edits = _StandIn("editing.solve_edits")
     fixes = _StandIn("editing.markers.fixes")

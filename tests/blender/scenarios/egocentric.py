@@ -229,3 +229,19 @@ def check_an_egocentric_take_gets_a_verdict():
     assert "Verdict: " in stage.said(ops.refine_take) and "Good" not in panels.shown()["takes"]
     assert "show_finding" in panels.shown()["solve"] and ops.show_finding(index=0) == {"FINISHED"}
     assert bpy.context.scene.frame_current > 10
+
+
+def check_a_dropped_headset_recording_is_solved():
+    times = np.arange(120) / 60
+    places = np.array([[0, 1.2, 0], [-0.2, 0.8, 0.35], [0.2, 0.8, 0.35]]) + 0.03 * np.sin(3 * times)[:, None, None]
+    poses = np.dstack([places, np.tile([0, 0, 0, 1], (len(times), 3, 1))]).reshape(len(times), -1)
+    parts = ["pos_x", "pos_y", "pos_z", "rot_x", "rot_y", "rot_z", "rot_w"]
+    headings = ["time", *(f"{device}_{part}" for device in ("hmd", "left_hand", "right_hand") for part in parts)]
+    np.savetxt("unity.csv", np.c_[times, poses], delimiter=",", header=",".join(headings), comments="")
+    bpy.context.scene.takewright.ego.seated = True
+    ops.import_markers(filepath="unity.csv")
+    motion = bpy.context.active_object.takewright.session().solves[0].motion()
+    left_hand, hip, knee = (
+        motion.joints[0, motion.skeleton.names.index(f"Left{one}")] for one in ("Hand", "UpLeg", "Leg")
+    )
+    assert np.allclose(left_hand, [0.2, -0.35, 0.8], atol=0.01) and abs(hip[2] - knee[2]) < 0.15

@@ -1,7 +1,8 @@
 """Minimises the energy over the prior's latent, in overlapping windows that advance together."""
 
 import numpy as np
-from scipy.linalg import solveh_banded
+from scipy import sparse
+from scipy.sparse.linalg import spsolve
 
 from takewright.arrays import Array
 from takewright.egocentric.fitting.lbfgs import minimise
@@ -63,13 +64,15 @@ def plant_feet(joints: Array, terms: dict[str, Array]) -> Array:
     Each level path goes through a Whittaker smoother, whose penalty is the weight of each step in `terms`.
     """
     planted = joints.copy()
+    steps = sparse.eye(len(joints) - 1, len(joints), 1) - sparse.eye(len(joints) - 1, len(joints))
+    bends = steps.tocsr()[1:] - steps.tocsr()[:-1]
     for joint in FEET:
         precisions = terms["precisions"][:, 3 * joint]
         weights = terms["velocity_weights"][:-1, 3 * joint]
         sureness = weights * ENERGY.slide**2
         weights = weights * (1 + ENERGY.firmness * sureness**4)
-        diagonal = precisions + np.r_[0, weights] + np.r_[weights, 0]
-        bands = np.stack([np.r_[0, -weights], diagonal])
-        planted[:, joint, :2] = solveh_banded(bands, precisions[:, None] * joints[:, joint, :2])
+        nearness = sparse.diags(precisions) + bends.T @ bends / ENERGY.release**2
+        stillness = steps.T @ sparse.diags(weights) @ steps
+        planted[:, joint, :2] = spsolve((nearness + stillness).tocsc(), nearness @ joints[:, joint, :2])
     planted[:, KNEES] += (planted - joints)[:, ANKLES] / 2
     return planted

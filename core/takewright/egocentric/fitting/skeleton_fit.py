@@ -9,7 +9,7 @@ from takewright.arrays import Array, length, rotate, unit, unrotate
 from takewright.body import rig
 from takewright.body.kinematics import Pose, angles_of, rotation_of
 from takewright.body.surface import surface
-from takewright.egocentric.joints import BONES, HIPS, NAMES, SHOULDERS, TORSO, pair, torso_frame
+from takewright.egocentric.joints import BONES, FEET, HIPS, NAMES, SHOULDERS, TORSO, pair, torso_frame
 from takewright.egocentric.prior.features import HEAD_AXES, RATE, EgoObservations, smooth
 from takewright.egocentric.settings import SKELETON
 from takewright.feet.contacts import find_contacts
@@ -23,6 +23,7 @@ from takewright.solving.trajectory import step_trajectory
 from takewright.solving.twist_swing import twist_swing_ik
 
 RIG_JOINTS = np.array([rig.INDEX[bone] for bone in BONES])
+_VISOR = np.array([[0.08, 0, -0.03], [-0.08, 0, -0.03], [0, 0, 0.06]])  # metres from the eyes, at rest
 _SIGMAS = np.array([SKELETON.neck_sigma, *SKELETON.arm_sigmas * 2, *SKELETON.leg_sigmas * 2], np.float32)
 
 
@@ -34,13 +35,14 @@ def fit_rig(
     centre = joints[:, 0].mean(0)
     points = (joints - centre).astype(np.float32)
     pose = _guess_pose(points, model.joints)
-    prior = PosePrior.anatomical(model, np.zeros(len(model.free[0])))
-    prior = replace(prior, precision=SKELETON.prior_weight * prior.precision)
+    prior = _make_prior(model)
     for index, loss_scale in enumerate(SKELETON.loss_scales):
         progress("Solving", index / len(SKELETON.loss_scales))
         pose = step_trajectory(model, pose, points, _SIGMAS**-2, prior, RATE, loss_scale)
-    pose.angles[:, rig.bones("Hand", "ToeBase")] = 0  # no joint shows them
     _turn_head(pose, model.joints, observations)
+    if not observations.has(TORSO):
+        pose = _follow_headset(model, pose, points, replace(observations, positions=observations.positions - centre))
+    pose.angles[:, rig.bones("Hand", "ToeBase")] = 0  # no joint shows them
     return model, Pose(pose.root + centre, pose.root_rotation, pose.angles)
 
 
@@ -49,6 +51,28 @@ def to_motion(model: MarkerModel, pose: Pose, rate: float) -> Motion:
     actor = Actor("", NAMES, model, _SIGMAS)
     motion = Motion(actor.skeleton(), pose.root, actor.rotations(pose), rate)
     return replace(motion, contacts=find_contacts(motion))
+
+
+def _make_prior(model: MarkerModel) -> PosePrior:
+    prior = PosePrior.anatomical(model, np.zeros(len(model.free[0])))
+    return replace(prior, precision=SKELETON.prior_weight * prior.precision)
+
+
+def _follow_headset(model: MarkerModel, pose: Pose, points: Array, observations: EgoObservations) -> Pose:
+    """Bends the neck and the trunk until the head stays under its headset, which becomes three markers on it."""
+    head = rig.INDEX["Head"]
+    rotations, positions = pose.world(model.joints)
+    eyes = np.median(unrotate(rotations[:, head], observations.positions - positions[:, head]), axis=0)
+    measured = observations.positions[:, None] + _VISOR @ (observations.rotations @ HEAD_AXES).swapaxes(1, 2)
+    rest_markers = np.r_[model.rest_markers, model.joints[head] + eyes + _VISOR].astype(np.float32)
+    worn = MarkerModel(model.joints, np.r_[model.bones, [head] * len(_VISOR)], rest_markers)
+    is_held = np.isfinite(observations.local[0, :, 0]) | np.isin(np.arange(len(_SIGMAS)), FEET)
+    sigmas = np.r_[np.where(is_held, _SIGMAS, SKELETON.guess_sigma), [SKELETON.headset_sigma] * len(_VISOR)]
+    targets = np.concatenate([points, measured], 1).astype(np.float32)
+    prior = _make_prior(worn)
+    for loss_scale in SKELETON.loss_scales[:2]:
+        pose = step_trajectory(worn, pose, targets, sigmas.astype(np.float32) ** -2, prior, RATE, loss_scale)
+    return pose
 
 
 def _build_body(joints: Array, heights: Array) -> MarkerModel:

@@ -10,18 +10,17 @@ import numpy as np
 
 from takewright.arrays import Array, length, rotate, runs, unit, unrotate
 from takewright.body.rig import MIRROR
-from takewright.egocentric.camera import STALE, CameraTrack, Vector
+from takewright.egocentric.camera import STALE, Vector
 from takewright.egocentric.grounding.head_axes import AXES, IS_MIRRORED, may_face_back, score_axes
 from takewright.egocentric.grounding.sampling import SampledTrack, check_overlap, find_best_span, sample_on_device_axes
-from takewright.egocentric.joints import ANKLES, HIPS, SHOULDERS, TORSO
+from takewright.egocentric.joints import ANKLES, HIPS, SHOULDERS, TORSO, WRISTS
 from takewright.egocentric.prior.features import RATE, smooth
 from takewright.egocentric.settings import CONVENTIONS, SEARCH
 from takewright.egocentric.track import EgoTrack
-from takewright.egocentric.units import GUESSED, is_within_reach, measure_reach, without_strays
+from takewright.egocentric.units import ARMS_LENGTH, choose_world_units, measure_reach, without_strays
 from takewright.errors import TakewrightError
 from takewright.findings import Finding
 from takewright.maths.quaternions import from_quaternions, to_quaternions, to_rotvec
-from takewright.takes import METRES
 
 
 class _Reading(NamedTuple):
@@ -50,6 +49,8 @@ def correct_conventions(track: EgoTrack, offset: float, mount: Vector | None) ->
     `offset` is added to the poses' times to reach the camera's clock, and `mount` is the camera offset.
     """
     check_overlap(track.times + offset, track.camera)
+    if track.camera.head_axes is not None and not (track.space == "camera" and track.has(TORSO)):
+        return _to_camera_frame(track, offset, mount), []
     shows_body = track.space == "camera" and track.has([*TORSO, *ANKLES])
     choose = _choose_by_feet if shows_body else _choose_by_head
     reading, axes = choose(_take_excerpt(track, offset), offset, mount)
@@ -66,7 +67,7 @@ def correct_conventions(track: EgoTrack, offset: float, mount: Vector | None) ->
             kinds.append("backwards")
     if np.linalg.det(axes) < 0:
         kinds.append("left_handed")
-        track = _mirror(track)
+        track = mirror(track)
     elif not np.array_equal(axes, np.eye(3)):
         kinds.append("turned_device")
         degrees = round(float(np.degrees(length(to_rotvec(axes)))))
@@ -148,6 +149,8 @@ def _choose_by_head(track: EgoTrack, offset: float, mount: Vector | None) -> tup
         except TakewrightError as error:
             refusals.append(error)
             continue
+        if reading.is_inverted and track.space == "world" and track.has(WRISTS) and not refusals:
+            continue  # an inverted head would not have been within reach of its hands
         observations = sample_on_device_axes(candidate, offset).observations
         penalty = _measure_jolt(observations.positions, candidate.camera.scale) + CONVENTIONS.head_margin * sum(reading)
         scores[index] = score_axes(observations, candidate.camera) - penalty
@@ -183,7 +186,7 @@ def _reorder_quaternions(rotations: Array) -> Array:
     return from_quaternions(np.roll(to_quaternions(rotations), -1, -1))
 
 
-def _mirror(track: EgoTrack) -> EgoTrack:
+def mirror(track: EgoTrack) -> EgoTrack:
     """Reverses the X axis of the world and of the device."""
     flip = np.outer(MIRROR, MIRROR)
     camera = replace(
@@ -193,6 +196,7 @@ def _mirror(track: EgoTrack) -> EgoTrack:
         up=None if track.camera.up is None else track.camera.up * MIRROR,
         forward=None if track.camera.forward is None else track.camera.forward * MIRROR,
         lever=track.camera.lever * MIRROR,
+        head_axes=None if track.camera.head_axes is None else MIRROR[:, None] * track.camera.head_axes,
     )
     wrists = None if track.wrist_rotations is None else track.wrist_rotations * flip
     return replace(track, joints=track.joints * MIRROR, camera=camera, wrist_rotations=wrists)
@@ -206,8 +210,10 @@ def _to_camera_frame(track: EgoTrack, offset: float, mount: Vector | None) -> Eg
     times = track.times + offset
     rotations = camera.rotations_at(times)
     local = (track.joints - camera.positions_at(times)[:, None]) @ rotations
-    local[camera.staleness(times) > STALE] = np.nan
-    scale = _choose_units(measure_reach(local), camera)
+    is_stale = camera.staleness(times) > STALE
+    scale = choose_world_units(measure_reach(local[~is_stale]), camera)
+    # Joints that were tracked while the head was not still count, as long as the bridged head stays with them.
+    local[is_stale & (scale * length(local[:, WRISTS]) > ARMS_LENGTH).any(1)] = np.nan
     wrists = track.wrist_rotations
     return replace(
         track,
@@ -215,20 +221,4 @@ def _to_camera_frame(track: EgoTrack, offset: float, mount: Vector | None) -> Eg
         camera=camera.with_known(scale, None),
         space="camera",
         wrist_rotations=None if wrists is None else rotations.swapaxes(1, 2)[:, None] @ wrists,
-    )
-
-
-def _choose_units(reach: float, camera: CameraTrack) -> float:
-    """Metres to a unit of a headset's world: as given, or by the joints' `reach`, or else by the head's speed."""
-    choices = [camera.scale] if camera.scale else [METRES[name] for name in GUESSED]
-    if np.isnan(reach):
-        each_second = np.arange(camera.times[0], camera.times[-1] + 1.5)
-        speed = length(np.diff(camera.positions_at(each_second), axis=0)).mean()
-        return next((scale for scale in choices if scale * speed < SEARCH.fastest), choices[-1])
-    for scale in choices:
-        if is_within_reach(reach * scale):
-            return scale
-    raise TakewrightError(
-        f"the joints are {reach * choices[0]:.3g} times as far from the camera as a person's are: "
-        "are they in its world and on its clock? If so, give the scale"
     )

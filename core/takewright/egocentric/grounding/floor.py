@@ -74,6 +74,11 @@ def follow_floor(levels: Array, is_standing: Array, knows_gravity: bool) -> Arra
     return _bridge(drift, is_level) if floors else drift
 
 
+def is_steady(drift: Array) -> bool:
+    """Whether it keeps going one way. A level that comes and goes is the estimator's error, or floor work."""
+    return bool(np.ptp(drift) > 0 and abs(np.corrcoef(drift, np.arange(len(drift)))[0, 1]) > DRIFT.steadiness)
+
+
 def _find_climbs(levels: Array, knows_gravity: bool) -> Array:
     """(T,) whether the feet rise or fall too quickly for drift around each frame."""
     seconds = DRIFT.climb_time_with_gravity if knows_gravity else DRIFT.climb_time

@@ -6,13 +6,20 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d, median_filter
 
 from takewright.arrays import Array, length
-from takewright.egocentric.grounding.floor import find_floor, find_lowest_soles, follow_floor, measure_foot_heights
-from takewright.egocentric.grounding.placement import Placement, find_placement
+from takewright.egocentric.grounding.floor import (
+    find_floor,
+    find_lowest_soles,
+    follow_floor,
+    is_steady,
+    measure_foot_heights,
+)
+from takewright.egocentric.grounding.placement import Placement, may_drift
 from takewright.egocentric.grounding.sampling import SampledTrack
 from takewright.egocentric.joints import ANKLES, FEET, HIPS, torso_frame
 from takewright.egocentric.prior.encoder import KNOWN, SETTLED_TILT, Posterior, Sigmas, encode_mirrored
 from takewright.egocentric.prior.features import RATE, EgoObservations, smooth
 from takewright.egocentric.settings import DRIFT, FLOOR, SCALE
+from takewright.egocentric.wearer import Wearer
 from takewright.errors import TakewrightError
 from takewright.humanoid.t_pose import UP
 from takewright.maths.rotations import frame_from, shortest_arc
@@ -28,6 +35,7 @@ class GroundedTrack:
     heights: Array  # (4,) of `FEET` when they are flat on the floor
     floor: float  # its height in the tracker's world, at the start
     sigmas: Sigmas  # that the encoder was given
+    floor_drift: float  # metres by which the tracker's height wandered, and was followed
 
     @property
     def is_scale_sure(self) -> bool:
@@ -38,11 +46,10 @@ class GroundedTrack:
         return replace(self, observations=observations, posterior=posterior)
 
 
-def ground(sampled: SampledTrack, given_floor: float | None) -> GroundedTrack:
+def ground(sampled: SampledTrack, placement: Placement, given_floor: float | None, wearer: Wearer) -> GroundedTrack:
     """A world whose vertical is known keeps its origin and heading. Any other starts at the wearer, facing -Y."""
     knows_gravity = sampled.camera.up is not None
     shows_feet = sampled.observations.has(ANKLES)
-    placement = find_placement(sampled)
     scale_sigma = KNOWN.scale if sampled.camera.scale else float(np.clip(placement.scale_sigma, *SCALE.settled))
     sigmas = Sigmas(scale_sigma, KNOWN.tilt if knows_gravity else SETTLED_TILT)
 
@@ -57,9 +64,12 @@ def ground(sampled: SampledTrack, given_floor: float | None) -> GroundedTrack:
     drift = np.zeros(len(levels))
     if shows_feet and given_floor is None:
         drift = follow_floor(levels, planted.max(1) > 0.5, knows_gravity)
+        if not may_drift(rough.origins) and not is_steady(drift):
+            drift[:] = 0
     joints = joints - np.outer(drift, UP)[:, None]
     found_floor, _ = find_floor(joints, planted, may_tilt=False)
-    floor = _choose_floor(given_floor, found_floor, sampled)
+    likely_floor = found_floor if shows_feet else wearer.find_floor(joints, found_floor)
+    floor = _choose_floor(given_floor, likely_floor, sampled)
 
     placement = placement.move(np.eye(3), shifts).move(levelling, -np.outer(drift + floor, UP))
     if not knows_gravity:
@@ -71,11 +81,11 @@ def ground(sampled: SampledTrack, given_floor: float | None) -> GroundedTrack:
     on_floor = None
     if shows_feet:
         observations = _keep_standing(observations, sampled)
-    else:  # the floor tells a crouch from a step down
+    elif not wearer.is_seated:  # the floor tells a crouch from a step down
         on_floor = _find_ground_floor(levels - found_floor)
     posterior = encode_mirrored(observations, sigmas, FLOOR.overlap, on_floor)
     heights = measure_foot_heights(posterior.joints, posterior.planted)
-    return GroundedTrack(placement, observations, posterior, heights, floor, sigmas)
+    return GroundedTrack(placement, observations, posterior, heights, floor, sigmas, float(np.ptp(drift)))
 
 
 def _level_floor(joints: Array, planted: Array) -> Array:
@@ -97,8 +107,7 @@ def _choose_floor(given: float | None, found: float, sampled: SampledTrack) -> f
     if given is None:
         is_headset = not shows_feet and sampled.camera.scale and sampled.camera.up is not None
         return 0.0 if is_headset and abs(found) < FLOOR.guess_error else found
-    leeway = FLOOR.wrong_floor if shows_feet else 2 * FLOOR.wrong_floor
-    if not abs(given - found) < leeway:
+    if shows_feet and not abs(given - found) < FLOOR.wrong_floor:
         raise TakewrightError(f"the floor was given at {given:g} m, and the feet stand at {found:.2f} m")
     return given
 

@@ -37,6 +37,8 @@ _LEFT_JOINTS = np.flatnonzero(np.arange(COUNT) > OPPOSITE)
 
 def find_head_axes(observations: EgoObservations, camera: CameraTrack) -> Array:
     """(3, 3) the head's right, back and down in the device's frame."""
+    if camera.head_axes is not None and camera.forward is None:
+        return camera.head_axes
     scores = np.where(IS_MIRRORED, -np.inf, score_axes(observations, camera))
     axes = AXES[scores.argmax()]
     if camera.forward is not None:

@@ -139,8 +139,9 @@ def _is_knock(track: EgoTrack, offset: float, step: CameraTrack) -> bool:
     local = track.joints[frames.clip(0, len(track.times) - 1)]
     local = local[:, np.isfinite(local).all((0, 2))]
     angle = length(to_rotvec(step.rotations[0].T @ step.rotations[1]))
-    if not local.size or angle < MAPS.least_turn / 2:
+    if local.shape[1] < 2 or angle < MAPS.least_turn / 2:
         return False
+    local = local - local.mean(1, keepdims=True)  # the camera may have been pushed as well as turned
     in_world = local @ step.rotations.swapaxes(1, 2)
     return bool(length(in_world[1] - in_world[0]).mean() < length(local[1] - local[0]).mean())
 

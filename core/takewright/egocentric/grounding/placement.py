@@ -27,6 +27,7 @@ class Placement:
     rotations: Array  # (T, 3, 3)
     shifts: Array  # (T, 3)
     scale_sigma: float  # the standard deviation of the log of the scale
+    feet_sigma: float = np.inf  # the same if only the planted feet are believed, which clean poses make far smaller
 
     @property
     def scale(self) -> float:
@@ -35,6 +36,13 @@ class Placement:
     @property
     def up(self) -> Array:
         return unit(self.rotations[:, 2].mean(0))
+
+    @property
+    def agrees_with_metres(self) -> bool:
+        """Whether one steady scale of 1 is within the doubt of this estimate."""
+        sigma = min(self.scale_sigma, self.feet_sigma)
+        leeway = min(SCALE.metric_sigmas * sigma, np.log(SCALE.most_metric))
+        return bool(sigma < SCALE.untold and np.abs(np.log(self.scales)).max() < leeway)
 
     def apply(self, sampled: SampledTrack) -> EgoObservations:
         """The track in the level world. Each step of the path is scaled and turned as its own frame is."""
@@ -92,11 +100,13 @@ def find_placement(sampled: SampledTrack) -> Placement:
             drift: Array | float = 0.0
             if index > 0 and placed.has(ANKLES):  # the first round's contacts are too rough
                 by_feet, drift = _ask_feet(placed, posterior, sampled.tracked)
-                error = _fuse(error, by_feet, posterior)
+                swing_sigma = SCALE.swing_share * float(posterior.swing_sigmas.mean())
+                error = _fuse(error, by_feet, swing_sigma)
+                placement = replace(placement, feet_sigma=float(np.hypot(by_feet.sigma, swing_sigma)))
             scales = placement.scales * np.exp(-error.mean - drift)
             placement = replace(placement, scales=_steady(scales), scale_sigma=error.sigma)
         if seeks_up:
-            placement = _level(placement, posterior, sampled.tracked, _may_drift(placed.positions))
+            placement = _level(placement, posterior, sampled.tracked, may_drift(placed.positions))
     return placement
 
 
@@ -149,7 +159,7 @@ def _ask_feet(observations: EgoObservations, posterior: Posterior, tracked: Arra
     residuals = np.add.reduceat(sums @ [1, -ratio], np.arange(0, len(sums), _SECOND // 2))
     sigma = (length(residuals) + SCALE.inertia) / max(by_feet, SCALE.inertia)
     error = _ScaleError(float(_to_log_error(ratio)), float(sigma))
-    return error, _follow_scale(sums, ratio) if _may_drift(observations.positions) else 0.0
+    return error, _follow_scale(sums, ratio) if may_drift(observations.positions) else 0.0
 
 
 def _denoise_feet(observations: EgoObservations, posterior: Posterior, tracked: Array) -> Array:
@@ -172,9 +182,8 @@ def _to_log_error(ratio: Array | float) -> Array:
     return np.log((1 - SCALE.foot_roll) / np.clip(ratio, 1 / SCALE.largest, SCALE.largest))
 
 
-def _fuse(encoder: _ScaleError, feet: _ScaleError, posterior: Posterior) -> _ScaleError:
+def _fuse(encoder: _ScaleError, feet: _ScaleError, swing_sigma: float) -> _ScaleError:
     """The feet are the more exact, but only as far as the estimator shows the whole of their swing."""
-    swing_sigma = SCALE.swing_share * posterior.swing_sigmas.mean()
     share = encoder.sigma**2 / (encoder.sigma**2 + feet.sigma**2 + swing_sigma**2)
     apart = feet.mean - encoder.mean
     sigma = SCALE.calibration * np.sqrt(encoder.sigma**2 + (apart / 2) ** 2 + swing_sigma**2)
@@ -187,14 +196,14 @@ def _steady(scales: Array) -> Array:
     return scales if np.abs(logs - logs.mean()).max() > DRIFT.least else np.full_like(scales, np.exp(logs.mean()))
 
 
-def _level(placement: Placement, posterior: Posterior, tracked: Array, may_drift: bool) -> Placement:
+def _level(placement: Placement, posterior: Posterior, tracked: Array, follows_drift: bool) -> Placement:
     """Turns the placement so that the encoder's vertical points up: on average, or in every part of the take."""
     ups = unrotate(placement.rotations, posterior.ups)  # in the tracker's world
     ups *= tracked[:, None] + 1e-3
     mean_up = unit(ups.sum(0))
     middle = placement.rotations[len(ups) // 2]
     rotations = np.tile(_turn_upright(middle @ mean_up) @ middle, (len(ups), 1, 1))
-    if may_drift:
+    if follows_drift:
         nearby_ups = unit(_sum_nearby(ups))
         if (nearby_ups @ mean_up).min() < np.cos(DRIFT.least):
             rotations = rotations @ shortest_arc(nearby_ups, mean_up)
@@ -207,8 +216,8 @@ def _turn_upright(up: Array) -> Array:
     return np.diag([1.0, -1, -1]) if is_upside_down else shortest_arc(up, UP)
 
 
-def _may_drift(positions: Array) -> bool:
-    """Whether the scale and the vertical can drift. Within one room a tracker keeps seeing its own map."""
+def may_drift(positions: Array) -> bool:
+    """Whether the scale, the vertical and the height can drift. Within one room a tracker keeps seeing its own map."""
     spread = np.sqrt(positions.var(0).sum())
     return len(positions) > SEARCH.long * RATE and bool(spread > DRIFT.room)
 

@@ -1,4 +1,4 @@
-"""Camera tracks as TUM, COLMAP and Aria files hold them."""
+"""Camera tracks as TUM, EuRoC, KITTI, COLMAP and Aria files hold them."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -14,17 +14,18 @@ from takewright.formats.poses.pose_limits import MAX_CAMERA_POSES
 from takewright.formats.poses.rows import NumberTable, find_table, to_key, to_rotations, to_seconds
 from takewright.formats.text.marker_table import MOST_HEADER_ROWS
 from takewright.formats.text.table import Line, NumberReader, opened_lines
+from takewright.maths.rotations import from_rotvec
 from takewright.storage.limits import check_count
 
 _TUM = ("tx", "ty", "tz", "qx", "qy", "qz", "qw")
 _BARE = ("x", "y", "z", "qx", "qy", "qz", "qw")
 _ARIA = ("worlddevice", "odometrydevice")  # how its closed-loop and open-loop files end their headings
-_POSE_KEYS: list[Sequence[str]] = [
-    _TUM,
-    _BARE,
-    *([key + ending for key in _TUM] for ending in _ARIA),
-    *([head + key for key in _BARE] for head in ("head", "hmd")),  # in a table that may hold a headset's hands too
-]
+_EUROC = (*(f"prsr{axis}m" for axis in "xyz"), *(f"qrs{axis}" for axis in "xyzw"))  # p_RS_R_x [m] to q_RS_w []
+_SLAM_KEYS: list[Sequence[str]] = [_EUROC, _TUM, _BARE, *([key + ending for key in _TUM] for ending in _ARIA)]
+_HEADSET_KEYS = [[head + key for key in _BARE] for head in ("head", "hmd")]  # its table may hold the hands too
+_POSE_KEYS = [*_SLAM_KEYS, *_HEADSET_KEYS]
+# Aria's device is its left camera, which lies on its side and looks 38 degrees outwards.
+_ARIA_HEAD_AXES = from_rotvec(np.radians([-38.0, 0, 0])) @ np.array([[0, 0, 1], [-1, 0, 0], [0, -1, 0]])
 _MAP = ("graphuid", "sessionuid")  # Aria's name for the world that each pose is in
 _IMAGE = re.compile(r"\s*\d+((?:\s+[-+.,\de]+){7})\s+\d+\s+(\S.*\.[a-z]\w*)\s*", re.IGNORECASE)
 _WIDEST_STEP = 100  # between the numbers in images' names, for them to be frame numbers
@@ -39,6 +40,7 @@ class CameraRecord:
     is_metric: bool = False
     up: Array | None = None
     map_starts: Array | None = None  # the times at which the tracker began a new map
+    head_axes: Array | None = None  # (3, 3) the head's right, back and down, on the device's axes
 
 
 def read_camera_record(path: Path) -> CameraRecord:
@@ -49,9 +51,20 @@ def read_camera_record(path: Path) -> CameraRecord:
         table = find_table(chain(opening, lines), lambda cells: bool(_find_pose_keys(cells)), 7)
         if table.headings:
             return _read_with_headings(table)
-        if table.width != 8:
-            raise TakewrightError(f"its rows have {table.width} numbers, and TUM's have 8: time {' '.join(_TUM)}")
-        return _from_tum_rows(table.read(range(8)), None)
+        if table.width not in (8, 12):
+            raise TakewrightError(
+                f"its rows have {table.width} numbers. KITTI's have 12, and TUM's have 8: time {' '.join(_TUM)}"
+            )
+        rows = table.read(range(table.width))
+    if table.width == 8:
+        return _from_tum_rows(rows, to_seconds(rows[:, 0]))
+    matrices = rows.reshape(-1, 3, 4)
+    return CameraRecord(np.arange(len(rows), dtype=float), matrices[..., :3], matrices[..., 3], counts_frames=True)
+
+
+def is_camera_table(headings: list[str]) -> bool:
+    """Whether these are the headings of a SLAM system's track, as against a headset's log."""
+    return _find_pose_keys(headings) in _SLAM_KEYS
 
 
 def _find_pose_keys(headings: list[str]) -> Sequence[str]:
@@ -68,7 +81,11 @@ def _read_with_headings(table: NumberTable) -> CameraRecord:
     gravity = [index for axis in "xyz" for index, key in enumerate(table.keys) if key.startswith(f"gravity{axis}")]
     maps = table.find(_MAP)[:1]
     rows = table.read([time.column, *table.find(pose_keys), *gravity], labels=maps)
-    record = replace(_from_tum_rows(rows, time.unit), is_metric=pose_keys[0].endswith(_ARIA))
+    record = _from_tum_rows(rows, time.to_seconds(rows[:, 0]))
+    if pose_keys[0].endswith(_ARIA):
+        record = replace(record, is_metric=True, head_axes=_ARIA_HEAD_AXES)
+    if pose_keys == _EUROC:
+        record = replace(record, is_metric=True, up=np.array([0.0, 0, 1]))
     if maps:
         record = replace(record, map_starts=record.times[1:][np.diff(rows[:, -1]) != 0])
     pulls = rows[:, 8 : 8 + len(gravity)]
@@ -78,8 +95,8 @@ def _read_with_headings(table: NumberTable) -> CameraRecord:
     return record
 
 
-def _from_tum_rows(rows: Array, time_unit: float | None) -> CameraRecord:
-    return CameraRecord(to_seconds(rows[:, 0], time_unit), to_rotations(rows[:, [7, 4, 5, 6]]), rows[:, 1:4])
+def _from_tum_rows(rows: Array, times: Array) -> CameraRecord:
+    return CameraRecord(times, to_rotations(rows[:, [7, 4, 5, 6]]), rows[:, 1:4])
 
 
 def _read_colmap(lines: Iterator[Line]) -> CameraRecord:

@@ -1,6 +1,7 @@
 """Poses in CSV: a row for each frame, a row for each joint of each frame, or Aria's hand tracking."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -9,18 +10,27 @@ import numpy as np
 
 from takewright.arrays import Array
 from takewright.errors import TakewrightError
+from takewright.formats.poses.camera_tracks import is_camera_table
+from takewright.formats.poses.engines import Engine, ask_for_engine
 from takewright.formats.poses.pose_limits import MAX_CELLS, MAX_JOINTS
 from takewright.formats.poses.record import PoseRecord
-from takewright.formats.poses.rows import NumberTable, find_table, to_key, to_rotations, to_seconds
+from takewright.formats.poses.rows import NumberTable, find_table, split_matrices, to_key, to_rotations, to_seconds
 from takewright.formats.text.table import NumberReader, opened_lines
 from takewright.maths.rotations import frame_from
 from takewright.names import tidy_name
 from takewright.storage.limits import check_count
 
 _PARTS = {"x": 0, "y": 1, "z": 2, "c": 3, "conf": 3, "confidence": 3, "score": 3, "visibility": 3, "u": 4, "v": 5}
-_PARTS |= {"qw": 6, "qx": 7, "qy": 8, "qz": 9}
-_WIDTH = 10  # numbers to a joint
+_PARTS |= {"tracked": 3, "valid": 3, "qw": 6, "qx": 7, "qy": 8, "qz": 9, "pitch": 10, "yaw": 11, "roll": 12}
+_PARTS |= {f"m{row}{column}": 13 + 4 * row + column for row in range(4) for column in range(4)}
+_QUATERNION, _NAMED_ANGLES, _MATRIX = slice(6, 10), slice(10, 13), slice(13, 29)
 _PART = f"(?P<part>{'|'.join(_PARTS)})"
+# Headsets' loggers put the quantity between the device and the axis, as in head_pos_x and HMD.Rotation.W.
+_SPELLINGS = {
+    re.compile(r"[ _.:-]?(?:position|pos|location|loc|translation)[ _.:-]?([xyz])$", re.IGNORECASE): r"_\1",
+    re.compile(r"[ _.:-]?(?:rotation|rot|orientation|quaternion|quat|euler)[ _.:-]?([wxyz])$", re.IGNORECASE): r"_q\1",
+    re.compile(r"[ _.:-]?(?:is[ _]?)?(?:tracked|tracking|valid)$", re.IGNORECASE): "_tracked",
+}
 _COLUMNS = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
@@ -44,7 +54,8 @@ _ARIA_COLUMNS = {
 }
 
 
-def read_pose_table(path: Path) -> PoseRecord:
+def read_pose_table(path: Path, engine: Engine | None = None) -> PoseRecord:
+    """`engine` is needed for Euler angles."""
     with opened_lines(path) as lines:
         table = find_table(lines, _are_headings, 3 * _FEWEST_JOINTS)
         if not table.headings:
@@ -55,21 +66,67 @@ def read_pose_table(path: Path) -> PoseRecord:
         clocks = [time.column] if time else table.find(_FRAME)[:1]
         read = _read_by_joint if _is_by_joint(table.headings) else _read_by_frame
         names, clock, values = read(table, clocks)
-    confidence, pixels, quaternions = values[..., 3], values[..., 4:6], values[..., 6:]
+    confidence, pixels = values[..., 3], values[..., 4:6]
+    rotations, positions = _read_poses(values, engine)
     return PoseRecord(
-        values[..., :3],
+        positions,
         names=None if all(name.isdecimal() for name in names) else names,
         confidence=confidence if np.isfinite(confidence).any() else None,
         points2d=pixels if np.isfinite(pixels).any() else None,
-        rotations=to_rotations(quaternions) if np.isfinite(quaternions).any() else None,
-        times=to_seconds(clock[:, 0], time.unit) if time else None,
+        rotations=rotations,
+        times=time.to_seconds(clock[:, 0]) if time else None,
         frame_numbers=clock[:, 0] if clocks and not time else None,
     )
 
 
+def has_device_headings(path: Path) -> bool:
+    """Whether a table's headings name joints or devices. Those of a bare camera track name none."""
+    headings = _read_headings(path)
+    return bool(headings) and not is_camera_table(headings)
+
+
+def list_turning_devices(path: Path) -> list[str]:
+    """The joints or devices for which a table has rotations."""
+    columns = filter(None, map(_parse_heading, _read_headings(path)))
+    return list({name: None for name, part in columns if part >= _QUATERNION.start})
+
+
+def _read_headings(path: Path) -> list[str]:
+    with opened_lines(path) as lines:
+        try:
+            return find_table(lines, _are_headings, 7).headings
+        except TakewrightError:  # which reading the table reports
+            return []
+
+
+def _read_poses(values: Array, engine: Engine | None) -> tuple[Array | None, Array]:
+    """The joints' rotations, in whichever form `values` (frames, joints, parts) has them, and their positions."""
+    positions = values[..., :3]
+    if np.isfinite(values[..., _MATRIX]).any():
+        return split_matrices(values[..., _MATRIX].reshape(*values.shape[:2], 4, 4))
+    if np.isfinite(values[..., _QUATERNION.start]).any():
+        return to_rotations(values[..., _QUATERNION]), positions
+    are_named = bool(np.isfinite(values[..., _NAMED_ANGLES]).any())
+    angles = values[..., _NAMED_ANGLES] if are_named else values[..., _QUATERNION][..., 1:]
+    if not np.isfinite(angles).any():
+        return None, positions
+    if engine is None:
+        raise ask_for_engine("its rotations are Euler angles, whose order it does not state")
+    is_in_degrees = np.nanmax(np.abs(angles)) > 2 * np.pi
+    return engine.from_euler(np.radians(angles) if is_in_degrees else angles, are_named), positions
+
+
+def _count_parts(parts: Iterable[int]) -> int:
+    """How many numbers a joint needs. Most tables have no matrices, and are spared the memory for them."""
+    return _MATRIX.stop if max(parts) >= _MATRIX.start else _MATRIX.start
+
+
 def _parse_heading(heading: str) -> tuple[str, int] | None:
     """The joint and the part of it that a heading names."""
-    matches = (pattern.fullmatch(heading[:200]) for pattern in _COLUMNS)
+    heading = heading[:200]
+    for spelling, usual in _SPELLINGS.items():
+        heading = spelling.sub(usual, heading)
+    matches = (pattern.fullmatch(heading) for pattern in _COLUMNS)
     match = next(filter(None, matches), None)
     if not match or not match["part"].isascii():
         return None
@@ -88,7 +145,8 @@ def _is_aria_hands(cells: list[str]) -> bool:
 def _are_headings(cells: list[str]) -> bool:
     columns = set(filter(None, map(_parse_heading, cells)))
     has_joint = any({(name, 1), (name, 2)} <= columns for name, part in columns if part == 0)
-    return has_joint or _is_by_joint(cells) or _is_aria_hands(cells)
+    has_matrix = any(part == _MATRIX.start for _, part in columns)
+    return has_joint or has_matrix or _is_by_joint(cells) or _is_aria_hands(cells)
 
 
 def _sort_joints(names: list[str]) -> list[str]:
@@ -98,19 +156,19 @@ def _sort_joints(names: list[str]) -> list[str]:
 
 
 def _read_by_frame(table: NumberTable, clocks: list[int]) -> tuple[list[str], Array, Array]:
-    """The joints' names, the `clocks` columns (frames, 0 or 1), and the values (frames, joints, `_WIDTH`)."""
+    """The joints' names, the `clocks` columns (frames, 0 or 1), and the values (frames, joints, parts)."""
     columns: dict[tuple[str, int], int] = {}
     for index, heading in enumerate(table.headings):
         column = _parse_heading(heading)
         if column and columns.setdefault(column, index) != index:
             raise TakewrightError(f"two columns are headed {heading!r}")
-    names = _sort_joints([name for name, part in columns if part == 0])
+    names = _sort_joints([name for name, part in columns if part in (0, _MATRIX.start)])
     for name, part in columns:
         if part < 3 and any((name, axis) not in columns for axis in range(3)):
             raise TakewrightError(f"the joint {name!r} lacks a column for x, y or z")
     kept = [(name, part) for name, part in columns if name in names]
     rows = table.read([*clocks, *(columns[column] for column in kept)])
-    values = np.full((len(rows), len(names), _WIDTH), np.nan)
+    values = np.full((len(rows), len(names), _count_parts(part for _, part in kept)), np.nan)
     values[:, [names.index(name) for name, _ in kept], [part for _, part in kept]] = rows[:, len(clocks) :]
     return names, rows[:, : len(clocks)], values
 
@@ -130,8 +188,9 @@ def _read_by_joint(table: NumberTable, clocks: list[int]) -> tuple[list[str], Ar
         samples[clock, name] = sample
     names = _sort_joints(list({name: None for _, name in samples}))
     times, frames = np.unique([clock for clock, _ in samples], return_inverse=True)
-    check_count(_WIDTH * len(times) * len(names), MAX_CELLS, "cells")
-    values = np.full((len(times), len(names), _WIDTH), np.nan)
+    width = _count_parts(parts)
+    check_count(width * len(times) * len(names), MAX_CELLS, "cells")
+    values = np.full((len(times), len(names), width), np.nan)
     for frame, ((_, name), sample) in zip(frames, samples.items(), strict=True):
         values[frame, names.index(name), list(parts)] = sample
     return names, times[:, None], values
@@ -174,4 +233,4 @@ def _read_aria_hands(table: NumberTable) -> PoseRecord:
     elif "palm" in hands and "normal" in hands:
         rotations = frame_from(hands["palm"] - wrists, hands["normal"])
     names = [f"{side}_wrist" for side in _SIDES]
-    return PoseRecord(wrists, times=to_seconds(rows[:, 0], time.unit), names=names, rotations=rotations)
+    return PoseRecord(wrists, times=time.to_seconds(rows[:, 0]), names=names, rotations=rotations)

@@ -18,6 +18,13 @@ from numpy.lib import format as npy
 
 from takewright.arrays import Array
 from takewright.errors import TakewrightError
+from takewright.formats.poses.headset_files import (
+    CONFIDENCES,
+    TRANSFORMS,
+    find_webvr_devices,
+    from_transforms,
+    from_webvr,
+)
 from takewright.formats.poses.pose_limits import MAX_ARRAY_BYTES, MAX_CELLS, MAX_JOINTS, MAX_JSON_BYTES, to_floats
 from takewright.formats.poses.record import PoseRecord, find_fields
 from takewright.storage.limits import check_count
@@ -30,14 +37,16 @@ def read_pose_npz(path: Path, with_images: bool) -> PoseRecord:
     try:
         with zipfile.ZipFile(path) as archive:
             members = {member.filename.removesuffix(".npy"): member for member in archive.infolist()}
-            keys = find_fields(list(members))
+            keys = {key: key for key in members if key == "fps" or key.startswith((TRANSFORMS, CONFIDENCES))}
+            has_transforms = any(key.startswith(TRANSFORMS) for key in keys)
+            keys = keys if has_transforms else find_fields(list(members))
             if not with_images:
                 keys.pop("heatmaps", None)
             check_count(sum(members[key].file_size for key in keys.values()), MAX_ARRAY_BYTES, "unpacked bytes")
             fields = {field: _parse_array(archive.read(members[key]), f"`{field}`") for field, key in keys.items()}
     except _DAMAGE as error:
         raise TakewrightError("it is not a whole npz file") from error
-    return PoseRecord.from_fields(fields)
+    return from_transforms(fields) if has_transforms else PoseRecord.from_fields(fields)
 
 
 def read_pose_npy(path: Path) -> PoseRecord:
@@ -75,6 +84,8 @@ def read_json(path: Path, most_bytes: int) -> Any:
 
 def read_pose_json(path: Path) -> PoseRecord:
     data = read_json(path, MAX_JSON_BYTES)
+    if devices := find_webvr_devices(data):
+        return from_webvr(devices)
     given = {"joints": data}
     if isinstance(data, dict):
         given = {key: value for key, value in data.items() if value is not None}

@@ -8,6 +8,7 @@ import numpy as np
 
 from takewright.arrays import Array
 from takewright.errors import TakewrightError
+from takewright.formats.poses.engines import Engine
 from takewright.formats.poses.pose_limits import to_floats
 from takewright.formats.poses.rows import to_key, to_rotations, to_seconds
 from takewright.names import tidy_name
@@ -36,6 +37,7 @@ class PoseRecord:
     heatmaps: Array | None = None  # (frames, joints, rows, columns)
     rotations: Array | None = None  # (frames, joints, 3, 3)
     frame_numbers: Array | None = None  # (frames,) which show the frames that a table skips
+    engine: Engine | None = None  # where the format settles it
 
     @classmethod
     def from_fields(cls, fields: Mapping[str, Any]) -> "PoseRecord":

@@ -20,13 +20,29 @@ from takewright.storage.limits import check_count
 
 _NUMBER = re.compile(r"[-+\N{MINUS SIGN}]?((\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|nan|inf)", re.IGNORECASE)
 _REMARK = re.compile(r'[" ]*#(?![A-Z/0]+[!?]|N/A)')  # but not a spreadsheet's error, such as #DIV/0!
-_TIME = re.compile(r"(tracking)?(t|time|times|timestamp|timestamps)(?P<unit>s|sec|seconds|ms|us|ns)?")
+_TIME = re.compile(r"(tracking|delta|elapsed)?(t|time|times|timestamp|timestamps)(?P<unit>s|sec|seconds|ms|us|ns)?")
 _SECONDS = {"ms": 1e-3, "us": 1e-6, "ns": 1e-9}
+_FLAGS = {"true": "1", "True": "1", "TRUE": "1", "false": "0", "False": "0", "FALSE": "0"}
+_FILETIMES = 1.2e17, 1.5e17  # Windows counts 100 ns from 1601, so these are the years 1981 and 2076
+_FRAME_STEPS = 0.002, 0.5  # seconds from one pose to the next
 
 
 class TimeColumn(NamedTuple):
     column: int
     unit: float | None  # the seconds to one of its units, if the heading says
+    may_be_steps: bool  # its heading says "delta", which some loggers also call the time since the start
+
+    def to_seconds(self, times: Array) -> Array:
+        """Where neither the heading nor their size tells the unit, the usual step between them does."""
+        steps = np.diff(times[np.isfinite(times)])
+        if self.may_be_steps and len(steps) and not (np.median(steps) > 0 and steps.min() >= 0):
+            times = np.cumsum(times)
+            steps = np.diff(times)
+        unit = self.unit or _find_epoch_unit(times)
+        if unit is None and (steps > 0).any():
+            step = np.median(steps[steps > 0])
+            unit = next((unit for unit in _SECONDS.values() if _FRAME_STEPS[0] < step * unit < _FRAME_STEPS[1]), 1)
+        return times * (unit or 1)
 
 
 @dataclass(frozen=True)
@@ -49,7 +65,7 @@ class NumberTable:
         for column, key in enumerate(self.keys):
             match = _TIME.fullmatch(key)
             if match:
-                return TimeColumn(column, _SECONDS.get(match["unit"], 1) if match["unit"] else None)
+                return TimeColumn(column, _SECONDS.get(match["unit"], 1) if match["unit"] else None, "delta" in key)
         return None
 
     def rows(self) -> Iterator[tuple[Line, list[str]]]:
@@ -71,7 +87,7 @@ class NumberTable:
         reader = NumberReader()
         codes: dict[str, int] = {}
         rows = (
-            reader.read(line, [cells[column] for column in columns])
+            reader.read(line, [_FLAGS.get(cells[column], cells[column]) for column in columns])
             + [codes.setdefault(cells[column], len(codes)) for column in labels]
             for line, cells in self.rows()
         )
@@ -113,12 +129,16 @@ def to_key(heading: str) -> str:
     return re.sub(r"[^a-z0-9]", "", heading.lower())
 
 
-def to_seconds(times: Array, unit: float | None = None) -> Array:
-    """Times since 1970 show by their size whether they count seconds, or thousandths, millionths or billionths."""
-    if unit is None:
-        size = np.abs(times[np.isfinite(times)]).max(initial=0)
-        unit = next((share for share in _SECONDS.values() if 1e8 < size * share < 1e11), 1)
-    return times * unit
+def to_seconds(times: Array) -> Array:
+    return times * (_find_epoch_unit(times) or 1)
+
+
+def _find_epoch_unit(times: Array) -> float | None:
+    """Dates show by their size whether they count seconds, thousandths, millionths or billionths, or are FILETIME."""
+    size = np.abs(times[np.isfinite(times)]).max(initial=0)
+    if _FILETIMES[0] < size < _FILETIMES[1]:
+        return 1e-7
+    return next((unit for unit in (1, *_SECONDS.values()) if 1e8 < size * unit < 1e11), None)
 
 
 def to_rotations(quaternions: Array) -> Array:
@@ -129,6 +149,14 @@ def to_rotations(quaternions: Array) -> Array:
         raise TakewrightError(f"the rotation of pose {odd[0, 0] + 1} is not a unit quaternion")
     normalised = quaternions / np.where(sizes > 0, sizes, np.nan)[..., None]
     return from_quaternion_parts(*np.moveaxis(normalised, -1, 0))
+
+
+def split_matrices(matrices: Array) -> tuple[Array, Array]:
+    """The rotations and the positions in (..., 4, 4), whose last row, or else last column, is 0, 0, 0, 1."""
+    if np.nan_to_num(matrices[..., 3, :3]).any() and not np.nan_to_num(matrices[..., :3, 3]).any():
+        matrices = matrices.swapaxes(-1, -2)
+    is_lost = ~matrices[..., :3, :3].any((-1, -2), keepdims=True)
+    return np.where(is_lost, np.nan, matrices[..., :3, :3]), matrices[..., :3, 3]
 
 
 def _trim(cells: list[str]) -> list[str]:
