@@ -11,6 +11,7 @@ from takewright.editing.reviewing import find_problems
 from takewright.editing.session import Session
 from takewright.findings import Finding
 from takewright.review.grouping import narrow_group
+from takewright.review.lookup import Lookup
 from takewright.review.verdict import Review, rank
 
 from .rigs import faults
@@ -55,12 +56,13 @@ def toggle_ignored(settings: PropertyGroup, problem: Finding) -> None:
     """A group is ignored as its parts, so that a new fault of its kind is still listed."""
     ignored = [_read_row(row) for row in settings.ignored]
     choices = _list_choices(problem)
-    fresh = [choice for choice in choices if _find(ignored, choice) < 0]
+    among_ignored, among_choices = Lookup(ignored), Lookup(choices)
+    fresh = [choice for choice in choices if not among_ignored.find(choice)]
     for choice in fresh:
         _add_row(settings.ignored, choice)
     if not fresh:
         for index in reversed(range(len(ignored))):
-            if _find(choices, ignored[index]) >= 0:
+            if among_choices.find(ignored[index]):
                 settings.ignored.remove(index)
 
 
@@ -71,12 +73,12 @@ def _list_choices(problem: Finding) -> tuple[Finding, ...]:
 
 def _fill_rows(settings: PropertyGroup, problems: Sequence[Finding]) -> list[Finding]:
     """Returns the problem of each row."""
-    ignored = [_read_row(row) for row in settings.ignored]
+    ignored = Lookup(_read_row(row) for row in settings.ignored)
     opened = [_read_row(row) for row in settings.problems if row.is_open]
     categories, search = settings.problem_filter, settings.problem_search.casefold()
 
     def is_ignored(problem: Finding) -> bool:
-        return all(_find(ignored, choice) >= 0 for choice in _list_choices(problem))
+        return all(ignored.find(choice) for choice in _list_choices(problem))
 
     def is_wanted(problem: Finding) -> bool:
         names = " ".join((problem.title, *problem.markers)).casefold()
@@ -127,7 +129,7 @@ def _is_same_row(one: Finding, other: Finding) -> bool:
     if one.kind != other.kind or "TRIM" in (one.fix, other.fix):
         return one.is_like(other)
     if one.parts and other.parts:
-        return any(mine.is_like(theirs) for mine in one.parts for theirs in other.parts)
+        return any(map(Lookup(one.parts).find, other.parts))
     return not (one.parts or other.parts) and one.is_like(other)
 
 

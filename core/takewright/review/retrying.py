@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from takewright.findings import Finding
 from takewright.review.grouping import choose_fix
+from takewright.review.lookup import Lookup
 
 
 def mark_tried(problems: Sequence[Finding], tried: Sequence[Finding]) -> tuple[Finding, ...]:
@@ -24,11 +25,13 @@ def withdraw_fixes(problems: Sequence[Finding], is_futile: Callable[[Finding], b
 
 
 def _offer_anew(problems: Sequence[Finding], marked: Sequence[Finding]) -> tuple[Finding, ...]:
+    lookup = Lookup(marked)
+
     def offer(problem: Finding) -> Finding:
         if problem.parts:
             parts = tuple(offer(part) for part in problem.parts)
             return replace(problem, parts=parts, fix="TRIM" if problem.fix == "TRIM" else choose_fix(parts))
-        mark = next((one for one in marked if problem.fix and problem.is_like(one)), None)
+        mark = lookup.find(problem) if problem.fix else None
         return replace(problem, fix=mark.fix) if mark else problem
 
     return tuple(offer(problem) for problem in problems) if marked else tuple(problems)

@@ -73,9 +73,12 @@ def _count_absent_frames(seen: Array, parts: Array, evidence: MarkerEvidence) ->
 
     That is when no more than a dropout is still to appear, and every body part that follows soon has half its markers.
     """
+    dropout = ceil(REVIEW.dropout * len(parts))
+    if np.count_nonzero(~seen[: evidence.pause].all(0)) < dropout:
+        return 0
     arrivals = np.array([lasting(marker, evidence.pause).argmax() for marker in seen.T])  # a glimpse does not count
-    body = np.sort(arrivals)[-ceil(REVIEW.dropout * len(arrivals))]
-    if not body:
+    body = np.sort(arrivals)[-dropout]
+    if not body:  # the missing markers are never seen for long
         return 0
     latest = body + frames_in(REVIEW.crossing, evidence.rate)
     by_part = [np.sort(arrivals[parts == part]) for part in np.unique(parts)]
