@@ -25,10 +25,6 @@ class SidebarPanel(Panel):
     bl_category = "Takewright"
 
 
-class ClosedPanel(SidebarPanel):
-    bl_options: ClassVar[set[str]] = {"DEFAULT_CLOSED"}
-
-
 class StepPanel(SidebarPanel):
     """A step of the work. It draws its own header, since a script cannot fold or unfold one of Blender's."""
 
@@ -130,8 +126,9 @@ def draw_actor_choice(layout: UILayout, settings: PropertyGroup) -> None:
 
 class RowList(UIList):
     def draw_item(
-        self, context: Context, layout: UILayout, owner: Any, item: Any, icon: int, active_owner: Any, active: str
+        self, context: Context, layout: UILayout, owner: Any, item: Any, icon: int, holder: Any, active: str, index: int
     ) -> None:
+        self.row_index = index
         self.draw_row(layout, owner, item)
 
     def draw_row(self, layout: UILayout, owner: PropertyGroup, item: PropertyGroup) -> None:

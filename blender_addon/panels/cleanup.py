@@ -43,13 +43,12 @@ class TAKEWRIGHT_UL_problems(RowList):
         frame = f"{playhead.Clock.of(bpy.context.scene, take.id_data).frame(problem.sample):.0f}"
         row = layout.row(align=True)
         row.active = not problem.is_ignored
-        line = problem.line or f"{problem.name} {problem.text}".lstrip()  # earlier releases stored no line
         if problem.count:
             arrow = "DOWNARROW_HLT" if problem.is_open else "RIGHTARROW"
-            row.prop(problem, "is_open", text="", icon=arrow, emboss=False)
+            row.operator("takewright.open_problem", text="", icon=arrow, emboss=False).index = self.row_index
         elif problem.is_part:
             row.separator(factor=1.5)
-        row.label(text=line, icon="NONE" if problem.count else _ICONS.get(problem.kind, "DOT"), translate=False)
+        row.label(text=problem.line, icon="NONE" if problem.count else _ICONS.get(problem.kind, "DOT"), translate=False)
         draw_aside(row, frame)
 
     def draw_filter(self, context: Context, layout: UILayout) -> None:
@@ -127,6 +126,8 @@ class TAKEWRIGHT_PT_cleanup(StepPanel):
         draw_tool(layout, context, settings)
         if draw_tool is not _draw_problems:
             draw_range(layout, settings)
+        if draw_tool is _draw_gaps:
+            _draw_trim(layout, settings)
 
 
 def _draw_problems(layout: UILayout, context: Context, settings: PropertyGroup) -> None:

@@ -1,6 +1,6 @@
 """Each panel and list is drawn in each state of a take, on a layout that checks what it is given."""
 
-from itertools import compress
+from itertools import compress, repeat
 from types import MethodType, SimpleNamespace
 
 import bpy
@@ -60,8 +60,9 @@ class FakeLayout:
         if kind.startswith("TAKEWRIGHT"):
             rows = instance(getattr(bpy.types, kind), self)
             items = getattr(owner, name)
-            for item in compress(items, rows.filter_items(context(), owner, name)[0]) if name == "objects" else items:
-                rows.draw_item(context(), self, owner, item, 0, active_owner, active)
+            is_listed = rows.filter_items(context(), owner, name)[0] if name == "objects" else repeat(True)
+            for index, item in compress(enumerate(items), is_listed):
+                rows.draw_item(context(), self, owner, item, 0, active_owner, active, index)
 
 
 class Arguments:

@@ -138,6 +138,15 @@ def mend_each_from_the_keyboard():
     assert not any(map(fault_of, settings.problems)) and stage.pose_error(take(), every=397) < 0.001
 
 
+def open_a_group():
+    settings = take().takewright
+    sidebar().tool, settings.problem_search = "PROBLEMS", "foot"
+    count = len(settings.problems)
+    yield from click("open_problem", 0.11)
+    assert len(settings.problems) > count and any(row.is_part for row in settings.problems)
+    settings.problem_search = ""
+
+
 def use_the_pie_and_a_box():
     settings = take().takewright
     settings.problem_index = 0
@@ -184,6 +193,7 @@ PARTS = (
     read_the_health_view,
     preview_a_fix,
     mend_each_from_the_keyboard,
+    open_a_group,
     use_the_pie_and_a_box,
     preview_a_filter,
 )
