@@ -240,7 +240,15 @@ def test_an_mmd_rig_is_matched_with_the_bone_that_carries_both_halves_as_its_hip
 def test_a_cartoon_with_stumps_for_legs_and_no_hands_is_matched():
     whole = Humanoid.from_skeleton(stretched(Leg=0.5, Foot=0.3, ForeArm=0.7, Spine2=1.5))
     skeleton = prune(whole, [bone for name, bone in whole.bones.items() if "Hand" not in name])[0].skeleton
+    for side, outward in zip(SIDES, (X, -X), strict=True):
+        skeleton = with_leaf(skeleton, f"{side[0]}-forearm_end", side + "ForeArm", 1.5 * outward + Z)
     assert_matched(renamed(skeleton, "{2}-{0}", UpLeg="thigh", Leg="leg", Arm="arm", ForeArm="forearm"), skeleton)
+
+
+def test_words_alone_match_a_rig_whose_limbs_all_point_along_its_spine():
+    overhead = {"LeftArm": -np.pi / 2 * Y, "RightArm": np.pi / 2 * Y, "LeftUpLeg": np.pi * X, "RightUpLeg": np.pi * X}
+    skeleton = moved(reposed(our_skeleton(bones=22), **overhead)[0], np.eye(3)[[1, 2, 0]])
+    assert_matched(replace(skeleton, names=tuple(name + "_jnt" for name in skeleton.names)), skeleton)
 
 
 def test_a_high_ankle_is_not_passed_over_for_the_toe():

@@ -11,6 +11,7 @@ from takewright.body import rig
 from takewright.body.surface import surface
 from takewright.feet.contacts import find_contacts
 from takewright.humanoid.mapping import Humanoid
+from takewright.maths.quaternions import to_rotvec
 from takewright.maths.rotations import from_rotvec
 from takewright.maths.series import smoothstep
 from takewright.retargeting.pipeline import retarget
@@ -69,6 +70,13 @@ def test_a_sword_is_kept_out_of_the_floor_by_the_wrist_and_the_arm_stays_down():
     result = retarget(lowered, skeleton, skin=skin)
     assert floor_depth(result, skin).max() < 0.01 and length(result.joints[:, :22] - lowered.joints).max() < 0.02
     assert np.allclose(result.rotations[0, :22], lowered.rotations[0], atol=0.02)
+
+
+def test_a_wrist_does_not_flip_when_its_sword_swings_past_straight_down():
+    skeleton, skin = with_box("LeftHand", 0.08 * X, 0.9 * X, [0.8, 0.02, 0.02])
+    swing = turned(standing(90, 30, BARE), LeftArm=np.outer(np.linspace(0.6, 2.5, 90), Y))
+    hand = retarget(swing, skeleton, skin=skin).world_rotations[:, rig.INDEX["LeftHand"]]
+    assert np.degrees(length(to_rotvec(hand[1:] @ hand[:-1].swapaxes(1, 2)))).max() < 20
 
 
 def test_a_character_that_lies_down_rests_on_its_backpack():

@@ -11,6 +11,7 @@ from takewright.humanoid.fingers import find_fingers
 from takewright.humanoid.name_words import read_name
 from takewright.humanoid.shape import ARM, LEG, match_shape
 from takewright.humanoid.symmetry import find_twins
+from takewright.humanoid.word_limbs import match_words
 from takewright.motion import Skeleton
 from takewright.selection import find_indices
 
@@ -29,7 +30,7 @@ def match_bones(skeleton: Skeleton, manual: Mapping[str, str] | None = None) -> 
     kept = {ours: find_indices(theirs, skeleton.names, "bone")[0] for ours, theirs in manual.items() if theirs}
     found = match_names(skeleton.names)
     if not _has_plain_limbs(skeleton, found):
-        found = _complete(skeleton, match_shape(skeleton, found), found)
+        found = _complete(skeleton, match_shape(skeleton, found) or match_words(skeleton), found)
     if agreement := _count_agreement(skeleton, kept, found):
         is_swapped = agreement < 0
     else:

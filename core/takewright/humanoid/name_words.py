@@ -59,6 +59,12 @@ def read_name(name: str) -> NameWords:
     return NameWords(side, stem, tuple(parts.split()), is_twist, bool(re.search(rf"\b({_HELPER})\b", stem)))
 
 
+def rank_name(name: NameWords, part: str) -> tuple[bool, int]:
+    """Whether it fails to name that part, and then how many words it has to spare. The plainest name is the lowest."""
+    fits = part in name.parts and not (name.is_helper or name.is_twist)
+    return not fits, fits * name.stem.count(" ")
+
+
 def without_node_numbers(names: Sequence[str]) -> Sequence[str]:
     """Some glTF converters end every name with a number."""
     if all(re.search(r"_\d+$|rootJoint$", name) for name in names):

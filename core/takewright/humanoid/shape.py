@@ -13,7 +13,7 @@ import numpy as np
 
 from takewright.arrays import Array, length, unit
 from takewright.humanoid.bone_names import ancestors, find_fork, lineage
-from takewright.humanoid.name_words import NameWords, read_names
+from takewright.humanoid.name_words import NameWords, rank_name, read_names
 from takewright.humanoid.symmetry import APART, find_mirror, find_twin
 from takewright.maths.rotations import shortest_arc
 from takewright.motion import Skeleton
@@ -41,7 +41,7 @@ class _Triples(NamedTuple):
 
     joints: Array  # (N, 3) the bones that start at the root, the middle and the end
     before_ends: Array  # (N,) the bone before the end
-    leaves: Array  # (N,) the last bone of the chain
+    leaves: Array  # (N,) the last real bone of the chain
     skipping: Array  # (N,) the misfit of the bones that lie between the joints
 
 
@@ -61,15 +61,16 @@ class _Half:
         rows = {}
         for chain in chains:
             places = list(combinations(range(len(chain)), 3))
+            # The bone that an exporter adds to mark the end of a chain may be anywhere.
+            last = len(chain) - 1 - self.words[chain[-1]].is_helper
             if may_lack_end:
-                last = len(chain) - 1
                 places += [(top, last, last) for top in range(last)]
             travelled = np.r_[0, np.cumsum(length(np.diff(heads[chain], axis=0)))]
             for top, middle, end in places:
                 inside = [bone for bone in chain[top + 1 : end] if bone != chain[middle]]
                 skipped = sum(not self.words[bone].is_twist for bone in inside)
                 path = travelled[end] - travelled[top]
-                rows[chain[top], chain[middle], chain[end]] = chain[end - 1], chain[-1], skipped, path
+                rows[chain[top], chain[middle], chain[end]] = chain[end - 1], chain[max(last, end)], skipped, path
         joints = np.array(list(rows), int).reshape(-1, 3)
         before_ends, leaves, skips, paths = np.reshape(list(rows.values()), (-1, 4)).T
         detours = 1 - length(np.diff(heads[joints], axis=1)).sum(1) / paths
@@ -119,7 +120,7 @@ def match_shape(skeleton: Skeleton, family: Mapping[str, int]) -> dict[str, int]
         trunk = lineage(skeleton, images[shoulder])
         collar = [bone for bone in ancestors(skeleton, shoulder) if bone not in trunk]
         if collar and length(heads[collar[-1]] - heads[shoulder]) > APART * height:
-            limbs["Shoulder"] = min(collar[::-1], key=lambda bone: _rank_name(words[bone], "Shoulder"))
+            limbs["Shoulder"] = min(collar[::-1], key=lambda bone: rank_name(words[bone], "Shoulder"))
         centre = _find_neck(half, chest, heads[shoulder, 2], height)
     near_limbs = {"Left" + part: bone for part, bone in limbs.items()}
     far_limbs = {"Right" + part: find_twin(skeleton, images, bone) for part, bone in limbs.items()}
@@ -205,12 +206,6 @@ def _find_arm(half: _Half, hip: int, height: float) -> dict[str, int]:
     return _choose_limb(ARM, triples, np.where(np.minimum(upper, lower) > 0, misfits, np.inf))
 
 
-def _rank_name(name: NameWords, part: str) -> tuple[bool, int]:
-    """Lowest for the plainest name of that part. Names that say nothing of it are all alike."""
-    fits = part in name.parts and not name.is_helper
-    return not fits, fits * name.stem.count(" ")
-
-
 def _find_toe(half: _Half, ankle: int, height: float) -> dict[str, int]:
     """The first bone beyond the ankle that is named as a toe, or lies about as far from it as the ball of a foot."""
     skeleton = half.skeleton
@@ -218,7 +213,7 @@ def _find_toe(half: _Half, ankle: int, height: float) -> dict[str, int]:
     ahead = length((skeleton.heads - skeleton.heads[ankle])[:, :2]) / height
     toes = [bone for bone in sorted(beyond) if ahead[bone] > _TOE / 2 and not half.words[bone].is_helper]
     roots = [bone for bone in toes if skeleton.parents[bone] not in toes]
-    roots.sort(key=lambda bone: (_rank_name(half.words[bone], "ToeBase"), abs(ahead[bone] - _TOE)))
+    roots.sort(key=lambda bone: (rank_name(half.words[bone], "ToeBase"), abs(ahead[bone] - _TOE)))
     return {"ToeBase": roots[0]} if roots else {}
 
 
@@ -230,7 +225,7 @@ def _find_neck(half: _Half, chest: int, shoulder_height: float, height: float) -
     if chest < 0 or not above:
         return {}
     named_heads = [bone for bone in above if "Head" in words[bone].parts and not words[bone].is_helper]
-    named_heads.sort(key=lambda bone: _rank_name(words[bone], "Head"))
+    named_heads.sort(key=lambda bone: rank_name(words[bone], "Head"))
     line = lineage(skeleton, named_heads[0] if named_heads else max(above, key=lambda bone: heights[bone]))[::-1]
     line = line[line.index(chest) :]
     named_necks = [place for place, bone in enumerate(line) if "Neck" in words[bone].parts]

@@ -12,6 +12,7 @@ from takewright.maths.rotations import from_rotvec
 from takewright.motion import Motion
 from takewright.retargeting.pairing import SampledPairing
 from takewright.retargeting.settings import GEAR
+from takewright.retargeting.steadying import limit_steps
 
 
 def turn_held_gear(pair: SampledPairing, copy: Motion, stride: int) -> bool:
@@ -21,6 +22,7 @@ def turn_held_gear(pair: SampledPairing, copy: Motion, stride: int) -> bool:
         heights = pair.model.joints[:, hand, 2] - pair.contacts.floor
         turns = _find_turns(points, pair.model.world[:, hand, 2], heights, pair.ease)
         if turns.any():
+            turns = limit_steps(turns, np.radians(GEAR.speed) / pair.rate)
             rotations = copy.rotations[:, pair.bones[hand]]
             rotations[:] = rotations @ from_rotvec(upsample(turns, stride)[: len(rotations)])
             is_turned = True

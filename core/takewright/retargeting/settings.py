@@ -66,6 +66,7 @@ class GearSettings:
     held: float = 0.3  # from the wrist, beyond which a hand's mesh is something that it holds
     margin: float = 0.02  # of its length, by which that is kept above the floor
     most_turn: float = 75.0  # degrees at the wrist
+    speed: float = 400.0  # degrees a second at which that may change, as when a blade swings past straight down
     step: float = 12.0  # degrees in one iteration
     iterations: int = 16
 

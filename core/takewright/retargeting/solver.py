@@ -17,10 +17,10 @@ from takewright.arrays import Array, length
 from takewright.maths.easing import blurred, dilated
 from takewright.retargeting.kinematics import BodyModel, PropModel
 from takewright.retargeting.settings import GOALS, REACH
+from takewright.retargeting.steadying import limit_steps
 from takewright.runtime.threads import Result, in_parallel, single_threaded_blas, spans
 
 _PIECE = 192  # frames: goals that none of a piece's frames has cost it nothing
-_SPREADINGS = 30  # at most, each of which passes a quick change on to the next frames
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,14 +101,7 @@ class ReachSolver:
         pop. Only the frames that are `is_free` (frames,) change.
         """
         unknowns = self.unknowns[model]
-        values = unknowns[:, columns]
-        for _ in range(_SPREADINGS):
-            steps = np.diff(values, axis=0)
-            excess = np.maximum(1 - most / np.maximum(length(steps), 1e-9), 0)
-            if excess.max(initial=0) < 0.05:
-                break
-            flows = np.pad(excess[:, None] * steps / 2, ((1, 1), (0, 0)))
-            values += is_free[:, None] * np.diff(flows, axis=0)
+        values = limit_steps(unknowns[:, columns], most, is_free)
         changed = np.flatnonzero((values != unknowns[:, columns]).any(1))
         if len(changed):
             unknowns[:, columns] = values
