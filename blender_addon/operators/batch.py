@@ -13,9 +13,10 @@ import numpy as np
 from bpy.props import BoolProperty, EnumProperty, StringProperty
 from bpy.types import Context, Event, Object, Scene
 
-from takewright.baking.animations import ClipOptions, finish_clip
+from takewright.arrays import Array
+from takewright.baking.animations import Animation, ClipOptions, Travel, finish_clip
 from takewright.baking.engines import ENGINES
-from takewright.baking.keying import Keying
+from takewright.baking.keying import Keying, KeyTrack
 from takewright.editing import archive
 from takewright.editing.documents import Subjects
 from takewright.errors import TakewrightError
@@ -27,6 +28,7 @@ from takewright.worker.remote import request
 from ..properties.clips import ENGINE, ROOT_MOTIONS
 from ..scene import keyframes, playhead, store
 from ..scene.rigs import aiming, characters, exporting, sampling
+from ..scene.rigs.exporting import Export
 from .base import WORKER, TakeOperator
 from .importing import MarkerFiles
 from .solving import subjects_of
@@ -205,30 +207,30 @@ class _Batch(MarkerFiles):
         if len(frames) < 2:
             raise TakewrightError("the take is shorter than two of the scene's frames")
         performances = [keys.tracks for keys in result.keys if keys.target[0] == "character"]
+        name = planned.source.path.stem.encode()[:_LONGEST_NAME].decode(errors="ignore")
         for actor, (path, tracks) in enumerate(zip(paths, performances, strict=True)):
-            travel = (
-                yield from WORKER.call(request(remote.clip_travel.find_travel, actor, keying, frames), stored)
-            ).answer
+            travelled = yield from WORKER.call(request(remote.clip_travel.find_travel, actor, keying, frames), stored)
             rig = context.scene.objects.get(rig_name)
             if rig is None:
                 raise TakewrightError(f"{rig_name!r} was deleted or renamed meanwhile")
-            game = sampling.GameRig.of(context.scene, rig, travel.root)
-            action = keyframes.make_action("Takewright", tracks)
-            try:
-                played = yield from sampling.sample_action(context, rig, game, action, frames)
-            finally:
-                bpy.data.actions.remove(action)
-            name = planned.source.path.stem.encode()[:_LONGEST_NAME].decode(errors="ignore")
-            animation = finish_clip(
-                replace(played, name=name), game.skeleton, travel, ClipOptions(self.root_motion), {}
-            )
-            export = exporting.Export(
-                rig, game, aiming.to_stage(rig).inverted(), ENGINES[self.engine], {path: [animation]}
-            )
-            encoded, notes = exporting.encode(bpy.context, export)
+            game, animation = yield from self._play(context, rig, tracks, frames, travelled.answer)
+            at_origin = aiming.to_stage(rig).inverted()
+            contents = {path: [replace(animation, name=name)]}
+            encoded, notes = exporting.encode(bpy.context, Export(rig, game, at_origin, ENGINES[self.engine], contents))
             files |= encoded
             facts["warnings"] += notes
         return files, quality | facts
+
+    def _play(
+        self, context: Context, rig: Object, tracks: list[KeyTrack], frames: Array, travel: Travel
+    ) -> Steps[tuple[sampling.GameRig, Animation]]:
+        game = sampling.GameRig.of(context.scene, rig, travel.root)
+        action = keyframes.make_action("Takewright", tracks)
+        try:
+            played = yield from sampling.sample_action(context, rig, game, action, frames)
+        finally:
+            bpy.data.actions.remove(action)
+        return game, finish_clip(played, game.skeleton, travel, ClipOptions(self.root_motion), {})
 
 
 class TAKEWRIGHT_OT_solve_batch(_Batch):

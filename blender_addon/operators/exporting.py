@@ -89,8 +89,7 @@ class TAKEWRIGHT_OT_export_character(Saving, ClipOperator):
         assert take is not None
         rig = library.find_character(context.scene, take) or take
         self._default_to(rig)
-        name = bpy.path.clean_name(rig.name) + engines.ENGINES[self.engine].suffix
-        self.filepath = str(Path(bpy.data.filepath).with_name(name)) if bpy.data.filepath else name
+        self.filepath = str(_propose_path(rig, engines.ENGINES[self.engine].suffix))
         return super(Saving, self).invoke(context, event)
 
     def _default_to(self, rig: Object) -> None:
@@ -195,6 +194,13 @@ class TAKEWRIGHT_OT_export_character(Saving, ClipOperator):
             sampled = yield from sampling.sample_action(context, rig, game, action, frames, from_rest=True)
             animations.append(replace(sampled, first_frame=max(first, 0)))
         return animations
+
+
+def _propose_path(rig: Object, suffix: str) -> Path:
+    """Beside the .blend. A file of the rig's name that no export wrote may be the one that the rig came from."""
+    path = Path(bpy.data.filepath).parent / (bpy.path.clean_name(rig.name) + suffix)
+    is_foreign = path.exists() and not engines.path_of_sidecar(path).exists()
+    return path.with_stem(f"{path.stem}_clips") if is_foreign else path
 
 
 def _find_take(uid: int) -> Object:

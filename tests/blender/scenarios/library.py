@@ -160,6 +160,9 @@ def check_a_split_export_replaces_and_removes_only_its_own_unchanged_files():
     exported("moved/Hero.glb", split=True)
     assert sorted(path.name for path in Path("moved").glob("*@*")) == ["Hero@Walk.glb", "Hero@Wave.glb"]
     Path("notes.fbx").write_text("not a model")
+    rig = bpy.data.objects["Hero"]
+    rig.name = "notes"
+    assert stage.addon("operators.exporting")._propose_path(rig, ".fbx").name == "notes_clips.fbx"
     with stage.refused("it is not a .fbx file"):
         exported("notes.fbx")
 
