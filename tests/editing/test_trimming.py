@@ -3,9 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from takewright import TakewrightError
+from takewright import TakewrightError, read_markers
 from takewright.demo.ego import demo_ego
-from takewright.editing import archive, ego_tracks, locks, solve_edits
+from takewright.editing import archive, ego_tracks, files, locks, solve_edits
 from takewright.editing.markers import fixes
 from takewright.editing.reviewing import find_problems
 from takewright.editing.session import Session
@@ -26,6 +26,12 @@ def test_a_trim_keeps_its_frames_as_they_are_and_the_source_whole(solved_session
     np.testing.assert_array_equal(trimmed.solved().rotations, solved_session.solved().rotations[KEPT])
     np.testing.assert_array_equal(trimmed.solved().root, solved_session.solved().root[KEPT])
     assert all(KEPT.start <= one.start < one.stop <= KEPT.stop for one in find_problems(trimmed) if one.harm)
+
+
+def test_an_exported_c3d_holds_the_kept_frames_under_their_own_numbers(solved_session, tmp_path):
+    files.export_c3d(solve_edits.trim(solved_session, KEPT)[0], tmp_path / "kept.c3d", with_repairs=True)
+    cloud = read_markers(tmp_path / "kept.c3d")
+    assert (len(cloud.points), cloud.convention.first_frame) == (100, 41)
 
 
 def test_undoing_a_trim_gives_the_motion_back(solved_session):

@@ -121,7 +121,12 @@ def check_a_late_entry_is_trimmed_from_the_list_and_the_trim_is_undone():
     points[:60] = np.nan
     take = stage.imported(points=points, names=names)
     assert ops.label_and_solve() == ops.next_problem() == {"FINISHED"}
+    hero = bpy.data.objects.new("Hero", stage.armature_of(take).data.copy())
+    bpy.context.scene.collection.objects.link(hero)
+    take.takewright.actors[0].rig.object = hero
+    assert ops.update_keys() == {"FINISHED"}
     assert take.takewright.problems[0].line.startswith("Enters") and ops.fix_problem() == {"FINISHED"}
+    assert take.takewright.actors[0].rig.action.curve_frame_range[0] == 1 + stage.STEP * 60
     stage.go_to(299)
     assert ops.trim(cut="AFTER") == ops.label_and_solve() == {"FINISHED"}
     stage.reopened()
