@@ -12,15 +12,21 @@ from takewright.baking.tracks import REST_VALUES, find_rotation_path
 from . import actions, keyframes, layers
 
 _STEPS = 16  # at most, in which the curve from one key to the next is read
+_INSTANT = 0.01  # frames
 
 
 def read_corrections(
     link: PropertyGroup, target: Target, now: Keying, written: Keying, holds: bool
 ) -> list[Correction]:
-    """Lowest layer first. The top one moves with the take, so it still has the timing that was `written`."""
+    """Lowest layer first. The top one moves with the take, so it still has the timing that was `written`.
+
+    What does not follow from keys alone, such as a curve's noise, is left out. The check finds the feet that it moves.
+    """
     corrections = []
     for layer in layers.list_layers(link):
         is_strip = isinstance(layer, NlaStrip)
+        if is_strip and (layer.repeat != 1 or layer.use_reverse or layer.use_animated_influence):
+            continue
         played = actions.all_curves(layer.action if is_strip else layer)
         curves = {(one.data_path, one.array_index): one for one in played if one.keyframe_points and not one.mute}
         clock = now if is_strip else written
@@ -47,7 +53,8 @@ def _list_properties(
     for bone in link.object.pose.bones if curves else ():
         for path in [find_rotation_path(bone.rotation_mode)] + ["location"] * (not bone.bone.use_connect):
             own = [curves.get((bone.path_from_id(path), index)) for index in range(len(REST_VALUES[path]))]
-            if any(own):
+            is_plain = all(not one.modifiers and one.extrapolation == "CONSTANT" for one in own if one)
+            if any(own) and is_plain:
                 yield bone.name, path, own
 
 
@@ -56,7 +63,8 @@ def _choose_frames(curves: list[FCurve | None]) -> Array:
     keys = np.unique(np.concatenate([keyframes.keys_of(curve)[:, 0] for curve in curves if curve])).astype(float)
     steps = np.minimum(np.ceil(np.diff(keys) - 1e-3), _STEPS).clip(1).astype(int)
     edges = np.r_[0, np.cumsum(steps)]
-    return np.interp(np.arange(edges[-1] + 1), edges, keys)
+    before_jumps = keys[1:][steps > 1] - _INSTANT  # a key may be held until the next
+    return np.union1d(np.interp(np.arange(edges[-1] + 1), edges, keys), before_jumps)
 
 
 def _evaluate(curve: FCurve | None, frames: Array, rest: float) -> Array:
@@ -81,4 +89,4 @@ def _play_in_strip(strip: NlaStrip, frames: Array, offsets: Array) -> tuple[Arra
     offsets = weights[:, None] * np.stack([np.interp(shown, times, column) for column in offsets.T], 1)
     before = offsets[0] * (strip.extrapolation == "HOLD")
     after = offsets[-1] * (strip.extrapolation != "NOTHING")
-    return np.r_[first - 0.01, shown, last + 0.01], np.vstack([before, offsets, after])
+    return np.r_[first - _INSTANT, shown, last + _INSTANT], np.vstack([before, offsets, after])

@@ -11,6 +11,7 @@ from takewright.arrays import Array
 from takewright.baking import checking
 from takewright.baking.intended import Intended
 from takewright.baking.keying import Keying, Keys
+from takewright.body import rig as human
 from takewright.editing.solved import Solved
 from takewright.findings import Finding
 
@@ -25,6 +26,7 @@ def check(link: PropertyGroup, keys: Keys, solved: Solved, keying: Keying, holds
     """
     if keys.intended:
         of_rig, warnings = _find_faults(link, keys.intended, solved, keying, holds)
+        warnings += _warn_of_unmatched(link.object, keys.intended)
     else:
         of_rig, warnings = [finding for finding in faults.read_link(link) if finding.kind == "rig"], []
     findings = sorted([*of_rig, *keys.findings], key=lambda finding: -finding.size)
@@ -36,6 +38,13 @@ def check(link: PropertyGroup, keys: Keys, solved: Solved, keying: Keying, holds
             f"A correction moves contacts that cannot be held, by up to {1000 * lost[0].size:.0f} mm: {parts}"
         )
     return warnings
+
+
+def _warn_of_unmatched(rig: Object, intended: Intended) -> list[str]:
+    """An arm is not required, but one that is missed stays stiff. The artist may have left it out."""
+    known = {*(one.joint for one in intended.watched), *rig.takewright_rig.pairs.keys()}
+    missing = ", ".join(name for name in human.NAMES if name.endswith("Arm") and name not in known)
+    return [f"No bone of {rig.name!r} is matched to {missing}: choose them under Bones"] * bool(missing)
 
 
 def _find_faults(

@@ -230,3 +230,40 @@ def check_one_button_chooses_a_rig_and_keys_it():
         ops.use_rig(rig=stage.armature_of(take).name)
     assert ops.use_rig(rig="Hero") == {"FINISHED"} and actor.rig.object == rig and actor.rig.action
     assert "Use Hero" not in panels.shown()["character"] and "arm_spacing" in panels.shown()["character"]
+
+
+def check_stepped_corrections_are_held_and_one_with_noise_is_reported():
+    take, rig = played()
+    feet = stage.heads(rig, FEET, SAMPLES)
+    correct(rig, "Hips", frame=1)
+    correct(rig, "Hips", (0, 0, -0.1), frame=42)
+    curves = stage.curves(rig.animation_data.action)
+    for curve in curves.values():
+        curve.keyframe_points[0].interpolation = "CONSTANT"
+    assert_quietly_shows(rig, feet, FEET)
+    curves['pose.bones["Hips"].location', 1].modifiers.new("NOISE").strength = 20
+    assert ops.update_keys() == {"FINISHED"} and {kind for kind, _ in faults(take)} == {"CORRECTION"}
+
+
+def check_a_rig_with_no_arm_is_keyed_with_a_warning_until_the_artist_leaves_it_out():
+    take, rig = played()
+    with editing(rig) as bones:
+        for bone in [bones["LeftShoulder"], *bones["LeftShoulder"].children_recursive]:
+            bones.remove(bone)
+    assert "is matched to LeftArm, LeftForeArm" in stage.said(ops.update_keys)
+    for name in ("LeftArm", "LeftForeArm"):
+        stage.addon("scene.rigs.characters").set_pair(rig, name, "")
+    assert "Warning" not in stage.said(ops.update_keys) and take.takewright.actors[0].rig.action
+
+
+def check_a_posture_is_kept_on_the_rig_for_every_take():
+    take, rig = played()
+
+    def width():
+        return np.linalg.norm(np.diff(stage.heads(rig, ["LeftHand", "RightHand"], SAMPLES), axis=1), axis=2).mean()
+
+    plain, rig.takewright_rig.arm_spacing = width(), 0.3
+    assert stage.addon("scene.targets").is_out_of_date(bpy.context.scene, take)
+    other = stage.imported(name="other")
+    other.takewright.actors[0].rig.object = rig
+    assert ops.label_and_solve() == {"FINISHED"} and width() > plain + 0.1
