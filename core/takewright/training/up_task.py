@@ -30,6 +30,7 @@ _COVERAGE_ODDS = {
 _HELD_SHARE = 0.22  # of the takes keep to one uncommon posture
 _BENT_SHARE = 0.07  # and of the others, these lean far forwards throughout
 _LYING_SHARE = 0.04  # and of the rest, these lie straight
+_IS_ARM = rig.CARRIES[rig.bones("ForeArm")].any(0)
 _TRUNK = rig.bones("Spine", "Spine1", "Spine2", "Neck", "Head")
 
 
@@ -62,6 +63,9 @@ def _make_examples(motion: Path) -> Array:
         coverage = choose_coverage(_COVERAGE_ODDS, rng)
         worn = draw_keypoints(rng) if coverage == "keypoints" else draw_covering(coverage, rng)
         actor = SyntheticActor.random(worn, _draw_take(corpus, sampler, coverage, rng), rng)
+        heights = actor.joints[..., 2]
+        if (heights[:, ~_IS_ARM].min(1) - heights.min(1)).min() > 0.2:  # nobody rests on a hand alone throughout
+            continue
         on_template = surface().skin[worn.vertices]
         if coverage == "keypoints":  # their names give the joints themselves
             on_template = on_template + worn.offsets
@@ -109,12 +113,13 @@ def _bend(pose: Pose, rng: np.random.Generator) -> None:
 
 
 def _lay_down(pose: Pose, rng: np.random.Generator) -> None:
-    """On the back, front or side, in place, with the feet drooping."""
+    """On the back, front or side, in place, with the legs at rest and the feet drooping."""
     roll = rng.choice([0, np.pi, np.pi / 2, -np.pi / 2], p=[0.55, 0.25, 0.1, 0.1])
     supine = from_rotvec(np.array([-np.pi / 2, 0, 0]) + rng.normal(0, 0.05, 3))
     pose.root_rotation[:] = supine @ about_z(np.array(roll))
     pose.root[:] = 0
-    pose.angles[:, rig.bones("UpLeg", "Leg", "Spine", "Spine1", "Spine2")] *= rng.uniform(0, 0.6)
+    resting = rig.bones("UpLeg", "Leg", "Spine", "Spine1", "Spine2")
+    pose.angles[:, resting] = rng.uniform(0, 0.6) * pose.angles[:, resting].mean(0)
     pose.angles[:, rig.bones("Foot"), 1] = rng.uniform(-1.1, -0.3)
 
 
@@ -123,8 +128,9 @@ def _observe(actor: SyntheticActor, on_template: Array, rng: np.random.Generator
     size = (actor.rest_joints[rig.INDEX["Head"], 2] - actor.rest_joints[:, 2].min()) / (0.9 * STATURE)
     lowest = actor.joints[..., 2].min(1)
     is_airborne = rng.random(_FRAMES) < rng.choice([0, 0.3], p=[0.8, 0.2])
-    lift = rng.normal(0.03, 0.012, _FRAMES) + is_airborne * rng.exponential(0.15, _FRAMES) - lowest
+    lift = rng.normal(0.03, 0.012) + is_airborne * rng.exponential(0.15, _FRAMES) - lowest
     points = actor.markers + lift[:, None, None] * [0, 0, 1]
+    points += rng.normal(0, 0.012 * rng.random(), (_FRAMES, 1, 3))  # alike along each axis, or it would give up away
 
     # In most laboratories people face along an axis, over a floor at zero, and not far from the origin.
     leftwards = actor.rotations[:, 0, :, 0].mean(0)

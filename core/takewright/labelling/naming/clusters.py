@@ -48,7 +48,7 @@ def locate_clusters(cloud: MarkerCloud) -> dict[int, Array]:
         return {}
 
     pelvis, head, *limbs = centres[roles] / size
-    hands, ankles = np.nanmean(limbs[:2], axis=0), np.nanmean(limbs[2:], axis=0)
+    hands, ankles = np.mean(limbs[:2], axis=0), np.mean(limbs[2:], axis=0)
     rise = np.nanmean(head - ankles, axis=0)
     up = np.sign(rise) * (np.abs(rise) == np.abs(rise).max())
     forwards = unit(np.cross(rotations[roles[0]] @ to_pelvis[:, 0], up))

@@ -35,6 +35,7 @@ class BodySample:
 
     points: Array  # (frames, width, 3), NaN for whatever is not on that body
     on_template: Array  # (frames, width, 3)
+    bones: Array  # (frames, width) under those positions
     columns: Array  # (frames, width) of the recording
     fit: float = 1  # how well a human body explains them, as in `measure_fit`
 
@@ -72,11 +73,13 @@ class BodySample:
         if not frames.any():
             return None
         blanks = np.where(kept[..., None], 0, np.nan)
-        return cls((points + blanks)[frames], (on_template + blanks)[frames], columns[frames])
+        bones = np.zeros(kept.shape, int)
+        bones[kept] = find_bones(on_template[kept])
+        return cls((points + blanks)[frames], (on_template + blanks)[frames], bones[frames], columns[frames])
 
     def measure_stature(self) -> float:
         """In the sample's units, from the distances between points on one bone or on neighbouring ones."""
-        bones = find_bones(np.nan_to_num(self.on_template).reshape(-1, 3)).reshape(self.columns.shape)
+        bones = self.bones
         is_adjacent = (bones[..., None] == bones[:, None]) | (rig.PARENTS[bones][..., None] == bones[:, None])
         seen = np.sqrt(squared_distances(self.points, self.points))
         usual = np.sqrt(squared_distances(self.on_template, self.on_template))

@@ -16,7 +16,7 @@ from takewright.takes import TO_Z_UP
 _FIRST_BONES = np.array(rig.bones("Hips", "Spine1", "Neck", "Arm", "ForeArm", "UpLeg", "Leg", "Foot"))
 _PART_OF_BONE = (rig.CARRIES[_FIRST_BONES] * _FIRST_BONES[:, None]).argmax(0)
 _RIDGE = 0.04**2
-FEATURES = 6 * len(_FIRST_BONES) + 4
+FEATURES = 6 * len(_FIRST_BONES) + 5
 
 
 def score_axes(points: Array, on_template: Array) -> dict[str, float]:
@@ -54,5 +54,6 @@ def describe_parts(points: Array, on_template: Array) -> Array:
     columns = [np.ones_like(heights), 2 * heights, 3 * length(centres[..., :2]), *np.moveaxis(2 * tilts[..., 0], -1, 0)]
     by_part = np.concatenate([column * is_marked for column in columns], axis=2)
     rises = [height - np.median(height, axis=1, keepdims=True) for height in (lowest, middle[..., 0, 2])]
-    support = np.tanh(np.stack([lowest, 8 * lowest, 8 * rises[0], 3 * rises[1]], axis=2))
+    travel = length(middle[..., 0, :2] - np.median(middle[..., 0, :2], axis=1, keepdims=True))
+    support = np.tanh(np.stack([lowest, 8 * lowest, 8 * rises[0], 3 * rises[1], 2 * travel], axis=2))
     return np.concatenate([by_part, 2 * support], axis=2)
