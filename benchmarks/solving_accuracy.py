@@ -18,12 +18,19 @@ from takewright.body.kinematics import Pose
 from takewright.body.mesh import Build
 from takewright.body.surface import surface
 from takewright.demo.take import spoil
+from takewright.maths.rotations import about_z, from_rotvec, heading_of, nearest_rotation
 from takewright.solving.calibration.body_prior import BodyPrior
 from takewright.solving.marker_model import MarkerModel
 from takewright.solving.observations import Observations
 from takewright.training.synthesis.corpus import pose_from_world
 
 LAYOUTS = ("cmu-41", "vicon-53", "plug-in-gait-39", "optitrack-baseline-41", "frontwaist-53")
+OWN_POSTURE = "on skin, own posture"
+# Standard deviations of a person's mean pitch, roll and turn, in degrees.
+HABITS = {
+    "Hips": (4, 1, 0), "Spine": (3, 1, 1), "Spine1": (3, 1, 1), "Spine2": (3, 1, 1),
+    "Neck": (7, 2, 2), "Head": (6, 2, 2),
+}  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -33,7 +40,7 @@ class Case:
     truth: takewright.Motion
 
 
-def make_case(source: takewright.Motion, layout: takewright.Layout, skinned: bool, rng: np.random.Generator) -> Case:
+def make_case(source: takewright.Motion, layout: takewright.Layout, kind: str, rng: np.random.Generator) -> Case:
     """A random build, whose markers sit off their template positions, with 3% of them missing and 0.3 mm of noise."""
     body = surface()
     modes = body.builds[rng.integers(len(body.builds))]
@@ -48,8 +55,10 @@ def make_case(source: takewright.Motion, layout: takewright.Layout, skinned: boo
 
     moved = takewright.retarget(source, actor.skeleton(), lock=False)
     pose = pose_from_world(moved.root.astype(np.float32), moved.world_rotations)
+    if kind == OWN_POSTURE:
+        pose = with_own_posture(pose, rng)
     truth = _to_motion(actor, pose, source.rate)
-    if skinned:
+    if kind != "on bones":
         markers = body.carry(vertices, model.rest_markers, joints, pose)
         local = unrotate(truth.world_rotations[:, model.bones], markers - truth.joints[:, model.bones])
         rest_markers = (np.median(local, axis=0) + model.joints[model.bones]).astype(np.float32)
@@ -63,6 +72,26 @@ def make_case(source: takewright.Motion, layout: takewright.Layout, skinned: boo
     columns = columns[:, :-1]
     take = takewright.LabelledTake(cloud, layout, layout.markers, ("",) * len(rest), columns, columns >= 0)
     return Case(take, actor, replace(truth, contacts=takewright.find_contacts(truth)))
+
+
+def with_own_posture(pose: Pose, rng: np.random.Generator) -> Pose:
+    """With random habits of posture in place of the constant turns that the clip's own skeleton gives its trunk.
+
+    The clips hold the head 27 degrees forwards of the neck on average, for one. The limbs point as they did.
+    """
+    rotations = pose.world(surface().joints)[0][:, : rig.BODY_BONES]
+    uprightness = rotations[:, rig.bones("Spine2", "UpLeg"), 2, 2].sum(1)
+    upright = uprightness >= np.median(uprightness)
+    headings = about_z(heading_of(rotations[upright, 0]))
+    habit = np.eye(3)
+    for name, degrees in HABITS.items():
+        bone = rig.INDEX[name]
+        usual = nearest_rotation((headings.swapaxes(1, 2) @ rotations[upright, bone]).mean(0))
+        habit = habit @ from_rotvec(np.radians(degrees) * rng.normal(size=3))
+        rotations[:, bone] = rotations[:, bone] @ usual.T @ habit
+    for collar in rig.bones("Shoulder"):  # the clips never move these
+        rotations[:, collar] = rotations[:, rig.PARENTS[collar]]
+    return pose_from_world(pose.root, rotations)
 
 
 def _to_motion(actor: takewright.Actor, pose: Pose, rate: float) -> takewright.Motion:
@@ -102,8 +131,8 @@ def main() -> None:
     totals: dict[str, dict[str, Array]] = defaultdict(lambda: defaultdict(lambda: np.array(0.0)))
     for index, source in list(enumerate(held_out_motions(data_folder())))[::every]:
         layout = takewright.load_layout(LAYOUTS[index % len(LAYOUTS)])
-        for kind in ("on bones", "on skin"):
-            case = make_case(source, layout, kind == "on skin", np.random.default_rng(index))
+        for kind in ("on bones", "on skin", OWN_POSTURE):
+            case = make_case(source, layout, kind, np.random.default_rng(index))
             solves = {
                 "actor known": takewright.solve(case.take, case.actor),
                 "actor from the take": takewright.solve(case.take),

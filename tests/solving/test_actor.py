@@ -97,6 +97,14 @@ def test_the_set_up_and_build_survive_the_file_and_a_new_calibration(tmp_path, t
     assert_allclose(row(fresh, "LKNE").offset, (0.06, 0, 0), atol=1e-6)
 
 
+@pytest.mark.parametrize("is_static", [False, True])
+def test_an_actor_with_a_set_up_solves_as_their_file_does(take, actor, is_static):
+    set_up = edited(replace(actor, is_static=is_static)).with_marker("LSHN", "LeftFoot")
+    expected = takewright.solve(take, set_up).joints
+    for one in (set_up, adapt(set_up, take)):
+        assert_allclose(takewright.solve(take, takewright.Actor.from_json(one.to_json())).joints, expected, atol=2e-4)
+
+
 @pytest.mark.parametrize(
     ("edit", "cause"),
     [
@@ -160,7 +168,9 @@ def test_the_body_takes_the_actors_build(size):
     )
     actor = takewright.calibrate(tracks(points.astype(float), rate=20))
     mesh, average = body_mesh(actor), body_mesh(replace(actor, stored_build=replace(actor.build, modes=0 * build)))
-    own, usual = (KDTree(one.vertices).query(skin)[0].mean() for one in (mesh, average))
+    own, usual = (
+        KDTree(one.vertices).query(skin[body.bones[:, 0] < rig.BODY_BONES])[0].mean() for one in (mesh, average)
+    )
     assert own < min(0.016, 0.8 * usual)
     assert np.ptp(mesh.vertices[:, 2]) == pytest.approx(1.75 * size, rel=0.03)
 

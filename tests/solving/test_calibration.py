@@ -10,12 +10,13 @@ from takewright.arrays import length
 from takewright.body import rig
 from takewright.body.surface import surface
 from takewright.demo.performance import perform
-from takewright.solving.calibration import pipeline
+from takewright.solving.calibration.adjustment import adjust
 from takewright.solving.calibration.body_prior import BodyPrior
-from takewright.solving.calibration.frames import Trial, find_planted_feet
-from takewright.solving.calibration.posture import turn_bones
+from takewright.solving.calibration.frames import find_planted_feet
 from takewright.solving.calibration.skin import SkinnedModel
+from takewright.solving.calibration.zero import restore_zero
 from takewright.solving.pipeline import prepare_cast, solve_cast
+from takewright.solving.settings import CALIBRATION
 
 POSE = perform(10, 8)[10:74]  # without its T-pose
 PRIOR = BodyPrior.for_markers(VICON.markers, 1.0)
@@ -43,32 +44,34 @@ def test_the_body_jacobian_matches_finite_differences(pose, rng, share, toleranc
 
 @pytest.mark.parametrize("share", [0, 1])
 def test_calibration_finds_how_far_the_markers_follow_the_skin(pose, share):
-    first = pipeline.fit_joints(VICON.markers, [Trial(on_skin(PRIOR.model, share, pose))])
-    assert abs(first.fitted.skin_share - share) < 0.25
+    fitted = adjust(PRIOR, on_skin(PRIOR.model, share, pose), pose, CALIBRATION.joint_stages)
+    assert abs(fitted.skin_share - share) < 0.25
 
 
-def test_turning_bones_under_their_markers_leaves_the_markers_where_they_are(pose, rng):
-    turns = np.zeros((rig.BODY_BONES, 3))
-    turns[rig.bones("Hips", "Spine1", "Head", "Hand")] = rng.normal(0, 0.05, (5, 3))
-    model, after = turn_bones(PRIOR.model, pose, turns)
-    assert length(model.markers(after) - PRIOR.model.markers(pose)).max() < 1e-4
-    angles = degrees_between(after.world(model.joints)[0], pose.world(PRIOR.model.joints)[0])
-    assert_allclose(angles[:, rig.INDEX["Head"]], np.degrees(length(turns[rig.INDEX["Head"]])), atol=0.1)
+def test_restoring_the_zero_turns_bones_and_leaves_their_markers_and_joints(pose, rng):
+    wanted = pose.copy()
+    wanted.angles[:, rig.bones("Head", "Hand")] += rng.normal(0, 0.05, (3, 3))
+    model = restore_zero(PRIOR.model, pose, wanted)
+    assert degrees_between(pose.local_rotations(), wanted.local_rotations()).mean(0).max() > 3
+    assert length(model.markers(wanted) - PRIOR.model.markers(pose)).max() < 0.002
+    assert_allclose(model.joints, PRIOR.model.joints, atol=1e-5)
 
 
-def test_the_posture_network_makes_up_for_markers_worn_off_their_places(pose, rng, monkeypatch):
-    models = [
-        replace(PRIOR.model, rest_markers=rng.normal(PRIOR.model.rest_markers, 0.008).astype(np.float32))
-        for _ in range(5)
-    ]
+def test_a_marker_behind_the_arm_that_was_taken_for_the_ribs_moves_to_the_arm():
+    take = worn(POSE, 8)
+    markers = [replace(one, place=(0.16, 0.03, 1.27)) if one.name == "LUPA" else one for one in take.markers]
+    row = takewright.calibrate(tracks(take.points, markers, 8)).marker_rows()[VICON.names.index("LUPA")]
+    assert row.bone == "LeftArm"
+    assert row.residual < 0.008
 
-    def error():
-        motions = [takewright.solve(tracks(on_skin(model, 0.5, pose), rate=8)) for model in models]
-        return np.mean([degrees_between(motion.rotations, pose.local_rotations()) for motion in motions])
 
-    with_network = error()
-    monkeypatch.setattr(pipeline, "correct_posture", lambda prior, fitted, guess: (fitted.model, fitted.pose))
-    assert with_network < 0.95 * error()
+def test_a_heel_marker_never_rides_the_toes(pose):
+    heel = VICON.names.index("LHEL")
+    pose = pose.copy()
+    pose.angles[:, rig.INDEX["LeftToeBase"], 1] = np.resize([0, 0.2], len(pose))
+    bones = np.where(np.arange(len(VICON.names)) == heel, rig.INDEX["LeftToeBase"], PRIOR.model.bones)
+    actor = takewright.calibrate(tracks(replace(PRIOR.model, bones=bones).markers(pose), rate=8))
+    assert actor.marker_rows()[heel].bone == "LeftFoot"
 
 
 def test_a_foot_that_dips_as_it_pushes_off_is_planted_at_its_usual_height():

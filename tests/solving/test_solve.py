@@ -46,11 +46,12 @@ def test_knees_and_elbows_are_hinges_and_joints_keep_their_limits(demo_labelled)
 @pytest.mark.parametrize("name", ["cmu-41", "vicon-53", "optitrack-baseline-41"])
 def test_a_t_pose_solves_to_nearly_no_rotation(rng, name):
     layout = takewright.load_layout(name)
-    off = degrees_between(
-        takewright.solve(labelled(wear(layout, perform(10, 60), rng), layout)).rotations[0], np.eye(3)
-    )
+    motion = takewright.solve(labelled(wear(layout, perform(10, 60), rng), layout))
+    off = degrees_between(motion.world_rotations[0], np.eye(3))
+    # Only the skin shows how a straight arm shares its twist between its two bones.
+    off = np.delete(off, rig.bones("Arm"))
     assert off.mean() < 3
-    assert off.max() < 12  # a straight arm's twist, shared between its two bones
+    assert off.max() < 12
 
 
 def test_a_lower_body_set_moves_the_legs_and_keeps_the_rest_still(rng):

@@ -60,7 +60,7 @@ def test_the_shipped_labeller_knows_where_points_are_in_any_order_and_with_paddi
     assert_allclose(alone[0], logits[0, order], atol=0.01)
 
 
-@pytest.mark.parametrize("model", ["body", "hand", "solver", "posture"])
+@pytest.mark.parametrize("model", ["body", "hand", "solver"])
 def test_the_weights_to_train_on_from_are_those_that_ship(torch, model, rng):
     from takewright.training.engine.export import load_exported
     from takewright.training.run import TASKS
@@ -68,10 +68,9 @@ def test_the_weights_to_train_on_from_are_those_that_ship(torch, model, rng):
     network = TASKS[model]().network.eval()
     load_exported(network, WEIGHTS / model)
     points = {"points": rng.normal(0, 0.1, (2, 12, 3)), "seen": np.ones((2, 12))}
-    shapes = {"solver": (2, 421), "posture": (2, 22, 15, 3)}
-    inputs = {"features": rng.normal(0, 0.5, shapes[model])} if model in shapes else points
+    inputs = {"features": rng.normal(0, 0.5, (2, 421))} if model == "solver" else points
     outputs = network(*(torch.tensor(value).float() for value in inputs.values()))
-    expected = (outputs if model == "posture" else outputs[0]).detach().numpy()
+    expected = outputs[0].detach().numpy()
     assert_allclose(Network(model)(**inputs)[0], expected, atol=0.01 * np.abs(expected).max())
 
 
@@ -81,17 +80,6 @@ def write_corpus(folder, rng):
     parents = [-1, 0, 1, 2, 3, 2, 5, 6, 7, 0, 9, 10, 2, 12, 13, 14, 0, 16, 17]
     rotvec, root = rng.normal(0, 0.2, (200, 19, 3)), np.zeros((200, 3))
     np.savez(folder / "motion.npz", joints=joints, parents=parents, rotvec=rotvec, root=root, fps=[6])
-
-
-def test_the_posture_network_trains_on_calibrations(torch, tmp_path, monkeypatch, rng):
-    from takewright.training import posture_task
-
-    monkeypatch.setattr(posture_task, "_TAKES", 3)
-    write_corpus(tmp_path, rng)
-    assert main(["train", "posture", "--motion", str(tmp_path), "--weights", str(tmp_path / "w"), "--steps", "3"]) == 0
-    with np.load(tmp_path / "w/posture.npz") as weights:
-        assert np.isfinite(weights["read.weight"]).all()
-        assert weights["read.weight"].any()
 
 
 def test_train_learns_resumes_and_exports(torch, tmp_path, monkeypatch, rng):

@@ -5,10 +5,9 @@ import numpy as np
 from takewright.arrays import Array, length, squared_distances
 from takewright.body import rig
 from takewright.body.mesh import Build, bend_skin, share_along
-from takewright.body.surface import surface
+from takewright.body.surface import stand_offs, surface
 
 # Metres.
-_STAND_OFF, _FINGER_STAND_OFF = 0.011, 0.005  # of a marker's centre
 _MARKER_ERROR, _JOINT_ERROR = 0.007, 0.015
 _LOSS_SCALES = (0.05, 0.03, 0.02, 0.015)  # of the Cauchy loss: wands and plates stand further off
 _AT_JOINT, _AT_SPINE = 0.015, 0.08  # a point this near a joint is a computed centre; systems differ on the spine's
@@ -61,8 +60,7 @@ def _measure_to_skin(amounts: Array, heads: Array, markers: Array, bones: Array)
     is_on_other_side = rig.SIDE[bones, None] * rig.SIDE[body.bones[:, 0]] < 0
     vertices = (squared_distances(markers, bent) + is_on_other_side).argmin(1)
     normals = body.normals[vertices]
-    stand_off = np.where(bones < rig.BODY_BONES, _STAND_OFF, _FINGER_STAND_OFF)
-    residuals = ((markers - bent[vertices]) * normals).sum(1) - stand_off
+    residuals = ((markers - bent[vertices]) * normals).sum(1) - stand_offs(bones)
 
     # The skin is bent to the actor's joints whatever the build, so a mode acts by its flesh alone.
     skin_bones = body.bones[vertices]

@@ -74,6 +74,11 @@ class Surface:
         return np.einsum("mk,tmka->tma", self.weights[vertices], by_bone)
 
 
+def stand_offs(bones: Array) -> Array:
+    """The usual metres from the skin to the centre of a marker on each of these bones."""
+    return np.where(bones < rig.BODY_BONES, 0.014, 0.005)
+
+
 @cache
 def surface() -> Surface:
     with np.load(SURFACE_FILE) as file:

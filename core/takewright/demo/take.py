@@ -7,7 +7,7 @@ import numpy as np
 from takewright.arrays import Array, unit
 from takewright.body.kinematics import Pose
 from takewright.body.layout import Layout, load_layout
-from takewright.body.surface import surface
+from takewright.body.surface import stand_offs, surface
 from takewright.demo.performance import perform
 from takewright.labelling.perception.anchors import on_fingers
 from takewright.takes import LabelledTake, MarkerCloud
@@ -50,8 +50,7 @@ def wear(layout: Layout, pose: Pose, rng: np.random.Generator) -> Array:
     body = surface()
     tolerances = np.array([[marker.tolerance] for marker in layout.markers])
     vertices = body.nearest(layout.places + 0.25 * tolerances * rng.normal(size=layout.places.shape))
-    stand_off = np.where(on_fingers(layout.places), 0.005, 0.014)
-    rest = body.skin[vertices] + stand_off[:, None] * body.normals[vertices]
+    rest = body.skin[vertices] + stand_offs(body.bones[vertices, :1]) * body.normals[vertices]
     pieces = np.array_split(np.arange(len(pose)), len(pose) // 2000 + 1)
     return np.concatenate([body.carry(vertices, rest, body.joints, pose[piece]) for piece in pieces]).astype(float)
 

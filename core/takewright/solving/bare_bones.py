@@ -6,6 +6,7 @@ import numpy as np
 
 from takewright.arrays import Array, length
 from takewright.body import rig
+from takewright.body.hands import finger_angles
 from takewright.body.kinematics import Pose, angles_of, rotation_of
 from takewright.findings import Finding
 from takewright.maths.easing import blurred
@@ -23,6 +24,8 @@ def rest_bare_bones(model: MarkerModel, pose: Pose, origin_height: float) -> lis
     """Sets their angles in place, and reports any doubt about bare legs. The pose's origin is that far above Z = 0."""
     is_bare = ~model.is_marked[: rig.BODY_BONES]
     pose.angles[:, np.flatnonzero(is_bare)] = 0
+    bare_fingers = np.flatnonzero(~model.is_marked[rig.BODY_BONES :])
+    pose.angles[:, rig.BODY_BONES + bare_fingers] = finger_angles("relaxed")[bare_fingers]
     up = pose.root_rotation[:, 2]  # in the frame of the hips
     forward_lean = np.arctan2(up[:, 1], up[:, 2])
 

@@ -8,6 +8,7 @@ from takewright.body.kinematics import Pose
 from takewright.maths.rotations import frame_from
 from takewright.maths.series import neighbours
 from takewright.runtime.threads import by_pieces, in_parallel, spans
+from takewright.solving.braces import brace_joints
 from takewright.solving.least_squares import eliminate
 from takewright.solving.marker_model import FRAMES_AT_ONCE, MarkerModel
 from takewright.solving.pose_prior import PosePrior
@@ -52,14 +53,15 @@ def fit_frames(
     sample_weights *= weights
     # Elimination takes no prior that couples joints. Near the smooth solution, its diagonal serves as well.
     precision = PosePrior.anatomical(model, np.zeros(0)).precision.diagonal() + SOLVE.frame_deviation**-2
-    diagonal = np.pad(precision, (ROOT, 0)) + SOLVE.damping
+    stiffness = np.pad(precision, (ROOT, 0)) + SOLVE.damping
     pose = smooth.copy()
 
     def step(frames: Array) -> Array:
         """Moves these frames, and returns the largest change of an angle in each."""
         before = pose[frames]
-        descent = np.zeros((len(frames), len(diagonal)), np.float32)
-        descent[:, ROOT:] = precision * (model.angles(smooth[frames]) - model.angles(before))
+        descent, diagonal = brace_joints(model, before)
+        diagonal += stiffness
+        descent[:, ROOT:] += precision * (model.angles(smooth[frames]) - model.angles(before))
         loss_scale = SOLVE.loss_scales[-1]
         factors = eliminate(model, before, targets[frames], sample_weights[frames], loss_scale, descent, diagonal)
         pose[frames] = model.stepped(before, factors.step[:, model.unknowns])

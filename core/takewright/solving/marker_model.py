@@ -27,6 +27,9 @@ class Linearised:
     spins: Array  # (T, 3, unknowns) the axis about which each unknown turns what it carries
     jacobian: Array  # (T, 3, M, unknowns)
 
+    def __getitem__(self, frames: slice) -> "Linearised":
+        return Linearised(self.markers[frames], self.rotations[frames], self.spins[frames], self.jacobian[frames])
+
 
 @dataclass(frozen=True)
 class MarkerModel:

@@ -24,6 +24,7 @@ from takewright.solving.least_squares import marker_weights
 from takewright.solving.marker_model import MarkerModel
 from takewright.solving.matching import match_actors
 from takewright.solving.observations import Observations
+from takewright.solving.palms import turn_palms_as_named
 from takewright.solving.settings import CALIBRATION
 from takewright.solving.slips import Slip, before_slips, find_slips, slip_shifts
 from takewright.solving.trajectory import fit_trajectory
@@ -201,7 +202,7 @@ def _observe(take: Labelled, actor: Actor | None) -> Observations:
     if isinstance(take, MarkerTracks) and take.filled.any():
         take = take.without(take.filled)
     wanted = np.array([actor is None or marker.name in actor.rows for marker in take.markers])
-    return Observations.from_points(take.points, take.markers, wanted)
+    return turn_palms_as_named(Observations.from_points(take.points, take.markers, wanted))
 
 
 def _weigh_markers(actor: Actor, rows: Sequence[int]) -> tuple[Array, Array]:
@@ -273,7 +274,7 @@ def _describe_markers(names: Array, slips: Sequence[Slip], is_unfitted: Array, f
     for slip in slips:
         name = str(names[slip.marker])
         text = f"{name} slipped by {1000 * slip.distance:.0f} mm, and has a new offset from there on"
-        findings.append(Finding("slipped", "check", text, slip.frame, frames, (name,)))
+        findings.append(Finding("slipped", "check", text, slip.frame, frames, (name,), size=slip.distance))
     for name in names[is_unfitted].tolist():
         text = f"{name} does not move with any bone, and is left out"
         findings.append(Finding("unfitted", "check", text, markers=(name,)))

@@ -1,6 +1,6 @@
 """What a pose is likely to be where the markers do not say."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -53,6 +53,10 @@ class PosePrior:
                     precision += np.outer(row, row)
         is_unobserved = np.isin(bones, _UNOBSERVED_TWISTS) & (axes == 0)
         return cls(mean.astype(np.float32), precision.astype(np.float32), is_unobserved)
+
+    def centred_on(self, angles: Array) -> "PosePrior":
+        """With the same changes from frame to frame, about the mean of these `angles` (T, angles)."""
+        return replace(self, mean=self.mean + (angles - self.mean).mean(0))
 
     def with_statistics_of(self, angles: Array, weight: float) -> "PosePrior":
         """With how the joints move together in these `angles` (T, angles): in a walk, one leg tells of the other."""

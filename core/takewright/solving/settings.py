@@ -5,7 +5,7 @@ one Gauss-Newton step at each, coarse to fine, which is graduated non-convexity.
 """
 
 from dataclasses import dataclass
-from math import radians
+from math import inf, radians
 
 
 @dataclass(frozen=True)
@@ -13,8 +13,8 @@ class FitSettings:
     least_markers: int = 6  # that a frame must show for the network to estimate its pose
 
     # Every fit.
-    marker_noise: float = 0.0015  # a marker's variance is the square of this,
-    skin_noise: float = 0.002  # plus this times its usual residual
+    marker_noise: float = 0.002  # a marker's variance is the square of this,
+    skin_noise: float = 0.0005  # plus this times its usual residual
     loss_scales: tuple[float, ...] = (0.05, 0.02, 0.01, 0.006)  # from the network's guess to the final pose
     outlier_scales: float = 8  # loss scales beyond which a residual pulls less and less
     largest_step: float = 0.6  # of any unknown, in one Gauss-Newton step
@@ -53,6 +53,7 @@ class Stage:
     on_skin: bool = False  # markers move with skin that deforms, rather than with the bones
     reattach_ratio: float = 0  # first, a marker moves to a neighbouring bone if that leaves this share of its scatter
     holds_joints: bool = False
+    trusts_guess: bool = False  # in its mean posture, which has the conventions of the network's training corpus
     stride: int = 1  # only every so many frames move the body, which is enough for coarse steps
     most_noise: float = 1  # times the usual, that is assumed of markers which miss the skin model by much
 
@@ -67,15 +68,15 @@ class CalibrationSettings:
     # A weak pull on the joints makes them alike from take to take; the offsets then take up what is left.
     joint_stages: tuple[Stage, ...] = (
         Stage((0.06, 0.03, 0.015, 0.012), 2, on_skin=True, stride=2),
-        Stage((0.012, 0.012), 2, on_skin=True, reattach_ratio=0.8, most_noise=2.2),
+        Stage((0.012, 0.012), 2, on_skin=True, reattach_ratio=0.8, most_noise=1.5),
     )
     offset_stages: tuple[Stage, ...] = (
         Stage((0.01,), 40, reattach_ratio=0.95, holds_joints=True),
         Stage((0.004, 0.004), 40, reattach_ratio=0.95, holds_joints=True),
     )
     sketch_stages: tuple[Stage, ...] = (
-        Stage((0.06, 0.04, 0.03, 0.02, 0.015), 6),
-        Stage((0.012, 0.01, 0.01, 0.01), 6, reattach_ratio=0.8),
+        Stage((0.06, 0.04, 0.03, 0.02, 0.015), 6, trusts_guess=True),
+        Stage((0.012, 0.01, 0.01, 0.01), 6, reattach_ratio=0.8, trusts_guess=True),
     )
     straight: float = radians(25)  # a bone or joint that is within this of the rest pose counts as being in it
     noise: float = 0.005
@@ -89,30 +90,29 @@ class CalibrationSettings:
 
     # The body prior, in standard deviations unless said otherwise.
     size: float = 0.15  # as a share
-    stand_off: float = 0.016  # the usual height of a marker's centre above the skin
-    finger_stand_off: float = 0.006
+    least_deviation: float = 0.0015  # of any coordinate
     hip_inset: float = 0.015  # by which the template's hip joints lie wider than a skeleton's
     along_skin: float = 0.7  # as a share of the marker's tolerance
     off_skin: float = 0.5  # as a share of that,
     wand_tolerance: float = 0.03  # unless its tolerance is larger: it is then mid-limb, and may be on a wand
     bone: float = 0.003  # of a joint with all that hangs from it,
     along_long_bone: float = 0.004  # and more along an arm's or a leg's bone
-    pivot: float = 0.002  # of a joint by itself, under the skin
+    pivot: float = 0.004  # of a joint by itself, under the skin
     deep_pivot: float = 0.009  # of the hips and the head
     asymmetry: float = 0.4  # as a share of what both sides do alike; also of the spine from the midline
     measured_joint: float = 6  # times the above, for a joint whose centre is given
     centre_error: float = 0.003  # of a computed point from the centre of its limb's joint
     trunk_centre_error: float = 0.03  # systems differ on where the spine's joints are
     landmark_error: float = 0.006  # of a joint from where its bony landmarks put it
+    hinge_error: float = 0.003  # of a lone outer knee marker from the knee's axis, on average
+    hip_errors: tuple[float, float, float] = (0.006, 0.01, 0.008)  # of a hip from where the ASIS markers put it
 
     # The body in the adjustment.
     skin_share: float = 0.4  # of the template's deformation that markers follow, before the take is looked at
     skin_share_deviation: float = 0.17
     usual_miss: float = 0.0025  # of real markers from the skin model; those that miss by less are trusted more,
     least_noise_share: float = 0.1  # down to this share of the noise
-    turn_share: float = 0.8  # of the posture network's turns, since it has seen no real person
-    posture_weight: float = 0.5  # scales the pose prior about the network's guess
-    level_error: float = radians(3)  # of a planted sole; and of a standing pelvis, if no marker shows the trunk
+    pose_prior_weight: float = 0.5  # scales the prior about the network's guess
     planted_height: float = 0.01  # by which a planted foot's markers may be above their usual lowest
     rarely_planted: float = 0.12  # as a share of the frames
 
@@ -122,12 +122,60 @@ class CalibrationSettings:
         Stage((0.01, 0.008, 0.008), 40, reattach_ratio=0.8, holds_joints=True),
     )
     adapted_marker: float = 0.02  # standard deviation of an offset from a static trial
+    adapted_turn: float = radians(0.5)
     moved_marker: float = 0.1  # and of one whose bone the artist has changed
 
     # The T-pose.
-    palms_down: float = radians(50)  # palms that face forwards stay turned
     still_window: float = 0.25
     still_travel: float = 0.02  # markers that move less in that time are still, and poses that differ less are one
+
+
+@dataclass(frozen=True)
+class Spreads:
+    """By bone, how much people differ in their mean posture: standard deviations, in degrees."""
+
+    joints: dict[str, tuple[float, ...]]  # twist, flex and side
+    tilts: dict[str, tuple[float, ...]]  # pitch and roll from level
+
+
+@dataclass(frozen=True)
+class PostureSettings:
+    """How people usually hold themselves."""
+
+    moving: Spreads = Spreads(
+        joints={
+            "Spine": (2, 4, 2), "Spine1": (2, 4, 2), "Spine2": (2, 4, 2), "Neck": (7, 7, 3), "Head": (7, 8, 3),
+            "Shoulder": (inf, 4, 4), "ForeArm": (15, inf, inf), "Hand": (2, 8, 5),
+        },
+        tilts={"Hips": (3, 2), "Head": (7, 3)},
+    )  # fmt: skip
+    t_pose: Spreads = Spreads(
+        joints={
+            "Spine": (2, 3, 2), "Spine1": (2, 3, 2), "Spine2": (2, 3, 2), "Neck": (3, 5, 2), "Head": (3, 7, 2),
+            "Shoulder": (inf, 2, 2), "Hand": (2, 5, 4),
+        },
+        tilts={"Hips": (3, 2), "Head": (5, 2), "Hand": (7, 7)},
+    )  # fmt: skip
+    level: tuple[float, float] = (1.2, 1.2)  # the tilts of a planted sole
+    pronation: float = radians(30)  # of a forearm, which is the median in the training corpus
+    lean_share: float = 0.5  # of the trunk's lean, by which the pelvis and the head usually pitch
+    tail: float = 4  # degrees of freedom of Student's t, as cyclists and readers hold odd postures all take
+
+    # The less upright a person stands, the less is known of their posture.
+    thigh_share: float = 0.3  # of the thighs' tilt, which counts together with the trunk's
+    joint_slack: float = 0.3  # of that, by which a joint's standard deviation grows
+    tilt_slack: float = 0.4
+    restless_share: float = 0.1  # of an angle's variance over the take, that its mean gains
+
+    # The collar bones.
+    level_collar: float = radians(50)  # the arm's elevation at which they are at rest, as the template was sculpted
+    collar_rise: float = 0.15  # as a share of the arm's
+    collar_reach: float = radians(8)  # forwards, for an arm that points forwards
+    braced_collar: float = 0.03  # standard deviation from those, while the arm is in line with the collar bone
+    braced_neck: float = 0.03
+    brace_power: float = 2
+
+    most_hand_twist: float = radians(120)  # from the thumb pointing forwards, that marker names are believed for
 
 
 @dataclass(frozen=True)
@@ -154,4 +202,4 @@ class UnseenSettings:
     held_limb: float = 0.4
 
 
-SOLVE, CALIBRATION, UNSEEN = FitSettings(), CalibrationSettings(), UnseenSettings()
+SOLVE, CALIBRATION, POSTURE, UNSEEN = FitSettings(), CalibrationSettings(), PostureSettings(), UnseenSettings()

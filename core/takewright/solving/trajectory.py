@@ -20,6 +20,7 @@ from takewright.maths.quaternions import to_rotvec
 from takewright.runtime.lapack import solve_banded
 from takewright.runtime.progress import Progress
 from takewright.runtime.threads import by_pieces
+from takewright.solving.braces import brace_joints
 from takewright.solving.estimate import estimate
 from takewright.solving.frame_fit import interpolate_pose
 from takewright.solving.least_squares import Factors, eliminate
@@ -103,6 +104,9 @@ def step_trajectory(
         descent[:, ROOT:] += (prior.mean - model.angles(window)) @ prior.precision
         diagonal = _STILLNESS * ties[0] + (SOLVE.trajectory_damping + precision.diagonal())
         ties[0] *= 1 - _STILLNESS
+        to_usual, bracing = brace_joints(model, window)
+        descent += to_usual
+        diagonal += bracing
         if anchor:
             diagonal += anchor.precision[wide]
             descent += anchor.precision[wide] * _subtract_poses(model, anchor.pose[wide], window)

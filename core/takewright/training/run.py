@@ -15,7 +15,6 @@ from takewright.training.engine.export import export, load_exported
 from takewright.training.engine.loop import as_tensors, fit
 from takewright.training.graphs.export import write_graphs
 from takewright.training.labeller_tasks import body_task, hand_task
-from takewright.training.posture_task import posture_task
 from takewright.training.solver_task import solver_task
 from takewright.training.up_task import up_task
 
@@ -23,7 +22,6 @@ TASKS = {
     "body": body_task,
     "hand": hand_task,
     "solver": solver_task,
-    "posture": posture_task,
     "ego": ego_task,
     "up": up_task,
 }

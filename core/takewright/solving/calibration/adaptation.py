@@ -1,4 +1,4 @@
-"""Fits an actor's marker offsets to a take, and keeps their skeleton."""
+"""Fits an actor's marker offsets to a take, and keeps their skeleton and their zero."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,7 +9,8 @@ from takewright.body.layout import Marker
 from takewright.solving.actor import Actor
 from takewright.solving.calibration.adjustment import adjust
 from takewright.solving.calibration.body_prior import BodyPrior
-from takewright.solving.calibration.frames import Trial, choose_varied_frames, find_candidates, is_guessed_static
+from takewright.solving.calibration.frames import Trial, choose_frames, find_candidates, is_guessed_static
+from takewright.solving.calibration.zero import measure_cluster_turns
 from takewright.solving.set_up import MarkerEdit
 from takewright.solving.settings import CALIBRATION
 
@@ -31,9 +32,9 @@ def adapt_actor(actor: Actor, markers: Sequence[Marker], trial: Trial) -> Actor:
     if not actor.is_static and not is_moved.any():
         return actor
 
-    points = np.where(is_left_out[:, None], np.nan, trial.points)
-    frames, guess = find_candidates(markers, replace(trial, points=points), CALIBRATION.poses)
-    seen = np.isfinite(points[frames, :, 0])
+    trial = replace(trial, points=np.where(is_left_out[:, None], np.nan, trial.points))
+    frames, guess = find_candidates(markers, trial, CALIBRATION.poses)
+    seen = np.isfinite(trial.points[frames, :, 0])
     adapts_all = actor.is_static and not is_guessed_static(guess, model.bones)
     is_free = (~has_given_offset if adapts_all else is_moved) & seen.any(0)
     if not is_free.any():
@@ -41,15 +42,15 @@ def adapt_actor(actor: Actor, markers: Sequence[Marker], trial: Trial) -> Actor:
 
     deviations = np.select([is_moved, is_free], [CALIBRATION.moved_marker, CALIBRATION.adapted_marker], _FIXED)
     deviations = np.r_[np.full(len(model.joints), _FIXED), deviations]
+    turns = measure_cluster_turns(model) / CALIBRATION.adapted_turn
     prior = BodyPrior(
         model,
-        precision=np.diag(deviations.repeat(3) ** -2),
+        precision=np.diag(deviations.repeat(3) ** -2) + turns.T @ turns,
         keeps_bone=~is_free | has_given_bone,
         vertices=np.full(len(rows), -1),
     )
-    pose = guess.pose(model.joints)
-    chosen = choose_varied_frames(pose, seen, CALIBRATION.poses)
-    fitted = adjust(prior, points[frames[chosen]], pose[chosen], CALIBRATION.adaptation_stages)
+    points, pose, stances = choose_frames(model, [trial], [(frames, guess)], CALIBRATION.poses)
+    fitted = adjust(prior, points, pose, CALIBRATION.adaptation_stages, stances)
 
     free_rows = np.array(rows)[is_free]
     bones = actor.model.bones.copy()

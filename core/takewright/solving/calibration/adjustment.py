@@ -7,18 +7,17 @@ import numpy as np
 
 from takewright.arrays import Array, length, rotate, unrotate
 from takewright.body import rig
-from takewright.body.freedoms import ROOT
 from takewright.body.kinematics import Pose
 from takewright.maths.statistics import known_median
 from takewright.solving.calibration.body_prior import BodyPrior
+from takewright.solving.calibration.posture import Stances, posture_equations
 from takewright.solving.calibration.skin import SkinnedModel
 from takewright.solving.least_squares import add_diagonal, normal_equations, robust_residuals
-from takewright.solving.marker_model import Linearised, MarkerModel
+from takewright.solving.marker_model import MarkerModel
 from takewright.solving.pose_prior import PosePrior
-from takewright.solving.settings import CALIBRATION, SOLVE, UNSEEN, Stage
+from takewright.solving.settings import CALIBRATION, SOLVE, Stage
 
 _ROUNDING = 3e-6
-_FEET = rig.bones("Foot")
 
 
 @dataclass(frozen=True)
@@ -32,27 +31,31 @@ class Adjusted:
 
 
 def adjust(
-    prior: BodyPrior, points: Array, guess: Pose, stages: Sequence[Stage], is_planted: Array | None = None
+    prior: BodyPrior, points: Array, guess: Pose, stages: Sequence[Stage], stances: Stances | None = None
 ) -> Adjusted:
     """Fits the body and the poses together.
 
     Args:
         prior: over the body, which starts from its mean.
         points: (F, M, 3) the markers, NaN where unseen.
-        guess: the F poses to start from, which are also the mean of the pose prior.
+        guess: the F poses to start from, which also say how the pose is likely to vary.
         stages: the schedule.
-        is_planted: (F, 2) the feet whose soles are flat on the floor.
+        stances: of the frames. With them, the usual posture is evidence too.
     """
     model, pose = prior.model, guess
     share = CALIBRATION.skin_share if stages[0].on_skin else 0.0
     for stage in stages:
         if stage.reattach_ratio:
+            before = model.rest_markers
             model = _reattach_markers(model, points, pose, ~prior.keeps_bone, stage.reattach_ratio)
-        posture = PosePrior.anatomical(model, model.angles(guess))
-        posture = replace(posture, precision=CALIBRATION.posture_weight * posture.precision)
+            prior = prior.without_places(length(model.rest_markers - before) > CALIBRATION.near_joint)
+        pose_prior = PosePrior.anatomical(model, model.angles(guess))
+        pose_prior = replace(pose_prior, precision=CALIBRATION.pose_prior_weight * pose_prior.precision)
         for loss_scale in stage.loss_scales:
+            if not stage.trusts_guess:
+                pose_prior = pose_prior.centred_on(model.angles(pose))
             skinned = SkinnedModel.of(model, prior.vertices, share)
-            body_step, pose_step = _find_step(prior, posture, skinned, pose, points, is_planted, stage, loss_scale)
+            body_step, pose_step = _find_step(prior, pose_prior, skinned, pose, points, stances, stage, loss_scale)
             pose = model.stepped(pose, pose_step)
             model = model.at_rest(model.rest_positions + body_step[:-1])
             share = float(np.clip(share + body_step[-1], 0, 1)) if stage.on_skin else 0.0
@@ -66,11 +69,11 @@ def adjust(
 
 def _find_step(
     prior: BodyPrior,
-    posture: PosePrior,
+    pose_prior: PosePrior,
     model: SkinnedModel,
     pose: Pose,
     points: Array,
-    is_planted: Array | None,
+    stances: Stances | None,
     stage: Stage,
     loss_scale: float,
 ) -> tuple[Array, Array]:
@@ -83,9 +86,7 @@ def _find_step(
 
     # Each pose's own equations, and its whitened step if the body stayed as it is.
     hessians, descent = normal_equations(state.jacobian, sqrt_weights, residuals)
-    posture.add_to(hessians, descent, model.angles(pose))
-    if is_planted is not None:
-        _add_stance(model, pose, state, is_planted, hessians, descent)
+    pose_prior.add_to(hessians, descent, model.angles(pose))
     add_diagonal(hessians, SOLVE.damping + model.limit_damping(pose, descent))
     whitening = _invert_cholesky(hessians)
     pose_steps = rotate(whitening, descent)
@@ -104,6 +105,15 @@ def _find_step(
     body_hessian = frame_weight * (rows.T @ rows - coupling.T @ coupling)
     body_descent = frame_weight * (residuals[some].ravel() @ rows - pose_steps[some].ravel() @ coupling)
 
+    if stances:
+        pose_rows, sides = posture_equations(model, pose[some], state[some], stances[some])
+        whitened_rows = rotate(whitening[some], pose_rows).reshape(len(sides), -1)
+        # The posture moves the body alone. Each pose stays the best fit to its markers, as it will be in a solve.
+        rows = -whitened_rows @ coupling
+        sides -= whitened_rows @ pose_steps[some].ravel()
+        body_hessian += rows.T @ rows
+        body_descent += sides @ rows
+
     precision = np.pad(prior.precision, (0, 1))
     precision[-1, -1] = CALIBRATION.skin_share_deviation**-2
     to_prior = np.r_[prior.model.rest_positions - model.rest_positions, CALIBRATION.skin_share - model.share]
@@ -121,32 +131,6 @@ def _estimate_noise(misses: Array, loss_scale: float, stage: Stage) -> float:
         return usual
     factor = (known_median(length(misses).ravel()) / CALIBRATION.usual_miss) ** 2
     return usual * float(np.clip(factor, CALIBRATION.least_noise_share, stage.most_noise))
-
-
-def _add_stance(
-    model: MarkerModel, pose: Pose, state: Linearised, is_planted: Array, hessians: Array, descent: Array
-) -> None:
-    """In stance the sole lies flat and the pelvis is upright, which settles how the markers sit on them.
-
-    Adds those terms to the frames' normal equations, in place, given which feet are planted (F, 2).
-    """
-
-    def level(bone: int, frames: Array, largest_tilt: float) -> None:
-        up = state.rotations[:, bone, :, 2]
-        is_level = frames & (up[:, 2] > np.cos(largest_tilt))
-        weights = (is_level / np.float32(CALIBRATION.level_error))[:, None]
-        turns_bone = np.r_[np.ones(ROOT, bool), rig.CARRIES[model.free[0], bone]]
-        rows = state.spins[:, :2] * turns_bone * weights[..., None]
-        to_level = np.c_[up[:, 1], -up[:, 0]]  # the turn about X and Y
-        hessians[...] += rows.swapaxes(1, 2) @ rows
-        descent[...] += np.einsum("fa,fan->fn", to_level * weights, rows)
-
-    for foot, planted in zip(_FEET, is_planted.T, strict=True):
-        level(foot, planted, CALIBRATION.straight)
-    if not model.is_marked[rig.INDEX["Spine"]]:
-        is_straight = pose.angles[:, rig.bones("Leg"), 1] < CALIBRATION.straight
-        is_standing: Array = np.any(is_planted & is_straight, axis=1)
-        level(0, is_standing, UNSEEN.largest_pelvic_tilt)
 
 
 def _invert_cholesky(hessians: Array) -> Array:
@@ -169,6 +153,10 @@ def _reattach_markers(model: MarkerModel, points: Array, pose: Pose, may_move: A
     bones = np.arange(len(model.joints))
     own = model.bones[:, None]
     is_option = (rig.PARENTS[bones] == own) | (rig.PARENTS[own] == bones)  # (M, J)
+    # If an arm always hangs, a marker behind it looks like one on the ribs.
+    is_option[:, rig.bones("Arm")] |= own == rig.INDEX["Spine2"]
+    toes = rig.bones("ToeBase")  # they cannot carry a heel's marker, however well that would fit
+    is_option[:, toes] &= model.rest_markers[:, None, 1] < model.joints[toes, 1] + CALIBRATION.near_joint
     # On the forearm, an elbow's marker would twist with the wrist, and leave the upper arm's twist open.
     elbows = rig.bones("ForeArm")
     is_option[:, elbows] &= length(model.rest_markers[:, None] - model.joints[elbows]) > CALIBRATION.near_joint

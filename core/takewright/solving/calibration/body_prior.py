@@ -1,24 +1,21 @@
 """What an actor is likely to be before the motion is looked at: the template body, wearing the layout's markers."""
 
-from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from takewright.arrays import Array
 from takewright.body import rig
 from takewright.body.layout import Marker
-from takewright.body.nomenclature.reading import read_names
-from takewright.body.surface import surface
+from takewright.body.surface import stand_offs, surface
+from takewright.solving.calibration.landmarks import landmark_equations
 from takewright.solving.marker_model import MarkerModel
-from takewright.solving.settings import CALIBRATION, SOLVE
+from takewright.solving.settings import CALIBRATION
 
 _LONG_BONES = rig.bones("Arm", "ForeArm", "UpLeg", "Leg")
 # Metres past its joint up to which a marker belongs to the bone above.
 _JOINT_MARGINS = {"Arm": 0.035, "ForeArm": 0.04, "Hand": 0.025, "Leg": 0.04, "ToeBase": 0.025, "HandThumb1": 0.012}
-# Joints that lie between two landmarks. The wrist does not: its markers are up the arm, and often on a bar.
-_BETWEEN = {"knee": "Leg", "ankle": "Foot", "elbow": "ForeArm"}
 
 
 @dataclass(frozen=True)
@@ -38,16 +35,26 @@ class BodyPrior:
         centres = surface().joint_at(positions)  # the joint that each computed point stands for, or -1
         model = _dress_template(vertices, centres, size)
         covariance = _build_covariance(model, markers, vertices, centres, size)
-        rows, sides = _measure_landmarks(markers, model)
-        precision = np.linalg.inv(covariance) + rows.T @ rows
+        rows, sides = landmark_equations(markers, len(model.joints))
+        # The landmarks change the body's shape. Its size is left out meanwhile, or shrinking would meet them best.
         mean = model.rest_positions
-        if len(rows):
-            mean += np.linalg.solve(precision, (sides - rows @ mean) @ rows)
+        gains = covariance @ rows.T
+        mean += gains @ np.linalg.solve(rows @ gains + np.eye(len(rows)), sides - rows @ mean)
+        covariance += CALIBRATION.size**2 * np.outer(mean.astype(float), mean)
+        precision = np.linalg.inv(covariance) + rows.T @ rows
         is_centre = centres >= 0
         return cls(model.at_rest(mean), precision, is_centre, np.where(is_centre, -1, vertices))
 
+    def without_places(self, is_misplaced: Array) -> "BodyPrior":
+        """Knowing next to nothing of where these markers (M,) are worn."""
+        rows = self.precision[np.r_[np.zeros(len(self.model.joints), bool), is_misplaced].repeat(3)]
+        own = rows[:, self.model.joints.size :][:, is_misplaced.repeat(3)]
+        # By Woodbury's identity, this adds a square metre to their variances.
+        precision = self.precision - rows.T @ np.linalg.solve(own + np.eye(len(own)), rows)
+        return replace(self, precision=precision, vertices=np.where(is_misplaced, -1, self.vertices))
 
-def carrying_bones(vertices: Array) -> Array:
+
+def _find_carriers(vertices: Array) -> Array:
     """The bone under each vertex, except that a marker on a joint belongs to the bone above it."""
     body = surface()
     skin = body.skin[vertices]
@@ -80,7 +87,7 @@ def _dress_template(vertices: Array, centres: Array, size: float) -> MarkerModel
     body = surface()
     is_centre = centres >= 0
     bones = np.select(
-        [centres == rig.INDEX["Head"], is_centre], [centres, rig.PARENTS[centres].clip(0)], carrying_bones(vertices)
+        [centres == rig.INDEX["Head"], is_centre], [centres, rig.PARENTS[centres].clip(0)], _find_carriers(vertices)
     )
     has_fingers = max(bones.max(), centres.max()) >= rig.BODY_BONES
     joints = body.joints[: len(rig.NAMES) if has_fingers else rig.BODY_BONES].copy()
@@ -88,8 +95,7 @@ def _dress_template(vertices: Array, centres: Array, size: float) -> MarkerModel
     leg_insets = CALIBRATION.hip_inset * rig.LEG_SIDE
     joints[:, 0] -= leg_insets[: len(joints)]
     skin[:, 0] -= leg_insets[bones]
-    stand_off = np.where(bones >= rig.BODY_BONES, CALIBRATION.finger_stand_off, CALIBRATION.stand_off)
-    on_skin = size * skin + stand_off[:, None] * body.normals[vertices]
+    on_skin = size * skin + stand_offs(bones)[:, None] * body.normals[vertices]
     rest_markers = np.where(is_centre[:, None], size * joints[centres.clip(0)], on_skin)
     return MarkerModel((size * joints).astype(np.float32), bones, rest_markers.astype(np.float32))
 
@@ -97,17 +103,15 @@ def _dress_template(vertices: Array, centres: Array, size: float) -> MarkerModel
 def _build_covariance(
     model: MarkerModel, markers: Sequence[Marker], vertices: Array, centres: Array, size: float
 ) -> Array:
-    """Of the model's `rest_positions`: bodies differ in size, build and proportions, and markers are put on by hand."""
+    """Of the model's `rest_positions`, at one size: builds and proportions differ, and markers are put on by hand."""
     body = surface()
     bone_count = len(model.joints)
-    scaling = CALIBRATION.size * np.r_[model.joints, model.rest_markers]
     builds = size * np.concatenate([body.joint_modes[:, :bone_count], body.skin_modes[:, vertices]], axis=1)
-    factors = np.concatenate([scaling[None], builds, size * _vary_proportions(model, centres)])
+    factors = np.concatenate([builds, size * _vary_proportions(model, centres)])
     computed = np.flatnonzero(centres >= 0)
     factors[:, bone_count + computed] = factors[:, centres[computed]]  # each goes where its joint goes
     factors = factors.reshape(len(factors), -1).astype(float)
-    # No coordinate is known more exactly than a marker is measured.
-    covariance = factors.T @ factors + SOLVE.marker_noise**2 * np.eye(factors.shape[1])
+    covariance = factors.T @ factors + CALIBRATION.least_deviation**2 * np.eye(factors.shape[1])
     for index, marker in enumerate(markers):
         block = slice(3 * (bone_count + index), 3 * (bone_count + index + 1))
         covariance[block, block] += _vary_placement(marker, body.normals[vertices[index]], centres[index])
@@ -149,43 +153,3 @@ def _vary_proportions(model: MarkerModel, centres: Array) -> Array:
                 else:
                     factors.append(own * [CALIBRATION.asymmetry, 1, 1])
     return np.array(factors)
-
-
-def _measure_landmarks(markers: Sequence[Marker], model: MarkerModel) -> tuple[Array, Array]:
-    """What markers on named bony landmarks say of the joints.
-
-    Returns:
-        Whitened linear equations (E, 3 (J + M)) in the model's `rest_positions`, and their right sides (E,).
-    """
-    # Each is the matrix (3, 3 (J + M)) that picks one point out of the rest positions.
-    count = len(model.joints) + len(markers)
-    points = np.eye(3 * count).reshape(count, 3, -1)
-    landmarks = {key: points[len(model.joints) + index] for key, index in _find_landmarks(markers).items()}
-    rows, sides = [], []
-    for name, bone in _BETWEEN.items():
-        for joint in rig.bones(bone):
-            outer = landmarks.get((name, rig.SIDE[joint]))
-            inner = landmarks.get((f"inner_{name}", rig.SIDE[joint]))
-            if outer is not None and inner is not None:
-                rows += list(points[joint] - (outer + inner) / 2)
-                sides += [0.0, 0.0, 0.0]
-    # How far each hip is from the middle of the pelvis, by the regression of Harrington et al. (2007).
-    left, right = landmarks.get(("asis", 1)), landmarks.get(("asis", -1))
-    if left is not None and right is not None:
-        for hip in rig.bones("UpLeg"):
-            beyond = points[hip] - (left + right) / 2 - 0.33 * rig.SIDE[hip] * (left - right)
-            rows.append(beyond[0])
-            sides.append(0.0073 * rig.SIDE[hip])
-    error = CALIBRATION.landmark_error
-    return np.reshape(rows, (-1, 3 * count)) / error, np.array(sides) / error
-
-
-def _find_landmarks(markers: Sequence[Marker]) -> dict[tuple[str, int], int]:
-    """By landmark and side, the index of the marker that is named after it and worn there, if only one is."""
-    found = defaultdict(list)
-    meanings = read_names([marker.name for marker in markers])
-    for index, (marker, meaning) in enumerate(zip(markers, meanings, strict=True)):
-        is_there = meaning.landmark and np.linalg.norm(meaning.place - marker.place) < CALIBRATION.near_joint
-        if is_there and not marker.joint:
-            found[meaning.landmark, meaning.side].append(index)
-    return {key: indices[0] for key, indices in found.items() if len(indices) == 1}

@@ -7,12 +7,14 @@ import numpy as np
 
 from takewright.arrays import Array, length, spread_evenly, squared_distances
 from takewright.body import rig
-from takewright.body.kinematics import Pose
+from takewright.body.kinematics import Pose, concatenated
 from takewright.body.layout import Marker
 from takewright.body.surface import surface
 from takewright.maths.series import frames_in
 from takewright.maths.statistics import known_quantile
+from takewright.solving.calibration.posture import Stances, find_t_poses
 from takewright.solving.estimate import PoseEstimate, estimate
+from takewright.solving.marker_model import MarkerModel
 from takewright.solving.settings import CALIBRATION, UNSEEN
 
 
@@ -21,7 +23,7 @@ class Trial:
     """One take's samples of the markers that are calibrated."""
 
     points: Array  # (T, M, 3)
-    rate: float | None = None  # without it every frame counts alike, and no T-pose is looked for
+    rate: float = 0  # without it every frame counts alike
 
 
 def find_candidates(markers: Sequence[Marker], trial: Trial, poses: int) -> tuple[Array, PoseEstimate]:
@@ -68,6 +70,27 @@ def _drop_repeated_poses(points: Array, frames: Array, rate: float, memory: int)
 def _is_same_pose(distances: Array, others: Array) -> Array:
     """Whether no more of the distances (..., M) differ than the two that one stray marker changes."""
     return np.count_nonzero(np.abs(distances - others) > CALIBRATION.still_travel, axis=-1) <= 2
+
+
+def choose_frames(
+    model: MarkerModel, trials: Sequence[Trial], candidates: Sequence[tuple[Array, PoseEstimate]], poses: int
+) -> tuple[Array, Pose, Stances]:
+    """The markers, guessed poses and stances of about `poses` of each trial's candidates, and of any T-pose."""
+    samples, guesses, planted, t_poses = [], [], [], []
+    for trial, (frames, guess) in zip(trials, candidates, strict=True):
+        pose = guess.pose(model.joints)
+        points = trial.points[frames]
+        # Beside a moving trial, a static one's frames are all alike.
+        count = max(poses // 8, 2) if len(trials) > 1 and is_static(pose, model.bones) else poses
+        chosen = choose_varied_frames(pose, np.isfinite(points[..., 0]), count)
+        is_t_pose = find_t_poses(pose, model.joints) & find_still_frames(trial.points, frames, trial.rate)
+        held = np.flatnonzero(is_t_pose)
+        chosen = np.union1d(chosen, held[spread_evenly(len(held), 2)])
+        samples.append(points[chosen])
+        guesses.append(pose[chosen])
+        planted.append(find_planted_feet(points, model.bones)[chosen])
+        t_poses.append(is_t_pose[chosen])
+    return np.concatenate(samples), concatenated(guesses), Stances(np.concatenate(planted), np.concatenate(t_poses))
 
 
 def choose_varied_frames(pose: Pose, seen: Array, count: int) -> Array:

@@ -1,115 +1,142 @@
-"""A network corrects what the markers leave open: a constant turn of each bone.
+"""How people usually hold themselves, as evidence of how the markers sit on them.
 
-A marker worn off its template position looks like a bone turned under it. Only the take's postures tell the two apart.
+Zero is the template body's own rest pose. A marker that is worn off its template position looks like a bone that is
+turned under it, and only the person's posture tells the two apart. So each bone's mean angle over the take is expected
+near its usual one. A T-pose and a planted foot say the same of the same zero, only more surely.
 """
+
+from dataclasses import dataclass
 
 import numpy as np
 
-from takewright.arrays import Array, rotate, unrotate
+from takewright.arrays import Array, rotate, unit
 from takewright.body import rig
-from takewright.body.kinematics import Pose, angles_of
-from takewright.maths.rotations import from_rotvec
-from takewright.runtime.networks import Network
-from takewright.solving.calibration.adjustment import Adjusted
-from takewright.solving.calibration.body_prior import BodyPrior
-from takewright.solving.marker_model import MarkerModel
-from takewright.solving.settings import CALIBRATION
+from takewright.body.freedoms import ROOT
+from takewright.body.kinematics import Pose
+from takewright.maths.rotations import about_z, heading_of
+from takewright.solving.braces import COLLARS, usual_collar_angles
+from takewright.solving.marker_model import Linearised, MarkerModel
+from takewright.solving.settings import CALIBRATION, POSTURE, UNSEEN
 
-BONES = rig.BODY_BONES
-# A bone's features are triples on its `rig.AXES`: first those that mirror as rotations do, then as vectors, then not.
-AXIAL, POLAR, FEATURES = 6, 5, 15
-_AXES = rig.AXES[:BONES]
-_HANDEDNESS = np.where(rig.SIDE[:BONES, None] < 0, -1, 1).astype(np.float32)  # makes mirrored vectors equal
-_LEVER = 0.03  # metres: markers nearer each other than this say little of a turn
-
-# The turns that no marker can see. A hinge settles the other axes of the bones on either side of it.
-_OPEN_AXES = np.ones((BONES, 3), bool)
-_OPEN_AXES[rig.bones("Arm", "UpLeg", "Leg")] = False, True, False
-_OPEN_AXES[rig.bones("ForeArm")] = True, False, False
-_OPEN_AXES[rig.bones("Foot", "ToeBase")] = False  # the floor settles these better
+_LIMBS = rig.bones("Arm", "ForeArm", "UpLeg", "Leg", "Spine1")
+_CHEST, _NECK = rig.bones("Spine2", "Neck")
 
 
-def correct_posture(prior: BodyPrior, fitted: Adjusted, guess: Pose) -> tuple[MarkerModel, Pose]:
-    """The fitted body and poses as the network would have them. The markers stay where they are in the world."""
-    if (prior.vertices < 0).any():  # joint centres were given, and leave nothing to correct
-        return fitted.model, fitted.pose
-    features = posture_features(prior, fitted, guess)
-    turns = Network("posture")(features=features[None])[0][0]
-    if fitted.model.has_fingers:  # markers on the fingers show how the hands lie
-        turns[rig.bones("ForeArm", "Hand")] = 0
-    return turn_bones(fitted.model, fitted.pose, CALIBRATION.turn_share * turns)
+@dataclass(frozen=True)
+class Stances:
+    """What is known of each of F frames."""
+
+    is_planted: Array  # (F, 2) the soles that are flat on the floor
+    is_t_pose: Array  # (F,)
+
+    def __getitem__(self, frames: Array | slice) -> "Stances":
+        return Stances(self.is_planted[frames], self.is_t_pose[frames])
 
 
-def posture_features(prior: BodyPrior, fitted: Adjusted, guess: Pose) -> Array:
-    """(22, FEATURES, 3): how each bone is held, and how it and its markers differ from the prior's.
+@dataclass(frozen=True)
+class _Angles:
+    """E angles in each of F frames, measured from their usual values."""
 
-    The scales here are part of the trained network.
+    values: Array  # (F, E)
+    jacobian: Array  # (F, E, unknowns)
+    deviations: Array  # (F, E) standard, of the values; infinite where a frame says nothing
+
+
+def posture_equations(model: MarkerModel, pose: Pose, state: Linearised, stances: Stances) -> tuple[Array, Array]:
+    """Whitened linear equations for the steps of all F poses, which would make the mean posture the usual one.
+
+    Returns:
+        Their rows (E, F, unknowns) and their right sides (E,).
     """
-    model = fitted.model
-    # Products with these (22, M) give the sum, and the mean, over each bone's markers.
-    sums = (np.arange(BONES)[:, None] == model.bones).astype(np.float32)
-    counts = sums.sum(1, keepdims=True)
-    means = sums / np.maximum(counts, 1)
-
-    joint_shifts = model.joints - prior.model.joints
-    marker_shifts = model.rest_markers - prior.model.rest_markers - joint_shifts[model.bones]
-    stretches = (joint_shifts - joint_shifts[rig.PARENTS[: len(joint_shifts)].clip(0)])[:BONES]
-    from_middle = model.offsets - sums.T @ (means @ model.offsets)
-
-    def fit_turn(levers: Array) -> Array:
-        """The turn of each bone that best explains its markers' shifts, if they are on these `levers` (M, 3)."""
-        torque = unrotate(_AXES, sums @ np.cross(levers, marker_shifts))
-        return torque / (sums @ (levers**2).sum(1, keepdims=True) + _LEVER**2)
-
-    angles = fitted.pose.angles[:, :BONES]
-    median = np.median(angles, axis=0)
-    deviation = angles.std(0)
-    skew = (angles.mean(0) - median) / (deviation + 0.05)
-    from_guess = (guess.angles[:, :BONES] - angles).mean(0)
-    rotations, _ = fitted.pose.world(model.joints)
-    misses = means @ np.log(fitted.residual_rms / 0.003)[:, None]
-    axial = [
-        3 * median,
-        2 * np.tanh(6 * median),
-        2 * skew,
-        12 * from_guess,
-        15 * fit_turn(model.offsets),
-        15 * fit_turn(from_middle),
-    ]
-    polar = [
-        2 * rotations[:, :BONES, 2].mean(0),
-        80 * stretches,
-        80 * means @ marker_shifts,
-        6 * means @ model.offsets,
-        30 * (joint_shifts[:BONES] - joint_shifts[0]),
-    ]
-    even = [
-        6 * deviation,
-        20 * np.sqrt(np.abs(unrotate(_AXES, means @ from_middle**2))),
-        np.c_[np.log1p(counts), misses, np.full(BONES, fitted.skin_share)],
-        np.ones((BONES, 3)),
-    ]
-    polar_on_axes = _HANDEDNESS * unrotate(_AXES, np.array(polar))
-    features = np.stack([*axial, *polar_on_axes, *even], axis=1).clip(-5, 5)
-    return (features * model.is_marked[:BONES, None, None]).astype(np.float32)
+    lean, bend = _measure_bending(model, state.rotations)
+    usual_pitch = POSTURE.lean_share * lean
+    unusual = pose.angles.copy()
+    unusual[:, COLLARS] -= usual_collar_angles(pose)
+    unusual[:, rig.bones("ForeArm"), 0] -= POSTURE.pronation
+    equations = []
+    for is_chosen, spreads in ((~stances.is_t_pose, POSTURE.moving), (stances.is_t_pose, POSTURE.t_pose)):
+        slack = np.where(is_chosen, bend, np.inf)
+        equations.append(_average(_measure_joints(model, unusual, spreads.joints, slack)))
+        for name, degrees in spreads.tilts.items():
+            for bone in rig.bones(name):
+                equations.append(_average(_measure_tilt(model, state, bone, degrees, slack, usual_pitch)))
+    for bone, is_level in _find_level_bones(model, pose, state.rotations, stances.is_planted).items():
+        tilts = _measure_tilt(model, state, bone, POSTURE.level, np.where(is_level, 0, np.inf), 0)
+        equations.append(_average(tilts, is_sure=True))
+    rows, sides = zip(*equations, strict=True)
+    return np.concatenate(rows), np.concatenate(sides)
 
 
-def turn_bones(model: MarkerModel, pose: Pose, turns: Array) -> tuple[MarkerModel, Pose]:
-    """The same markers and joints in the same poses, with the bones turned under them. Bare bones keep their angles.
+def _find_level_bones(model: MarkerModel, pose: Pose, rotations: Array, is_planted: Array) -> dict[int, Array]:
+    """By bone, the frames (F,) in which it is level: a planted foot, or a standing pelvis under a bare trunk."""
+    uprightness = rotations[..., 2, 2]
+    feet = zip(rig.bones("Foot"), is_planted.T, strict=True)
+    level = {foot: planted & (uprightness[:, foot] > np.cos(CALIBRATION.straight)) for foot, planted in feet}
+    if not model.is_marked[rig.INDEX["Spine"]]:
+        is_standing = np.any(is_planted & (pose.angles[:, rig.bones("Leg"), 1] < CALIBRATION.straight), axis=1)
+        level[0] = is_standing & (uprightness[:, 0] > np.cos(UNSEEN.largest_pelvic_tilt))
+    return level
 
-    `turns` (22, 3) are rotation vectors on the bones' `rig.AXES`. Only what no marker can see of them is used.
+
+def _measure_bending(model: MarkerModel, rotations: Array) -> tuple[Array, Array]:
+    """(F,) each, in radians: how far the trunk leans forwards, and how far the person is from standing upright."""
+    spine = np.arange(_NECK)
+    trunk = unit(rotate(rotations[:, spine], np.diff(model.joints[: _NECK + 1], axis=0)).sum(1))
+    if not model.is_marked[_CHEST]:
+        trunk[:] = 0, 0, 1
+    forward = np.cross(rotations[:, 0, :, 0], [0, 0, 1])
+    lean = np.arctan2((trunk * forward).sum(1), trunk[:, 2])
+    thighs = unit(rotations[..., 2][:, rig.bones("UpLeg")].sum(1))
+    trunk_tilt, thigh_tilt = np.arccos(np.clip([trunk[:, 2], thighs[:, 2]], -1, 1))
+    return lean, np.hypot(trunk_tilt, POSTURE.thigh_share * thigh_tilt)
+
+
+def _measure_joints(model: MarkerModel, angles: Array, spreads: dict[str, tuple[float, ...]], slack: Array) -> _Angles:
+    """The free `angles` (F, J, 3) that have `spreads`, which grow by `slack` (F,)."""
+    table = np.full((len(rig.NAMES), 3), np.inf)
+    for name, degrees in spreads.items():
+        table[rig.bones(name)] = np.radians(degrees)
+    columns = np.flatnonzero(np.isfinite(table[model.free]))
+    jacobian = np.eye(len(model.unknowns), dtype=np.float32)[ROOT + columns]
+    deviations = np.hypot(table[model.free][columns], POSTURE.joint_slack * slack[:, None])
+    return _Angles(angles[:, *model.free][:, columns], jacobian[None], deviations)
+
+
+def _measure_tilt(
+    model: MarkerModel, state: Linearised, bone: int, spreads: tuple[float, ...], slack: Array, pitch: Array | float
+) -> _Angles:
+    """How far a bone is turned from level about its own X and Y, beyond its usual `pitch` (F,)."""
+    rotation = state.rotations[:, bone]
+    up = rotation[:, 2]
+    tilts = np.c_[np.arctan2(up[:, 1], up[:, 2]) - pitch, np.arctan2(-up[:, 0], up[:, 2])]
+    turns_bone = np.r_[np.ones(ROOT, bool), rig.CARRIES[model.free[0], bone]] & model.is_marked[bone]
+    jacobian = rotation[..., :2].swapaxes(1, 2) @ state.spins * turns_bone
+    return _Angles(tilts, jacobian, np.hypot(np.radians(spreads), POSTURE.tilt_slack * slack[:, None]))
+
+
+def _average(angles: _Angles, is_sure: bool = False) -> tuple[Array, Array]:
+    """One equation for each angle that any frame speaks of. The surest frames lead, and a restless joint says less.
+
+    Unless the angles' usual values are sure, a mean that is far from its own is reweighted as by Student's t.
     """
-    changes = np.tile(np.eye(3, dtype=np.float32), (len(model.joints), 1, 1))
-    changes[:BONES] = from_rotvec(rotate(_AXES, turns * _OPEN_AXES))
-    local = pose.local_rotations()
-    angles = pose.angles.copy()
-    joints = model.joints.copy()
-    for bone, parent in enumerate(rig.PARENTS[1 : len(joints)], 1):
-        offset = model.joints[bone] - model.joints[parent]
-        if model.is_marked[bone]:
-            offset = offset @ changes[parent]
-            turned = angles_of(bone, changes[parent].T @ local[:, bone] @ changes[bone])
-            angles[:, bone] = np.clip(turned, rig.LOWER[bone], rig.UPPER[bone])
-        joints[bone] = joints[parent] + offset
-    rest_markers = joints[model.bones] + unrotate(changes[model.bones], model.offsets)
-    return MarkerModel(joints, model.bones, rest_markers), Pose(pose.root, pose.root_rotation @ changes[0], angles)
+    is_known = np.isfinite(angles.deviations).any(0)
+    values, deviations = angles.values[:, is_known], angles.deviations[:, is_known]
+    weights = deviations**-4
+    weights /= weights.sum(0)
+    means = (weights * values).sum(0)
+    variances = 1 / (weights / deviations**2).sum(0)
+    variances += POSTURE.restless_share * (weights * (values - means) ** 2).sum(0)
+    if not is_sure:
+        variances = (POSTURE.tail * variances + means**2) / (POSTURE.tail + 1)
+    whitening = variances**-0.5
+    rows = (weights * whitening)[..., None] * angles.jacobian[:, is_known]
+    return rows.swapaxes(0, 1).astype(np.float32), -means * whitening
+
+
+def find_t_poses(pose: Pose, joints: Array) -> Array:
+    """(F,): the frames in which the trunk and every limb are straight, and point as they do at rest."""
+    rotations, _ = pose.world(joints)
+    rotations = about_z(-heading_of(pose.root_rotation))[:, None] @ rotations[:, _LIMBS]
+    cosines = (rotate(rotations, rig.ALONG[_LIMBS]) * rig.ALONG[_LIMBS]).sum(-1)
+    is_straight = pose.angles[:, rig.bones("ForeArm", "Leg"), 1].max(1) < CALIBRATION.straight
+    return is_straight & (cosines.min(1) > np.cos(CALIBRATION.straight))
