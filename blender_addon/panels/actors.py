@@ -38,22 +38,35 @@ class TAKEWRIGHT_UL_bone_rows(RowList):
 
 def draw_set_up(layout: UILayout, context: Context) -> None:
     _, actor = get_shown_actor(store.current_settings(context))
-    if not actor.markers:
-        draw_paragraph(layout, context, "Press Apply Set-Up to list the markers.")
-    layout.template_list("TAKEWRIGHT_UL_marker_rows", "", actor, "markers", actor, "marker_index", rows=3)
-    if 0 <= actor.marker_index < len(actor.markers):
-        marker = actor.markers[actor.marker_index]
-        column = add_form(layout)
-        column.prop(marker, "bone")
-        column.prop(marker, "weight")
-        _draw_vector(layout, marker, "offset")
-    layout.template_list("TAKEWRIGHT_UL_bone_rows", "", actor, "bones", actor, "joint_index", rows=3)
-    if 0 <= actor.joint_index < len(actor.bones):
-        _draw_vector(layout, actor.bones[actor.joint_index], "nudge")
-        _draw_vector(layout, actor.bones[actor.joint_index], "turn")
+    sidebar = context.window_manager.takewright
     row = layout.row(align=True)
     row.operator("takewright.apply_set_up", icon="CHECKMARK")
     row.operator("takewright.apply_set_up", text="", icon="LOOP_BACK").reset = True
+    if not actor.markers:
+        draw_paragraph(layout, context, "Press Apply Set-Up to list the markers.")
+        return
+    layout.row().prop(sidebar, "set_up_table", expand=True)
+    if sidebar.set_up_table == "MARKERS":
+        _draw_marker_table(layout, actor)
+    else:
+        _draw_bone_table(layout, actor)
+
+
+def _draw_marker_table(layout: UILayout, actor: PropertyGroup) -> None:
+    layout.template_list("TAKEWRIGHT_UL_marker_rows", "", actor, "markers", actor, "marker_index", rows=3, maxrows=3)
+    if 0 <= actor.marker_index < len(actor.markers):
+        marker = actor.markers[actor.marker_index]
+        row = layout.row(align=True)
+        row.prop(marker, "bone", text="", icon="BONE_DATA")
+        row.prop(marker, "weight")
+        _draw_vector(layout, marker, "offset")
+
+
+def _draw_bone_table(layout: UILayout, actor: PropertyGroup) -> None:
+    layout.template_list("TAKEWRIGHT_UL_bone_rows", "", actor, "bones", actor, "joint_index", rows=3, maxrows=3)
+    if 0 <= actor.joint_index < len(actor.bones):
+        _draw_vector(layout, actor.bones[actor.joint_index], "nudge")
+        _draw_vector(layout, actor.bones[actor.joint_index], "turn")
 
 
 def _draw_vector(layout: UILayout, owner: PropertyGroup, name: str) -> None:

@@ -16,6 +16,10 @@ _TOOLS: Items = [
     ("GAPS", "Gaps", "Fill gaps, and remove spikes and noise"),
     ("CONTACTS", "Contacts", "Lock the feet, and say what rests on the floor"),
 ]
+_TABLES: Items = [
+    ("MARKERS", "Markers", "Each marker's bone, weight and offset"),
+    ("BONES", "Bones", "Where each bone's joint is, and how the bone is turned"),
+]
 
 
 class OpenStep:
@@ -57,3 +61,4 @@ class TakewrightSidebar(PropertyGroup):
     character: _make_toggle("CHARACTER")
     clips: _make_toggle("CLIPS")
     tool: EnumProperty(name="Tool", items=_TOOLS)
+    set_up_table: EnumProperty(name="Table", items=_TABLES)

@@ -75,7 +75,14 @@ class Window:
             f"-screen 0 {width}x{height}x24 -nocursor -fbdir {folder}",
         ]
         window = ["-noaudio", "--enable-event-simulate", "--window-geometry", "0", "0", str(width), str(height)]
-        script = ["--python", self.inside / "scenarios" / "window_runner.py", "--", str(scale), *walks]
+        script = [
+            "--python",
+            self.inside / "scenarios" / "window_runner.py",
+            "--",
+            str(scale),
+            str(bool(pictures)),
+            *walks,
+        ]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
         done = subprocess.run([*screen, *self._blender, *window, *script], cwd=folder, env=self._environment, **pipes)
         print(done.stdout)

@@ -20,6 +20,10 @@ class Mouse:
     clicks = 0
 
 
+class Camera:
+    is_on = True
+
+
 def window():
     return bpy.context.window_manager.windows[0]
 
@@ -114,7 +118,8 @@ def find_folded_headers():
     edges = np.flatnonzero(np.diff(is_bright.any(1), prepend=False, append=False))
     places = []
     for bottom, top in edges.reshape(-1, 2)[::-1]:
-        if 9 * scale() <= top - bottom <= 13 * scale() and np.ptp(is_bright[bottom:top].nonzero()[1]) < 8 * scale():
+        columns = is_bright[bottom:top].nonzero()[1] / scale()
+        if 9 <= (top - bottom) / scale() <= 13 and 4 <= np.ptp(columns) < 8 and columns.min() < 11:
             places.append((sidebar.x + sidebar.width / 2, sidebar.y + (bottom + top) / 2))
     return places
 
@@ -181,6 +186,9 @@ def look_at(place, distance, tilt=80, turn=20):
 
 def picture(name, part=None, wait=0.7):
     """`part` is a region or an area, or a box (x, y, width, height) from the bottom left."""
+    if not Camera.is_on:
+        yield from pause(0)
+        return
     if wait:
         yield from move(*middle())  # off the buttons
         for one in window().screen.areas:

@@ -7,7 +7,7 @@ import stage
 import tutorial_scene
 import window as ui
 from corrections import NOD, nod
-from mathutils import Quaternion
+from mathutils import Quaternion, Vector
 from props import PATH, raw_with_a_prop
 from window_steps import (
     click,
@@ -17,7 +17,6 @@ from window_steps import (
     fold,
     follow,
     session,
-    sidebar,
     take,
     unfold,
     viewport_and_timeline,
@@ -38,7 +37,6 @@ def wear_a_body():
     yield from unfold("Actors")
     yield from click("add_body")
     yield from fold("Actors")
-    sidebar().takes = False
     yield from unfold("Solve Set-Up")
     actor().marker_index, actor().joint_index = actor().markers.find("LKNE"), 5
     actor().bones["Head"].turn.x = -0.17
@@ -48,7 +46,6 @@ def wear_a_body():
     yield from fit_the_timeline()
     yield from ui.picture("set-up", ui.area())
     yield from fold("Solve Set-Up")
-    sidebar().takes = True
 
 
 def name_a_prop():
@@ -70,7 +67,7 @@ def key_a_character():
     yield from unfold("Character")
     yield from click("use_rig")
     yield from unfold("Bones")
-    follow(300, 4.6, turn=20)
+    ui.look_at(hero.matrix_world @ hero.pose.bones["Hips"].head - Vector((0.4, 0, 0)), 4.4)
     yield from ui.picture("character", ui.area())
     assert actor().rig.object == hero and not ui.can_scroll()
     yield from fold("Bones")

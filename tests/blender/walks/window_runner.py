@@ -10,7 +10,7 @@ import bpy
 sys.path.insert(0, str(Path(__file__).parent))
 import window as ui
 
-SCALE, *WALKS = sys.argv[sys.argv.index("--") + 1 :]
+SCALE, WITH_PICTURES, *WALKS = sys.argv[sys.argv.index("--") + 1 :]
 
 
 def walk():
@@ -39,4 +39,10 @@ def tick(steps=walk()):  # noqa: B008
 view = bpy.context.preferences.view
 view.show_splash, view.show_tooltips, view.ui_scale = False, False, int(SCALE)
 view.pie_tap_timeout = 1000  # or on a slow machine a tap would count as holding the key
+if WITH_PICTURES != "True":  # smooth edges and the grid are most of what drawing costs with no GPU
+    ui.Camera.is_on = False
+    system = bpy.context.preferences.system
+    system.viewport_aa, system.use_overlay_smooth_wire = "OFF", False
+    overlay = ui.area().spaces.active.overlay
+    overlay.show_floor = overlay.show_axis_x = overlay.show_axis_y = False
 bpy.app.timers.register(tick, first_interval=1, persistent=True)
