@@ -3,7 +3,7 @@
 from bpy.types import Context, PropertyGroup, UILayout
 
 from ..scene import store
-from .base import RowList, WhenLabelled, add_form, draw_actor_choice, draw_paragraph, get_shown_actor
+from .base import RowList, WhenLabelled, draw_actor_choice, draw_paragraph, get_shown_actor
 
 
 def draw_actors(layout: UILayout, context: Context) -> None:
