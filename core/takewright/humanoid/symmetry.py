@@ -73,4 +73,5 @@ def _count_depths(skeleton: Skeleton) -> Array:
 
 
 def _find_widest_axis(points: Array) -> Array:
-    return np.r_[np.linalg.eigh(np.cov(points[:, :2].T, bias=True)).eigenvectors[:, -1], 0]
+    _, axes = np.linalg.eigh(np.cov(points[:, :2].T, bias=True))
+    return np.r_[axes[:, -1], 0]
