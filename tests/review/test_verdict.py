@@ -124,13 +124,10 @@ def test_a_guess_that_the_solve_refutes_is_bad(take, motion):
         cloud = replace(take.cloud, findings=(Finding(kind, "check", "in doubt"),))
         return takewright.assess(replace(take, cloud=cloud), motion).grade
 
-    adrift = replace(motion.contacts, planted=motion.contacts.planted & False, body=motion.contacts.body & False)
     residuals = motion.residuals.copy()
     residuals[100:160, 3] = 0.08
     assert grade("up", motion) == grade("units", motion) == "check"
-    assert (
-        grade("up", replace(motion, contacts=adrift)) == grade("units", replace(motion, residuals=residuals)) == "bad"
-    )
+    assert grade("units", replace(motion, residuals=residuals)) == "bad"
 
 
 def test_a_motion_without_markers_has_a_verdict(motion):

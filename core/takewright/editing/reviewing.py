@@ -124,5 +124,4 @@ def _gather_body(solved: Solved) -> BodyEvidence:
         contacts = ContactErrors(solved.feet.drift, solved.feet.penetration)
     findings = tuple(one.shifted(-solved.start) for one in solved.findings)
     quaternions = solved.quaternions(solved.span)[:, : rig.BODY_BONES]
-    is_supported = np.c_[solved.planted, solved.with_body_contacts().body].any(1)
-    return BodyEvidence(solved.owner, solved.rate, quaternions, contacts, is_supported, findings)
+    return BodyEvidence(solved.owner, solved.rate, quaternions, contacts, findings)

@@ -45,7 +45,6 @@ class BodyEvidence:
     rate: float
     rotations: Array  # of the bones: matrices (frames, bones, 3, 3), or continuous quaternions (frames, bones, 4)
     contacts: ContactErrors
-    is_supported: Array  # (frames,) whether any part of the body rests on something
     findings: tuple[Finding, ...]  # the solver's own
 
 

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from takewright.errors import TakewrightError
-from takewright.feet.contacts import body_contacts_of, contacts_of
 from takewright.findings import Finding
 from takewright.motion import Motion
 from takewright.names import split_name
@@ -54,10 +53,7 @@ def find_problems(
             contacts = ContactErrors.from_motion(characters.motions[index], characters.misses[index])
         else:
             contacts = ContactErrors.from_motion(motion)
-        is_supported = np.c_[contacts_of(motion, None).planted, body_contacts_of(motion)].any(1)
-        bodies.append(
-            BodyEvidence(owners[index], motion.rate, motion.rotations, contacts, is_supported, motion.findings)
-        )
+        bodies.append(BodyEvidence(owners[index], motion.rate, motion.rotations, contacts, motion.findings))
     return rank_problems(markers, bodies)
 
 
@@ -80,7 +76,7 @@ def rank_problems(markers: MarkerEvidence | None, bodies: Sequence[BodyEvidence]
         for body in bodies:
             problems += find_bone_pops(body, markers, causes)
         problems += [*find_doubts(markers), *find_overruled_names(markers), *judge_fit(markers)]
-        problems += _refute_guesses(tuple(problems), bodies)
+        problems += _refute_units(tuple(problems))
     for body in bodies:
         for problem in find_contact_problems(body):
             problems.append(problem if len(bodies) > 1 else replace(problem, title=split_name(problem.title)[1]))
@@ -98,13 +94,11 @@ def rank_problems(markers: MarkerEvidence | None, bodies: Sequence[BodyEvidence]
     return (*listed, *count_harmless(harmless))
 
 
-def _refute_guesses(problems: Sequence[Finding], bodies: Sequence[BodyEvidence]) -> Iterator[Finding]:
-    """A doubtful guess at the units or the up axis is taken to be wrong if the solve does not bear it out."""
+def _refute_units(problems: Sequence[Finding]) -> Iterator[Finding]:
+    """A doubtful guess at the units is taken to be wrong if the solve does not bear it out."""
     reasons = {problem.kind for problem in problems if problem.grade != "good"}
     if "units" in reasons and reasons & {"fit", "misfit"}:
         yield Finding("reading", "bad", "the body does not fit its markers in the units that were guessed: give them")
-    if "up" in reasons and any(body.is_supported.mean() < 0.5 for body in bodies):
-        yield Finding("reading", "bad", "the body mostly rests on nothing with the up axis that was guessed: give it")
 
 
 def _weigh_slip(finding: Finding, rate: float) -> Finding:
