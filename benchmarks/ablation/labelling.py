@@ -24,6 +24,8 @@ import takewright
 from ablation.switching import Figures, Rule, measure_effects, print_effects, replaced
 from takewright import Layout, MarkerCloud
 from takewright.arrays import Array
+from takewright.labelling.membership.carrying import find_body_bones
+from takewright.labelling.membership.features import GHOST, Sightings
 from takewright.labelling.perception import evidence
 from takewright.solving.observations import Observations
 from takewright.takes import TO_Z_UP
@@ -41,12 +43,11 @@ def _pass_on(argument: int) -> Callable[..., Any]:
     return lambda *arguments: arguments[argument]
 
 
-def _no_candidate(traits: Any) -> Array:
-    return np.zeros(len(traits.presence), bool)
-
-
-def _no_bone(fit: Any, *_: Any) -> Array:
-    return np.zeros(fit.slides.shape, bool)
+def _trust_body_network(seen: Sightings, on_template: Array, _: Any) -> Array:
+    chances = np.zeros((len(on_template), GHOST + 1))
+    chances[np.arange(len(chances)), find_body_bones(on_template)] = seen.posteriors.sum(1)
+    chances[:, GHOST] = 1 - chances.sum(1)
+    return chances
 
 
 def _no_prediction(tracklets: int, candidates: int) -> Array:
@@ -89,20 +90,13 @@ RULES = [
     _rule("ghosts out of reach", "assignment.predictions._without_unreachable", _pass_on(0)),
     _rule("extra candidates", "membership.candidates._add_extras", _pass_on(1)),
     _rule("twin candidates", "settings.MEMBERSHIP.twin_overlap", 0),
-    _rule("seldom seen markers", "membership.candidates._is_seldom_seen_marker", _no_candidate),
-    _rule("markers in odd positions", "membership.candidates._is_odd_marker", _no_candidate),
-    _rule("points left behind", "membership.vetting._is_left_behind", _no_bone),
-    _rule("ghosts must be proven", "membership.vetting._is_unproven", _no_bone),
-    _rule("bare limbs carry nothing", "membership.vetting._is_bare", _give(False)),
-    _rule("names confirm", "membership.vetting._is_confirmed_by_name", lambda beliefs, _: beliefs.is_trusted & False),
-    _rule("markers on props", "membership.vetting._is_on_prop", lambda _, is_worn, *__: np.zeros_like(is_worn)),
-    _rule("loose markers", "settings.MEMBERSHIP.loosest_slide", 0),
-    _rule("names of things", "settings.MEMBERSHIP.object_odds", 1),
+    _rule("leftovers judged", "actors.one_actor.add_leftovers", _pass_on(1)),
+    _rule("the learned score", "membership.vetting._score_classes", _trust_body_network),
+    _rule("a second look without things", "actors.sharing.CastLabeller._look_again", _pass_on(1)),
     _rule("no human body", "membership.vetting._judge_body", _give(())),
     _rule("whole-take swaps", "actors.one_actor.undo_swaps", _pass_on(0)),
     _rule("names of fragments", "naming.columns._are_fragments", _give(False)),
     _rule("clusters moved", "naming.matching._with_clusters_moved", _pass_on(0)),
-    _rule("named by neighbours", "naming.matching._score_by_neighbours", _give(-np.inf)),
     _rule("another person's plate", "naming.matching._has_same_plate", lambda *_: np.array(True)),
     _rule("worn on the other side", "naming.settings.NAMING.other_side_penalty", np.inf),
 ]

@@ -13,6 +13,7 @@ from takewright.extras import Extras
 from takewright.findings import Finding
 from takewright.names import join_name, split_name
 from takewright.runtime.threads import by_pieces
+from takewright.unworn import Unworn
 
 METRES = {"mm": 0.001, "cm": 0.01, "dm": 0.1, "m": 1.0, "in": 0.0254, "ft": 0.3048}
 
@@ -114,6 +115,7 @@ class LabelledTake:
     confidence: Array  # (frames, markers) from 0 to 1, and 0 where unseen
     mends: tuple[Mend, ...] = ()
     findings: tuple[Finding, ...] = ()  # of the labelling
+    unworn: tuple[Unworn, ...] = ()  # the lasting points that the labelling gave no label, by reason
 
     @property
     def rate(self) -> float:

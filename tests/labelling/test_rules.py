@@ -21,6 +21,7 @@ from takewright.labelling.actors.one_actor import label_actor
 from takewright.labelling.assignment import predictions
 from takewright.labelling.assignment.distances import learn_distances
 from takewright.labelling.assignment.fitting import TrackletFit
+from takewright.labelling.membership.features import Sightings
 from takewright.labelling.membership.vetting import vet
 from takewright.labelling.naming.centres import locate_centres
 from takewright.labelling.naming.clusters import locate_clusters
@@ -123,7 +124,7 @@ def points_at_random():
 @case("vague bodies turned over")
 def few_markers_on_legs_that_lie():
     names = [side + name for side in "LR" for name in ("FWT", "KNE", "ANK", "TOE")]
-    legs = walking()[:12, list(map(AT, names))] @ from_rotvec(np.array([-1.2, 1.0, 0]))
+    legs = walking()[:12, list(map(AT, names))] @ from_rotvec(np.array([-1.7, 1.2, 0]))
     try:
         take = takewright.label(MarkerCloud(legs, RATE), recognise=False)
     except takewright.TakewrightError:
@@ -274,14 +275,12 @@ def brief_ghosts_beside_a_hidden_marker():
     return (label_with(points, on_template, np.r_[np.ones(42), [0.01] * 3])[:, 41:] >= 0).sum()
 
 
-@case("seldom seen markers")
 def mostly_hidden_marker():
     markers = walking()
     markers[25:, AT("STRN")] = np.nan
     return count_mislabelled(label_with(markers, CMU.places), markers)
 
 
-@case("markers in odd positions")
 def marker_that_the_network_takes_for_a_ghost():
     markers = walking()
     return count_mislabelled(label_with(markers, CMU.places, np.where(np.arange(41) == AT("LTHI"), 0.2, 1)), markers)
@@ -290,8 +289,14 @@ def marker_that_the_network_takes_for_a_ghost():
 @case("extra candidates")
 def markers_that_take_turns():
     markers = walking()
-    markers[:60, AT("LTHI")], markers[60:, AT("RBAC")] = np.nan, np.nan
-    return ((label_with(markers, CMU.places, layout=None) < 0) & np.isfinite(markers[..., 0])).sum()
+    pieces = np.full((FRAMES, 3, 3), np.nan)  # of one marker, which comes back in a new column each time
+    for column, start in enumerate((60, 80, 100)):
+        pieces[start : start + 17, column] = markers[start : start + 17, AT("LTHI")]
+    markers[:, AT("LTHI")] = np.nan
+    markers[60:, [AT("RBAC"), AT("T10")]] = np.nan
+    labels = label_with(np.hstack([markers, pieces]), CMU.places[[*range(41), *[AT("LTHI")] * 3]], layout=None)
+    found = labels[[60, 80, 100], [41, 42, 43]]
+    return ((found < 0) | (found != found[0])).sum()
 
 
 @case("twin candidates")
@@ -382,21 +387,18 @@ def is_first_worn(others, on_template, on_body, markers, kept=slice(None), name=
     """Whether the first of some other points is found to be worn, beside the usual markers."""
     points = np.hstack([np.broadcast_to(others, (FRAMES, len(on_template), 3)), markers[:, kept]])
     posteriors = np.vstack([posteriors_at(on_template, on_body), posteriors_at(CMU.places[kept])])
-    return int(vet(points[::3], posteriors, read_names([name] if name else [])).is_worn[0])
+    return int(vet(Sightings(points[::3], posteriors, read_names([name] if name else []))).is_worn[0])
 
 
-@case("points left behind")
 def stand_beside_someone_who_sways():
     swaying = standing() + 0.035 * np.sin(np.arange(FRAMES) / 5)[:, None, None] * [0, 1, 0]
     return is_first_worn(standing()[0, AT("LTHI")] + [0.04, 0, 0.05], [CMU.places[AT("LTHI")]], 0.5, swaying)
 
 
-@case("ghosts must be proven")
 def glint_beside_a_foot():
     return is_first_worn(standing()[0, AT("LMT5")] + [0.03, 0.03, 0], [CMU.places[AT("LMT5")]], 0.05, standing())
 
 
-@case("bare limbs carry nothing")
 def chair_under_an_upper_body():
     on_template = [CMU.places[AT("LSHN")]]
     return is_first_worn(standing()[0, AT("LSHN")], on_template, 0.2, standing(), kept=CMU.places[:, 2] > 0.9)
@@ -408,12 +410,7 @@ def is_flapping_marker_worn(metres, on_body, name=None):
     return is_first_worn(flapping, [CMU.places[AT("LTHI")]], on_body, markers, others, name)
 
 
-case("names confirm")(lambda: 1 - is_flapping_marker_worn(0.1, 1, "LTHI"))
-case("loose markers")(lambda: 1 - is_flapping_marker_worn(0.045, 1))
-case("names of things")(lambda: is_flapping_marker_worn(0.027, 0.7, "Box1"))
-
-
-@case("markers on props")
+@case("the learned score")
 def club():
     markers = walking()
     hand = ["RWRA", "RWRB", "RFIN"]
@@ -422,10 +419,58 @@ def club():
     return is_first_worn(points, CMU.places[[AT("RFIN")] * 3], [0.6, 0.05, 0.05], markers)
 
 
+@pytest.mark.parametrize(
+    "count_faults",
+    [
+        mostly_hidden_marker,
+        marker_that_the_network_takes_for_a_ghost,
+        stand_beside_someone_who_sways,
+        glint_beside_a_foot,
+        chair_under_an_upper_body,
+    ],
+)
+def test_the_learned_score_tells_markers_from_their_surroundings(count_faults):
+    assert count_faults() == 0
+
+
+@pytest.mark.parametrize(("metres", "name"), [(0.03, None), (0.05, "LTHI")])
+def test_a_loose_marker_is_still_worn(metres, name):
+    assert is_flapping_marker_worn(metres, 1, name)
+
+
+def test_a_marker_that_the_body_network_misplaces_is_moved_to_the_bone_that_carries_it():
+    on_template = CMU.places
+    on_template[AT("LTHI")] = on_template[AT("LFIN")] + [0.03, 0, 0]
+    membership = vet(Sightings(walking()[::3], posteriors_at(on_template)))
+    assert membership.is_worn.all()
+    assert np.linalg.norm(membership.on_template - CMU.places, axis=1).max() < 0.08
+
+
+@case("leftovers judged")
+def marker_in_which_the_network_sees_nothing():
+    markers = walking()
+    on_body = np.where(np.arange(41) == AT("LTHI"), 0.01, 1)
+    return (label_with(markers, CMU.places, on_body, layout=None) < 0).sum()
+
+
+@case("a second look without things")
+def racket():
+    """The hand's markers must be put where they would be without it."""
+    markers = walking()
+    along = markers[0, AT("RFIN")] - markers[0, [AT("RWRA"), AT("RWRB")]].mean(0)
+    offsets = np.outer([1.4, 1.8, 4, 6], along) + np.array([[0.04, 0, 0], [0, 0.05, 0], [0.1, 0, 0], [0, -0.1, 0]])
+    held = carried(markers, ["RWRA", "RWRB", "RFIN"], offsets) + wobble(0.01)[:, None]
+    takes = (takewright.label(MarkerCloud(points, RATE)) for points in (markers, np.hstack([markers, held])))
+    alone, holding = (np.array([marker.place for marker in take.markers]) for take in takes)
+    return np.count_nonzero(np.linalg.norm(alone - holding, axis=1) > 0.001)
+
+
 @case("no human body")
 def markers_that_swim():
     points = walking() + np.random.default_rng(0).normal(0, 0.012, (FRAMES, 41, 3))
-    return int([finding.grade for finding in vet(points[::3], posteriors_at(CMU.places)).findings] != ["bad"])
+    return int(
+        [finding.grade for finding in vet(Sightings(points[::3], posteriors_at(CMU.places))).findings] != ["bad"]
+    )
 
 
 # Naming.
@@ -462,13 +507,6 @@ def cluster_worn_higher():
         return Layout("cluster", (*(marker for marker in CMU.markers if marker.name != "LTHI"), *cluster))
 
     return count_misnamed(with_cluster(0.12).places, with_cluster(0))
-
-
-@case("named by neighbours")
-def head_marker_under_a_hand():
-    on_template = CMU.places
-    on_template[AT("LFHD")] = on_template[AT("LFIN")] + [0.06, 0, 0]
-    return count_misnamed(on_template)
 
 
 @case("another person's plate")

@@ -56,6 +56,7 @@ def describe_quality(result: Result) -> dict[str, Any]:
         "mended": [asdict(mend) for mend in take.mends],
         "renamed": Relabelling.of(take).renamed(take.cloud.names),
         "markers": markers,
+        "unworn": [asdict(group) for group in take.unworn],
         "gaps": [{"marker": name, "start": start, "stop": stop} for name, start, stop in gaps],
     }
     return facts | _describe_cleaning(result.clean) if result.clean else facts

@@ -11,10 +11,12 @@ from takewright.batch.quality import describe_quality, measure_fit_mm
 from takewright.batch.report import Report
 from takewright.cli import complain, printable
 from takewright.findings import Finding
+from takewright.labelling.naming.invention import INVENTED, OWN_NAMES
 from takewright.review.label_problems import doubtful_ranges
 from takewright.review.verdict import Verdict
 from takewright.runtime.devices import device_used
 from takewright.runtime.progress import Progress
+from takewright.takes import LabelledTake
 from takewright.workflow import Result
 
 _MOST_LISTED = 5
@@ -40,7 +42,8 @@ def describe(result: Result) -> None:
     doubts = doubtful_ranges(take, motions=result.motions)
     lines = [
         f"{len(is_labelled)} frames at {cloud.rate:g} Hz, in {cloud.convention.units}, {cloud.convention.up} up",
-        f"Layout {take.layout.name}: {is_labelled.any(0).sum()} of {len(take.markers)} markers found{wearers}",
+        f"Layout {take.layout.name}: {_count_found(take)}{wearers}",
+        *(f"  Not worn: {group.line}" for group in take.unworn),
         f"{is_labelled.sum() / cloud.seen.sum():.1%} of the points labelled; doubtful ranges: {len(doubts)}",
     ]
     for doubt in doubts[:_MOST_LISTED]:
@@ -54,6 +57,14 @@ def describe(result: Result) -> None:
         lines.append(f"Auto clean: {result.clean.summary}")
     print(*map(printable, lines), sep="\n")
     describe_verdict(result.review.verdict, first)
+
+
+def _count_found(take: LabelledTake) -> str:
+    """A layout that was made from this take's worn markers lacks none, so they are counted among its lasting points."""
+    found = (take.columns >= 0).any(0).sum()
+    if take.layout.name not in (INVENTED, OWN_NAMES):
+        return f"{found} of {len(take.markers)} markers found"
+    return f"{found} of {found + sum(group.count for group in take.unworn)} points are worn"
 
 
 def describe_verdict(verdict: Verdict, first_frame: int) -> None:

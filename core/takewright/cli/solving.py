@@ -75,7 +75,7 @@ def solve(options: Namespace) -> None:
         return
     from takewright.runtime.networks import preload
 
-    preload("body", "up", "links", "sinkhorn", "solver", "ik", "kinematics_22", "elimination_22")
+    preload("body", "up", "links", "sinkhorn", "solver", "ik", "kinematics_22", "elimination_22", "membership")
     from takewright.batch.job import Job
     from takewright.cli import outputs, reports
     from takewright.storage.ledger import BVH, MARKERS, document_kind

@@ -11,7 +11,7 @@ def add_commands(commands: Commands) -> None:
     trained = add_command(commands, "train", train, "train a network; needs the `train` extra")
     trained.add_argument(
         "model",
-        choices=["body", "hand", "solver", "ego", "up", "surface", "graphs"],
+        choices=["body", "hand", "membership", "solver", "ego", "up", "surface", "graphs"],
         help="`surface` bakes the body template, and `graphs` exports the graphs that need no training",
     )
     trained.add_argument("--motion", type=Path, metavar="FOLDER", help="the motion corpus")

@@ -10,6 +10,7 @@ from takewright.body.layout import MOST_MARKERS, Layout, Marker
 from takewright.body.nomenclature.reading import read_names
 from takewright.errors import NoBodyError, TakewrightError
 from takewright.findings import Finding
+from takewright.labelling.membership.features import Sightings
 from takewright.labelling.membership.vetting import vet
 from takewright.labelling.naming.centres import locate_centres
 from takewright.labelling.naming.columns import NamedColumns, sample_tracks, split_repeated, tabulate_sources
@@ -93,7 +94,7 @@ def _locate_markers(names: list[str], tracks: Array) -> list[Marker]:
     meanings = read_names(names)
     posteriors = pool_with_names(evidence, evidence.indices, len(names), meanings)
     if not centres:
-        membership = vet(tracks - np.nanmean(tracks, axis=(0, 1)), posteriors, meanings)
+        membership = vet(Sightings(tracks - np.nanmean(tracks, axis=(0, 1)), posteriors, meanings))
         markers = map(marker_at, names, membership.on_template, membership.stand_offs)
         return list(compress(markers, membership.is_worn))
 

@@ -14,6 +14,7 @@ from takewright.labelling.actors.appearances import find_appearances
 from takewright.labelling.actors.sharing import CastLabeller, LabelledActor
 from takewright.labelling.as_named import label_as_named, label_clusters
 from takewright.labelling.assignment.voting import tabulate_labels
+from takewright.labelling.membership.accounting import account_for_points
 from takewright.labelling.naming.centres import locate_centres
 from takewright.labelling.naming.columns import (
     NamedColumns,
@@ -72,9 +73,9 @@ def label(
 
     progress("Tracking points", 0)
     if not chosen and (clusters := find_lone_clusters(cloud)):
-        take = label_clusters(cloud, named, clusters)
+        take = account_for_points(label_clusters(cloud, named, clusters))
     elif trust_labels or (not chosen and _has_joint_centres(cloud, named)):
-        take = label_as_named(cloud, named)
+        take = account_for_points(label_as_named(cloud, named))
     else:
         uncut, last_worn = _track(cloud, is_pinned=pin_table >= 0)
         tracklets = _cut_between_names(uncut, cloud, named) if named else uncut
@@ -85,7 +86,7 @@ def label(
         tracklets, evidence = _perceive(tracklets, part_of(progress, 0.15, 0.6))
 
         progress("Fitting to the actor", 0.6)
-        appearances = find_appearances(tracklets, evidence, is_named=bool(named))
+        appearances = find_appearances(tracklets, evidence)
         if not appearances:
             raise NoBodyError
         cast = CastLabeller(cloud, chosen, recognise, tracklets, evidence, named, pinned).label(appearances, actors)
@@ -93,6 +94,7 @@ def label(
         falls = _report_falls(take, last_worn)
         take = replace(take, findings=take.findings + falls)
         take = account_for_names(take, {member.actor.name: member.actor.columns for member in cast}, falls)
+        take = account_for_points(take, _tabulate_reasons(cloud, tracklets, cast))
     take = with_pins(take, pins)
     progress("Fitting to the actor", 1)
     return take
@@ -150,6 +152,14 @@ def _report_falls(take: LabelledTake, last_worn: list[tuple[int, int]]) -> tuple
             name = take.names[marker]
             findings.append(Finding("fallen", "check", f"{name} fell off", frame + 1, len(take.columns), (name,)))
     return tuple(findings)
+
+
+def _tabulate_reasons(cloud: MarkerCloud, tracklets: Tracklets, cast: list[LabelledActor]) -> Array:
+    """(frames, columns): why each point has no label, or 0. Where actors disagree, the first reason in order counts."""
+    reasons = np.ma.masked_equal([member.reasons for member in cast], 0).min(0).filled(0).astype(np.uint8)
+    table = np.zeros((len(cloud.points), cloud.seen.shape[1] + 1), np.uint8)  # the last column takes the padding
+    np.put_along_axis(table, tracklets.points.columns, reasons[tracklets.ids], axis=1)
+    return table[:, :-1]
 
 
 def _assemble(cloud: MarkerCloud, tracklets: Tracklets, cast: list[LabelledActor]) -> LabelledTake:

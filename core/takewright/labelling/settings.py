@@ -107,7 +107,7 @@ class AppearanceSettings:
     nearness_weight: float = 2.0  # in tracklets shared
 
     # Real bodies.
-    named_concentration: float = 0.35  # that is enough if the points have names
+    least_concentration: float = 0.35  # on average
     least_points: int = 14  # for a further body, or `least_share` of the first body's
     least_share: float = 0.75
 
@@ -180,38 +180,27 @@ class AssignmentSettings:
 
 @dataclass(frozen=True)
 class MembershipSettings:
-    # The network's probability that a point is on the body.
+    # The body network's probability that a point is on the body.
     surely_worn: float = 0.8
-    probably_worn: float = 0.7
     perhaps_worn: float = 0.35
-    hardly_worn: float = 0.12
-    object_odds: float = 0.3  # on that probability, for a point that is named after a thing
+    hardly_worn: float = 0.1
 
-    # Adding, merging and dropping candidate markers.
+    # The learned chance that a point is worn.
+    unclear: float = 0.25  # it is unclear unless it is this near to 0 or 1
+
+    # Adding and merging candidate markers.
     extra_presence: float = 0.1  # for a new candidate
-    constant_presence: float = 0.6  # for one to be kept although the network takes it for a ghost
     same_position: float = 0.05
     twin_difference: float = 0.01  # in their distances to other markers, under which two candidates are one marker
     twin_overlap: float = 0.12  # share of the time for which both may be seen
 
-    # Markers on one prop.
-    prop_spread: float = 0.004  # of a distance between two
-    held_spread: float = 0.0028  # the same for a marker that looks like the hand's
-
     # A marker's slide is how far it strays from one spot on a bone. Its stand-off is that spot's height over the skin.
     skeleton_poses: int = 20  # in which both are measured
     slide_quantile: float = 0.8
-    loose_slide: float = 0.04
-    loosest_slide: float = 0.07
-    shoe_stand_off: float = 0.045
     usual_stand_off: float = 0.06
-    limb_stand_off: float = 0.16  # on a stalk
-    pelvis_stand_off: float = 0.4
+    most_stand_off: float = 0.4  # on a stalk at the pelvis
     depth: float = 0.04  # under the template's skin at which a slim actor's may lie
     vertex_spacing: float = 0.03  # of the samples of the skin
-
-    moved: float = 0.06  # further than a person sways
-    travelled: float = 0.2
 
     # Whether the markers are on a person.
     human_slide: float = 0.015  # of a typical marker; real takes have up to 9 mm

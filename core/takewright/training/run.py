@@ -15,12 +15,14 @@ from takewright.training.engine.export import export, load_exported
 from takewright.training.engine.loop import as_tensors, fit
 from takewright.training.graphs.export import write_graphs
 from takewright.training.labeller_tasks import body_task, hand_task
+from takewright.training.membership_task import membership_task
 from takewright.training.solver_task import solver_task
 from takewright.training.up_task import up_task
 
 TASKS = {
     "body": body_task,
     "hand": hand_task,
+    "membership": membership_task,
     "solver": solver_task,
     "ego": ego_task,
     "up": up_task,

@@ -1,6 +1,6 @@
 """The parts that hold a cloud, its labels, its repairs and its review."""
 
-from dataclasses import asdict
+from dataclasses import asdict, astuple
 from typing import Any
 
 import numpy as np
@@ -20,6 +20,7 @@ from takewright.findings import Finding
 from takewright.review.verdict import Review
 from takewright.takes import Convention, LabelledTake, MarkerCloud, Mend
 from takewright.tracks import FILL_WEIGHT
+from takewright.unworn import Unworn
 
 
 def write_cloud(cloud: MarkerCloud) -> tuple[Any, Arrays]:
@@ -45,6 +46,7 @@ def write_labels(labels: Labels) -> tuple[Any, Arrays]:
         "owners": take.owners,
         "aliases": labels.aliases,
         "mends": [(mend.was, mend.now, mend.start, mend.stop) for mend in take.mends],
+        "unworn": [astuple(group) for group in take.unworn],
     }
     return header | write_findings(take.findings), {
         "columns": take.columns.astype(np.int16 if labels.ghosts.shape[1] < 2**15 else np.int32),
@@ -62,9 +64,9 @@ def read_labels(header: Any, arrays: Arrays, cloud: MarkerCloud) -> Labels:
     columns, confidence = arrays["columns"], arrays["confidence"] / np.float32(250)
     mends = tuple(Mend(*mend) for mend in header["mends"])
     layout = Layout(header["layout"], worn, tuple(map(tuple, header.get("rigid", ()))))
-    take = LabelledTake(
-        cloud, layout, markers, tuple(header["owners"]), columns, confidence, mends, read_findings(header)
-    )
+    owners, findings = tuple(header["owners"]), read_findings(header)
+    unworn = tuple(Unworn(kind, reason, count, tuple(names)) for kind, reason, count, names in header.get("unworn", ()))
+    take = LabelledTake(cloud, layout, markers, owners, columns, confidence, mends, findings, unworn)
     ghosts = read_mask(arrays["ghosts"], cloud.points.shape[:2])
     return Labels(take, read_mask(arrays["pinned"], columns.shape), ghosts, header.get("aliases", {}))
 

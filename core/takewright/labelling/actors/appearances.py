@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 
 import numpy as np
 
@@ -50,11 +51,10 @@ class _ChestTrack:
         return float(np.median([shares.sum() for shares in self.shares]))
 
 
-def find_appearances(tracklets: Tracklets, evidence: PointEvidence, is_named: bool) -> list[Appearance]:
-    """The bodies in a take. If its points came named as markers, less evidence of a body will do."""
+def find_appearances(tracklets: Tracklets, evidence: PointEvidence) -> list[Appearance]:
     rate = tracklets.points.rate
     owners = tracklets.ids[evidence.frames, evidence.indices]
-    bodies = _keep_real_bodies(_follow_chests(evidence, owners, rate), tracklets, evidence, is_named)
+    bodies = _keep_real_bodies(_follow_chests(evidence, owners, rate), tracklets, evidence)
     by_tracklet = averaging_matrix(owners, len(tracklets))
     claims = [by_tracklet @ np.bincount(*body.members, len(owners)) for body in bodies]
     middles = tracklets.middles
@@ -132,17 +132,13 @@ def _find_chests(estimates: Array, weights: Array) -> tuple[Array, Array]:
     return chests, weights * nearness / (nearness.sum(0) + APPEARANCE.stray_share)
 
 
-def _keep_real_bodies(
-    bodies: list[_ChestTrack], tracklets: Tracklets, evidence: PointEvidence, is_named: bool
-) -> list[_ChestTrack]:
-    """Shown anything at all, the network finds a chest. Only on a real body is it sure where the points are."""
+def _keep_real_bodies(bodies: list[_ChestTrack], tracklets: Tracklets, evidence: PointEvidence) -> list[_ChestTrack]:
+    """Shown anything at all, the network finds a chest. A skeleton will judge whatever is vaguely a body."""
     concentration = measure_concentration(evidence.posteriors)
-    needed = APPEARANCE.named_concentration if is_named else SHARED.sure_concentration
-    real = []
-    for body in bodies:
-        rows, shares = body.members
-        if np.average(concentration[rows], weights=shares) > needed:
-            real.append(body)
+    sureness = [np.average(concentration[body.members[0]], weights=body.members[1]) for body in bodies]
+    beside_best = min(APPEARANCE.least_share * max(sureness, default=0), SHARED.sure_concentration)
+    needed = max(APPEARANCE.least_concentration, beside_best)
+    real = list(compress(bodies, np.greater(sureness, needed)))
     if not real:
         return []
     main = max(real, key=lambda body: body.members[1].sum())

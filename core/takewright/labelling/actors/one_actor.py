@@ -1,6 +1,7 @@
 """Labels one actor: finds the markers worn and which tracklets each is, and only then names them."""
 
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
@@ -9,11 +10,12 @@ from takewright.body.layout import MOST_MARKERS, Layout, Marker
 from takewright.body.nomenclature.reading import read_names
 from takewright.errors import NoBodyError, TakewrightError
 from takewright.findings import Finding
-from takewright.labelling.assignment.distances import score_plates
+from takewright.labelling.assignment.distances import learn_distances, score_plates
 from takewright.labelling.assignment.fitting import TrackletFit
 from takewright.labelling.assignment.predictions import settle_uncertain
 from takewright.labelling.assignment.voting import Candidates, Votes, gather_markers
-from takewright.labelling.membership.candidates import settle_candidates
+from takewright.labelling.membership.candidates import add_leftovers, settle_candidates
+from takewright.labelling.membership.features import Sightings
 from takewright.labelling.membership.vetting import Membership, vet
 from takewright.labelling.naming.constraints import Constraints, pool_with_names, undo_swaps
 from takewright.labelling.naming.invention import INVENTED, OWN_NAMES, name_by_body_part
@@ -29,6 +31,7 @@ from takewright.labelling.naming.settings import NAMING
 from takewright.labelling.perception.anchors import ELSEWHERE, marker_at, predict_signatures
 from takewright.labelling.perception.views import LEAST_POINTS
 from takewright.labelling.settings import SHARED
+from takewright.markers.rigidity import Rigidity
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,8 @@ class ActorLabels:
     confidence: Array  # (K,)
     scores: Array  # (K,) log odds of the label, to settle a point that two actors want
     findings: tuple[Finding, ...]
+    reasons: Array  # (K,) why it has no label, or 0 if it was no candidate
+    is_misled: bool  # whether the body network took a prop or a part of the room for markers
 
 
 @dataclass(frozen=True)
@@ -49,6 +54,7 @@ class _FoundMarkers:
 
     candidates: Candidates
     membership: Membership
+    rigidity: Rigidity
     presence: Array
     given: tuple[str, ...]  # the names of the first candidates, with whole-take swaps undone
     plate_scores: Array | float  # (candidates, the layout's markers)
@@ -67,11 +73,9 @@ def label_actor(
     found = _find_markers(fit, layout, constraints)
     if may_recognise and not layout and not given:
         # Near twins differ by a marker or two, so one that may be a run of ghosts must not count.
-        is_worn = found.membership.is_worn
-        layout = recognise_by_positions(
-            found.membership.on_template[is_worn & (found.presence > SHARED.usual_presence)]
-        )
-        if layout and not (is_worn.all() and len(is_worn) == len(layout.markers)):
+        is_worn, is_usual = found.membership.is_worn, found.presence > SHARED.usual_presence
+        layout = recognise_by_positions(found.membership.on_template[is_worn & is_usual])
+        if layout and not is_worn.sum() == (is_worn & is_usual).sum() == len(layout.markers):
             found = _find_markers(fit, layout, constraints)  # knowing what to look for, it finds what was missed
 
     layout, names, name_confidence = _name_markers(fit, found, layout, constraints, is_chosen=chosen is not None)
@@ -83,7 +87,9 @@ def label_actor(
     name_confidence = np.pad(name_confidence, (0, len(names) - len(name_confidence)), constant_values=0.5)
     votes = candidates.votes
     labels = np.r_[names, -1][votes.labels]
-    return ActorLabels(layout, markers, labels, _rate_labels(votes, name_confidence), votes.scores, findings)
+    reasons = np.r_[found.membership.reasons, 0][found.candidates.votes.labels]
+    confidence = _rate_labels(votes, name_confidence)
+    return ActorLabels(layout, markers, labels, confidence, votes.scores, findings, reasons, found.membership.is_misled)
 
 
 def _find_markers(fit: TrackletFit, layout: Layout | None, constraints: Constraints) -> _FoundMarkers:
@@ -100,7 +106,7 @@ def _find_markers(fit: TrackletFit, layout: Layout | None, constraints: Constrai
     candidates = settle_candidates(fit, candidates, constraints.favour_names)
     if len(candidates) < LEAST_POINTS:
         raise NoBodyError
-    candidates = settle_uncertain(fit, candidates, constraints.favour_names)
+    candidates = add_leftovers(fit, settle_uncertain(fit, candidates, constraints.favour_names))
 
     labels = candidates.votes.labels
     posteriors = fit.pool(candidates)
@@ -110,13 +116,10 @@ def _find_markers(fit: TrackletFit, layout: Layout | None, constraints: Constrai
         posteriors = pool_with_names(fit.evidence, labels[fit.owners], len(candidates), meanings)
     points = gather_markers(fit.tracklets, labels, len(candidates), _choose_telling_frames(fit, labels))
     in_layout = np.arange(len(candidates)) < (0 if plates is None else candidates.expected)
-    return _FoundMarkers(
-        candidates,
-        vet(points, posteriors, meanings, in_layout),
-        candidates.measure_presence(fit.tracklets),
-        given,
-        0 if plates is None else candidates.measure_shares(fit.tracklets) @ plates,
-    )
+    presence, steadiness = candidates.measure_presence(fit.tracklets), candidates.measure_steadiness(fit.tracklets)
+    membership = vet(Sightings(points, posteriors, meanings, in_layout, presence, steadiness))
+    plate_scores = 0 if plates is None else candidates.measure_shares(fit.tracklets) @ plates
+    return _FoundMarkers(candidates, membership, learn_distances(points), presence, given, plate_scores)
 
 
 def _choose_telling_frames(fit: TrackletFit, labels: Array) -> Array:
@@ -144,9 +147,7 @@ def _name_markers(
     confidence = np.ones(len(is_worn))
     if markers:
         layout = Layout(title, tuple(markers), rigid)
-        scores = score_names(
-            on_template, found.membership.rigidity, found.presence, layout, found.plate_scores, is_chosen
-        )
+        scores = score_names(on_template, found.rigidity, found.presence, layout, found.plate_scores, is_chosen)
         scores[: len(found.given)] = -NAMING.likely
         scores[:, np.isin(layout.names, found.given)] = -NAMING.likely
         for name, candidate in worn_names.items():
@@ -186,11 +187,13 @@ def _report_unclear(found: _FoundMarkers, names: Array, is_chosen: bool) -> tupl
     is_unclear = found.membership.is_unclear & (found.presence > SHARED.usual_presence)
     if is_chosen:
         is_unclear &= names >= 0
-    count = int(is_unclear.sum())
-    if not count:
-        return ()
-    ending = "is a marker" if count == 1 else "are markers"
-    return (Finding("unclear", "check", f"it is unclear whether {count} of the points near the actor {ending}"),)
+    findings = []
+    for kind, fate, is_so in (("unclear", "used", names >= 0), ("unworn", "left out", names < 0)):
+        if count := (is_unclear & is_so).sum():
+            listed = ", ".join(compress(found.given, is_unclear & is_so))
+            text = f"it is unclear whether the actor wears {count} of the points that were {fate}: {listed}"
+            findings.append(Finding(kind, "check", text.removesuffix(": ")))
+    return tuple(findings)
 
 
 def _rate_labels(votes: Votes, name_confidence: Array) -> Array:

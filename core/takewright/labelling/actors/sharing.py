@@ -13,6 +13,7 @@ from takewright.labelling.actors.one_actor import ActorLabels, label_actor
 from takewright.labelling.assignment.distances import learn_distances
 from takewright.labelling.assignment.fitting import MOST_CANDIDATES, TrackletFit
 from takewright.labelling.assignment.voting import gather_markers, is_lasting
+from takewright.labelling.membership.vetting import THINGS
 from takewright.labelling.naming.columns import NamedColumns, list_columns, split_repeated
 from takewright.labelling.naming.constraints import Constraints
 from takewright.labelling.naming.hints import PinnedTracklets
@@ -44,6 +45,7 @@ class LabelledActor:
     actor: FoundActor
     offered: Array  # (K,) which of the take's tracklets were this actor's to choose from
     result: ActorLabels  # for those
+    reasons: Array  # (K,) why the actor did not take each, or 0 if it was not judged
 
     def rename(self, name: str) -> "LabelledActor":
         return replace(self, actor=replace(self.actor, name=name))
@@ -182,12 +184,26 @@ class CastLabeller:
         return TrackletFit(tracklets, with_hands(evidence, tracklets.points.xyz))
 
     def _label(self, actor: FoundActor, offered: Array, is_alone: bool = False) -> LabelledActor:
+        first = self._label_once(actor, offered, is_alone)
+        return self._look_again(first) if first.result.is_misled else first
+
+    def _look_again(self, first: LabelledActor) -> LabelledActor:
+        """A thing that the body network took for markers has bent its other answers, so it is asked without that."""
+        is_thing = np.isin(first.reasons, THINGS)
+        second = self._label_once(first.actor, first.offered, is_alone=False, is_withheld=is_thing)
+        doubts = [finding for finding in first.result.findings if finding.kind == "unworn"]
+        result = replace(second.result, findings=tuple(dict.fromkeys([*second.result.findings, *doubts])))
+        return replace(second, result=result, reasons=np.where(is_thing, first.reasons, second.reasons))
+
+    def _label_once(
+        self, actor: FoundActor, offered: Array, is_alone: bool, is_withheld: Array | np.bool_ = np.False_
+    ) -> LabelledActor:
         """Besides the `offered` tracklets, the actor gets those that are named or pinned as theirs."""
         name_of_column = np.full(self.cloud.points.shape[1], -1)
         for index, same in enumerate(actor.columns.values()):
             name_of_column[same] = index
         given = name_of_column[self.tracklets.first_columns]
-        offered = offered | ((given >= 0) & actor.is_reachable)
+        offered = (offered | ((given >= 0) & actor.is_reachable)) & ~is_withheld
         pins = [pin.as_seen_by(actor.name) for pin in self.pinned]
         for pin in pins:
             if pin.name is not None:
@@ -202,7 +218,9 @@ class CastLabeller:
             pinned=[pin.among(offered) for pin in pins],
         )
         result = label_actor(self._prepare_fit(offered, is_alone), self.layout, constraints, self.may_recognise)
-        return LabelledActor(actor, offered, result)
+        reasons = np.zeros(len(offered), int)
+        reasons[offered] = result.reasons
+        return LabelledActor(actor, offered, result, reasons)
 
 
 def _with_unique_names(actors: list[FoundActor], is_alone: bool) -> list[FoundActor]:

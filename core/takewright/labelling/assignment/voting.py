@@ -55,6 +55,10 @@ class Candidates:
         """(candidates, K): each tracklet's share of the time for which a candidate is seen."""
         return averaging_matrix(self.votes.labels, len(self), tracklets.lengths).toarray()
 
+    def measure_steadiness(self, tracklets: Tracklets) -> Array:
+        """The share of each candidate's samples that are in lasting tracklets."""
+        return averaging_matrix(self.votes.labels, len(self), tracklets.lengths) @ is_lasting(tracklets)
+
     def measure_presence(self, tracklets: Tracklets) -> Array:
         """The share of the actor's time in which each candidate is seen."""
         frames_seen = np.bincount(self.votes.labels + 1, tracklets.lengths, len(self) + 1)[1:]

@@ -1,9 +1,6 @@
-"""The first half of the decision: one candidate for each lasting thing near the body, and none for ghosts.
+"""The first half of the decision: one candidate for each lasting thing near the body. `vetting` says what each is."""
 
-It goes by how often and how steadily a candidate is seen. `vetting` then says which of them are worn.
-"""
-
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,6 +11,7 @@ from takewright.labelling.assignment.voting import Candidates, Votes, is_lasting
 from takewright.labelling.perception.anchors import ELSEWHERE, locate_on_template, unfold
 from takewright.labelling.perception.views import LEAST_POINTS
 from takewright.labelling.settings import ASSIGNMENT, MEMBERSHIP, SHARED
+from takewright.labelling.tracking.tracklets import averaging_matrix
 from takewright.markers.rigidity import Rigidity
 from takewright.runtime.threads import by_pieces
 
@@ -70,32 +68,20 @@ def _add_extras(fit: TrackletFit, candidates: Candidates) -> Candidates:
     return candidates.with_labels(labels)
 
 
-@dataclass(frozen=True)
-class _Traits:
-    """What tells a marker from a run of ghosts. Each is (candidates,)."""
-
-    is_expected: Array
-    presence: Array
-    steadiness: Array  # the share of its samples that are in lasting tracklets
-    on_body: Array  # the network's probability
-    least_spread: Array  # of its distance to any other candidate
-
-
-def _is_usual_marker(traits: _Traits) -> Array:
-    return (traits.presence > SHARED.usual_presence) & (traits.on_body > MEMBERSHIP.perhaps_worn)
-
-
-def _is_seldom_seen_marker(traits: _Traits) -> Array:
-    """One that is mostly hidden must look like a marker, and either last or be rigid with the body."""
-    is_steady = traits.steadiness > SHARED.usual_presence
-    is_rigid = (traits.least_spread < SHARED.rigid_spread) & (traits.presence > SHARED.rare_presence)
-    return (traits.on_body > MEMBERSHIP.probably_worn) & (is_steady | (is_rigid & traits.is_expected))
-
-
-def _is_odd_marker(traits: _Traits) -> Array:
-    """The network takes a marker in a dense or odd position for a ghost, but ghosts do not keep their position."""
-    is_constant = np.minimum(traits.presence, traits.steadiness) > MEMBERSHIP.constant_presence
-    return is_constant & (traits.least_spread < 2 * SHARED.rigid_spread)
+def add_leftovers(fit: TrackletFit, candidates: Candidates) -> Candidates:
+    """Further candidates for the longest tracklets that have no label, so that they are judged with the rest."""
+    tracklets, labels = fit.tracklets, candidates.votes.labels.copy()
+    spare = np.flatnonzero((labels < 0) & is_lasting(tracklets))
+    # Pieces say too little by themselves, so those of one column go together.
+    is_piece = tracklets.lengths[spare] < SHARED.usual_presence * len(tracklets.ids)
+    _, groups = np.unique(np.where(is_piece, -1 - tracklets.first_columns[spare], spare), return_inverse=True)
+    ranks = np.argsort(np.argsort(-np.bincount(groups, tracklets.lengths[spare])))[groups]
+    is_added = ranks < min(len(candidates), MOST_CANDIDATES - len(candidates))
+    labels[spare[is_added]] = len(candidates) + ranks[is_added]
+    signatures = averaging_matrix(labels - len(candidates), ranks[is_added].max(initial=-1) + 1) @ fit.posteriors
+    candidates = candidates.extend(signatures.toarray())
+    candidates.votes.shares[spare[is_added], labels[spare[is_added]]] += 1
+    return candidates.with_labels(labels)
 
 
 def _prune(fit: TrackletFit, candidates: Candidates) -> Candidates:
@@ -104,20 +90,17 @@ def _prune(fit: TrackletFit, candidates: Candidates) -> Candidates:
     table = tabulate_labels(tracklets, votes.labels, len(candidates))
     unfolded = unfold(locate_on_template(candidates.signatures))
     rigidity = learn_distances(take_rows(tracklets.points.xyz[fit.keyframes], table[fit.keyframes]), unfolded)
-    traits = _Traits(
-        is_expected=np.arange(len(candidates)) < candidates.expected,
-        presence=candidates.measure_presence(tracklets),
-        steadiness=candidates.measure_shares(tracklets) @ is_lasting(tracklets),
-        on_body=candidates.signatures.sum(1),
-        least_spread=rigidity.spread.min(1),
-    )
-    kept = _is_usual_marker(traits) | _is_seldom_seen_marker(traits) | _is_odd_marker(traits)
+    presence = candidates.measure_presence(tracklets)
+    is_expected = np.arange(len(candidates)) < candidates.expected
+    is_steady = candidates.measure_steadiness(tracklets) > SHARED.usual_presence
+    is_often_seen = presence > np.where(is_expected, SHARED.rare_presence, SHARED.usual_presence)
+    kept = is_steady | (is_often_seen & (candidates.signatures.sum(1) > MEMBERSHIP.perhaps_worn))
     kept[: candidates.named] = True
-    precedence = traits.presence.copy()
+    precedence = presence.copy()
     precedence[: candidates.named] = np.inf
 
     is_seen = table >= 0
-    twin_costs = _rate_twins(is_seen[fit.keyframes], unfolded, rigidity, traits.is_expected)
+    twin_costs = _rate_twins(is_seen[fit.keyframes], unfolded, rigidity, is_expected)
     labels, shares = votes.labels.copy(), votes.shares.copy()
     for twin in np.argsort(precedence)[: len(candidates) - candidates.named]:
         costs = np.where(kept & (precedence > precedence[twin]), twin_costs[twin], np.inf)

@@ -14,7 +14,7 @@ from takewright.body import rig
 from takewright.body.layout import Layout, layout_names, load_layout
 from takewright.body.surface import surface
 from takewright.labelling.naming.settings import NAMING
-from takewright.labelling.perception.anchors import ELSEWHERE, find_bones, unfold
+from takewright.labelling.perception.anchors import find_bones, unfold
 from takewright.labelling.settings import SHARED
 from takewright.markers.rigidity import Rigidity
 from takewright.maths.assignment import best_assignment
@@ -36,9 +36,6 @@ def score_names(
     """
     layout = _with_clusters_moved(layout, on_template[presence > SHARED.rare_presence])
     scores = _score_positions(on_template, layout)
-    match = match_names(scores)
-    if (match < 0).any() and 3 < (match >= 0).sum() < len(layout.markers):
-        scores = np.maximum(scores, _score_by_neighbours(rigidity, on_template, match, layout))
     scores = scores + plates * _has_same_plate(rigidity, match_names(scores + plates), layout)
 
     # A leftover marker takes a leftover name on the same part of the body.
@@ -81,29 +78,6 @@ def _score_positions(on_template: Array, layout: Layout) -> Array:
     is_above_waist = (np.abs(layout.places[:, 0]) < 0.2) & (usual[:, 2] > 1)
     on_other_side = score_at(usual * rig.MIRROR) - NAMING.other_side_penalty
     return np.maximum(score_at(usual), np.where(has_no_twin & is_above_waist, on_other_side, -np.inf))
-
-
-def _score_by_neighbours(rigidity: Rigidity, on_template: Array, match: Array, layout: Layout) -> Array:
-    """Scores from how each marker keeps to those already named, for names far from where it seems to be.
-
-    This finds a marker that the network puts on the wrong limb throughout, such as one on which a hand rests.
-    """
-    usual = unfold(layout.places)
-    named = np.flatnonzero(match >= 0)
-    to_named = np.sqrt(squared_distances(usual, usual[match[named]]))  # (names, named markers)
-    to_named[match[named], np.arange(len(named))] = np.inf
-    nearest = np.argsort(to_named, axis=1)[:, :3]
-    expected = np.take_along_axis(to_named, nearest, axis=1)
-    neighbours = named[nearest]
-
-    tolerances = np.array([[marker.tolerance] for marker in layout.markers])
-    tolerances = tolerances + NAMING.proportion_error * expected.clip(max=1)
-    costs = 0.5 * ((rigidity.distance[:, neighbours] - expected) / tolerances) ** 2
-    costs += np.log(rigidity.spread[:, neighbours] / SHARED.rigid_spread)
-    is_elsewhere = squared_distances(unfold(on_template), usual) > ELSEWHERE**2
-    has_neighbours = expected[:, 1] < ELSEWHERE  # or else the name is on a bare limb
-    scores = np.where(is_elsewhere & has_neighbours, 0.5 * NAMING.exact_score - costs.sum(-1), -np.inf)
-    return scores.clip(-50, 0.8 * NAMING.exact_score)
 
 
 def _has_same_plate(rigidity: Rigidity, match: Array, layout: Layout) -> Array:
