@@ -66,7 +66,7 @@ def draw_cluttered_take(corpus: Pose, sampler: PoseSampler, rng: np.random.Gener
     if rng.random() < 0.02:
         points = points[:1]
 
-    is_kept = np.isfinite(points).any((0, 2))
+    is_kept = np.isfinite(points[..., 0]).sum(0) > 0
     is_worn = classes < rig.BODY_BONES
     names = _draw_names(worn, classes, rng)
     has_name = np.array([bool(name) for name in names])
