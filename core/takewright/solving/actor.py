@@ -46,8 +46,8 @@ class Actor:
     markers: tuple[str, ...]  # their names when they were calibrated
     model: MarkerModel  # as calibrated
     residual_rms: Array  # (M,) metres by which each marker usually misses the model
-    # With palms down, few people's elbows bend straight forwards. The model's upper arms follow the hinges;
-    # the skeleton's are rolled from them by these angles, left and right, so that a T-pose has no twist.
+    # The skeleton's upper arms are rolled from the elbows' hinges by these angles, left and right. Only actors from
+    # releases up to 0.2.0 have any: those took the twist of a T-pose as zero.
     elbow_rolls: tuple[float, float] = (0.0, 0.0)
     is_static: bool = False  # they stood still to be calibrated, so the markers' offsets adapt to each moving take
     set_up: SetUp = field(default_factory=SetUp)

@@ -22,7 +22,7 @@ def brace_joints(model: MarkerModel, pose: Pose) -> tuple[Array, Array]:
     outwards, _, _ = _point_arms(pose)
     in_line = outwards.clip(0) * np.cos(pose.angles[:, _ELBOWS, 1]).clip(0)
     targets[:, COLLARS] = usual_collar_angles(pose)
-    precisions[:, COLLARS] = (in_line[..., None] ** POSTURE.brace_power / POSTURE.braced_collar) ** 2
+    precisions[:, COLLARS] = in_line[..., None] ** 4 / POSTURE.braced_collar**2
 
     # A neck can carry the head forwards, but hardly sideways: its two joints twist and lean alike.
     targets[:, _NECK] = pose.angles[:, _NECK].mean(1, keepdims=True)

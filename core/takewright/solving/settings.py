@@ -122,10 +122,10 @@ class CalibrationSettings:
         Stage((0.01, 0.008, 0.008), 40, reattach_ratio=0.8, holds_joints=True),
     )
     adapted_marker: float = 0.02  # standard deviation of an offset from a static trial
-    adapted_turn: float = radians(0.5)
     moved_marker: float = 0.1  # and of one whose bone the artist has changed
+    adapted_turn: float = radians(0.5)  # and of the turn of a bone's markers together
 
-    # The T-pose.
+    # Held poses.
     still_window: float = 0.25
     still_travel: float = 0.02  # markers that move less in that time are still, and poses that differ less are one
 
@@ -172,8 +172,7 @@ class PostureSettings:
     collar_rise: float = 0.15  # as a share of the arm's
     collar_reach: float = radians(8)  # forwards, for an arm that points forwards
     braced_collar: float = 0.03  # standard deviation from those, while the arm is in line with the collar bone
-    braced_neck: float = 0.03
-    brace_power: float = 2
+    braced_neck: float = 0.03  # and of the twist and side of the neck and the head, from their mean
 
     most_hand_twist: float = radians(120)  # from the thumb pointing forwards, that marker names are believed for
 

@@ -106,8 +106,8 @@ def _find_step(
     body_descent = frame_weight * (residuals[some].ravel() @ rows - pose_steps[some].ravel() @ coupling)
 
     if stances:
-        pose_rows, sides = posture_equations(model, pose[some], state[some], stances[some])
-        whitened_rows = rotate(whitening[some], pose_rows).reshape(len(sides), -1)
+        posture_rows, sides = posture_equations(model, pose[some], state[some], stances[some])
+        whitened_rows = rotate(whitening[some], posture_rows).reshape(len(sides), -1)
         # The posture moves the body alone. Each pose stays the best fit to its markers, as it will be in a solve.
         rows = -whitened_rows @ coupling
         sides -= whitened_rows @ pose_steps[some].ravel()
