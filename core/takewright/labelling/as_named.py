@@ -1,6 +1,6 @@
 """Takes a subject's names at their word: where each named marker is worn, and the take that they make as they are."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import compress
 
 import numpy as np
@@ -70,7 +70,8 @@ def label_clusters(cloud: MarkerCloud, named: dict[str, NamedColumns], places: d
     own = {name: same[0] for columns in named.values() for name, same in columns.items() if same[0] in places}
     names = {column: name for name, column in own.items()}
     invented = zip(places, name_by_body_part(np.array(list(places.values())), own), strict=True)
-    markers = [replace(marker, name=names.get(column, marker.name)) for column, marker in invented]
+    scatter = SHARED.usual_tolerance  # since a cluster's markers all share one position
+    markers = [marker_at(names.get(column, one.name), places[column], scatter) for column, one in invented]
     seen = cloud.seen[:, list(places)]
     sources = np.where(seen, np.array(list(places), np.int32), np.int32(-1))
     layout = Layout(OWN_NAMES if names else INVENTED, tuple(markers))
