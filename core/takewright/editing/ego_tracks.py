@@ -107,8 +107,8 @@ def refine_take(
     floor: float | None,
     time_offset: float | None,
     camera_offset: list[float],
-    height: float | None,
-    seated: bool,
+    height: float | None = None,
+    seated: bool = False,
     progress: Progress = silent,
 ) -> tuple[Session, str]:
     """Refines and solves the take. The artist's contacts and locks carry over from an earlier solve.
