@@ -14,6 +14,7 @@ from takewright.worker.client import Steps
 from takewright.worker.messages import Reply
 from takewright.worker.remote import Edit, request
 
+from ..properties.sidebar import OpenStep
 from ..scene import outputs, playhead, solo, store, targets
 from .base import WORKER, WRITING, WorkerOperator
 
@@ -80,6 +81,7 @@ def add_take(context: Context, name: str, reply: Reply[Any], start: float | None
     take = store.new_take(context, name, reply.parts, reply.stamps)
     playhead.place(context.scene, take, context.scene.frame_start if start is None else start)
     solo.choose(context, take)
+    OpenStep.reset()
     playhead.show_take(context.scene, take)
     return take
 

@@ -175,3 +175,5 @@ def check_the_step_that_the_take_calls_for_is_open():
     assert list_open_steps() == ["takes", "clips"], "selecting something else changes nothing"
     sidebar.clips = False
     assert list_open_steps() == ["takes"]
+    assert ops.load_demo(seconds=1) == ops.label_and_solve() == {"FINISHED"}
+    assert list_open_steps() == ["takes", "clean_up"], "even if the new take was never seen raw"
