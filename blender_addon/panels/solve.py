@@ -1,5 +1,6 @@
 """The second step: from markers to a solve, with its verdict and all that it can be told beforehand."""
 
+import numpy as np
 from bpy.types import Context, Object, UILayout
 
 from takewright.editing.figure import describe_layout
@@ -35,6 +36,7 @@ class TAKEWRIGHT_PT_solve(StepPanel):
         if verdict and verdict.findings and (section := add_section(layout, "verdict", "Verdict")):
             _draw_verdict(section, context, take, verdict)
         for label, draw, is_wanted in (
+            ("Points", _draw_points, session and session.labels),
             ("Options", _draw_options, not is_ego),
             ("Marker Layouts", _draw_layouts, not is_ego),
             ("Actors", actors.draw_actors, True),
@@ -71,6 +73,14 @@ def _draw_verdict(layout: UILayout, context: Context, take: Object, verdict: Ver
         draw_paragraph(row, context, capitalise(playhead.describe_finding(clock, finding)), indent=25)
     if len(verdict.findings) > _MOST_FINDINGS:
         layout.label(text=f"and {len(verdict.findings) - _MOST_FINDINGS} more")
+
+
+def _draw_points(layout: UILayout, context: Context) -> None:
+    """What each lasting point was taken for."""
+    take = store.current_settings(context).session().take
+    layout.label(text=f"{np.count_nonzero(take.columns.max(0) >= 0)} worn")
+    for group in take.unworn:
+        draw_paragraph(layout, context, group.line)
 
 
 def _draw_options(layout: UILayout, context: Context) -> None:

@@ -152,6 +152,7 @@ def check_each_panel_draws_in_each_state_of_a_take():
     solved = shown()
     assert "cmu-41" in solved["solve"] and "LKNE" in solved["cleanup"] and "problem" in summaries()["clean_up"]
     assert all(name in solved["cleanup"] for name in ("swap_labels", "fill_gaps", "lock_feet", "Scene Frame"))
+    assert "41 worn" in solved["solve"] and "1 room" in solved["solve"]
     assert {"pie", "views", "overlays"} <= solved.keys()
     take.takewright.parts["solves"].data, take.takewright.parts["solves"].stamp = b"cut", "cut"
     assert "damaged" in shown()["takes"] and summaries()["solve"] == "Unreadable"

@@ -96,6 +96,7 @@ def find_button(command, across=0.3):
     x = sidebar.x + across * sidebar.width
     heights = range(sidebar.y + sidebar.height - round(70 * scale()), sidebar.y, -round(17 * scale()))
     pattern = rf"takewright\.{command}" + (r"\(" if command.isidentifier() else "")
+    yield from move(*middle())  # so that the mouse enters each button afresh
     for y in [*_found.get((command, x), ()), *heights]:
         yield from move(x, y)
         with inside("UI"):

@@ -112,6 +112,7 @@ def preview_a_fix():
     yield from ui.picture("curves", viewport_and_timeline())
     settings.problem_index = next(index for index, row in enumerate(settings.problems) if row.kind == "GAP")
     yield from ui.until(lambda: not STATUS.job and preview.of(session()).span != slip)
+    yield from finished()
     yield from click("preview_repair", 0.82)
     assert not preview.kind and stage.stamps(take()) == before
 
