@@ -46,7 +46,9 @@ def account_for_points(take: LabelledTake, judged: Array | int = 0) -> LabelledT
         at_once = np.arange(1, len(starts) + 1) - np.searchsorted(stops, starts, "right")
         if count := len(listed) + int(at_once.max(initial=0)):
             unworn.append(Unworn.because(reason, count, tuple(listed)))
-    return replace(take, unworn=tuple(unworn), findings=take.findings + _report_dropped(unworn))
+    # Other skeletons have more joints than ours.
+    dropped = () if any(marker.joint for marker in take.markers) else _report_dropped(unworn)
+    return replace(take, unworn=tuple(unworn), findings=take.findings + dropped)
 
 
 def _report_dropped(unworn: list[Unworn]) -> tuple[Finding, ...]:

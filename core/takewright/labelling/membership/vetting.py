@@ -63,7 +63,7 @@ def vet(seen: Sightings) -> Membership:
     stand_offs = take_least_nearby(fit.stand_offs, find_body_bones(on_template)) - MEMBERSHIP.usual_stand_off
     stand_offs = np.nan_to_num(stand_offs).clip(0, MEMBERSHIP.most_stand_off)
     reasons = np.where(is_worn, Reason.NO_MARKER, _OTHER_CLASSES[others.argmax(1)])
-    is_misled = (np.isin(reasons, THINGS) & (seen.posteriors.sum(1) > MEMBERSHIP.hardly_worn)).any()
+    is_misled = (np.isin(reasons, THINGS) & (seen.presence * seen.posteriors.sum(1) > MEMBERSHIP.hardly_worn)).any()
     return Membership(chances, reasons, on_template, stand_offs, findings, bool(is_misled))
 
 
