@@ -446,6 +446,14 @@ def test_a_marker_that_the_body_network_misplaces_is_moved_to_the_bone_that_carr
     assert np.linalg.norm(membership.on_template - CMU.places, axis=1).max() < 0.08
 
 
+@case("tracks adrift")
+def track_that_runs_from_one_marker_into_another():
+    markers = walking()
+    track = np.vstack([markers[:80, AT("STRN")], markers[80:, AT("RFWT")]])[:, None]
+    others = ~np.isin(CMU.names, ["STRN", "RFWT"])
+    return is_first_worn(track, [CMU.places[AT("STRN")]], 1, markers, others)
+
+
 @case("leftovers judged")
 def marker_in_which_the_network_sees_nothing():
     markers = walking()

@@ -197,6 +197,7 @@ class MembershipSettings:
     # A marker's slide is how far it strays from one spot on a bone. Its stand-off is that spot's height over the skin.
     skeleton_poses: int = 20  # in which both are measured
     slide_quantile: float = 0.8
+    loosest_slide: float = 0.1
     usual_stand_off: float = 0.06
     most_stand_off: float = 0.4  # on a stalk at the pelvis
     depth: float = 0.04  # under the template's skin at which a slim actor's may lie

@@ -47,7 +47,10 @@ def vet(seen: Sightings) -> Membership:
     on_template = locate_on_template(seen.posteriors)
     fit = BoneFit.measure(seen.points, seen.posteriors, on_template)
     on_bones, others = np.split(_score_classes(seen, on_template, fit), [len(BONES)], axis=1)
-    chances = on_bones.sum(1)
+    # A track that runs from one marker into another is on the body, but deserves no name. A given name stands.
+    is_adrift = (fit.slides.min(1) > MEMBERSHIP.loosest_slide) & (np.arange(len(on_bones)) >= len(seen.meanings))
+    is_adrift &= on_bones.sum(1) > 0.5
+    chances = np.where(is_adrift, 0, on_bones.sum(1))
     is_worn = chances > 0.5
 
     bones = find_body_bones(on_template)
@@ -62,7 +65,7 @@ def vet(seen: Sightings) -> Membership:
     on_template = np.where((is_worn & (is_elsewhere | is_guessed))[:, None], fit.nearest_skin[best], on_template)
     stand_offs = take_least_nearby(fit.stand_offs, find_body_bones(on_template)) - MEMBERSHIP.usual_stand_off
     stand_offs = np.nan_to_num(stand_offs).clip(0, MEMBERSHIP.most_stand_off)
-    reasons = np.where(is_worn, Reason.NO_MARKER, _OTHER_CLASSES[others.argmax(1)])
+    reasons = np.select([is_worn, is_adrift], [Reason.NO_MARKER, Reason.STRAY], _OTHER_CLASSES[others.argmax(1)])
     is_misled = (np.isin(reasons, THINGS) & (seen.presence * seen.posteriors.sum(1) > MEMBERSHIP.hardly_worn)).any()
     return Membership(chances, reasons, on_template, stand_offs, findings, bool(is_misled))
 
