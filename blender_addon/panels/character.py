@@ -23,7 +23,8 @@ from .base import (
 )
 from .hands import draw_hands
 
-_BODY = human.NAMES[: human.BODY_BONES]
+# The parts that are flagged if they have no bone. A shorter spine shares out its bend, and is no fault.
+_BODY = [name for name in human.NAMES[: human.BODY_BONES] if name not in ("Spine", "Spine1")]
 _MOST_OFFERED = 3  # armatures that get a button of their own
 
 
