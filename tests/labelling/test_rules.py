@@ -202,6 +202,15 @@ def someone_who_flickers_into_view():
     return count_wrong(MarkerCloud(np.hstack([markers, other]), RATE), markers, CMU)
 
 
+@case("vague bodies must bend")
+def still_cloud_of_a_person_s_size():
+    points = np.random.default_rng(0).random((40, 3)) * [0.6, 0.4, 1.7]
+    try:
+        return len(takewright.label(MarkerCloud(np.tile(points, (10, 1, 1)), RATE)).markers)
+    except takewright.TakewrightError:
+        return 0
+
+
 @case("named things")
 def marker_of_a_named_prop_on_the_body():
     markers = walking()

@@ -28,10 +28,11 @@ from takewright.labelling.naming.matching import (
     score_names,
 )
 from takewright.labelling.naming.settings import NAMING
-from takewright.labelling.perception.anchors import ELSEWHERE, marker_at, predict_signatures
+from takewright.labelling.perception.anchors import ELSEWHERE, marker_at, measure_concentration, predict_signatures
 from takewright.labelling.perception.views import LEAST_POINTS
 from takewright.labelling.settings import SHARED
 from takewright.markers.rigidity import Rigidity
+from takewright.maths.statistics import known_median
 
 
 @dataclass(frozen=True)
@@ -115,11 +116,21 @@ def _find_markers(fit: TrackletFit, layout: Layout | None, constraints: Constrai
     if given:
         posteriors = pool_with_names(fit.evidence, labels[fit.owners], len(candidates), meanings)
     points = gather_markers(fit.tracklets, labels, len(candidates), _choose_telling_frames(fit, labels))
+    if not given and not _is_surely_body(fit, points):
+        raise NoBodyError
     in_layout = np.arange(len(candidates)) < (0 if plates is None else candidates.expected)
     presence, steadiness = candidates.measure_presence(fit.tracklets), candidates.measure_steadiness(fit.tracklets)
     membership = vet(Sightings(points, posteriors, meanings, in_layout, presence, steadiness))
     plate_scores = 0 if plates is None else candidates.measure_shares(fit.tracklets) @ plates
     return _FoundMarkers(candidates, membership, learn_distances(points), presence, given, plate_scores)
+
+
+def _is_surely_body(fit: TrackletFit, points: Array) -> bool:
+    """A skeleton can be laid through any still cloud, so one of which the network is not sure must bend like a body."""
+    sureness = np.average(measure_concentration(fit.evidence.posteriors), weights=fit.evidence.on_body)
+    if sureness > SHARED.sure_concentration:
+        return True
+    return bool(known_median(Rigidity.learn(points).spread.ravel()) > SHARED.rigid_spread)
 
 
 def _choose_telling_frames(fit: TrackletFit, labels: Array) -> Array:
