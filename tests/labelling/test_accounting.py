@@ -1,6 +1,7 @@
 """Every lasting point is either labelled, or accounted for."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -11,6 +12,8 @@ from takewright import MarkerCloud
 from takewright.cli import main
 from takewright.demo.performance import perform
 from takewright.demo.take import spoil, wear
+from takewright.errors import NoBodyError
+from takewright.labelling.actors.sharing import CastLabeller
 from takewright.maths.rotations import kabsch
 
 CMU = takewright.load_layout("cmu-41")
@@ -53,6 +56,21 @@ def test_named_points_are_listed_and_a_dropped_body_marker_is_reported(points, t
     names = {group.kind: group.names for group in take.unworn}
     assert names == {"prop": THINGS[:4], "room": THINGS[4:6], "left out": THINGS[6:]}
     assert [(finding.marker, finding.grade) for finding in take.findings] == [("LKNI", "check")]
+
+
+def test_an_actor_is_not_lost_if_the_second_look_finds_no_body(points, monkeypatch):
+    label_once, looks = CastLabeller._label_once, []
+
+    def find_only_once(*arguments, **options):
+        looks.append(options)
+        if len(looks) > 1:
+            raise NoBodyError
+        first = label_once(*arguments, **options)
+        return replace(first, result=replace(first.result, is_misled=True))
+
+    monkeypatch.setattr(CastLabeller, "_label_once", find_only_once)
+    assert takewright.label(MarkerCloud(points[:20], RATE), CMU).names == CMU.names
+    assert len(looks) == 2
 
 
 def test_the_summary_and_the_report_count_before_anything_is_dropped(points, tmp_path, capsys):

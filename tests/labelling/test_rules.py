@@ -463,6 +463,16 @@ def track_that_runs_from_one_marker_into_another():
     return is_first_worn(track, [CMU.places[AT("STRN")]], 1, markers, others)
 
 
+@case("planted feet")
+def only_marker_of_a_foot_that_stands_still():
+    names = [side + name for side in "LR" for name in ("TOE", "KNE", "FWT", "SHO", "ELB", "WRB", "FHD")]
+    kept = [*map(AT, names), AT("C7")]
+    markers = walking()[30:33, kept]
+    markers[:, 0] = markers[0, 0]
+    posteriors = posteriors_at(CMU.places[kept], np.r_[0.9, np.ones(14)])
+    return (~vet(Sightings(markers, posteriors)).is_worn).sum()
+
+
 @case("leftovers judged")
 def marker_in_which_the_network_sees_nothing():
     markers = walking()

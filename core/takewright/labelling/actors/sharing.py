@@ -190,7 +190,10 @@ class CastLabeller:
     def _look_again(self, first: LabelledActor) -> LabelledActor:
         """A thing that the body network took for markers has bent its other answers, so it is asked without that."""
         is_thing = np.isin(first.reasons, THINGS)
-        second = self._label_once(first.actor, first.offered, is_alone=False, is_withheld=is_thing)
+        try:
+            second = self._label_once(first.actor, first.offered, is_alone=False, is_withheld=is_thing)
+        except NoBodyError:  # too little is left, and a doubtful actor is better than none
+            return first
         doubts = [finding for finding in first.result.findings if finding.kind == "unworn"]
         result = replace(second.result, findings=tuple(dict.fromkeys([*second.result.findings, *doubts])))
         return replace(second, result=result, reasons=np.where(is_thing, first.reasons, second.reasons))

@@ -9,10 +9,11 @@ import numpy as np
 from scipy.special import softmax
 
 from takewright.arrays import Array, length
+from takewright.body import rig
 from takewright.errors import NoBodyError
 from takewright.findings import Finding
 from takewright.labelling.membership.carrying import ADJACENT, BONES, BoneFit, find_body_bones, take_least_nearby
-from takewright.labelling.membership.features import Sightings, describe
+from takewright.labelling.membership.features import ROOM, Sightings, describe
 from takewright.labelling.perception.anchors import locate_on_template, measure_concentration
 from takewright.labelling.settings import MEMBERSHIP, SHARED
 from takewright.runtime.networks import Network
@@ -73,7 +74,14 @@ def vet(seen: Sightings) -> Membership:
 def _score_classes(seen: Sightings, on_template: Array, fit: BoneFit) -> Array:
     """(M, classes): the chances of being worn on each bone, and then of being each other kind of point."""
     (logits,) = Network("membership")(**describe(seen, on_template, fit))
+    logits[_may_be_planted(seen, on_template), ROOM] = -np.inf
     return softmax(logits, axis=1)
+
+
+def _may_be_planted(seen: Sightings, on_template: Array) -> Array:
+    """A marker on a foot that bears weight is as still as the room, so there the body network's word counts."""
+    is_on_foot = np.isin(find_body_bones(on_template), rig.bones("Foot", "ToeBase"))
+    return is_on_foot & (seen.posteriors.sum(1) > MEMBERSHIP.surely_worn)
 
 
 def _judge_body(slide: float, stand_off: float, worn_share: float, concentration: float) -> tuple[Finding, ...]:
