@@ -68,7 +68,8 @@ def test_a_trim_that_keeps_too_little_or_everything_is_refused(solved_session, s
 
 def test_an_egocentric_take_stays_trimmed_until_that_is_undone():
     def refine(session):
-        return ego_tracks.refine_take(session, scale=None, up=None, floor=None, time_offset=None, camera_offset=None)[0]
+        estimated = dict.fromkeys(("scale", "up", "floor", "time_offset", "camera_offset", "height"))
+        return ego_tracks.refine_take(session, **estimated, seated=False)[0]
 
     whole, kept = refine(Session(demo_ego(2).track)), slice(10, 40)
     trimmed = fixes.auto_clean(refine(stored(solve_edits.trim(whole, kept)[0])))[0]
