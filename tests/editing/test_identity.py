@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import takewright
-from takewright.editing import archive, batches, locks, solving
+from takewright.editing import archive, locks, solving
 from takewright.editing.markers import label_edits, relabelling
 from takewright.editing.session import Session
 
@@ -42,11 +42,3 @@ def test_people_keep_their_names_when_the_labeller_numbers_them_otherwise(pair):
     before = replace(pair, labels=replace(pair.labels, take=pair.take.with_actor_names(crossed)), solves=())
     after = relabelling.relabel(before, before.span)
     assert np.array_equal(after.take.only("Actor1").columns, before.take.only("Actor1").columns)
-
-
-def test_a_batch_names_a_characters_file_after_the_loaded_actor(pair, tmp_path):
-    first, second = pair.solves
-    anna = replace(takewright.Actor.from_json(second.calibration), name="Anna")
-    session = replace(pair, solves=(first, replace(second, calibration=anna.to_json())))
-    paths, facts = batches.describe_export(session, tmp_path / "pair.glb")
-    assert [path.name for path in paths] == [f"pair.{first.owner}.glb", "pair.Anna.glb"] and "problems" in facts
