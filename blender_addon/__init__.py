@@ -22,6 +22,7 @@ from .panels import takes as take_panels
 from .properties import animation, scene, sidebar, take
 from .scene import store
 from .scene.picks import Preview
+from .scene.rigs import stand_in
 
 # In the order of registration: a property group comes before those that point to it, and a panel before its children.
 _CLASSES = (
@@ -119,6 +120,11 @@ def _leave_file(*_: object) -> None:
     sidebar.OpenStep.reset()
 
 
+@bpy.app.handlers.persistent
+def _enter_file(*_: object) -> None:
+    stand_in.renew_context_owner()  # or one of our exports would crash a glTF import into the next file
+
+
 def register() -> None:
     for one in _CLASSES:
         bpy.utils.register_class(one)
@@ -129,6 +135,7 @@ def register() -> None:
     menus.register()
     drawing.register()
     bpy.app.handlers.load_pre.append(_leave_file)
+    bpy.app.handlers.load_post.append(_enter_file)
     atexit.register(WORKER.stop)
 
 
@@ -137,6 +144,7 @@ def unregister() -> None:
     WORKER.stop()
     atexit.unregister(WORKER.stop)
     bpy.app.handlers.load_pre.remove(_leave_file)
+    bpy.app.handlers.load_post.remove(_enter_file)
     drawing.unregister()
     menus.unregister()
     del bpy.types.Scene.takewright, bpy.types.Object.takewright, bpy.types.Object.takewright_rig

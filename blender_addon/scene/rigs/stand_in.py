@@ -72,7 +72,7 @@ def standing_in(
 
 @contextmanager
 def _showing(context: Context, scene: bpy.types.Scene) -> Iterator[None]:
-    _renew_context_owner()
+    renew_context_owner()
     window = context.window
     home, layer = window.scene, window.view_layer
     window.scene = scene
@@ -82,10 +82,10 @@ def _showing(context: Context, scene: bpy.types.Scene) -> Iterator[None]:
     finally:
         window.scene = home
         window.view_layer = layer
-        _renew_context_owner()
+        renew_context_owner()
 
 
-def _renew_context_owner() -> None:
+def renew_context_owner() -> None:
     """Avoids a crash of Blender 4.2, where reading the tool settings makes the scene the context's owner for good.
 
     Once that scene is gone, as when another file is opened, setting `context.window.scene` touches freed memory. The

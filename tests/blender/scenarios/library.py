@@ -220,6 +220,8 @@ def check_an_export_survives_the_scene_that_last_owned_the_context():
     _ = bpy.context.tool_settings
     stage.solved()
     assert exported("late.glb").animations and bpy.context.id_data in (None, bpy.context.scene)
+    stage.clear()
+    assert bpy.ops.import_scene.gltf(filepath=stage.path("late.glb")) == {"FINISHED"}
 
 
 def check_godot_finds_the_clips_their_loops_and_their_root_motion():
