@@ -93,7 +93,7 @@ RULES = [
     _rule("leftovers judged", "actors.one_actor.add_leftovers", _pass_on(1)),
     _rule("the learned score", "membership.vetting._score_classes", _trust_body_network),
     _rule("vague bodies must bend", "actors.one_actor._is_surely_body", _give(True)),
-    _rule("planted feet", "membership.vetting._may_be_planted", _give(False)),
+    _rule("planted feet", "membership.vetting._may_be_planted", lambda _, places: np.zeros(len(places), bool)),
     _rule("tracks adrift", "settings.MEMBERSHIP.loosest_slide", np.inf),
     _rule("a second look without things", "actors.sharing.CastLabeller._look_again", _pass_on(1)),
     _rule("no human body", "membership.vetting._judge_body", _give(())),

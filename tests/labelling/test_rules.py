@@ -470,7 +470,7 @@ def only_marker_of_a_foot_that_stands_still():
     markers = walking()[30:33, kept]
     markers[:, 0] = markers[0, 0]
     posteriors = posteriors_at(CMU.places[kept], np.r_[0.9, np.ones(14)])
-    return (~vet(Sightings(markers, posteriors)).is_worn).sum()
+    return (~vet(Sightings(markers - markers.mean((0, 1)), posteriors)).is_worn).sum()
 
 
 @case("leftovers judged")
