@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from ablation.switching import replaced
 from numpy.testing import assert_allclose, assert_array_equal
 
 import takewright
@@ -13,6 +14,7 @@ from takewright.body import rig
 from takewright.body.surface import surface
 from takewright.demo.performance import perform
 from takewright.demo.take import spoil, wear
+from takewright.labelling.orientation.pipeline import find_convention
 from takewright.maths.rotations import from_rotvec, kabsch
 from takewright.takes import Convention
 
@@ -84,6 +86,14 @@ def test_six_rigid_clusters_and_a_prop_are_read_and_solved(pose, rng, named):
     assert ("sparse", "check") in kinds(take.findings)
     ends = rig.bones("Hips", "Head", "Hand", "Foot")
     assert np.linalg.norm(takewright.solve(take).joints[:, ends] - joints[:, ends], axis=2).mean() < 0.07
+
+
+def test_a_vague_body_keeps_the_stated_units_and_still_gives_the_up_axis(markers):
+    raw = MarkerCloud(Convention("cm", "Y").outward(markers[:30]), RATE)
+    with replaced("takewright.labelling.orientation.settings.ORIENTATION.least_fit", 1):
+        convention, findings = find_convention(raw, "in", None, None, None)
+    assert convention == Convention("in", "Y")
+    assert ("body", "bad") in kinds(findings)
 
 
 @pytest.mark.parametrize(("units", "size"), [("in", 1), ("cm", 0.65), ("cm", 1), ("ft", 1), ("mm", 1.1)])

@@ -118,7 +118,7 @@ def toddler_in_centimetres():
 def points_at_random():
     points = np.random.default_rng(0).uniform(0, [0.4, 0.4, 1.6], (5, 25, 3))
     findings = takewright.cloud_from_points(points, RATE, units="m").findings
-    return int([(finding.kind, finding.grade) for finding in findings] != [("body", "bad")])
+    return int(("body", "bad") not in [(finding.kind, finding.grade) for finding in findings])
 
 
 @case("vague bodies turned over")

@@ -39,7 +39,7 @@ def find_convention(
         return Convention(units, up, mirrored=bool(mirrored)), ()
     sample, columns = sample_frames(raw.points)
     guesses = [units] if units else _guess_units(sample, stated_units)
-    fallback = Convention(guesses[0], up or "Z", mirrored=bool(mirrored))
+    fallback = Convention(units or stated_units or guesses[0], up or "Z", mirrored=bool(mirrored))
     centres = _locate_centre_columns(raw, next(iter(named.values()))) if named else {}
     if centres:
         body = BodySample.from_places(sample, columns, centres)
@@ -50,11 +50,13 @@ def find_convention(
         if not _explains_all(body, sample) and (clusters := locate_clusters(raw)):
             body = BodySample.from_places(sample, columns, clusters)
             named = {}  # whose sides have been taken at their word
-    if body is None or body.fit < ORIENTATION.least_fit:
+    if body is None:
         return fallback, (_NO_PERSON,)
 
     stature = body.measure_stature()
     findings: list[Finding] = []
+    if body.fit < ORIENTATION.least_fit:  # it may be a person, but is no reason to change the units or the sides
+        units, mirrored, findings = fallback.units, fallback.mirrored, [_NO_PERSON]
     if not units:
         units, findings = _choose_units(stature, stated_units)
     if not up:
