@@ -11,26 +11,38 @@ from takewright.solving.settings import POSTURE
 
 COLLARS = rig.bones("Shoulder")
 _ARMS, _ELBOWS = rig.bones("Arm"), rig.bones("ForeArm")
-_NECK = rig.bones("Neck", "Head")
 
 
-def brace_joints(model: MarkerModel, pose: Pose) -> tuple[Array, Array]:
-    """The priors' negative gradient and their Hessian's diagonal, both (T, unknowns)."""
-    targets, precisions = np.zeros((2, *pose.angles.shape), np.float32)
+def brace_collars(model: MarkerModel, pose: Pose) -> tuple[Array, Array]:
+    """Holds a collar bone near its usual angles while the arm is stretched out in line with it.
 
-    # An arm that is stretched out in line with its collar bone shows that bone only by the length of the two together.
+    Such an arm's markers show the collar bone only by the length of the two together.
+
+    Returns:
+        The prior's negative gradient and its Hessian's diagonal, both (T, unknowns).
+    """
     outwards, _, _ = _point_arms(pose)
     in_line = outwards.clip(0) * np.cos(pose.angles[:, _ELBOWS, 1]).clip(0)
-    targets[:, COLLARS] = usual_collar_angles(pose)
-    precisions[:, COLLARS] = in_line[..., None] ** 4 / POSTURE.braced_collar**2
+    precisions = in_line[..., None] ** 4 / POSTURE.braced_collar**2
+    pulls = precisions * (usual_collar_angles(pose) - pose.angles[:, COLLARS])
+    descent, diagonal = np.zeros((2, len(pose), len(model.unknowns)), np.float32)
+    for side, collar in enumerate(COLLARS):
+        if model.is_marked[collar]:
+            columns = ROOT + np.flatnonzero(model.free[0] == collar)
+            descent[:, columns] = pulls[:, side]
+            diagonal[:, columns] = precisions[:, side]
+    return descent, diagonal
 
-    # A neck can carry the head forwards, but hardly sideways: its two joints twist and lean alike.
-    targets[:, _NECK] = pose.angles[:, _NECK].mean(1, keepdims=True)
-    precisions[:, _NECK] = np.array([1, 0, 1]) / POSTURE.braced_neck**2
 
-    diagonal = precisions[:, *model.free]
-    descent = diagonal * (targets[:, *model.free] - model.angles(pose))
-    return np.pad(descent, ((0, 0), (ROOT, 0))), np.pad(diagonal, ((0, 0), (ROOT, 0)))
+def brace_neck(model: MarkerModel) -> Array:
+    """The precision (angles, angles) of a prior about zero, by which the neck's two joints twist and lean alike.
+
+    A neck can carry the head forwards, but hardly sideways.
+    """
+    bones, axes = model.free
+    signs = (bones == rig.INDEX["Neck"]) * 1.0 - (bones == rig.INDEX["Head"])
+    rows = np.array([signs * (axes == 0), signs * (axes == 2)], np.float32) / POSTURE.braced_neck
+    return rows.T @ rows * model.is_marked[rig.INDEX["Head"]]
 
 
 def usual_collar_angles(pose: Pose) -> Array:

@@ -8,7 +8,7 @@ from takewright.body.kinematics import Pose
 from takewright.maths.rotations import frame_from
 from takewright.maths.series import neighbours
 from takewright.runtime.threads import by_pieces, in_parallel, spans
-from takewright.solving.braces import brace_joints
+from takewright.solving.braces import brace_collars, brace_neck
 from takewright.solving.least_squares import eliminate
 from takewright.solving.marker_model import FRAMES_AT_ONCE, MarkerModel
 from takewright.solving.pose_prior import PosePrior
@@ -53,13 +53,14 @@ def fit_frames(
     sample_weights *= weights
     # Elimination takes no prior that couples joints. Near the smooth solution, its diagonal serves as well.
     precision = PosePrior.anatomical(model, np.zeros(0)).precision.diagonal() + SOLVE.frame_deviation**-2
+    precision += brace_neck(model).diagonal()
     stiffness = np.pad(precision, (ROOT, 0)) + SOLVE.damping
     pose = smooth.copy()
 
     def step(frames: Array) -> Array:
         """Moves these frames, and returns the largest change of an angle in each."""
         before = pose[frames]
-        descent, diagonal = brace_joints(model, before)
+        descent, diagonal = brace_collars(model, before)
         diagonal += stiffness
         descent[:, ROOT:] += precision * (model.angles(smooth[frames]) - model.angles(before))
         loss_scale = SOLVE.loss_scales[-1]

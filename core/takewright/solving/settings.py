@@ -172,7 +172,7 @@ class PostureSettings:
     collar_rise: float = 0.15  # as a share of the arm's
     collar_reach: float = radians(8)  # forwards, for an arm that points forwards
     braced_collar: float = 0.03  # standard deviation from those, while the arm is in line with the collar bone
-    braced_neck: float = 0.03  # and of the twist and side of the neck and the head, from their mean
+    braced_neck: float = 0.042  # and of the neck's twist and side from the head's
 
     most_hand_twist: float = radians(120)  # from the thumb pointing forwards, that marker names are believed for
 

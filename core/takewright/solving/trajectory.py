@@ -20,7 +20,7 @@ from takewright.maths.quaternions import to_rotvec
 from takewright.runtime.lapack import solve_banded
 from takewright.runtime.progress import Progress
 from takewright.runtime.threads import by_pieces
-from takewright.solving.braces import brace_joints
+from takewright.solving.braces import brace_collars, brace_neck
 from takewright.solving.estimate import estimate
 from takewright.solving.frame_fit import interpolate_pose
 from takewright.solving.least_squares import Factors, eliminate
@@ -95,16 +95,18 @@ def step_trajectory(
         anchor: for frames that show too little.
     """
     weights = np.broadcast_to(weights, points.shape[:2])
-    precision = np.pad(prior.precision, (ROOT, 0))
+    neck = brace_neck(model)
+    precision = np.pad(prior.precision + neck, (ROOT, 0))
 
     def step_window(span: slice) -> tuple[Array, Array, Array]:
         wide = slice(max(span.start - SOLVE.overlap, 0), span.stop + SOLVE.overlap)
         window = pose[wide]
         descent, ties = _tie_frames(model, window, rate)
-        descent[:, ROOT:] += (prior.mean - model.angles(window)) @ prior.precision
+        angles = model.angles(window)
+        descent[:, ROOT:] += (prior.mean - angles) @ prior.precision - angles @ neck
         diagonal = _STILLNESS * ties[0] + (SOLVE.trajectory_damping + precision.diagonal())
         ties[0] *= 1 - _STILLNESS
-        to_usual, bracing = brace_joints(model, window)
+        to_usual, bracing = brace_collars(model, window)
         descent += to_usual
         diagonal += bracing
         if anchor:
