@@ -77,7 +77,7 @@ def make_case(source: takewright.Motion, layout: takewright.Layout, kind: str, r
 def with_own_posture(pose: Pose, rng: np.random.Generator) -> Pose:
     """With random habits of posture in place of the constant turns that the clip's own skeleton gives its trunk.
 
-    The clips hold the head 27 degrees forwards of the neck on average, for one. The limbs point as they did.
+    The clips hold the head flexed by 27 degrees on average, for one. The limbs point as they did.
     """
     rotations = pose.world(surface().joints)[0][:, : rig.BODY_BONES]
     uprightness = rotations[:, rig.bones("Spine2", "UpLeg"), 2, 2].sum(1)
