@@ -94,7 +94,8 @@ def _prune(fit: TrackletFit, candidates: Candidates) -> Candidates:
     is_expected = np.arange(len(candidates)) < candidates.expected
     is_steady = candidates.measure_steadiness(tracklets) > SHARED.usual_presence
     is_often_seen = presence > np.where(is_expected, SHARED.rare_presence, SHARED.usual_presence)
-    kept = is_steady | (is_often_seen & (candidates.signatures.sum(1) > MEMBERSHIP.perhaps_worn))
+    on_body = candidates.signatures.sum(1)
+    kept = (is_steady & (on_body > MEMBERSHIP.hardly_worn)) | (is_often_seen & (on_body > MEMBERSHIP.perhaps_worn))
     kept[: candidates.named] = True
     precedence = presence.copy()
     precedence[: candidates.named] = np.inf
