@@ -46,7 +46,8 @@ def test_examples_are_seeded_and_a_small_prior_learns_from_them():
     from takewright.training.engine.loop import as_tensors
 
     joints = demo_ego().joints
-    takes = np.concatenate([joints, joints[:, :1], torso_frame(joints).swapaxes(1, 2)], 1)[:288].reshape(6, 48, 19, 3)
+    axes = torso_frame(joints).swapaxes(1, 2)  # for the head, and for both hands
+    takes = np.concatenate([joints, joints[:, :1], axes, axes[:, :2], axes[:, :2]], 1)[:288].reshape(6, 48, 23, 3)
     one, again = (make_batch(takes.astype(np.float32), np.random.default_rng(1)) for _ in range(2))
     assert all(np.array_equal(one[name], again[name]) and np.isfinite(one[name]).all() for name in one)
     torch.manual_seed(0)

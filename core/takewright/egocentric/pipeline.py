@@ -8,7 +8,7 @@ from takewright.arrays import Array
 from takewright.egocentric.camera import Vector
 from takewright.egocentric.checks import check_body, check_headset, check_tracker
 from takewright.egocentric.fitting.energy import build_terms, weigh_data
-from takewright.egocentric.fitting.hands import move_wrists, pose_hands, size_arms, swing_elbows
+from takewright.egocentric.fitting.hands import move_wrists, pose_hands, size_arms
 from takewright.egocentric.fitting.latent_fit import fit_latent, plant_feet
 from takewright.egocentric.fitting.lens import aim_at_detections, build_lens_terms
 from takewright.egocentric.fitting.skeleton_fit import fit_rig, to_motion
@@ -19,7 +19,7 @@ from takewright.egocentric.grounding.maps import join_maps
 from takewright.egocentric.grounding.placement import find_placement
 from takewright.egocentric.grounding.sampling import SampledTrack, guess_offset, resample, sample
 from takewright.egocentric.joints import ANKLES, ELBOWS, KNEES, TORSO, WRISTS
-from takewright.egocentric.prior.features import RATE
+from takewright.egocentric.prior.features import RATE, find_hand_directions
 from takewright.egocentric.result import EgoMotion
 from takewright.egocentric.settings import CLOCK, ENERGY, LENS
 from takewright.egocentric.track import EgoTrack
@@ -141,7 +141,8 @@ def _fit_body(
     before = track.joints @ camera_rotations.swapaxes(1, 2) + camera_positions[:, None]
     wrists = None if track.wrist_rotations is None else camera_rotations[:, None] @ track.wrist_rotations
     if wrists is not None and not track.has(ELBOWS):
-        grounded = replace(grounded, posterior=swing_elbows(grounded.posterior, wrists[sampled.nearest], RATE))
+        hands = find_hand_directions(wrists[sampled.nearest], grounded.posterior.joints)
+        grounded = grounded.with_observations(replace(observations, hands=hands @ observations.rotations[:, None]))
 
     latent, terms = build_problem(track, sampled, grounded)
     joints = fit_latent(latent, terms, part_of(progress, 0.3, 0.7))

@@ -151,7 +151,6 @@ class HandSettings:
     snap: float = 0.55  # radians within which the fingers are taken to point along one of the wrist's own axes
     pronation: float = 0.6  # the forearm's usual twist from thumb up towards palm down
     normal_prior: float = 0.6  # for the palm's normal to be along Y, as most makers have it
-    direction_sigma: float = 0.13  # how far the elbow usually is from the line of the hand
     fade: float = 0.15  # seconds over which a hand that is lost goes back to the guess
     twist_time: float = 0.04  # over which the forearm's twist is smoothed
     extension: float = 0.98  # share of its length to which an arm straightens before the shoulder reaches

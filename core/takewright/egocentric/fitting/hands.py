@@ -1,14 +1,11 @@
-"""Measured wrists: the arms reach them exactly, and their rotations turn the hands and swing the elbows."""
-
-from dataclasses import replace
+"""Measured wrists: the arms reach them exactly, and their rotations turn the hands."""
 
 import numpy as np
 
 from takewright.arrays import Array, length, unit, unrotate
 from takewright.body import rig
 from takewright.body.kinematics import Pose, angles_of, rotation_of
-from takewright.egocentric.joints import ELBOWS, SHOULDERS, WRISTS
-from takewright.egocentric.prior.encoder import Posterior
+from takewright.egocentric.joints import WRISTS
 from takewright.egocentric.prior.features import smooth
 from takewright.egocentric.settings import HANDS
 from takewright.maths.interpolation import fill_linear, interpolate_rotations
@@ -28,25 +25,6 @@ def move_wrists(points: Array, measured: Array, rate: float) -> Array:
     moved = points.copy()
     moved[:, WRISTS] += misses * _fade(seen, rate)[..., None]
     return moved
-
-
-def swing_elbows(posterior: Posterior, wrists: Array, rate: float) -> Posterior:
-    """Swings each elbow about its arm, towards the line of the hand. `wrists` (T, 2, 3, 3) are rotations or NaN."""
-    joints = posterior.joints.copy()
-    for side, (shoulder, elbow, wrist) in enumerate(zip(SHOULDERS, ELBOWS, WRISTS, strict=True)):
-        seen = np.isfinite(wrists[:, side, 0, 0])
-        if not seen.any():
-            continue
-        forearm = joints[:, wrist] - joints[:, elbow]
-        fingers = _point_fingers(wrists[:, side], forearm)
-        pull = np.nan_to_num(forearm - length(forearm)[:, None] * fingers)
-        trust = 1 / (1 + (HANDS.direction_sigma / posterior.errors[:, elbow, None]) ** 2)
-        pull = smooth(pull * trust, HANDS.fade * rate)
-        axis = unit(joints[:, wrist] - joints[:, shoulder])
-        outwards = _project_across(-forearm, axis)
-        swung = unit(outwards + _project_across(pull, axis)) * length(outwards)[:, None]
-        joints[:, elbow] += swung - outwards
-    return replace(posterior, joints=joints)
 
 
 def size_arms(pose: Pose, rest: Array, targets: Array, wrists: Array | None) -> tuple[Array, Array]:
@@ -151,10 +129,6 @@ def _find_finger_axis(wrists: Array, forearms: Array) -> Array:
     mean = unit(unrotate(wrists, unit(forearms)).mean(0))
     nearest = _AXES[(_AXES @ mean).argmax()]
     return nearest if nearest @ mean > np.cos(HANDS.snap) else mean
-
-
-def _project_across(vectors: Array, axis: Array) -> Array:
-    return vectors - axis * (vectors * axis).sum(-1, keepdims=True)
 
 
 def _fade(seen: Array, rate: float) -> Array:

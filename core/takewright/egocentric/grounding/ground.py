@@ -36,13 +36,14 @@ class GroundedTrack:
     floor: float  # its height in the tracker's world, at the start
     sigmas: Sigmas  # that the encoder was given
     floor_drift: float  # metres by which the tracker's height wandered, and was followed
+    on_floor: Array | None  # (T,) where the encoder was told that guessed feet stand on the floor
 
     @property
     def is_scale_sure(self) -> bool:
         return self.placement.scale_sigma < SCALE.sure
 
     def with_observations(self, observations: EgoObservations) -> "GroundedTrack":
-        posterior = encode_mirrored(observations, self.sigmas, FLOOR.overlap)
+        posterior = encode_mirrored(observations, self.sigmas, FLOOR.overlap, self.on_floor)
         return replace(self, observations=observations, posterior=posterior)
 
 
@@ -85,7 +86,7 @@ def ground(sampled: SampledTrack, placement: Placement, given_floor: float | Non
         on_floor = _find_ground_floor(levels - found_floor)
     posterior = encode_mirrored(observations, sigmas, FLOOR.overlap, on_floor)
     heights = measure_foot_heights(posterior.joints, posterior.planted)
-    return GroundedTrack(placement, observations, posterior, heights, floor, sigmas, float(np.ptp(drift)))
+    return GroundedTrack(placement, observations, posterior, heights, floor, sigmas, float(np.ptp(drift)), on_floor)
 
 
 def _level_floor(joints: Array, planted: Array) -> Array:

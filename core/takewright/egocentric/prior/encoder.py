@@ -99,6 +99,7 @@ def encode_mirrored(
         confidence=observations.confidence[:, OPPOSITE],
         rotations=observations.rotations * np.outer(MIRROR, MIRROR),
         positions=observations.positions * MIRROR,
+        hands=None if observations.hands is None else observations.hands[:, ::-1] * MIRROR,
     )
     own = encode(observations, sigmas, overlap, on_floor)
     other = encode(mirror_image, sigmas, overlap, on_floor)

@@ -5,9 +5,10 @@ from dataclasses import dataclass, fields
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from takewright.arrays import Array, length
+from takewright.arrays import Array, length, unit, unrotate
 from takewright.egocentric.joints import (
     COUNT,
+    ELBOWS,
     FEET,
     HIPS,
     LIMB_BONES,
@@ -18,11 +19,11 @@ from takewright.egocentric.joints import (
     bone_vectors,
     torso_frame,
 )
-from takewright.maths.rotations import about_z
+from takewright.maths.rotations import about_z, frame_from
 
 RATE = 30.0
 STRIDE = 2  # frames to a step of the latent
-FEATURES = 208
+FEATURES = 228
 
 # An upright body below its camera, which the network's poses are measured from.
 _DROPS = np.array([0.2, *[0.23, 0.48, 0.6] * 2, *[0.7, 1.05, 1.4, 1.45] * 2])
@@ -44,9 +45,11 @@ class EgoObservations:
     confidence: Array  # (..., 15) from 0 to 1; NaN where there is none
     rotations: Array  # (..., 3, 3) camera to world
     positions: Array  # (..., 3)
+    hands: Array | None = None  # (..., 2, 2, 3) as `find_hand_directions` gives them, in the camera's frame
 
     def __getitem__(self, frames: Array | slice | int) -> "EgoObservations":
-        return EgoObservations(*(getattr(self, field.name)[frames] for field in fields(self)))
+        parts = (getattr(self, field.name) for field in fields(self))
+        return EgoObservations(*(part[frames] for part in parts if part is not None))
 
     @property
     def relative(self) -> Array:
@@ -66,6 +69,22 @@ class EgoObservations:
 def smooth(values: Array, frames: float, axis: int = 0) -> Array:
     """A Gaussian filter over time, with a standard deviation of `frames`, that holds the ends."""
     return gaussian_filter1d(values, frames, axis=axis, mode="nearest")
+
+
+def find_hand_directions(rotations: Array, joints: Array) -> Array:
+    """(T, 2, 2, 3) two directions that are fixed to each hand, whatever its device's axes; NaN where it is unseen.
+
+    On average the first lies along the forearm, and the second across it, towards the shoulder.
+
+    Args:
+        rotations: (T, 2, 3, 3) of the left and the right wrist, or NaN.
+        joints: (T, 15, 3) in the same world. A first guess at the elbows is enough.
+    """
+    forearms = unit(joints[:, WRISTS] - joints[:, ELBOWS])
+    upper_arms = joints[:, SHOULDERS] - joints[:, ELBOWS]
+    inner_sides = upper_arms - forearms * (upper_arms * forearms).sum(-1, keepdims=True)
+    along, across = (np.nansum(unrotate(rotations, vectors), 0) + 1e-9 for vectors in (forearms, inner_sides))
+    return (rotations @ frame_from(along, across)[..., :2]).swapaxes(2, 3)
 
 
 def follow_heading(observations: EgoObservations) -> tuple[Array, Array]:
@@ -118,6 +137,11 @@ def describe(observations: EgoObservations, headings: Array, origins: Array, sig
     mount = np.where(has_torso[:, None, None, None], torso_frame(local.mean(1, keepdims=True)), HEAD_AXES)
     yoke = [0, 1, 4]  # the neck and the shoulders, which show where the camera sits on the head
 
+    hands = np.full((*heights.shape, 2, 2, 3), np.nan) if observations.hands is None else observations.hands
+    has_hand = np.isfinite(hands[..., 0, 0]) & seen[..., WRISTS]
+    hands = np.nan_to_num(hands) @ rotations[:, :, None].swapaxes(-1, -2) * has_hand[..., None, None]
+    behind_hands = joints[..., WRISTS, :] - 0.25 * hands[..., 0, :]  # where the elbows are if the wrists are straight
+
     # Their rates of change.
     ends = [*FEET, *WRISTS]
     ends_in_world = joints[..., ends, :] @ to_heading + origins[..., None, :]
@@ -167,5 +191,8 @@ def describe(observations: EgoObservations, headings: Array, origins: Array, sig
         (length(local[..., WRISTS, :]) - 0.6) * 6 * shown[..., WRISTS],
         np.arcsinh(1.5 * spin),
         np.arcsinh(60 * sway),
+        has_hand,
+        1.5 * hands,
+        (behind_hands - CENTRE[ELBOWS]) / SPREAD * has_hand[..., None],
     ]
     return np.concatenate([part.reshape(*heights.shape, -1) for part in parts], -1, dtype=np.float32)

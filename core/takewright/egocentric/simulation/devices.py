@@ -3,6 +3,8 @@
 Joints are (windows, frames, 15, 3). The head is given by its rotations and its pivots.
 """
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
@@ -22,7 +24,7 @@ from takewright.egocentric.joints import (
 )
 from takewright.egocentric.prior.features import HEAD_AXES, RATE, EgoObservations
 from takewright.maths.interpolation import fill_linear
-from takewright.maths.rotations import from_rotvec
+from takewright.maths.rotations import frame_from, from_rotvec
 
 _REMOTENESS = np.array([0, *[0.15, 0.5, 0.9] * 2, *[0.4, 0.7, 1, 0.9] * 2], np.float32)  # error grows with it
 # Each kind of device: its share of the windows, its joints, and whether it sees them only in front of it.
@@ -194,6 +196,19 @@ def simulate_headsets(joints: Array, head: Array, pivots: Array, rng: np.random.
     seen = _draw_visibility(local, draw)
     local = np.where(seen[..., None].any(1, keepdims=True), fill_linear(local, seen, 1), np.nan)
     return EgoObservations(local, seen, np.full(seen.shape, np.nan, np.float32), rotations, positions)
+
+
+def with_hand_rotations(observations: EgoObservations, hands: Array, rng: np.random.Generator) -> EgoObservations:
+    """Gives most windows their `hands` (windows, frames, 2, 2, 3), which come in the world.
+
+    They are turned by the error in a first guess at the grip, and by a wrist that bends more than the corpus's do.
+    """
+    draw = Sampler(rng, *hands.shape[:2])
+    grip_errors = draw.log_uniform(0.06, 0.3) * rng.normal(size=(len(hands), 1, 2, 3))
+    bends = draw.log_uniform(0.03, 0.3) * draw.gauss_markov(draw.log_uniform(0.3, 2), 2, 3)
+    along_and_across = frame_from(hands[..., 0, :], hands[..., 1, :]) @ from_rotvec(grip_errors + bends)[..., :2]
+    local = along_and_across.swapaxes(-1, -2) @ observations.rotations[:, :, None]
+    return replace(observations, hands=np.where(draw.chance(0.6)[..., None], local, np.nan))
 
 
 def _draw_visibility(local: Array, draw: Sampler) -> Array:

@@ -12,13 +12,14 @@ from scipy.ndimage import gaussian_filter1d
 from takewright.arrays import Array, length, runs
 from takewright.body.kinematics import forward
 from takewright.egocentric.joints import COUNT, FEET, OPPOSITE, torso_frame
-from takewright.egocentric.prior.features import RATE, smooth
+from takewright.egocentric.prior.features import RATE, find_hand_directions, smooth
 from takewright.egocentric.settings import SCALE
 from takewright.errors import TakewrightError
 from takewright.maths.rotations import frame_from, from_rotvec, nearest_rotation
 from takewright.takes import TO_Z_UP
 
-HEAD = COUNT  # a take's rows are the joints, the head's pivot, and the head's axes: left, back and up
+HEAD = COUNT  # a take's rows are the joints, the head's pivot, the head's axes (left, back and up),
+HANDS = HEAD + 4  # and two directions on each hand
 _Z_UP = TO_Z_UP["Y"].astype(np.float32)
 _SHORTEST_SECONDS = 1.5
 _BACKWARDS = 0.04  # the share of takes that are played in reverse, as unfamiliar motion that still obeys the floor
@@ -128,14 +129,16 @@ def pose_as_recorded(clip: CorpusClip) -> Array:
 
 
 def draw_take(clip: CorpusClip, rng: np.random.Generator) -> Array:
-    """A take (frames, 19, 3) at `RATE`, of random size, pace and handedness, standing on Z = 0."""
+    """A take (frames, 23, 3) at `RATE`, of random size, pace and handedness, standing on Z = 0."""
     take = _rebuild(clip, rng) if clip.is_copied else pose_as_recorded(clip)
+    hands = find_hand_directions(_get_wrists(clip), take[:, :COUNT])
+    take = np.concatenate([take, hands.reshape(-1, 4, 3)], 1)
     size_sigma = 0.045 if rng.random() < 0.9 else 0.15
     take[:, : HEAD + 1] *= np.exp(rng.normal(-0.01, size_sigma))
     step = clip.rate / RATE * np.exp(rng.normal(0, 0.13))
     take = CubicSpline(np.arange(len(take)), take)(np.arange(0, len(take) - 1, step)).astype(np.float32)
     if rng.random() < 0.5:
-        take = take[:, np.r_[OPPOSITE, HEAD : HEAD + 4]] * np.array([-1, 1, 1], np.float32)
+        take = take[:, np.r_[OPPOSITE, HEAD:HANDS, HANDS + np.array([2, 3, 0, 1])]] * np.array([-1, 1, 1], np.float32)
         take[:, HEAD + 1] *= -1
     points = take[:, : HEAD + 1]
     if clip.is_copied:  # its feet slide, and undoing that also takes away their true roll
@@ -150,6 +153,15 @@ def draw_take(clip: CorpusClip, rng: np.random.Generator) -> Array:
 def get_head(takes: Array) -> tuple[Array, Array]:
     """The head's rotations and its pivot."""
     return frame_from(takes[..., HEAD + 1, :], takes[..., HEAD + 2, :]), takes[..., HEAD, :]
+
+
+def _get_wrists(clip: CorpusClip) -> Array:
+    """(frames, 2, 3, 3) the rotations of the left and the right hand."""
+    names = ["lHand", "rHand"]
+    if not clip.is_copied:
+        _, sides, arm, _ = (words.split() for words in _SKELETONS[clip.names[0], clip.names[1]])
+        names = [side + arm[-1] for side in reversed(sides)]
+    return np.stack([clip.get_rotations(name) for name in names], 1)
 
 
 def _locate(clip: CorpusClip, extents: Array) -> Array:

@@ -1,6 +1,7 @@
 """How the egocentric prior learns: noisy windows in, and the true motion, contacts, vertical and scale out."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import cast
 
 import numpy as np
@@ -18,10 +19,11 @@ from takewright.egocentric.simulation.devices import (
     place_cameras,
     simulate_estimators,
     simulate_headsets,
+    with_hand_rotations,
 )
 from takewright.egocentric.simulation.pose_errors import misread, with_other_hips
 from takewright.maths.rotations import from_rotvec
-from takewright.training.egocentric.corpus import CorpusClip, draw_take, get_head, read_clips
+from takewright.training.egocentric.corpus import HANDS, CorpusClip, draw_take, get_head, read_clips
 from takewright.training.egocentric.energy import export_energies
 from takewright.training.egocentric.network import EgoPrior
 from takewright.training.engine.task import Task
@@ -58,7 +60,7 @@ class TakePool:
         self._odds = np.bincount(cluster)[cluster] ** -0.5 * np.where(coarse, 0.5, 1)
 
     def draw(self, rng: np.random.Generator, count: int, frames: int) -> Array:
-        """(count, frames, 19, 3). Takes shorter than that are drawn seldom, and then stand still at their end."""
+        """(count, frames, 23, 3). Takes shorter than that are drawn seldom, and then stand still at their end."""
         starts, stops = self._starts[self._takes], self._stops[self._takes]
         odds = np.cumsum(self._odds * np.where(stops - starts >= frames, 1, 1e-9))
         picks = np.searchsorted(odds, rng.uniform(0, odds[-1], count))
@@ -91,9 +93,11 @@ def _make_batches(clips: list[CorpusClip], rng: np.random.Generator) -> Iterator
 
 
 def make_batch(takes: Array, rng: np.random.Generator) -> dict[str, Array]:
-    """A batch from `takes` (windows, frames, 19, 3): some seen by pose estimators, and the rest by headsets."""
+    """A batch from `takes` (windows, frames, 23, 3): some seen by pose estimators, and the rest by headsets."""
     worn, filmed = np.split(takes, [round(_HEADSET_SHARE * len(takes))])
     by_headset = simulate_headsets(worn[:, :, :COUNT], *get_head(worn), rng)
+    hands = worn[:, :, HANDS:].reshape(*worn.shape[:2], 2, 2, 3)
+    by_headset = with_hand_rotations(by_headset, hands, rng)
     headsets = _label(worn, by_headset, _HEADSET_STAGES, rng)
     headsets |= {"weight": np.full(len(worn), 0.8), "swing": np.zeros(len(worn))}
     estimators = _make_estimator_batch(filmed, rng)
@@ -129,7 +133,7 @@ def _label(
     stretch = np.exp(faults[:, :1, None])
     tilt = from_rotvec(np.pad(faults[:, 1:], [(0, 0), (0, 1)]))
     positions = true.positions @ tilt.swapaxes(1, 2) * stretch
-    observations = EgoObservations(true.local, true.seen, true.confidence, tilt[:, None] @ true.rotations, positions)
+    observations = replace(true, rotations=tilt[:, None] @ true.rotations, positions=positions)
     headings, origins = follow_heading(observations)
     true_origins = origins / stretch @ tilt
     to_headings = tilt.swapaxes(1, 2)[:, None] @ headings
