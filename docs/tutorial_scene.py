@@ -87,7 +87,7 @@ def add_robot() -> bpy.types.Object:
     bpy.ops.object.mode_set(mode="OBJECT")
     add_block(skin.data, (0, -0.115, 1.47), (0.2, 0.05, 0.08), skin.vertex_groups["Head"].index, "Glass")
     rig.data.display_type = "STICK"
-    rig.location = 1.7, 0, 0
+    rig.location = 0.9, 1.3, 0
     return rig
 
 

@@ -119,8 +119,9 @@ def find_folded_headers():
     edges = np.flatnonzero(np.diff(is_bright.any(1), prepend=False, append=False))
     places = []
     for bottom, top in edges.reshape(-1, 2)[::-1]:
-        columns = is_bright[bottom:top].nonzero()[1] / scale()
-        if 9 <= (top - bottom) / scale() <= 13 and 4 <= np.ptp(columns) < 8 and columns.min() < 11:
+        lefts = is_bright[bottom:top].argmax(1) / scale()
+        points_right = lefts[len(lefts) // 2] >= max(lefts[0], lefts[-1]) + 2
+        if 9 <= (top - bottom) / scale() <= 13 and points_right and lefts[0] < 11:
             places.append((sidebar.x + sidebar.width / 2, sidebar.y + (bottom + top) / 2))
     return places
 

@@ -52,7 +52,7 @@ def refine_and_solve():
 def cancel_and_resume_a_batch():
     count = 4 * os.cpu_count()  # so that most are still to do when the first is done
     folder, report = shoot("day", count), Path("day/solved/batch-report.json")
-    yield from unfold("Clips and Export")
+    sidebar().clips = True
     yield from unfold("Batch")
     yield from click("solve_batch")
     yield from ui.answer_file_browser(folder + "/")

@@ -65,6 +65,7 @@ def viewport_and_timeline():
 
 def empty_the_scene():
     bpy.data.batch_remove([*bpy.data.objects, *bpy.data.actions])
+    bpy.context.scene.frame_set(1)
     with ui.inside():
         bpy.ops.ed.undo_push(message="Empty")
 
