@@ -13,6 +13,7 @@ from takewright.demo.performance import perform
 from takewright.solving.calibration.adjustment import adjust
 from takewright.solving.calibration.body_prior import BodyPrior
 from takewright.solving.calibration.frames import find_planted_feet
+from takewright.solving.calibration.pipeline import find_unfitted
 from takewright.solving.calibration.skin import SkinnedModel
 from takewright.solving.calibration.zero import restore_zero
 from takewright.solving.pipeline import prepare_cast, solve_cast
@@ -118,3 +119,9 @@ def test_markers_on_wands_do_not_move_the_joints(pose):
     flat, raised = (takewright.solve(tracks(model.markers(pose), rate=8)) for model in models)
     error = length(raised.joints - flat.joints)[:, rig.bones("UpLeg", "Leg", "Foot")].mean()
     assert error < 0.0008
+
+
+def test_a_joint_centre_that_fits_badly_is_not_left_out():
+    knee = takewright.Marker("Knee", tuple(surface().joints[rig.INDEX["LeftLeg"]].tolist()))
+    residuals = np.r_[0.04, 0.04, np.full(len(VICON.markers) - 1, 0.005)]
+    assert np.flatnonzero(find_unfitted([knee, *VICON.markers], residuals)).tolist() == [1]

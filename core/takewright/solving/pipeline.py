@@ -8,6 +8,7 @@ import numpy as np
 
 from takewright.arrays import Array, length
 from takewright.body.kinematics import Pose
+from takewright.body.layout import Marker
 from takewright.errors import TakewrightError
 from takewright.feet.contacts import find_contacts
 from takewright.findings import Finding
@@ -18,14 +19,13 @@ from takewright.solving.actor import Actor, load_actor
 from takewright.solving.bare_bones import bend_bare_toes, rest_bare_bones
 from takewright.solving.calibration.adaptation import adapt_actor
 from takewright.solving.calibration.frames import Trial
-from takewright.solving.calibration.pipeline import calibrate_actor
+from takewright.solving.calibration.pipeline import calibrate_actor, find_unfitted
 from takewright.solving.frame_fit import fit_frames
 from takewright.solving.least_squares import marker_weights
 from takewright.solving.marker_model import MarkerModel
 from takewright.solving.matching import match_actors
 from takewright.solving.observations import Observations
 from takewright.solving.palms import turn_palms_as_named
-from takewright.solving.settings import CALIBRATION
 from takewright.solving.slips import Slip, before_slips, find_slips, slip_shifts
 from takewright.solving.trajectory import fit_trajectory
 from takewright.solving.visibility import Visibility, hold_pose
@@ -156,7 +156,7 @@ def _solve_prepared(prepared: PreparedTake, progress: Progress) -> Motion:
     take, actor, observed = prepared.take, prepared.actor, prepared.observed
     rows = [actor.rows[marker.name] for marker in observed.markers]
     model = actor.edited_model.of_markers(rows)
-    weights, is_unfitted = _weigh_markers(actor, rows)
+    weights, is_unfitted = _weigh_markers(actor, observed.markers, rows)
     is_used = weights > 0
 
     progress("Solving", 0.15)
@@ -205,13 +205,11 @@ def _observe(take: Labelled, actor: Actor | None) -> Observations:
     return turn_palms_as_named(Observations.from_points(take.points, take.markers, wanted))
 
 
-def _weigh_markers(actor: Actor, rows: Sequence[int]) -> tuple[Array, Array]:
+def _weigh_markers(actor: Actor, markers: Sequence[Marker], rows: Sequence[int]) -> tuple[Array, Array]:
     """The inverse variances of these markers, and which of them are left out because they fit no bone."""
     artist_weights = np.array([row.weight for row in actor.marker_rows()], np.float32)[rows]
     residual_rms = actor.residual_rms[rows]
-    is_unfitted = (residual_rms >= CALIBRATION.unfitted) & (artist_weights > 0)
-    if is_unfitted.mean() >= CALIBRATION.most_unfitted:
-        is_unfitted[:] = False
+    is_unfitted = find_unfitted(markers, residual_rms * (artist_weights > 0))
     return marker_weights(residual_rms) * artist_weights * ~is_unfitted, is_unfitted
 
 

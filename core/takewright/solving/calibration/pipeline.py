@@ -52,12 +52,20 @@ def sketch_actor(markers: Sequence[Marker], points: Array, origin: Array, poses:
 def calibrate_actor(name: str, markers: Sequence[Marker], trials: Sequence[Trial]) -> Actor:
     """From a few frames of each trial. Markers that fit no bone are found, and then left out."""
     actor = _calibrate_once(name, markers, trials)
-    is_unfitted = actor.residual_rms >= CALIBRATION.unfitted
-    if not 0 < is_unfitted.mean() < CALIBRATION.most_unfitted:
+    is_unfitted = find_unfitted(markers, actor.residual_rms)
+    if not is_unfitted.any():
         return actor
     trials = [replace(trial, points=np.where(is_unfitted[:, None], np.nan, trial.points)) for trial in trials]
     again = _calibrate_once(name, markers, trials)
     return replace(again, residual_rms=np.where(is_unfitted, actor.residual_rms, again.residual_rms))
+
+
+def find_unfitted(markers: Sequence[Marker], residual_rms: Array) -> Array:
+    """(M,): the markers that fit no bone. A joint's centre is never one, since nothing else would hold that joint."""
+    is_unfitted = residual_rms >= CALIBRATION.unfitted
+    if is_unfitted.mean() >= CALIBRATION.most_unfitted:
+        is_unfitted[:] = False
+    return is_unfitted & (surface().joint_at(np.array([marker.place for marker in markers])) < 0)
 
 
 def _calibrate_once(name: str, markers: Sequence[Marker], trials: Sequence[Trial]) -> Actor:
