@@ -12,6 +12,9 @@ from takewright import MarkerCloud
 from takewright.cli import main
 from takewright.demo.performance import perform
 from takewright.demo.take import spoil, wear
+from takewright.editing.archive.markers import read_labels, write_labels
+from takewright.editing.archive.packing import pack, unpack
+from takewright.editing.session import Labels
 from takewright.errors import NoBodyError
 from takewright.labelling.actors.sharing import CastLabeller
 from takewright.maths.rotations import kabsch
@@ -82,3 +85,10 @@ def test_the_summary_and_the_report_count_before_anything_is_dropped(points, tmp
     assert "41 of 48 points are worn" in summary
     assert "Not worn: 4 prop (on an object)" in summary
     assert sum(group["count"] for group in json.loads(report.read_text())["unworn"]) == 7
+
+
+def test_the_account_is_stored_with_the_take(points):
+    take = takewright.label(MarkerCloud(points[:20], RATE, CMU.names + THINGS), trust_labels=True)
+    labels = Labels(take, np.zeros(take.columns.shape, bool), np.zeros(take.cloud.seen.shape, bool), {})
+    assert take.unworn
+    assert read_labels(*unpack(pack(*write_labels(labels))), take.cloud).take.unworn == take.unworn
