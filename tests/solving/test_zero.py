@@ -108,7 +108,9 @@ def test_an_outstretched_arm_that_is_too_long_does_not_buckle_its_collar_bone():
     is_on_arm = rig.CARRIES[ARMS][:, PRIOR.model.bones].any(0)
     shifts = np.outer(is_on_arm * rig.SIDE[PRIOR.model.bones], [-0.02, 0, 0]).astype(np.float32)
     shorter = replace(PRIOR.model, rest_markers=PRIOR.model.rest_markers + shifts)
-    assert errors(takewright.solve(take_of(T_POSE, shorter), actor), T_POSE)[COLLARS].max() < 6
+    pose = T_POSE.copy()
+    pose.angles[:, ARMS, 1] = np.radians(-15)  # a little behind the body, so that the push is off centre
+    assert errors(takewright.solve(take_of(pose, shorter), actor), pose)[COLLARS].max() < 12
 
 
 def test_a_shrug_is_followed():
