@@ -5,6 +5,7 @@ They are third-person estimators, hung from the true shoulders. The camera follo
 TAKEWRIGHT_DATA=FOLDER PYTHONPATH=benchmarks python -m egocentric.estimators
 """
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -37,7 +38,7 @@ def comparable(joints: Array) -> Array:
 
 
 def trial(path: Path, rng: np.random.Generator) -> tuple[int, Array, bool, bool]:
-    """Frames; errors (3, 5) before, after, and with the scale given; whether the scale is wrong, and is sure."""
+    """Frames; errors (3, 5) before, after, and on a metric track; whether the scale is wrong, and is sure."""
     with np.load(path) as file:
         clip = {name: values.astype(float) for name, values in file.items()}
     head = clip["head"][:, None]
@@ -47,7 +48,8 @@ def trial(path: Path, rng: np.random.Generator) -> tuple[int, Array, bool, bool]
     camera = CameraTrack.from_arrays(np.arange(len(head)) / RATE, rotations, (clip["head"] + lever) / scale)
     local = (clip["guess"] - lever[:, None]) @ rotations
     track = EgoTrack.from_arrays(local, camera, rate=RATE, confidence=clip.get("confidence"))
-    found, helped = refine(track), refine(track, scale=scale)
+    metric = replace(track, camera=replace(camera, positions=scale * camera.positions))
+    found, helped = refine(track, scale="auto"), refine(metric)
     given = fill_linear(clip["guess"], np.isfinite(clip["guess"][..., 0])) + head
     scores = [
         errors(comparable(part), comparable(clip["truth"] + head)) for part in (given, found.points, helped.points)
@@ -58,7 +60,7 @@ def trial(path: Path, rng: np.random.Generator) -> tuple[int, Array, bool, bool]
 def main() -> None:
     rng = np.random.default_rng(0)
     trials = []
-    print_head("Estimator, truth", "Clips", *(ERRORS[column] for column in _SHOWN), "World, scale given")
+    print_head("Estimator, truth", "Clips", *(ERRORS[column] for column in _SHOWN), "World, metric track")
     for folder, name in ESTIMATORS.items():
         own = [trial(path, rng) for path in sorted((data_folder() / "estimators" / folder).glob("*.npz"))]
         before, after, helped = np.average([row[1] for row in own], 0, [row[0] for row in own])[:, _SHOWN]
@@ -68,7 +70,8 @@ def main() -> None:
         trials += own
     _, scores, is_wrong, is_sure = map(np.array, zip(*trials, strict=True))
     worse = scores[:, 1, _SHOWN[-1]] > scores[:, 0, _SHOWN[-1]]
-    print(f"\nOf {len(trials)} clips, {worse.sum()} are worse in the world.")
+    worse_if_metric = scores[:, 2, _SHOWN[-1]] > scores[:, 0, _SHOWN[-1]]
+    print(f"\nOf {len(trials)} clips, {worse.sum()} are worse in the world, and {worse_if_metric.sum()} if metric.")
     print(f"{(~is_sure).sum()} get a warning of the scale.")
     print(f"It is over {_WRONG_SCALE:.0%} off in {is_wrong.sum()}, {(is_wrong & is_sure).sum()} of them with none.")
 

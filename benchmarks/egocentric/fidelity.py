@@ -56,7 +56,7 @@ def report(name: str, values: Iterable[float], lowest: bool = False) -> None:
 
 
 def clean(takes: list[DemoEgo]) -> None:
-    motions = [refine(take.track) for take in takes]
+    motions = [refine(take.track, scale="auto") for take in takes]
     report("Clean input: joints moved, mm", (1000 * length(m.points - m.before).mean() for m in motions))
     report(
         "Clean input: error in the world, mm", (1000 * t.error(m.points) for m, t in zip(motions, takes, strict=True))
@@ -73,7 +73,7 @@ def clean(takes: list[DemoEgo]) -> None:
 
 
 def walking(takes: list[DemoEgo]) -> None:
-    pairs = [(refine(take.track), take) for take in takes]
+    pairs = [(refine(take.track, scale="auto"), take) for take in takes]
     report("Noisy walks: error of the scale, %", (100 * abs(m.scale / t.scale - 1) for m, t in pairs))
     report("Noisy walks: error of the vertical, degrees", (np.degrees(np.arccos(m.up @ t.up)) for m, t in pairs))
     report(

@@ -15,7 +15,7 @@ from takewright.egocentric.pipeline import refine
 
 def main() -> None:
     take = demo_ego()
-    motion = refine(take.track)
+    motion = refine(take.track, scale="auto")
     figure = Figure((9, 4.4), layout="constrained")
     poses, heights = figure.subplots(2, height_ratios=(3, 2))
     for name, joints, colour in (("input", motion.before, "0.7"), ("refined", motion.points, "tab:blue")):

@@ -63,7 +63,7 @@ def methods(data: Path, minutes: float, kept: Path | None) -> Iterator[tuple[str
         yield from paper_methods(data, minutes, kept)
     yield "Ours, encoder alone", by_encoder
     yield "Ours", lambda take: refine(take.track, scale=take.scale).points
-    yield "Ours, scale not given", lambda take: refine(take.track).points
+    yield "Ours, scale not given", lambda take: refine(take.track, scale="auto").points
 
 
 def paper_methods(data: Path, minutes: float, kept: Path | None) -> Iterator[tuple[str, Method]]:

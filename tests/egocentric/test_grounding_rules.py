@@ -1,7 +1,10 @@
+from dataclasses import replace
 from functools import cache
 
 import pytest
 from ablation.egocentric import CASES, STAGES, score
+
+from takewright.egocentric.pipeline import Given, ground_track
 
 TRIALS = {trial.rule.name: trial for trials in STAGES.values() for trial in trials}
 # For each rule, the figure that shows it, and the limit which its take keeps with it and breaks without it.
@@ -77,3 +80,10 @@ def test_a_take_goes_wrong_without_the_rule(name):
     assert usual[figure] <= limit and usual["findings"] == 0
     with rule.switched_off():
         assert score(CASES[case]())[figure] > limit
+
+
+def test_a_track_of_several_maps_is_not_taken_to_be_metric():
+    case = CASES["restart"]()
+    camera = replace(case.track.camera, positions=case.track.camera.positions / case.metre)
+    _, _, grounded, _ = ground_track(replace(case.track, camera=camera), Given())
+    assert grounded.placement.agrees_with_metres and grounded.placement.scale_sigma > 0

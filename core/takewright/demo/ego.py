@@ -114,6 +114,6 @@ def run_demo(folder: Path, progress: Progress = silent) -> list[str]:
     made = demo_ego()
     poses, camera, solved = (folder / f"ego-{name}" for name in ("poses.npz", "camera.txt", "solved.bvh"))
     write_take(made.track, poses, camera)
-    motion = refine(read_ego(poses, camera), progress=progress)
+    motion = refine(read_ego(poses, camera), scale="auto", progress=progress)
     write_whole({solved: encode_bvh(motion)})
     return [*summarise(motion), made.score(motion), *(f"Wrote {path}" for path in (poses, camera, solved))]

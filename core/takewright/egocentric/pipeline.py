@@ -104,7 +104,8 @@ def ground_track(
 def _ground_at(track: EgoTrack, offset: float, given: Given) -> tuple[SampledTrack, GroundedTrack]:
     sampled = sample(track, offset)
     placement = find_placement(sampled)
-    if given.may_be_metric and placement.agrees_with_metres:  # as most trackers are, and more exactly than we can tell
+    # Most trackers are metric, more exactly than we can tell. But maps that we joined each got a size of their own.
+    if given.may_be_metric and track.camera.map_starts is None and placement.agrees_with_metres:
         sampled = replace(sampled, camera=sampled.camera.with_known(1.0, None))
         placement = replace(placement, scales=np.ones_like(placement.scales), scale_sigma=0.0)
     return sampled, ground(sampled, placement, given.floor, given.wearer)
