@@ -5,21 +5,35 @@ import atexit
 import bpy
 
 from . import preferences
-from .listed import character as listed_character
-from .listed import clips as listed_clips
-from .listed import problem_list as listed_problems
-from .listed import rigs as listed_rigs
-from .operators import actors, contacts, egocentric, files, importing, layouts, props, solving, takes
+from .operators import (
+    actors,
+    batch,
+    characters,
+    clips,
+    contacts,
+    egocentric,
+    exporting,
+    files,
+    hands,
+    importing,
+    layouts,
+    props,
+    solving,
+    takes,
+)
 from .operators.base import WORKER, Status
-from .operators.cleanup import labels, navigation, picking, repairs
+from .operators.cleanup import labels, navigation, picking, problems, repairs, trimming
 from .overlays import drawing
 from .panels import actors as actor_panels
+from .panels import character as character_panels
 from .panels import cleanup as cleanup_panels
+from .panels import clips as clip_panels
 from .panels import menus
 from .panels import sidebar as sidebar_panels
 from .panels import solve as solve_panels
 from .panels import takes as take_panels
 from .properties import animation, scene, sidebar, take
+from .properties import clips as clip_properties
 from .scene import store
 from .scene.picks import Preview
 from .scene.rigs import stand_in
@@ -27,10 +41,20 @@ from .scene.rigs import stand_in
 # In the order of registration: a property group comes before those that point to it, and a panel before its children.
 _CLASSES = (
     preferences.TakewrightPreferences,
-    *listed_clips.PROPERTIES,
-    *listed_character.PROPERTIES,
-    *listed_rigs.PROPERTIES,
-    *listed_problems.PROPERTIES,
+    clip_properties.TakewrightClip,
+    clip_properties.TakewrightClipRow,
+    animation.TakewrightDocument,
+    animation.TakewrightLink,
+    animation.TakewrightBonePair,
+    animation.TakewrightManualPair,
+    animation.TakewrightRig,
+    animation.TakewrightMarkerRow,
+    animation.TakewrightBoneRow,
+    animation.TakewrightActor,
+    take.TakewrightName,
+    take.TakewrightProblem,
+    take.TakewrightPart,
+    take.TakewrightWornMarker,
     take.TakewrightTake,
     scene.TakewrightEgo,
     scene.TakewrightOverlays,
@@ -44,6 +68,7 @@ _CLASSES = (
     solving.TAKEWRIGHT_OT_place_at_timecode,
     solving.TAKEWRIGHT_OT_resolve,
     solving.TAKEWRIGHT_OT_update_keys,
+    solving.TAKEWRIGHT_OT_use_rig,
     solving.TAKEWRIGHT_OT_add_correction_layer,
     egocentric.TAKEWRIGHT_OT_refine_and_solve,
     egocentric.TAKEWRIGHT_OT_refine_take,
@@ -91,6 +116,27 @@ _CLASSES = (
     repairs.TAKEWRIGHT_OT_revert_repairs,
     repairs.TAKEWRIGHT_OT_auto_clean,
     repairs.TAKEWRIGHT_OT_preview_repair,
+    hands.TAKEWRIGHT_OT_pose_hand,
+    hands.TAKEWRIGHT_OT_clear_hand_pose,
+    batch.TAKEWRIGHT_OT_solve_batch,
+    batch.TAKEWRIGHT_OT_export_batch,
+    batch.TAKEWRIGHT_OT_open_batch_page,
+    clips.TAKEWRIGHT_OT_add_clip,
+    clips.TAKEWRIGHT_OT_remove_clip,
+    clips.TAKEWRIGHT_OT_play_clip,
+    exporting.TAKEWRIGHT_OT_export_character,
+    problems.TAKEWRIGHT_OT_next_problem,
+    problems.TAKEWRIGHT_OT_previous_problem,
+    problems.TAKEWRIGHT_OT_fix_problem,
+    problems.TAKEWRIGHT_OT_ignore_problem,
+    problems.TAKEWRIGHT_OT_open_problem,
+    problems.TAKEWRIGHT_OT_show_finding,
+    trimming.TAKEWRIGHT_OT_trim,
+    trimming.TAKEWRIGHT_OT_untrim,
+    characters.TAKEWRIGHT_OT_match_bones,
+    characters.TAKEWRIGHT_OT_mirror_bones,
+    characters.TAKEWRIGHT_OT_add_root_bone,
+    characters.TAKEWRIGHT_OT_reset_aim,
     takes.TAKEWRIGHT_OT_solo_take,
     sidebar_panels.TAKEWRIGHT_PT_overlays,
     sidebar_panels.TAKEWRIGHT_PT_sidebar,
@@ -102,10 +148,10 @@ _CLASSES = (
     solve_panels.TAKEWRIGHT_PT_solve,
     cleanup_panels.TAKEWRIGHT_UL_problems,
     cleanup_panels.TAKEWRIGHT_PT_cleanup,
-    *listed_problems.OTHERS,
-    *listed_rigs.OTHERS,
-    *listed_character.OTHERS,
-    *listed_clips.OTHERS,
+    character_panels.TAKEWRIGHT_UL_bone_map,
+    character_panels.TAKEWRIGHT_PT_character,
+    clip_panels.TAKEWRIGHT_UL_clips,
+    clip_panels.TAKEWRIGHT_PT_clips,
     menus.TAKEWRIGHT_PT_views,
     menus.TAKEWRIGHT_MT_pie,
 )

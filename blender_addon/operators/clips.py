@@ -110,6 +110,8 @@ class TAKEWRIGHT_OT_add_clip(ClipOperator):
             clip.actor = list(settings.actors).index(targets.get_chosen_actor(take))
         clips.set_ends(scene, clip, start, end)
         clip.loop = self.loop or self.best_cycle
+        if clip.loop and self.interactive and settings.root_motion == "HIPS":
+            clip.root_motion = "ROOT"  # in a game, hips that travel would jump back at the end of each cycle
         clip.mirror = self.mirror
         rig.takewright_rig.clip_index = len(library.refresh(scene, rig)) - 1
 

@@ -1,1 +1,0 @@
-"""The classes to register, by subject."""
