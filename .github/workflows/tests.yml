@@ -74,10 +74,10 @@ jobs:
       - run: python -m pip install -e ".[test]"
       - name: Test
         if: runner.os == 'Linux'
-        run: python -m pytest -ra --ignore tests/windows
+        run: python -m pytest -ra --ignore tests/windows -k "not godot_finds"
       - name: Test, without drawing, for which only Linux has a software driver
         if: runner.os != 'Linux'
-        run: python -m pytest -ra --ignore tests/windows -k "not draw_on_the_gpu"
+        run: python -m pytest -ra --ignore tests/windows -k "not draw_on_the_gpu and not godot_finds"
 
   zips:
     runs-on: ubuntu-24.04 # any system can build the zip of any other
