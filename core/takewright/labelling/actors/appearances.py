@@ -87,7 +87,7 @@ def _follow_chests(evidence: PointEvidence, owners: Array, rate: float) -> list[
     on_body = evidence.on_body
     frames, first_rows = np.unique(evidence.frames, return_index=True)
     for frame, rows in zip(frames.tolist(), np.split(np.arange(len(owners)), first_rows[1:]), strict=False):
-        chests, shares = _find_chests(evidence.chests[rows], on_body[rows])
+        chests, shares = find_chests(evidence.chests[rows], on_body[rows])
         ids = owners[rows].tolist()
         present = [body for body in bodies if frame - body.frames[-1] <= APPEARANCE.stay * rate]
         affinity = np.zeros((len(chests), len(present)))
@@ -114,7 +114,7 @@ def _follow_chests(evidence: PointEvidence, owners: Array, rate: float) -> list[
     return bodies
 
 
-def _find_chests(estimates: Array, weights: Array) -> tuple[Array, Array]:
+def find_chests(estimates: Array, weights: Array) -> tuple[Array, Array]:
     """The chests (bodies, 3) in one frame, and each one's share of each point."""
     squares = squared_distances(estimates, estimates)
     agreement = np.exp(-squares / (2 * APPEARANCE.agreement**2))

@@ -54,7 +54,7 @@ def _without_unreachable(candidates: Candidates, skeleton: "SkeletonCheck") -> C
     return candidates.with_labels(np.where(is_ghost, -1, votes.labels))
 
 
-def _score_prediction(squares: Array, log_determinants: Array) -> Array:
+def score_prediction(squares: Array, log_determinants: Array) -> Array:
     """Log odds of a point under a Student's t with these squared Mahalanobis distances, against a vague prediction."""
     freedom = ASSIGNMENT.residual_freedom
     sharpness = 3 * np.log(ASSIGNMENT.vague_spread) - log_determinants / 2
@@ -83,7 +83,7 @@ class SkeletonCheck:
         """Log odds (K, candidates) from where the certain markers put each one; NaN where it has no opinion."""
         owners, residuals, covariances = self._predict(labels, uncertain, is_reaching=False)
         squares = (residuals * rotate(np.linalg.inv(covariances), residuals)).sum(-1)
-        by_sample = _score_prediction(squares, np.linalg.slogdet(covariances)[1])
+        by_sample = score_prediction(squares, np.linalg.slogdet(covariances)[1])
         by_tracklet = averaging_matrix(owners, len(labels)) @ by_sample
         checked = np.unique(owners)
         scores = np.full((len(labels), self.candidate_count), np.nan, np.float32)
@@ -175,5 +175,5 @@ def _regress(neighbours: Array, points: Array, past_neighbours: Array, past_poin
     leverage = ((inverse @ query) * query).sum((1, 2)) / ASSIGNMENT.least_examples
     variance = (misfit + ASSIGNMENT.regression_noise**2) * (1 + leverage)
     residuals = points - neighbours[:, 0] - (coefficients * query).sum(1)
-    scores = _score_prediction(np.square(residuals).sum(1) / variance, 3 * np.log(variance))
+    scores = score_prediction(np.square(residuals).sum(1) / variance, 3 * np.log(variance))
     return np.where(is_whole.sum(1) >= ASSIGNMENT.least_examples, scores, np.nan)
