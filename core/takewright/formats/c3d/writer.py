@@ -46,13 +46,36 @@ def encode_c3d(recording: Recording) -> bytes:
     frames = len(recording.points)
     columns = len(names)
     words, scale = _residual_words(recording, names)
-    first = recording.first_frame if 0 <= recording.first_frame < 2**32 - frames else 1
-    last = first + frames - 1
+    last = _first_number(recording) + frames - 1
     in_a_frame, channels = recording.extras.analog_shape
     analog = recording.extras.analog
     if analog is not None and (len(analog) != frames or in_a_frame * channels > WORD_MAX):
         raise TakewrightError(f"analog data of the shape {analog.shape} cannot be written with {frames:,} frames")
 
+    step = max(_CHUNK_SAMPLES // columns, 1)
+    file = io.BytesIO()
+    file.write(encode_head(recording, scale))
+    for start in range(0, frames, step):
+        span = slice(start, start + step)
+        points = recording.points[span]
+        if computed:
+            points = np.hstack([points, computed.values[span]])
+        numbers = pack_samples(points, words[span])
+        if analog is not None:
+            numbers = np.hstack([numbers, analog[span].reshape(len(numbers), -1)], dtype="<f4")
+        file.write(numbers.data)
+    # When the header's count is stuck at its maximum, some readers go on to the end and take padding for frames.
+    if last < WORD_MAX:
+        file.write(bytes(-file.tell() % BLOCK))
+    return file.getvalue()
+
+
+def encode_head(recording: Recording, scale: float) -> bytes:
+    """All that comes before the frames. Of the points it reads only the shape, and its length is that of any count."""
+    columns = len(recording.names + recording.left_out)
+    first = _first_number(recording)
+    last = first + len(recording.points) - 1
+    in_a_frame, channels = recording.extras.analog_shape
     # The section says where the frames start, which depends on its own length.
     data_block = 2 + len(_parameter_section(recording, first, scale, 0)) // BLOCK
     header = struct.pack(
@@ -61,22 +84,11 @@ def encode_c3d(recording: Recording) -> bytes:
         *(min(first, WORD_MAX), min(last, WORD_MAX), 0),  # TRIAL has the true span
         *(-scale, data_block, in_a_frame, recording.rate),
     )
-    step = max(_CHUNK_SAMPLES // columns, 1)
-    file = io.BytesIO()
-    file.write(header.ljust(BLOCK, b"\0") + _parameter_section(recording, first, scale, data_block))
-    for start in range(0, frames, step):
-        span = slice(start, start + step)
-        points = recording.points[span]
-        if computed:
-            points = np.hstack([points, computed.values[span]])
-        numbers = _pack_samples(points, words[span])
-        if analog is not None:
-            numbers = np.hstack([numbers, analog[span].reshape(len(numbers), -1)], dtype="<f4")
-        file.write(numbers.data)
-    # When the header's count is stuck at its maximum, some readers go on to the end and take padding for frames.
-    if last < WORD_MAX:
-        file.write(bytes(-file.tell() % BLOCK))
-    return file.getvalue()
+    return header.ljust(BLOCK, b"\0") + _parameter_section(recording, first, scale, data_block)
+
+
+def _first_number(recording: Recording) -> int:
+    return recording.first_frame if 0 <= recording.first_frame < 2**32 - len(recording.points) else 1
 
 
 def _residual_words(recording: Recording, names: tuple[str, ...]) -> tuple[Array, float]:
@@ -101,7 +113,7 @@ def _residual_words(recording: Recording, names: tuple[str, ...]) -> tuple[Array
     return words - steps + rescaled[steps], scale
 
 
-def _pack_samples(points: Array, words: Array) -> Array:
+def pack_samples(points: Array, words: Array) -> Array:
     """For each frame, every point's x, y, z and residual word, which is -1 where the point is unseen."""
     samples = np.empty((*points.shape[:2], 4), "<f4")
     samples[..., 3] = words
