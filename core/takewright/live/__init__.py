@@ -1,0 +1,1 @@
+"""Solves and records markers as a capture system streams them."""
