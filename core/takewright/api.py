@@ -53,6 +53,7 @@ from takewright.solving.marker_model import MarkerModel
 from takewright.solving.matching import name_actors
 from takewright.solving.pipeline import adapt, calibrate, solve, solve_all
 from takewright.solving.set_up import MarkerEdit, MarkerRow, SetUp
+from takewright.source_columns import SourceColumns
 from takewright.takes import Convention, LabelledTake, MarkerCloud, Mend
 from takewright.tracks import Gap, MarkerTracks
 from takewright.workflow import Settings
@@ -108,6 +109,7 @@ __all__ = [
     "Settings",
     "Skeleton",
     "Skin",
+    "SourceColumns",
     "TakewrightError",
     "Value",
     "Verdict",

@@ -18,6 +18,7 @@ from takewright.motion import Motion
 from takewright.repair.resampling import resample_markers, resample_motion
 from takewright.runtime.threads import by_pieces
 from takewright.selection import Frames, frame_range
+from takewright.source_columns import SourceColumns
 from takewright.storage import limits
 from takewright.storage.files import write_whole
 from takewright.takes import Convention, LabelledTake, MarkerCloud
@@ -106,15 +107,14 @@ def encode_markers(
 ) -> bytes:
     if isinstance(cloud, MarkerTracks):
         return _columns_of_tracks(cloud, with_others=False).encode(Path(path), output, frames)
-    names = cloud.names or tuple(map(unnamed, range(cloud.points.shape[1])))
-    return _FileColumns(cloud, names, lambda span: cloud.points[span], cloud.extras).encode(Path(path), output, frames)
+    return _FileColumns.of_cloud(cloud).encode(Path(path), output, frames)
 
 
 def encode_labelled(
     take: Labelled, path: str | Path = "take.c3d", output: Output = _DEFAULT, frames: Frames = None
 ) -> bytes:
     columns = _columns_of_tracks(take, with_others=True) if isinstance(take, MarkerTracks) else _columns_of_take(take)
-    return columns.encode(Path(path), output, frames)
+    return columns.encode(Path(path), output, frames, is_compact=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,34 +125,42 @@ class _FileColumns:
     names: tuple[str, ...]
     points_in: Callable[[slice], Array]
     extras: Extras
+    shared: SourceColumns | None = None
 
-    def encode(self, path: Path, output: Output, frames: Frames) -> bytes:
+    @classmethod
+    def of_cloud(cls, cloud: MarkerCloud) -> "_FileColumns":
+        names = cloud.names or tuple(map(unnamed, range(cloud.points.shape[1])))
+        return cls(cloud, names, lambda span: cloud.points[span], cloud.extras, cloud.shared)
+
+    def encode(self, path: Path, output: Output, frames: Frames, is_compact: bool = False) -> bytes:
         source = self.source
         extras = self.extras
         count = len(source.points)
         if frames is not None or output.rate not in (None, source.rate):
-            cloud = MarkerCloud(self.points_in(slice(count)), source.rate, self.names, source.convention, extras)
-            part = _resample(cloud.excerpt(frame_range(frames, count)), output.rate)
-            return encode_markers(part, path, replace(output, rate=None))
+            cloud = replace(source, points=self.points_in(slice(count)), names=self.names)
+            cloud = replace(cloud, extras=extras, shared=self.shared).excerpt(frame_range(frames, count))
+            return _resample(cloud, output.rate).encode(path, replace(output, rate=None), None, is_compact)
         target = output.convention(source.convention)
         if target != source.convention:
             extras = transform_extras(extras, target.outward(source.convention.inward(np.eye(3))))
         dtype = np.float32 if path.suffix.lower() == ".c3d" else float  # as the file holds them
         (points,) = by_pieces(lambda span: [target.outward(self.points_in(span)).astype(dtype)], count)
         recording = Recording(points, source.rate, self.names, target.units, target.first_frame, extras=extras)
-        return encode_recording(recording, path)
+        return encode_recording(replace(recording, shared=self.shared), path, is_compact)
 
 
-def _resample(cloud: MarkerCloud, rate: float | None) -> MarkerCloud | MarkerTracks:
+def _resample(cloud: MarkerCloud, rate: float | None) -> _FileColumns:
     if rate is None or rate == cloud.rate:
-        return cloud
-    numbered = replace(MarkerTracks.from_cloud(cloud), names=tuple(map(str, range(len(cloud.names)))))  # names repeat
-    tracks = replace(resample_markers(numbered, rate), names=cloud.names)
+        return _FileColumns.of_cloud(cloud)
+    numbered = replace(cloud, names=tuple(map(str, range(len(cloud.names)))))  # names repeat
+    tracks = replace(resample_markers(MarkerTracks.from_cloud(numbered), rate), names=cloud.names)
     # An unlabelled column may hop from point to point, and nothing lies between those. It gets its nearest samples.
     nearest = np.rint(np.arange(len(tracks.points)) * cloud.rate / rate).astype(int)
-    unlabelled = np.flatnonzero([name.startswith("*") for name in cloud.names])
+    starred = {column for name, column, _ in cloud.source_columns.turns() if name.startswith("*")}
+    unlabelled = np.array(sorted(starred - {-1}), int)
     tracks.points[:, unlabelled] = cloud.points[nearest[:, None], unlabelled]
-    return tracks
+    shared = cloud.shared and cloud.shared.of_frames(nearest)
+    return replace(_columns_of_tracks(tracks, with_others=False), shared=shared)
 
 
 def _columns_of_take(take: LabelledTake, relabelling: Relabelling | None = None) -> _FileColumns:
@@ -166,10 +174,12 @@ def _columns_of_take(take: LabelledTake, relabelling: Relabelling | None = None)
     described = extras.descriptions
     if described:
         # A description follows its point to a new name, unless it only repeats the old one.
-        renamed = new.renamed(cloud.names)
+        renamed = new.renamed()
         moved = {renamed[name]: described[name] for name in renamed if described.get(name, name) != name}
         extras = replace(extras, descriptions=moved | described)
-    return _FileColumns(cloud, new.names, lambda span: take_rows(cloud.points[span], new.sources[span]), extras)
+    return _FileColumns(
+        cloud, new.names, lambda span: take_rows(cloud.points[span], new.sources[span]), extras, new.shared
+    )
 
 
 def _columns_of_tracks(tracks: MarkerTracks, with_others: bool) -> _FileColumns:
@@ -185,7 +195,7 @@ def _columns_of_tracks(tracks: MarkerTracks, with_others: bool) -> _FileColumns:
     markers = [tracks.names[index] for index in written]
     new = Relabelling.of(take, markers)
     if not with_others:
-        new = Relabelling(tracks.names, new.sources[:, [new.names.index(name) for name in markers]])
+        new = Relabelling(take.cloud, tracks.names, new.sources[:, [new.names.index(name) for name in markers]])
     measured = _columns_of_take(take, new)
     columns = [new.names.index(name) for name in markers]
 
@@ -198,7 +208,7 @@ def _columns_of_tracks(tracks: MarkerTracks, with_others: bool) -> _FileColumns:
     (is_kept,) = by_pieces(lambda span: [(points_in(span) == measured.points_in(span)).all(-1)], len(cloud.points))
     extras = replace(cloud.extras, residuals=measured.extras.residuals, descriptions=measured.extras.descriptions)
     words = np.where(is_kept, _residual_words(extras, new.names), np.uint16(0))
-    return _FileColumns(cloud, new.names, points_in, _with_residuals(extras, new.names, words))
+    return _FileColumns(cloud, new.names, points_in, _with_residuals(extras, new.names, words), new.shared)
 
 
 def _is_in_step(tracks: MarkerTracks, take: LabelledTake) -> bool:

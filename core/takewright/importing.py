@@ -10,7 +10,7 @@ from takewright.arrays import Array
 from takewright.formats.markers.reading import read_and_warn
 from takewright.formats.recording import Recording
 from takewright.labelling.orientation.pipeline import find_convention
-from takewright.runtime.threads import single_threaded_blas
+from takewright.runtime.threads import by_pieces, single_threaded_blas
 from takewright.takes import Convention, MarkerCloud
 
 
@@ -63,4 +63,5 @@ def _cloud_of(recording: Recording, units: str | None, up: str | None, mirrored:
     convention, findings = find_convention(raw, recording.units, units, up, mirrored)
     convention = replace(convention, first_frame=recording.first_frame)
     findings = (*recording.findings, *findings)
-    return MarkerCloud(convention.inward(raw.points), raw.rate, raw.names, convention, recording.extras, findings)
+    (points,) = by_pieces(lambda span: [convention.inward(raw.points[span])], len(raw.points))
+    return MarkerCloud(points, raw.rate, raw.names, convention, recording.extras, findings, recording.shared)

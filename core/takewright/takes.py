@@ -13,6 +13,7 @@ from takewright.extras import Extras
 from takewright.findings import Finding
 from takewright.names import join_name, split_name
 from takewright.runtime.threads import by_pieces
+from takewright.source_columns import SourceColumns
 from takewright.unworn import Unworn
 
 METRES = {"mm": 0.001, "cm": 0.01, "dm": 0.1, "m": 1.0, "in": 0.0254, "ft": 0.3048}
@@ -65,6 +66,7 @@ class MarkerCloud:
     convention: Convention = field(default_factory=Convention)
     extras: Extras = field(default_factory=Extras)  # the source's timecode, events and analog data
     findings: tuple[Finding, ...] = ()  # about its file, and its units and axes
+    shared: SourceColumns | None = None  # the file's own columns, if its tracklets take turns in these
 
     def __post_init__(self) -> None:
         if self.points.ndim != 3 or self.points.shape[2] != 3:
@@ -73,9 +75,13 @@ class MarkerCloud:
             raise TakewrightError(f"{len(self.names)} names were given for {self.points.shape[1]} columns")
         if not 0 < self.rate < np.inf:
             raise TakewrightError(f"the frame rate must be above zero, not {self.rate}")
-        if self.extras.frames != len(self.points) or self.points.strides[0] < 0:
+        is_reversed = self.points.strides[0] < 0
+        if self.extras.frames != len(self.points) or is_reversed:
             # These are other frames than the extras belong to, and nothing says which. `excerpt` keeps them in step.
             object.__setattr__(self, "extras", Extras(len(self.points)))
+        shared = self.shared
+        if shared and (is_reversed or shared.frames != len(self.points) or shared.cloud_names != self.names):
+            object.__setattr__(self, "shared", None)
 
     def excerpt(self, span: slice) -> "MarkerCloud":
         """A run of frames, with their own frame numbers, events and analog data."""
@@ -85,12 +91,37 @@ class MarkerCloud:
         convention = replace(self.convention, first_frame=self.convention.first_frame + start)
         timecode = self.extras.timecode_at(start, self.rate)
         extras = replace(self.extras.excerpt(start, max(start, stop)), timecode=timecode)
-        return replace(self, points=self.points[span], convention=convention, extras=extras)
+        shared = self.shared and self.shared.of_frames(np.arange(start, stop))
+        return replace(self, points=self.points[span], convention=convention, extras=extras, shared=shared)
+
+    def unshared(self) -> "MarkerCloud":
+        """With a column for each of the file's. For a long raw take, that can take far more memory."""
+        shared = self.shared
+        if not shared:
+            return self
+        (points,) = by_pieces(lambda span: [shared.spread(self.points[span], span.start)], len(self.points))
+        residuals = self.extras.residuals
+        if residuals:
+            computed = self.extras.computed.names if self.extras.computed else ()
+            words = residuals.of(self.names + computed)
+            words = shared.followed_by(computed).spread(words, blank=0)
+            residuals = replace(residuals, names=shared.names + computed, words=words)
+        return replace(self, points=points, names=shared.names, extras=replace(self.extras, residuals=residuals))
+
+    @cached_property
+    def source_columns(self) -> SourceColumns:
+        """The file's columns, whether or not any are shared."""
+        return self.shared or SourceColumns.one_to_one(self.names or [""] * self.points.shape[1], len(self.points))
+
+    def names_at(self, frame: int) -> list[str]:
+        """What the file calls each column's point in this frame."""
+        source = self.source_columns
+        return [source.names[index] for index in source.at(frame, np.arange(self.points.shape[1]))]
 
     @cached_property
     def seen(self) -> Array:
         """(frames, columns)"""
-        return np.isfinite(np.einsum("fci->fc", self.points))
+        return np.isfinite(self.points[..., 0] + self.points[..., 1] + self.points[..., 2])
 
 
 @dataclass(frozen=True)

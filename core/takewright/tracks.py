@@ -60,6 +60,7 @@ class MarkerTracks:
     @classmethod
     def from_cloud(cls, cloud: MarkerCloud) -> "MarkerTracks":
         """A cloud's columns as they are, for one in which each column follows one marker. They cannot be solved."""
+        cloud = cloud.unshared()
         names = cloud.names or tuple(f"*{column}" for column in range(cloud.points.shape[1]))
         return cls(names, cloud.points, cloud.rate, np.zeros_like(cloud.seen), cloud.convention, cloud.extras)
 
@@ -94,7 +95,7 @@ class MarkerTracks:
     @cached_property
     def present(self) -> Array:
         """(frames, markers): measured or filled."""
-        return np.isfinite(self.points.sum(-1))
+        return np.isfinite(self.points[..., 0] + self.points[..., 1] + self.points[..., 2])
 
     @cached_property
     def weights(self) -> Array:

@@ -62,7 +62,7 @@ def test_every_name_that_the_user_gave_stays_and_no_empty_column_is_added(labell
     take = labelled()
     out = written(take)
     assert out.names == ("Club", TWO, ONE, "Unused", THREE, f"*{ONE}", "*Track 7")
-    assert Relabelling.of(take).renamed(take.cloud.names) == {"old": THREE, "Track 7": "*Track 7"}
+    assert Relabelling.of(take).renamed() == {"old": THREE, "Track 7": "*Track 7"}
     assert out.extras.descriptions == {"Club": "Driver", TWO: "Second", ONE: "First", THREE: "Third"}
     assert {"POINT:ANGLES", "POINT:ANGLE_UNITS", "MANUFACTURER:COMPANY"} <= out.extras.parameters.keys()
     assert out.left_out == ("Twist", "LHJC")

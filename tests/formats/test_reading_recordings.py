@@ -37,7 +37,7 @@ def test_what_is_no_marker_file(tmp_path, name, make, cause):
 
 
 @pytest.mark.parametrize("name", ["intel.c3d", "take.trc", "motive.csv", "vicon.csv", "qualisys.tsv"])
-@pytest.mark.parametrize("limit", ["MAX_BYTES", "MAX_FRAMES", "MAX_COLUMNS", "MAX_SAMPLES"])
+@pytest.mark.parametrize("limit", ["MAX_STREAMED_BYTES", "MAX_FRAMES", "MAX_COLUMNS", "MAX_SAMPLES"])
 def test_limits_are_enforced(tmp_path, monkeypatch, name, limit):
     monkeypatch.setattr(limits, limit, 2)
     (tmp_path / name).write_bytes(SAMPLES[name])
@@ -54,4 +54,4 @@ def test_an_overlong_text_file_is_refused_before_its_rows_are_read(tmp_path):
 def test_half_an_hour_at_240_hz_with_300_columns_is_within_the_limits():
     frames, columns, text_bytes_a_sample = 30 * 60 * 240, 300, 36
     assert frames < limits.MAX_FRAMES and columns < limits.MAX_COLUMNS and frames * columns < limits.MAX_SAMPLES
-    assert frames * columns * text_bytes_a_sample < limits.MAX_BYTES
+    assert frames * columns * text_bytes_a_sample < limits.MAX_STREAMED_BYTES

@@ -149,7 +149,7 @@ FAULTS = {
     "rows are far too short": trc_text(trc_rows(POINTS, ["A"] * 9000)[:6] + [[str(n), "0"] for n in range(2000)]),
     "cut short: 6 of its 6 frames are missing": trc_text(ROWS[:FIRST_DATA_ROW]),
     "9,000,000,000 frames are over the limit": with_cells(2, 2, "9000000000"),
-    "line 1: it is over the limit of 1,000,000 characters": "x" * 1_000_001,
+    "line 1: it is over the limit of 16,000,000 characters": "x" * 16_000_001,
     "no marker is seen": trc_text(trc_rows(POINTS * np.nan)),
 }
 

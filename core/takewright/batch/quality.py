@@ -54,7 +54,7 @@ def describe_quality(result: Result) -> dict[str, Any]:
             for doubt in doubts
         ],
         "mended": [asdict(mend) for mend in take.mends],
-        "renamed": Relabelling.of(take).renamed(take.cloud.names),
+        "renamed": Relabelling.of(take).renamed(),
         "markers": markers,
         "unworn": [asdict(group) for group in take.unworn],
         "gaps": [{"marker": name, "start": start, "stop": stop} for name, start, stop in gaps],

@@ -7,7 +7,7 @@ from enum import Enum, auto
 
 import numpy as np
 
-from takewright.arrays import Array, spread_evenly
+from takewright.arrays import Array
 from takewright.body.nomenclature.reading import read_name
 from takewright.names import is_anonymous, split_name
 
@@ -43,7 +43,7 @@ _SEGMENT_POINT = (
 _FEWEST_MARKERS = 8  # from which a body can be solved
 _FEWEST_CENTRES = 5
 _OUTPUT_SHARE = 0.25  # of a stretch of columns
-_SAMPLE_FRAMES = 50
+SAMPLE_FRAMES = 50  # enough to show that a coordinate is always zero
 
 
 def marker_columns(
@@ -56,8 +56,8 @@ def marker_columns(
 ) -> list[int]:
     """The columns to solve from: the markers, and also the centres if the take is mostly made of those.
 
-    `seen` says which columns ever hold a point, and `points` (frames, columns, 3) are their values. The other arguments
-    are those of `kinds_of`.
+    `seen` says which columns ever hold a point, and `points` (frames, columns, 3) are some of their values. The other
+    arguments are those of `kinds_of`.
     """
     kinds = kinds_of(names, descriptions, declared, quantities)
     filled = [column for column in range(len(names)) if seen is None or seen[column]]
@@ -82,7 +82,7 @@ def marker_columns(
 
 def _has_zero_coordinate(points: Array) -> Array:
     """(columns,): nothing that is measured has an X, Y or Z of exactly zero throughout."""
-    largest = np.fmax.reduce(np.abs(points[spread_evenly(len(points), _SAMPLE_FRAMES)]), initial=-1)
+    largest = np.fmax.reduce(np.abs(points), initial=-1)
     return (largest == 0).any(1) & (largest > 0).any(1)
 
 

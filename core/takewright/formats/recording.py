@@ -10,8 +10,9 @@ import numpy as np
 
 from takewright.arrays import Array
 from takewright.errors import TakewrightError
-from takewright.extras import ComputedPoints, Extras
+from takewright.extras import Extras
 from takewright.findings import Finding
+from takewright.source_columns import SourceColumns
 from takewright.storage import limits
 
 # Some systems mark an unseen sample with 9999999 or -3.7e28. No capture volume comes near either.
@@ -41,6 +42,12 @@ class Recording:
     first_frame: int = 1
     extras: Extras = field(default_factory=Extras)
     findings: tuple[Finding, ...] = ()  # of data that is lost or in doubt; each text starts with "the file"
+    shared: SourceColumns | None = None  # the file's own columns, if some of them share a column of `points`
+
+    @property
+    def file_names(self) -> tuple[str, ...]:
+        """Of the markers' columns in the file."""
+        return self.shared.names if self.shared else self.names
 
     @property
     def left_out(self) -> tuple[str, ...]:
@@ -54,7 +61,7 @@ def check_writable(recording: Recording) -> None:
         raise TakewrightError(f"{len(recording.names)} names were given for {columns} columns")
     if not frames or not columns:
         raise TakewrightError("there are no points to write")
-    limits.check_shape(frames, columns)
+    limits.check_shape(frames, len(recording.file_names))
     limits.check_rate(recording.rate)
 
 
@@ -101,14 +108,6 @@ def units_named(text: str) -> str | None:
 
 def unnamed(column: int) -> str:
     return f"*{column}"
-
-
-def computed_points(points: Array, names: Sequence[str], markers: Sequence[int]) -> ComputedPoints | None:
-    """The named columns of `points` (frames, columns, 3) that are not among `markers`. Zero is a value there."""
-    columns = sorted({column for column, name in enumerate(names) if name} - set(markers))
-    values = points.take(columns, axis=1)
-    values[is_gap(values) & (values != 0).any(-1)] = np.nan
-    return ComputedPoints(tuple(names[column] for column in columns), values) if columns else None
 
 
 def is_gap(points: Array) -> Array:

@@ -92,12 +92,15 @@ def define_prop(name: str, cloud: MarkerCloud, columns: Sequence[str | int], fra
         columns: Three or more of the cloud's, by name or index.
         frame: Where columns do not follow one marker each, the frame in which they were picked. Only it is used.
     """
-    picked = [_find_column(cloud, column) for column in columns]
+    found = [_find_column(cloud, column) for column in columns]
+    picked = [column for column, _ in found]
     if len(set(picked)) < max(len(picked), 3):
         raise TakewrightError(f"a prop needs three or more different columns, not {list(columns)}")
     if frame is not None and not 0 <= frame < len(cloud.points):
         raise TakewrightError(f"the frame must be from 0 to {len(cloud.points) - 1}, not {frame}")
     frames = np.flatnonzero(cloud.seen[:, picked].all(1))
+    for _, turn in found:
+        frames = frames[(turn.start <= frames) & (frames < turn.stop)]
     if frame is not None:
         frames = frames[frames == frame]
     if not len(frames):
@@ -106,7 +109,8 @@ def define_prop(name: str, cloud: MarkerCloud, columns: Sequence[str | int], fra
     offsets, residual = fit_shape(cloud.points[frames][:, picked])
     if residual > SETTINGS.tolerance:
         raise TakewrightError(f"the markers of {name!r} do not move rigidly: one strays by {1000 * residual:.0f} mm")
-    names = tuple(cloud.names[column] for column in picked) if cloud.names else number_markers(len(picked))
+    own_names = cloud.names_at(frames[0])
+    names = tuple(own_names[column] for column in picked) if cloud.names else number_markers(len(picked))
     return Prop(name, names, offsets)
 
 
@@ -124,12 +128,16 @@ def fit_shape(samples: Array) -> tuple[Array, float]:
     return shape - shape.mean(0), float(np.median(length(aligned - shape), axis=0).max())
 
 
-def _find_column(cloud: MarkerCloud, column: str | int) -> int:
+def _find_column(cloud: MarkerCloud, column: str | int) -> tuple[int, slice]:
+    """The cloud's column, and the frames in which it is the one that was asked for."""
     if isinstance(column, str):
-        return find_indices(column, cloud.names, "column")[0]
+        source = cloud.source_columns
+        index = find_indices(column, source.names if cloud.names else (), "column")[0]
+        is_left_out = source.columns[index] < 0
+        return int(source.columns[index]), slice(source.starts[index], 0 if is_left_out else source.stops[index])
     if not 0 <= column < cloud.points.shape[1]:
         raise TakewrightError(f"unknown column {column}: choose from 0 to {cloud.points.shape[1] - 1}")
-    return column
+    return column, slice(0, len(cloud.points))
 
 
 def _parse(data: dict[str, Any]) -> Prop:

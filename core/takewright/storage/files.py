@@ -33,13 +33,13 @@ def naming_faults(path: str | Path) -> Iterator[None]:
         raise TakewrightError(f"cannot read {name}: there is not enough memory to hold it") from error
 
 
-def check_readable(path: Path) -> None:
+def check_readable(path: Path, is_streamed: bool = False) -> None:
     status = path.stat()
     if not stat.S_ISREG(status.st_mode):
         raise TakewrightError("it is a folder" if stat.S_ISDIR(status.st_mode) else "it is not a regular file")
     if not status.st_size:
         raise TakewrightError("it is empty")
-    limits.check_count(status.st_size, limits.MAX_BYTES, "bytes")
+    limits.check_count(status.st_size, limits.MAX_STREAMED_BYTES if is_streamed else limits.MAX_BYTES, "bytes")
 
 
 def patiently(action: Callable[[], Result]) -> Result:

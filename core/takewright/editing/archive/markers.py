@@ -18,6 +18,7 @@ from takewright.editing.session import Labels, Repairs
 from takewright.extras import Extras
 from takewright.findings import Finding
 from takewright.review.verdict import Review
+from takewright.source_columns import SourceColumns
 from takewright.takes import Convention, LabelledTake, MarkerCloud, Mend
 from takewright.tracks import FILL_WEIGHT
 from takewright.unworn import Unworn
@@ -27,13 +28,20 @@ def write_cloud(cloud: MarkerCloud) -> tuple[Any, Arrays]:
     """In the source's own units and axes, so that a C3D's numbers come back to the bit."""
     extras, analog = cloud.extras.to_plain()
     header = {"rate": cloud.rate, "names": cloud.names, "convention": asdict(cloud.convention), "extras": extras}
-    return header | write_findings(cloud.findings), write_points(cloud.convention.outward(cloud.points)) | analog
+    arrays = write_points(cloud.convention.outward(cloud.points)) | analog
+    if shared := cloud.shared:
+        header["source_names"] = shared.names
+        arrays["turns"] = np.stack([shared.columns, shared.starts, shared.stops])
+    return header | write_findings(cloud.findings), arrays
 
 
 def read_cloud(header: Any, arrays: Arrays) -> MarkerCloud:
     convention, extras = Convention(**header["convention"]), Extras.from_plain(header["extras"], arrays)
     points = convention.inward(read_points(arrays))
-    return MarkerCloud(points, header["rate"], tuple(header["names"]), convention, extras, read_findings(header))
+    shared = SourceColumns(tuple(header["source_names"]), *arrays["turns"]) if "turns" in arrays else None
+    return MarkerCloud(
+        points, header["rate"], tuple(header["names"]), convention, extras, read_findings(header), shared
+    )
 
 
 def write_labels(labels: Labels) -> tuple[Any, Arrays]:

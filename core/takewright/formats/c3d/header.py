@@ -60,7 +60,7 @@ def read_header(file: BinaryIO, size: int) -> C3dHeader:
     frame_bytes = _frame_bytes(columns, analog_samples, scale)
     padding = _zeros_at_end(file, data_bytes) if size % BLOCK == 0 else 0
     frames = _count_held_frames(stated, last == WORD_MAX, frame_bytes, data_bytes, padding)
-    limits.check_shape(frames, columns)
+    limits.check_source_shape(frames, columns)
     if frames < stated:
         findings.append(cut_short(frames, stated))
     elif _has_surplus(file, data_start + frames * frame_bytes, frame_bytes, parameters):

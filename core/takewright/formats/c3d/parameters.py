@@ -2,10 +2,11 @@
 
 import math
 import struct
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from itertools import chain, count, takewhile
+from typing import Any
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from takewright.names import split_name, tidy_name
 
 BLOCK = 512  # bytes; sections start on a block, and blocks count from 1
 SIGNATURE = 0x50
+BYTE_MAX = 0xFF  # bounds the entries of a list, and the blocks of the parameter section
 WORD_MAX = 0xFFFF
 
 VIRTUAL_GROUP = "POINT:MODELED_MARKERS"
@@ -133,6 +135,12 @@ class Parameters:
 def part_keys(key: str) -> Iterator[str]:
     """A list holds 255 entries at most, and goes on in KEY2, KEY3 and so on."""
     return chain([key], (f"{key}{part}" for part in count(2)))
+
+
+def split_list(key: str, entries: Sequence[Any], encode: Callable[[Any], Value]) -> dict[str, Value]:
+    """A list in as many parameters as it needs."""
+    starts = range(0, len(entries), BYTE_MAX)
+    return {part: encode(entries[at : at + BYTE_MAX]) for at, part in zip(starts, part_keys(key), strict=False)}
 
 
 def _value_at(records: bytes, start: int) -> Value | None:

@@ -4,26 +4,33 @@ import re
 from dataclasses import replace
 from itertools import chain, repeat
 from pathlib import Path
-from typing import BinaryIO
 
 import numpy as np
 
 from takewright.arrays import Array
+from takewright.errors import TakewrightError
 from takewright.extras import FLOAT, LATEST_EVENT, Event, Extras, Residuals, Value, frame_at
+from takewright.formats.blocks import Block, SparseTable
 from takewright.formats.c3d.header import C3dHeader, read_header
 from takewright.formats.c3d.parameters import WORD_MAX, Parameters, declared_points, subjects_by_prefix, with_subject
-from takewright.formats.computed_points import PointKind, kinds_of, marker_columns
-from takewright.formats.recording import Recording, computed_points, is_gap, units_named, unnamed
+from takewright.formats.c3d.shared_columns import SHARED_GROUP, read_shared_columns
+from takewright.formats.computed_points import PointKind, kinds_of
+from takewright.formats.recording import Recording, is_gap, units_named, unnamed
+from takewright.names import is_anonymous
+from takewright.runtime.threads import in_parallel, spans
+from takewright.storage import limits
 from takewright.timecodes import format_timecode
 
-_CHUNK_BYTES = 2**20
+_BLOCK_BYTES = 2**22
+_BLOCK_FRAMES = 1024
 
 EVENT_TEXTS = {"label": "LABELS", "context": "CONTEXTS", "subject": "SUBJECTS", "description": "DESCRIPTIONS"}
 
 # These describe the source's points, its frame numbers or its own storage, so the writer states them anew.
 _NOT_CARRIED = re.compile(
     r"POINT:(USED|(LONG_)?FRAMES|DATA_START|SCALE|RATE|UNITS|LABELS|DESCRIPTIONS)\d*$"
-    r"|TRIAL:ACTUAL_|EVENT:(USED|TIMES|ICON_IDS|LABELS|CONTEXTS|SUBJECTS|DESCRIPTIONS|GENERIC_FLAGS)|(EZC3D|ROTATION):"
+    r"|TRIAL:ACTUAL_|EVENT:(USED|TIMES|ICON_IDS|LABELS|CONTEXTS|SUBJECTS|DESCRIPTIONS|GENERIC_FLAGS)"
+    rf"|(EZC3D|ROTATION|{SHARED_GROUP}):"
 )
 _PLAIN_KEY = re.compile(r"\w{1,127}:\w{1,127}", re.ASCII)
 _HEADER_EVENTS_KEY = 12345  # marks a header block that holds events
@@ -33,64 +40,76 @@ _MOST_HEADER_EVENTS = 18
 def read_c3d(path: Path) -> Recording:
     with path.open("rb") as file:
         header = read_header(file, path.stat().st_size)
-        parameters = header.parameters
-        subjects = subjects_by_prefix(parameters)
-        labels = (parameters.texts("POINT:LABELS") + [""] * header.columns)[: header.columns]
-        names = [with_subject(label, subjects) or unnamed(column) for column, label in enumerate(labels)]
-        descriptions = parameters.texts("POINT:DESCRIPTIONS")
-        declared, quantities = declared_points(parameters)
-        declared = {with_subject(label, subjects) for label in declared}
-        quantities = {with_subject(label, subjects) for label in quantities}
-        kinds = kinds_of(names, descriptions, declared, quantities)
-        may_be_zero = np.array([kind in (PointKind.AXIS, PointKind.QUANTITY) for kind in kinds])
-        points, words, seen, analog = _read_frames(file, header, may_be_zero)
-    kept = marker_columns(names, descriptions, declared, quantities, seen.tolist(), points)
-    order = kept + sorted(set(range(len(names))) - set(kept))
+    parameters = header.parameters
+    subjects = subjects_by_prefix(parameters)
+    labels = (parameters.texts("POINT:LABELS") + [""] * header.columns)[: header.columns]
+    names = [with_subject(label, subjects) or unnamed(column) for column, label in enumerate(labels)]
+    limits.check_source_shape(header.frames, len(names), sum(not is_anonymous(name) for name in names))
+    descriptions = parameters.texts("POINT:DESCRIPTIONS")
+    declared, quantities = declared_points(parameters)
+    declared = {with_subject(label, subjects) for label in declared}
+    quantities = {with_subject(label, subjects) for label in quantities}
+    kinds = kinds_of(names, descriptions, declared, quantities)
+    may_be_zero = np.array([kind in (PointKind.AXIS, PointKind.QUANTITY) for kind in kinds])
+    table, analog = _read_frames(path, header, may_be_zero)
+
+    markers = table.find_markers(names, descriptions, declared, quantities)
+    places, kept_names, shared = table.place(names, markers)
+    points = table.gather_points(places)
+    computed = table.gather_computed(names, markers)
+    others = sorted(set(range(len(names))) - set(markers))
+    places[others] = len(kept_names) + np.arange(len(others))
+    word_names = kept_names + tuple(names[column] for column in others)
     extras = replace(
         _read_extras(header, analog),
         descriptions={name: text for name, text in zip(names, descriptions, strict=False) if text},
-        residuals=Residuals(tuple(names[column] for column in order), words.take(order, axis=1), abs(header.scale)),
-        computed=computed_points(points, names, kept),
+        residuals=Residuals(word_names, table.gather_words(places), abs(header.scale)),
+        computed=computed,
     )
-    return Recording(
-        points if len(kept) == len(names) else points.take(kept, axis=1),
-        header.rate,
-        tuple(names[column] for column in kept),
-        units_named(parameters.text("POINT:UNITS")),
-        header.first_frame,
-        extras,
-        header.findings,
-    )
+    shared = shared or read_shared_columns(parameters, kept_names, header.first_frame, header.frames)
+    units = units_named(parameters.text("POINT:UNITS"))
+    return Recording(points, header.rate, kept_names, units, header.first_frame, extras, header.findings, shared)
 
 
-def _read_frames(file: BinaryIO, header: C3dHeader, may_be_zero: Array) -> tuple[Array, Array, Array, Array]:
-    """The points, their residual words, which columns are ever seen, and (frames, analog samples)."""
+def _read_frames(path: Path, header: C3dHeader, may_be_zero: Array) -> tuple[SparseTable, Array]:
+    """The points, and (frames, analog samples)."""
+    limits.check_count(header.frames * header.analog_samples, limits.MAX_ANALOG_SAMPLES, "analog samples")
+    analog = np.empty((header.frames, header.analog_samples), np.float32)
+    pieces = spans(header.frames, int(np.clip(_BLOCK_BYTES // header.frame_bytes, 1, _BLOCK_FRAMES)))
+
+    def read(span: slice) -> Block:
+        with np.errstate(invalid="ignore"):  # any bit pattern may turn up, signalling NaNs too
+            return _read_block(path, header, may_be_zero, analog, span)
+
+    return SparseTable(in_parallel(read, pieces), header.columns), analog
+
+
+def _read_block(path: Path, header: C3dHeader, may_be_zero: Array, analog: Array, span: slice) -> Block:
+    """Also fills in these frames of `analog`."""
+    frames = span.stop - span.start
+    with path.open("rb") as file:
+        file.seek(header.data_start + span.start * header.frame_bytes)
+        data = file.read(frames * header.frame_bytes)
+    if len(data) < frames * header.frame_bytes:
+        raise TakewrightError("it got shorter while it was being read")
     processor = header.parameters.processor
     holds_floats = header.scale < 0
-    decode = processor.floats if holds_floats else processor.integers
-    scale = 1.0 if holds_floats else header.scale
-    points = np.empty((header.frames, header.columns, 3))
-    seen = np.zeros(header.columns, bool)
-    words = np.empty(points.shape[:2], np.uint16)
-    analog = np.empty((header.frames, header.analog_samples), np.float32)
-    step = max(_CHUNK_BYTES // header.frame_bytes, 1)
-    file.seek(header.data_start)
-    for start in range(0, header.frames, step):
-        chunk = points[start : start + step]
-        numbers = decode(file.read(len(chunk) * header.frame_bytes)).reshape(len(chunk), -1)
-        samples = numbers[:, : 4 * header.columns].reshape(len(chunk), -1, 4)
-        with np.errstate(invalid="ignore"):  # any bit pattern may turn up, signalling NaNs too
-            analog[start : start + step] = numbers[:, 4 * header.columns :]
-            chunk[:] = samples[..., :3]
-            chunk *= scale
-            fourth = samples[..., 3].astype(np.float32)  # the residual word, which is negative in a gap
-            gaps = is_gap(chunk)
-            gaps[:, may_be_zero] &= chunk[:, may_be_zero].any(-1)
-            gaps |= fourth < 0
-            chunk[gaps] = np.nan
-            words[start : start + step] = np.where(~gaps & (fourth <= WORD_MAX), fourth, 0)
-        seen |= ~gaps.all(0)
-    return points, words, seen, analog
+    numbers = (processor.floats if holds_floats else processor.integers)(data).reshape(frames, -1)
+    analog[span] = numbers[:, 4 * header.columns :]
+
+    # A sample's fourth number is its residual word, which is negative in a gap.
+    samples = numbers[:, : 4 * header.columns].reshape(frames, -1, 4)
+    columns = np.flatnonzero(~(samples.max(0)[:, 3] < 0))
+    x, y, z, fourth = np.moveaxis(samples.take(columns, axis=1), -1, 0)
+    points = np.stack([x, y, z], -1, dtype=np.float32) if holds_floats else np.stack([x, y, z], -1) * header.scale
+    fourth = fourth.astype(np.float32)
+    gaps = is_gap(points)
+    gaps[:, may_be_zero[columns]] &= points[:, may_be_zero[columns]].any(-1)
+    gaps |= fourth < 0
+    points[gaps] = np.nan
+    words = np.where(~gaps & (fourth <= WORD_MAX), fourth, 0).astype(np.uint16)
+    block = Block(span.start, columns, points, ~gaps, words)
+    return block.only(np.any(block.seen, axis=0))
 
 
 def _read_extras(header: C3dHeader, analog: Array) -> Extras:

@@ -3,8 +3,8 @@
 import io
 import re
 import struct
-from collections.abc import Callable, Sequence
-from typing import Any
+import warnings
+from dataclasses import replace
 
 import numpy as np
 
@@ -13,25 +13,29 @@ from takewright.errors import TakewrightError
 from takewright.extras import MEASURED, Value, seconds_at
 from takewright.formats.c3d.parameters import (
     BLOCK,
+    BYTE_MAX,
     SIGNATURE,
     VIRTUAL_GROUP,
     WORD_MAX,
     Parameters,
     Processor,
     declared_points,
-    part_keys,
+    split_list,
     subjects_by_prefix,
     with_prefix,
 )
 from takewright.formats.c3d.reader import EVENT_TEXTS
+from takewright.formats.c3d.shared_columns import SHARED_GROUP, shared_values
 from takewright.formats.computed_points import PointKind, kinds_of
 from takewright.formats.recording import Recording, check_writable
+from takewright.runtime.threads import spans
+from takewright.source_columns import SourceColumns
 
 _CHUNK_SAMPLES = 20_000  # small enough to stay in the processor's cache
 _INTEGER_RANGE = 32_000  # the C3D manual's steps from the origin to the largest coordinate
+_GAP = (0, 0, 0, -1)  # an unseen sample
 _MOST_STEPS = 255  # of a residual
 _SOFTWARE = "Takewright"
-_BYTE_MAX = 255  # bounds the entries of a list, and the blocks of the parameter section
 _MOST_GROUPS = 127
 _LONGEST_TEXT = 128  # bytes; a full list of longer texts would overflow its record's signed 16-bit link
 _NEEDED = ("POINT:", "SUBJECTS:", "ANALOG:", "FORCE_PLATFORM:", "TIMECODE:")
@@ -39,40 +43,55 @@ _NEEDED = ("POINT:", "SUBJECTS:", "ANALOG:", "FORCE_PLATFORM:", "TIMECODE:")
 Values = dict[str, Value]
 
 
-def encode_c3d(recording: Recording) -> bytes:
+def encode_c3d(recording: Recording, is_compact: bool = False) -> bytes:
+    """A compact file has the recording's shared columns as they are, and lists their tracklets in its parameters."""
+    if is_compact and recording.shared:
+        recording = _with_listed_tracklets(recording, recording.shared)
     check_writable(recording)
-    names = recording.names + recording.left_out
+    frames, markers, _ = recording.points.shape
+    words, scale = _residual_words(recording, recording.names + recording.left_out)
     computed = recording.extras.computed
-    frames = len(recording.points)
-    columns = len(names)
-    words, scale = _residual_words(recording, names)
-    last = _first_number(recording) + frames - 1
     in_a_frame, channels = recording.extras.analog_shape
     analog = recording.extras.analog
     if analog is not None and (len(analog) != frames or in_a_frame * channels > WORD_MAX):
         raise TakewrightError(f"analog data of the shape {analog.shape} cannot be written with {frames:,} frames")
 
-    step = max(_CHUNK_SAMPLES // columns, 1)
+    def pack_frames(span: slice) -> Array:
+        samples = pack_samples(recording.points[span], words[span, :markers])
+        if recording.shared:
+            samples = recording.shared.spread(samples.reshape(-1, markers, 4), span.start, _GAP)
+        parts = [samples]
+        if computed:
+            parts.append(pack_samples(computed.values[span], words[span, markers:]))
+        if analog is not None:
+            parts.append(analog[span])
+        return np.hstack([part.reshape(len(part), -1) for part in parts], dtype="<f4")
+
     file = io.BytesIO()
     file.write(encode_head(recording, scale))
-    for start in range(0, frames, step):
-        span = slice(start, start + step)
-        points = recording.points[span]
-        if computed:
-            points = np.hstack([points, computed.values[span]])
-        numbers = pack_samples(points, words[span])
-        if analog is not None:
-            numbers = np.hstack([numbers, analog[span].reshape(len(numbers), -1)], dtype="<f4")
-        file.write(numbers.data)
+    for span in spans(frames, max(_CHUNK_SAMPLES // len(recording.file_names), 1)):
+        file.write(pack_frames(span).data)
     # When the header's count is stuck at its maximum, some readers go on to the end and take padding for frames.
-    if last < WORD_MAX:
+    if _first_number(recording) + frames - 1 < WORD_MAX:
         file.write(bytes(-file.tell() % BLOCK))
     return file.getvalue()
 
 
+def _with_listed_tracklets(recording: Recording, shared: SourceColumns) -> Recording:
+    unlisted = replace(recording, shared=None)
+    parameters = recording.extras.parameters | shared_values(shared, _first_number(recording))
+    listed = replace(unlisted, extras=replace(recording.extras, parameters=parameters))
+    if SHARED_GROUP.encode() in _parameter_section(listed, 1, 1, 0):
+        return listed
+    warnings.warn(
+        "a C3D has no room for the names of so many unlabelled tracklets: their points are kept", stacklevel=2
+    )
+    return unlisted
+
+
 def encode_head(recording: Recording, scale: float) -> bytes:
     """All that comes before the frames. Of the points it reads only the shape, and its length is that of any count."""
-    columns = len(recording.names + recording.left_out)
+    columns = len(recording.file_names + recording.left_out)
     first = _first_number(recording)
     last = first + len(recording.points) - 1
     in_a_frame, channels = recording.extras.analog_shape
@@ -120,13 +139,14 @@ def pack_samples(points: Array, words: Array) -> Array:
     for axis in range(3):
         samples[..., axis] = points[..., axis]
     x, y, z, _ = np.moveaxis(np.isfinite(samples), -1, 0)
-    samples[~(x & y & z)] = 0, 0, 0, -1
+    samples[~(x & y & z)] = _GAP
     return samples.reshape(len(points), -1)
 
 
 def _parameter_section(recording: Recording, first: int, scale: float, data_block: int) -> bytes:
     """The source's other parameters come along, as far as there is room."""
-    frames, columns, _ = recording.points.shape
+    frames = len(recording.points)
+    columns = len(recording.file_names)
     own = _point_values(recording, scale, data_block) | _analog_layout(recording) | _event_values(recording, first)
     own |= {
         "TRIAL:ACTUAL_START_FIELD": _two_words(first),
@@ -137,7 +157,7 @@ def _parameter_section(recording: Recording, first: int, scale: float, data_bloc
     defaults["MANUFACTURER:SOFTWARE"] = Value.of_text(_SOFTWARE)
     carried = recording.extras.parameters
     needed = {key: value for key, value in carried.items() if key.startswith(_NEEDED)}
-    blank = _split_list("POINT:DESCRIPTIONS", [""] * (columns + len(recording.left_out)), Value.of_texts)
+    blank = split_list("POINT:DESCRIPTIONS", [""] * (columns + len(recording.left_out)), Value.of_texts)
     for kept, stated in ((carried, own), (needed, own), (needed, own | blank)):  # each try gives up more
         others = defaults | {key: value for key, value in kept.items() if value.data or key not in defaults}
         section = _encode_section(stated | {key: value for key, value in others.items() if key not in own})
@@ -149,7 +169,7 @@ def _parameter_section(recording: Recording, first: int, scale: float, data_bloc
 
 def _point_values(recording: Recording, scale: float, data_block: int) -> Values:
     frames = len(recording.points)
-    names = recording.names + recording.left_out
+    names = recording.file_names + recording.left_out
     source = Parameters(Processor.INTEL, recording.extras.parameters)
     subjects = subjects_by_prefix(source)
     labels = [with_prefix(name, subjects) for name in names]
@@ -157,7 +177,7 @@ def _point_values(recording: Recording, scale: float, data_block: int) -> Values
     # Only its old file may have said that a point is computed, and it must not come back as a marker.
     kinds = kinds_of(labels, descriptions, *declared_points(source))
     virtual = [
-        labels[column] for column in range(len(recording.names), len(names)) if kinds[column] is PointKind.MARKER
+        labels[column] for column in range(len(recording.file_names), len(names)) if kinds[column] is PointKind.MARKER
     ]
     if virtual:
         virtual = source.texts(VIRTUAL_GROUP) + virtual
@@ -172,9 +192,9 @@ def _point_values(recording: Recording, scale: float, data_block: int) -> Values
         "POINT:SCALE": Value.of_floats(-scale),
         "POINT:RATE": Value.of_floats(recording.rate),
         "POINT:UNITS": Value.of_text(recording.units or ""),
-        **_split_list("POINT:LABELS", labels, Value.of_texts),
-        **_split_list("POINT:DESCRIPTIONS", descriptions, Value.of_texts),
-        **_split_list(VIRTUAL_GROUP, virtual, Value.of_texts),
+        **split_list("POINT:LABELS", labels, Value.of_texts),
+        **split_list("POINT:DESCRIPTIONS", descriptions, Value.of_texts),
+        **split_list(VIRTUAL_GROUP, virtual, Value.of_texts),
     }
 
 
@@ -188,10 +208,10 @@ def _analog_defaults(recording: Recording) -> Values:
     channels = recording.extras.analog_shape[1]
     return {
         "ANALOG:GEN_SCALE": Value.of_floats(1),
-        **_split_list("ANALOG:LABELS", [f"Channel{number + 1}" for number in range(channels)], Value.of_texts),
-        **_split_list("ANALOG:DESCRIPTIONS", [""] * channels, Value.of_texts),
-        **_split_list("ANALOG:SCALE", [1] * channels, Value.of_floats),
-        **_split_list("ANALOG:OFFSET", [0] * channels, Value.of_words),
+        **split_list("ANALOG:LABELS", [f"Channel{number + 1}" for number in range(channels)], Value.of_texts),
+        **split_list("ANALOG:DESCRIPTIONS", [""] * channels, Value.of_texts),
+        **split_list("ANALOG:SCALE", [1] * channels, Value.of_floats),
+        **split_list("ANALOG:OFFSET", [0] * channels, Value.of_words),
         "FORCE_PLATFORM:USED": Value.of_words(0),
     }
 
@@ -203,10 +223,10 @@ def _event_values(recording: Recording, first: int) -> Values:
     times = [seconds_at(event.frame, recording.rate, first) for event in events]
     values = {"EVENT:USED": Value.of_words(len(events))}
     minutes_and_seconds = [divmod(time, 60) if time > 0 else (0, time) for time in times]
-    values |= _split_list("EVENT:TIMES", minutes_and_seconds, Value.of_floats)
-    values |= _split_list("EVENT:ICON_IDS", [event.icon for event in events], Value.of_words)
+    values |= split_list("EVENT:TIMES", minutes_and_seconds, Value.of_floats)
+    values |= split_list("EVENT:ICON_IDS", [event.icon for event in events], Value.of_words)
     for field, name in EVENT_TEXTS.items():
-        values |= _split_list(f"EVENT:{name}", [_clip(getattr(event, field)) for event in events], Value.of_texts)
+        values |= split_list(f"EVENT:{name}", [_clip(getattr(event, field)) for event in events], Value.of_texts)
     return values
 
 
@@ -232,12 +252,6 @@ def _two_words(number: int) -> Value:
     return Value.of_words([number & WORD_MAX, number >> 16])
 
 
-def _split_list(key: str, entries: Sequence[Any], encode: Callable[[Any], Value]) -> Values:
-    """A list in as many parameters as it needs: KEY, KEY2 and so on."""
-    starts = range(0, len(entries), _BYTE_MAX)
-    return {part: encode(entries[at : at + _BYTE_MAX]) for at, part in zip(starts, part_keys(key), strict=False)}
-
-
 def _encode_section(values: Values) -> bytes:
     """Empty if the values do not fit."""
     groups: dict[str, dict[str, bytes]] = {}
@@ -254,7 +268,7 @@ def _encode_section(values: Values) -> bytes:
         records += _encode_record(-number, group, b"")
         records += b"".join(_encode_record(number, name, body) for name, body in bodies.items())
     blocks = (4 + len(records) + 2) // BLOCK + 1  # two zero bytes end the list
-    if blocks > _BYTE_MAX:
+    if blocks > BYTE_MAX:
         return b""
     return (bytes([1, SIGNATURE, blocks, Processor.INTEL]) + records).ljust(blocks * BLOCK, b"\0")
 

@@ -40,7 +40,7 @@ def read_recording(path: str | Path, rate: float | None = None) -> Recording:
         limits.check_rate(rate)
     readers = READERS | _IF_NAMED
     with naming_faults(path):
-        check_readable(Path(path))
+        check_readable(Path(path), is_streamed=True)
         suffix = Path(path).suffix
         if suffix.lower() not in readers:
             raise TakewrightError(f"unknown file type {suffix!r}: choose from {', '.join(readers)}")
@@ -81,9 +81,10 @@ def summarise(recording: Recording) -> Iterator[tuple[str, str]]:
     yield "Extent", ", ".join(f"{axis} {low:.6g} to {high:.6g}" for axis, low, high in extents)
     seen = np.isfinite(points[..., 0])
     counts = seen.sum(1)
-    yield "Seen", f"{seen.mean():.1%} of the samples; {counts.min()} to {counts.max()} points in a frame"
-    yield "Markers", _listed(recording.names)
-    subjects = list(dict.fromkeys(split_name(name)[0] for name in recording.names if ":" in name))
+    names = recording.file_names
+    yield "Seen", f"{counts.mean() / len(names):.1%} of the samples; {counts.min()} to {counts.max()} points in a frame"
+    yield "Markers", _listed(names)
+    subjects = list(dict.fromkeys(split_name(name)[0] for name in names if ":" in name))
     if subjects:
         yield "Subjects", _listed(subjects)
     if recording.left_out:

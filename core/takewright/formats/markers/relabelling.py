@@ -8,15 +8,18 @@ import numpy as np
 
 from takewright.arrays import Array
 from takewright.names import is_anonymous
-from takewright.takes import LabelledTake
+from takewright.source_columns import SourceColumns
+from takewright.takes import LabelledTake, MarkerCloud
 
 _LONGEST_SPARE_NAME = 100  # bytes, which leaves room for a star and a number in C3D's 128
 
 
 @dataclass(frozen=True, eq=False)
 class Relabelling:
-    names: tuple[str, ...]  # of the new columns, all different
+    cloud: MarkerCloud
+    names: tuple[str, ...]  # of the new columns
     sources: Array  # (frames, names) the cloud's column, or -1
+    shared: SourceColumns | None = None  # the unlabelled tracklets' own names, if they take turns in the new columns
 
     @classmethod
     def of(cls, take: LabelledTake, markers: Collection[str] | None = None) -> "Relabelling":
@@ -25,39 +28,52 @@ class Relabelling:
         Such a point keeps the name that the user gave it. If it had none, or a marker has it, its name starts with *.
         The user's names stay in their order.
         """
-        spare = take.unlabelled
-        old_names = take.cloud.names or ("",) * spare.shape[1]
-        users_order = {name: column for column, name in enumerate(old_names) if not is_anonymous(name)}
-        sources = {}
+        cloud = take.cloud
+        frames = len(take.columns)
+        old = cloud.source_columns
+        users_order = {name: source for source, name in enumerate(old.names) if not is_anonymous(name)}
+        pieces: dict[str, tuple[int, Array]] = {}  # each name's first frame, and the cloud's columns from there on
         for name, columns in zip(take.names, take.columns.T, strict=True):
             is_wanted = columns.max() >= 0 if markers is None else name in markers
             if is_wanted:
-                sources[name] = columns
-        worn = set(sources)
-        has_spare = np.array(spare.any(0))
-        is_seen = np.array(take.cloud.seen.any(0))
-        for column, name in enumerate(old_names):
+                pieces[name] = (0, columns)
+        worn = set(pieces)
+        spare = take.unlabelled.T.copy()
+        for source, (name, column, turn) in enumerate(old.turns()):
             keeps_name = name in users_order and name not in worn
-            was_empty = keeps_name and not is_seen[column] and name not in sources  # the user's column stays as it is
-            if has_spare[column] or was_empty:
-                free = _free_name(name if keeps_name else _starred(name), column, sources)
-                sources[free] = np.where(spare[:, column], np.int16(column), np.int16(-1))
-        if not sources:
-            return cls((), take.columns[:, :0])
-        names = sorted(sources, key=lambda name: users_order.get(name, len(old_names)))
-        return cls(tuple(names), np.stack([sources[name] for name in names], 1))
+            rows = np.flatnonzero(spare[column, turn])
+            if column >= 0 and len(rows):
+                span = slice(turn.start + rows[0], turn.start + rows[-1] + 1)
+                free = _free_name(name if keeps_name else _starred(name), source, pieces)
+                pieces[free] = (span.start, np.where(spare[column, span], np.int16(column), np.int16(-1)))
+            elif keeps_name and name not in pieces and not cloud.seen[:, column].any():
+                pieces[name] = (0, np.full(frames, -1, np.int16))  # the user's empty column stays as it is
 
-    def renamed(self, old: tuple[str, ...]) -> dict[str, str]:
-        """From the cloud's names to the new ones, for each column that gave most of its samples to another name."""
-        # (new, old): how many samples each new column took from each old one. The first bin counts the gaps.
-        bins = max(len(old), self.sources.max() + 1) + 1
-        counts = np.array([np.bincount(column + 1, minlength=bins)[1:] for column in self.sources.T])
-        renamed = {}
-        for name, given in zip(old, counts.T, strict=False):
-            heir = self.names[given.argmax()]
-            if heir != name and 2 * given.max() > given.sum():
-                renamed[name] = heir
-        return renamed
+        names = sorted(pieces, key=lambda name: users_order.get(name, len(old.names)))
+        starts = np.array([pieces[name][0] for name in names], int)
+        stops = starts + np.array([len(pieces[name][1]) for name in names], int)
+        shared = SourceColumns.share(names, starts, stops, frames)
+        new = shared or SourceColumns.one_to_one(names, frames)
+        sources = np.full((len(new.cloud_names), frames), -1, np.int16)
+        for name, column, start, stop in zip(names, new.columns, starts, stops, strict=True):
+            sources[column, start:stop] = pieces[name][1]
+        return cls(cloud, new.cloud_names, sources.T, shared)
+
+    def renamed(self) -> dict[str, str]:
+        """From the source's names to the new ones, for each column that gave most of its samples to another name."""
+        old = self.cloud.source_columns
+        new = self.shared or SourceColumns.one_to_one(self.names, len(self.sources))
+        # Of each old column: how many samples it gave, and the most that one name took.
+        given, most = np.zeros((2, len(old.names)), int)
+        heirs = np.zeros(len(old.names), int)
+        for heir, (_, column, turn) in enumerate(new.turns()):
+            frames = turn.start + np.flatnonzero(self.sources[turn, column] >= 0)
+            taken = np.bincount(old.at(frames, self.sources[frames, column]), minlength=len(given))
+            heirs[taken > most] = heir
+            np.maximum(most, taken, out=most)
+            given += taken
+        pairs = ((old.names[source], new.names[heirs[source]]) for source in np.flatnonzero(2 * most > given))
+        return {name: heir for name, heir in pairs if self.cloud.names and heir != name}
 
 
 def _starred(name: str) -> str:

@@ -13,21 +13,28 @@ from takewright.formats.c3d.writer import encode_c3d
 from takewright.formats.computed_points import PointKind, kinds_of
 from takewright.formats.recording import Recording
 from takewright.formats.text.trc import encode_trc
+from takewright.storage import limits
 from takewright.storage.ledger import MARKERS
 from takewright.storage.output_paths import check_suffix
 
 
-def encode_recording(recording: Recording, path: Path) -> bytes:
+def encode_recording(recording: Recording, path: Path, is_compact: bool = False) -> bytes:
+    """Tracklets that share a column get their own again, except in a compact C3D or where that would be too large."""
     check_suffix(path, MARKERS.suffixes)
+    is_too_wide = not limits.is_shape(len(recording.points), len(recording.file_names))
     if path.suffix.lower() == ".c3d":
-        return encode_c3d(recording)
+        return encode_c3d(recording, is_compact or is_too_wide)
     extras = recording.extras
+    loses_names = is_too_wide and recording.shared
+    if loses_names:
+        recording = replace(recording, shared=None)
     recording, unknown = _with_computed_columns(recording)
     held: dict[str, object] = {
         "analog data": extras.analog is not None,
         "events": extras.events,
         "timecode": extras.timecode,
         f"{unknown} computed points that would pass for markers": unknown,
+        "the names of so many unlabelled tracklets": loses_names,
     }
     lost = [what for what, is_held in held.items() if is_held]
     if lost:
@@ -42,9 +49,10 @@ def _with_computed_columns(recording: Recording) -> tuple[Recording, int]:
         return recording, 0
     kinds = kinds_of(recording.names + computed.names)[len(recording.names) :]
     known = [column for column, kind in enumerate(kinds) if kind is not PointKind.MARKER]
-    names = recording.names + tuple(computed.names[column] for column in known)
+    added = tuple(computed.names[column] for column in known)
     points = np.hstack([recording.points, computed.values[:, known]])
-    return replace(recording, points=points, names=names), len(kinds) - len(known)
+    shared = recording.shared and recording.shared.followed_by(added)
+    return replace(recording, points=points, names=recording.names + added, shared=shared), len(kinds) - len(known)
 
 
 def transform_extras(extras: Extras, matrix: Array) -> Extras:

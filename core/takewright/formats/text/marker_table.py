@@ -6,22 +6,12 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
-import numpy as np
-
 from takewright.errors import TakewrightError
 from takewright.extras import LATEST_EVENT, Event, Extras, frame_at
 from takewright.findings import Finding
-from takewright.formats.computed_points import marker_columns
-from takewright.formats.recording import (
-    Recording,
-    computed_points,
-    cut_short,
-    is_gap,
-    no_frames,
-    unnamed,
-)
+from takewright.formats.recording import Recording, cut_short, no_frames, unnamed
 from takewright.formats.text.clocks import find_first_frame, measure_rate, settle_rate
-from takewright.formats.text.marker_rows import Columns, partial_points, read_rows
+from takewright.formats.text.marker_rows import Columns, RowReader
 from takewright.formats.text.table import Line, NumberReader
 from takewright.names import tidy_name
 from takewright.storage import limits
@@ -45,10 +35,9 @@ def read_table(lines: Iterator[Line], header: TableHeader) -> Recording:
     stated = int(header.frames) if 0 < header.frames < math.inf else 0
     if header.rate is not None:
         limits.check_rate(header.rate)
-    limits.check_shape(stated, len(header.names))
-    rows = read_rows(lines, header.columns, stated)
-    points = rows.points
-    if not len(points):
+    rows = RowReader(header.columns, header.names, header.computed, stated).read(lines)
+    table = rows.table
+    if not table.frames:
         raise no_frames(stated)
     if header.rate is None:
         rate = measure_rate(rows)
@@ -56,32 +45,18 @@ def read_table(lines: Iterator[Line], header: TableHeader) -> Recording:
     else:
         rate, findings = settle_rate(rows, header.rate, header.rate_name, header.other_rates)
     first_frame = find_first_frame(rows, rate)
-    if rows.is_cut or len(points) < stated:
-        findings.append(cut_short(len(points), stated))
-    partial = partial_points(points)
-    if partial.any():  # the mark of cells that have slipped sideways
-        row, column = np.argwhere(partial)[0]
-        raise TakewrightError(
-            f"line {rows.line_numbers[row]}: point {column + 1} has only some of its three coordinates"
-        )
-    gaps = is_gap(points)
+    if rows.is_cut or table.frames < stated:
+        findings.append(cut_short(table.frames, stated))
 
     # Cortex puts unlabelled points after the named ones, in columns with no heading.
-    names = header.names + [""] * (points.shape[1] - len(header.names))
-    ever_seen = np.count_nonzero(gaps, axis=0) < len(points)
-    markers = marker_columns(names, declared=header.computed, seen=ever_seen, points=points)
-    computed = computed_points(points, names, markers)
-    kept = [column for column in markers if names[column] or ever_seen[column]]
-    points[gaps] = np.nan
-    return Recording(
-        points if len(kept) == len(names) else points.take(kept, axis=1),
-        rate,
-        tuple(names[column] or unnamed(column) for column in kept),
-        header.units,
-        first_frame,
-        Extras(len(points), rows.timecode, computed=computed),
-        tuple(findings),
-    )
+    names = header.names + [""] * (table.count - len(header.names))
+    markers = table.find_markers(names, declared=header.computed)
+    kept = [column for column in markers if names[column] or table.stops[column]]
+    places, kept_names, shared = table.place([name or unnamed(column) for column, name in enumerate(names)], kept)
+    limits.check_filled(3 * table.frames * (len(kept_names) + len(names) - len(markers)), rows.characters)
+    extras = Extras(table.frames, rows.timecode, computed=table.gather_computed(names, markers))
+    points = table.gather_points(places)
+    return Recording(points, rate, kept_names, header.units, first_frame, extras, tuple(findings), shared)
 
 
 def with_events(recording: Recording, timed: Iterable[tuple[float, Event]]) -> Recording:
@@ -111,7 +86,9 @@ def header_number(line: Line, cell: str) -> float:
 
 def header_cells(line: Line, separator: str) -> list[str]:
     """Trimmed, and without the blank ones at the end."""
-    cells = [tidy_name(cell) for cell in line.cells(separator)]
+    spelled = line.cells(separator)
+    tidy = {cell: tidy_name(cell) for cell in set(spelled)}
+    cells = [tidy[cell] for cell in spelled]
     while cells and not cells[-1]:
         cells.pop()
     return cells

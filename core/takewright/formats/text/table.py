@@ -8,9 +8,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, TextIO
 
-import numpy as np
-
-from takewright.arrays import Array
 from takewright.errors import TakewrightError
 from takewright.storage import limits
 
@@ -82,20 +79,6 @@ class NumberReader:
             return [float(cell) if cell else math.nan for cell in plain]
         except ValueError:
             return [_number(line, cell) for cell in cells]
-
-    def read_plain(self, texts: Sequence[str], separator: str, picked: Sequence[int]) -> Array | None:
-        """Some cells of many lines at once, which is faster. None if the lines need `read`."""
-        joined = "\n".join(texts) + "\n"
-        if any(mark in joined for mark in '.,"' if mark not in (self.decimal_mark, separator)):
-            return None
-        if self.decimal_mark == "," and separator != ",":
-            joined = joined.replace(",", ".")
-        for blank in (separator * 2, separator * 2, separator + "\n"):  # twice, as neighbouring blanks overlap
-            joined = joined.replace(blank, f"{separator}nan{blank[1]}")
-        try:
-            return np.loadtxt(joined.split("\n"), delimiter=separator, comments=None, usecols=picked, ndmin=2)
-        except ValueError:
-            return None
 
 
 def _number(line: Line, cell: str) -> float:

@@ -94,7 +94,8 @@ def encode_trc(recording: Recording, file_name: str = "") -> bytes:
     check_writable(recording)
     if not recording.units:
         raise TakewrightError("a TRC file must state its units, and this take does not: give --units")
-    frames, columns, _ = recording.points.shape
+    frames = len(recording.points)
+    columns = len(recording.file_names)
     rate = f"{recording.rate:.10g}"
     settings = {
         "DataRate": rate,
@@ -106,7 +107,7 @@ def encode_trc(recording: Recording, file_name: str = "") -> bytes:
         "OrigDataStartFrame": recording.first_frame,
         "OrigNumFrames": frames,
     }
-    names = [_as_text(name) or unnamed(column) for column, name in enumerate(recording.names)]
+    names = [_as_text(name) or unnamed(column) for column, name in enumerate(recording.file_names)]
     rows = [
         ["PathFileType", "4", "(X/Y/Z)", f"{_as_text(file_name)} {_SIGNATURE}".strip()],
         list(settings),
@@ -124,6 +125,8 @@ def encode_trc(recording: Recording, file_name: str = "") -> bytes:
 
 def _encode_frames(recording: Recording, start: int, stop: int) -> bytes:
     points = recording.points[start:stop]
+    if recording.shared:
+        points = recording.shared.spread(points, start)
     numbers = recording.first_frame + start + np.arange(len(points))
     times = (numbers - min(recording.first_frame, 1)) / recording.rate
     gaps = is_gap(points) & points.any(-1)  # a joint's power may be zero

@@ -212,7 +212,7 @@ def score_columns(tracklets: Tracklets, votes: Votes) -> Array | float:
 
     Active markers, and many tracked ones, come back in their own column after a gap. In other takes none does.
     """
-    columns = tracklets.first_columns
+    columns = tracklets.first_source_columns
     labelled = np.flatnonzero(votes.labels >= 0)
     own = np.zeros_like(votes.shares)
     own[labelled, votes.labels[labelled]] = np.log1p(tracklets.lengths[labelled]) * votes.confidence[labelled]

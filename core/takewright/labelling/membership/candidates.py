@@ -74,7 +74,7 @@ def add_leftovers(fit: TrackletFit, candidates: Candidates) -> Candidates:
     spare = np.flatnonzero((labels < 0) & is_lasting(tracklets))
     # Pieces say too little by themselves, so those of one column go together.
     is_piece = tracklets.lengths[spare] < SHARED.usual_presence * len(tracklets.ids)
-    _, groups = np.unique(np.where(is_piece, -1 - tracklets.first_columns[spare], spare), return_inverse=True)
+    _, groups = np.unique(np.where(is_piece, -1 - tracklets.first_source_columns[spare], spare), return_inverse=True)
     ranks = np.argsort(np.argsort(-np.bincount(groups, tracklets.lengths[spare])))[groups]
     is_added = ranks < min(len(candidates), MOST_CANDIDATES - len(candidates))
     labels[spare[is_added]] = len(candidates) + ranks[is_added]

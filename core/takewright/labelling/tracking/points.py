@@ -6,6 +6,7 @@ import numpy as np
 
 from takewright.arrays import Array, take_rows
 from takewright.runtime.threads import by_pieces
+from takewright.source_columns import SourceColumns
 from takewright.takes import MarkerCloud
 
 LEAST_WIDTH = 8
@@ -19,6 +20,7 @@ class Points:
     xyz: Array  # (frames, width, 3) float32, NaN in the padding
     columns: Array  # (frames, width) where each point is in the cloud; -1 in the padding
     rate: float
+    shared: SourceColumns | None = None  # of the cloud
 
     @classmethod
     def from_cloud(cls, cloud: MarkerCloud, kept: Array | bool = True) -> "Points":
@@ -33,7 +35,7 @@ class Points:
             return [(packed - middle).astype(np.float32)]
 
         (xyz,) = by_pieces(centre, len(columns))
-        return cls(xyz, columns, cloud.rate)
+        return cls(xyz, columns, cloud.rate, cloud.shared)
 
     @property
     def seen(self) -> Array:

@@ -1,6 +1,6 @@
 """Tracklets, which are unbroken runs of linked points, and which of them carry on which across a gap."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -71,6 +71,12 @@ class Tracklets:
         """(K,) the cloud's column in which each tracklet starts."""
         return self.points.columns[self.starts, self._members[self._firsts]]
 
+    @property
+    def first_source_columns(self) -> Array:
+        """(K,) the file's column in which each tracklet starts."""
+        shared = self.points.shared
+        return shared.at(self.starts, self.first_columns) if shared else self.first_columns
+
     def index_at(self, tracklets: Array, frames: Array) -> Array:
         """Where in those frames the tracklets' points are."""
         return self._members[self._firsts[tracklets] + frames - self.starts[tracklets]]
@@ -112,7 +118,7 @@ class Tracklets:
         xyz = take_rows(self.points.xyz, old_indices)
         columns = take_rows(self.points.columns, old_indices, -1)
         ahead = take_rows(np.roll(new_indices, -1, axis=0), take_rows(self.ahead, old_indices, -1), -1)
-        return Tracklets.from_links(Points(xyz, columns, self.points.rate), ahead)
+        return Tracklets.from_links(replace(self.points, xyz=xyz, columns=columns), ahead)
 
     def cut_where_changed(self, values: Array) -> "Tracklets":
         """Breaks every link between points whose `values` (frames, columns of the cloud) differ."""
