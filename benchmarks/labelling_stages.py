@@ -46,7 +46,7 @@ def stages(made: DemoTake) -> Iterator[tuple[str, tuple[float, float]]]:
 
     def frame_scores(fit: TrackletFit) -> Array:
         scores = np.full((len(frames), points.seen.shape[1], len(expected)), -np.inf)
-        scores[np.searchsorted(frames, fit.evidence.frames), fit.evidence.indices] = fit.score_points(expected)
+        scores[np.searchsorted(frames, fit.evidence.frames), fit.evidence.indices] = fit.evidence.score(expected)
         return scores
 
     def best(scores: Array, least: float) -> tuple[float, float]:

@@ -88,16 +88,9 @@ class TrackletFit:
         """(K, 1): a long tracklet is surer than one frame, though far less so than independent frames would be."""
         return 1 + ASSIGNMENT.length_gain * np.log1p(self.tracklets.seconds[:, None] / ASSIGNMENT.length_unit)
 
-    def score_points(self, signatures: Array) -> Array:
-        """The network's scores (rows of evidence, candidates)."""
-        sharing = (signatures.sum(0) + 0.02) ** 0.5  # an anchor that many candidates expect says less about each
-        as_marker = self.evidence.posteriors @ (signatures / sharing).T + ASSIGNMENT.likelihood_floor
-        as_ghost = ASSIGNMENT.ghost_density * (1.05 - self.evidence.on_body)
-        return np.log(as_marker / as_ghost[:, None])
-
     def score_tracklets(self, signatures: Array) -> Array:
         """The network's scores (K, candidates)."""
-        return self._by_tracklet @ self.score_points(signatures)
+        return self._by_tracklet @ self.evidence.score(signatures)
 
     def guess(self, signatures: Array, known: Array | float = 0) -> Candidates:
         """The first labels: by the network, and by any scores (K, candidates) that are `known` from elsewhere."""

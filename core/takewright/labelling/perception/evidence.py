@@ -12,7 +12,7 @@ from takewright.errors import NoBodyError
 from takewright.labelling.perception.alignment import WRIST, align, align_hand, near_hand
 from takewright.labelling.perception.anchors import anchor_positions, anchor_vertices, region_centres, region_weights
 from takewright.labelling.perception.views import LEAST_POINTS, choose_keyframes, choose_views, weigh_keyframes
-from takewright.labelling.settings import PERCEPTION
+from takewright.labelling.settings import ASSIGNMENT, PERCEPTION
 from takewright.labelling.tracking.points import frames_per_batch, pack
 from takewright.labelling.tracking.tracklets import Tracklets, averaging_matrix
 from takewright.runtime.networks import Network, batch_size
@@ -36,6 +36,13 @@ class PointEvidence:
     @property
     def on_body(self) -> Array:
         return self.posteriors @ np.ones(self.posteriors.shape[1], np.float32)
+
+    def score(self, signatures: Array) -> Array:
+        """The log odds (rows, candidates) of each point as each candidate marker, against its being a ghost."""
+        sharing = (signatures.sum(0) + 0.02) ** 0.5  # an anchor that many candidates expect says less about each
+        as_marker = self.posteriors @ (signatures / sharing).T + ASSIGNMENT.likelihood_floor
+        as_ghost = ASSIGNMENT.ghost_density * (1.05 - self.on_body)
+        return np.log(as_marker / as_ghost[:, None])
 
     def pool(self, groups: Array, count: int, region_scores: Array | float = 0) -> Array:
         """The mean posterior (count, anchors) for each group of rows, around the one region that suits all its rows.
