@@ -1,21 +1,17 @@
 """Runs jobs side by side, in processes on this computer or on a Dask cluster. Outcomes come as they are ready."""
 
-import os
-import sys
 import time
 import warnings
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Sequence
 from concurrent.futures import BrokenExecutor, as_completed
-from contextlib import contextmanager
-from multiprocessing import Pipe
-from multiprocessing.connection import Connection
-from threading import Thread
+from contextlib import suppress
 from typing import Any
 
 from takewright.batch.job import Job, Outcome, failure
 from takewright.errors import TakewrightError
 from takewright.runtime import threads
 from takewright.runtime.devices import device_choice
+from takewright.runtime.processes import process_pool
 
 Finished = Generator[tuple[int, Outcome], None, None]  # each with its job's index
 
@@ -45,51 +41,11 @@ def run_here(jobs: Sequence[Job], workers: int | None = None) -> Finished:
 
 def _run_in_pool(jobs: dict[int, Job], count: int) -> Finished:
     """Stops early if a worker dies."""
-    from loky import ProcessPoolExecutor
-
-    lifeline, held = Pipe(duplex=False)
-    with _inherited_import_path():
-        cores = max(threads.CORES // count, 1)
-        pool = ProcessPoolExecutor(count, initializer=_start_worker, initargs=(cores, lifeline))
-    try:
-        with _inherited_import_path():
-            futures = {pool.submit(job.outcome, device_choice()): index for index, job in jobs.items()}
+    with process_pool(count) as pool, suppress(BrokenExecutor):
+        futures = {pool.submit(job.outcome, device_choice()): index for index, job in jobs.items()}
         for future in as_completed(futures):
             yield futures.pop(future), future.result()
         pool.shutdown()
-    except BrokenExecutor:
-        pass
-    finally:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Failed to kill")  # on Windows, loky tries to kill those that have ended
-            held.close()
-            pool.shutdown()
-        lifeline.close()
-
-
-@contextmanager
-def _inherited_import_path() -> Iterator[None]:
-    """Blender adds an extension's packages to `sys.path` as it runs, so a fresh Python would not even find loky."""
-    before = os.environ.get("PYTHONPATH")
-    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, sys.path))
-    try:
-        yield
-    finally:
-        if before is None:
-            del os.environ["PYTHONPATH"]
-        else:
-            os.environ["PYTHONPATH"] = before
-
-
-def _start_worker(cores: int, lifeline: Connection) -> None:
-    def end_with_the_batch() -> None:
-        try:
-            lifeline.poll(None)  # returns when the other end closes, even if its process was killed
-        finally:
-            os._exit(0)
-
-    threads.CORES = cores
-    Thread(target=end_with_the_batch, daemon=True).start()
 
 
 def run_on_cluster(jobs: Sequence[Job], scheduler: str) -> Finished:
