@@ -1,0 +1,214 @@
+"""Frames of unlabelled points go in, one at a time, and labels and a pose come out."""
+
+from concurrent.futures import BrokenExecutor, Executor, Future
+from contextlib import ExitStack
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from takewright.arrays import Array
+from takewright.body import rig
+from takewright.body.layout import Layout
+from takewright.errors import NoBodyError, TakewrightError
+from takewright.labelling.perception.evidence import MOST_POINTS
+from takewright.labelling.perception.views import LEAST_POINTS
+from takewright.live.following.background import start_background
+from takewright.live.following.calibration import Calibration, Given, calibrate_window
+from takewright.live.following.gliding import Glide
+from takewright.live.following.point_tracks import PointTracks
+from takewright.live.following.search import Look, find_actor, has_lost_limb, mend_limbs, start_tracker
+from takewright.live.following.settings import FOLLOW
+from takewright.live.following.tracker import Tracker, assign
+from takewright.live.following.window import Backlog
+from takewright.motion import Motion
+from takewright.runtime.threads import single_threaded_blas
+from takewright.solving.actor import Actor
+from takewright.solving.bare_bones import rest_bare_bones
+from takewright.solving.settings import SOLVE
+from takewright.takes import Convention
+
+_ENDS = rig.bones("Spine", "Head", "Hand", "Foot")
+_SECOND_PERSON = "a second person is in view, and only one is followed"
+
+
+@dataclass(frozen=True, eq=False)
+class LivePose:
+    """The actor in one frame of a stream."""
+
+    time: float  # the source's, in seconds
+    motion: Motion  # of one frame, in metres with Z up
+    actor: Actor  # their latest calibration
+    labels: tuple[str, ...]  # for each of the frame's points, and "" for one that has none
+    convention: Convention  # the stream's units and up axis
+
+
+class Follower:
+    """Follows one actor. Whatever is not given is worked out from the stream, in a process that `close` ends.
+
+    Args:
+        layout: The marker set.
+        actor: A calibration. Its skeleton is kept, and its marker offsets are fitted to the stream.
+        units: Of the points, such as "mm".
+        up: Their axis that points up, such as "Y".
+        background: Runs the calibrations, in place of that process.
+    """
+
+    def __init__(
+        self,
+        layout: Layout | None = None,
+        actor: Actor | None = None,
+        *,
+        units: str | None = None,
+        up: str | None = None,
+        background: Executor | None = None,
+    ) -> None:
+        Convention(units or "m", up or "Z")  # refuses unknown ones
+        self.people = 0  # that the last look found
+        self.notes: list[str] = []  # for the user; they are only added to
+        self._given = Given(layout, actor, units, up)
+        self._resources = ExitStack()
+        self._background = background or self._resources.enter_context(start_background())
+        self._resources.enter_context(single_threaded_blas())
+        self._job: Future[Calibration] | None = None
+        self._backlog, self._tracks = Backlog(), PointTracks()
+        self._calibration: Calibration | None = None
+        self._tracker: Tracker | None = None
+        self._glide: Glide | None = None
+        self._votes = np.zeros((0, 0))  # (points, markers) the network's scores at its last few looks
+        self._time, self._period = np.nan, 0.01
+        self._since_look = self._unfollowed = 0.0
+        self._had_company = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._resources.close()
+
+    def follow(self, points: Array, time: float) -> LivePose | None:
+        """The actor's pose, or None while they are not found.
+
+        Args:
+            points: (N, 3) in the stream's units and axes, in any order. Rows with NaN are ignored.
+            time: In seconds. Frames may be left out, and the clock may start again.
+        """
+        points = np.asarray(points, float).reshape(-1, 3)
+        rows = np.flatnonzero(np.isfinite(points).all(1))[:MOST_POINTS]
+        elapsed = self._advance_clock(time)
+        self._tracks.advance(points[rows], elapsed)
+        if self._calibration:
+            self._track(self._calibration, elapsed)
+        self._calibrate(elapsed)
+        if not self._tracker:
+            return None
+        calibration = self._tracker.calibration
+        names = [*(marker.name for marker in calibration.markers), ""]
+        labels = np.full(len(points), -1)
+        labels[rows] = self._tracker.labels
+        motion = self._pose_skeleton(self._tracker)
+        return LivePose(time, motion, calibration.actor, tuple(names[i] for i in labels), calibration.convention)
+
+    def _advance_clock(self, time: float) -> float:
+        """The seconds since the last frame. A break counts as one frame, after which the actor is sought."""
+        elapsed, self._time = time - self._time, time
+        if 0 < elapsed <= FOLLOW.longest_step:
+            self._period = elapsed
+        else:
+            self._since_look = np.inf
+        return self._period
+
+    def _track(self, calibration: Calibration, elapsed: float) -> None:
+        points = calibration.convention.inward(self._tracks.points)
+        self._votes = self._tracks.carry(self._votes)
+        self._since_look += elapsed
+        if self._glide:
+            self._glide.seconds += elapsed
+        if self._tracker:
+            self._tracker.follow(self._tracks, points, elapsed)
+            least = max(SOLVE.least_markers, FOLLOW.least_share * calibration.is_worn.sum())
+            if np.count_nonzero(self._tracker.labels >= 0) < least:
+                self._tracker = None
+        soon, usually = FOLLOW.look_intervals
+        if len(points) < LEAST_POINTS:
+            self.people = 0
+        elif self._since_look >= (usually if self._tracker and not has_lost_limb(self._tracker) else soon):
+            self._look(calibration, points)
+
+    def _look(self, calibration: Calibration, points: Array) -> None:
+        look = Look.at(points, calibration)
+        is_still_crowded = min(self.people, look.people) > 1  # one look alone may see a person in a few ghosts
+        self.people, self._since_look = look.people, 0.0
+        if is_still_crowded:
+            self._note(_SECOND_PERSON)
+        self._votes += (1 - FOLLOW.vote_memory) * (look.scores - self._votes)
+        if not self._tracker:
+            self._tracker = find_actor(calibration, points, look, self._votes)
+        elif len(look.bodies):
+            self._had_company = look.people > 1
+            body = int((look.bodies @ (self._tracker.labels >= 0)).argmax())
+            mend_limbs(self._tracker, points, look.label_body(body, self._votes), self._votes)
+
+    def _calibrate(self, elapsed: float) -> None:
+        """Keeps the frame, takes up a calibration that is ready, and starts the next when it is due."""
+        tracks = self._tracks
+        self._unfollowed = 0.0 if self._tracker else self._unfollowed + elapsed * bool(self.people)
+        if self._unfollowed > FOLLOW.patience and not self._job:
+            self._unfollowed = 0.0
+            self._backlog.clear()
+        if len(tracks.points) >= LEAST_POINTS:
+            is_labelled = self._tracker.labels >= 0 if self._tracker else np.zeros(len(tracks.points), bool)
+            self._backlog.add(tracks.points, tracks.ids, is_labelled, elapsed)
+        if self._job and self._job.done():
+            self._collect(self._job)
+        if not self._job and (window := self._backlog.take_due()):
+            arguments = window, self._given, self._calibration, not (self._had_company or self._tracker)
+            self._job = self._background.submit(calibrate_window, *arguments)
+
+    def _collect(self, job: Future[Calibration]) -> None:
+        self._job = None
+        try:
+            calibration = job.result()
+        except BrokenExecutor as error:
+            raise TakewrightError("the process that calibrates the actor died, perhaps for lack of memory") from error
+        except TakewrightError as error:
+            if not isinstance(error, NoBodyError):
+                self._note(str(error))
+            if not self._tracker:
+                self._backlog.clear()
+            return
+        for note in calibration.notes:
+            self._note(note)
+        self._take_up(calibration)
+
+    def _take_up(self, calibration: Calibration) -> None:
+        """The points that the calibration labelled have been linked since, so its labels still hold for most."""
+        old = self._tracker
+        if old and old.calibration.convention != calibration.convention:
+            old = None
+        shown = self._pose_skeleton(old) if old else None
+        points = calibration.convention.inward(self._tracks.points)
+        self._votes = FOLLOW.calibrated_vote * (self._tracks.ids[:, None] == calibration.track_ids)
+        own = np.zeros(self._votes.shape)
+        if old:
+            old_names = np.array([*(marker.name for marker in old.calibration.markers), ""])
+            own = old_names[old.labels, None] == [marker.name for marker in calibration.markers]
+        self._calibration, self._skeleton, self._glide = calibration, calibration.actor.skeleton(), None
+        self._tracker = start_tracker(calibration, points, assign(self._votes + own))
+        if shown and self._tracker:
+            self._glide = Glide(shown, self._pose_skeleton(self._tracker))
+
+    def _pose_skeleton(self, tracker: Tracker) -> Motion:
+        actor, pose = tracker.calibration.actor, tracker.pose.copy()
+        model = tracker.calibration.posed_model
+        if model.has_fingers or not model.is_marked[_ENDS].all():
+            rest_bare_bones(model, pose, origin_height=0)
+        motion = Motion(self._skeleton, pose.root, actor.rotations(pose), 1 / self._period, actor=actor.name)
+        return self._glide.apply(motion) if self._glide else motion
+
+    def _note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)

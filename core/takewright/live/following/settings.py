@@ -1,0 +1,56 @@
+"""The numbers that tune following. Lengths are in metres, times in seconds and angles in radians.
+
+A score is the log of an odds against being no marker of the actor's.
+"""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class FollowSettings:
+    longest_step: float = 0.25  # between frames; after a longer one, nothing is known of where the points went
+
+    # The pose.
+    walk: tuple[float, float] = (0.1, 0.5)  # variance gained in a second, by the hips' position and by each angle
+    coasting: float = 0.05  # over which a motion that no marker shows dies away
+    prior_rate: float = 30  # times a second that the pose prior counts
+    habit: float = 1.0  # over which a limb's usual pose is averaged, to which it returns when hidden
+    loss_scale: float = 0.008
+    linear_step: float = 0.15  # a frame whose step is larger is linearised again
+
+    # Where a marker is expected.
+    first_miss: float = 0.012  # along each axis, until its misses have been seen
+    least_miss: float = 0.006
+    miss_memory: float = 1.0  # over which its usual miss is averaged
+    shift_memory: float = 0.5  # over which a hidden marker forgets how far from the model's it last was
+    overconfidence: float = 4  # of the pose's covariance, as skin errs far more than cameras do
+
+    # Scores that are added to that of a point's position.
+    even_score: float = 2.5
+    held_score: float = 8.0  # for the label that a point has had for `proving_time`
+    proving_time: float = 0.3
+    past_weight: float = 0.5  # of the point's own scores over that time
+    usual_gap: float = 0.1
+    ghost_life: float = 0.1
+    most_doubt: float = 4.0  # of a marker that has long been hidden, which a point that has long been seen makes up for
+    worst_past: float = -8.0
+
+    # Looks with the body network.
+    look_intervals: tuple[float, float] = (0.05, 0.5)  # while the body or a limb is lost, and otherwise
+    vote_memory: float = 0.6  # share of a point's votes that it keeps at each look
+    vote_weight: float = 0.3  # of the network's score, against the fit's
+    calibrated_vote: float = 8.0  # for the label that the calibration gave a point
+    fit_score: float = 6.0  # of a marker that the pose meets exactly
+    better: float = 3.0  # score by which another pose of a limb must beat the present one
+    least_share: float = 0.25  # of the markers, with fewer of which the actor is out of view
+    found_share: float = 0.5  # and that must fit for them to be found again
+
+    # Calibration, on a window of the stream.
+    first_window: float = 0.2
+    longest_window: float = 30.0
+    sure_window: float = 4.0  # from which the units and the up axis are not worked out again
+    patience: float = 1.0  # for which a body may go unfollowed before the window starts anew
+    glide: float = 0.5  # over which the skeleton and its pose go over to a new calibration's
+
+
+FOLLOW = FollowSettings()

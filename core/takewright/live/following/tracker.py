@@ -1,0 +1,111 @@
+"""Keeps an actor's labels and pose from frame to frame."""
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from takewright.arrays import Array, rotate, unrotate
+from takewright.body.kinematics import Pose
+from takewright.labelling.assignment.predictions import score_prediction
+from takewright.live.following.calibration import Calibration
+from takewright.live.following.point_tracks import PointTracks
+from takewright.live.following.pose_filter import PoseFilter
+from takewright.live.following.settings import FOLLOW
+
+
+class Tracker:
+    """A label is an index among the calibration's M markers, or -1. There is one for each of the frame's N points."""
+
+    def __init__(self, calibration: Calibration, pose: Pose, points: Array, labels: Array) -> None:
+        """Starts from a guess at the pose, and the labels of the `points` (N, 3)."""
+        self.calibration = calibration
+        count = len(calibration.markers)
+        self._variances = FOLLOW.first_miss**2 + calibration.misses**2 / 3  # of each marker's misses
+        self._hidden = np.where(calibration.is_worn, 0, np.inf)  # seconds since each was seen
+        self._shifts = np.zeros((count, 3))  # from where each was last expected to where it was, on its bone's axes
+        self._past = np.zeros((len(points), count))  # each point's recent scores
+        self._held = np.zeros(len(points))  # seconds for which each point has had its label
+        self.labels = labels
+        self.restart(pose, points, labels)
+
+    @property
+    def pose(self) -> Pose:
+        return self._filter.pose
+
+    def restart(self, pose: Pose, points: Array, labels: Array) -> None:
+        """Goes on from another guess at this frame's pose and labels."""
+        is_changed = labels != self.labels
+        self._past[is_changed] = self._held[is_changed] = 0
+        self.labels = labels
+        self._filter = PoseFilter(self.calibration.model, self.calibration.weights, pose)
+        self.markers = self._filter.settle(self._gather(points)).markers  # the model's
+
+    def follow(self, tracks: PointTracks, points: Array, elapsed: float) -> None:
+        """Fits the points that are linked to labelled ones, labels all of them by that fit, and fits again."""
+        self.labels = linked = tracks.carry(self.labels, -1)
+        self._past, self._held = tracks.carry(self._past), tracks.carry(self._held + elapsed)
+        targets = self._gather(points)
+        self._filter.advance(elapsed)
+        fit = self._filter.fit(targets)
+        if np.abs(fit.step).max() > FOLLOW.linear_step:
+            self._filter.refine(fit)
+            fit = self._filter.fit(targets)
+
+        expected, covariances = self._filter.predict_markers(fit, targets)
+        axes = self._filter.state.rotations[0, self.calibration.model.bones]
+        scores = self._score_positions(points, expected + rotate(axes, self._shifts), covariances)
+        self._past += (scores.clip(FOLLOW.worst_past, 0) - self._past) * min(elapsed / FOLLOW.proving_time, 1)
+        self.labels = assign(scores + self._score_histories(tracks.ages))
+        if (self.labels != linked).any():
+            self._held[self.labels != linked] = 0
+            targets = self._gather(points)
+            fit = self._filter.fit(targets)
+        self._filter.accept(fit)
+        self.markers = fit.markers
+        self._learn_misses(unrotate(axes, targets - expected), elapsed)
+
+    def _gather(self, points: Array) -> Array:
+        return gather(points, self.labels, len(self._shifts))
+
+    def _score_positions(self, points: Array, expected: Array, covariances: Array) -> Array:
+        """(N, M)"""
+        variances = FOLLOW.least_miss**2 + self._variances
+        covariances = FOLLOW.overconfidence * covariances + variances[:, None, None] * np.eye(3)
+        residuals = points - expected[:, None]
+        squares = np.einsum("mna,mna->nm", residuals @ np.linalg.inv(covariances), residuals)
+        return score_prediction(squares, np.linalg.slogdet(covariances)[1])
+
+    def _score_histories(self, ages: Array) -> Array:
+        """(N, M): a point keeps a label that it has had for long, and avoids one that it has long been far from."""
+        scores = FOLLOW.even_score + FOLLOW.past_weight * self._past
+        # Most gaps are short, and so are most ghosts' lives. After a long gap, a point must last to be believed.
+        doubt = np.minimum(np.log1p(self._hidden / FOLLOW.usual_gap), FOLLOW.most_doubt)
+        scores += np.minimum(ages / FOLLOW.ghost_life, FOLLOW.most_doubt)[:, None] - doubt
+        rows = np.flatnonzero(self.labels >= 0)
+        scores[rows, self.labels[rows]] += FOLLOW.held_score * np.minimum(self._held[rows] / FOLLOW.proving_time, 1)
+        return scores
+
+    def _learn_misses(self, misses: Array, elapsed: float) -> None:
+        """From how far (M, 3) each marker was from where the others put it. A label must be proven to teach."""
+        is_proven = np.zeros(len(misses), bool)
+        is_proven[self.labels[(self._held > FOLLOW.proving_time) & (self.labels >= 0)]] = True
+        self._hidden = np.where(is_proven, 0, self._hidden + elapsed)
+        self._shifts *= np.exp(-elapsed / FOLLOW.shift_memory)
+        misses = misses[is_proven]
+        self._shifts[is_proven] += (misses - self._shifts[is_proven]) * min(elapsed / FOLLOW.proving_time, 1)
+        squares = np.square(misses).mean(1)
+        self._variances[is_proven] += (squares - self._variances[is_proven]) * min(elapsed / FOLLOW.miss_memory, 1)
+
+
+def assign(scores: Array) -> Array:
+    """The labels (N,) with the best sum of `scores` (N, M), of which only those above zero are given."""
+    labels = np.full(len(scores), -1)
+    rows, columns = linear_sum_assignment(scores.clip(0), maximize=True)
+    labels[rows] = np.where(scores[rows, columns] > 0, columns, -1)
+    return labels
+
+
+def gather(points: Array, labels: Array, count: int) -> Array:
+    """The position (count, 3) of each label, and NaN where no point has it."""
+    markers = np.full((count + 1, 3), np.nan)  # the last row takes the unlabelled
+    markers[labels] = points
+    return markers[:-1]
