@@ -110,9 +110,9 @@ class Actor:
         return local
 
     def _find_rolls(self) -> dict[int, Array]:
-        """The `elbow_rolls` as a rotation for each upper arm."""
+        """The `elbow_rolls` as a rotation for each upper arm that has one."""
         pairs = zip(rig.bones("Arm"), self.elbow_rolls, strict=True)
-        return {arm: rotation_of(arm, np.array([roll, 0, 0])) for arm, roll in pairs}
+        return {arm: rotation_of(arm, np.array([roll, 0, 0])) for arm, roll in pairs if roll}
 
     @cached_property
     def rows(self) -> dict[str, int]:

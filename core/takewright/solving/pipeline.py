@@ -156,7 +156,7 @@ def _solve_prepared(prepared: PreparedTake, progress: Progress) -> Motion:
     take, actor, observed = prepared.take, prepared.actor, prepared.observed
     rows = [actor.rows[marker.name] for marker in observed.markers]
     model = actor.edited_model.of_markers(rows)
-    weights, is_unfitted = _weigh_markers(actor, observed.markers, rows)
+    weights, is_unfitted = weigh_markers(actor, observed.markers, rows)
     is_used = weights > 0
 
     progress("Solving", 0.15)
@@ -205,7 +205,7 @@ def _observe(take: Labelled, actor: Actor | None) -> Observations:
     return turn_palms_as_named(Observations.from_points(take.points, take.markers, wanted))
 
 
-def _weigh_markers(actor: Actor, markers: Sequence[Marker], rows: Sequence[int]) -> tuple[Array, Array]:
+def weigh_markers(actor: Actor, markers: Sequence[Marker], rows: Sequence[int]) -> tuple[Array, Array]:
     """The inverse variances of these markers, and which of them are left out because they fit no bone."""
     artist_weights = np.array([row.weight for row in actor.marker_rows()], np.float32)[rows]
     residual_rms = actor.residual_rms[rows]

@@ -22,7 +22,7 @@ from takewright.solving.actor import Actor, size_of
 from takewright.solving.calibration.body_prior import BodyPrior
 from takewright.solving.marker_model import MarkerModel
 from takewright.solving.matching import match_actors
-from takewright.solving.pipeline import _weigh_markers, adapt, calibrate
+from takewright.solving.pipeline import adapt, calibrate, weigh_markers
 from takewright.takes import Convention, LabelledTake
 
 _OTHER_MARKERS = "the markers are not where they were on {!r}, so the actor is calibrated from the stream instead"
@@ -134,7 +134,7 @@ def _dress(actor: Actor, markers: Sequence[Marker]) -> tuple[MarkerModel, Array,
     worn = list(compress(markers, is_worn))
     rows = [actor.rows[marker.name] for marker in worn]
     bones[is_worn], rest_markers[is_worn] = actor.edited_model.bones[rows], actor.edited_model.rest_markers[rows]
-    weights[is_worn], _ = _weigh_markers(actor, worn, rows)
+    weights[is_worn], _ = weigh_markers(actor, worn, rows)
     misses[is_worn] = actor.residual_rms[rows]
     return MarkerModel(joints, bones, rest_markers), weights, misses
 
