@@ -29,6 +29,7 @@ from takewright.importing import cloud_from_points, read_markers
 from takewright.labelling.learning import learn_layout
 from takewright.labelling.naming.hints import Pin
 from takewright.labelling.pipeline import label
+from takewright.live.stream import LivePose, LiveStream
 from takewright.motion import BODY_CONTACT_NAMES, CONTACT_NAMES, Contacts, Motion, Skeleton
 from takewright.props.finding import find_props, track_props
 from takewright.props.prop import Prop, define_prop, load_prop
@@ -87,6 +88,8 @@ __all__ = [
     "LabelledTake",
     "Layout",
     "LimbPin",
+    "LivePose",
+    "LiveStream",
     "Marker",
     "MarkerCloud",
     "MarkerEdit",

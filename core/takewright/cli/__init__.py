@@ -8,7 +8,7 @@ import sys
 import warnings
 from collections.abc import Sequence
 
-from takewright.cli import demo, ego, files, layouts, solving, training
+from takewright.cli import demo, ego, files, layouts, live, solving, training
 from takewright.cli.streams import forgiving_streams
 from takewright.errors import TakewrightError
 from takewright.runtime.devices import use_device
@@ -43,7 +43,7 @@ def _parse(arguments: Sequence[str] | None) -> argparse.Namespace:
     parser.add_argument("--version", action="version", version=__version__)
     parser.set_defaults(device="auto")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for group in (demo, solving, layouts, ego, files, training):
+    for group in (demo, solving, layouts, ego, live, files, training):
         group.add_commands(commands)
     return parser.parse_args(arguments)
 

@@ -40,3 +40,6 @@ class Link:
     closing: Event = field(default_factory=Event)
     skipped: int = 0  # bad packets
     why_silent: str = "does not answer"  # the likeliest cause, should no frames come
+
+    def describe_skipped(self) -> str:
+        return f"short, damaged or oversized packets were skipped: {self.skipped:,}"
