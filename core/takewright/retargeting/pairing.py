@@ -92,8 +92,8 @@ class Pairing:
         scale = np.array([travel_scale, travel_scale, self.scale])
         legs = Motion(soles.body.skeleton, np.zeros((len(rotations), 3)), rotations[:, leg_bones], motion.rate)
         # The character's lower foot stands on the floor.
-        hips_above_floor = _find_hips(motion, self.source.body) - (floor + self.hovers.min()) * UP
-        root = floor * UP + scale * hips_above_floor - _find_hips(legs, soles.body)
+        hips_above_floor = find_hips(motion, self.source.body) - (floor + self.hovers.min()) * UP
+        root = floor * UP + scale * hips_above_floor - find_hips(legs, soles.body)
         if any(self.foot_strengths):
             footing = self._find_footing().scaled(floor, scale)
             legs = replace(legs, root=root)
@@ -193,6 +193,6 @@ def closeness(values: Array, bounds: tuple[float, float]) -> Array:
     return smoothstep((bounds[1] - values) / (bounds[1] - bounds[0]))
 
 
-def _find_hips(motion: Motion, body: Humanoid) -> Array:
+def find_hips(motion: Motion, body: Humanoid) -> Array:
     """Midway between the hip joints, because rigs do not agree on where the Hips bone starts."""
     return motion.joints[:, body.both("UpLeg")].mean(1)

@@ -17,7 +17,7 @@ from takewright.retargeting.pairing import Pairing, find_prop_scale
 from takewright.retargeting.reaching import find_stride, reach
 from takewright.retargeting.settings import REACH
 from takewright.retargeting.skin import Skin
-from takewright.retargeting.transfer import share_twist
+from takewright.retargeting.twist import find_twisting_segments, share_twist
 from takewright.selection import Frames, check_positive, frame_range, make_fade
 
 
@@ -89,7 +89,8 @@ def _retarget_window(
     motions, driven = [], []
     for pairing, (copy, bones) in zip(pairings, copies, strict=True):
         if pairing.character.twist:
-            bones = sorted({*bones, *share_twist(pairing.target.body, copy.rotations)})
+            segments = find_twisting_segments(pairing.target.body)
+            bones = sorted({*bones, *share_twist(copy.skeleton, segments, copy.rotations)})
         contacts = replace(pairing.contacts, points=pairing.find_sole_points(copy))
         motions.append(replace(copy, contacts=contacts))
         driven.append(tuple(copy.skeleton.names[bone] for bone in bones))
