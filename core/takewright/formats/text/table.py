@@ -2,15 +2,22 @@
 
 import csv
 import math
+import re
+from codecs import BOM_UTF8
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
+from io import TextIOWrapper
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple, TextIO
 
 from takewright.errors import TakewrightError
 from takewright.storage import limits
 
+_CHUNK_BYTES = 2**20
+_COUNTED_CHUNKS = 16
 _NO_VALUE = frozenset({"", "na", "n/a", "#n/a", "null", "none", "-nan(ind)", "1.#qnan", "-1.#ind"})
 
 
@@ -33,25 +40,28 @@ class Line(NamedTuple):
 
 @contextmanager
 def opened_lines(path: Path) -> Iterator[Iterator[Line]]:
-    """The filled lines of a file. Counting them first refuses an overlong file at once."""
-    with path.open("rb") as raw:
-        count = 0
-        while chunk := raw.read(2**20):
-            count += chunk.count(b"\n")
-            limits.check_count(count, limits.MAX_LINES, "lines")
-    # A header often holds a Windows path in a local code page, and nothing is read from it.
-    with path.open(encoding="utf-8-sig", errors="replace") as file:
-        yield filled_lines(file)
+    """The filled lines of a file. Counting those at its start refuses a file of countless short lines at once."""
+    with path.open("rb", buffering=_CHUNK_BYTES) as raw:
+        head = raw.read(_CHUNK_BYTES)
+        chunks = chain([head], (raw.read(_CHUNK_BYTES) for _ in range(_COUNTED_CHUNKS)))
+        limits.check_count(sum(chunk.count(b"\n") for chunk in chunks), limits.MAX_LINES, "lines")
+        raw.seek(len(BOM_UTF8) if head.startswith(BOM_UTF8) else 0)
+        # Looking for lone carriage returns as well takes twice as long, and only old Macs write those.
+        newline = None if re.search(b"\r[^\n]", head) else "\n"
+        # A header often holds a Windows path in a local code page, and nothing is read from it.
+        with TextIOWrapper(raw, "utf-8", "replace", newline) as file:
+            yield _filled_lines(file)
 
 
-def filled_lines(file: TextIO) -> Iterator[Line]:
+def _filled_lines(file: TextIO) -> Iterator[Line]:
     """The lines that hold more than separators."""
-    texts = iter(lambda: file.readline(limits.MAX_LINE_LENGTH + 1), "")
+    texts = iter(partial(file.readline, limits.MAX_LINE_LENGTH + 2), "")
     for number, text in enumerate(texts, 1):
-        line = Line(number, text.removesuffix("\n"), text.endswith("\n"))
+        limits.check_count(number, limits.MAX_LINES, "lines")
+        line = Line(number, text.rstrip("\r\n"), text.endswith(("\r", "\n")))
         if len(line.text) > limits.MAX_LINE_LENGTH:
             raise line.fault(f"it is over the limit of {limits.MAX_LINE_LENGTH:,} characters")
-        if text.strip(' \t\n,;"\xa0\x1a'):
+        if line.text.lstrip(' \t,;"\xa0\x1a'):
             yield line
 
 
