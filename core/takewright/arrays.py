@@ -1,9 +1,10 @@
 """The array type and small vector helpers that every module shares."""
 
+import math
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Array: TypeAlias = NDArray[Any]
 
@@ -45,9 +46,25 @@ def spread_evenly(count: int, most: int) -> Array:
     return np.linspace(0, count - 1, min(count, most)).round().astype(int)
 
 
-def take_rows(values: Array, indices: Array, blank: float = np.nan) -> Array:
+def take_rows(values: Array, indices: Array, blank: ArrayLike = np.nan) -> Array:
     """values[row, indices[row, k]], and `blank` where the index is -1."""
     flat = indices + values.shape[1] * np.arange(len(indices))[:, None]
     taken = values.reshape(-1, *values.shape[2:]).take(flat, axis=0)
-    taken[indices < 0] = blank
+    fill_where(taken, indices < 0, blank)
     return taken
+
+
+def fill_where(values: Array, mask: Array, blank: ArrayLike) -> None:
+    """values[mask] = blank, for a contiguous array whose first axes are the mask's. It is twice as fast for points."""
+    if values.ndim == mask.ndim or not values.size:
+        values[mask] = blank
+    else:
+        entry = np.full(values.shape[mask.ndim :], blank, values.dtype)
+        as_items(values, mask.ndim)[mask] = as_items(entry, 0)
+
+
+def as_items(values: Array, axes: int) -> Array:
+    """A contiguous array, with all but its first `axes` viewed as one item. Whole points copy faster than numbers."""
+    shape = values.shape[:axes]
+    size = values.itemsize * math.prod(values.shape[axes:])
+    return values.reshape(-1).view(f"V{size}").reshape(shape)

@@ -8,9 +8,9 @@ import heapq
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from takewright.arrays import Array, take_rows
 from takewright.names import is_anonymous
@@ -102,7 +102,7 @@ class SourceColumns:
         order = np.lexsort((self.stops, self.starts, self.columns))
         return order, _sort_key(self.columns, self.starts)[order]
 
-    def spread(self, values: Array, start: int = 0, blank: Any = np.nan) -> Array:
+    def spread(self, values: Array, start: int = 0, blank: ArrayLike = np.nan) -> Array:
         """From the cloud's columns to the file's, for `values` (frames, columns, ...) of the frames from `start` on."""
         frames = start + np.arange(len(values))[:, None]
         return take_rows(values, np.where((self.starts <= frames) & (frames < self.stops), self.columns, -1), blank)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from takewright.arrays import Array, spread_evenly
+from takewright.arrays import Array, as_items, spread_evenly
 from takewright.extras import ComputedPoints
 from takewright.formats.computed_points import SAMPLE_FRAMES, marker_columns
 from takewright.formats.recording import is_gap
@@ -81,15 +81,11 @@ class SparseTable:
 
     def gather_points(self, places: Array) -> Array:
         """(frames, places, 3), NaN where unseen."""
-        points = self._allocate(places, 3, float)
-        self._scatter(points, places, "points", np.nan)
-        return points
+        return self._gather(places, "points", np.full(3, np.nan))
 
     def gather_words(self, places: Array) -> Array:
         """(frames, places), 0 where unseen."""
-        words = self._allocate(places, 1, np.uint16)
-        self._scatter(words, places, "words", 0)
-        return words[..., 0]
+        return self._gather(places, "words", np.zeros((), np.uint16))
 
     def gather_computed(self, names: Sequence[str], markers: Sequence[int]) -> ComputedPoints | None:
         """The named columns that are not among `markers`. Zero is a value there."""
@@ -98,29 +94,27 @@ class SparseTable:
             return None
         places = np.full(self.count, -1)
         places[columns] = np.arange(len(columns))
-        values = self._allocate(places, 3, float)
-        values[:] = np.nan
+        limits.check_shape(self.frames, len(columns))
+        values = np.full((self.frames, len(columns), 3), np.nan)
         for block in self.blocks:
             own = block.only(places[block.columns] >= 0)
             values[own.start : own.start + len(own.points), places[own.columns]] = own.points
         values[is_gap(values) & (values != 0).any(-1)] = np.nan
         return ComputedPoints(tuple(names[column] for column in columns), values)
 
-    def _allocate(self, places: Array, depth: int, dtype: type) -> Array:
+    def _gather(self, places: Array, field: str, blank: Array) -> Array:
         width = int(places.max(initial=-1)) + 1
         limits.check_shape(self.frames, width)
-        return np.empty((self.frames, width, depth), dtype)
-
-    def _scatter(self, whole: Array, places: Array, field: str, blank: float) -> None:
-        sample_type = f"V{whole.itemsize * whole.shape[2]}"  # whole samples copy faster than their numbers
+        whole = np.empty((self.frames, width, *blank.shape), blank.dtype)
 
         def store(block: Block) -> None:
             rows = whole[block.start : block.start + len(block.seen)]
-            rows[:] = blank
+            rows.fill(blank.flat[0])
             targets = places[block.columns]
-            is_stored = (block.seen & (targets >= 0)).ravel()
-            cells = (targets + whole.shape[1] * np.arange(len(rows))[:, None]).ravel()
-            samples = np.ascontiguousarray(getattr(block, field), whole.dtype).ravel().view(sample_type)
-            rows.ravel().view(sample_type)[cells[is_stored]] = samples[is_stored]
+            is_stored = block.seen & (targets >= 0)
+            cells = targets + width * np.arange(len(rows))[:, None]
+            samples = as_items(np.ascontiguousarray(getattr(block, field), whole.dtype), 2)
+            as_items(rows, 2).ravel()[cells[is_stored]] = samples[is_stored]
 
         list(in_parallel(store, self.blocks))
+        return whole

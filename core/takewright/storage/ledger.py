@@ -14,8 +14,8 @@ import warnings
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
+from threading import Lock, Thread
 from typing import Any
 
 from takewright.errors import TakewrightError
@@ -24,6 +24,7 @@ from takewright.storage.locks import locked
 from takewright.storage.output_paths import check_paths
 
 LEDGER_NAME = ".takewright-ledger.json"
+_DIGEST_BYTES = 2**22  # at a time; after each, a background thread must wait for the interpreter lock
 
 # What is known of one written file: its "sha256", the "name" that its take's results share, and `SourceFile.identity`.
 Record = dict[str, str]
@@ -81,10 +82,21 @@ class SourceFile:
         """`earlier` is an `identity` that this path had, which saves reading a file that has not been touched since."""
         self.path = path.absolute()
         self._earlier = earlier or {}
+        self._identity: Record = {}
+        self._identifying = Lock()
 
-    @cached_property
+    def identify_meanwhile(self) -> None:
+        """Starts on `identity` in the background, since a long raw take needs seconds for it."""
+        Thread(target=lambda: self.identity, daemon=True).start()
+
+    @property
     def identity(self) -> Record:
         """The path, and the stamp and digest of the file. Those two are empty if it cannot be read."""
+        with self._identifying:
+            self._identity = self._identity or self._identify()
+            return self._identity
+
+    def _identify(self) -> Record:
         try:
             status = self.path.stat()
             stamp = f"{status.st_size} {status.st_mtime_ns}"
@@ -267,5 +279,8 @@ def _read_json(path: Path) -> dict[str, Any]:
 def digest_of(path: Path) -> str:
     if not path.is_file():  # a pipe or a device may never end
         raise FileNotFoundError(path)
+    digest = hashlib.sha256()
     with patiently(lambda: path.open("rb")) as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+        while chunk := file.read(_DIGEST_BYTES):
+            digest.update(chunk)
+    return digest.hexdigest()

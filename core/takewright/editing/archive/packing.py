@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from takewright.arrays import Array
+from takewright.arrays import Array, as_items
 from takewright.errors import TakewrightError
 from takewright.findings import Finding
 
@@ -50,7 +50,7 @@ def write_points(points: Array) -> Arrays:
 def read_points(arrays: Arrays) -> Array:
     seen = read_mask(arrays["seen"], tuple(arrays["shape"]))
     points = np.full((*seen.shape, 3), np.nan, np.float32)
-    points.view("V12")[seen, 0] = arrays["samples"].astype(np.float32).view("V12")[:, 0]  # whole points copy faster
+    as_items(points, 2)[seen] = as_items(arrays["samples"].astype(np.float32, "C"), 1)
     return points
 
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from takewright.arrays import Array
+from takewright.arrays import Array, fill_where
 from takewright.errors import TakewrightError
 from takewright.extras import MEASURED, Value, seconds_at
 from takewright.formats.c3d.parameters import (
@@ -28,10 +28,10 @@ from takewright.formats.c3d.reader import EVENT_TEXTS
 from takewright.formats.c3d.shared_columns import SHARED_GROUP, shared_values
 from takewright.formats.computed_points import PointKind, kinds_of
 from takewright.formats.recording import Recording, check_writable
-from takewright.runtime.threads import spans
+from takewright.runtime.threads import in_parallel, spans
 from takewright.source_columns import SourceColumns
 
-_CHUNK_SAMPLES = 20_000  # small enough to stay in the processor's cache
+_CHUNK_SAMPLES = 50_000  # small enough to stay in the processor's cache
 _INTEGER_RANGE = 32_000  # the C3D manual's steps from the origin to the largest coordinate
 _GAP = (0, 0, 0, -1)  # an unseen sample
 _MOST_STEPS = 255  # of a residual
@@ -56,7 +56,15 @@ def encode_c3d(recording: Recording, is_compact: bool = False) -> bytes:
     if analog is not None and (len(analog) != frames or in_a_frame * channels > WORD_MAX):
         raise TakewrightError(f"analog data of the shape {analog.shape} cannot be written with {frames:,} frames")
 
-    def pack_frames(span: slice) -> Array:
+    head = encode_head(recording, scale)
+    width = 4 * len(recording.file_names + recording.left_out) + in_a_frame * channels
+    size = len(head) + 4 * frames * width
+    # When the header's count is stuck at its maximum, some readers go on to the end and take padding for frames.
+    padding = -size % BLOCK if _first_number(recording) + frames - 1 < WORD_MAX else 0
+    file = io.BytesIO(bytes(size + padding))
+    file.write(head)
+
+    def write_frames(span: slice) -> None:
         samples = pack_samples(recording.points[span], words[span, :markers])
         if recording.shared:
             samples = recording.shared.spread(samples.reshape(-1, markers, 4), span.start, _GAP)
@@ -65,15 +73,11 @@ def encode_c3d(recording: Recording, is_compact: bool = False) -> bytes:
             parts.append(pack_samples(computed.values[span], words[span, markers:]))
         if analog is not None:
             parts.append(analog[span])
-        return np.hstack([part.reshape(len(part), -1) for part in parts], dtype="<f4")
+        rows = np.frombuffer(buffer, "<f4", frames * width, len(head)).reshape(frames, width)[span]
+        np.concatenate([part.reshape(len(part), -1) for part in parts], axis=1, out=rows)
 
-    file = io.BytesIO()
-    file.write(encode_head(recording, scale))
-    for span in spans(frames, max(_CHUNK_SAMPLES // len(recording.file_names), 1)):
-        file.write(pack_frames(span).data)
-    # When the header's count is stuck at its maximum, some readers go on to the end and take padding for frames.
-    if _first_number(recording) + frames - 1 < WORD_MAX:
-        file.write(bytes(-file.tell() % BLOCK))
+    with file.getbuffer() as buffer:
+        list(in_parallel(write_frames, spans(frames, max(4 * _CHUNK_SAMPLES // width, 1))))
     return file.getvalue()
 
 
@@ -139,7 +143,7 @@ def pack_samples(points: Array, words: Array) -> Array:
     for axis in range(3):
         samples[..., axis] = points[..., axis]
     x, y, z, _ = np.moveaxis(np.isfinite(samples), -1, 0)
-    samples[~(x & y & z)] = _GAP
+    fill_where(samples, ~(x & y & z), _GAP)
     return samples.reshape(len(points), -1)
 
 
