@@ -25,6 +25,24 @@ class Stretch(NamedTuple):
         return self.stop - self.start
 
 
+def find_edges(mask: Array, pause: int = 0) -> tuple[Array, Array, Array]:
+    """The starts, stops and columns of the runs in a mask (frames, columns), joined over breaks of up to `pause`."""
+    changes = np.diff(mask, axis=0, prepend=False, append=False)
+    frames, columns = np.divmod(np.flatnonzero(changes), mask.shape[1])
+    by_column = np.argsort(columns, kind="stable")
+    starts, stops = frames[by_column].reshape(-1, 2).T
+    columns = columns[by_column][::2]
+
+    is_apart = (columns[1:] != columns[:-1]) | (starts[1:] - stops[:-1] > pause)
+    is_first = np.r_[True, is_apart][: len(starts)]
+    is_last = np.r_[is_apart, True][: len(starts)]
+    return starts[is_first], stops[is_last], columns[is_first]
+
+
+def find_stretches(mask: Array, pause: int = 0) -> list[Stretch]:
+    return [Stretch(*row) for row in np.column_stack(find_edges(mask, pause)).tolist()]
+
+
 def overlap(one: slice, other: slice) -> slice:
     start = max(one.start, other.start)
     return slice(start, max(start, min(one.stop, other.stop)))

@@ -7,8 +7,8 @@ import pytest
 
 import takewright
 from takewright.findings import Finding
-from takewright.review.stretches import find_edges
 from takewright.review.verdict import Verdict
+from takewright.spans import find_edges
 
 RATE = 60
 

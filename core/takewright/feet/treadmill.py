@@ -7,6 +7,7 @@ from takewright.arrays import Array, length, spread_evenly
 from takewright.feet.settings import BELT, CONTACTS
 from takewright.maths.interpolation import interpolate
 from takewright.maths.series import frames_in, lasting, velocity
+from takewright.maths.statistics import known_median
 
 
 def belt_travel(points: Array, rate: float) -> Array:
@@ -38,8 +39,7 @@ def _find_belt_velocities(points: Array, rate: float, starts: Array, width: int)
     is_left = sliding_window_view(lowest < 2, width)[starts]
 
     stance = heights <= heights.min(1, keepdims=True) + BELT.stance_height
-    in_stance = np.ma.array(velocities, mask=np.stack([~stance] * 2, axis=1))
-    belt = np.ma.median(in_stance, axis=2).data
+    belt = known_median(np.where(stance[:, None], velocities, np.nan))
     speed = length(belt)
     slip = length(velocities.swapaxes(1, 2) - belt[:, None])
     carried = stance & (slip < BELT.tolerance * speed[:, None])

@@ -153,24 +153,25 @@ def rank_neighbours(path: Array, others: Array, share_seen: Array) -> tuple[Arra
     The samples are trusted, so the spread is the plain standard deviation, in which a rare pose counts in full.
 
     Args:
-        path: (frames, 3) of the marker.
-        others: (frames, N, 3), with NaN where unseen. Each must be seen with the marker at least once.
-        share_seen: (N,) how much of the time each is seen.
+        path: (frames, ..., 3) of the marker.
+        others: (frames, ..., N, 3), with NaN where unseen.
+        share_seen: (..., N) how much of the time each is seen. Those with 0 come last.
 
     Returns:
-        The indices of the others (N,), the tightest first, and the spreads of their distances in that order.
+        The indices of the others (..., N), the tightest first, and the spreads of their distances in that order.
     """
-    distances = length(others - path[:, None])
+    distances = length(others - path[..., None, :])
     usual = mean_of_known(distances)
     spread = np.sqrt(mean_of_known((distances - usual) ** 2))
     order = np.argsort(_rate_looseness(usual, spread, share_seen))
-    return order, spread[order]
+    return order, np.take_along_axis(spread, order, -1)
 
 
 def mean_of_known(values: Array) -> Array:
-    """Over the first axis, without the NaNs. It is several times as quick as `np.nanmean` on small arrays."""
+    """Over the first axis, without the NaNs, and NaN if all are. It is several times as quick as `np.nanmean`."""
     known = np.isfinite(values)
-    return np.where(known, values, 0).sum(0) / known.sum(0)
+    with np.errstate(invalid="ignore"):
+        return np.where(known, values, 0).sum(0) / known.sum(0, values.dtype)
 
 
 def is_collinear(points: Array) -> Array:
@@ -188,7 +189,7 @@ def triangle_axes(corners: Array) -> Array:
 
 def locate_in_triad(point: Array, corners: Array) -> Array:
     """Where a point (..., 3) is from the centre of three others (..., 3, 3), along their own axes."""
-    return unrotate(triangle_axes(corners), point - corners.mean(-2))
+    return unrotate(triangle_axes(corners), point - (corners[..., 0, :] + corners[..., 1, :] + corners[..., 2, :]) / 3)
 
 
 def measure_sides(corners: Array) -> Array:
@@ -200,7 +201,7 @@ def _rate_looseness(distance: Array, spread: Array, share_seen: Array) -> Array:
     """From pairs' usual distances, their spreads and how often they are seen. It is infinite where one is NaN."""
     # A neighbour that is often hidden is of little use, and its few samples make it seem more rigid than it is.
     looseness = (spread + RIGIDITY.distance_cost * distance) / np.maximum(share_seen, 1e-9) ** 2
-    return np.where(np.isnan(looseness), np.inf, looseness)
+    return np.where(np.isnan(looseness) | (share_seen == 0), np.inf, looseness)
 
 
 def _measure_pairs(points: Array, first: Array, second: Array) -> Array:

@@ -29,20 +29,35 @@ def neighbours(mask: Array) -> tuple[Array, Array]:
 
 def run_totals(mask: Array, values: Array) -> Array:
     """At each True frame, the sum of `values` over its run; elsewhere 0."""
-    before, after = neighbours(~mask)
-    sums = np.concatenate([np.zeros_like(values[:1], int), np.cumsum(values, axis=0)])
-    return (np.take_along_axis(sums, after, 0) - np.take_along_axis(sums, before + 1, 0)) * mask
+    starts, lengths, is_set = _split_runs(mask)
+    totals = np.add.reduceat(values.T.ravel(), starts, dtype=np.result_type(values, int))
+    return _join_runs(totals * is_set, lengths, mask)
 
 
 def lasting(mask: Array, frames: int) -> Array:
     """Without the runs that are shorter than `frames`."""
-    return run_totals(mask, mask) >= min(frames, len(mask))
+    _, lengths, is_set = _split_runs(mask)
+    return _join_runs(is_set & (lengths >= min(frames, len(mask))), lengths, mask)
 
 
 def bridged(mask: Array, frames: int) -> Array:
     """With the breaks between runs closed, where they are shorter than `frames`."""
-    before, after = neighbours(mask)
-    return (before >= 0) & (after < len(mask)) & (after - before <= frames)
+    starts, lengths, is_set = _split_runs(mask)
+    firsts = starts % max(len(mask), 1)
+    is_between = (firsts > 0) & (firsts + lengths < len(mask))
+    return _join_runs(is_set | (is_between & (lengths < frames)), lengths, mask)
+
+
+def _split_runs(mask: Array) -> tuple[Array, Array, Array]:
+    """The start, length and value of each run of True or of False, with the mask's columns laid end to end."""
+    columns = np.ascontiguousarray(mask.T, bool)
+    starts = np.flatnonzero(np.diff(columns, prepend=~columns[..., :1]))
+    return starts, np.diff(starts, append=mask.size), columns.ravel()[starts]
+
+
+def _join_runs(values: Array, lengths: Array, like: Array) -> Array:
+    """The inverse of `_split_runs`, with a value for each run."""
+    return values.repeat(lengths).reshape(like.shape[::-1]).T
 
 
 def velocity(values: Array, rate: float, reach: int = 1) -> Array:
@@ -50,4 +65,5 @@ def velocity(values: Array, rate: float, reach: int = 1) -> Array:
     frames = np.arange(len(values))
     early = np.maximum(frames - reach, 0)
     late = np.minimum(frames + reach, len(values) - 1)
-    return (values[late] - values[early]) * per_frame(rate / np.maximum(late - early, 1), values)
+    rates = (rate / np.maximum(late - early, 1)).astype(np.result_type(values, np.float32))
+    return (values.take(late, axis=0) - values.take(early, axis=0)) * per_frame(rates, values)

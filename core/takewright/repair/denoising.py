@@ -4,10 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from takewright.arrays import Array, runs
-from takewright.maths.series import frames_in
-from takewright.repair.filters import low_pass
+from takewright.arrays import Array
+from takewright.maths.series import frames_in, lasting
+from takewright.maths.statistics import known_median
+from takewright.repair.filters import high_pass
 from takewright.repair.settings import SETTINGS
+from takewright.runtime.threads import in_parallel
 from takewright.tracks import Labelled, MarkerTracks, as_tracks
 
 _FOURTH_DIFFERENCE_GAIN = 70  # in the power of white noise: the sum of the squares of 1, 4, 6, 4, 1
@@ -23,31 +25,30 @@ def denoise_markers(tracks: Labelled) -> MarkerTracks:
     points = tracks.points.copy()
     measured = tracks.present & ~tracks.filled
     window = 2 * frames_in(0.5 / SETTINGS.denoise_cutoff, tracks.rate) + 1  # one period of the cutoff
-    for marker in range(len(tracks.names)):
-        path = points[:, marker].astype(float)
-        noise_power = _estimate_noise_power(np.where(measured[:, marker, None], path, np.nan))
-        for start, stop in runs(tracks.present[:, marker]):
-            if stop - start > window:
-                noise = _find_noise(path[start:stop], noise_power, window, tracks.rate)
-                points[start:stop, marker] -= np.where(measured[start:stop, marker, None], noise, 0)
+    is_filtered = lasting(tracks.present, window + 1) & (len(points) > window)
+
+    def denoise(marker: int) -> None:
+        path = np.array(points[:, marker], order="F")
+        noise_power = _estimate_noise_power(path, measured[:, marker])
+        noise = _find_noise(path, is_filtered[:, marker], noise_power, window, tracks.rate)
+        points[:, marker] = path - noise * measured[:, marker, None]
+
+    list(in_parallel(denoise, np.flatnonzero(is_filtered.any(0)).tolist()))
     return replace(tracks, points=points)
 
 
-def _find_noise(path: Array, noise_power: float, window: int, rate: float) -> Array:
-    """What to take out of an unbroken path (frames, 3): all that is above the cutoff, except where that is strong."""
-    from scipy.ndimage import uniform_filter1d
-
-    excess = path - low_pass(path, min(SETTINGS.denoise_cutoff, rate / 4), rate)
+def _find_noise(path: Array, present: Array, noise_power: float, window: int, rate: float) -> Array:
+    """What to take out of a path (frames, 3): all that is above the cutoff, except where that is strong."""
+    excess = high_pass(path, present, min(SETTINGS.denoise_cutoff, rate / 4), rate).astype(np.float32)
     power = (excess**2).sum(1) + 1e-14
-    local_power = np.maximum(uniform_filter1d(power, window), 1e-14)
-    gain = np.minimum(SETTINGS.noise_margin * noise_power / local_power, 1) ** 2
+    totals, counts = (np.convolve(values, np.ones(window, np.float32), "same") for values in (power, present))
+    gain = np.minimum(SETTINGS.noise_margin * noise_power * counts / totals, 1) ** 2
     gain = np.minimum(gain, SETTINGS.largest_denoise / np.sqrt(power))
     return gain[:, None] * excess
 
 
-def _estimate_noise_power(path: Array) -> float:
+def _estimate_noise_power(path: Array, measured: Array) -> float:
     """Mean square length of the noise, from the median fourth difference, in which real motion hardly shows."""
-    powers = (np.diff(path, 4, axis=0) ** 2).sum(1)
-    powers = powers[np.isfinite(powers)]
-    measured = float(np.median(powers)) / (_FOURTH_DIFFERENCE_GAIN * _MEDIAN_POWER) if len(powers) else 0.0
-    return max(measured, SETTINGS.least_noise**2)
+    powers = (np.diff(np.where(measured, path.T, np.nan), 4) ** 2).sum(0)
+    power = known_median(powers) / (_FOURTH_DIFFERENCE_GAIN * _MEDIAN_POWER) if len(powers) else 0.0
+    return float(np.fmax(power, SETTINGS.least_noise**2))

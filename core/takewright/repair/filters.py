@@ -1,19 +1,19 @@
 """Zero-lag Butterworth smoothing of markers and of motion."""
 
 from dataclasses import replace
-from functools import lru_cache
 
 import numpy as np
 
-from takewright.arrays import Array, runs
+from takewright.arrays import Array
 from takewright.errors import TakewrightError
 from takewright.feet.soles import Soles
 from takewright.feet.splicing import excerpt, splice
 from takewright.humanoid.mapping import BoneMap, Humanoid
 from takewright.maths.quaternions import continuous_quaternions, from_quaternions
-from takewright.maths.series import frames_in, per_frame
+from takewright.maths.series import frames_in
 from takewright.motion import Motion
 from takewright.repair.settings import SETTINGS
+from takewright.runtime.threads import in_parallel
 from takewright.selection import Frames, Names, find_indices, frame_range, make_fade
 from takewright.tracks import Labelled, MarkerTracks, as_tracks
 
@@ -33,11 +33,13 @@ def filter_markers(tracks: Labelled, cutoff: float = 10, frames: Frames = None, 
     span = frame_range(frames, len(points))
     wider, inner = _add_context(span, len(points), tracks.rate / cutoff)
     weight = make_fade(span, len(points), frames_in(1 / cutoff, tracks.rate))[:, None]
-    for marker in find_indices(markers, tracks.names, "marker"):
-        path = points[wider, marker].astype(float)
-        for start, stop in runs(tracks.present[wider, marker]):
-            path[start:stop] = low_pass(path[start:stop], cutoff, tracks.rate)
-        points[span, marker] += weight * (path[inner] - points[span, marker])
+    present = tracks.present[wider]
+
+    def filter_marker(marker: int) -> None:
+        excess = high_pass(np.array(points[wider, marker], order="F"), present[:, marker], cutoff, tracks.rate)
+        points[span, marker] -= weight * excess[inner]
+
+    list(in_parallel(filter_marker, find_indices(markers, tracks.names, "marker")))
     return replace(tracks, points=points)
 
 
@@ -88,27 +90,31 @@ def locate_soles(original: Motion, changed: Motion, bone_map: BoneMap) -> Array:
 
 
 def low_pass(values: Array, cutoff: float, rate: float) -> Array:
-    """A second-order Butterworth along the first axis, run forwards and backwards.
+    """Along the first axis, as `high_pass` describes."""
+    columns = values.reshape(len(values), -1)
+    return values - high_pass(columns, np.ones(len(values), bool), cutoff, rate).reshape(values.shape)
+
+
+def high_pass(values: Array, present: Array, cutoff: float, rate: float) -> Array:
+    """What a second-order Butterworth low-pass takes out of `values` (frames, N), if it runs forwards and backwards.
 
     The two passes together are 3 dB down at the cutoff, by the correction in Winter, Biomechanics and Motor Control
-    of Human Movement.
+    of Human Movement. Each run of `present` (frames,) is filtered alone, as if mirrored through its end points, so
+    those and any steady travel stay as they are. The result is 0 in the gaps.
     """
-    from scipy.signal import filtfilt
+    from scipy.linalg.lapack import zgtsv
 
     if len(values) < 3:
-        return values
-    # Taking out the straight line first keeps a short stretch of steady travel exactly as it is.
-    line = values[0] + per_frame(np.linspace(0, 1, len(values)), values) * (values[-1] - values[0])
-    padding = min(len(values) - 1, frames_in(SETTINGS.settling_periods / cutoff, rate))
-    return line + filtfilt(*_butterworth(cutoff / rate), values - line, axis=0, padlen=padding)
-
-
-@lru_cache(maxsize=8)
-def _butterworth(cycles_per_frame: float) -> tuple[Array, Array]:
-    from scipy.signal import butter
-
-    widened = np.tan(np.pi * cycles_per_frame) / (np.sqrt(2) - 1) ** 0.25
-    return butter(2, 2 * np.arctan(widened) / np.pi)
+        return np.zeros(values.shape)
+    is_inner = np.r_[False, present[:-2] & present[1:-1] & present[2:], False]
+    bends = np.zeros(values.shape[::-1], complex)
+    bends.real[:, 1:-1] = np.where(is_inner[1:-1], -np.diff(values.T, 2), 0)
+    # With D for minus the second difference, the gain is D^2 / (D^2 + c^2 (4 - D)^2). That is the real part of
+    # D / (D + i c (4 - D)), so one tridiagonal system stands for both passes over all the runs.
+    corner = np.tan(np.pi * cutoff / rate) ** 2 / np.sqrt(np.sqrt(2) - 1)
+    beside = (corner * 1j - 1) * is_inner
+    diagonal = np.full(len(values), 2 + 2j * corner)
+    return np.asarray(zgtsv(beside[1:], diagonal, beside[:-1], bends.T, overwrite_b=True)[3].real)
 
 
 def _check_cutoff(cutoff: float, rate: float) -> None:

@@ -7,14 +7,15 @@ from functools import partial
 
 import numpy as np
 
-from takewright.arrays import Array, runs
+from takewright.arrays import Array
 from takewright.errors import TakewrightError
 from takewright.motion import Motion
-from takewright.repair.auto_fill import AutoFiller, GapFill
-from takewright.repair.fills import fill_by_skeleton, fill_by_spline
+from takewright.repair.auto_fill import fill_automatically
+from takewright.repair.fills import GapFill, fill_by_skeleton, fill_by_spline
 from takewright.repair.rigid_fills import fill_rigidly
 from takewright.repair.settings import SETTINGS
 from takewright.selection import Frames, Names, check_positive, find_indices, frame_range
+from takewright.spans import Stretch, find_stretches
 from takewright.tracks import FILL_WEIGHT, Gap, Labelled, MarkerTracks, as_tracks
 
 _WHY_LEFT = {
@@ -58,7 +59,9 @@ def fill_gaps(
     if longest is not None:
         check_positive(longest, "the longest gap")
     span = frame_range(frames, len(tracks.points))
-    fill_one = _make_filler(tracks, method, motion, donors)
+    found = _list_gaps(tracks, span, markers)
+    most_frames = np.inf if longest is None else longest * tracks.rate + 1e-9
+    fills = _find_fills(tracks, [gap for gap in found if gap.length <= most_frames], method, motion, donors)
     # What came from a solve can tell it nothing. Nor can a default risk harm: where markers are hidden the pose is
     # loosely held, and even a fill that is right to 3 mm sometimes takes a joint centimetres the wrong way.
     weight = 0 if method in ("auto", "skeleton") else FILL_WEIGHT
@@ -67,14 +70,13 @@ def fill_gaps(
     filled = tracks.filled.copy()
     weights = tracks.weights.copy()
     gaps = []
-    for marker, gap in _list_gaps(tracks, span, markers):
-        start, stop = max(gap.start, span.start), min(gap.stop, span.stop)
+    for gap in found:
+        start, stop, marker = max(gap.start, span.start), min(gap.stop, span.stop), gap.column
         account = partial(Gap, tracks.names[marker], start, stop)
-        if longest is not None and gap.stop - gap.start > longest * tracks.rate + 1e-9:
+        fill = fills.get(gap)
+        if gap.length > most_frames:
             gaps.append(account(reason=f"it is longer than {longest:g} s"))
-            continue
-        fill = fill_one(marker, gap)
-        if fill is None or np.isnan(fill.path).all():
+        elif fill is None or np.isnan(fill.path).all():
             gaps.append(account(reason=_WHY_LEFT[method]))
         elif fill.error > tolerance:
             gaps.append(account(error=fill.error, reason=f"no method is sure to within {1000 * tolerance:g} mm"))
@@ -84,7 +86,7 @@ def fill_gaps(
             filled[start:stop, marker] = np.isfinite(path[:, 0])
             weights[start:stop, marker] = weight
             gaps.append(account(fill.method, fill.error))
-    gaps.sort(key=lambda gap: gap.start)
+    gaps.sort(key=lambda gap: (gap.start, gap.stop))
     return replace(tracks, points=points, filled=filled, fill_weights=weights, gaps=tuple(gaps))
 
 
@@ -104,26 +106,23 @@ def describe_gaps(gaps: Sequence[Gap]) -> str:
     return " ".join(sentences)
 
 
-def _list_gaps(tracks: MarkerTracks, span: slice, markers: Names) -> list[tuple[int, slice]]:
-    """Each marker and whole gap that reaches into the span, the shortest first."""
-    gaps = []
-    for marker in find_indices(markers, tracks.names, "marker"):
-        for start, stop in runs(~tracks.present[:, marker]):
-            if start < span.stop and stop > span.start:
-                gaps.append((marker, slice(start, stop)))
-    return sorted(gaps, key=lambda one: one[1].stop - one[1].start)
+def _list_gaps(tracks: MarkerTracks, span: slice, markers: Names) -> list[Stretch]:
+    """Each whole gap that reaches into the span, in the column of its marker."""
+    wanted = set(find_indices(markers, tracks.names, "marker"))
+    gaps = find_stretches(~tracks.present)
+    return [gap for gap in gaps if gap.column in wanted and gap.start < span.stop and gap.stop > span.start]
 
 
-def _make_filler(
-    tracks: MarkerTracks, method: str, motion: Motion | Sequence[Motion] | None, donors: Names
-) -> Callable[[int, slice], GapFill | None]:
-    """A function that fills one gap of one marker by the method."""
+def _find_fills(
+    tracks: MarkerTracks, gaps: list[Stretch], method: str, motion: Motion | Sequence[Motion] | None, donors: Names
+) -> dict[Stretch, GapFill]:
+    """For those of the gaps that the method can fill."""
     allowed = np.isin(np.arange(len(tracks.names)), find_indices(donors, tracks.names, "donor"))
     if donors is not None and allowed.sum() < 3:
         raise TakewrightError(f"a rigid fill needs three or more donors, not {allowed.sum()}")
     motions = [motion] if isinstance(motion, Motion) else motion or []
     if method == "auto":
-        return AutoFiller(tracks, allowed, _gather_body_markers(tracks, motions) if motions else None).fill
+        return fill_automatically(tracks, gaps, allowed, _gather_body_markers(tracks, motions) if motions else None)
 
     find_path: Callable[[int, slice], Array | None]
     if method == "spline":
@@ -132,19 +131,15 @@ def _make_filler(
         find_path = partial(fill_rigidly, tracks, allowed)
     else:
         find_path = partial(fill_by_skeleton, tracks, _gather_body_markers(tracks, motions))
-
-    def fill(marker: int, gap: slice) -> GapFill | None:
-        path = find_path(marker, gap)
-        return None if path is None else GapFill(method, path)
-
-    return fill
+    paths = {gap: find_path(gap.column, gap.span) for gap in gaps}
+    return {gap: GapFill(method, path) for gap, path in paths.items() if path is not None}
 
 
 def _gather_body_markers(tracks: MarkerTracks, motions: Sequence[Motion]) -> Array:
     """(frames, markers, 3): where the solved bodies put the markers; NaN for those of other actors."""
-    on_body = np.full(tracks.points.shape, np.nan, np.float32)
     if not motions:
         raise TakewrightError("a fill from the skeleton needs `motion`, the solve of the same take")
+    on_body = np.full(tracks.points.shape, np.nan, np.float32)
     for motion in motions:
         if motion.markers is None:
             raise TakewrightError("a fill needs `motion` as `solve` gives it: this one has no markers")
@@ -156,5 +151,7 @@ def _gather_body_markers(tracks: MarkerTracks, motions: Sequence[Motion]) -> Arr
                 f"the motion was solved from {motion.markers.shape[1]} markers in {len(motion.markers)} frames, "
                 f"and the tracks have {len(own)} in {len(tracks.points)}"
             )
+        if len(motions) == 1 and len(own) == len(tracks.names):
+            return np.ascontiguousarray(motion.markers)
         on_body[:, own] = motion.markers
     return on_body

@@ -21,6 +21,7 @@ class RepairSettings:
     donor_error: float = 0.006  # the expected error above which a fill is no donor to other fills
     least_error: float = 0.0001
     unwitnessed: float = 2.0  # scales a spline's error if no other marker shows what happened in the gap
+    brief_gap: int = 8  # frames: shorter gaps are filled in the same batches, and longer ones by octaves
     trials: int = 64  # pretended gaps, on which each method is measured
     fewest_trials: int = 5
     trial_context: float = 6.0  # on each side of the gap, over which they are spread

@@ -4,15 +4,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from takewright.arrays import Array, length, runs
+from takewright.arrays import Array, length
 from takewright.markers.jumps import find_spike_samples
 from takewright.markers.rigidity import Rigidity, mean_of_known
 from takewright.markers.settings import FAULTS
-from takewright.maths.series import run_totals
-from takewright.repair.gaps import fill_gaps
+from takewright.repair.fills import fill_by_spline
 from takewright.repair.settings import SETTINGS
 from takewright.selection import Frames, Names, check_positive
-from takewright.tracks import Labelled, MarkerTracks, as_tracks
+from takewright.spans import find_stretches
+from takewright.tracks import FILL_WEIGHT, Labelled, MarkerTracks, as_tracks
 
 
 def find_spikes(tracks: Labelled, frames: Frames = None, markers: Names = None, threshold: float = 0.01) -> Array:
@@ -29,7 +29,8 @@ def find_spikes(tracks: Labelled, frames: Frames = None, markers: Names = None, 
     wanted = tracks.selected(frames, markers)
     spikes = np.zeros_like(wanted)
     columns = np.flatnonzero(wanted.any(0))
-    spikes[:, columns] = find_spike_samples(tracks.points[:, columns], tracks.rate, threshold)
+    points = tracks.points if markers is None else tracks.points[:, columns]
+    spikes[:, columns] = find_spike_samples(points, tracks.rate, threshold)
     return spikes & wanted
 
 
@@ -41,10 +42,18 @@ def remove_spikes(
     A spike at the edge of a gap becomes part of the gap.
     """
     tracks = as_tracks(tracks)
-    cleared = tracks.without(find_spikes(tracks, frames, markers, threshold))
-    beside_gap = run_totals(~cleared.present, ~tracks.present) > 0
-    refilled = fill_gaps(cleared, "spline", frames, markers, longest=2 * FAULTS.widest_pop / tracks.rate)
-    return replace(refilled.without(beside_gap), gaps=tracks.gaps)
+    spikes = find_spikes(tracks, frames, markers, threshold)
+    if not spikes.any():
+        return tracks
+    cleared = tracks.without(spikes)
+    points, filled, weights = cleared.points.copy(), cleared.filled.copy(), tracks.weights.copy()
+    for spike in find_stretches(spikes):
+        is_alone = tracks.present[max(spike.start - 1, 0) : spike.stop + 1, spike.column].all()
+        path = fill_by_spline(cleared, spike.column, spike.span) if is_alone else None
+        if path is not None:
+            cells = spike.span, spike.column
+            points[cells], filled[cells], weights[cells] = path, True, FILL_WEIGHT
+    return replace(cleared, points=points, filled=filled, fill_weights=weights)
 
 
 def remove_sure_spikes(tracks: Labelled) -> MarkerTracks:
@@ -59,9 +68,9 @@ def remove_sure_spikes(tracks: Labelled) -> MarkerTracks:
         return smooth
     neighbours = Rigidity.learn(raw.points).neighbours()
     is_real = np.zeros_like(replaced)
-    for marker in np.flatnonzero(replaced.any(0)).tolist():
-        for start, stop in runs(replaced[:, marker]):
-            is_real[start:stop, marker] = _is_real_motion(raw, smooth, slice(start, stop), marker, neighbours[marker])
+    for spike in find_stretches(replaced):
+        span, marker = spike.span, spike.column
+        is_real[span, marker] = _is_real_motion(raw, smooth, span, marker, neighbours[marker])
     points = np.where(is_real[..., None], raw.points, smooth.points)
     return replace(smooth, points=points, filled=smooth.filled & ~is_real)
 

@@ -10,8 +10,8 @@ from takewright.markers.settings import FAULTS
 from takewright.review.body_parts import PARTS
 from takewright.review.evidence import MarkerEvidence
 from takewright.review.settings import REVIEW
-from takewright.review.stretches import extent_of, find_edges, find_stretches, group_simultaneous
-from takewright.spans import Stretch, count_frames
+from takewright.review.stretches import extent_of, group_simultaneous
+from takewright.spans import Stretch, count_frames, find_edges, find_stretches
 from takewright.takes import LabelledTake
 
 

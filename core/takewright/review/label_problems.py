@@ -10,8 +10,8 @@ from takewright.motion import Motion
 from takewright.names import split_name
 from takewright.review.evidence import MarkerEvidence, grade_by
 from takewright.review.settings import REVIEW
-from takewright.review.stretches import extent_of, find_stretches, group_simultaneous
-from takewright.spans import Stretch, count_frames, covering
+from takewright.review.stretches import extent_of, group_simultaneous
+from takewright.spans import Stretch, count_frames, covering, find_stretches
 from takewright.takes import LabelledTake
 
 DOUBTFUL = 0.9  # the confidence below which a label is in doubt

@@ -16,9 +16,9 @@ from takewright.names import join_name, split_name
 from takewright.review.body_parts import LIMB_OF_PART, PART_OF_BONE
 from takewright.review.evidence import BodyEvidence, MarkerEvidence, estimate_harm
 from takewright.review.settings import REVIEW
-from takewright.review.stretches import extent_of, find_stretches, group_successive
+from takewright.review.stretches import extent_of, group_successive
 from takewright.runtime.threads import by_pieces
-from takewright.spans import widened
+from takewright.spans import find_stretches, widened
 
 
 def find_contact_problems(body: BodyEvidence) -> Iterator[Finding]:

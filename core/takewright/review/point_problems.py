@@ -11,8 +11,8 @@ from takewright.markers.faults import find_faults
 from takewright.maths.series import frames_in
 from takewright.review.evidence import MarkerEvidence, grade_by
 from takewright.review.settings import REVIEW
-from takewright.review.stretches import extent_of, find_stretches, group_simultaneous, group_successive
-from takewright.spans import Stretch, count_frames, is_empty, overlap, widened
+from takewright.review.stretches import extent_of, group_simultaneous, group_successive
+from takewright.spans import Stretch, count_frames, find_stretches, is_empty, overlap, widened
 
 # For each kind of fault: the kind of its row, its fix, and the share of its size that reaches the pose.
 _ROWS: dict[str, tuple[str, Fix, float]] = {

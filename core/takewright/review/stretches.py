@@ -1,33 +1,12 @@
-"""Runs of marked frames, and grouping those that belong together."""
+"""Groups the runs of frames that belong together."""
 
 from collections.abc import Callable, Iterable, Sequence
 from typing import TypeAlias
 
-import numpy as np
-
-from takewright.arrays import Array
 from takewright.review.settings import REVIEW
 from takewright.spans import Stretch
 
 Relation: TypeAlias = Callable[[int, int], bool]  # between two columns
-
-
-def find_edges(mask: Array, pause: int = 0) -> tuple[Array, Array, Array]:
-    """The starts, stops and columns of the runs in a mask (frames, columns), joined over breaks of up to `pause`."""
-    changes = np.diff(mask, axis=0, prepend=False, append=False)
-    frames, columns = np.divmod(np.flatnonzero(changes), mask.shape[1])
-    by_column = np.argsort(columns, kind="stable")
-    starts, stops = frames[by_column].reshape(-1, 2).T
-    columns = columns[by_column][::2]
-
-    is_apart = (columns[1:] != columns[:-1]) | (starts[1:] - stops[:-1] > pause)
-    is_first = np.r_[True, is_apart][: len(starts)]
-    is_last = np.r_[is_apart, True][: len(starts)]
-    return starts[is_first], stops[is_last], columns[is_first]
-
-
-def find_stretches(mask: Array, pause: int = 0) -> list[Stretch]:
-    return [Stretch(*row) for row in np.column_stack(find_edges(mask, pause)).tolist()]
 
 
 def group_simultaneous(stretches: Iterable[Stretch], are_related: Relation) -> list[list[Stretch]]:
