@@ -12,6 +12,7 @@ from takewright.cli import demo, ego, files, layouts, live, solving, training
 from takewright.cli.streams import forgiving_streams
 from takewright.errors import TakewrightError
 from takewright.runtime.devices import use_device
+from takewright.runtime.memory import share_one_heap
 from takewright.version import __version__
 
 
@@ -21,6 +22,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its threads are never used, but spin as they start
+    share_one_heap()
     options = _parse(arguments)
     with warnings.catch_warnings():
         warnings.showwarning = lambda message, *_, **__: complain("warning", message)

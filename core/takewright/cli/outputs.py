@@ -14,6 +14,8 @@ def plan(options: Namespace, inputs: Sequence[Path | None], destinations: Sequen
     files = [path for path in inputs if path]
     results = Results(SourceFile(files[0]), destinations, files, options.overwrite)
     results.check()
+    if not all(destination.suits_any_take for destination in destinations):
+        results.take.identify_meanwhile()
     return results
 
 
