@@ -40,7 +40,8 @@ class Importer(WorkerOperator):
     def read_selection(self, context: Context) -> Steps[tuple[sources.Source, Reply[Session]]]:
         WORKER.start()
         source = yield from sources.read(context.scene, sources.find_marker_objects(context))
-        adopt = request(remote.files.adopt_points, source.points, source.rate, source.names, **self.read_options())
+        options = self.read_options()
+        adopt = request(remote.files.adopt_points, source.points, source.rate, source.names, source.shared, **options)
         reply = yield from self.ask(adopt)
         return source, reply
 

@@ -17,6 +17,7 @@ from bpy.types import Context, Object, PoseBone, Scene
 from takewright.arrays import Array
 from takewright.editing.ego_refined import SceneCamera
 from takewright.errors import TakewrightError
+from takewright.source_columns import Piece, SourceColumns, lay_out
 from takewright.worker.client import Steps
 
 from . import actions, store
@@ -40,6 +41,7 @@ class Source:
     rate: float
     names: list[str]
     start: float  # the scene frame of the first sample
+    shared: SourceColumns | None  # the markers' own names, if brief ones take turns in the columns
 
 
 @dataclass(frozen=True)
@@ -73,36 +75,45 @@ def find_marker_objects(context: Context) -> list[Object]:
 def read(scene: Scene, objects: list[Object]) -> Steps[Source]:
     timing = Timing.of(scene, objects)
     if objects[0].type in ("MESH", "POINTCLOUD"):
-        names = []
+        names: tuple[str, ...] = ()
+        shared = None
         points = yield from sample_scene(scene, timing.frames, partial(_read_vertices, objects[0]))
+        points[_is_parked(points)] = np.nan
     else:
         markers = [_SceneMarker(one, bone) for one in objects for bone in (one.pose.bones if one.pose else [None])]
-        names = [marker.item.name for marker in markers]
-        points = yield from _read_markers(scene, markers, timing)
-    points[~points.any(2)] = np.nan  # exporters park an unseen marker at the origin
+        pieces = yield from _read_markers(scene, markers, timing)
+        own_names = [marker.item.name for marker in markers]
+        points, names, shared = lay_out(own_names, pieces, timing.count, np.full(3, np.nan))
     if np.isnan(points).all():
         raise TakewrightError("the selection holds no points")
     group = objects[0].parent if len(objects) > 1 else objects[0]
     name = f"{group.name} Take" if group else "Take"
-    return Source(name, points * scene.unit_settings.scale_length, frame_rate(scene) / timing.step, names, timing.start)
+    metres = np.multiply(points, scene.unit_settings.scale_length, order="C")
+    return Source(name, metres, frame_rate(scene) / timing.step, list(names), timing.start, shared)
 
 
-def _read_markers(scene: Scene, markers: list[_SceneMarker], timing: Timing) -> Steps[Array]:
-    """Their positions (samples, markers, 3). A sample that lacks a key between dense ones is NaN."""
-    frames = timing.frames
-    if all(map(_is_plain, markers)):
-        points = np.stack([_read_curves(marker, frames) for marker in markers], axis=1)
-    else:
-        points = yield from sample_scene(
-            scene, frames, lambda: np.array([_read_position(marker) for marker in markers])
-        )
+def _read_markers(scene: Scene, markers: list[_SceneMarker], timing: Timing) -> Steps[list[Piece]]:
+    """Each one's positions. A sample that lacks a key between dense ones is NaN."""
+    played = None
+    if not all(map(_is_plain, markers)):
+        played = yield from sample_scene(scene, timing.frames, lambda: np.array([*map(_read_position, markers)]))
+    pieces = []
     for column, marker in enumerate(markers):
-        seen = timing.keyed(marker.owner, marker.path)
-        if seen is not None:
-            points[~seen, column] = np.nan
+        points = _read_curves(marker, timing.frames) if played is None else played[:, column]
+        seen = ~_is_parked(points)
+        keyed = timing.keyed(marker.owner, marker.path)
+        if keyed is not None:
+            seen &= keyed
         elif marker.bone and timing.is_sampled and _is_plain(marker):
-            points[:, column] = np.nan  # a bone with no keys among others that have them was never seen
-    return points
+            seen[:] = False  # a bone with no keys among others that have them was never seen
+        points[~seen] = np.nan
+        pieces.append(Piece.of(points, seen))
+    return pieces
+
+
+def _is_parked(points: Array) -> Array:
+    """Exporters put an unseen marker at the origin."""
+    return np.logical_not(points.any(-1))
 
 
 def _find_leaf_empties(scene: Scene, roots: list[Object]) -> list[Object]:

@@ -8,6 +8,7 @@ import heapq
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -117,6 +118,34 @@ class SourceColumns:
     def of_frames(self, frames: Array) -> "SourceColumns":
         """For a take that is made of these frames, which do not go back."""
         return replace(self, starts=np.searchsorted(frames, self.starts), stops=np.searchsorted(frames, self.stops))
+
+
+class Piece(NamedTuple):
+    """The part of a column from its first sample to its last."""
+
+    start: int
+    values: Array  # (frames, ...)
+
+    @classmethod
+    def of(cls, values: Array, seen: Array, start: int = 0) -> "Piece":
+        """From a column, or from its frames that begin at `start`."""
+        rows = np.flatnonzero(seen)
+        first, stop = (int(rows[0]), int(rows[-1]) + 1) if len(rows) else (0, 0)
+        return cls(start + first, values[first:stop].copy())
+
+
+def lay_out(
+    names: Sequence[str], pieces: Sequence[Piece], frames: int, blank: Array
+) -> tuple[Array, tuple[str, ...], SourceColumns | None]:
+    """The pieces as one array (frames, columns, ...), the names of its columns, and the table if some are shared."""
+    starts = np.array([piece.start for piece in pieces], int)
+    stops = starts + np.array([len(piece.values) for piece in pieces], int)
+    shared = SourceColumns.share(names, starts, stops, frames)
+    table = shared or SourceColumns.one_to_one(names, frames)
+    values = np.full((len(table.cloud_names), frames, *blank.shape), blank)
+    for piece, column, stop in zip(pieces, table.columns, stops, strict=True):
+        values[column, piece.start : stop] = piece.values
+    return values.swapaxes(0, 1), table.cloud_names, shared
 
 
 def _sort_key(columns: Array, frames: Array | int) -> Array:

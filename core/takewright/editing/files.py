@@ -16,6 +16,7 @@ from takewright.errors import TakewrightError
 from takewright.exporting import Output, write_bvh, write_labelled, write_markers
 from takewright.importing import cloud_from_points, read_markers
 from takewright.runtime.progress import Progress, silent
+from takewright.source_columns import SourceColumns
 from takewright.storage.ledger import BVH, Destination, FileKind, Results, SourceFile, document_kind
 
 
@@ -27,9 +28,11 @@ def read_take(
     return Session(read_markers(path, rate=rate, **options))
 
 
-def adopt_points(points: Array, rate: float, names: list[str], **options: Unpack[ReadOptions]) -> Session:
+def adopt_points(
+    points: Array, rate: float, names: list[str], shared: SourceColumns | None, **options: Unpack[ReadOptions]
+) -> Session:
     """Makes a take of a scene's `points` (frames, columns, 3)."""
-    return Session(cloud_from_points(points, rate, names, **options))
+    return Session(replace(cloud_from_points(points, rate, names, **options), shared=shared))
 
 
 def make_demo(seconds: float, egocentric: bool = False) -> Session:

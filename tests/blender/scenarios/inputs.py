@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from unittest import SkipTest
+from unittest.mock import patch
 
 import addon_utils
 import bpy
@@ -68,6 +69,21 @@ def check_empties_under_a_scaled_and_turned_parent_keep_every_sample_and_gap():
     before = stage.keys(made[0].animation_data.action)
     assert_read_as(points, names)
     assert stage.same_keys(before, stage.keys(made[0].animation_data.action))
+
+
+def check_an_empty_for_each_tracklet_makes_a_narrow_take():
+    points, _ = markers()
+    stretch = np.arange(SAMPLES)[:, None, None, None] // 30
+    pieces = np.where(stretch == np.arange(3)[:, None, None], points[:, None], np.nan).reshape(SAMPLES, -1, 3)
+    pieces = pieces[:, np.isfinite(pieces[..., 0]).sum(0) > 20]
+    names = [f"Unlabeled_{column}" for column in range(pieces.shape[1])]
+    empties(pieces, names)
+    with patch("takewright.source_columns.LEAST_SAVING", 1):
+        assert ops.use_selection() == {"FINISHED"}
+    cloud = bpy.context.view_layer.objects.active.takewright.session().cloud
+    whole = cloud.unshared()
+    assert len(cloud.names) < 0.7 * len(names)
+    np.testing.assert_allclose(whole.points[:, [whole.names.index(name) for name in names]], pieces, atol=1e-5)
 
 
 def check_empties_that_came_through_an_fbx_file_are_read():

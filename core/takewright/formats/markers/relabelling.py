@@ -8,7 +8,7 @@ import numpy as np
 
 from takewright.arrays import Array
 from takewright.names import is_anonymous
-from takewright.source_columns import SourceColumns
+from takewright.source_columns import Piece, SourceColumns, lay_out
 from takewright.takes import LabelledTake, MarkerCloud
 
 _LONGEST_SPARE_NAME = 100  # bytes, which leaves room for a star and a number in C3D's 128
@@ -32,32 +32,23 @@ class Relabelling:
         frames = len(take.columns)
         old = cloud.source_columns
         users_order = {name: source for source, name in enumerate(old.names) if not is_anonymous(name)}
-        pieces: dict[str, tuple[int, Array]] = {}  # each name's first frame, and the cloud's columns from there on
+        pieces: dict[str, Piece] = {}  # of the cloud's column in each frame
         for name, columns in zip(take.names, take.columns.T, strict=True):
             is_wanted = columns.max() >= 0 if markers is None else name in markers
             if is_wanted:
-                pieces[name] = (0, columns)
+                pieces[name] = Piece(0, columns)
         worn = set(pieces)
         spare = take.unlabelled.T.copy()
         for source, (name, column, turn) in enumerate(old.turns()):
             keeps_name = name in users_order and name not in worn
-            rows = np.flatnonzero(spare[column, turn])
-            if column >= 0 and len(rows):
-                span = slice(turn.start + rows[0], turn.start + rows[-1] + 1)
+            is_spare = spare[column, turn] & (column >= 0)
+            was_empty = keeps_name and name not in pieces and not cloud.seen[:, column].any()  # it stays as it is
+            if is_spare.any() or was_empty:
                 free = _free_name(name if keeps_name else _starred(name), source, pieces)
-                pieces[free] = (span.start, np.where(spare[column, span], np.int16(column), np.int16(-1)))
-            elif keeps_name and name not in pieces and not cloud.seen[:, column].any():
-                pieces[name] = (0, np.full(frames, -1, np.int16))  # the user's empty column stays as it is
-
+                pieces[free] = Piece.of(np.where(is_spare, np.int16(column), np.int16(-1)), is_spare, turn.start)
         names = sorted(pieces, key=lambda name: users_order.get(name, len(old.names)))
-        starts = np.array([pieces[name][0] for name in names], int)
-        stops = starts + np.array([len(pieces[name][1]) for name in names], int)
-        shared = SourceColumns.share(names, starts, stops, frames)
-        new = shared or SourceColumns.one_to_one(names, frames)
-        sources = np.full((len(new.cloud_names), frames), -1, np.int16)
-        for name, column, start, stop in zip(names, new.columns, starts, stops, strict=True):
-            sources[column, start:stop] = pieces[name][1]
-        return cls(cloud, new.cloud_names, sources.T, shared)
+        sources, new_names, shared = lay_out(names, [pieces[name] for name in names], frames, np.array(-1, np.int16))
+        return cls(cloud, new_names, sources, shared)
 
     def renamed(self) -> dict[str, str]:
         """From the source's names to the new ones, for each column that gave most of its samples to another name."""
