@@ -33,7 +33,7 @@ _SECOND_PERSON = "a second person is in view, and only one is followed"
 
 
 @dataclass(frozen=True, eq=False)
-class LivePose:
+class FollowedFrame:
     """The actor in one frame of a stream."""
 
     time: float  # the source's, in seconds
@@ -89,7 +89,7 @@ class Follower:
     def close(self) -> None:
         self._resources.close()
 
-    def follow(self, points: Array, time: float) -> LivePose | None:
+    def follow(self, points: Array, time: float) -> FollowedFrame | None:
         """The actor's pose, or None while they are not found.
 
         Args:
@@ -98,6 +98,9 @@ class Follower:
         """
         points = np.asarray(points, float).reshape(-1, 3)
         rows = np.flatnonzero(np.isfinite(points).all(1))[:MOST_POINTS]
+        if len(rows) < LEAST_POINTS:  # as if the frame were left out, so that the tracks go on across a blink
+            self.people = 0
+            return None
         elapsed = self._advance_clock(time)
         self._tracks.advance(points[rows], elapsed)
         if self._calibration:
@@ -110,7 +113,7 @@ class Follower:
         labels = np.full(len(points), -1)
         labels[rows] = self._tracker.labels
         motion = self._pose_skeleton(self._tracker)
-        return LivePose(time, motion, calibration.actor, tuple(names[i] for i in labels), calibration.convention)
+        return FollowedFrame(time, motion, calibration.actor, tuple(names[i] for i in labels), calibration.convention)
 
     def _advance_clock(self, time: float) -> float:
         """The seconds since the last frame. A break counts as one frame, after which the actor is sought."""
@@ -131,11 +134,9 @@ class Follower:
             self._tracker.follow(self._tracks, points, elapsed)
             least = max(SOLVE.least_markers, FOLLOW.least_share * calibration.is_worn.sum())
             if np.count_nonzero(self._tracker.labels >= 0) < least:
-                self._tracker = None
+                self._tracker, self._since_look = None, np.inf
         soon, usually = FOLLOW.look_intervals
-        if len(points) < LEAST_POINTS:
-            self.people = 0
-        elif self._since_look >= (usually if self._tracker and not has_lost_limb(self._tracker) else soon):
+        if self._since_look >= (usually if self._tracker and not has_lost_limb(self._tracker) else soon):
             self._look(calibration, points)
 
     def _look(self, calibration: Calibration, points: Array) -> None:
@@ -159,9 +160,8 @@ class Follower:
         if self._unfollowed > FOLLOW.patience and not self._job:
             self._unfollowed = 0.0
             self._backlog.clear()
-        if len(tracks.points) >= LEAST_POINTS:
-            is_labelled = self._tracker.labels >= 0 if self._tracker else np.zeros(len(tracks.points), bool)
-            self._backlog.add(tracks.points, tracks.ids, is_labelled, elapsed)
+        is_labelled = self._tracker.labels >= 0 if self._tracker else np.zeros(len(tracks.points), bool)
+        self._backlog.add(tracks.points, tracks.ids, is_labelled, elapsed)
         if self._job and self._job.done():
             self._collect(self._job)
         if not self._job and (window := self._backlog.take_due()):

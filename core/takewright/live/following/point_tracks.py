@@ -20,7 +20,14 @@ class PointTracks:
     def advance(self, points: Array, elapsed: float) -> None:
         """A point goes on as the one nearest to where it was heading, if no other is nearly as near to either."""
         velocities = np.zeros_like(points)
-        self._sources = _match(self.points + elapsed * self._velocities, points)
+        expected = self.points + elapsed * self._velocities
+        self._sources = _match(expected, points)
+        if (self._sources < 0).any():
+            # Those left over may have stopped. Without this, one false link's velocity is handed on for ever.
+            is_left = np.bincount(self._sources + 1, minlength=len(expected) + 1)[1:] == 0
+            second = _match(np.where(is_left[:, None], self.points, expected), points)
+            is_found = (self._sources < 0) & np.r_[is_left, False][second]
+            self._sources[is_found] = second[is_found]
         is_linked = self._sources >= 0
         if is_linked.any():
             velocities[is_linked] = (points[is_linked] - self.points[self._sources[is_linked]]) / elapsed
