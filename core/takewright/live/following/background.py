@@ -23,7 +23,7 @@ def start_background() -> Iterator[Executor]:
         calibration = pool.submit(_prepare_background).result()
         points = calibration.model.rest_markers
         look = Look.at(points, calibration)
-        find_actor(calibration, points, look, look.scores)
+        find_actor(calibration, points, [look.label_body(0, look.scores)], look.scores)
         yield pool
 
 
@@ -35,4 +35,4 @@ def _prepare_background() -> Calibration:
     points = surface().skin[surface().nearest(layout.places)]
     rows = np.column_stack([points, np.arange(len(points)), np.zeros(len(points))])
     window = Window(np.arange(frames) / 100, np.full(frames, len(points)), np.tile(rows, (frames, 1)))
-    return calibrate_window(window, Given(layout, None, "m", None), None, may_change_person=True)
+    return calibrate_window(window, Given(layout, None, "m", None), None)

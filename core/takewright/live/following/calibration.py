@@ -69,14 +69,14 @@ class Calibration:
         return predict_signatures(places, np.array([marker.tolerance for marker in self.markers]))
 
 
-def calibrate_window(window: Window, given: Given, last: Calibration | None, may_change_person: bool) -> Calibration:
+def calibrate_window(window: Window, given: Given, last: Calibration | None) -> Calibration:
     """Raises a `TakewrightError` if the window shows nobody to follow."""
     table, rate = window.tabulate()
-    points, track_ids, was_labelled = table[..., :3], table[..., 3], table[..., 4] > 0
+    points, track_ids, standings = table[..., :3], table[..., 3], table[..., 4]
     known = last.convention if last and last.is_convention_sure else given
     cloud = cloud_from_points(points, rate, units=known.units, up=known.up)
     take = label(cloud, given.layout or (_find_layout(given.actor) if given.actor else None))
-    take = _choose_person(take, was_labelled, given.actor, last, may_change_person)
+    take = _choose_person(take, standings, given.actor, last)
 
     if given.actor and _fits(take, given.actor):
         basis, seconds = given.actor, 0.0
@@ -143,22 +143,19 @@ def _fits(take: LabelledTake, actor: Actor) -> bool:
     return match_actors([take], [actor])[0] is not None
 
 
-def _choose_person(
-    take: LabelledTake, was_labelled: Array, wanted: Actor | None, last: Calibration | None, may_change: bool
-) -> LabelledTake:
+def _choose_person(take: LabelledTake, standings: Array, wanted: Actor | None, last: Calibration | None) -> LabelledTake:
     """The `wanted` actor, or else whoever is being followed, or was; or else the person who is seen most."""
 
-    def rank(person: LabelledTake) -> tuple[bool, bool, bool, int]:
-        followed = np.count_nonzero(was_labelled & ~person.unlabelled)
+    def rank(person: LabelledTake) -> tuple[bool, float, bool, int]:
+        own = standings[take.cloud.seen & ~person.unlabelled]
         is_wanted = wanted is not None and _fits(person, wanted)
-        is_followed = followed > was_labelled.sum() / 2
         is_last = last is not None and _fits(person, last.actor)
-        return is_wanted, bool(is_followed), is_last, int(np.count_nonzero(person.columns >= 0))
+        return is_wanted, np.sign(own.sum()), is_last, len(own)
 
     people = [take.only(name) for name in take.actors]
-    best_rank, best = max(zip(map(rank, people), people, strict=True), key=lambda pair: pair[0])
-    if not may_change and not any(best_rank[:3]):
-        raise NoBodyError("the actor is not among the people in view")
+    (is_wanted, standing, _, _), best = max(zip(map(rank, people), people, strict=True), key=lambda pair: pair[0])
+    if standing < 0 and not is_wanted:
+        raise NoBodyError("only another person is in view")
     return best
 
 

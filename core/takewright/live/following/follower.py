@@ -17,7 +17,7 @@ from takewright.live.following.background import start_background
 from takewright.live.following.calibration import Calibration, Given, calibrate_window
 from takewright.live.following.gliding import Glide
 from takewright.live.following.point_tracks import PointTracks
-from takewright.live.following.search import Look, find_actor, has_lost_limb, mend_limbs, start_tracker
+from takewright.live.following.search import Look, find_actor, is_in_doubt, mend_limbs, start_tracker
 from takewright.live.following.settings import FOLLOW
 from takewright.live.following.tracker import Tracker, assign
 from takewright.live.following.window import Backlog
@@ -76,9 +76,9 @@ class Follower:
         self._tracker: Tracker | None = None
         self._glide: Glide | None = None
         self._votes = np.zeros((0, 0))  # (points, markers) the network's scores at its last few looks
+        self._is_others = np.zeros(0, bool)  # the points that are on another person
         self._time, self._period = np.nan, 0.01
         self._since_look = self._unfollowed = 0.0
-        self._had_company = False
 
     def __enter__(self) -> Self:
         return self
@@ -103,6 +103,7 @@ class Follower:
             return None
         elapsed = self._advance_clock(time)
         self._tracks.advance(points[rows], elapsed)
+        self._is_others = self._tracks.carry(self._is_others)
         if self._calibration:
             self._track(self._calibration, elapsed)
         self._calibrate(elapsed)
@@ -136,37 +137,48 @@ class Follower:
             if np.count_nonzero(self._tracker.labels >= 0) < least:
                 self._tracker, self._since_look = None, np.inf
         soon, usually = FOLLOW.look_intervals
-        if self._since_look >= (usually if self._tracker and not has_lost_limb(self._tracker) else soon):
+        if self._since_look >= usually or (self._since_look >= soon and self._needs_look(points)):
             self._look(calibration, points)
+
+    def _needs_look(self, points: Array) -> bool:
+        if not self._tracker:
+            return np.count_nonzero(~self._is_others) >= LEAST_POINTS
+        return is_in_doubt(self._tracker, points[(self._tracker.labels < 0) & ~self._is_others])
 
     def _look(self, calibration: Calibration, points: Array) -> None:
         look = Look.at(points, calibration)
-        is_still_crowded = min(self.people, look.people) > 1  # one look alone may see a person in a few ghosts
-        self.people, self._since_look = look.people, 0.0
-        if is_still_crowded:
+        if min(self.people, look.people) > 1:  # one look alone may see a person in a few ghosts
             self._note(_SECOND_PERSON)
+        self.people, self._since_look = look.people, 0.0
         self._votes += (1 - FOLLOW.vote_memory) * (look.scores - self._votes)
-        if not self._tracker:
-            self._tracker = find_actor(calibration, points, look, self._votes)
-        elif len(look.bodies):
-            self._had_company = look.people > 1
-            body = int((look.bodies @ (self._tracker.labels >= 0)).argmax())
-            mend_limbs(self._tracker, points, look.label_body(body, self._votes), self._votes)
+        if not len(look.bodies):
+            return
+        if self._tracker:
+            own = int((look.bodies @ (self._tracker.labels >= 0)).argmax())
+            mend_limbs(self._tracker, points, look.label_body(own, self._votes), self._votes)
+            self._is_others = (np.delete(look.bodies, own, 0).sum(0) > 0.5) & (self._tracker.labels < 0)
+        else:
+            # Whoever was seen beside the actor is someone else, however alike the two are.
+            is_other = look.bodies @ self._is_others > look.bodies.sum(1) / 2
+            self._is_others = look.bodies[is_other].sum(0) > 0.5
+            proposals = [look.label_body(body, self._votes) for body in np.flatnonzero(~is_other)]
+            self._tracker = find_actor(calibration, points, proposals, self._votes)
 
     def _calibrate(self, elapsed: float) -> None:
         """Keeps the frame, takes up a calibration that is ready, and starts the next when it is due."""
-        tracks = self._tracks
-        self._unfollowed = 0.0 if self._tracker else self._unfollowed + elapsed * bool(self.people)
-        if self._unfollowed > FOLLOW.patience and not self._job:
-            self._unfollowed = 0.0
-            self._backlog.clear()
-        is_labelled = self._tracker.labels >= 0 if self._tracker else np.zeros(len(tracks.points), bool)
-        self._backlog.add(tracks.points, tracks.ids, is_labelled, elapsed)
+        standings = -self._is_others.astype(int)
+        if self._tracker:
+            standings[self._tracker.labels >= 0] = 1
+        if np.count_nonzero(standings >= 0) >= LEAST_POINTS:
+            self._unfollowed = 0.0 if self._tracker else self._unfollowed + elapsed * bool(self.people)
+            if self._unfollowed > FOLLOW.patience and not self._job:
+                self._unfollowed = 0.0
+                self._backlog.clear()
+            self._backlog.add(self._tracks.points, self._tracks.ids, standings, elapsed)
         if self._job and self._job.done():
             self._collect(self._job)
         if not self._job and (window := self._backlog.take_due()):
-            arguments = window, self._given, self._calibration, not (self._had_company or self._tracker)
-            self._job = self._background.submit(calibrate_window, *arguments)
+            self._job = self._background.submit(calibrate_window, window, self._given, self._calibration)
 
     def _collect(self, job: Future[Calibration]) -> None:
         self._job = None

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from takewright.arrays import Array, length
+from takewright.arrays import Array, length, squared_distances
 from takewright.body import rig
 from takewright.labelling.actors.appearances import find_chests
 from takewright.labelling.perception.anchors import measure_concentration
@@ -62,12 +62,13 @@ def start_tracker(calibration: Calibration, points: Array, labels: Array) -> Tra
         return None
     labelled = gather(points, labels, len(calibration.markers))
     _, guess = estimate(labelled[None], calibration.markers, np.zeros(1, int))
-    return Tracker(calibration, guess.pose(calibration.model.joints), points, labels)
+    tracker = Tracker(calibration, guess.pose(calibration.model.joints), points, labels)
+    tracker.update(points, np.zeros(len(points)), 1 / FOLLOW.prior_rate)  # the skeleton may know better than the network
+    return tracker
 
 
-def find_actor(calibration: Calibration, points: Array, look: Look, votes: Array) -> Tracker | None:
-    """The person whose markers are as far apart as the actor's, if there is one."""
-    proposals = [look.label_body(body, votes) for body in range(len(look.bodies))]
+def find_actor(calibration: Calibration, points: Array, proposals: list[Array], votes: Array) -> Tracker | None:
+    """Of the people with these labels, the one whose markers are as far apart as the actor's, if there is one."""
     differences = np.array([_measure_difference(calibration, points, labels) for labels in proposals])
     if not (differences < RIGIDITY.same_person).any():
         return None
@@ -77,12 +78,13 @@ def find_actor(calibration: Calibration, points: Array, look: Look, votes: Array
     return None
 
 
-def has_lost_limb(tracker: Tracker) -> bool:
-    """Whether half of some limb's markers have no point, while there are points to spare."""
-    on_limbs = _LIMBS[:, tracker.calibration.model.bones] & tracker.calibration.is_worn
-    seen = on_limbs[:, tracker.labels[tracker.labels >= 0]].sum(1)
-    missing = on_limbs.sum(1) - seen
-    return bool(((missing >= seen) & (missing > 0)).any() and np.count_nonzero(tracker.labels < 0) >= 2)
+def is_in_doubt(tracker: Tracker, spare: Array) -> bool:
+    """Whether one of the `spare` points (K, 3) may be a missing marker. The more its limb lacks, the further it may be."""
+    is_missing = tracker.calibration.is_worn.copy()
+    is_missing[tracker.labels[tracker.labels >= 0]] = False
+    on_limbs = _LIMBS[:, tracker.calibration.model.bones[is_missing]]
+    lacking = np.maximum(on_limbs.sum(1) @ on_limbs, 1)
+    return bool((squared_distances(spare, tracker.markers[is_missing]) < (FOLLOW.doubt_reach * lacking**2) ** 2).any())
 
 
 def mend_limbs(tracker: Tracker, points: Array, proposed: Array, votes: Array) -> None:
@@ -96,7 +98,7 @@ def mend_limbs(tracker: Tracker, points: Array, proposed: Array, votes: Array) -
     bones = tracker.calibration.model.bones
     on_trunk = ~_LIMBS[:, bones].any(0)
     if min(gains[on_trunk].sum(), gains.sum()) > FOLLOW.better:
-        tracker.restart(rival.pose, points, proposed)
+        tracker.restart(rival.pose, points, rival.labels)
         return
     is_replaced = _LIMBS[_LIMBS[:, bones] @ gains > FOLLOW.better].any(0)
     if not is_replaced.any():
@@ -106,7 +108,7 @@ def mend_limbs(tracker: Tracker, points: Array, proposed: Array, votes: Array) -
     pose.angles[:, replaced_bones] = rival.pose.angles[:, replaced_bones]
     is_relabelled = np.r_[is_replaced[bones], False]
     kept = np.where(is_relabelled[tracker.labels], -1, tracker.labels)
-    tracker.restart(pose, points, np.where(is_relabelled[proposed], proposed, kept))
+    tracker.restart(pose, points, np.where(is_relabelled[rival.labels], rival.labels, kept))
 
 
 def _score_markers(tracker: Tracker, points: Array, votes: Array) -> Array:

@@ -37,6 +37,7 @@ class FollowSettings:
 
     # Looks with the body network.
     look_intervals: tuple[float, float] = (0.05, 0.5)  # while the body or a limb is lost, and otherwise
+    doubt_reach: float = 0.12  # from a missing marker, within which a spare point is worth a look
     vote_memory: float = 0.6  # share of a point's votes that it keeps at each look
     vote_weight: float = 0.3  # of the network's score, against the fit's
     calibrated_vote: float = 8.0  # for the label that the calibration gave a point

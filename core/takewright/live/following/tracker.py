@@ -40,9 +40,14 @@ class Tracker:
         self.markers = self._filter.settle(self._gather(points)).markers  # the model's
 
     def follow(self, tracks: PointTracks, points: Array, elapsed: float) -> None:
-        """Fits the points that are linked to labelled ones, labels all of them by that fit, and fits again."""
-        self.labels = linked = tracks.carry(self.labels, -1)
+        """Goes on to the next frame, whose `points` are those of the `tracks` in metres with Z up."""
+        self.labels = tracks.carry(self.labels, -1)
         self._past, self._held = tracks.carry(self._past), tracks.carry(self._held + elapsed)
+        self.update(points, tracks.ages, elapsed)
+
+    def update(self, points: Array, ages: Array, elapsed: float) -> None:
+        """Fits the points that have labels, labels all of them by that fit, and fits again."""
+        linked = self.labels
         targets = self._gather(points)
         self._filter.advance(elapsed)
         fit = self._filter.fit(targets)
@@ -54,7 +59,7 @@ class Tracker:
         axes = self._filter.state.rotations[0, self.calibration.model.bones]
         scores = self._score_positions(points, expected + rotate(axes, self._shifts), covariances)
         self._past += (scores.clip(FOLLOW.worst_past, 0) - self._past) * min(elapsed / FOLLOW.proving_time, 1)
-        self.labels = assign(scores + self._score_histories(tracks.ages))
+        self.labels = assign(scores + self._score_histories(ages))
         if (self.labels != linked).any():
             self._held[self.labels != linked] = 0
             targets = self._gather(points)

@@ -15,7 +15,7 @@ class Window:
 
     times: Array  # (F,) increasing
     counts: Array  # (F,) of their points
-    rows: Array  # (all points, 5) each one's position as it came, its track's id, and whether it had a label
+    rows: Array  # (all points, 5) each one's position as it came, its track's id, and its standing
 
     @property
     def seconds(self) -> float:
@@ -44,9 +44,10 @@ class Backlog:
         self._time = 0.0  # which stands still between the frames that are added
         self._due = FOLLOW.first_window
 
-    def add(self, points: Array, ids: Array, is_labelled: Array, elapsed: float) -> None:
+    def add(self, points: Array, ids: Array, standings: Array, elapsed: float) -> None:
+        """A point's standing is 1 if it has a label, -1 if it is another person's, and else 0."""
         self._time += elapsed if self._frames else 0
-        self._frames.append((self._time, np.column_stack([points, ids, is_labelled])))
+        self._frames.append((self._time, np.column_stack([points, ids, standings])))
         while self._frames[0][0] < self._time - FOLLOW.longest_window:
             self._frames.popleft()
 
