@@ -143,7 +143,9 @@ def _fits(take: LabelledTake, actor: Actor) -> bool:
     return match_actors([take], [actor])[0] is not None
 
 
-def _choose_person(take: LabelledTake, standings: Array, wanted: Actor | None, last: Calibration | None) -> LabelledTake:
+def _choose_person(
+    take: LabelledTake, standings: Array, wanted: Actor | None, last: Calibration | None
+) -> LabelledTake:
     """The `wanted` actor, or else whoever is being followed, or was; or else the person who is seen most."""
 
     def rank(person: LabelledTake) -> tuple[bool, float, bool, int]:

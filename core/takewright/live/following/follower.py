@@ -29,6 +29,7 @@ from takewright.solving.settings import SOLVE
 from takewright.takes import Convention
 
 _ENDS = rig.bones("Spine", "Head", "Hand", "Foot")
+_NO_BACKGROUND = "the process that calibrates the actor died, so the skeleton stays as it is"
 _SECOND_PERSON = "a second person is in view, and only one is followed"
 
 
@@ -119,7 +120,7 @@ class Follower:
     def _advance_clock(self, time: float) -> float:
         """The seconds since the last frame. A break counts as one frame, after which the actor is sought."""
         elapsed, self._time = time - self._time, time
-        if 0 < elapsed <= FOLLOW.longest_step:
+        if FOLLOW.shortest_step <= elapsed <= FOLLOW.longest_step:
             self._period = elapsed
         else:
             self._since_look = np.inf
@@ -142,7 +143,7 @@ class Follower:
 
     def _needs_look(self, points: Array) -> bool:
         if not self._tracker:
-            return np.count_nonzero(~self._is_others) >= LEAST_POINTS
+            return bool(np.count_nonzero(~self._is_others) >= LEAST_POINTS)
         return is_in_doubt(self._tracker, points[(self._tracker.labels < 0) & ~self._is_others])
 
     def _look(self, calibration: Calibration, points: Array) -> None:
@@ -161,7 +162,7 @@ class Follower:
             # Whoever was seen beside the actor is someone else, however alike the two are.
             is_other = look.bodies @ self._is_others > look.bodies.sum(1) / 2
             self._is_others = look.bodies[is_other].sum(0) > 0.5
-            proposals = [look.label_body(body, self._votes) for body in np.flatnonzero(~is_other)]
+            proposals = [look.label_body(body, self._votes) for body in np.flatnonzero(~is_other).tolist()]
             self._tracker = find_actor(calibration, points, proposals, self._votes)
 
     def _calibrate(self, elapsed: float) -> None:
@@ -178,26 +179,28 @@ class Follower:
         if self._job and self._job.done():
             self._collect(self._job)
         if not self._job and (window := self._backlog.take_due()):
-            self._job = self._background.submit(calibrate_window, window, self._given, self._calibration)
+            try:
+                self._job = self._background.submit(calibrate_window, window, self._given, self._calibration)
+            except BrokenExecutor:
+                self._note(_NO_BACKGROUND)
 
     def _collect(self, job: Future[Calibration]) -> None:
-        self._job = None
-        try:
-            calibration = job.result()
-        except BrokenExecutor as error:
-            raise TakewrightError("the process that calibrates the actor died, perhaps for lack of memory") from error
-        except TakewrightError as error:
-            if not isinstance(error, NoBodyError):
-                self._note(str(error))
-            if not self._tracker:
-                self._backlog.clear()
+        """A failure is only noted, since the last calibration still serves and a recording may be under way."""
+        self._job, error = None, job.exception()
+        if error is None:
+            self._take_up(job.result())
             return
-        for note in calibration.notes:
-            self._note(note)
-        self._take_up(calibration)
+        if isinstance(error, BrokenExecutor):
+            self._note(_NO_BACKGROUND)
+        elif not isinstance(error, NoBodyError):
+            self._note(str(error) if isinstance(error, TakewrightError) else f"a fault in calibration ({error!r})")
+        if not self._tracker:
+            self._backlog.clear()
 
     def _take_up(self, calibration: Calibration) -> None:
         """The points that the calibration labelled have been linked since, so its labels still hold for most."""
+        for note in calibration.notes:
+            self._note(note)
         old = self._tracker
         if old and old.calibration.convention != calibration.convention:
             old = None

@@ -63,7 +63,7 @@ def start_tracker(calibration: Calibration, points: Array, labels: Array) -> Tra
     labelled = gather(points, labels, len(calibration.markers))
     _, guess = estimate(labelled[None], calibration.markers, np.zeros(1, int))
     tracker = Tracker(calibration, guess.pose(calibration.model.joints), points, labels)
-    tracker.update(points, np.zeros(len(points)), 1 / FOLLOW.prior_rate)  # the skeleton may know better than the network
+    tracker.update(points, np.zeros(len(points)), 1 / FOLLOW.prior_rate)  # the skeleton may know better
     return tracker
 
 
@@ -79,7 +79,7 @@ def find_actor(calibration: Calibration, points: Array, proposals: list[Array], 
 
 
 def is_in_doubt(tracker: Tracker, spare: Array) -> bool:
-    """Whether one of the `spare` points (K, 3) may be a missing marker. The more its limb lacks, the further it may be."""
+    """Whether a `spare` point (K, 3) may be a missing marker. The more its limb lacks, the further off it may be."""
     is_missing = tracker.calibration.is_worn.copy()
     is_missing[tracker.labels[tracker.labels >= 0]] = False
     on_limbs = _LIMBS[:, tracker.calibration.model.bones[is_missing]]

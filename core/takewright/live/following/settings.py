@@ -8,7 +8,8 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class FollowSettings:
-    longest_step: float = 0.25  # between frames; after a longer one, nothing is known of where the points went
+    shortest_step: float = 1e-4  # between frames
+    longest_step: float = 0.25  # any step outside these two is a break in the stream
 
     # The pose.
     walk: tuple[float, float] = (0.1, 0.5)  # variance gained in a second, by the hips' position and by each angle
