@@ -21,7 +21,8 @@ WEIGHTS = _PACKAGE / "weights" if (_PACKAGE / "weights").is_dir() else _PACKAGE.
 _GPU_BATCHES = 32  # times the size that suits a processor's cache
 # The frames from which "auto" gives a graph to the GPU: about 6 s of one core's time. On an H100 beside 16 cores, half
 # as much only just repaid starting the card. The other graphs ran slower there, or are too cheap ever to repay it.
-_GPU_FRAMES = {"body": 3_000, "hand": 30_000}
+_GPU_FRAMES = {"body": 6_000, "hand": 30_000}
+_ON_CPU = {"body": "body_int8"}  # which is nearly twice as fast there
 _NOTHING_TO_FUSE = "ik", "kinematics", "elimination"  # which load twice as fast if nothing is tried
 _loading = Lock()
 _on_gpu = Lock()
@@ -121,7 +122,8 @@ def session(name: str, device: Device) -> Any:
     providers = None if device.adapter else [(device.provider, device.settings)]
     if name.startswith(_NOTHING_TO_FUSE):
         options.graph_optimization_level = devices.onnx_runtime().GraphOptimizationLevel.ORT_DISABLE_ALL
-    path = WEIGHTS / f"{name}.onnx"
+    stem = _ON_CPU.get(name, name) if device == CPU else name
+    path = WEIGHTS / f"{stem}.onnx"
     opened = devices.onnx_runtime().InferenceSession(path, options, providers, enable_fallback=0)
     if opened.get_providers()[0] != device.provider:  # it drops a provider that it cannot load
         raise RuntimeError("its libraries or its driver could not be loaded")

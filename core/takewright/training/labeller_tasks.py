@@ -117,6 +117,7 @@ def body_task(device: str = "cpu") -> Task:
         _OUTPUTS,
         steps=29_000,
         is_compact=True,
+        is_quantised=True,
         is_parallel=True,
     )
 

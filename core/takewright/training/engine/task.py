@@ -30,4 +30,5 @@ class Task:
     source: Callable[[Path], Any] = _read_sampler  # reads the corpus into what `batches` draws from
     more_graphs: Callable[[nn.Module], dict[str, bytes]] | None = None  # ONNX files, by the endings of their names
     is_compact: bool = False  # whether the ONNX file stores its weights in half precision
+    is_quantised: bool = False  # whether a second ONNX file multiplies in eight bits, for the CPU
     is_parallel: bool = False  # whether batches are made in other processes, which needs `batches` to be picklable
