@@ -245,7 +245,7 @@ def make_fit(points, on_template, on_body=1.0):
     distinct, rows = np.unique(positions, axis=0, return_inverse=True)
     posteriors = posteriors_at(distinct)[rows.ravel()] * np.broadcast_to(on_body, points.shape[:2])[cells][:, None]
     posteriors = sparse.csr_array(np.where(posteriors > 1e-3, posteriors, 0).astype(np.float32))
-    evidence = PointEvidence(frames, indices, posteriors, np.zeros((len(frames), 3)), *np.ones((2, len(frames))))
+    evidence = PointEvidence(frames, indices, posteriors, np.zeros((len(frames), 3)), *np.ones((3, len(frames))))
     return TrackletFit(tracklets, evidence)
 
 
@@ -559,7 +559,7 @@ def thigh_marker_that_looks_like_a_finger():
     mixed = 0.6 * posteriors_at(CMU.places[[AT("LFIN")]]) + 0.4 * posteriors_at(CMU.places[[AT("LTHI")]])
     posteriors = sparse.csr_array(np.vstack([mixed, posteriors_at(legs)]))
     rows = np.arange(len(legs) + 1)
-    evidence = PointEvidence(0 * rows, rows, posteriors, np.zeros((len(rows), 3)), *np.ones((2, len(rows))))
+    evidence = PointEvidence(0 * rows, rows, posteriors, np.zeros((len(rows), 3)), *np.ones((3, len(rows))))
     return int(locate_on_template(evidence.pool(rows, len(rows)))[0, 2] > 1)
 
 

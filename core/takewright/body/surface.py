@@ -6,9 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from takewright.arrays import Array, rotate, squared_distances
+from takewright.arrays import Array, rotate
 from takewright.body import rig
 from takewright.body.kinematics import Pose
+from takewright.runtime.threads import by_pieces
 
 STATURE = 1.75  # of the template and of every build
 SURFACE_FILE = Path(__file__).with_name("surface.npz")
@@ -35,7 +36,14 @@ class Surface:
 
     def nearest(self, positions: Array) -> Array:
         """The vertex nearest to each of the template positions (N, 3)."""
-        return squared_distances(positions.astype(np.float32), self.skin).argmin(1)
+        homogeneous = np.c_[positions, np.ones(len(positions))].astype(np.float32)
+        (vertices,) = by_pieces(lambda span: [(homogeneous[span] @ self._remoteness).argmin(1)], len(positions), 64)
+        return vertices
+
+    @cached_property
+    def _remoteness(self) -> Array:
+        """(4, V): times (x, y, z, 1), the squared distance to each vertex, less what is the same for all."""
+        return np.vstack([-2 * self.skin.T, (self.skin**2).sum(1)], dtype=np.float32)
 
     def joint_at(self, positions: Array) -> Array:
         """The joint whose centre each of the template positions (N, 3) is, or -1."""

@@ -61,6 +61,7 @@ class PerceptionSettings:
     looks_per_tracklet: float = 5
     keyframe_rates: tuple[float, float] = (2.0, 6.0)  # the fewest and the most in a second
     least_keyframes: int = 100  # at the higher rate
+    steady_keyframe_rate: float = 0.5  # the fewest in a second while nobody comes or goes
     unseen_points: int = 5  # in one frame that no keyframe shows: tracking has broken down, so it becomes one
 
     # Views, which are the points that it is shown together.

@@ -15,6 +15,8 @@ from takewright.markers.rigidity import Rigidity
 from takewright.markers.settings import RIGIDITY
 from takewright.maths.assignment import best_assignment
 
+_LONGEST_MISS = 2.1 / PERCEPTION.steady_keyframe_rate
+
 
 @dataclass(frozen=True)
 class Appearance:
@@ -57,6 +59,7 @@ def find_appearances(tracklets: Tracklets, evidence: PointEvidence) -> list[Appe
     bodies = _keep_real_bodies(_follow_chests(evidence, owners, rate), tracklets, evidence)
     by_tracklet = averaging_matrix(owners, len(tracklets))
     claims = [by_tracklet @ np.bincount(*body.members, len(owners)) for body in bodies]
+    keyframes = np.unique(evidence.frames)
     middles = tracklets.middles
     positions = tracklets.position(np.arange(len(tracklets)), middles)
 
@@ -65,8 +68,13 @@ def find_appearances(tracklets: Tracklets, evidence: PointEvidence) -> list[Appe
         first, last = body.frames[0], body.frames[-1]
         chests = np.stack([np.interp(middles, body.frames, axis) for axis in np.transpose(body.chests)], axis=1)
         is_there = np.abs(middles.clip(first, last) - middles) < APPEARANCE.stay * rate
-        is_near = is_there & (length(positions - chests) < APPEARANCE.reach)
         is_claimed = own > APPEARANCE.claim
+        is_near = is_there & (length(positions - chests) < APPEARANCE.reach)
+        # Between distant keyframes a runner is not where the chests put them, but their own points go along.
+        unseen = np.flatnonzero(~is_near & (tracklets.count_frames_among(keyframes) == 0))
+        apart = length(tracklets.points.xyz[middles[unseen]] - positions[unseen, None])
+        is_beside = (apart < PERCEPTION.context_radius) & is_claimed[tracklets.ids[middles[unseen]]]
+        is_near[unseen] = is_beside.any(1)
         is_out_of_reach = _is_mostly_far(body, tracklets) & ~is_claimed
         others = np.sum(claims, axis=0) - own
         is_won = is_claimed & (own > APPEARANCE.rival_claim * others)
@@ -86,10 +94,13 @@ def _follow_chests(evidence: PointEvidence, owners: Array, rate: float) -> list[
     bodies: list[_ChestTrack] = []
     on_body = evidence.on_body
     frames, first_rows = np.unique(evidence.frames, return_index=True)
-    for frame, rows in zip(frames.tolist(), np.split(np.arange(len(owners)), first_rows[1:]), strict=False):
+    # A body may be missed in one keyframe, however far apart they are.
+    patience = (frames - np.pad(frames, (2, 0), "edge")[:-2]).clip(APPEARANCE.stay * rate, _LONGEST_MISS * rate)
+    rows_by_frame = np.split(np.arange(len(owners)), first_rows[1:])
+    for frame, rows, longest in zip(frames.tolist(), rows_by_frame, patience, strict=False):
         chests, shares = find_chests(evidence.chests[rows], on_body[rows])
         ids = owners[rows].tolist()
-        present = [body for body in bodies if frame - body.frames[-1] <= APPEARANCE.stay * rate]
+        present = [body for body in bodies if frame - body.frames[-1] <= longest]
         affinity = np.zeros((len(chests), len(present)))
         for column, body in enumerate(present):
             affinity[:, column] = shares @ [body.latest.get(tracklet, 0) for tracklet in ids]

@@ -54,6 +54,7 @@ class _FoundMarkers:
     """An actor's markers before they are named. The arrays have a row for each candidate."""
 
     candidates: Candidates
+    is_leftover: Array  # whether it holds only tracklets that fitted no other candidate
     membership: Membership
     rigidity: Rigidity
     presence: Array
@@ -76,7 +77,8 @@ def label_actor(
         # Near twins differ by a marker or two, so one that may be a run of ghosts must not count.
         is_worn, is_usual = found.membership.is_worn, found.presence > SHARED.usual_presence
         layout = recognise_by_positions(found.membership.on_template[is_worn & is_usual])
-        if layout and not is_worn.sum() == (is_worn & is_usual).sum() == len(layout.markers):
+        has_pieces = (is_worn & ~is_usual & ~found.is_leftover).any()
+        if layout and (has_pieces or (is_worn & is_usual).sum() != len(layout.markers)):
             found = _find_markers(fit, layout, constraints)  # knowing what to look for, it finds what was missed
 
     layout, names, name_confidence = _name_markers(fit, found, layout, constraints, is_chosen=chosen is not None)
@@ -107,7 +109,9 @@ def _find_markers(fit: TrackletFit, layout: Layout | None, constraints: Constrai
     candidates = settle_candidates(fit, candidates, constraints.favour_names)
     if len(candidates) < LEAST_POINTS:
         raise NoBodyError
-    candidates = add_leftovers(fit, settle_uncertain(fit, candidates, constraints.favour_names))
+    settled = settle_uncertain(fit, candidates, constraints.favour_names)
+    candidates = add_leftovers(fit, settled)
+    is_leftover = np.arange(len(candidates)) >= len(settled)
 
     labels = candidates.votes.labels
     posteriors = fit.pool(candidates)
@@ -122,7 +126,7 @@ def _find_markers(fit: TrackletFit, layout: Layout | None, constraints: Constrai
     presence, steadiness = candidates.measure_presence(fit.tracklets), candidates.measure_steadiness(fit.tracklets)
     membership = vet(Sightings(points, posteriors, meanings, in_layout, presence, steadiness))
     plate_scores = 0 if plates is None else candidates.measure_shares(fit.tracklets) @ plates
-    return _FoundMarkers(candidates, membership, learn_distances(points), presence, given, plate_scores)
+    return _FoundMarkers(candidates, is_leftover, membership, learn_distances(points), presence, given, plate_scores)
 
 
 def _is_surely_body(fit: TrackletFit, points: Array) -> bool:

@@ -178,9 +178,11 @@ class CastLabeller:
         return offered if (is_wanted & is_gained_or_lost).any() and (is_wanted & is_unused).any() else None
 
     def _prepare_fit(self, offered: Array, is_alone: bool) -> TrackletFit:
-        """Among several actors, the network looks again, at one's points alone."""
+        """Among several actors, the network looks again at one's points alone, wherever it saw them in company."""
         tracklets = self.tracklets if offered.all() else self.tracklets.only(offered)
-        evidence = self.evidence.among(self.tracklets, offered) if is_alone else infer_at_keyframes(tracklets)
+        evidence = self.evidence.among(self.tracklets, offered)
+        if not is_alone:
+            evidence = infer_at_keyframes(tracklets, known=evidence.apart_from_others())
         return TrackletFit(tracklets, with_hands(evidence, tracklets.points.xyz))
 
     def _label(self, actor: FoundActor, offered: Array, is_alone: bool = False) -> LabelledActor:

@@ -56,23 +56,29 @@ def score_distances(rigidity: Rigidity, points: Array, speeds: Array, frames: Ar
         markers: (frames, markers, 3) as they are labelled so far.
     """
     neighbours = rank_neighbours(rigidity)
-    usual = np.take_along_axis(rigidity.distance, neighbours, 1).T[..., None]  # (neighbours, markers, 1)
-    spread = np.take_along_axis(rigidity.spread, neighbours, 1).T[..., None]
-    information = ASSIGNMENT.overlap_weight * np.log(np.maximum(ASSIGNMENT.vague_spread / spread, 1))
-    precision = 1 / spread
+    usual = np.take_along_axis(rigidity.distance, neighbours, 1)[..., None]  # (markers, neighbours, 1)
+    precision = 1 / np.take_along_axis(rigidity.spread, neighbours, 1)
+    information = ASSIGNMENT.overlap_weight * np.log(np.maximum(ASSIGNMENT.vague_spread * precision, 1)) + 0.4
+    # Each distance that is seen earns its information at the worst cost, and gets back what it costs less than that.
+    worst = ASSIGNMENT.max_distance_cost
+    sums = np.zeros((3, *rigidity.spread.shape), np.float32)
+    for table, values in zip(sums, (1, precision, precision * (information - worst)), strict=True):
+        np.put_along_axis(table, neighbours, values, axis=1)
 
     def score(span: slice) -> Array:
-        apart = length(markers[frames[span]] - points[span, None]).T
+        apart = length(markers[frames[span]] - points[span, None]).T.copy()
         apart[apart < 1e-5] = np.nan  # the point itself, under the label that it has so far
         slack = 1 + speeds[span] / SHARED.fast
-        residuals = (apart[neighbours.T] - usual) / spread
-        costs = 2.5 * np.log1p(residuals * residuals / (4 * slack * slack))  # of Student's t with 4 degrees of freedom
-        costs = np.fmin(costs, ASSIGNMENT.max_distance_cost) - 0.4
-        is_seen = np.isfinite(residuals)
-        weights = is_seen * precision
-        mean = (weights * (information - costs)).sum(0) / (weights.sum(0) + 1e-9) - 0.5 * np.log(slack)
+        residuals = apart[neighbours]
+        residuals -= usual
+        residuals *= precision[..., None] / (2 * slack)
+        costs = np.log1p(np.square(residuals, out=residuals), out=residuals)
+        costs *= 2.5  # of Student's t with 4 degrees of freedom
+        savings = np.fmax(worst - costs, 0, out=costs)
+        counts, weights, at_worst = sums @ np.isfinite(apart).astype(np.float32)
+        mean = (at_worst + (precision[:, None] @ savings)[:, 0]) / (weights + 1e-9) - 0.5 * np.log(slack)
         # A few distances fix a point, so more of them count for no more.
-        return (mean * np.minimum(is_seen.sum(0, dtype=np.float32), RIGIDITY.neighbours)).T
+        return (mean * np.minimum(counts, RIGIDITY.neighbours)).T
 
     return np.concatenate(list(in_parallel(score, spans(len(points), 256))))
 
@@ -110,7 +116,7 @@ def score_partners(tracklets: Tracklets, chosen: Array, rigidity: Rigidity, netw
     """Log odds (chosen, markers): is there any likely point at the right distance for each of a marker's partners?
 
     No point needs to be labelled yet. `network` (K, markers) says which are likely, and each partner scores `least`
-    at worst.
+    at worst. One whose distance is unknown says nothing.
     """
     owners, frames = tracklets.sample(chosen, ASSIGNMENT.lasting_time)
     apart = length(tracklets.points.xyz[frames] - tracklets.position(owners, frames)[:, None])
@@ -124,5 +130,5 @@ def score_partners(tracklets: Tracklets, chosen: Array, rigidity: Rigidity, netw
         usual = rigidity.distance[markers, partners].astype(np.float32)
         spread = rigidity.spread[markers, partners].astype(np.float32)
         scores = np.log(ASSIGNMENT.vague_spread / spread) - 0.5 * ((apart - usual) / spread) ** 2
-        total += np.fmax.reduce(scores + plausibility[..., partners], axis=1, initial=least)
+        total += np.fmax.reduce(scores + plausibility[..., partners], axis=1, initial=least) * (spread < _UNKNOWN)
     return averaging_matrix(np.searchsorted(chosen, owners), len(chosen)) @ total

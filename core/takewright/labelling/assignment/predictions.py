@@ -5,6 +5,7 @@ learns how this actor's skin moves. Together they beat dropping the labels of lo
 """
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -20,6 +21,8 @@ from takewright.runtime.threads import by_pieces
 from takewright.solving.actor import Actor
 from takewright.solving.observations import LEAST_MARKERS, Observations
 from takewright.solving.prediction import predict_markers
+
+_POSE_CHOICES = 2000  # frames among which the skeleton's poses are chosen
 
 
 def settle_uncertain(fit: TrackletFit, candidates: Candidates, adjust: Adjust = np.asarray) -> Candidates:
@@ -67,17 +70,20 @@ class SkeletonCheck:
 
     tracklets: Tracklets
     candidate_count: int
-    certain: Observations
+    certain_labels: Array
+    certain: Observations  # in some frames
     actor: Actor
 
     @classmethod
     def calibrate(cls, fit: TrackletFit, candidates: Candidates, is_certain: Array) -> "SkeletonCheck | None":
         """None if too few labels are certain."""
-        points = gather_markers(fit.tracklets, np.where(is_certain, candidates.votes.labels, -1), len(candidates))
+        labels = np.where(is_certain, candidates.votes.labels, -1)
+        frames = fit.tracklets.cover(np.flatnonzero(is_certain), spread_evenly(len(fit.tracklets.ids), _POSE_CHOICES))
+        points = gather_markers(fit.tracklets, labels, len(candidates), frames)
         if np.isfinite(points[..., 0]).sum(1).max() < LEAST_MARKERS:
             return None
         certain = Observations.from_points(points, number_markers(locate_on_template(fit.pool(candidates))))
-        return cls(fit.tracklets, len(candidates), certain, certain.sketch(ASSIGNMENT.skeleton_poses).actor)
+        return cls(fit.tracklets, len(candidates), labels, certain, certain.sketch(ASSIGNMENT.skeleton_poses).actor)
 
     def score(self, labels: Array, uncertain: Array) -> Array:
         """Log odds (K, candidates) from where the certain markers put each one; NaN where it has no opinion."""
@@ -103,16 +109,20 @@ class SkeletonCheck:
         _, spaced = tracklets.sample(sampled, ASSIGNMENT.lasting_time)
         frames = tracklets.cover(uncertain, np.unique(spaced))
         # The first guess uses the uncertain labels too, or a limb that has no others would be judged in a wrong pose.
-        labelled = gather_markers(tracklets, labels, self.candidate_count, frames)
-        labelled = (labelled[:, certain.indices] - certain.origin).astype(np.float32)
+        labelled = self._gather(labels, frames)
         posed, guess = replace(certain, points=labelled).estimate(np.arange(len(frames)))
         frames = frames[posed]
-        targets = labelled[posed] if is_reaching else certain.points[frames]
+        targets = labelled[posed] if is_reaching else self._gather(self.certain_labels, frames)
         expected, covariances = predict_markers(self.actor, targets, guess.pose(self.actor.model.joints))
 
         rows, indices = np.nonzero(np.isin(tracklets.ids[frames], uncertain))
         points = tracklets.points.xyz[frames[rows], indices] - certain.origin
         return tracklets.ids[frames[rows], indices], points[:, None] - expected[rows], covariances[rows]
+
+    def _gather(self, labels: Array, frames: Array) -> Array:
+        """The labelled markers as the skeleton takes them."""
+        markers = gather_markers(self.tracklets, labels, self.candidate_count, frames)
+        return (markers[:, self.certain.indices] - self.certain.origin).astype(np.float32)
 
 
 def score_by_regression(fit: TrackletFit, candidates: Candidates, uncertain: Array) -> Array:
@@ -127,14 +137,16 @@ def score_by_regression(fit: TrackletFit, candidates: Candidates, uncertain: Arr
     points = tracklets.position(owners, frames)
 
     is_example = (votes.confidence > ASSIGNMENT.certain_confidence) & (votes.scores > ASSIGNMENT.example_score)
-    known = gather_markers(tracklets, np.where(is_example, votes.labels, -1), len(candidates))
-    likely = gather_markers(tracklets, np.where(votes.scores > SHARED.misfit_score, votes.labels, -1), len(candidates))
-    ranked = rank_neighbours(learn_distances(known[fit.keyframes], locate_on_template(candidates.signatures)))
-    examples = known[spread_evenly(len(known), SHARED.sample_frames)].swapaxes(0, 1)  # (candidates, frames, 3)
+    gather_known = partial(gather_markers, tracklets, np.where(is_example, votes.labels, -1), len(candidates))
+    ranked = rank_neighbours(learn_distances(gather_known(fit.keyframes), locate_on_template(candidates.signatures)))
+    examples = gather_known(spread_evenly(len(tracklets.ids), SHARED.sample_frames)).swapaxes(0, 1)
+    judged_frames, rows = np.unique(frames, return_inverse=True)
+    likely_labels = np.where(votes.scores > SHARED.misfit_score, votes.labels, -1)
+    likely = gather_markers(tracklets, likely_labels, len(candidates), judged_frames)
 
     def judge(span: slice) -> list[Array]:
         neighbours = ranked[labels[span]]
-        positions = likely[frames[span, None], neighbours]
+        positions = likely[rows[span, None], neighbours]
         is_usable = length(positions - points[span, None]) > 1e-5  # seen, and not the point itself
         positions[~is_usable] = np.nan
         best = np.argsort(~is_usable, axis=1, kind="stable")[:, : RIGIDITY.neighbours]

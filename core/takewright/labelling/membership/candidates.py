@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from takewright.arrays import Array, squared_distances, take_rows
+from takewright.arrays import Array, squared_distances
 from takewright.labelling.assignment.distances import learn_distances
 from takewright.labelling.assignment.fitting import MOST_CANDIDATES, Adjust, TrackletFit
-from takewright.labelling.assignment.voting import Candidates, Votes, is_lasting, tabulate_labels
+from takewright.labelling.assignment.voting import Candidates, Votes, gather_markers, is_lasting
 from takewright.labelling.perception.anchors import ELSEWHERE, locate_on_template, unfold
 from takewright.labelling.perception.views import LEAST_POINTS
 from takewright.labelling.settings import ASSIGNMENT, MEMBERSHIP, SHARED
@@ -87,9 +87,9 @@ def add_leftovers(fit: TrackletFit, candidates: Candidates) -> Candidates:
 def _prune(fit: TrackletFit, candidates: Candidates) -> Candidates:
     """Merges candidates that take turns at one marker, and drops those that only ghosts fill."""
     tracklets, votes = fit.tracklets, candidates.votes
-    table = tabulate_labels(tracklets, votes.labels, len(candidates))
+    markers = gather_markers(tracklets, votes.labels, len(candidates), fit.keyframes)
     unfolded = unfold(locate_on_template(candidates.signatures))
-    rigidity = learn_distances(take_rows(tracklets.points.xyz[fit.keyframes], table[fit.keyframes]), unfolded)
+    rigidity = learn_distances(markers, unfolded)
     presence = candidates.measure_presence(tracklets)
     is_expected = np.arange(len(candidates)) < candidates.expected
     is_steady = candidates.measure_steadiness(tracklets) > SHARED.usual_presence
@@ -100,8 +100,7 @@ def _prune(fit: TrackletFit, candidates: Candidates) -> Candidates:
     precedence = presence.copy()
     precedence[: candidates.named] = np.inf
 
-    is_seen = table >= 0
-    twin_costs = _rate_twins(is_seen[fit.keyframes], unfolded, rigidity, is_expected)
+    twin_costs = _rate_twins(np.isfinite(markers[..., 0]), unfolded, rigidity, is_expected)
     labels, shares = votes.labels.copy(), votes.shares.copy()
     for twin in np.argsort(precedence)[: len(candidates) - candidates.named]:
         costs = np.where(kept & (precedence > precedence[twin]), twin_costs[twin], np.inf)
@@ -109,12 +108,8 @@ def _prune(fit: TrackletFit, candidates: Candidates) -> Candidates:
             continue
         host = costs.argmin()
         for tracklet in np.flatnonzero(labels == twin):
-            span = slice(tracklets.starts[tracklet], tracklets.stops[tracklet])
-            if is_seen[span, host].any():
-                labels[tracklet] = -1
-            else:
-                labels[tracklet] = host
-                is_seen[span, host] = True
+            overlaps = (tracklets.starts < tracklets.stops[tracklet]) & (tracklets.starts[tracklet] < tracklets.stops)
+            labels[tracklet] = -1 if (overlaps & (labels == host)).any() else host
         shares[:, host] += shares[:, twin]
         kept[twin] = False
 

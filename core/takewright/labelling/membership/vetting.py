@@ -6,7 +6,6 @@ A candidate that the body network put on the wrong part of the body is moved to 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import softmax
 
 from takewright.arrays import Array, length
 from takewright.body import rig
@@ -75,7 +74,7 @@ def _score_classes(seen: Sightings, on_template: Array, fit: BoneFit) -> Array:
     """(M, classes): the chances of being worn on each bone, and then of being each other kind of point."""
     (logits,) = Network("membership")(**describe(seen, on_template, fit))
     logits[_may_be_planted(seen, on_template), ROOM] = -np.inf
-    return softmax(logits, axis=1)
+    return np.exp(logits - np.logaddexp.reduce(logits, axis=1, keepdims=True))
 
 
 def _may_be_planted(seen: Sightings, on_template: Array) -> Array:

@@ -14,6 +14,7 @@ from takewright.body.layout import Marker
 from takewright.body.surface import surface
 from takewright.labelling.settings import PERCEPTION, SHARED
 
+_FAINTEST = 30  # e-folds
 ELSEWHERE = 0.35  # metres on the template, past which two positions are on different limbs
 
 
@@ -89,11 +90,17 @@ def predict_signatures(on_template: Array, tolerances: Array | float) -> Array:
     return ((core + tail) / variance * spacing**2 / (2 * np.pi)).astype(np.float32)
 
 
+@cache
+def _smoothing() -> Array:
+    """(anchors, anchors). Its tails are cut off, since products of denormal numbers are very slow."""
+    squares = squared_distances(_unfolded_anchors(), _unfolded_anchors()) / PERCEPTION.mode_variance
+    return np.exp(-squares.clip(max=_FAINTEST))
+
+
 def locate_on_template(signatures: Array) -> Array:
     """The template position (markers, 3) of each signature's mode, by mean shift."""
     anchors = _unfolded_anchors()
-    smoothing = np.exp(-squared_distances(anchors, anchors) / PERCEPTION.mode_variance)
-    modes = anchors[(signatures @ smoothing).argmax(1)]
+    modes = anchors[(signatures @ _smoothing()).argmax(1)]
     bandwidth = np.maximum(2 * (PERCEPTION.mode_spacings * _anchor_spacing()) ** 2, PERCEPTION.mode_variance)
     for _ in range(3):
         weights = signatures * np.exp(-squared_distances(modes, anchors) / bandwidth) + 1e-20

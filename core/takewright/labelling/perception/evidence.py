@@ -32,6 +32,7 @@ class PointEvidence:
     chests: Array  # (rows, 3) where the chest of the point's body is
     clearance: Array  # (rows,) metres to the nearest other point
     weights: Array  # (rows,) less than 1 in a pose that is held for long
+    view_sizes: Array  # (rows,) how many points the network was shown, this one among them
 
     @property
     def on_body(self) -> Array:
@@ -78,6 +79,19 @@ class PointEvidence:
         cells = self.frames, self.indices
         return replace(self, indices=new_indices[cells]).select(mask[cells])
 
+    def apart_from_others(self) -> "PointEvidence":
+        """The frames in which the network was shown these points together, and no others."""
+        is_in_company = self.view_sizes != np.bincount(self.frames)[self.frames]
+        return self.select(~np.isin(self.frames, self.frames[is_in_company]))
+
+    def merge(self, other: "PointEvidence") -> "PointEvidence":
+        """With the evidence on other frames of the same points."""
+        pairs = [(getattr(self, field.name), getattr(other, field.name)) for field in fields(self)]
+        both = PointEvidence(
+            *(sparse.vstack(pair) if sparse.issparse(pair[0]) else np.concatenate(pair) for pair in pairs)
+        )
+        return both.select(np.argsort(both.frames, kind="stable"))
+
     def select(self, rows: Array) -> "PointEvidence":
         return PointEvidence(*(getattr(self, field.name)[rows] for field in fields(self)))
 
@@ -94,11 +108,19 @@ def _choose_regions(scores: Array) -> Array:
     return scores.argmax(1)
 
 
-def infer_at_keyframes(tracklets: Tracklets, progress: Progress = silent) -> PointEvidence:
-    frames = choose_keyframes(tracklets)
+def infer_at_keyframes(
+    tracklets: Tracklets, progress: Progress = silent, known: PointEvidence | None = None
+) -> PointEvidence:
+    """The network is not asked again about the frames that are `known`."""
+    frames = choose_keyframes(tracklets, np.unique(known.frames)) if known else choose_keyframes(tracklets)
     if not len(frames):
         raise NoBodyError(f"no frame has {LEAST_POINTS} points")
-    evidence = infer_at_frames(tracklets.points.xyz, frames, progress)
+    new_frames = np.setdiff1d(frames, known.frames if known else [])
+    if known and not len(new_frames):
+        evidence = known
+    else:
+        evidence = infer_at_frames(tracklets.points.xyz, new_frames, progress)
+        evidence = evidence.merge(known) if known else evidence
     if not len(evidence.frames):
         raise NoBodyError("the points are too far apart")
     weights = weigh_keyframes(tracklets, frames)
@@ -117,7 +139,8 @@ def infer_at_frames(xyz: Array, frames: Array, progress: Progress = silent) -> P
     indices = members[view, member]
     chests = xyz[row_frames, indices] + rotate(heading[view], to_chest)
     clearance = views.clearance[views.frames[view], indices]
-    evidence = PointEvidence(row_frames, indices, posteriors, chests, clearance, np.ones(len(indices)))
+    view_sizes = views.shown.sum(1)[view]
+    evidence = PointEvidence(row_frames, indices, posteriors, chests, clearance, np.ones(len(indices)), view_sizes)
     order = np.lexsort((indices, row_frames))
     return evidence.select(order[views.answered[view, indices][order]])
 

@@ -10,7 +10,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from takewright.arrays import Array, length, runs, spread_evenly, squared_distances, take_rows
-from takewright.labelling.settings import PERCEPTION
+from takewright.labelling.settings import APPEARANCE, PERCEPTION
 from takewright.labelling.tracking.points import frames_per_batch
 from takewright.labelling.tracking.tracklets import Tracklets
 from takewright.maths.statistics import known_quantile
@@ -18,6 +18,7 @@ from takewright.runtime.threads import by_pieces
 from takewright.solving.settings import CALIBRATION
 
 LEAST_POINTS = 8  # fewer cannot be told from strays
+_NONE = np.zeros(0, int)
 
 
 @dataclass(frozen=True)
@@ -30,14 +31,21 @@ class Views:
     clearance: Array  # (frames, width) metres from each point to the nearest other
 
 
-def choose_keyframes(tracklets: Tracklets) -> Array:
-    """The frames to show the network. A long tracklet needs no more looks than a short one."""
-    usable = np.flatnonzero(tracklets.points.seen.sum(1) >= LEAST_POINTS)
+def choose_keyframes(tracklets: Tracklets, known: Array = _NONE) -> Array:
+    """The frames to show the network, which include the `known` ones. A long tracklet needs no more than a short."""
+    counts = tracklets.points.seen.sum(1)
+    usable = np.flatnonzero(counts >= LEAST_POINTS)
     typical_lifetime = np.exp(tracklets.lengths @ np.log(tracklets.seconds) / tracklets.lengths.sum())
+    needed_rate = max(PERCEPTION.looks_per_tracklet / typical_lifetime, PERCEPTION.steady_keyframe_rate)
     slowest, fastest = PERCEPTION.keyframe_rates
-    rate = np.clip(PERCEPTION.looks_per_tracklet / typical_lifetime, slowest, fastest)
-    count = max(PERCEPTION.least_keyframes * rate / fastest, len(usable) * rate / tracklets.points.rate)
-    frames = usable[spread_evenly(len(usable), int(count))]
+    rate = np.clip(needed_rate, slowest, fastest)
+    least = PERCEPTION.least_keyframes * rate / fastest
+    frames = usable[spread_evenly(len(usable), int(max(least, len(usable) * rate / tracklets.points.rate)))]
+    step = max(int(min(rate / needed_rate, len(frames) / least)), 1)
+    frames = _thin_where_steady(frames, counts, step)
+    if len(known):
+        # A known frame stands in for a wanted one that it is nearest to.
+        frames = np.union1d(known, np.delete(frames, np.searchsorted((frames[1:] + frames[:-1]) / 2, known)))
 
     is_unseen = np.r_[tracklets.count_frames_among(frames) == 0, False]
     added = []
@@ -46,6 +54,16 @@ def choose_keyframes(tracklets: Tracklets) -> Array:
             is_unseen[tracklets.ids[frame]] = False
             added.append(frame)
     return np.union1d(frames, added).astype(int)
+
+
+def _thin_where_steady(frames: Array, counts: Array, step: int) -> Array:
+    """Every `step`th of the frames, and those between where the `counts` of points show that someone came or went."""
+    if step == 1:
+        return frames
+    firsts = frames[::step]
+    change = np.maximum.reduceat(counts, firsts) - np.minimum.reduceat(counts, firsts)
+    is_unsteady = np.repeat(change >= APPEARANCE.least_points, step)[: len(frames)]
+    return np.unique(np.r_[firsts, frames[is_unsteady], frames[-1]])
 
 
 def weigh_keyframes(tracklets: Tracklets, frames: Array) -> Array:

@@ -41,10 +41,14 @@ def link_frames(points: Points) -> Array:
 
 def invert_links(links: Array) -> Array:
     """For each point of the next frame, the index of the point that links to it, or -1."""
-    behind = np.full_like(links, -1)
-    rows, sources = np.nonzero(links >= 0)
-    behind[rows, links[rows, sources]] = sources
-    return behind
+
+    def invert(span: slice) -> list[Array]:
+        count, width = links[span].shape
+        behind = np.full((count, width + 1), -1, links.dtype)  # the last column takes the points with no link
+        np.put_along_axis(behind, links[span], np.arange(width, dtype=links.dtype), axis=1)
+        return [behind[:, :-1]]
+
+    return by_pieces(invert, len(links))[0]
 
 
 def _split(frames: Array, width: int) -> list[Array]:
@@ -55,10 +59,10 @@ def _guess_links(points: Points) -> tuple[Array, Array, Array]:
     """First links, the capture system's own links if it tracked the points, and the frames that need a check."""
     xyz = points.xyz
     frames = np.arange(len(xyz) - 1)
-    half_drift = np.diff(_follow_centre(xyz), axis=0)[:, None] / 2
 
     def link_piece(piece: Array) -> Array:
-        return _match(xyz[piece] + half_drift[piece], xyz[piece + 1] - half_drift[piece])[0]
+        half_drift = _measure_drift(xyz, piece)[:, None] / 2
+        return _match(xyz[piece] + half_drift, xyz[piece + 1] - half_drift)[0]
 
     def link_nearest(chosen: Array) -> Array:
         return np.concatenate(list(in_parallel(link_piece, _split(chosen, xyz.shape[1]))))
@@ -93,27 +97,34 @@ def _find_uncertain_frames(points: Points, ahead: Array, span: slice) -> list[Ar
 
 def _without_lone_links(ahead: Array) -> Array:
     """In fast motion a marker often lands where its neighbour just was. Such links never form a chain."""
-    none_before = np.roll(invert_links(ahead), 1, axis=0) < 0
-    none_after = take_rows(np.roll(ahead, -1, axis=0), ahead, 0) < 0
-    return np.where(none_before & none_after, -1, ahead)
+    frames, indices = np.nonzero((np.roll(invert_links(ahead), 1, axis=0) < 0) & (ahead >= 0))
+    is_last = ahead[frames + 1, ahead[frames, indices]] < 0
+    chained = ahead.copy()
+    chained[frames[is_last], indices[is_last]] = -1
+    return chained
 
 
-def _follow_centre(xyz: Array) -> Array:
-    """Each frame's centre, steadied over time because points come and go."""
-    seen = np.isfinite(xyz[..., :1])
-    means = np.where(seen, xyz, 0).sum(1) / np.maximum(seen.sum(1), 1)
+def _measure_drift(xyz: Array, frames: Array) -> Array:
+    """(frames, 3): the whole cloud's step to the next frame, steadied over time because points come and go."""
     reach = TRACKING.drift_frames
-    steps = np.pad(np.diff(means, axis=0), ((reach, reach), (0, 0)), "symmetric")
-    windows = np.lib.stride_tricks.sliding_window_view(steps, 2 * reach + 1, axis=0)
-    steady_steps = np.r_[np.zeros((1, 3)), np.median(windows, axis=-1)]
-    return np.cumsum(steady_steps, axis=0).astype(np.float32)
+    around = (frames[:, None] + np.arange(-reach, reach + 1)).clip(0, len(xyz) - 2)
+    needed = np.union1d(around, around + 1)
+    seen = np.isfinite(xyz[needed, :, :1])
+    centres = np.einsum("fpi->fi", np.where(seen, xyz[needed], 0)) / np.maximum(seen.sum(1, dtype=np.float32), 1)
+    return np.median(np.diff(centres, axis=0)[np.searchsorted(needed, around)], axis=1)
 
 
 def _link_by_column(points: Points) -> Array:
     columns = points.columns
-    index_of_column = np.full((len(columns), columns.max() + 2), -1, np.int32)
-    np.put_along_axis(index_of_column, columns, np.arange(columns.shape[1], dtype=np.int32), axis=1)
-    links = take_rows(index_of_column[1:], columns[:-1], -1)
+    column_count = columns.max() + 1
+
+    def link(span: slice) -> list[Array]:
+        here, there = columns[:-1][span], columns[1:][span]
+        index_of_column = np.full((len(there), column_count + 1), -1, np.int32)
+        np.put_along_axis(index_of_column, there, np.arange(there.shape[1], dtype=np.int32), axis=1)
+        return [take_rows(index_of_column, here, -1)]
+
+    (links,) = by_pieces(link, len(columns) - 1)
     return np.r_[links, np.full_like(columns[:1], -1)]
 
 

@@ -1,6 +1,7 @@
 """A cloud packed for work: each frame's seen points come first, so that empty columns cost nothing."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -27,8 +28,8 @@ class Points:
         """Packs the points that are seen, and in the mask `kept` (frames, columns)."""
         columns = pack(cloud.seen & kept)
         # Far from the origin, float32 could not tell neighbours apart.
-        sample = np.unravel_index(np.flatnonzero(cloud.seen)[::97], cloud.seen.shape)
-        middle = np.median(cloud.points[sample], axis=0) if cloud.seen.any() else 0
+        frames = np.flatnonzero(cloud.seen.any(1))[::97]
+        middle = np.median(cloud.points[frames][cloud.seen[frames]], axis=0) if len(frames) else 0
 
         def centre(span: slice) -> list[Array]:
             packed = take_rows(cloud.points[span], columns[span])
@@ -37,7 +38,7 @@ class Points:
         (xyz,) = by_pieces(centre, len(columns))
         return cls(xyz, columns, cloud.rate, cloud.shared)
 
-    @property
+    @cached_property
     def seen(self) -> Array:
         return self.columns >= 0
 
@@ -49,11 +50,11 @@ def frames_per_batch(usual: int, width: int) -> int:
 
 def pack(mask: Array) -> Array:
     """For each row, the indices at which it is True, padded with -1."""
-    rows, indices = np.nonzero(mask)
     counts = mask.sum(1)
     width = max(counts.max(initial=0), LEAST_WIDTH)
     packed = np.full((len(mask), width), -1, np.int32)
-    packed[rows, count_within(counts)] = indices
+    indices = np.broadcast_to(np.arange(mask.shape[1], dtype=np.int32), mask.shape)
+    packed[np.arange(width) < counts[:, None]] = indices[mask]
     return packed
 
 

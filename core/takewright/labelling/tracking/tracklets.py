@@ -11,6 +11,7 @@ from takewright.labelling.settings import SHARED, TRACKING
 from takewright.labelling.tracking.linking import invert_links
 from takewright.labelling.tracking.points import Points, count_within, pack
 from takewright.maths.series import frames_in
+from takewright.runtime.threads import in_parallel, spans
 
 
 @dataclass(frozen=True)
@@ -25,23 +26,31 @@ class Tracklets:
 
     @classmethod
     def from_links(cls, points: Points, ahead: Array) -> "Tracklets":
-        frame_count, width = ahead.shape
-        behind = np.roll(invert_links(ahead), 1, axis=0)
-        is_first = points.seen & (behind < 0)
-        cells = np.arange(frame_count * width).reshape(frame_count, width)
-        origin = np.where(behind < 0, cells, behind + cells[:, :1] - width).ravel()
+        # In most frames every point just carries on from the same index, so only the others need to be traced.
+        seen = points.seen
+        straight_ahead = np.where(seen, np.arange(ahead.shape[1], dtype=ahead.dtype), -1)
+        is_carried = (ahead == straight_ahead)[:-1] & (seen[:-1] == seen[1:])
+        frames = np.flatnonzero(np.r_[True, ~is_carried.all(1)])
+        repeats = np.diff(frames, append=len(ahead))
+        behind = invert_links(ahead[frames - 1])
+        seen = seen[frames]
+
+        is_first = seen & (behind < 0)
+        cells = np.arange(behind.size).reshape(behind.shape)
+        origin = np.where(behind < 0, cells, behind + cells[:, :1] - behind.shape[1]).ravel()
         further = origin[origin]
         while not np.array_equal(further, origin):  # each pass doubles the way back
             origin = further
             further = origin[origin]
-        numbers = (np.cumsum(is_first) - 1)[origin].reshape(frame_count, width)
-        ids = np.where(points.seen, numbers, -1).astype(np.int32)
-        return cls(points, ahead, ids, np.nonzero(is_first)[0], np.bincount(ids[points.seen]))
+        numbers = (np.cumsum(is_first) - 1)[origin].reshape(behind.shape)
+        ids = np.where(seen, numbers, -1).astype(np.int32)
+        lengths = np.bincount(ids[seen], np.repeat(repeats, seen.sum(1))).astype(int)
+        return cls(points, ahead, np.repeat(ids, repeats, axis=0), frames[np.nonzero(is_first)[0]], lengths)
 
     def __len__(self) -> int:
         return len(self.starts)
 
-    @property
+    @cached_property
     def stops(self) -> Array:
         return self.starts + self.lengths
 
@@ -56,10 +65,14 @@ class Tracklets:
     @cached_property
     def _members(self) -> Array:
         """Each point's index in its frame, one tracklet after another."""
-        frames, indices = np.nonzero(self.points.seen)
-        ids = self.ids[frames, indices]
-        members = np.empty(len(ids), np.int32)
-        members[self._firsts[ids] + frames - self.starts[ids]] = indices
+        members = np.empty(self.lengths.sum() + len(self.ids), np.int32)
+        offsets = np.r_[self._firsts - self.starts, self.lengths.sum()]  # the padding goes at the end
+
+        def place(span: slice) -> None:
+            frames = np.arange(span.start, span.stop)[:, None]
+            members[offsets[self.ids[span]] + frames] = np.arange(self.ids.shape[1], dtype=np.int32)
+
+        list(in_parallel(place, spans(len(self.ids), 2048)))
         return members
 
     @cached_property
@@ -91,7 +104,11 @@ class Tracklets:
         counts = np.clip(wanted, np.minimum(3, lengths), lengths.clip(max=most))
         owners = np.repeat(tracklets, counts)
         along = (count_within(counts) + 0.5) / np.repeat(counts, counts)
-        return owners, self.starts[owners] + (along * self.lengths[owners]).astype(int)
+        frames = self.starts[owners] + (along * self.lengths[owners]).astype(int)
+        # Long tracklets share their frames, which leaves far fewer frames to look at.
+        step = frames_in(spacing, self.points.rate)
+        is_long = self.lengths[owners] > 2 * most * step
+        return owners, np.where(is_long, frames - frames % step, frames)
 
     def count_frames_among(self, frames: Array) -> Array:
         """(K,) in how many of the sorted `frames` each tracklet appears."""
