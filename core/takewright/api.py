@@ -57,6 +57,7 @@ from takewright.solving.set_up import MarkerEdit, MarkerRow, SetUp
 from takewright.source_columns import SourceColumns
 from takewright.takes import Convention, LabelledTake, MarkerCloud, Mend
 from takewright.tracks import Gap, MarkerTracks
+from takewright.unworn import Unworn
 from takewright.workflow import Settings
 
 __all__ = [
@@ -114,6 +115,7 @@ __all__ = [
     "Skin",
     "SourceColumns",
     "TakewrightError",
+    "Unworn",
     "Value",
     "Verdict",
     "adapt",

@@ -5,29 +5,32 @@ The command line and batches run all of it. Blender holds a take between the ste
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from takewright.auto_clean import CleanSettings, CleanTake, clean_take
 from takewright.body.layout import Layout
 from takewright.errors import TakewrightError
 from takewright.exporting import Output
-from takewright.feet.locking import lock_feet
 from takewright.formats.markers.reading import READERS
 from takewright.importing import read_markers
 from takewright.labelling.naming.hints import Pin
 from takewright.labelling.pipeline import label
 from takewright.motion import Motion
 from takewright.names import is_stock_name
-from takewright.retargeting.character import Retargeted
-from takewright.retargeting.rig_files import BvhCharacter
 from takewright.review.problems import find_problems
 from takewright.review.verdict import Review
-from takewright.runtime.progress import Progress, part_of, silent
+from takewright.runtime.progress import Progress, silent
 from takewright.solving.actor import Actor, load_actor
 from takewright.solving.matching import name_actors
 from takewright.solving.pipeline import calibrate, solve_all
 from takewright.takes import LabelledTake, MarkerCloud
 from takewright.tracks import Labelled
+
+if TYPE_CHECKING:
+    from takewright.auto_clean import CleanSettings, CleanTake
+    from takewright.retargeting.character import Retargeted
+    from takewright.retargeting.rig_files import BvhCharacter
 
 
 @dataclass(frozen=True)
@@ -59,8 +62,8 @@ class Settings:
     lock_feet: bool = False
     frame_numbers: tuple[int | None, int | None] = (None, None)
     output: Output = field(default_factory=Output)
-    clean: CleanSettings | None = None
-    character: BvhCharacter | None = None
+    clean: "CleanSettings | None" = None
+    character: "BvhCharacter | None" = None
     mirrored: bool | None = None
     trust_labels: bool = False
     recognise: bool = True
@@ -89,35 +92,37 @@ class Result:
     """What is delivered for one take. Its review judges exactly that."""
 
     take: LabelledTake
-    review: Review
     motions: Sequence[Motion] = ()  # one for each actor, cleaned and locked if that was asked for
-    clean: CleanTake | None = None
-    characters: Retargeted | None = None
-
-    @classmethod
-    def from_labels(cls, take: LabelledTake) -> "Result":
-        return cls(take, Review(find_problems(take)))
+    clean: "CleanTake | None" = None
+    characters: "Retargeted | None" = None
+    reviewed: Review | None = None  # if that has been done
 
     @property
     def markers(self) -> Labelled:
         return self.clean.tracks if self.clean else self.take
 
+    @cached_property
+    def review(self) -> Review:
+        return self.reviewed or Review(find_problems(self.markers, self.motions, self.characters))
 
-def solve_file(source: Path, settings: Settings, progress: Progress = silent) -> Result:
-    take = label_file(source, settings, part_of(progress, 0, 0.55))
-    solving = part_of(progress, 0.55, 1)
+
+def solve_take(take: LabelledTake, settings: Settings, progress: Progress = silent) -> Result:
+    """The optional steps are imported only if they are asked for, since a short take would notice."""
     clean = None
     if settings.clean:
+        from takewright.auto_clean import clean_take
+
         steps = replace(settings.clean, lock=settings.clean.lock or settings.lock_feet)
-        clean = clean_take(take, settings.actors, settings=steps, progress=solving)
+        clean = clean_take(take, settings.actors, settings=steps, progress=progress)
         motions = clean.motions
     else:
-        motions = solve_all(take, settings.actors, progress=solving)
+        motions = solve_all(take, settings.actors, progress=progress)
         if settings.lock_feet:
+            from takewright.feet.locking import lock_feet
+
             motions = [lock_feet(motion) for motion in motions]
     characters = settings.character.retarget(motions) if settings.character else None
-    problems = find_problems(clean.tracks if clean else take, motions, characters)
-    return Result(take, Review(problems), motions, clean, characters)
+    return Result(take, motions, clean, characters)
 
 
 def label_file(source: Path, settings: Settings, progress: Progress = silent) -> LabelledTake:

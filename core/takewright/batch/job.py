@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path, PureWindowsPath
 from threading import Lock
 from typing import Any
@@ -12,11 +13,14 @@ from takewright.errors import TakewrightError
 from takewright.exporting import encode_labelled, encode_motion
 from takewright.names import is_stock_name
 from takewright.runtime.devices import use_device
+from takewright.runtime.progress import Progress, part_of, silent
+from takewright.runtime.threads import meanwhile
 from takewright.solving.actor import Actor
 from takewright.solving.matching import match_actors
 from takewright.storage.output_paths import for_each_actor
 from takewright.takes import LabelledTake
-from takewright.workflow import Result, Settings, solve_file
+from takewright.tracks import Labelled
+from takewright.workflow import Result, Settings, label_file, solve_take
 
 _one_at_a_time = Lock()  # warnings and the device belong to the process, and a Dask worker may have many threads
 _NO_MEMORY = "there is not enough memory: solve a part with --frames, or a batch with fewer --workers"
@@ -35,8 +39,22 @@ class Job:
     labelled: Path | None
     settings: Settings
 
-    def encode(self, result: Result) -> dict[Path, bytes]:
-        """The BVH of each actor, and the labelled file if one is wanted."""
+    def run(self, progress: Progress = silent) -> tuple[Result, dict[Path, bytes]]:
+        """The result and its files: a BVH for each actor, and the labelled file if one is wanted."""
+        take = label_file(self.source, self.settings, part_of(progress, 0, 0.45))
+        # Calibration and the review each keep only one core busy, so the files are encoded beside them.
+        labelled = None if self.settings.clean else meanwhile(partial(self._encode_markers, take))
+        result = solve_take(take, self.settings, part_of(progress, 0.45, 1))
+        labelled = labelled or meanwhile(partial(self._encode_markers, result.markers))
+        review = meanwhile(lambda: result.review)
+        files = self._encode_skeletons(result) | labelled.result()
+        review.result()
+        return result, files
+
+    def _encode_markers(self, markers: Labelled) -> dict[Path, bytes]:
+        return {self.labelled: encode_labelled(markers, self.labelled, self.settings.output)} if self.labelled else {}
+
+    def _encode_skeletons(self, result: Result) -> dict[Path, bytes]:
         output, character = self.settings.output, self.settings.character
         if character and result.characters:
             motions = result.characters.motions
@@ -46,10 +64,7 @@ class Job:
             skeletons = [encode_motion(motion, rig_output, on_rig=True) for motion in motions]
         else:
             skeletons = [encode_motion(motion, output) for motion in result.motions]
-        files = dict(zip(name_results(self.bvh, result.take, self.settings.actors), skeletons, strict=True))
-        if self.labelled:
-            files[self.labelled] = encode_labelled(result.markers, self.labelled, output)
-        return files
+        return dict(zip(name_results(self.bvh, result.take, self.settings.actors), skeletons, strict=True))
 
     def __reduce__(self) -> tuple[Any, ...]:
         # A WindowsPath cannot be loaded on Linux, nor a PosixPath on Windows.
@@ -61,8 +76,8 @@ class Job:
             warnings.simplefilter("always", UserWarning)
             try:
                 use_device(device)
-                result = solve_file(self.source, self.settings)
-                files, facts = self.encode(result), describe_entry(result)
+                result, files = self.run()
+                facts = describe_entry(result)
             except MemoryError:
                 return failure(_NO_MEMORY)
             except Exception as error:  # whatever is wrong with one take, the others go on

@@ -1,12 +1,11 @@
 """How well a take came out, as the plain data of a report. Frames count from 0, and `stop` is left out."""
 
 from dataclasses import asdict
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from takewright.arrays import Array, runs
-from takewright.auto_clean import CleanTake
 from takewright.batch.picture import draw_picture
 from takewright.formats.markers.relabelling import Relabelling
 from takewright.motion import Motion
@@ -15,6 +14,9 @@ from takewright.runtime.devices import device_used
 from takewright.spans import count_frames
 from takewright.tracks import as_tracks
 from takewright.workflow import Result
+
+if TYPE_CHECKING:
+    from takewright.auto_clean import CleanTake
 
 
 def describe_entry(result: Result) -> dict[str, Any]:
@@ -80,7 +82,7 @@ def _describe_marker(gaps: list[tuple[int, int]], residuals: Array) -> dict[str,
     }
 
 
-def _describe_cleaning(clean: CleanTake) -> dict[str, Any]:
+def _describe_cleaning(clean: "CleanTake") -> dict[str, Any]:
     longest_first = sorted(clean.tracks.unfilled, key=lambda gap: gap.start - gap.stop)
     unfilled = [
         {"marker": gap.marker, "start": gap.start, "stop": gap.stop, "reason": gap.reason} for gap in longest_first

@@ -64,15 +64,14 @@ def _solve_markers(folder: Path, raw: "Results", results: "Results") -> None:
     from takewright.cli import outputs, reports
     from takewright.demo.take import demo_take
     from takewright.exporting import encode_markers
-    from takewright.workflow import Settings, solve_file
+    from takewright.workflow import Settings
 
     made = demo_take()
     job = Job(folder / _RAW, folder / _BVH, folder / _LABELLED, Settings())
     outputs.write(raw, {job.source: encode_markers(made.cloud)})
     start = time.perf_counter()
     with reports.progress_bar() as progress:
-        result = solve_file(job.source, job.settings, progress)
-        files = job.encode(result)
+        result, files = job.run(progress)
     seconds = time.perf_counter() - start
     reports.describe(result)
     right, wrong = made.score(result.take)

@@ -24,6 +24,7 @@ from takewright.errors import TakewrightError
 
 if TYPE_CHECKING:
     from takewright.auto_clean import CleanSettings
+    from takewright.retargeting.rig_files import BvhCharacter
     from takewright.storage.ledger import Destination, FileKind
     from takewright.takes import LabelledTake
     from takewright.workflow import Settings
@@ -79,7 +80,6 @@ def solve(options: Namespace) -> None:
     from takewright.batch.job import Job
     from takewright.cli import outputs, reports
     from takewright.storage.ledger import BVH, MARKERS, document_kind
-    from takewright.workflow import solve_file
 
     bvh = _destination(options.output, source, BVH)
     labelled = _destination(options.labelled, source, MARKERS) if options.labelled else None
@@ -89,8 +89,7 @@ def solve(options: Namespace) -> None:
     _leave_damage_to_verdict([source])
     with reports.progress_bar() as progress:
         job = Job(source, bvh.path, labelled.path if labelled else None, _settings(options))
-        result = solve_file(source, job.settings, progress)
-        files = job.encode(result)
+        result, files = job.run(progress)
     reports.describe(result)
     if report:
         files[report.path] = reports.encode_report(result)
@@ -145,7 +144,7 @@ def label(options: Namespace) -> None:
     _leave_damage_to_verdict([options.take])
     with reports.progress_bar() as progress:
         settings = _settings(options)
-        result = Result.from_labels(label_file(options.take, settings, progress))
+        result = Result(label_file(options.take, settings, progress))
     reports.describe(result)
     files = {options.output: encode_labelled(result.take, options.output, settings.output)}
     if options.report:
@@ -174,7 +173,7 @@ def calibrate(options: Namespace) -> None:
     for source, take in {options.takes[0]: first, **others}.items():
         if others:
             print(f"{printable(source)}:")
-        reports.describe(Result.from_labels(take))
+        reports.describe(Result(take))
     files = {}
     paths = for_each_actor(options.output, first.actors)
     for name, path, takes in zip(first.actors, paths, _takes_of_each(first, others), strict=True):
@@ -229,18 +228,23 @@ def _leave_damage_to_verdict(takes: list[Path]) -> None:
 
 
 def _clean_settings(options: Namespace) -> "CleanSettings | None":
-    from takewright.auto_clean import CleanSettings
-
     if options.clean:
+        from takewright.auto_clean import CleanSettings
+
         return CleanSettings(**dict.fromkeys(options.skip, False), longest=options.longest_gap)
     if options.skip or options.longest_gap is not None:
         raise TakewrightError("--skip and --longest-gap are options of --clean")
     return None
 
 
+def _character(file: Path) -> "BvhCharacter":
+    from takewright.retargeting.rig_files import BvhCharacter
+
+    return BvhCharacter.from_file(file)
+
+
 def _settings(options: Namespace) -> "Settings":
     from takewright.body.layout import load_layout
-    from takewright.retargeting.rig_files import BvhCharacter
     from takewright.workflow import Settings
 
     given = vars(options)  # `label` and `calibrate` lack some of the options of `solve`
@@ -253,7 +257,7 @@ def _settings(options: Namespace) -> "Settings":
         frame_numbers=options.frames,
         output=output_of(options),
         clean=_clean_settings(options) if "clean" in options else None,
-        character=BvhCharacter.from_file(options.character) if given.get("character") else None,
+        character=_character(options.character) if given.get("character") else None,
         mirrored=mirrored_of(options),
         trust_labels=options.trust_labels,
         recognise=not options.no_recognise,

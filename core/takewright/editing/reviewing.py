@@ -50,7 +50,7 @@ def describe_take(session: Session) -> dict[str, Any]:
     from takewright.workflow import Result
 
     motions = [session.solved(owner).motion() for owner in session.take.actors]
-    return describe_entry(Result(session.take, session.review or Review(find_problems(session)), motions))
+    return describe_entry(Result(session.take, motions, reviewed=session.review or Review(find_problems(session))))
 
 
 def find_position(session: Session, name: str, frame: int) -> Array:

@@ -3,7 +3,7 @@
 import math
 import os
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
 from threading import Lock
@@ -45,6 +45,14 @@ def in_parallel(work: Callable[[Piece], Result], pieces: Sequence[Piece]) -> Ite
         yield from pool.map(work, pieces)
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def meanwhile(work: Callable[[], Result]) -> Future[Result]:
+    """Starts the work on a thread of its own, to use the core that a serial stage leaves idle."""
+    pool = ThreadPoolExecutor(1)
+    future = pool.submit(work)
+    pool.shutdown(wait=False)
+    return future
 
 
 def by_pieces(work: Callable[[slice], Sequence[Array]], count: int, most: int = 2048) -> list[Array]:
