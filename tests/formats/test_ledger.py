@@ -1,5 +1,7 @@
 """What the results of a single take may replace."""
 
+import hashlib
+import pickle
 import shutil
 from pathlib import Path
 
@@ -75,3 +77,13 @@ def test_a_damaged_ledger_proves_nothing(damaged):
     Path("out", LEDGER_NAME).write_text(damaged)
     with pytest.raises(TakewrightError, match="may be a raw take"):
         run("a.c3d", "o.c3d", asked="out/o.c3d")
+
+
+def test_a_take_has_one_identity_in_the_background_and_in_another_process(tmp_path):
+    path = tmp_path / "long.c3d"
+    path.write_bytes(bytes(range(256)) * 20_000)
+    sent = pickle.loads(pickle.dumps(SourceFile(path)))
+    early = SourceFile(path)
+    early.identify_meanwhile()
+    assert early.identity == sent.identity
+    assert early.identity["take_sha256"] == hashlib.sha256(path.read_bytes()).hexdigest()

@@ -15,7 +15,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
-from threading import Lock, Thread
+from threading import Thread
 from typing import Any
 
 from takewright.errors import TakewrightError
@@ -83,20 +83,23 @@ class SourceFile:
         self.path = path.absolute()
         self._earlier = earlier or {}
         self._identity: Record = {}
-        self._identifying = Lock()
+        self._identifying: Thread | None = None
 
     def identify_meanwhile(self) -> None:
         """Starts on `identity` in the background, since a long raw take needs seconds for it."""
-        Thread(target=lambda: self.identity, daemon=True).start()
+        self._identifying = Thread(target=self._identify, daemon=True)
+        self._identifying.start()
 
     @property
     def identity(self) -> Record:
         """The path, and the stamp and digest of the file. Those two are empty if it cannot be read."""
-        with self._identifying:
-            self._identity = self._identity or self._identify()
-            return self._identity
+        if self._identifying:
+            self._identifying.join()
+        if not self._identity:
+            self._identify()
+        return self._identity
 
-    def _identify(self) -> Record:
+    def _identify(self) -> None:
         try:
             status = self.path.stat()
             stamp = f"{status.st_size} {status.st_mtime_ns}"
@@ -104,7 +107,7 @@ class SourceFile:
             digest = self._earlier["take_sha256"] if is_untouched else digest_of(self.path)
         except OSError:
             stamp = digest = ""
-        return {"take": str(self.path), "take_stamp": stamp, "take_sha256": digest}
+        self._identity = {"take": str(self.path), "take_stamp": stamp, "take_sha256": digest}
 
     def has_contents_of(self, record: Mapping[str, str]) -> bool:
         return bool(record.get("take_sha256")) and record["take_sha256"] == self.identity["take_sha256"]

@@ -58,16 +58,35 @@ class Cells:
         return [text[start:stop] for start, stop in zip(self.starts.tolist(), self.stops.tolist(), strict=True)]
 
     def parse(self, numbers: NumberReader) -> Array:
-        """Each cell's number, to the bit as `numbers` reads it. Only cells that are no plain decimals go through it."""
+        """Each cell's number, to the bit as `numbers` reads it, by the fastest of three ways that suits the cell."""
         values, is_plain = _parse_decimals(self.codes, self.starts, self.stops, numbers.decimal_mark)
         if not is_plain.all():
             others = self.only(~is_plain)
-            texts = others.texts()
-            read: list[float] = []
-            bounds = np.searchsorted(others.rows, np.arange(len(self.lines) + 1)).tolist()
-            for line, (start, stop) in zip(self.lines, pairwise(bounds), strict=True):
-                read += numbers.read(line, texts[start:stop])
-            values[~is_plain] = read
+            try:
+                values[~is_plain] = others._parse_floats(numbers.decimal_mark)
+            except ValueError:
+                values[~is_plain] = others._parse_by_line(numbers)
+        return values
+
+    def _parse_floats(self, decimal_mark: str) -> Array:
+        """For exponents, padding, many digits and NaN. Anything else raises a ValueError."""
+        lengths = self.stops - self.starts + 1  # with the separator after each
+        skipped = self.starts - np.r_[0, self.stops[:-1] + 1]
+        is_taken = np.repeat(np.tile([False, True], len(lengths)), np.stack([skipped, lengths], 1).ravel())
+        codes = self.codes[: len(is_taken)][is_taken]
+        codes[np.cumsum(lengths) - 1] = ord(";")
+        text = codes.tobytes().decode() + "0"  # so that the row is never blank
+        if any(mark in text for mark in ".," if mark != decimal_mark):
+            raise ValueError("the decimal mark is not settled, or is another")
+        row = np.loadtxt([text.replace(",", ".")], delimiter=";", comments=None)
+        return row[:-1].reshape(len(lengths))
+
+    def _parse_by_line(self, numbers: NumberReader) -> list[float]:
+        texts = self.texts()
+        bounds = np.searchsorted(self.rows, np.arange(len(self.lines) + 1)).tolist()
+        values = []
+        for line, (start, stop) in zip(self.lines, pairwise(bounds), strict=True):
+            values += numbers.read(line, texts[start:stop])
         return values
 
 
