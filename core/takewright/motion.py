@@ -1,5 +1,6 @@
 """Solved skeletal motion. Metres, seconds, Z up."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -83,6 +84,23 @@ class Motion:
         """(frames, J, 3) in the world."""
         return self._world[1]
 
+    def pose_bones(self, bones: Sequence[int] | Array, frames: slice = slice(None)) -> tuple[Array, Array]:
+        """The `world_rotations` and the `joints` of a few bones, without the time and the memory of them all."""
+        parents = self.skeleton.parents
+        is_needed = np.isin(np.arange(len(parents)), [0, *bones])
+        for bone in range(len(parents) - 1, 0, -1):
+            is_needed[parents[bone]] |= is_needed[bone]
+        rows = np.cumsum(is_needed) - 1
+        tree = rows[parents[is_needed]], self.skeleton.heads[is_needed]
+        rotations, root = self.rotations[frames], self.root[frames]
+
+        def pose(span: slice) -> list[Array]:
+            posed = forward(*tree, rotations[span].compress(is_needed, axis=1), root[span])
+            return [values.take(rows[bones], axis=1) for values in posed]
+
+        world_rotations, joints = by_pieces(pose, len(root))
+        return world_rotations, joints
+
     def with_pose(self, root: Array, rotations: Array) -> Self:
         """The same frames in another pose. The markers move with their bones, and their residuals are measured anew.
 
@@ -91,16 +109,9 @@ class Motion:
         posed = replace(self, root=root, rotations=rotations)
         if self.markers is None or self.marker_bones is None or len(self.markers) != len(root):
             return posed
-        is_moved = self._find_moved_bones(root, rotations)
-        _ = self._world  # worked out once, before the threads ask for it
-        (markers,) = by_pieces(lambda frames: [self._carry_markers(posed, is_moved, frames)], len(root))
-        if self.residuals is None or self.seen_markers is None:
-            return replace(posed, markers=markers)
-        moved = is_moved[self.marker_bones]
-        distances = length(markers[:, moved] - self.seen_markers[:, moved])
-        residuals = self.residuals.copy()
-        residuals[:, moved] = np.where(np.isnan(residuals[:, moved]), np.nan, distances)
-        return replace(posed, markers=markers, residuals=residuals)
+        moved = np.flatnonzero(self._find_moved_bones(root, rotations)[self.marker_bones])
+        markers, *residuals = self._carry_markers(posed, moved)
+        return replace(posed, markers=markers, residuals=residuals[0] if residuals else self.residuals)
 
     def _find_moved_bones(self, root: Array, rotations: Array) -> Array:
         """(J,) bool: the bones that are anywhere else, in any frame of another pose."""
@@ -110,23 +121,25 @@ class Motion:
             is_moved[bone] |= is_moved[parent]
         return is_moved
 
-    def _carry_markers(self, posed: "Motion", is_moved: Array, frames: slice) -> Array:
-        """The markers of some frames, where their bones take them in the `posed` motion."""
+    def _carry_markers(self, posed: "Motion", moved: Array) -> list[Array]:
+        """The markers, where their bones take the `moved` ones in the `posed` motion; and any residuals from there."""
         assert self.markers is not None and self.marker_bones is not None
-        skeleton = self.skeleton
-        # Only the bones that moved, and those that carry them, are posed.
-        is_needed = is_moved.copy()
-        is_needed[0] = True
-        for bone in range(len(is_needed) - 1, 0, -1):
-            is_needed[skeleton.parents[bone]] |= is_needed[bone]
-        rows = np.cumsum(is_needed) - 1
-        parents = rows[skeleton.parents[is_needed]]
-        rotations, joints = forward(
-            parents, skeleton.heads[is_needed], posed.rotations[frames, is_needed], posed.root[frames]
-        )
-        markers = self.markers[frames].copy()
-        for bone in np.unique(self.marker_bones[is_moved[self.marker_bones]]):
-            carried = self.marker_bones == bone
-            in_bone = (markers[:, carried] - self.joints[frames, bone, None]) @ self.world_rotations[frames, bone]
-            markers[:, carried] = joints[:, rows[bone], None] + in_bone @ rotations[:, rows[bone]].swapaxes(1, 2)
-        return markers
+        all_markers, marker_bones = self.markers, self.marker_bones[moved]
+        bones = np.unique(marker_bones)
+
+        def carry(frames: slice) -> list[Array]:
+            old_rotations, old_joints = self.pose_bones(bones, frames)
+            rotations, joints = posed.pose_bones(bones, frames)
+            markers = all_markers[frames].copy()
+            for row, bone in enumerate(bones):
+                carried = moved[marker_bones == bone]
+                in_bone = (markers[:, carried] - old_joints[:, row, None]) @ old_rotations[:, row]
+                markers[:, carried] = joints[:, row, None] + in_bone @ rotations[:, row].swapaxes(1, 2)
+            if self.residuals is None or self.seen_markers is None:
+                return [markers]
+            distances = length(markers[:, moved] - self.seen_markers[frames, moved])
+            residuals = self.residuals[frames].copy()
+            residuals[:, moved] = np.where(np.isnan(residuals[:, moved]), np.nan, distances)
+            return [markers, residuals]
+
+        return by_pieces(carry, len(all_markers))

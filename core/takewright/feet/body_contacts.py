@@ -3,6 +3,8 @@
 Columns are in the order of `BODY_CONTACT_NAMES`. Positions are divided by the body's size, so they are an adult's.
 """
 
+from typing import NamedTuple, Self
+
 import numpy as np
 
 from takewright.arrays import Array, length, runs, unit
@@ -15,6 +17,7 @@ from takewright.maths.series import bridged, frames_in, lasting, run_totals, vel
 from takewright.motion import BODY_CONTACT_NAMES, Contacts, Motion
 
 CONTACT_LANDMARKS = [landmarks.INDEX[name] for name in BODY_CONTACT_NAMES]
+_RADII = landmarks.RADII[CONTACT_LANDMARKS]
 _SEAT = BODY_CONTACT_NAMES.index("Seat")
 _BACK = BODY_CONTACT_NAMES.index("Back")
 _KNEES = [BODY_CONTACT_NAMES.index(side + "Knee") for side in SIDES]
@@ -25,28 +28,40 @@ def body_points(motion: Motion, bone_map: BoneMap = None) -> Array:
     """(frames, 9, 3): the underside of each part in `BODY_CONTACT_NAMES`, at an adult's thickness to scale."""
     body = Humanoid.from_skeleton(motion.skeleton, bone_map)
     centres = Landmarks.from_body(body).positions(motion, CONTACT_LANDMARKS)
-    return centres - np.outer(body.size * landmarks.RADII[CONTACT_LANDMARKS], UP)
+    return centres - np.outer(body.size * _RADII, UP)
 
 
-def find_body_contacts(motion: Motion, body: Humanoid, feet: Contacts) -> Array:
+class BodyPaths(NamedTuple):
+    """Where the parts are that contacts are judged by."""
+
+    centres: Array  # (frames, 9, 3)
+    shoulders: Array  # (frames, 2, 3)
+    hips: Array
+    knees: Array
+    ankles: Array
+
+    @classmethod
+    def measure(cls, motion: Motion, body: Humanoid, marks: Landmarks) -> Self:
+        upper = [marks.positions(motion, rows) for rows in (CONTACT_LANDMARKS, landmarks.both("Shoulder"))]
+        legs = [motion.joints[:, body.both(part)] for part in ("UpLeg", "Leg", "Foot")]
+        return cls(*((path / body.size).astype(np.float32, copy=False) for path in (*upper, *legs)))
+
+
+def find_body_contacts(paths: BodyPaths, body: Humanoid, marks: Landmarks, feet: Contacts, rate: float) -> Array:
     """(frames, 9). A part rests where it is still, and there is a reason to think that something is under it."""
-    rate = motion.rate
-    marks = Landmarks.from_body(body)
-    centres = marks.positions(motion, CONTACT_LANDMARKS) / body.size
-    undersides = centres - np.outer(landmarks.RADII[CONTACT_LANDMARKS], UP)
-    legs = [motion.joints[:, body.both(part)] / body.size for part in ("UpLeg", "Leg", "Foot")]
-    speed = length(velocity(centres, rate, frames_in(2 * CONTACTS.speed_window, rate)))
+    centres = paths.centres
+    reach = frames_in(2 * CONTACTS.speed_window, rate)
+    speed = np.stack([length(velocity(path, rate, reach)) for path in centres.swapaxes(0, 1)], axis=1)
     still = speed < BODY_CONTACTS.still_speed
     stopped = speed < CONTACTS.entry_share * BODY_CONTACTS.still_speed
 
-    supported = undersides[..., 2] < feet.floor / body.size + CONTACTS.near_floor
-    supported |= _is_on_step(undersides, still & _is_lowered(legs, centres), feet, body.size)
-    seated = still[:, _SEAT] & _is_seated(legs, centres, feet)
+    supported = centres[..., 2] < _RADII + feet.floor / body.size + CONTACTS.near_floor
+    supported |= _is_on_step(centres, still & _is_lowered(paths), feet, body.size)
+    seated = still[:, _SEAT] & _is_seated(paths, feet)
     supported[:, _SEAT] |= lasting(seated, frames_in(BODY_CONTACTS.seated_time, rate))
     if marks.present[landmarks.both("Shoulder")].all():
-        shoulders = marks.positions(motion, landmarks.both("Shoulder")) / body.size
         for side in range(2):
-            supported[:, side] |= _is_braced(centres[:, side], shoulders[:, side], speed[:, side])
+            supported[:, side] |= _is_braced(centres[:, side], paths.shoulders[:, side], speed[:, side])
 
     brief = frames_in(CONTACTS.step_time, rate)
     resting = bridged(still & supported, brief)
@@ -54,9 +69,9 @@ def find_body_contacts(motion: Motion, body: Humanoid, feet: Contacts) -> Array:
     return lasting(resting, brief) & marks.present[CONTACT_LANDMARKS]
 
 
-def _is_lowered(legs: list[Array], centres: Array) -> Array:
+def _is_lowered(paths: BodyPaths) -> Array:
     """(frames, 9). Someone who merely stands beside a step has parts level with it, on upright legs and trunk."""
-    hips, knees, ankles = legs
+    centres, _, hips, knees, ankles = paths
     sitting = (unit(hips - knees)[..., 2] < _LEVEL).all(1)
     stooping = unit(centres[:, _BACK] - centres[:, _SEAT])[:, 2] < _LEVEL
     lowered = np.repeat((sitting | stooping)[:, None], len(BODY_CONTACT_NAMES), axis=1)
@@ -65,14 +80,14 @@ def _is_lowered(legs: list[Array], centres: Array) -> Array:
     return lowered
 
 
-def _is_on_step(undersides: Array, candidates: Array, feet: Contacts, size: float) -> Array:
+def _is_on_step(centres: Array, candidates: Array, feet: Contacts, size: float) -> Array:
     """Which `candidates` are beside a raised footprint and level with it. The feet show where the steps are."""
     landings = feet.planted & np.diff(feet.planted, axis=0, prepend=False)
     footprints = feet.points[landings] / size
     footprints = footprints[footprints[:, 2] > feet.floor / size + 2 * CONTACTS.near_floor]
     # A long take treads on the same spots again and again.
     footprints = np.unique((footprints / CONTACTS.near_floor).round(), axis=0) * CONTACTS.near_floor
-    points = undersides[candidates]
+    points = centres[candidates] - np.outer(_RADII[np.nonzero(candidates)[1]], UP)
     found = np.zeros(len(points), bool)
     for footprint in footprints:
         level = np.flatnonzero(np.abs(points[:, 2] - footprint[2]) < CONTACTS.near_floor)
@@ -82,9 +97,9 @@ def _is_on_step(undersides: Array, candidates: Array, feet: Contacts, size: floa
     return on_step
 
 
-def _is_seated(legs: list[Array], centres: Array, feet: Contacts) -> Array:
+def _is_seated(paths: BodyPaths, feet: Contacts) -> Array:
     """Whether the thighs are level, under an upright trunk that is too far behind both feet for them to bear it."""
-    hips, knees, ankles = legs
+    centres, _, hips, knees, ankles = paths
     thighs = unit(knees - hips)
     trunk = centres[:, _BACK] - centres[:, _SEAT]
     trunk_middle = centres[:, _SEAT] + trunk / 2

@@ -9,14 +9,17 @@ import numpy as np
 
 from takewright.arrays import Array, length, rotate
 from takewright.errors import TakewrightError
-from takewright.feet.body_contacts import find_body_contacts
+from takewright.feet.body_contacts import BodyPaths, find_body_contacts
 from takewright.feet.settings import CONTACTS
 from takewright.feet.soles import Soles
+from takewright.feet.splicing import excerpt
 from takewright.feet.treadmill import belt_travel
+from takewright.humanoid.landmarks import Landmarks
 from takewright.humanoid.mapping import SIDES, BoneMap, Humanoid
 from takewright.humanoid.t_pose import UP
 from takewright.maths.series import bridged, frames_in, lasting, neighbours, run_totals, velocity
 from takewright.motion import BODY_CONTACT_NAMES, CONTACT_NAMES, Contacts, Motion
+from takewright.runtime.threads import by_pieces
 from takewright.selection import Frames, Names, find_indices, frame_range
 
 
@@ -26,21 +29,24 @@ def find_contacts(motion: Motion, bone_map: BoneMap = None) -> Contacts:
     The points returned are corrected for the error in the skeleton's `soles`, so that they rest on the floor.
     """
     body = Humanoid.from_skeleton(motion.skeleton, bone_map)
-    soles = Soles.from_body(body)
-    rate = motion.rate
-    points = soles.points(motion)
-    hips = motion.joints[:, body.both("UpLeg")].mean(1)
+    soles, marks = Soles.from_body(body), Landmarks.from_body(body)
+    points, tilts, paths = _measure_body(motion, soles, marks)
+    feet = _find_foot_contacts(points, tilts, body.size * paths.hips.mean(1), body, motion.rate)
+    return replace(feet, body=find_body_contacts(paths, body, marks, feet, motion.rate))
+
+
+def _find_foot_contacts(points: Array, tilts: Array, hips: Array, body: Humanoid, rate: float) -> Contacts:
+    """From what `_measure_body` gives, and the middle of the `hips` (frames, 3). It corrects the `points` in place."""
     belt = belt_travel(points, rate)
-    on_belt = points - belt[:, None]
+    on_belt = (points - belt[:, None]).astype(np.float32)
 
     hips_speed = length(velocity((hips - belt)[:, :2], rate, frames_in(CONTACTS.speed_window, rate)))
     speed_limit = CONTACTS.still_speed * np.sqrt(body.size) + CONTACTS.still_per_travel * hips_speed
     speed = length(velocity(on_belt, rate, frames_in(CONTACTS.speed_window, rate)))
     relative_speed = speed / speed_limit[:, None]
     still = relative_speed < CONTACTS.entry_share
-    tilts = _measure_tilts(motion, soles)
     floor, biases = _find_floor(points[..., 2], still, tilts, body.size, rate)
-    points = points - np.outer(biases, UP)
+    points[..., 2] -= biases
 
     heights = (points[..., 2] - floor) / body.size
     foot_heights = heights.reshape(-1, 2, 2).min(2)
@@ -54,8 +60,7 @@ def find_contacts(motion: Motion, bone_map: BoneMap = None) -> Contacts:
     supported = _is_supported(resting[:, ::2] | resting[:, 1::2], foot_heights, standing, rate)
     planted = resting & supported.repeat(2, 1)
     planted &= ~_is_dragged(planted, on_belt / body.size, rate)
-    feet = Contacts(lasting(bridged(planted, brief), brief), points, floor)
-    return replace(feet, body=find_body_contacts(motion, body, feet))
+    return Contacts(lasting(bridged(planted, brief), brief), points, floor)
 
 
 def contacts_of(motion: Motion, bone_map: BoneMap = None) -> Contacts:
@@ -71,7 +76,9 @@ def body_contacts_of(motion: Motion, bone_map: BoneMap = None) -> Array:
     """(frames, 9) in the order of `BODY_CONTACT_NAMES`: those that the motion carries, or else those found in it."""
     contacts = contacts_of(motion, bone_map)
     if contacts.body is None:
-        return find_body_contacts(motion, Humanoid.from_skeleton(motion.skeleton, bone_map), contacts)
+        body = Humanoid.from_skeleton(motion.skeleton, bone_map)
+        marks = Landmarks.from_body(body)
+        return find_body_contacts(BodyPaths.measure(motion, body, marks), body, marks, contacts, motion.rate)
     return contacts.body
 
 
@@ -91,11 +98,22 @@ def set_contact(
     return replace(motion, contacts=replace(contacts, planted=feet, body=body))
 
 
-def _measure_tilts(motion: Motion, soles: Soles) -> Array:
-    """(frames, 2) degrees by which each sole is from facing down."""
+def _measure_body(motion: Motion, soles: Soles, marks: Landmarks) -> tuple[Array, Array, BodyPaths]:
+    """The points on the soles, the degrees (frames, 2) by which each sole is from facing down, and the other parts.
+
+    The frames are posed a few at a time, since all the bones' world rotations would take more memory than the motion.
+    """
+    feet = soles.body.both("Foot")
     ups_at_rest = np.array([UP @ soles.t_pose[side + "Foot"] for side in SIDES])
-    ups = rotate(motion.world_rotations[:, soles.body.both("Foot")], ups_at_rest)
-    return np.degrees(np.arccos(ups[..., 2].clip(-1, 1)))
+
+    def measure(span: slice) -> list[Array]:
+        piece = excerpt(motion, span)
+        rotations = piece.world_rotations[:, feet]
+        tilts = np.degrees(np.arccos(rotate(rotations, ups_at_rest)[..., 2].clip(-1, 1)))
+        return [soles.place(rotations, piece.joints[:, feet]), tilts, *BodyPaths.measure(piece, soles.body, marks)]
+
+    points, tilts, *paths = by_pieces(measure, len(motion.root))
+    return points, tilts, BodyPaths(*paths)
 
 
 def _is_supported(resting: Array, heights: Array, standing: Array, rate: float) -> Array:

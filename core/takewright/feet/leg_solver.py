@@ -21,7 +21,8 @@ from takewright.maths.easing import dilated
 from takewright.maths.rotations import from_rotvec
 from takewright.maths.series import frames_in, smoothstep
 from takewright.motion import Motion
-from takewright.runtime.threads import single_threaded_blas, spans
+from takewright.runtime.threads import by_pieces, in_parallel, single_threaded_blas, spans
+from takewright.spans import overlap, within
 
 # The root stands between the legs, so that the unknowns which move one foot are side by side.
 _UNKNOWNS = 13
@@ -72,17 +73,22 @@ class PosedLeg(_PerFrame):
 
     @classmethod
     def from_motion(cls, motion: Motion, soles: Soles, side: int) -> "PosedLeg":
-        hip, knee, ankle = (motion.joints[:, bone].astype(float) for bone in soles.leg_bones(side)[:3])
         rows = slice(2 * side, 2 * side + 2)
-        foot_rotation = motion.world_rotations[:, soles.body.bones[SIDES[side] + "Foot"]]
-        foot = np.stack([foot_rotation @ offset for offset in soles.offsets[rows]], axis=1)
-        drops = np.broadcast_to(-np.outer(soles.radii[rows], UP), foot.shape)
-        knee_axis = _side_axis(motion, soles, SIDES[side] + "UpLeg")
-        pitch_axis = _side_axis(motion, soles, SIDES[side] + "Foot")
-        sideways_axis = unit(np.cross(knee_axis, ankle - hip))
-        turn_axis = unit(np.cross(pitch_axis, foot[:, 1] - foot[:, 0]))
-        axes = np.stack([knee_axis, sideways_axis, knee_axis, pitch_axis, turn_axis], axis=1)
-        return cls(hip, knee - hip, ankle - knee, foot, drops, axes)
+        # The axes of the thigh and of the foot that point to the left in the T-pose.
+        knee_hinge, foot_hinge = (LEFT @ soles.t_pose[SIDES[side] + part] for part in ("UpLeg", "Foot"))
+
+        def measure(span: slice) -> list[Array]:
+            rotations, joints = motion.pose_bones(soles.leg_bones(side)[:3], span)
+            hip, knee, ankle = joints.astype(float).swapaxes(0, 1)
+            foot = np.stack([rotate(rotations[:, 2], offset) for offset in soles.offsets[rows]], axis=1)
+            knee_axis, pitch_axis = rotate(rotations[:, 0], knee_hinge), rotate(rotations[:, 2], foot_hinge)
+            sideways_axis = unit(np.cross(knee_axis, ankle - hip))
+            turn_axis = unit(np.cross(pitch_axis, foot[:, 1] - foot[:, 0]))
+            axes = np.stack([knee_axis, sideways_axis, knee_axis, pitch_axis, turn_axis], axis=1)
+            return [hip, knee - hip, ankle - knee, foot, axes]
+
+        hip, thigh, shin, foot, axes = by_pieces(measure, len(motion.root), _PIECE)
+        return cls(hip, thigh, shin, foot, np.broadcast_to(-np.outer(soles.radii[rows], UP), foot.shape), axes)
 
     @property
     def ankle(self) -> Array:
@@ -99,23 +105,25 @@ class PosedLeg(_PerFrame):
         turn = np.einsum("tk,tka->ta", angles[:, _FOOT], self.axes[:, _FOOT])
         return swing, angles[:, _KNEE, None] * self.axes[:, _KNEE], turn
 
-    def corrected(self, shift: Array, angles: Array) -> "PosedLeg":
-        """With the root moved by `shift` (frames, 3), and turned by `angles` (frames, 5)."""
-        swing, bend, turn = (from_rotvec(rotvec) for rotvec in self.rotvecs(angles))
+    def corrected(self, corrections: Array, side: int) -> "PosedLeg":
+        """With the root moved and the leg turned by its part of the `corrections` (frames, 13)."""
+        if not corrections[:, _MOVING_FOOT[side]].any():
+            return self
+        swing, bend, turn = (from_rotvec(rotvec) for rotvec in self.rotvecs(corrections[:, _ANGLES[side]]))
         thigh = rotate(swing, self.thigh)
         shin = rotate(swing, rotate(bend, self.shin))
         foot = np.stack([rotate(turn, self.foot[:, point]) for point in range(2)], axis=1)
-        return replace(self, hip=self.hip + shift, thigh=thigh, shin=shin, foot=foot)
+        return replace(self, hip=self.hip + corrections[:, _ROOT], thigh=thigh, shin=shin, foot=foot)
 
-    def jacobian(self, side: int) -> Array:
-        """(frames, 6, 8): how the heel and the toe move with the unknowns of `_MOVING_FOOT`."""
+    def jacobian(self, side: int, unknowns: slice) -> Array:
+        """(frames, 6, unknowns): how the heel and the toe move with these of the unknowns."""
         jacobian = np.zeros((len(self.hip), 2, 3, _UNKNOWNS))
         jacobian[..., _ROOT] = np.eye(3)
         by_angle = jacobian[..., _ANGLES[side]].transpose(0, 1, 3, 2)
         by_angle[:, :, _SWINGS] = np.cross(self.axes[:, _SWINGS], (self.thigh + self.shin)[:, None])[:, None]
         by_angle[:, :, _KNEE] = np.cross(self.axes[:, _KNEE], self.shin)[:, None]
         by_angle[:, :, _FOOT] = np.cross(self.axes[:, None, _FOOT], self.foot[:, :, None])
-        return jacobian[..., _MOVING_FOOT[side]].reshape(-1, 6, 8)
+        return jacobian[..., unknowns].copy().reshape(len(self.hip), 6, -1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,16 +140,28 @@ class Legs:
 
     def points(self, corrections: Array | None = None) -> Array:
         """(frames, 4, 3) on the soles, as they are posed or once they are corrected."""
-        legs = self.sides if corrections is None else _correct(self.sides, corrections)
-        return np.concatenate([leg.points for leg in legs], axis=1)
+        if corrections is None:
+            return np.concatenate([leg.points for leg in self.sides], axis=1)
+
+        def move(span: slice) -> list[Array]:
+            legs = (leg[span].corrected(corrections[span], side) for side, leg in enumerate(self.sides))
+            return [np.concatenate([leg.points for leg in legs], axis=1)]
+
+        return by_pieces(move, len(corrections), _PIECE)[0]
 
     def limit(self, corrections: Array, furthest: float) -> Array:
         """The corrections, with each leg's scaled down where they move its foot by more than `furthest` metres."""
-        limited = corrections.copy()
-        for leg, moved, own in zip(self.sides, _correct(self.sides, corrections), _ANGLES, strict=True):
-            distance = np.maximum(length(moved.ankle - leg.ankle), length(moved.points - leg.points).max(1))
-            limited[:, own] /= np.maximum(distance / furthest, 1)[:, None]
-        return limited
+
+        def scale(span: slice) -> list[Array]:
+            limited = corrections[span].copy()
+            for side, whole in enumerate(self.sides):
+                leg = whole[span]
+                moved = leg.corrected(corrections[span], side)
+                distance = np.maximum(length(moved.ankle - leg.ankle), length(moved.points - leg.points).max(1))
+                limited[:, _ANGLES[side]] /= np.maximum(distance / furthest, 1)[:, None]
+            return [limited]
+
+        return by_pieces(scale, len(corrections), _PIECE)[0]
 
     def solve(
         self, goals: SoleGoals, ease: float, iterations: int = 1, refine: bool = False, foot: float = LOCK.foot
@@ -161,13 +181,20 @@ class Legs:
         free[:, _ROOT] = goals.free_root[:, None]
         for side, own in enumerate(_ANGLES):
             free[:, own] = goals.free_legs[:, side, None]
-        with single_threaded_blas():
+
+        def solve_part(unknowns: slice) -> None:
+            sides = [side for side, own in enumerate(_ANGLES) if overlap(own, unknowns) == own]
             for piece in spans(len(free), _PIECE):
                 frames = slice(max(piece.start - 2, 0), piece.stop + frames_in(LOCK.hold_time / 2, rate))
-                legs = [leg[frames] for leg in self.sides]
-                window = _Window(legs, goals[frames], free[frames], precisions, size, ease * rate)
+                legs = {side: self.sides[side][frames] for side in sides}
+                own = free[frames, unknowns], precisions[unknowns]
+                window = _Window(legs, goals[frames], unknowns, *own, size, ease * rate)
                 window.solve(corrections[frames], iterations, refine)
-                free[piece] = False
+                free[piece, unknowns] = False
+
+        # Only the root ties the legs together, and two systems of five unknowns cost a fraction of one of thirteen.
+        with single_threaded_blas():
+            list(in_parallel(solve_part, [slice(0, _UNKNOWNS)] if goals.free_root.any() else _ANGLES))
         return corrections
 
     def pose(self, corrections: Array, toe_heights: Array, toe_shares: Array) -> tuple[Array, Array]:
@@ -179,25 +206,30 @@ class Legs:
         motion = self.motion
         root = (motion.root + corrections[:, _ROOT]).astype(motion.root.dtype)
         rotations = motion.rotations.copy()
-        for side, leg in enumerate(self.sides):
-            thigh, shin, foot, *toes = self.soles.leg_bones(side)
-            swing, bend, turn = (one.astype(rotations.dtype) for one in leg.rotvecs(corrections[:, _ANGLES[side]]))
+
+        def turn_leg(side: int) -> None:
+            bones = self.soles.leg_bones(side)
+            world = dict(zip(bones, motion.pose_bones(bones)[0].swapaxes(0, 1), strict=True))
+            thigh, shin, foot, *toes = bones
+            angles = corrections[:, _ANGLES[side]]
+            swing, bend, turn = (one.astype(rotations.dtype) for one in self.sides[side].rotvecs(angles))
             # The foot does not turn with the leg above it, so their turns are undone there.
             for bone, rotvec in ((thigh, swing), (shin, bend), (foot, -bend), (foot, -swing), (foot, turn)):
-                in_own_frame = unrotate(motion.world_rotations[:, bone], rotvec)
-                rotations[:, bone] = rotations[:, bone] @ from_rotvec(in_own_frame)
+                rotations[:, bone] = rotations[:, bone] @ from_rotvec(unrotate(world[bone], rotvec))
             for bone in toes:
-                world = from_rotvec(turn) @ motion.world_rotations[:, bone]
-                rotvecs = bend_toes(self.soles, SIDES[side] + "ToeBase", world, toe_heights[:, side], motion.rate)
-                toe_bend = from_rotvec(toe_shares[:, side, None] * rotvecs)
-                rotations[:, bone] = rotations[:, bone] @ toe_bend.astype(rotations.dtype)
+                turned = from_rotvec(turn) @ world[bone]
+                rotvecs = bend_toes(self.soles, SIDES[side] + "ToeBase", turned, toe_heights[:, side], motion.rate)
+                toe_bend = from_rotvec((toe_shares[:, side, None] * rotvecs).astype(rotations.dtype))
+                rotations[:, bone] = rotations[:, bone] @ toe_bend
+
+        list(in_parallel(turn_leg, range(2)))
         return root, rotations
 
 
 class _FootEquations:
     """One foot's goals over a window, linearised about a pose. The heel and the toe together are (frames, 6)."""
 
-    def __init__(self, goals: SoleGoals, leg: PosedLeg, side: int, size: float) -> None:
+    def __init__(self, goals: SoleGoals, leg: PosedLeg, side: int, unknowns: slice, size: float) -> None:
         points = slice(2 * side, 2 * side + 2)
         # The ground lifts a point that is in it, and steadies one that is just above it.
         heights = leg.points[..., 2]
@@ -217,11 +249,12 @@ class _FootEquations:
         self.steps = goals.steps[:-1, points].reshape(-1, 6)
         self.ties = goals.step_precisions[:-1, points].reshape(-1, 6) / size**2
         self.leg = leg
-        self.jacobian = leg.jacobian(side)
-        self.own = _MOVING_FOOT[side]
+        moving = overlap(_MOVING_FOOT[side], unknowns)
+        self.jacobian = leg.jacobian(side, moving)
+        self.own = within(moving, unknowns)
 
     def add_hessian(self, band: Array) -> None:
-        count = len(band)
+        count, width, _ = band.shape
         precisions = self.precisions.copy()
         precisions[1:] += self.ties
         precisions[:-1] += self.ties
@@ -229,7 +262,7 @@ class _FootEquations:
         within_frame = transposed @ (precisions[..., None] * self.jacobian)
         with_next_frame = transposed[:-1] @ (self.ties[..., None] * self.jacobian[1:])
         # Read as rows that are one shorter, the band has each row's diagonal in its own column.
-        hessian = band.reshape(count, -1)[:, :-_UNKNOWNS].reshape(count, _UNKNOWNS, 2, _UNKNOWNS)
+        hessian = band.reshape(count, -1)[:, :-width].reshape(count, width, 2, width)
         hessian[:, self.own, 0, self.own] += np.triu(within_frame)
         hessian[:-1, self.own, 1, self.own] -= with_next_frame
 
@@ -251,19 +284,21 @@ class _FootEquations:
 
 @dataclass(frozen=True, eq=False)
 class _Window:
-    """The frames that are solved together."""
+    """The frames and the unknowns that are solved together."""
 
-    legs: list[PosedLeg]
+    legs: dict[int, PosedLeg]  # that those unknowns move, by their side
     goals: SoleGoals
-    free: Array  # (frames, 13) bool
-    precisions: Array  # (13,) of the unknowns themselves
+    unknowns: slice
+    free: Array  # (frames, unknowns) bool
+    precisions: Array  # (unknowns,) of the unknowns themselves
     size: float
     ease_frames: float
 
     def solve(self, corrections: Array, iterations: int, refine: bool) -> None:
         """Finds the free `corrections` in place. Each iteration works only around the frames that are still moving."""
-        corrections[self.free] = 0
-        pulls = np.zeros((len(corrections), 2))
+        own = corrections[:, self.unknowns]
+        own[self.free] = 0
+        pulls = np.zeros((len(own), len(self.legs)))
         free = self.free
         for _ in range(iterations):
             # Two fixed frames on each side give the corrections their starting value and speed.
@@ -271,10 +306,11 @@ class _Window:
             if not is_needed.any():
                 break
             rows = slice(None) if is_needed.all() else np.flatnonzero(is_needed)
-            part = replace(self, legs=[leg[rows] for leg in self.legs], goals=self.goals[rows], free=free[rows])
-            step = np.zeros_like(corrections)
-            step[rows], feet = part._iterate(corrections[rows], pulls[rows], refine)
-            corrections += step
+            legs = {side: leg[rows] for side, leg in self.legs.items()}
+            part = replace(self, legs=legs, goals=self.goals[rows], free=free[rows])
+            step = np.zeros_like(own)
+            step[rows], feet = part._iterate(own[rows], pulls[rows], refine)
+            own += step
             if iterations == 1:
                 break
             pulls[rows] = np.stack([foot.predict_pull(step[rows]) for foot in feet], axis=1)
@@ -283,32 +319,38 @@ class _Window:
 
     def _iterate(self, corrections: Array, pulls: Array, refine: bool) -> tuple[Array, list[_FootEquations]]:
         """One Gauss-Newton step, and the equations that it solves."""
-        legs = _correct(self.legs, corrections)
-        feet = [_FootEquations(self.goals, leg, side, self.size) for side, leg in enumerate(legs)]
+        legs = self._correct(corrections)
+        pairs = zip(self.legs, legs, strict=True)
+        feet = [_FootEquations(self.goals, leg, side, self.unknowns, self.size) for side, leg in pairs]
         factor = self._factorise(feet, pulls)
         step = self._find_step(factor, feet, legs, corrections)
         if refine:
-            step += self._find_step(factor, feet, _correct(self.legs, corrections + step), corrections + step)
+            step += self._find_step(factor, feet, self._correct(corrections + step), corrections + step)
         return step, feet
 
+    def _correct(self, corrections: Array) -> list[PosedLeg]:
+        padded = np.pad(corrections, ((0, 0), (self.unknowns.start, _UNKNOWNS - self.unknowns.stop)))
+        return [leg.corrected(padded, side) for side, leg in self.legs.items()]
+
     def _factorise(self, feet: list[_FootEquations], pulls: Array) -> Array:
-        """The banded Cholesky factor of the Hessian. `pulls` (frames, 2) are from `predict_pull`."""
+        """The banded Cholesky factor of the Hessian. `pulls` (frames, legs) are from `predict_pull`."""
         from scipy.linalg import cholesky_banded
 
-        count = len(self.free)
+        count, width = self.free.shape
         ties = np.zeros((count, 3))  # of the prior, between frames that are 0, 1 and 2 apart
         for stencil, weight in self._prior_terms:
             places = max(count - len(stencil) + 1, 0)
             for first, coefficient in enumerate(stencil):
                 ties[first : first + places, : len(stencil) - first] += weight * coefficient * stencil[first:]
         # Each row of the band holds a row of the Hessian, from its diagonal onwards.
-        band = np.zeros((count, _UNKNOWNS, 2 * _UNKNOWNS + 1))
+        band = np.zeros((count, width, 2 * width + 1))
         diagonal = np.outer(ties[:, 0], self.precisions) + _FROZEN * ~self.free
         # A leg that is pulled straight resists as a pendulum does. Without this, its knee would overshoot.
-        diagonal[:, [own.start + _KNEE for own in _ANGLES]] += np.maximum(pulls, 0) / 2
+        knees = [_ANGLES[side].start + _KNEE - self.unknowns.start for side in self.legs]
+        diagonal[:, knees] += np.maximum(pulls, 0) / 2
         band[..., 0] = diagonal
-        band[..., _UNKNOWNS] = np.outer(ties[:, 1], self.precisions)
-        band[..., 2 * _UNKNOWNS] = np.outer(ties[:, 2], self.precisions)
+        band[..., width] = np.outer(ties[:, 1], self.precisions)
+        band[..., 2 * width] = np.outer(ties[:, 2], self.precisions)
         for foot in feet:
             foot.add_hessian(band)
         diagonals = band.reshape(self.free.size, -1).T[: self.free.size]
@@ -336,14 +378,3 @@ class _Window:
         """
         time_constant = self.ease_frames / 6
         return [(np.array([1]), 1), (np.array([-1, 1]), 2 * time_constant**2), (np.array([1, -2, 1]), time_constant**4)]
-
-
-def _correct(legs: list[PosedLeg], corrections: Array) -> list[PosedLeg]:
-    if not corrections.any():
-        return legs
-    return [leg.corrected(corrections[:, _ROOT], corrections[:, own]) for leg, own in zip(legs, _ANGLES, strict=True)]
-
-
-def _side_axis(motion: Motion, soles: Soles, name: str) -> Array:
-    """(frames, 3): where the axis of a bone that points to the left in the T-pose is in the world."""
-    return motion.world_rotations[:, soles.body.bones[name]] @ (LEFT @ soles.t_pose[name])

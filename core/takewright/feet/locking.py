@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from takewright.arrays import Array, length, runs, unit
+from takewright.arrays import Array, length, unit
 from takewright.errors import TakewrightError
 from takewright.feet.contacts import contacts_of
 from takewright.feet.leg_solver import Legs, SoleGoals
@@ -25,6 +25,7 @@ from takewright.maths.easing import dilated, nearness
 from takewright.maths.series import frames_in, neighbours, smoothstep, velocity
 from takewright.motion import Contacts, Motion
 from takewright.selection import Frames, Names, check_positive, find_indices, frame_range
+from takewright.spans import find_stretches
 
 _EXACT_TIME = 1000.0  # seconds: a hold time that leaves no creep which could be seen
 
@@ -81,7 +82,9 @@ def lock_feet_where(
         points = legs.points(corrections)
         toe_heights = (points[..., 2] - ground)[:, 1::2]
         toe_shares = np.stack([nearness(side, round(ease * motion.rate) + 1) for side in mask.T], axis=1)
-        motion = motion.with_pose(*legs.pose(corrections, toe_heights, toe_shares))
+        root, rotations = legs.pose(corrections, toe_heights, toe_shares)
+        del legs
+        motion = motion.with_pose(root, rotations)
         is_moved = np.asarray(corrections.any(1))
         contacts = replace(contacts, points=np.where(is_moved[:, None, None], points, contacts.points))
     return replace(motion, contacts=contacts)
@@ -217,9 +220,9 @@ def _weigh_heels(legs: Legs, planted: Array) -> Array:
 def _find_medians(values: Array, planted: Array) -> Array:
     """Over each contact, the median of its `values` (frames, points, ...). Elsewhere it is zero."""
     medians = np.zeros(values.shape)
-    for point in range(values.shape[1]):
-        for start, stop in runs(planted[:, point]):
-            medians[start:stop, point] = np.median(values[start:stop, point], axis=0)
+    for start, stop, point in find_stretches(planted):
+        ordered = np.sort(values[start:stop, point], axis=0)  # np.median would take five times as long
+        medians[start:stop, point] = (ordered[(stop - start - 1) // 2] + ordered[(stop - start) // 2]) / 2
     return medians
 
 

@@ -16,6 +16,7 @@ from takewright.motion import Motion
 
 # In leg lengths, for skeletons that do not show them.
 _ANKLE_HEIGHT, _HEEL_BEHIND, _BALL_AHEAD = 0.09, 0.04, 0.15
+_LEVELLED_FROM = 1000  # frames, at most
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,17 +49,23 @@ class Soles:
 
     def points(self, motion: Motion) -> Array:
         """(frames, 4, 3) in the world."""
-        if not len(motion.root):
+        return self.place(*motion.pose_bones(self.body.both("Foot")))
+
+    def place(self, rotations: Array, ankles: Array) -> Array:
+        """The `points`, from the feet's `rotations` (frames, 2, 3, 3) and `ankles` (frames, 2, 3) in the world."""
+        if not len(ankles):
             raise TakewrightError("the motion has no frames")
-        ankles = np.repeat(self.body.both("Foot"), 2)
-        points = motion.joints[:, ankles] + rotate(motion.world_rotations[:, ankles], self.offsets)
+        feet = zip(rotations.swapaxes(0, 1), ankles.swapaxes(0, 1), self.offsets.reshape(2, 2, 3), strict=True)
+        points = np.stack([ankle + rotate(turn, offset) for turn, ankle, offsets in feet for offset in offsets], axis=1)
         if not np.isfinite(points).all():
             raise TakewrightError("the motion holds numbers that are not finite")
         return points - np.outer(self.radii, UP)
 
     def levelled(self, motion: Motion, points: Array) -> "Soles":
         """With the heights corrected as they were for `points`, which were found on the same motion."""
-        biases = np.median(self.points(motion)[..., 2] - points[..., 2], axis=0)
+        frames = slice(None, None, len(points) // _LEVELLED_FROM + 1)
+        found = self.place(*motion.pose_bones(self.body.both("Foot"), frames))
+        biases = np.median(found[..., 2] - points[frames, :, 2], axis=0)
         return replace(self, radii=self.radii + biases)
 
 

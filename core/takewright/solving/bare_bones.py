@@ -109,7 +109,7 @@ def bend_bare_toes(motion: Motion, contacts: Contacts, bones: Array) -> Motion:
             continue
         height = contacts.points[:, ball, 2:]
         clearance = (height - fill_linear(height, planted))[:, 0]  # above the floor, or above a step
-        foot = motion.world_rotations[:, rig.PARENTS[toe]]
+        foot = motion.pose_bones([rig.PARENTS[toe]])[0][:, 0]
         heel_lift = np.arctan2(foot[:, 2, 1], foot[:, 2, 2])
         release = np.arcsin(np.clip(clearance / UNSEEN.toe_release, 0, 1))
         is_on_sole = smoothstep(1 + foot[:, 2, 2] / UNSEEN.instep)  # a foot that is past upright lies on its instep
