@@ -64,20 +64,62 @@ def skip_outside_ci(reason):
     (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(str(reason))
 
 
-def checks_in(script):
-    return re.findall(r"^def (check_\w+)", script.read_text("utf-8"), re.MULTILINE)
+def checks_in(*scripts):
+    """Their `check_` functions, as check_runner.py names them."""
+    return [
+        f"{script.stem}.{name}"
+        for script in scripts
+        for name in re.findall(r"^def (check_\w+)", script.read_text("utf-8"), re.MULTILINE)
+    ]
 
 
-def run_checks(python, extension, script, home, cases=()):
-    """Each check's traceback, or "" if it passed, in a Blender that has just installed the extension.
+def read_outcomes(output):
+    """Each outcome that check_runner.py has printed, with its traceback or reason."""
+    return [json.loads(line) for line in re.findall(r"^OUTCOME (.*)", output, re.MULTILINE)]
 
-    With `cases`, each check is called with each of them, and its key is `name-case`.
-    """
-    output = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "errors": "replace"}
-    command = [python, CHECK_RUNNER, extension, script, *cases]
-    done = subprocess.run(command, cwd=home, env=environment(home / "settings"), **output)
-    assert done.returncode == 0, done.stdout[-3000:]
-    return json.loads((home / "faults.json").read_bytes())
+
+def report(outcome, text):
+    import pytest
+
+    if outcome == "skip":
+        pytest.skip(text)
+    if outcome != "pass":
+        pytest.fail(text, pytrace=False)
+
+
+class Blender:
+    """A bpy process with the built zip in it, which runs the checks of the modules in `folder`."""
+
+    def __init__(self, choice, folder, tmp_path_factory):
+        try:
+            python = python_with_bpy(choice)
+        except NoBpy as reason:
+            skip_outside_ci(reason)
+        self.extension = build_zip(tmp_path_factory.mktemp("dist"))
+        self._command = [python, CHECK_RUNNER, self.extension, folder]
+        self._home = tmp_path_factory.mktemp("blender")
+        self._process = None
+
+    def check(self, check, *arguments):
+        """Fails or skips the test as the check does. A crash fails one check, and the next gets a new process."""
+        if self._process is None:
+            pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+            place = {"cwd": self._home, "env": environment(self._home / "settings")}
+            self._process = subprocess.Popen(self._command, errors="replace", bufsize=1, **pipes, **place)
+        print(check, *arguments, file=self._process.stdin)
+        output = ""
+        for line in self._process.stdout:
+            if outcomes := read_outcomes(line):
+                return report(*outcomes[0])
+            output += line
+        return report("fail", f"Blender ended with code {self.close()}:\n{output[-3000:]}")
+
+    def close(self):
+        """Returns the exit code, if a process was running."""
+        process, self._process = self._process, None
+        if process:
+            process.communicate()
+        return process and process.returncode
 
 
 def environment(home):

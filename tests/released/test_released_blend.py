@@ -1,3 +1,4 @@
+from contextlib import closing
 from pathlib import Path
 
 import bpy_harness
@@ -8,17 +9,12 @@ CHECKS = Path(__file__).with_name("blend_checks.py")
 
 
 @pytest.fixture(scope="module", params=bpy_harness.wanted())
-def faults(request, tmp_path_factory):
-    try:
-        python = bpy_harness.python_with_bpy(request.param)
-    except bpy_harness.NoBpy as reason:
-        bpy_harness.skip_outside_ci(reason)
-    extension = bpy_harness.build_zip(tmp_path_factory.mktemp("dist"))
-    return bpy_harness.run_checks(python, extension, CHECKS, tmp_path_factory.mktemp("blender"), RELEASES)
+def blender(request, tmp_path_factory):
+    with closing(bpy_harness.Blender(request.param, CHECKS.parent, tmp_path_factory)) as running:
+        yield running
 
 
 @pytest.mark.parametrize("release", RELEASES)
 @pytest.mark.parametrize("check", bpy_harness.checks_in(CHECKS))
-def test_in_blender(faults, check, release):
-    if fault := faults[f"{check}-{release}"]:
-        pytest.fail(fault, pytrace=False)
+def test_in_blender(blender, check, release):
+    blender.check(check, release)

@@ -121,17 +121,18 @@ def test_an_old_visual_cpp_runtime_gets_a_plain_message(python, cloud, tmp_path)
 
 
 @pytest.fixture(scope="module")
-def faults(wine, extension, tmp_path_factory):
+def outcomes(wine, extension, tmp_path_factory):
     home = tmp_path_factory.mktemp("blender") / "Мария 山田"
     home.mkdir()
     folders = {"BLENDER_USER_RESOURCES": windows_path(home / "settings")}
     packages = [or_skip(wine_setup.bpy_folder)]
-    code, output = wine.python(bpy_harness.CHECK_RUNNER, extension, CHECKS, cwd=home, packages=packages, **folders)
+    checks = bpy_harness.checks_in(CHECKS)
+    command = [bpy_harness.CHECK_RUNNER, extension, CHECKS.parent, *checks]
+    code, output = wine.python(*command, cwd=home, packages=packages, **folders)
     assert code == 0, output[-3000:]
-    return json.loads((home / "faults.json").read_bytes())
+    return dict(zip(checks, bpy_harness.read_outcomes(output), strict=True))
 
 
 @pytest.mark.parametrize("check", bpy_harness.checks_in(CHECKS))
-def test_in_blender_under_a_non_latin_path(faults, check):
-    if faults[check]:
-        pytest.fail(faults[check], pytrace=False)
+def test_in_blender_under_a_non_latin_path(outcomes, check):
+    bpy_harness.report(*outcomes[check])

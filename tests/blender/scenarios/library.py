@@ -162,6 +162,8 @@ def check_a_split_export_replaces_and_removes_only_its_own_unchanged_files():
     Path("notes.fbx").write_text("not a model")
     rig = bpy.data.objects["Hero"]
     rig.name = "notes"
+    stage.reopened()  # in this folder
+    rig = bpy.data.objects["notes"]
     assert stage.addon("operators.exporting")._propose_path(rig, ".fbx").name == "notes_clips.fbx"
     with stage.refused("it is not a .fbx file"):
         exported("notes.fbx")
