@@ -74,9 +74,9 @@ def solve(options: Namespace) -> None:
     if len(options.takes) > 1 or source.is_dir() or options.scheduler:
         _solve_batch(options)
         return
-    from takewright.runtime.networks import preload
+    from takewright.runtime.networks import SOLVING_GRAPHS, preload
 
-    preload("body", "up", "links", "sinkhorn", "solver", "ik", "kinematics_22", "elimination_22", "membership")
+    preload(*SOLVING_GRAPHS)
     from takewright.batch.job import Job
     from takewright.cli import outputs, reports
     from takewright.storage.ledger import BVH, MARKERS, document_kind

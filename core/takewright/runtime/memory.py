@@ -16,3 +16,9 @@ def share_one_heap() -> None:
         # Temporary arrays come from that heap and go back to it, which saves the system clearing new pages for each.
         mallopt(_M_MMAP_THRESHOLD, 2**25)
         mallopt(_M_TRIM_THRESHOLD, 2**27)
+
+
+def release_free_memory() -> None:
+    """By itself, glibc gives back only what is free at the end of its heap."""
+    if sys.platform == "linux" and (malloc_trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        malloc_trim(0)

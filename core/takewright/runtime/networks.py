@@ -18,6 +18,9 @@ _PACKAGE = Path(__file__).parents[1]
 # A wheel carries the weights inside the package; a checkout keeps them at its root.
 WEIGHTS = _PACKAGE / "weights" if (_PACKAGE / "weights").is_dir() else _PACKAGE.parents[1] / "weights"
 
+# In the order of their first use.
+SOLVING_GRAPHS = ("body", "up", "links", "sinkhorn", "solver", "ik", "kinematics_22", "elimination_22", "membership")
+
 _GPU_BATCHES = 32  # times the size that suits a processor's cache
 # The frames from which "auto" gives a graph to the GPU: about 6 s of one core's time. On an H100 beside 16 cores, half
 # as much only just repaid starting the card. The other graphs ran slower there, or are too cheap ever to repay it.

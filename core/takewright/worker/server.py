@@ -4,6 +4,8 @@ import sys
 import time
 import traceback
 import warnings
+from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +16,8 @@ from takewright.editing.reviewing import with_review
 from takewright.editing.session import Session, split_summary
 from takewright.errors import TakewrightError
 from takewright.runtime.devices import device_used, use_device
+from takewright.runtime.memory import release_free_memory, share_one_heap
+from takewright.runtime.networks import SOLVING_GRAPHS, preload
 from takewright.runtime.progress import Progress
 from takewright.worker.messages import NO_MEMORY, Call, Reply, WorkerFault, new_stamp, open_mailboxes
 
@@ -23,7 +27,11 @@ _NAP = 0.01  # seconds between tries at a locked message
 class Worker:
     def __init__(self, progress: Progress) -> None:
         self._progress = progress
+        self._is_warm = False
         self._session: Session | None = None
+        # Parts that have changed since. Going on from what was stored, and not from the edit's own result, makes the
+        # next result the same whether or not the worker is restarted.
+        self._unread: dict[str, bytes] = {}
 
     def reply_to(self, call: Call) -> Reply[Any] | TakewrightError:
         try:
@@ -39,10 +47,29 @@ class Worker:
         except Exception as error:
             return WorkerFault(f"a fault in Takewright ({error!r})", traceback.format_exc())
 
+    def rest(self) -> None:
+        """Gets ready for the next call, while the client is busy with the reply to the last."""
+        with suppress(TakewrightError, MemoryError):  # the next call meets the same fault, and reports it
+            self._read_parts()
+        release_free_memory()
+
+    def warm_up(self) -> None:
+        """Loads what Label & Solve needs, if that is likely to come next."""
+        if self._session and not (self._session.ego or self._session.labels) and not self._is_warm:
+            self._is_warm = True
+            preload(*SOLVING_GRAPHS)
+            import_module("takewright.editing.markers.relabelling")
+
+    def _read_parts(self) -> None:
+        if self._unread:
+            self._session = archive.decode_changes(self._unread, self._session)
+            self._unread = {}
+
     def _run(self, call: Call) -> Reply[Any]:
         use_device(call.device)
-        if call.parts:
-            self._session = archive.decode_changes(call.parts, self._session)
+        if call.parts is not None:
+            self._unread = self._unread | call.parts
+            self._read_parts()
         earlier = None if call.parts is None else self._session
         answer = call.request(earlier, self._progress)
         if not _is_edit(answer):
@@ -60,8 +87,7 @@ class Worker:
             self._progress("Making keys", 0.95)
             keys = find_changed_keys(session, earlier, call.keying)
         if parts:
-            # Going on from what was stored makes the next result the same, whether or not the worker is restarted.
-            self._session = archive.decode_changes(parts, earlier)
+            self._session, self._unread = earlier, parts
         stamps = {name: new_stamp() for name in parts}
         return Reply(None, summary, [], parts, stamps, keys, device_used())
 
@@ -85,12 +111,16 @@ def _differs(session: Session, earlier: Session) -> bool:
 
 
 def main() -> None:
+    share_one_heap()
     calls, replies = open_mailboxes(Path(sys.argv[1]))
     worker = Worker(replies.report)
     for _ in sys.stdin:  # which ends when the client does, however it ends
         while (call := calls.collect()) is None:
             time.sleep(_NAP)
         replies.post(worker.reply_to(call))
+        del call
+        worker.rest()
+        worker.warm_up()
 
 
 if __name__ == "__main__":
