@@ -1,4 +1,4 @@
-"""How long Blender is blocked while results land on a 36,000-frame take, with and without a character.
+"""How long Blender is blocked while results land on a 36,000-frame take, with a character.
 
 Run with no arguments, it installs the extension into bpy and runs itself there.
 """
@@ -8,40 +8,16 @@ import runpy
 import subprocess
 import sys
 import tempfile
-import time
 from importlib import import_module
 from pathlib import Path
-from typing import Any
 
 SECONDS = 300
 TESTS = Path(__file__).resolve().parents[2] / "tests" / "blender"
 
 
-def timed(name: str, operator: Any) -> None:
-    """A job's steps are what Blender runs between two looks at the mouse. The undo step follows the last."""
-    import bpy
-
-    job, steps = import_module("stage").addon("operators.base").WorkerOperator, []
-
-    def run(self: Any, context: Any, take: Any) -> None:
-        mark = time.thread_time()
-        for stage, _ in self.steps(context, take):
-            steps.append(time.thread_time() - mark)
-            time.sleep(0.003 * (stage != "Writing keys"))
-            mark = time.thread_time()
-        steps.append(time.thread_time() - mark)
-
-    start, job.run = time.perf_counter(), run
-    assert operator() == {"FINISHED"}
-    mark = time.thread_time()
-    bpy.context.view_layer.update()
-    bpy.ops.ed.undo_push(message=name)
-    undo, total = time.thread_time() - mark, time.perf_counter() - start
-    print(f"| {name} | {total:.2f} s | {max(steps):.2f} s | {undo:.2f} s |", flush=True)
-
-
 def measure() -> None:
     import bpy
+    import probes
 
     stage, rigs, ops = import_module("stage"), import_module("rigs"), bpy.ops.takewright
     stage.clear()
@@ -49,16 +25,16 @@ def measure() -> None:
     settings = take.takewright
     settings.marker, settings.other, settings.scope = "LKNE", "RKNE", "RANGE"
     bpy.ops.ed.undo_push(message="Start")
-    print("| Operator | In all | Longest step | Blender's undo step |\n|---|---|---|---|")
-    timed("Label & Solve", ops.label_and_solve)
-    stage.set_range(take, 9000, 9120)
-    timed("Swap over 1 s", ops.swap_labels)
+    costs = {"Label & Solve": probes.timed(ops.label_and_solve)}
     rigs.clothe(rigs.character(take))
-    timed("Update Keys, with a skinned character", ops.update_keys)
+    costs["Update Keys, with a skinned character"] = probes.timed(ops.update_keys)
+    costs["Smooth, with it"] = probes.timed(ops.smooth)
     stage.set_range(take, 18000, 18120)
-    timed("Swap over 1 s, with it", ops.swap_labels)
-    timed("Add Body", ops.add_body)
-    stage.leave()
+    costs["Swap over 1 s, with it"] = probes.timed(ops.swap_labels)
+    costs["Add Body"] = probes.timed(ops.add_body)
+    rows = [(name, f"{cost.total:.2f} s", f"{cost.blocked:.2f} s") for name, cost in costs.items()]
+    probes.show_table(("Operator", "In all", "Longest block"), rows)
+    probes.leave()
 
 
 def main() -> None:

@@ -1,58 +1,101 @@
-"""Measures the time and memory of one operator, inside Blender on Linux."""
+"""Measures the time and memory of one operator as it runs from a button, inside Blender on Linux."""
 
+import os
 import re
+import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
 import bpy
 
-_STEPS_A_LOOK = 30
+_BASE = "bl_ext.user_default.takewright.operators.base"
+_OWN = Path("/proc/self")
+_TICKS_A_LOOK = 15  # at the memory of the processes, some of which end before the operator does
 
 
 @dataclass(frozen=True)
 class OperatorCost:
     total: float  # seconds, with the undo step
-    blocked: float  # the longest stretch in which Blender could not answer: one step of the operator
-    pushed: float  # the update of the scene and the undo step that follow it
+    blocked: float  # the longest stretch in which Blender could not answer; the last one includes the undo step
+    pushed: float  # the update of the scene and the undo step that end the operator
     undo_memory: float  # MB
     blender_peak: float
     worker_peak: float  # with the processes that it starts
+    blender_cpu: float  # seconds
+    worker_cpu: float
+
+
+@dataclass
+class _Window:
+    """Stands for Blender's event loop, which the bpy module lacks."""
+
+    began: float  # the present block
+    blocks: list[float] = field(default_factory=list)
+    worker_peak: float = 0.0
+
+    def run(self, job: Any, context: Any, take: Any) -> None:
+        """Gives the job a turn at each tick of its timer, and updates the scene after each."""
+        base = sys.modules[_BASE]
+        job._steps = job.steps(bpy.context, take)
+        base.Status.stage, base.Status.done = "Starting", 0.0
+        while not (outcome := job._advance(context)):
+            context.view_layer.update()
+            self.blocks.append(time.perf_counter() - self.began)
+            if len(self.blocks) % _TICKS_A_LOOK == 0:
+                self.note_worker_peak()
+            time.sleep(max(self.began + base._TICK - time.perf_counter(), 0))
+            self.began = time.perf_counter()
+        assert outcome == {"FINISHED"}
+
+    def note_worker_peak(self) -> None:
+        self.worker_peak = max(self.worker_peak, sum(map(_peak, _descendants(_OWN))))
 
 
 def timed(operator: Callable[..., Any], **arguments: Any) -> OperatorCost:
-    """From a button, a job hands control back to the interface between its steps."""
-    own, peaks, blocks = Path("/proc/self"), [0.0], []
-    for process in (own, *_descendants(own)):
+    for process in (_OWN, *_descendants(_OWN)):
         (process / "clear_refs").write_text("5")  # starts its peak anew
     kind = getattr(bpy.types, operator.idname())  # type: ignore[attr-defined]
-    plain_steps, start = getattr(kind, "steps", None), time.perf_counter()
-
-    def noted_steps(*given: Any) -> Iterator[Any]:
-        began = time.perf_counter()
-        for step in plain_steps(*given) if plain_steps else ():
-            blocks.append(time.perf_counter() - began)
-            if len(blocks) % _STEPS_A_LOOK == 0:
-                peaks.append(sum(map(_peak, _descendants(own))))
-            yield step
-            began = time.perf_counter()
-        blocks.append(time.perf_counter() - began)
-
-    with patch.object(kind, "steps", noted_steps, create=True):
+    own_cpu, worker_cpu = time.process_time(), _sum_worker_cpu()
+    window = _Window(start := time.perf_counter())
+    run = (lambda *given: window.run(*given)) if hasattr(kind, "steps") else kind.run
+    with patch.object(kind, "run", run):
         assert operator(**arguments) == {"FINISHED"}
     done = time.perf_counter()
     bpy.context.view_layer.update()
     before = _allocated()
     if "UNDO" in operator.bl_options:  # type: ignore[attr-defined]
         bpy.ops.ed.undo_push(message="Timed")
-    end, workers = time.perf_counter(), max(*peaks, sum(map(_peak, _descendants(own))))
+    end = time.perf_counter()
+    window.note_worker_peak()
     return OperatorCost(
-        end - start, max(blocks, default=done - start), end - done, _allocated() - before, _peak(own), workers
+        total=end - start,
+        blocked=max([*window.blocks, end - window.began]),
+        pushed=end - done,
+        undo_memory=_allocated() - before,
+        blender_peak=_peak(_OWN),
+        worker_peak=window.worker_peak,
+        blender_cpu=time.process_time() - own_cpu,
+        worker_cpu=_sum_worker_cpu() - worker_cpu,
     )
+
+
+def show_table(head: tuple[str, ...], rows: Sequence[tuple[str, ...]]) -> None:
+    lines = (f"| {' | '.join(row)} |" for row in (head, ("---",) * len(head), *rows))
+    print("", *lines, sep="\n", flush=True)
+
+
+def stop_worker() -> None:
+    sys.modules[_BASE].WORKER.stop()
+
+
+def leave() -> None:
+    stop_worker()
+    os._exit(0)  # the bpy module can hang while Python shuts down
 
 
 def _allocated() -> float:
@@ -74,3 +117,12 @@ def _peak(process: Path) -> float:
     with suppress(OSError, IndexError):
         return int(re.findall(r"VmHWM:\s*(\d+)", (process / "status").read_text())[0]) * 1024 / 1e6
     return 0.0
+
+
+def _sum_worker_cpu() -> float:
+    ticks = 0
+    for process in _descendants(_OWN):
+        with suppress(OSError):
+            user, system = (process / "stat").read_text().rpartition(")")[2].split()[11:13]
+            ticks += int(user) + int(system)
+    return ticks / 100

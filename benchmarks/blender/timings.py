@@ -1,6 +1,5 @@
 """The half of operators.py that runs inside Blender."""
 
-import os
 import sys
 import time
 from dataclasses import astuple
@@ -10,7 +9,7 @@ from typing import Any
 
 import bpy
 import numpy as np
-from probes import OperatorCost, timed
+from probes import OperatorCost, leave, show_table, stop_worker, timed
 
 FRONT_VIEW = np.array([[0.2, 0, 0, 0], [0, 0, 0.4, -0.4], [0, 0, 0, 0], [0, 0, 0, 1]])
 VIEWS: tuple[tuple[str, set[str], int], ...] = (  # with the number of picked markers
@@ -72,7 +71,7 @@ def start_afresh() -> None:
     bpy.ops.wm.read_homefile(use_empty=True)
     bpy.ops.takewright.load_layout(filepath="sixty.json")
     bpy.ops.ed.undo_push(message="Start")
-    addon("operators.base").WORKER.stop()
+    stop_worker()
 
 
 def tour(size: str) -> tuple[dict[str, OperatorCost], list[tuple[str, ...]]]:
@@ -134,20 +133,14 @@ def against_targets(
     ]
 
 
-def show(head: tuple[str, ...], rows: list[tuple[str, ...]]) -> None:
-    lines = (f"| {' | '.join(row)} |" for row in (head, ("---",) * len(head), *rows))
-    print("", *lines, sep="\n", flush=True)
-
-
 def main() -> None:
     bpy.ops.extensions.package_install_files(filepath=sys.argv[1], repo="user_default", enable_on_install=True)
     (small, _), (large, targets) = tour("small"), tour("large")
-    show((f"bpy {bpy.app.version_string}", "Measured", "Target"), targets)
+    show_table((f"bpy {bpy.app.version_string}", "Measured", "Target"), targets)
     cell = "{0.total:.2f} s | {0.blender_peak:.0f} + {0.worker_peak:.0f} MB".format
     head = ("Operator", "Small", "Blender + worker", "Large", "Blender + worker")
-    show(head, [(name, cell(small[name]), cell(large[name])) for name in small])
-    addon("operators.base").WORKER.stop()
-    os._exit(0)  # the bpy module can hang while Python shuts down
+    show_table(head, [(name, cell(small[name]), cell(large[name])) for name in small])
+    leave()
 
 
 if __name__ == "__main__":
