@@ -57,6 +57,7 @@ class EditOperator(WorkerOperator):
 
         yield WRITING, 0
         store.put(take, reply.parts, reply.stamps)
+        reply.parts.clear()  # the take has its own copy
         yield WRITING, 0
         notes = yield from outputs.write_keys(context, take, delivery)
         self.tell(reply, *notes)
@@ -91,7 +92,7 @@ def add_solved_take(
 ) -> Steps[None]:
     """Solves a take that the worker has read. It is added only at the end, so that cancelling leaves nothing behind."""
     step = playhead.frame_rate(context.scene) / archive.decode_changes(raw.parts).rate
-    keying = Keying(start, step, store.units_per_metre(context.scene))
+    keying = Keying(start, step, store.units_per_metre(context.scene), whole_frames=True)
     solved = yield from WORKER.call(solve, raw.stored, keying)
     whole = replace(solved, parts=raw.parts | solved.parts, stamps=raw.stamps | solved.stamps)
     take = add_take(context, name, whole, start)

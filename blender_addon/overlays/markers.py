@@ -31,7 +31,7 @@ def paint_markers(canvas: Canvas, session: Session, sample: int, shown: Property
         if shown.markers:
             canvas.draw_outlined_dots(cloud, _RADIUS, WHITE)
         if shown.names and session.cloud.names:
-            canvas.draw_labels(cloud, list(session.cloud.names), WHITE)
+            canvas.draw_labels(cloud, session.cloud.names_at(sample), WHITE)
         return
     if not session.kept.start <= sample < session.kept.stop:
         if shown.markers:

@@ -29,9 +29,9 @@ def space_words(name: str) -> str:
     return re.sub(r"\B(?=[A-Z])", " ", name)
 
 
-_KEY_RATES: Items = [
-    ("CAPTURE", "Capture", "A key for every sample, on fractional frames if need be"),
-    ("SCENE", "Scene", "A key on each whole frame of the scene"),
+_KEY_RATES = [
+    ("SCENE", "Scene", "A key on each whole frame of the scene. The take still holds every sample", 1),
+    ("CAPTURE", "Capture", "A key for every sample, on fractional frames if need be", 0),
 ]
 _SIDES: Items = [
     ("BOTH", "Both", "Both sides"),
@@ -163,7 +163,8 @@ class TakeAnimation(TakeClips):
 
     actors: CollectionProperty(type=TakewrightActor)
     props: CollectionProperty(type=TakewrightLink)
-    key_rate: EnumProperty(name="Key Rate", description="How many keys are made", items=_KEY_RATES)
+    # A new take is set to SCENE. The default is for those from before 0.3, since Blender stores no untouched setting.
+    key_rate: EnumProperty(name="Key Rate", description="How many keys are made", items=_KEY_RATES, default="CAPTURE")
     reduce_keys: BoolProperty(name="Reduce Keys", description="Drop keys that change less than the tolerances")
     angle_tolerance: FloatProperty(
         name="Angle", description="The most that a bone may turn", subtype="ANGLE", default=radians(0.25), min=1e-5

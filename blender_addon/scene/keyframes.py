@@ -66,7 +66,7 @@ def can_patch(action: Action, replaced: list[KeyTrack], tracks: list[KeyTrack]) 
     curves = actions.curves_by_channel(action)
     for (path, index, _, old), (*_, new) in zip(list_channels(replaced), list_channels(tracks), strict=True):
         curve = curves.get((path, index))
-        if _locate(curve, old) is None:
+        if curve is None or not _is_alike(_read_stretch(curve, old)[1], old):
             return False
         if len(old) != len(new) and (_read_interpolations(curve) != _LINEAR).any():
             return False
@@ -80,15 +80,13 @@ def patch(link: PropertyGroup, replaced: list[KeyTrack], tracks: list[KeyTrack])
     total = int(link.fingerprint, 16)
     for (path, index, _, old), (*_, new) in zip(list_channels(replaced), list_channels(tracks), strict=True):
         curve = curves[path, index]
-        found = _locate(curve, old)
-        assert found is not None
-        start, old = found
+        start, old, whole = _read_stretch(curve, old)
         total += _digest(new) - _digest(old)
-        if len(new) == len(old) <= _FEW * len(curve.keyframe_points):
+        if whole is None and len(new) == len(old):
             for point, key in zip(curve.keyframe_points[start : start + len(new)], new.tolist(), strict=True):
                 point.co = key
         else:
-            whole = keys_of(curve)
+            whole = keys_of(curve) if whole is None else whole
             whole = np.r_[whole[:start], new, whole[start + len(old) :]]
             if len(new) == len(old):
                 curve.keyframe_points.foreach_set("co", whole.ravel())
@@ -125,17 +123,18 @@ def make_data_path(bone: str, path: str) -> str:
     return f"{owner}.{path}" if owner and not is_custom else owner + path
 
 
-def _locate(curve: FCurve | None, expected: Array) -> tuple[int, Array] | None:
-    """Where these keys start in the curve and their exact values, or None if they are not there as we wrote them."""
-    if curve is None:
-        return None
+def _read_stretch(curve: FCurve, expected: Array) -> tuple[int, Array, Array | None]:
+    """Where these keys should start in the curve, the keys that are there, and all its keys if it was read whole."""
     points = curve.keyframe_points
     start = bisect_left(points, expected[0, 0] - _NEAR, key=lambda point: point.co[0])
     if len(expected) > _FEW * len(points):
-        keys = keys_of(curve)[start : start + len(expected)]
-    else:
-        keys = np.array([point.co[:] for point in points[start : start + len(expected)]], np.float32)
-    return (start, keys) if keys.shape == expected.shape and np.allclose(keys, expected, 1e-6, 1e-5) else None
+        whole = keys_of(curve)
+        return start, whole[start : start + len(expected)], whole
+    return start, np.array([point.co[:] for point in points[start : start + len(expected)]], np.float32), None
+
+
+def _is_alike(keys: Array, expected: Array) -> bool:
+    return keys.shape == expected.shape and np.allclose(keys, expected, 1e-6, 1e-5)
 
 
 def _digest(keys: Array) -> int:

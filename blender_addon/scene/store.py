@@ -90,6 +90,7 @@ def new_take(context: Context, name: str, parts: Mapping[str, bytes], stamps: Ma
     settings = take.takewright
     settings.version = archive.VERSION
     settings.scale = units_per_metre(context.scene)
+    settings.key_rate = "SCENE"
     settings.actors.add()
     for part in archive.PARTS:
         settings.parts.add().name = part
@@ -105,6 +106,7 @@ def put(take: Object, parts: Mapping[str, bytes], stamps: Mapping[str, str]) -> 
     for name, data in parts.items():
         part = settings.parts.get(name) or settings.parts.add()
         part.name = name
+        part.property_unset("data")  # Blender would grow the old string to over four times the size of the new
         part.data = data
         part.stamp = stamps[name]
     settings.version = archive.VERSION

@@ -3,6 +3,7 @@
 import json
 import shutil
 import struct
+from importlib import import_module
 from pathlib import Path
 
 import blend_values
@@ -97,6 +98,31 @@ def check_a_new_edit_is_saved_beside_the_old_ones(release):
     take = save_and_reopen("Demo")
     assert list(take.session().take.columns[190, heads]) == list(before[::-1])
     assert_artists_work_is_kept(release, take)
+
+
+def count_keys_between_frames(take):
+    link = take.actors[0].armature
+    curve = import_module("bl_ext.user_default.takewright.scene.actions").all_curves(link.action)[0]
+    return sum(not point.co[0].is_integer() for point in curve.keyframe_points)
+
+
+def check_a_stored_take_keeps_a_key_for_every_sample(release):
+    """Its file does not hold the setting, which the artist never touched."""
+    take = open_take(release, "Demo")
+    count = count_keys_between_frames(take)
+    assert take.key_rate == "CAPTURE" and not take.is_property_set("key_rate") and count > 100
+    stored_as = {item.identifier: item.value for item in take.bl_rna.properties["key_rate"].enum_items}
+    assert stored_as == {"CAPTURE": 0, "SCENE": 1}, "as in the files of artists who did touch it"
+    assert ops.label_and_solve() == {"FINISHED"}
+    take = save_and_reopen("Demo")
+    assert take.key_rate == "CAPTURE" and count_keys_between_frames(take) == count
+
+    bpy.ops.wm.read_homefile(use_empty=True)
+    bpy.ops.wm.append(directory=f"{Path('takes.blend').absolute()}/Object/", filename="Demo")
+    take = select_take("Demo")
+    assert ops.update_keys() == {"FINISHED"} and count_keys_between_frames(take) == count
+    take.key_rate = "SCENE"
+    assert ops.update_keys() == {"FINISHED"} and count_keys_between_frames(take) == 0
 
 
 def check_the_character_is_exported_with_its_clips(release):

@@ -78,10 +78,10 @@ def find_changed_tracks(before: Poses, after: Poses, keying: Keying) -> list[tup
     for old, new in zip(before.channels, after.channels, strict=True):
         if np.array_equal(old.values, new.values):
             continue
-        if new.is_euler or keying.whole_frames:  # a change may add a whole turn to all the angles after it
+        if new.is_euler:  # a change may add a whole turn to all the angles after it
             keys = covering(_convert_values(before, old, frames, keying) != _convert_values(after, new, frames, keying))
         else:
-            keys = covering(old.values != new.values)
+            keys = _find_keys_reading(covering(old.values != new.values), after.times, frames)
         if is_empty(keys):
             continue
         if keying.angle:  # keys are reduced in whole blocks
@@ -95,6 +95,13 @@ def choose_key_frames(poses: Poses, keying: Keying) -> Array:
         return poses.times
     frames = np.arange(np.ceil(poses.times[0] - 1e-6), poses.times[-1] + 1e-6)
     return frames if len(frames) else np.round(poses.times[:1])
+
+
+def _find_keys_reading(samples: slice, times: Array, frames: Array) -> slice:
+    """The keys at `frames` whose values depend on these samples: those between the samples on either side."""
+    start = np.searchsorted(frames, times[samples.start - 1], "right") if samples.start else 0
+    stop = np.searchsorted(frames, times[samples.stop]) if samples.stop < len(times) else len(frames)
+    return slice(int(start), int(stop))
 
 
 def _make_track(poses: Poses, channel: Channel, frames: Array, keys: slice, keying: Keying) -> KeyTrack:

@@ -79,6 +79,7 @@ def check_keys_edited_in_our_own_action_move_to_the_layer():
 def check_a_layer_is_added_on_request_and_may_be_pushed_down():
     take = stage.solved()
     link, take.takewright.start = take.takewright.actors[0].armature, 1.4
+    take.takewright.key_rate = "CAPTURE"  # so that the strip starts between two frames
     assert ops.update_keys() == ops.add_correction_layer() == {"FINISHED"} and stage.pose_error(take, start=1.4) < 0.001
     key_a_nod(link.object)
     animation = link.object.animation_data

@@ -26,7 +26,7 @@ def check_a_swap_tops_the_problems_and_is_mended_from_there():
     before = stage.keys(action)
     stage.swap(take, "LKNE", "RWRA", 150, 200)
     assert stage.armature_of(take).animation_data.action == action and stage.pose_error(take) < 0.001
-    untouched = np.r_[:120, 230:360]
+    untouched = np.r_[:24, 46:72]
     assert all(np.array_equal(keys[untouched], before[name][untouched]) for name, keys in stage.keys(action).items())
 
     settings.use_range = False

@@ -26,10 +26,14 @@ SECONDS, STEP = 3, 0.8  # 30 Hz in a scene of 24 frames a second
 FLIP = np.diag([1, -1, -1])
 
 
-@cache
+make_demo = cache(demo_ego)
+
+
 def demo():
-    made = demo_ego(SECONDS)
-    write_take(made.track, Path("poses.npz"), Path("camera.txt"))
+    """Its files are in the check's folder."""
+    made = make_demo(SECONDS)
+    if not Path("poses.npz").exists():
+        write_take(made.track, Path("poses.npz"), Path("camera.txt"))
     return made
 
 
@@ -79,7 +83,7 @@ def check_files_give_the_cores_motion_and_a_camera_on_the_head():
     take, motion = refined(), expected()
     camera = take.takewright.props[0].object
     assert {child.type for child in take.children} == {"ARMATURE", "CAMERA"}
-    for sample in (0, 44, 89):
+    for sample in (0, 45, 85):
         [posed] = stage.heads(stage.armature_of(take), motion.skeleton.names, [sample * STEP / stage.STEP])
         np.testing.assert_allclose(posed, motion.joints[sample], atol=0.01)
         placed = np.array(camera.matrix_world)
@@ -106,6 +110,8 @@ def check_empties_are_read_in_the_cameras_frame_or_as_its_children():
 
 def check_an_armature_with_a_camera_on_its_head_is_read():
     marked = stage.solved()
+    marked.takewright.key_rate = "CAPTURE"
+    assert ops.update_keys() == {"FINISHED"}
     motion, armature = marked.takewright.session().solves[0].motion(), stage.armature_of(marked)
     armature.parent, camera = None, add("Head", bpy.data.cameras.new("Head"), armature)
     camera.parent_type, camera.parent_bone = "BONE", "Head"

@@ -189,6 +189,8 @@ def check_a_take_in_millimetres_with_y_up_is_visible_and_upright():
 
 def check_120_hz_in_a_24_fps_scene_loses_no_frame_and_plays_at_true_speed():
     take, scene = stage.solved(), bpy.context.scene
+    take.takewright.key_rate = "CAPTURE"
+    assert ops.update_keys() == {"FINISHED"}
     frames = next(iter(stage.keys(stage.armature_of(take).animation_data.action).values()))[:, 0]
     assert scene.render.fps == 24
     np.testing.assert_allclose((frames - 1) / 24, np.arange(360) / 120, atol=1e-5)

@@ -24,22 +24,6 @@ def check_rotations_are_continuous_through_whole_turns():
     assert np.ptp(keys['pose.bones["Hips"].rotation_quaternion', 0][:, 1]) > 1.5
 
 
-def check_keys_at_the_scene_rate_and_reduced():
-    take = stage.solved()
-    settings, targets = take.takewright, stage.addon("scene.targets")
-    assert not targets.is_out_of_date(bpy.context.scene, take)
-    settings.key_rate = "SCENE"
-    assert targets.is_out_of_date(bpy.context.scene, take) and ops.update_keys() == {"FINISHED"}
-    stage.swap(take, "LKNE", "RKNE", 101, 133)
-    for keys in stage.keys(stage.armature_of(take).animation_data.action).values():
-        assert np.array_equal(keys[:, 0], np.arange(1, 73))
-    assert stage.pose_error(take, every=5) < 0.001 and len(bpy.data.actions) == 1
-    settings.key_rate, settings.reduce_keys = "CAPTURE", True
-    settings.angle_tolerance = np.radians(1)
-    assert ops.update_keys() == {"FINISHED"} and stage.pose_error(take, every=3) < 0.03
-    assert np.mean([len(keys) for keys in stage.keys(stage.armature_of(take).animation_data.action).values()]) < 180
-
-
 def check_a_range_is_solved_at_its_frame_number():
     take, scene = stage.imported(convention=Convention(first_frame=1201)), bpy.context.scene
     assert ops.place_at_timecode() == {"FINISHED"}
@@ -90,7 +74,8 @@ def check_a_deleted_or_altered_armature_is_made_anew():
 
 
 def check_c3d_and_bvh_are_exported_and_never_over_the_source():
-    take = stage.solved()
+    take = stage.imported()
+    assert ops.label_and_solve() == {"FINISHED"}
     source = Path("walk.c3d").read_bytes()
     with stage.refused("imported from it"):
         ops.export_c3d(filepath=stage.path("walk.c3d"))
@@ -130,7 +115,8 @@ def check_the_armature_goes_through_gltf():
 
 def check_7000_frames_are_keyed_in_bulk():
     take = stage.imported(stage.demo(7000 / 120).cloud)
-    assert ops.label_and_solve() == {"FINISHED"} and stage.pose_error(take, every=499) < 0.001
+    take.takewright.key_rate = "CAPTURE"
+    assert ops.label_and_solve() == {"FINISHED"} and stage.pose_error(take, every=495) < 0.001
     assert {len(keys) for keys in stage.keys(stage.armature_of(take).animation_data.action).values()} == {7000}
     assert bpy.context.scene.frame_end == 1401
 

@@ -15,7 +15,7 @@ from takewright.arrays import unit
 from takewright.body import rig as human
 from takewright.maths.rotations import from_rotvec
 
-SAMPLES = list(range(0, 360, 12))
+SAMPLES = list(range(0, 360, 10))
 BOX = [(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)]
 LIMBS = [
     (side + upper, side + lower)
@@ -246,6 +246,7 @@ def check_a_correction_keys_only_its_own_range_in_any_mode_and_keeps_our_armatur
         assert ops.label_and_solve() == {"FINISHED"}
         rig, settings = character(take, mode=mode), take.takewright
         settings.reduce_keys, settings.root_motion = reduced, root_motion
+        settings.key_rate = "CAPTURE" if reduced else "SCENE"  # keys are reduced in blocks, and it takes several
         assert ops.update_keys() == {"FINISHED"}
         action, before = keyed(take), stage.keys(keyed(take))
         stage.swap(take, "LKNE", "RKNE", 200, 230)

@@ -23,8 +23,8 @@ def check_posed_bones_agree_with_the_cores_joints():
     take = stage.imported()
     assert take.select_get() and ops.label_and_solve() == {"FINISHED"}
     motion = takewright.solve(takewright.label(takewright.read_markers("walk.c3d")))
-    posed = stage.heads(stage.armature_of(take), motion.skeleton.names, range(len(motion.root)))
-    error = np.linalg.norm(posed - motion.joints, axis=2).max()
+    posed = stage.heads(stage.armature_of(take), motion.skeleton.names, range(0, len(motion.root), 5))
+    error = np.linalg.norm(posed - motion.joints[::5], axis=2).max()
     assert error < 0.001, error
     assert stage.demo().score(take.takewright.session().take)[0] > 0.95
 

@@ -1,11 +1,11 @@
 """What the scenarios share. All of this folder runs inside Blender."""
 
 import io
-import os
 from contextlib import contextmanager, redirect_stdout
 from dataclasses import replace
 from functools import cache
 from importlib import import_module
+from math import ceil
 from pathlib import Path
 
 import bpy
@@ -24,12 +24,6 @@ def addon(module):
 
 def clear():
     bpy.ops.wm.read_homefile(use_empty=True)
-
-
-def leave():
-    """The bpy module can hang while Python shuts down."""
-    addon("operators.base").WORKER.stop()
-    os._exit(0)
 
 
 def start_the_gpu():
@@ -116,11 +110,12 @@ def heads(armature, names, samples, start=1):
     return np.array(rows)
 
 
-def pose_error(take, actor=0, every=7, scale=1, start=1):
-    """The furthest that a posed bone is from the stored solve's joint, in metres."""
+def pose_error(take, actor=0, every=5, scale=1, start=1):
+    """The furthest that a posed bone is from the stored solve's joint, in metres. Every fifth sample is on a frame."""
     one = take.takewright.session().solves[actor]
-    posed = heads(armature_of(take, actor), one.skeleton.names, range(one.start, one.span.stop, every), start)
-    return np.linalg.norm(posed / scale - one.motion().joints[::every], axis=2).max()
+    samples = np.arange(ceil(one.start / every) * every, one.span.stop, every)
+    posed = heads(armature_of(take, actor), one.skeleton.names, samples.tolist(), start)
+    return np.linalg.norm(posed / scale - one.motion().joints[samples - one.start], axis=2).max()
 
 
 def curves(action):

@@ -1,5 +1,7 @@
 """A take inside the .blend."""
 
+import re
+
 import bpy
 import numpy as np
 import stage
@@ -59,6 +61,20 @@ def check_raw_points_are_never_altered():
     for operator in (ops.fill_gaps, ops.smooth, ops.lock_feet):
         assert operator() == {"FINISHED"}
     assert take.takewright.parts["cloud"].data == raw
+
+
+def check_a_part_that_is_replaced_takes_no_more_memory_than_its_bytes():
+    take = stage.solved()
+    bpy.context.preferences.view.show_statusbar_memory = True
+
+    def count_megabytes():
+        return float(re.search(r"Memory: ([\d.]+) MiB", bpy.data.screens[0].statusbar_info())[1])
+
+    before = count_megabytes()
+    header, arrays = archive.unpack(take.takewright.parts["solves"].data)
+    padded = archive.pack(header, arrays | {"padding": np.zeros(16 * 2**20, np.uint8)})
+    stage.addon("scene.store").put(take, {"solves": padded}, {"solves": "padded"})
+    assert count_megabytes() - before < 20
 
 
 def check_a_newer_or_damaged_take_is_refused_and_kept():

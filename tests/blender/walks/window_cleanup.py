@@ -136,7 +136,7 @@ def mend_each_from_the_keyboard():
         away = np.linalg.norm(np.where(np.isnan(mended), on_body, mended) - clean.points(fault.span, markers), axis=2)
         print(f"  {fault.kind} {', '.join(fault.names)}: {presses} presses, {1000 * away.max():.0f} mm off", flush=True)
         assert away.max() < MENDED
-    assert not any(map(fault_of, settings.problems)) and stage.pose_error(take(), every=397) < 0.001
+    assert not any(map(fault_of, settings.problems)) and stage.pose_error(take(), every=395) < 0.001
 
 
 def open_a_group():

@@ -62,7 +62,7 @@ def drop_cancel_and_solve():
     assert stage.stamps(take()) == before and len(bpy.data.objects) == 1, "solving is one undo step"
     yield from ui.press("Z", ctrl=True, shift=True)
     yield from ui.pause()
-    assert stage.pose_error(take(), every=97) < 0.001
+    assert stage.pose_error(take(), every=95) < 0.001
 
 
 def mend_a_swap():
@@ -160,7 +160,7 @@ def save_and_reopen():
     with ui.inside():
         stage.reopened()
     yield from ui.pause(1)
-    assert stage.stamps(take()) == before and stage.pose_error(take(), every=97) < 0.001
+    assert stage.stamps(take()) == before and stage.pose_error(take(), every=95) < 0.001
 
 
 PARTS = (
