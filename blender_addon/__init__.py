@@ -17,6 +17,7 @@ from .operators import (
     hands,
     importing,
     layouts,
+    live,
     props,
     solving,
     takes,
@@ -24,16 +25,19 @@ from .operators import (
 from .operators.base import WORKER, Status
 from .operators.cleanup import labels, navigation, picking, problems, repairs, trimming
 from .overlays import drawing
+from .overlays import live as live_overlays
 from .panels import actors as actor_panels
 from .panels import character as character_panels
 from .panels import cleanup as cleanup_panels
 from .panels import clips as clip_panels
+from .panels import live as live_panels
 from .panels import menus
 from .panels import sidebar as sidebar_panels
 from .panels import solve as solve_panels
 from .panels import takes as take_panels
 from .properties import animation, scene, sidebar, take
 from .properties import clips as clip_properties
+from .properties import live as live_properties
 from .scene import store
 from .scene.picks import Preview
 from .scene.rigs import stand_in
@@ -56,6 +60,7 @@ _CLASSES = (
     take.TakewrightPart,
     take.TakewrightWornMarker,
     take.TakewrightTake,
+    live_properties.TakewrightLive,
     scene.TakewrightEgo,
     scene.TakewrightOverlays,
     scene.TakewrightScene,
@@ -138,8 +143,13 @@ _CLASSES = (
     characters.TAKEWRIGHT_OT_add_root_bone,
     characters.TAKEWRIGHT_OT_reset_aim,
     takes.TAKEWRIGHT_OT_solo_take,
+    live.TAKEWRIGHT_OT_live_connect,
+    live.TAKEWRIGHT_OT_live_disconnect,
+    live.TAKEWRIGHT_OT_live_record,
+    live.TAKEWRIGHT_OT_live_stop,
     sidebar_panels.TAKEWRIGHT_PT_overlays,
     sidebar_panels.TAKEWRIGHT_PT_sidebar,
+    live_panels.TAKEWRIGHT_PT_live,
     take_panels.TAKEWRIGHT_UL_takes,
     take_panels.TAKEWRIGHT_PT_takes,
     actor_panels.TAKEWRIGHT_UL_marker_rows,
@@ -180,6 +190,8 @@ def register() -> None:
     bpy.types.WindowManager.takewright = bpy.props.PointerProperty(type=sidebar.TakewrightSidebar)
     menus.register()
     drawing.register()
+    live_overlays.register()
+    live.register()
     bpy.app.handlers.load_pre.append(_leave_file)
     bpy.app.handlers.load_post.append(_enter_file)
     atexit.register(WORKER.stop)
@@ -191,6 +203,8 @@ def unregister() -> None:
     atexit.unregister(WORKER.stop)
     bpy.app.handlers.load_pre.remove(_leave_file)
     bpy.app.handlers.load_post.remove(_enter_file)
+    live.unregister()
+    live_overlays.unregister()
     drawing.unregister()
     menus.unregister()
     del bpy.types.Scene.takewright, bpy.types.Object.takewright, bpy.types.Object.takewright_rig

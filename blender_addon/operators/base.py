@@ -15,6 +15,7 @@ from takewright.worker.remote import Answer, Request
 from .. import preferences
 from ..scene import playhead, store
 from ..scene.keyframes import WRITING
+from ..scene.rigs import borrowing
 from ..scene.sources import READING
 
 WORKER = Client(preferences.device)
@@ -68,6 +69,7 @@ class TakeOperator(Operator):
         return ""
 
     def execute(self, context: Context) -> set[str]:
+        borrowing.give_back()  # a live pose must not be read, keyed or exported as the artist's
         try:
             self.run(context, store.current_take(context))
         except (TakewrightError, MemoryError) as error:
@@ -117,6 +119,7 @@ class WorkerOperator(TakeOperator):
     def execute(self, context: Context) -> set[str]:
         if not self.interactive or bpy.app.background:
             return super().execute(context)
+        borrowing.give_back()
         # `bpy.context` stays valid from one event to the next, which the context passed in need not.
         self._steps = self.steps(bpy.context, store.current_take(context))
         self._timer = context.window_manager.event_timer_add(_TICK, window=context.window)

@@ -89,7 +89,7 @@ def add_take(context: Context, name: str, reply: Reply[Any], start: float | None
 
 def add_solved_take(
     job: WorkerOperator, context: Context, name: str, raw: Reply[Any], start: float, solve: Edit
-) -> Steps[None]:
+) -> Steps[Object]:
     """Solves a take that the worker has read. It is added only at the end, so that cancelling leaves nothing behind."""
     step = playhead.frame_rate(context.scene) / archive.decode_changes(raw.parts).rate
     keying = Keying(start, step, store.units_per_metre(context.scene), whole_frames=True)
@@ -100,3 +100,4 @@ def add_solved_take(
     yield from outputs.write_keys(context, take, delivery)
     job.tell(solved)
     job.tell_verdict(context, take)
+    return take

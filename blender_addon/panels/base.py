@@ -11,6 +11,7 @@ from ..scene import store
 _LETTER = 6.6  # pixels
 _MARGINS = 55  # pixels of the sidebar's width that hold no text
 _STEP_ICONS = {
+    "LIVE": "CAMERA_DATA",
     "TAKES": "SEQUENCE",
     "SOLVE": "OUTLINER_OB_ARMATURE",
     "CLEAN_UP": "BRUSH_DATA",

@@ -19,6 +19,7 @@ from takewright.body.layout import layout_names
 from ..scene import solo, store
 from .animation import TakewrightDocument
 from .choices import AUTOMATIC, UNITS, UP_AXES, Items
+from .live import TakewrightLive
 
 _POSE_SOURCES: Items = [
     ("FILE", "File", "An npz, CSV or JSON file of joints in the camera's frame"),
@@ -195,4 +196,5 @@ class TakewrightScene(PropertyGroup):
     cast: CollectionProperty(type=TakewrightDocument)  # saved actors, who are recognised in any take
     known_props: CollectionProperty(type=TakewrightDocument)  # which are looked for in any take
     ego: PointerProperty(type=TakewrightEgo)
+    live: PointerProperty(type=TakewrightLive)
     overlays: PointerProperty(type=TakewrightOverlays)

@@ -55,6 +55,7 @@ def _make_toggle(step: str) -> Any:
 class TakewrightSidebar(PropertyGroup):
     """`WindowManager.takewright`. Each boolean says whether a panel is open."""
 
+    live: BoolProperty()
     takes: BoolProperty(default=True)
     solve: _make_toggle("SOLVE")
     clean_up: _make_toggle("CLEAN_UP")

@@ -14,7 +14,11 @@ import bpy_harness
 
 WIDTH, HEIGHT = 1600, 900
 RECORDING = "takes/hdm_locomotion.c3d"  # in TAKEWRIGHT_DATA; without it, the demo stands in
-WALKS = ("window_tutorial", "window_cleanup")  # the others are window_walk, _character, _extras and _readme
+WALKS = (
+    "window_tutorial",
+    "window_cleanup",
+    "window_live",
+)  # the others are window_walk, _character, _extras and _readme
 _PACKAGES = "blender,python3-numpy,python3-requests,libgl1-mesa-dri,libglx-mesa0,libegl1,libegl-mesa0"
 
 

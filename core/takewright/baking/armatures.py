@@ -5,8 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from takewright.arrays import Array
-from takewright.baking import checking, holding, rigify
-from takewright.baking.controls import Controls
+from takewright.baking import checking, holding
 from takewright.baking.corrections import add_corrections
 from takewright.baking.intended import Intended
 from takewright.baking.keying import Correction, Keying
@@ -14,6 +13,7 @@ from takewright.baking.playing import play
 from takewright.baking.posing import RigPose, overlay
 from takewright.baking.rigs import Rig, lineage
 from takewright.baking.tracks import Channel, Poses, choose_key_frames
+from takewright.baking.wiring import Wiring
 from takewright.editing.performance import Performance
 from takewright.editing.solved import Solved
 from takewright.findings import Finding
@@ -35,73 +35,24 @@ class ArmatureKeys:
         self._played = played = play(solved, source, rig, keying)
         self._samples = (played.times - keying.start) / keying.step
         skeleton = source.skeleton
-        self._bones = {bone.name: bone for bone in rig.bones}
         pairs = source.bone_map if isinstance(source, Performance) else {name: name for name in skeleton.names}
-        self._joints = {ours: self._bones[theirs] for ours, theirs in pairs.items() if theirs}
+        root = played.root_channels[0].bone.name if played.root_channels else ""
+        self._wiring = wiring = Wiring(rig, skeleton, pairs, _list_driven(solved, source, rig), root)
+        self._bones, self._joints, self._parents = wiring.bones, wiring.joints, wiring.parents
         self._body = Humanoid(skeleton, {ours: skeleton.names.index(one.name) for ours, one in self._joints.items()})
-
-        top = skeleton.names[0]
-        self._rig_parents = rig.find_parents()
-        driven = _list_driven(solved, source, rig)
-        # A bone that does not turn with its parent has to be turned, even if it only carries others.
-        carriers = {name for one in driven for name in lineage(self._rig_parents, one)}
-        hinges = [name for name in skeleton.names if name in carriers and not self._bones[name].inherits_rotation]
-        self._keyed = list(dict.fromkeys([top, *driven, *hinges]))
-        self._channels = [*played.root_channels, Channel(self._bones[top], played.root - skeleton.heads[0])]
-        for name in self._keyed:
-            self._channels.append(Channel(self._bones[name], played.quaternions[skeleton.names.index(name)]))
-        self._parents = self._rig_parents | self._find_body_parents()
-        # Rigify's controls follow one another through constraints.
-        rehung = [] if rig.is_rigify else self._keyed[1:]
-        self._detached = {name for name in rehung if self._parents[name] != self._rig_parents[name]}
+        self._channels = [*played.root_channels, *wiring.make_channels(played.root, played.quaternions)]
         # A detached bone is often its limb's IK target, so a correction there does what the rig makes of it.
-        self._corrections = [one for one in corrections if one.bone in set(skeleton.names) - self._detached]
+        self._corrections = [one for one in corrections if one.bone in set(skeleton.names) - wiring.detached]
 
     def make_poses(self) -> Poses:
         findings = self._hold_contacts() if self._corrections else []
         shown = self._correct(self._corrections)
-        body, whole = self._pose(shown), self._pose(shown)
-        if self._rig.is_rigify:
-            of_controls = rigify.key_ik_controls(self._bones, body, self._pose(self._played.root_channels))
-            switches = rigify.set_switches(self._bones)
-        else:
-            controls = Controls(self._bones, self._parents, self._keyed, self._joints)
-            of_controls = controls.make_channels(body, whole)
-            switched_off = controls.list_switched_off(body, self._list_carriers())
-            switches = {(bone, f"{path}.enabled"): 0.0 for bone, path in switched_off}
-        channels = overlay(self._channels, self._key_detached(shown, whole)) + of_controls
+        channels, switches = self._wiring.complete(self._channels, shown)
         poses = Poses(self._played.times, channels, self._rig.scale, switches, findings)
         return replace(poses, intended=self._describe_intended(poses, shown)) if self._is_character else poses
 
-    def _find_body_parents(self) -> dict[str, str]:
-        """For the keyed bones that the rig does not hang where a body has them, as a spine beside the pelvis."""
-        skeleton = self._body.skeleton
-        in_body = {name: skeleton.names[at] for name, at in zip(skeleton.names[1:], skeleton.parents[1:], strict=True)}
-
-        def find_keyed_above(parents: dict[str, str], name: str) -> str:
-            return next((one for one in lineage(parents, parents.get(name, "")) if one in self._keyed), "")
-
-        parents = {}
-        for name in self._keyed[1:]:
-            if (above := find_keyed_above(in_body, name)) != find_keyed_above(self._rig_parents, name):
-                parents[name] = above
-        if self._played.root_channels:
-            root = self._played.root_channels[0].bone.name
-            if root not in lineage(self._rig_parents, self._keyed[0]):
-                parents[self._keyed[0]] = root
-        return parents
-
-    def _list_staging(self) -> list[str]:
-        """The bones above the body, with which the artist may place it."""
-        return list(lineage(self._parents, self._parents[self._keyed[0]]))
-
-    def _list_carriers(self) -> set[str]:
-        """The bones that are keyed, and those between them."""
-        above_keyed = {name for one in self._keyed for name in lineage(self._rig_parents, one)}
-        return above_keyed - set(self._list_staging()) | {one.bone.name for one in self._played.root_channels}
-
     def _pose(self, channels: list[Channel]) -> RigPose:
-        return RigPose(self._parents, channels, len(self._samples))
+        return self._wiring.pose(channels, len(self._samples))
 
     def _correct(self, corrections: list[Correction]) -> list[Channel]:
         return add_corrections(self._channels, corrections, self._bones, self._samples, self._rig.scale)
@@ -136,19 +87,6 @@ class ArmatureKeys:
             pinned[:, LIMBS.index(pin.limb)] |= (self._samples > pin.start - 0.5) & (self._samples < pin.stop - 0.5)
         return pinned
 
-    def _key_detached(self, shown: list[Channel], whole: RigPose) -> list[Channel]:
-        """The channels of bones that the rig does not carry as a body would. `whole` has its controls in place."""
-        channels = []
-        for name in self._keyed:
-            bone = self._bones[name]
-            is_elsewhere = name in self._detached
-            if is_elsewhere or not bone.inherits_rotation:
-                pose = self._pose(overlay(shown, (one for one in self._channels if one.bone is bone)))
-                parent = self._rig_parents[name] if is_elsewhere else self._parents[name]
-                placed = whole.make_channels(bone, parent, pose.rotations(name), pose.head(bone))
-                channels += placed if is_elsewhere else placed[:1]
-        return channels
-
     def _describe_intended(self, poses: Poses, shown: list[Channel]) -> Intended:
         times, keying = poses.times, self._keying
         is_constrained = any(bone.constraints for bone in self._rig.bones)
@@ -162,7 +100,7 @@ class ArmatureKeys:
             watched,
             places=checking.locate_watched(watched, self._joints, RigPose(self._parents, channels, len(frames))),
             planted=self._played.contacts.planted[rows].reshape(-1, 2, 2).any(2),
-            staging=self._list_staging(),
+            staging=self._wiring.list_staging(),
             corrected=[(one.bone, one.path) for one in self._corrections],
             size=size,
             leeway=keying.distance + keying.angle * _LONGEST_LEVER * size,

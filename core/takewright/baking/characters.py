@@ -33,7 +33,6 @@ _CONTEXT = 3.0  # seconds beyond those that bear on it
 @dataclass(frozen=True, eq=False)
 class _Role:
     solved: Solved
-    rig: Rig
     character: Character
 
 
@@ -46,7 +45,7 @@ def with_characters(session: Session, earlier: Session | None, rigs: list[Rig | 
     changed = _find_changed(session, earlier, list(cast), recipe) if earlier else None
     if changed and is_empty(changed):
         return session
-    roles = [_make_role(session.solves[index].with_body_contacts(), rig) for index, rig in cast.items()]
+    roles = [_Role(session.solves[index].with_body_contacts(), make_character(rig)) for index, rig in cast.items()]
     held = () if session.ego else session.props  # an egocentric take's one prop is its camera
     performances, paths = _retarget(roles, held, changed or session.solves[0].span, recipe)
     solves = [replace(solved, character=None) for solved in session.solves]
@@ -84,7 +83,7 @@ def _find_changed(session: Session, earlier: Session, actors: list[int], recipe:
     return frames if is_empty(frames) else widened(frames, frames_in(_FADE, session.rate), span)
 
 
-def _make_role(solved: Solved, rig: Rig) -> _Role:
+def make_character(rig: Rig) -> Character:
     try:
         pairs = rig.match_bones()
         Humanoid.from_skeleton(rig.skeleton, pairs)  # says what is wrong with the map, before it is relied on
@@ -95,8 +94,7 @@ def _make_role(solved: Solved, rig: Rig) -> _Role:
         twists_itself = rig.is_rigify or any(bone.constrained and bone.name in unmatched for bone in rig.bones)
         reach = dict(zip(LIMBS, rig.reach, strict=True))
         twist = rig.twist and not twists_itself
-        character = Character(tree, pairs, _bind_skin(rig, body), reach, (), rig.lock, twist, Posture(*rig.posture))
-        return _Role(solved, rig, character)
+        return Character(tree, pairs, _bind_skin(rig, body), reach, (), rig.lock, twist, Posture(*rig.posture))
     except TakewrightError as error:
         raise TakewrightError(f"cannot key {rig.name!r}: {error}") from error
 

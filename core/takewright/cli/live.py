@@ -1,6 +1,7 @@
 """`takewright live` and `takewright replay`."""
 
 import signal
+import warnings
 from argparse import Namespace
 from contextlib import closing, suppress
 from pathlib import Path
@@ -43,6 +44,7 @@ def live(options: Namespace) -> None:
     if len(actors) > 1:
         raise TakewrightError(f"{options.actor} shows {len(actors)} people, and only one can be followed")
     actor = actors[0] if actors else None
+    warnings.simplefilter("always", UserWarning)  # each new silence is told of
     outputs = {"send": options.send, "record": options.record, "overwrite": options.overwrite}
     with LiveStream(options.source, settings.layout, actor, **outputs) as stream:
         receiver = stream.receiver

@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from takewright.baking import clip_travel, keys
     from takewright.editing import batches, ego_tracks, files, hands, locks, opening, prop_edits, solve_edits
     from takewright.editing.markers import fixes, label_edits, relabelling, repairs
+    from takewright.worker import live
 else:
     clip_travel = _StandIn("baking.clip_travel")
     keys = _StandIn("baking.keys")
@@ -46,6 +47,7 @@ else:
     label_edits = _StandIn("editing.markers.label_edits")
     relabelling = _StandIn("editing.markers.relabelling")
     repairs = _StandIn("editing.markers.repairs")
+    live = _StandIn("worker.live")
 
 
 @dataclass(frozen=True)

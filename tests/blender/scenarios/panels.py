@@ -7,7 +7,7 @@ import bpy
 import stage
 from stage import ops
 
-STEPS = ("takes", "solve", "clean_up", "character", "clips")
+STEPS = ("live", "takes", "solve", "clean_up", "character", "clips")
 _FUNCTIONS = bpy.types.UILayout.bl_rna.functions
 
 
