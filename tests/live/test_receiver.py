@@ -74,7 +74,7 @@ def test_a_silent_server_is_named_and_is_heard_again_when_it_restarts(connect, k
     server.send_frame(5000, POINTS)
     assert receiver.next_frame(20).number == 5000
     server.close()
-    wait_until(lambda: receiver.trouble == f"{server.address} does not answer")
+    wait_until(lambda: receiver.trouble.startswith(f"{server.address} does not answer"))
     with closing(kind(port=server.port)) as restarted:
         restarted.accept()
         restarted.send_frame(0, POINTS)

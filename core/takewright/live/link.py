@@ -39,7 +39,8 @@ class Link:
 
     closing: Event = field(default_factory=Event)
     skipped: int = 0  # bad packets
-    why_silent: str = "does not answer"  # the likeliest cause, should no frames come
+    # The likeliest cause, should no frames come.
+    why_silent: str = "does not answer: check the address, that streaming is on, and any firewall"
 
     def describe_skipped(self) -> str:
         return f"short, damaged or oversized packets were skipped: {self.skipped:,}"
