@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from takewright.arrays import Array, take_rows
+from takewright.arrays import Array, as_items, take_rows
 from takewright.errors import TakewrightError
 from takewright.extras import MEASURED, Extras, Residuals
 from takewright.formats.bvh.writer import encode_bvh
@@ -201,13 +201,19 @@ def _columns_of_tracks(tracks: MarkerTracks, with_others: bool) -> _FileColumns:
 
     def points_in(span: slice) -> Array:
         points = measured.points_in(span)
-        points[:, columns] = tracks.points[span][:, written]
+        as_items(points, 2)[:, columns] = as_items(tracks.points[span].take(written, 1).astype(points.dtype), 2)
         return points
 
-    # To the C3D manual, a filtered sample is no more measured than a filled one.
-    (is_kept,) = by_pieces(lambda span: [(points_in(span) == measured.points_in(span)).all(-1)], len(cloud.points))
     extras = replace(cloud.extras, residuals=measured.extras.residuals, descriptions=measured.extras.descriptions)
-    words = np.where(is_kept, _residual_words(extras, new.names), np.uint16(0))
+    words = np.broadcast_to(_residual_words(extras, new.names), new.sources.shape).copy()
+    # To the C3D manual, a filtered sample is no more measured than a filled one.
+    own = [take.names.index(name) for name in markers]
+
+    def find_kept(span: slice) -> list[Array]:
+        x, y, z = np.moveaxis(tracks.points[span].take(written, 1) == take.points[span].take(own, 1), -1, 0)
+        return [x & y & z]
+
+    words[:, columns] *= by_pieces(find_kept, len(words))[0]
     return _FileColumns(cloud, new.names, points_in, _with_residuals(extras, new.names, words), new.shared)
 
 
