@@ -77,6 +77,8 @@ def calibrate_window(window: Window, given: Given, last: Calibration | None) -> 
     cloud = cloud_from_points(points, rate, units=known.units, up=known.up)
     take = label(cloud, given.layout or (_find_layout(given.actor) if given.actor else None))
     take = _choose_person(take, standings, given.actor, last)
+    if last:
+        take = _restore_markers(take, track_ids, last)
 
     if given.actor and _fits(take, given.actor):
         basis, seconds = given.actor, 0.0
@@ -108,6 +110,16 @@ def calibrate_window(window: Window, given: Given, last: Calibration | None) -> 
     )
 
 
+def _restore_markers(take: LabelledTake, track_ids: Array, last: Calibration) -> LabelledTake:
+    """A marker that has no point at all gets those that it had last time. A still take can hide that it is worn."""
+    last_ids = {marker.name: track for marker, track in zip(last.markers, last.track_ids, strict=True)}
+    columns = take.columns.copy()
+    for index in np.flatnonzero(columns.max(0) < 0):
+        is_marker = take.unlabelled & (track_ids == last_ids.get(take.markers[index].name, -1))
+        columns[:, index] = np.where(is_marker.any(1), is_marker.argmax(1), -1)
+    return replace(take, columns=columns)
+
+
 def _refit_markers(actor: Actor, take: LabelledTake) -> Actor:
     """The skeleton stays. Offsets are fitted as a static trial's are, since markers shift between takes."""
     return adapt(replace(actor, is_static=True), take)
@@ -117,7 +129,8 @@ def _is_good_enough(last: Calibration, take: LabelledTake, seconds: float) -> bo
     """Whether a skeleton from this take would be no better, as it is hardly longer and shows no further marker."""
     seen = compress(take.markers, take.columns.max(0) >= 0)
     has_all = all(marker.name in last.basis.rows for marker in seen)
-    needed = last.seconds * (0.9 if last.basis.is_static else 1.5)
+    # A still actor may have begun to move in a window of the same length.
+    needed = last.seconds * (1 + FOLLOW.growth / 2 * (-1 if last.basis.is_static else 1))
     return has_all and seconds < needed and _fits(take, last.basis)
 
 

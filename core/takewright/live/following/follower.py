@@ -178,7 +178,9 @@ class Follower:
             self._backlog.add(self._tracks.points, self._tracks.ids, standings, elapsed)
         if self._job and self._job.done():
             self._collect(self._job)
-        if not self._job and (window := self._backlog.take_due()):
+        has_moved = self._calibration and not self._calibration.actor.is_static
+        longest_wait = FOLLOW.longest_window if has_moved else FOLLOW.still_interval
+        if not self._job and (window := self._backlog.take_due(longest_wait)):
             try:
                 self._job = self._background.submit(calibrate_window, window, self._given, self._calibration)
             except BrokenExecutor:

@@ -23,7 +23,8 @@ class Glide:
 
         self._heads = pad(old.skeleton.heads[:shared] - new.skeleton.heads[:shared])
         self._tails = pad(old.skeleton.tails[:shared] - new.skeleton.tails[:shared])
-        self._turns = pad(to_rotvec(old.rotations[0, :shared] @ new.rotations[0, :shared].swapaxes(1, 2)))
+        # Each bone is turned by itself, about its own axes. Joint by joint, a new twist would swing the whole limb.
+        self._turns = pad(to_rotvec(new.world_rotations[0, :shared].swapaxes(1, 2) @ old.world_rotations[0, :shared]))
         self._root = old.root - new.root
         self.seconds = 0.0
 
@@ -33,9 +34,8 @@ class Glide:
             return motion
         skeleton = motion.skeleton
         heads, tails = skeleton.heads + share * self._heads, skeleton.tails + share * self._tails
-        return replace(
-            motion,
-            skeleton=replace(skeleton, heads=heads, tails=tails),
-            root=motion.root + share * self._root,
-            rotations=from_rotvec(share * self._turns) @ motion.rotations,
-        )
+        turns = from_rotvec(share * self._turns)
+        rotations = motion.rotations @ turns
+        rotations[:, 1:] = turns[skeleton.parents[1:]].swapaxes(1, 2) @ rotations[:, 1:]
+        skeleton = replace(skeleton, heads=heads, tails=tails)
+        return replace(motion, skeleton=skeleton, root=motion.root + share * self._root, rotations=rotations)

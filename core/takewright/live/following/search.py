@@ -73,7 +73,7 @@ def find_actor(calibration: Calibration, points: Array, proposals: list[Array], 
     if not (differences < RIGIDITY.same_person).any():
         return None
     tracker = start_tracker(calibration, points, proposals[np.nanargmin(differences)])
-    if tracker and np.mean(_score_markers(tracker, points, votes)[calibration.is_worn] > 0) >= FOLLOW.found_share:
+    if tracker and np.mean(_score_markers(tracker, votes)[calibration.is_worn] > 0) >= FOLLOW.found_share:
         return tracker
     return None
 
@@ -89,12 +89,13 @@ def is_in_doubt(tracker: Tracker, spare: Array) -> bool:
 
 def mend_limbs(tracker: Tracker, points: Array, proposed: Array, votes: Array) -> None:
     """Gives the tracker the `proposed` labels, on each limb where they and their pose explain the points better."""
-    if ((proposed < 0) | (proposed == tracker.labels)).all():
+    is_strained = (length(tracker.residuals[tracker.calibration.weights > 0]) > FOLLOW.strain).any()
+    if not is_strained and ((proposed < 0) | (proposed == tracker.labels)).all():
         return
     rival = start_tracker(tracker.calibration, points, proposed)
     if rival is None:
         return
-    gains = _score_markers(rival, points, votes) - _score_markers(tracker, points, votes)
+    gains = _score_markers(rival, votes) - _score_markers(tracker, votes)
     bones = tracker.calibration.model.bones
     on_trunk = ~_LIMBS[:, bones].any(0)
     if min(gains[on_trunk].sum(), gains.sum()) > FOLLOW.better:
@@ -111,11 +112,11 @@ def mend_limbs(tracker: Tracker, points: Array, proposed: Array, votes: Array) -
     tracker.restart(pose, points, np.where(is_relabelled[rival.labels], rival.labels, kept))
 
 
-def _score_markers(tracker: Tracker, points: Array, votes: Array) -> Array:
+def _score_markers(tracker: Tracker, votes: Array) -> Array:
     """(M,): how well each marker's point suits the pose and the network. It is 0 for one that has none."""
     rows = np.flatnonzero(tracker.labels >= 0)
     labels = tracker.labels[rows]
-    misses = length(points[rows] - tracker.markers[labels]) / SHARED.firm_residual
+    misses = length(tracker.residuals[labels]) / SHARED.firm_residual
     scores = np.zeros(len(tracker.markers))
     scores[labels] = FOLLOW.fit_score * (1 - np.log1p(misses**2)) + FOLLOW.vote_weight * votes[rows, labels]
     return scores.clip(0)

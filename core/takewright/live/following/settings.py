@@ -12,12 +12,14 @@ class FollowSettings:
     longest_step: float = 0.25  # any step outside these two is a break in the stream
 
     # The pose.
-    walk: tuple[float, float] = (0.1, 0.5)  # variance gained in a second, by the hips' position and by each angle
-    coasting: float = 0.05  # over which a motion that no marker shows dies away
+    walk: tuple[float, float] = (0.1, 0.1)  # variance gained in a second, by the hips' position and by each angle
+    swerve: float = 0.5  # and more, by this share of the predicted change
+    coasting: float = 0.04  # over which a motion that no marker shows dies away
     prior_rate: float = 30  # times a second that the pose prior counts
     habit: float = 1.0  # over which a limb's usual pose is averaged, to which it returns when hidden
     loss_scale: float = 0.008
-    linear_step: float = 0.15  # a frame whose step is larger is linearised again
+    jolt: float = 0.025  # by which a marker must miss its prediction for the frame to be fitted coarse to fine,
+    jolt_loss_scales: tuple[float, ...] = (0.06, 0.02)  # as a sudden move would otherwise count as an outlier
 
     # Where a marker is expected.
     first_miss: float = 0.012  # along each axis, until its misses have been seen
@@ -43,12 +45,15 @@ class FollowSettings:
     vote_weight: float = 0.3  # of the network's score, against the fit's
     calibrated_vote: float = 8.0  # for the label that the calibration gave a point
     fit_score: float = 6.0  # of a marker that the pose meets exactly
+    strain: float = 0.03  # a residual that makes another pose worth trying, even with the same labels
     better: float = 3.0  # score by which another pose of a limb must beat the present one
     least_share: float = 0.25  # of the markers, with fewer of which the actor is out of view
     found_share: float = 0.5  # and that must fit for them to be found again
 
     # Calibration, on a window of the stream.
     first_window: float = 0.2
+    growth: float = 0.5  # as a share of the window, after which it is calibrated again
+    still_interval: float = 5.0  # or after this, while the actor has hardly moved
     longest_window: float = 30.0
     sure_window: float = 4.0  # from which the units and the up axis are not worked out again
     patience: float = 1.0  # for which a body may go unfollowed before the window starts anew

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from takewright.arrays import Array, rotate, unrotate
+from takewright.arrays import Array, length, rotate, unrotate
 from takewright.body.kinematics import Pose
 from takewright.labelling.assignment.predictions import score_prediction
 from takewright.live.following.calibration import Calibration
@@ -37,7 +37,9 @@ class Tracker:
         self._past[is_changed] = self._held[is_changed] = 0
         self.labels = labels
         self._filter = PoseFilter(self.calibration.model, self.calibration.weights, pose)
-        self.markers = self._filter.settle(self._gather(points)).markers  # the model's
+        targets = self._gather(points)
+        self.markers = self._filter.settle(targets).markers  # the model's
+        self.residuals = targets - self.markers  # NaN for those with no point
 
     def follow(self, tracks: PointTracks, points: Array, elapsed: float) -> None:
         """Goes on to the next frame, whose `points` are those of the `tracks` in metres with Z up."""
@@ -50,10 +52,10 @@ class Tracker:
         linked = self.labels
         targets = self._gather(points)
         self._filter.advance(elapsed)
+        if (length(targets - self._filter.state.markers[0] - self.residuals) > FOLLOW.jolt).any():
+            for loss_scale in FOLLOW.jolt_loss_scales:
+                self._filter.refine(self._filter.fit(targets, loss_scale))
         fit = self._filter.fit(targets)
-        if np.abs(fit.step).max() > FOLLOW.linear_step:
-            self._filter.refine(fit)
-            fit = self._filter.fit(targets)
 
         expected, covariances = self._filter.predict_markers(fit, targets)
         axes = self._filter.state.rotations[0, self.calibration.model.bones]
@@ -65,7 +67,7 @@ class Tracker:
             targets = self._gather(points)
             fit = self._filter.fit(targets)
         self._filter.accept(fit)
-        self.markers = fit.markers
+        self.markers, self.residuals = fit.markers, targets - fit.markers
         self._learn_misses(unrotate(axes, targets - expected), elapsed)
 
     def _gather(self, points: Array) -> Array:

@@ -33,7 +33,7 @@ class Window:
 
 
 class Backlog:
-    """Gathers frames. A window is due whenever its length has doubled, up to the longest."""
+    """Gathers frames. Windows fall due ever more seldom, as each adds less."""
 
     def __init__(self) -> None:
         self._frames: deque[tuple[float, Array]] = deque()
@@ -42,7 +42,7 @@ class Backlog:
     def clear(self) -> None:
         self._frames.clear()
         self._time = 0.0  # which stands still between the frames that are added
-        self._due = FOLLOW.first_window
+        self._taken = 0.0  # that time at the last window
 
     def add(self, points: Array, ids: Array, standings: Array, elapsed: float) -> None:
         """A point's standing is 1 if it has a label, -1 if it is another person's, and else 0."""
@@ -51,9 +51,9 @@ class Backlog:
         while self._frames[0][0] < self._time - FOLLOW.longest_window:
             self._frames.popleft()
 
-    def take_due(self) -> Window | None:
-        if self._time < self._due:
+    def take_due(self, longest_wait: float) -> Window | None:
+        if self._time - self._taken < max(min(FOLLOW.growth * self._taken, longest_wait), FOLLOW.first_window):
             return None
-        self._due = self._time + min(self._time, FOLLOW.longest_window)
+        self._taken = self._time
         times, rows = zip(*self._frames, strict=True)
         return Window(np.array(times), np.array(list(map(len, rows))), np.concatenate(rows))
