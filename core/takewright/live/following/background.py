@@ -1,5 +1,6 @@
 """The process in which calibration runs. A thread would make every frame wait for the interpreter lock."""
 
+import os
 import signal
 from collections.abc import Iterator
 from concurrent.futures import Executor
@@ -30,6 +31,8 @@ def start_background() -> Iterator[Executor]:
 def _prepare_background() -> Calibration:
     """Calibrates the template, standing in its T-pose."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the owner, who then ends this process
+    if hasattr(os, "nice"):
+        os.nice(10)  # where cores are few, the frames come first
     use_device("cpu")
     layout, frames = load_layout("cmu-41"), 4
     points = surface().skin[surface().nearest(layout.places)]

@@ -28,6 +28,7 @@ from takewright.solving.bare_bones import rest_bare_bones
 from takewright.solving.settings import SOLVE
 from takewright.takes import Convention
 
+_FARTHEST = 1e7  # in any units; a point beyond is damage, and would overflow
 _ENDS = rig.bones("Spine", "Head", "Hand", "Foot")
 _NO_BACKGROUND = "the process that calibrates the actor died, so the skeleton stays as it is"
 _SECOND_PERSON = "a second person is in view, and only one is followed"
@@ -98,7 +99,7 @@ class Follower:
             time: In seconds. Frames may be left out, and the clock may start again.
         """
         points = np.asarray(points, float).reshape(-1, 3)
-        rows = np.flatnonzero(np.isfinite(points).all(1))[:MOST_POINTS]
+        rows = np.flatnonzero((np.abs(points) < _FARTHEST).all(1))[:MOST_POINTS]
         if len(rows) < LEAST_POINTS:  # as if the frame were left out, so that the tracks go on across a blink
             self.people = 0
             return None

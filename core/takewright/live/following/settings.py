@@ -24,6 +24,7 @@ class FollowSettings:
     # Where a marker is expected.
     first_miss: float = 0.012  # along each axis, until its misses have been seen
     least_miss: float = 0.006
+    most_miss: float = 0.03  # that is learned, or a marker that falls would be followed to the floor
     miss_memory: float = 1.0  # over which its usual miss is averaged
     shift_memory: float = 0.5  # over which a hidden marker forgets how far from the model's it last was
     overconfidence: float = 4  # of the pose's covariance, as skin errs far more than cameras do

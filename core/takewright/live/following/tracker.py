@@ -97,7 +97,7 @@ class Tracker:
         is_proven[self.labels[(self._held > FOLLOW.proving_time) & (self.labels >= 0)]] = True
         self._hidden = np.where(is_proven, 0, self._hidden + elapsed)
         self._shifts *= np.exp(-elapsed / FOLLOW.shift_memory)
-        misses = misses[is_proven]
+        misses = misses[is_proven].clip(-FOLLOW.most_miss, FOLLOW.most_miss)
         self._shifts[is_proven] += (misses - self._shifts[is_proven]) * min(elapsed / FOLLOW.proving_time, 1)
         squares = np.square(misses).mean(1)
         self._variances[is_proven] += (squares - self._variances[is_proven]) * min(elapsed / FOLLOW.miss_memory, 1)
