@@ -100,7 +100,7 @@ def measure(made: DemoTake) -> list[float]:
         right / is_shown.sum(),
         1 - right / is_given.sum(),
         1000 * np.nanmean(length(joints - offline)[settled]),
-        live_jitter / offline_jitter,
+        float(live_jitter / offline_jitter),
         1000 * seconds[first:].mean(),
         1000 * np.percentile(seconds[first:], 99),
         1000 * calibration_seconds / len(joints),
