@@ -15,7 +15,7 @@ import bpy
 
 _BASE = "bl_ext.user_default.takewright.operators.base"
 _OWN = Path("/proc/self")
-_TICKS_A_LOOK = 15  # at the memory of the processes, some of which end before the operator does
+_LOOKS_A_SEARCH = 15  # for new processes, which takes a millisecond
 
 
 @dataclass(frozen=True)
@@ -26,8 +26,29 @@ class OperatorCost:
     undo_memory: float  # MB
     blender_peak: float
     worker_peak: float  # with the processes that it starts
+    joint_peak: float  # of both together, which is less than the sum if they peak at different times
     blender_cpu: float  # seconds
     worker_cpu: float
+
+
+class _Peaks:
+    """The most MB that were resident. The system's peaks are read and cleared often, so that their sum is close."""
+
+    def __init__(self) -> None:
+        self.blender = self.worker = self.joint = 0.0
+        self._workers = _descendants(_OWN)
+        self._looks = 0
+        for process in (_OWN, *self._workers):
+            _take_peak(process)
+
+    def look(self, is_last: bool = False) -> None:
+        self._looks += 1
+        if is_last or self._looks % _LOOKS_A_SEARCH == 1:
+            self._workers = _descendants(_OWN)
+        own, workers = _take_peak(_OWN), sum(map(_take_peak, self._workers))
+        self.blender = max(self.blender, own)
+        self.worker = max(self.worker, workers)
+        self.joint = max(self.joint, own + workers)
 
 
 @dataclass
@@ -36,7 +57,7 @@ class _Window:
 
     began: float  # the present block
     blocks: list[float] = field(default_factory=list)
-    worker_peak: float = 0.0
+    peaks: _Peaks = field(default_factory=_Peaks)
 
     def run(self, job: Any, context: Any, take: Any) -> None:
         """Gives the job a turn at each tick of its timer, and updates the scene after each."""
@@ -46,19 +67,13 @@ class _Window:
         while not (outcome := job._advance(context)):
             context.view_layer.update()
             self.blocks.append(time.perf_counter() - self.began)
-            if len(self.blocks) % _TICKS_A_LOOK == 0:
-                self.note_worker_peak()
+            self.peaks.look()
             time.sleep(max(self.began + base._TICK - time.perf_counter(), 0))
             self.began = time.perf_counter()
         assert outcome == {"FINISHED"}
 
-    def note_worker_peak(self) -> None:
-        self.worker_peak = max(self.worker_peak, sum(map(_peak, _descendants(_OWN))))
-
 
 def timed(operator: Callable[..., Any], **arguments: Any) -> OperatorCost:
-    for process in (_OWN, *_descendants(_OWN)):
-        (process / "clear_refs").write_text("5")  # starts its peak anew
     kind = getattr(bpy.types, operator.idname())  # type: ignore[attr-defined]
     own_cpu, worker_cpu = time.process_time(), _sum_worker_cpu()
     window = _Window(start := time.perf_counter())
@@ -71,14 +86,15 @@ def timed(operator: Callable[..., Any], **arguments: Any) -> OperatorCost:
     if "UNDO" in operator.bl_options:  # type: ignore[attr-defined]
         bpy.ops.ed.undo_push(message="Timed")
     end = time.perf_counter()
-    window.note_worker_peak()
+    window.peaks.look(is_last=True)
     return OperatorCost(
         total=end - start,
         blocked=max([*window.blocks, end - window.began]),
         pushed=end - done,
         undo_memory=_allocated() - before,
-        blender_peak=_peak(_OWN),
-        worker_peak=window.worker_peak,
+        blender_peak=window.peaks.blender,
+        worker_peak=window.peaks.worker,
+        joint_peak=window.peaks.joint,
         blender_cpu=time.process_time() - own_cpu,
         worker_cpu=_sum_worker_cpu() - worker_cpu,
     )
@@ -113,9 +129,12 @@ def _descendants(process: Path) -> list[Path]:
     return []
 
 
-def _peak(process: Path) -> float:
+def _take_peak(process: Path) -> float:
+    """MB, since it was last taken."""
     with suppress(OSError, IndexError):
-        return int(re.findall(r"VmHWM:\s*(\d+)", (process / "status").read_text())[0]) * 1024 / 1e6
+        kilobytes = re.findall(r"VmHWM:\s*(\d+)", (process / "status").read_text())[0]
+        (process / "clear_refs").write_text("5")
+        return int(kilobytes) * 1024 / 1e6
     return 0.0
 
 

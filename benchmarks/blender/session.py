@@ -20,6 +20,7 @@ COLUMNS = {
     "blocked": "Longest block",
     "blender_peak": "Blender MB",
     "worker_peak": "Worker MB",
+    "joint_peak": "Together MB",
     "blender_cpu": "Blender CPU s",
     "worker_cpu": "Worker CPU s",
 }
@@ -50,9 +51,9 @@ def show_costs(title: str, costs: Costs) -> None:
 
 
 def show_gains(title: str, costs: Costs, others: Costs) -> None:
-    print(f"\n| Gain over {title} | Time | Memory of both | Of Blender | Of the worker |\n|---|---|---|---|---|")
+    print(f"\n| Gain over {title} | Time | Memory together | Sum of the two peaks |\n|---|---|---|---|")
     for step, cost in costs.items():
-        sums = (["total"], ["blender_peak", "worker_peak"], ["blender_peak"], ["worker_peak"])
+        sums = (["total"], ["joint_peak"], ["blender_peak", "worker_peak"])
         gains = (sum(others[step][one] for one in parts) / sum(cost[one] for one in parts) for parts in sums)
         print(f"| {step} | {' | '.join(f'{gain:.2f}' for gain in gains)} |")
 

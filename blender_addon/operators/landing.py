@@ -9,6 +9,7 @@ from bpy.types import Context, Object
 from takewright.baking.keying import Keying
 from takewright.editing import archive
 from takewright.errors import TakewrightError
+from takewright.runtime.memory import release_free_memory
 from takewright.worker import remote
 from takewright.worker.client import Steps
 from takewright.worker.messages import Reply
@@ -55,12 +56,14 @@ class EditOperator(WorkerOperator):
             reply = replace(reply, parts=reply.parts | again.parts, stamps=reply.stamps | again.stamps)
             delivery = replace(delivery, keys=again.keys, keying=keying)
 
+        session = yield from store.decode_edit(take, reply.parts)
         yield WRITING, 0
-        store.put(take, reply.parts, reply.stamps)
+        store.put(take, reply.parts, reply.stamps, session)
         reply.parts.clear()  # the take has its own copy
         yield WRITING, 0
         notes = yield from outputs.write_keys(context, take, delivery)
         self.tell(reply, *notes)
+        release_free_memory()
         return take
 
     def edit_markers(self, context: Context, take: Object, edit: Edit) -> Steps[Object]:

@@ -11,9 +11,11 @@ from takewright.editing import archive
 from takewright.editing.documents import Document
 from takewright.editing.session import Session
 from takewright.errors import TakewrightError
+from takewright.worker.client import Steps
 from takewright.worker.messages import Stored
 
 from . import layers, picks, problem_list
+from .keyframes import WRITING
 
 # Decoded sessions by their object's `session_uid`, with the stamps of the parts that they were decoded from.
 _decoded: dict[int, tuple[dict[str, str], Session]] = {}
@@ -101,7 +103,17 @@ def new_take(context: Context, name: str, parts: Mapping[str, bytes], stamps: Ma
     return take
 
 
-def put(take: Object, parts: Mapping[str, bytes], stamps: Mapping[str, str]) -> None:
+def decode_edit(take: Object, parts: Mapping[str, bytes]) -> Steps[Session]:
+    """The session that the take would hold with these parts. They are read one at a time, as each can be large."""
+    session = session_of(take)
+    for some in [parts] if "cloud" in parts else [{name: data} for name, data in parts.items()]:
+        yield WRITING, 0
+        session = archive.decode_changes(some, session)
+    return session
+
+
+def put(take: Object, parts: Mapping[str, bytes], stamps: Mapping[str, str], session: Session | None = None) -> None:
+    """`session` is what `decode_edit` has made of these parts, if it was asked."""
     settings = take.takewright
     for name, data in parts.items():
         part = settings.parts.get(name) or settings.parts.add()
@@ -110,6 +122,8 @@ def put(take: Object, parts: Mapping[str, bytes], stamps: Mapping[str, str]) -> 
         part.data = data
         part.stamp = stamps[name]
     settings.version = archive.VERSION
+    if session:
+        _decoded[take.session_uid] = dict(stored(take).stamps), session
     picks.drop_unknown(settings, session_of(take))
     problem_list.refresh(settings, session_of(take))
     for gone in _decoded.keys() - {one.session_uid for one in bpy.data.objects}:

@@ -56,6 +56,27 @@ def test_the_worker_holds_the_take_between_jobs(client, solved_session):
     assert not archive.decode_changes(reply.parts, solved_session).labels.pinned.any()
 
 
+@pytest.mark.parametrize("rests", [False, True])
+def test_an_edit_goes_on_from_the_last_whether_or_not_the_worker_has_rested(solved_session, rests):
+    worker = Worker(silent)
+    swap = request(remote.label_edits.swap, "LKNE", "RKNE", slice(0, 10))
+    worker.reply_to(Call(swap, archive.encode_changes(solved_session)))
+    if rests:
+        worker.rest()
+    assert worker.reply_to(Call(request(lambda session: session.labels.pinned.any()), {})).answer
+
+
+def test_the_solver_is_loaded_ahead_only_for_a_take_that_has_no_labels(solved_session, monkeypatch):
+    loaded = []
+    monkeypatch.setattr("takewright.worker.server.preload", lambda *names: loaded.append(names))
+    worker = Worker(silent)
+    for session, count in ((solved_session, 0), (Session(solved_session.cloud), 1), (Session(solved_session.cloud), 1)):
+        worker.reply_to(Call(request(lambda made=session: made)))
+        worker.rest()
+        worker.warm_up()
+        assert len(loaded) == count
+
+
 def test_an_error_is_one_line_and_the_worker_lives_on(client, tmp_path):
     client.start()
     process = client.process

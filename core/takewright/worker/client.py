@@ -24,6 +24,7 @@ _LOG_TAIL = 8000  # characters of a dead worker's output that are shown
 _OUT_OF_MEMORY = (-9, 0xC0000017, 0xC000012D)
 # -P keeps the current folder off the import path, and -s the user's own packages.
 _PYTHON_OPTIONS = ("-P", "-s", "-X", "utf8", "-X", "faulthandler")
+_ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1"}  # its threads would only spin beside ours
 
 
 class Client:
@@ -49,7 +50,7 @@ class Client:
                 stdout=log,
                 stderr=log,
                 bufsize=0,
-                env=os.environ | {"PYTHONPATH": import_path},
+                env=_ENVIRONMENT | dict(os.environ) | {"PYTHONPATH": import_path},
                 creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
             )
 

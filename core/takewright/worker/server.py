@@ -4,6 +4,7 @@ import sys
 import time
 import traceback
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
@@ -78,14 +79,14 @@ class Worker:
         session, summary = split_summary(answer)
         if call.keying:
             session = self._retarget(session, None if call.afresh else earlier, call.keying.rigs)
-        # The review comes last, so that it describes the motion that is keyed.
-        if earlier is None or call.afresh or _differs(session, earlier):
-            session = with_review(session)
-        parts = archive.encode_changes(session, earlier)
-        keys = []
-        if call.keying:
             self._progress("Making keys", 0.95)
-            keys = find_changed_keys(session, earlier, call.keying)
+        with ThreadPoolExecutor(1) as beside:
+            making_keys = beside.submit(find_changed_keys, session, earlier, call.keying) if call.keying else None
+            # The review comes last, so that it describes the motion that is keyed.
+            if earlier is None or call.afresh or _differs(session, earlier):
+                session = with_review(session)
+            parts = archive.encode_changes(session, earlier)
+            keys = making_keys.result() if making_keys else []
         if parts:
             self._session, self._unread = earlier, parts
         stamps = {name: new_stamp() for name in parts}
