@@ -85,7 +85,8 @@ def test_a_failure_is_forgotten_once_its_take_is_left_out(shoot, solved, tmp_pat
 
 def test_takes_share_the_skeleton_of_a_calibration_take(shoot, tmp_path):
     takes = [str(shoot / f"{name}.c3d") for name in ("walk", "gappy")]
-    assert main(["solve", *takes, "--actor", str(shoot / "calm.c3d"), "-o", str(tmp_path)]) == 0
+    options = ["--actor", str(shoot / "calm.c3d"), "--rotation-order", "ZXY"]
+    assert main(["solve", *takes, *options, "-o", str(tmp_path)]) == 0
     one, other = ((tmp_path / name).read_text().partition("MOTION")[0] for name in ("walk.bvh", "gappy.bvh"))
     assert one == other
 
