@@ -12,6 +12,7 @@ from takewright.demo.take import wear
 from takewright.labelling.assignment.distances import find_rigid_pairs, score_plates
 from takewright.labelling.assignment.fitting import TrackletFit
 from takewright.labelling.assignment.predictions import SkeletonCheck, score_by_regression
+from takewright.labelling.assignment.voting import sinkhorn
 from takewright.labelling.perception.anchors import predict_signatures
 from takewright.labelling.perception.evidence import infer_at_keyframes
 from takewright.labelling.tracking.linking import link_frames
@@ -74,3 +75,8 @@ def test_a_long_wait_before_the_action_hardly_moves_the_template_positions(rng):
 
     moved = np.linalg.norm(positions_after(600) - positions_after(10), axis=1).mean()
     assert moved < 0.001
+
+
+def test_of_two_labels_that_both_fit_very_well_each_point_gets_the_better():
+    (chances,) = sinkhorn(np.array([[[60.0, 45], [40, 55]]]))
+    assert np.diag(chances).min() > 0.999

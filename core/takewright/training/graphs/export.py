@@ -25,7 +25,9 @@ class Sinkhorn(nn.Module):
     limit = 30.0  # keeps the odds inside float32, so that no logarithms are needed in the loop
 
     def forward(self, scores: Tensor) -> Tensor:
-        odds = scores.clamp(-self.limit, self.limit).exp()
+        # A point's scores are lowered together, since cutting them off would tie its best label with a good one.
+        excess = (scores.amax(2, keepdim=True) - self.limit).clamp(min=0)
+        odds = (scores - excess).clamp(min=-self.limit).exp()
         flipped = odds.transpose(1, 2)
         label_scale = (1 + odds.sum(1, keepdim=True)).rsqrt()
         for _ in range(self.rounds):
