@@ -13,10 +13,12 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from takewright.arrays import Array
+from takewright.runtime.memory import release_free_memory
 
 Piece = TypeVar("Piece")
 Result = TypeVar("Result")
 
+_LARGE_BYTES = 2**26  # arrays of this size get fresh pages, however much is free in the heap
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
@@ -67,6 +69,8 @@ def by_pieces(work: Callable[[slice], Sequence[Array]], count: int, most: int = 
         with allocating:
             if not wholes:
                 wholes.extend(np.empty((count, *part.shape[1:]), part.dtype) for part in parts)
+                if sum(whole.nbytes for whole in wholes) > _LARGE_BYTES:
+                    release_free_memory()
         for whole, part in zip(wholes, parts, strict=True):
             whole[span] = part
 
