@@ -84,7 +84,7 @@ class Motion:
         """(frames, J, 3) in the world."""
         return self._world[1]
 
-    def pose_bones(self, bones: Sequence[int] | Array, frames: slice = slice(None)) -> tuple[Array, Array]:
+    def pose_bones(self, bones: Sequence[int] | Array, frames: slice | Array = slice(None)) -> tuple[Array, Array]:
         """The `world_rotations` and the `joints` of a few bones, without the time and the memory of them all."""
         parents = self.skeleton.parents
         is_needed = np.isin(np.arange(len(parents)), [0, *bones])

@@ -43,6 +43,18 @@ def find_stretches(mask: Array, pause: int = 0) -> list[Stretch]:
     return [Stretch(*row) for row in np.column_stack(find_edges(mask, pause)).tolist()]
 
 
+def with_whole_runs(span: slice, mask: Array, limits: slice) -> slice:
+    """The span, with each run of a mask (frames, columns) that reaches into it, as far as the `limits`.
+
+    A column that is set all through them does not count.
+    """
+    starts, stops, _ = find_edges(mask[limits])
+    inner = within(span, limits)
+    is_met = (starts < inner.stop) & (stops > inner.start) & (stops - starts < count_frames(limits))
+    start, stop = starts[is_met].min(initial=inner.start), stops[is_met].max(initial=inner.stop)
+    return slice(limits.start + int(start), limits.start + int(stop))
+
+
 def overlap(one: slice, other: slice) -> slice:
     start = max(one.start, other.start)
     return slice(start, max(start, min(one.stop, other.stop)))
@@ -73,7 +85,7 @@ def covering(mask: Array, start: int = 0) -> slice:
 
 def shifted(findings: tuple[Finding, ...], frames: int) -> tuple[Finding, ...]:
     """The findings of an excerpt that starts at `frames`, with the whole take's frames."""
-    return tuple(one.shifted(frames) for one in findings)
+    return tuple(one.shifted(frames) for one in findings) if frames else findings
 
 
 def cut_findings(findings: tuple[Finding, ...], span: slice) -> tuple[Finding, ...]:

@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from takewright.arrays import Array
+from takewright.arrays import Array, fill_where
 from takewright.body.layout import Marker
 from takewright.errors import TakewrightError
 from takewright.extras import Extras
@@ -80,6 +80,12 @@ class MarkerTracks:
         """The tracks of one actor's markers."""
         return self if self.actors == (actor,) else self.subset(self.indices_of(actor))
 
+    def excerpt(self, span: slice) -> "MarkerTracks":
+        """Some frames, with no more than it takes to solve them."""
+        weights = None if self.fill_weights is None else self.fill_weights[span]
+        points, filled = self.points[span], self.filled[span]
+        return MarkerTracks(self.names, points, self.rate, filled, markers=self.markers, fill_weights=weights)
+
     def subset(self, indices: list[int]) -> "MarkerTracks":
         names = tuple(self.names[index] for index in indices)
         return replace(
@@ -116,7 +122,9 @@ class MarkerTracks:
 
     def without(self, samples: Array) -> "MarkerTracks":
         """With gaps in place of the samples in the mask."""
-        return replace(self, points=np.where(samples[..., None], np.nan, self.points), filled=self.filled & ~samples)
+        points = self.points.copy()
+        fill_where(points, samples, np.nan)
+        return replace(self, points=points, filled=self.filled & ~samples)
 
 
 Labelled: TypeAlias = LabelledTake | MarkerTracks

@@ -5,7 +5,7 @@ import pytest
 from walkers import standing
 
 import takewright
-from takewright.arrays import length
+from takewright.arrays import length, unit
 from takewright.auto_clean import CleanSettings, clean_markers, clean_take
 from takewright.tracks import MarkerTracks
 
@@ -47,6 +47,35 @@ def test_a_pop_between_two_gaps_is_removed(demo_labelled):
     clean = clean_take(replace(tracks, points=tracks.points + 0.09 * stray[..., None]))
     assert clean.spikes[frame, marker] and np.isnan(clean.motions[0].residuals[frame, marker])
     assert length(clean.tracks.points[frame, marker] - tracks.points[frame, marker]) < 0.01
+
+
+@pytest.fixture(scope="module")
+def long_tracks():
+    tracks = MarkerTracks.from_take(takewright.label(takewright.demo_take(seconds=17, rate=60).cloud))
+    return tracks, takewright.calibrate(tracks)
+
+
+@pytest.mark.parametrize("mishap", ["none", "slip", "lost arm"])
+def test_solving_again_around_a_pop_gives_the_solve_of_the_whole_take(long_tracks, mishap):
+    """A stretch alone does not show a marker's earlier slip, nor how an arm was held before its markers went."""
+    tracks, actor = long_tracks
+    points, names = tracks.points.copy(), tracks.names
+    if mishap == "slip":
+        front, back = points[:, names.index("LFHD")], points[:, names.index("RBHD")]
+        front[200:] += 0.05 * unit(np.cross(front - back, points[:, names.index("RFHD")] - back))[200:]
+    if mishap == "lost arm":
+        points[60:, [marker.bone in ("LeftArm", "LeftForeArm", "LeftHand") for marker in tracks.markers]] = np.nan
+    frame = 900 + int(tracks.present[900:, names.index("LKNE")].argmax())
+    stray = tracks.selected((frame, frame + 1), "LKNE")
+    spoiled = replace(tracks, points=points + 0.09 * stray[..., None])
+    spoiled = spoiled.without(tracks.selected((frame - 6, frame + 7), "LKNE") & ~stray)
+
+    clean = clean_take(spoiled, [actor], settings=CleanSettings(fill=False, lock=False))
+    (motion,), whole = clean.motions, takewright.solve(clean.tracks, actor)
+    assert clean.spikes[stray].all() and any(one.kind == "slipped" for one in whole.findings) == (mishap == "slip")
+    assert length(motion.joints - whole.joints).max() < 0.005
+    assert np.nanmax(length(motion.markers - whole.markers)) < 0.01
+    assert (motion.contacts.planted == whole.contacts.planted).mean() > 0.995
 
 
 def test_each_step_can_be_turned_off(spoiled):

@@ -24,6 +24,25 @@ def test_each_gap_gets_the_method_that_suits_it():
     assert describe_gaps(result.gaps) == "Filled 3 of 4 gaps. Left 1 (E): no method is sure to within 20 mm."
 
 
+def test_gaps_are_filled_in_a_batch_as_they_are_alone():
+    starts = range(100, 7000, 1700)  # so far apart that no fill is a donor to another
+    tracks = hidden(noisy(tumbling(seconds=60)), *(("A", (start, start + 33 + start // 250)) for start in starts))
+    together = fill_gaps(tracks)
+    assert len(together.gaps) == 5 and not together.unfilled
+    for gap in together.gaps:
+        alone = fill_gaps(tracks, frames=(gap.start, gap.stop))
+        assert alone.gaps[0].error == pytest.approx(gap.error, rel=0.01)
+        assert length(alone.points - together.points)[alone.filled].max() < 1e-4
+
+
+def test_a_fill_is_a_donor_for_a_longer_gap_that_meets_it():
+    whole = tumbling(seconds=8)
+    tracks = hidden(noisy(whole, 0.0002), ("A", (400, 520)), ("B", (450, 454)))
+    result = fill_gaps(tracks)
+    assert [gap.method for gap in result.gaps if gap.marker == "A"] == ["rigid"]
+    assert length(result.points - whole.points)[result.filled].max() < 0.005
+
+
 def test_a_marker_that_moves_with_a_joint_is_followed_better_than_by_a_rigid_fill():
     whole = tumbling(seconds=8)
     bend = np.sin(np.arange(960) / 17)[:, None] * (whole.points[:, 1] - whole.points[:, 2])

@@ -3,6 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from sample_tracks import hidden, noisy, tumbling
+from scipy.interpolate import CubicSpline
+from scipy.signal import butter, sosfiltfilt
 from walkers import X, standing, turned, walk
 
 from takewright.arrays import length
@@ -11,7 +13,8 @@ from takewright.errors import TakewrightError
 from takewright.feet.contacts import find_contacts
 from takewright.maths.quaternions import to_rotvec
 from takewright.repair.denoising import denoise_markers
-from takewright.repair.filters import filter_markers, filter_motion, low_pass
+from takewright.repair.fills import fill_by_spline
+from takewright.repair.filters import filter_markers, filter_motion, high_pass, low_pass
 from takewright.repair.gaps import fill_gaps
 from takewright.repair.resampling import resample_markers, resample_motion
 from takewright.repair.spikes import find_spikes, remove_spikes, remove_sure_spikes
@@ -87,6 +90,32 @@ def test_the_filter_is_3_db_down_at_its_cutoff_and_has_no_lag(cutoff, rate):
     assert np.allclose(
         low_pass(wave, cutoff, rate)[2 * rate : -2 * rate], wave[2 * rate : -2 * rate] / np.sqrt(2), atol=1e-4
     )
+
+
+@pytest.mark.parametrize(("cutoff", "rate"), [(10, 120), (0.5, 1000), (12, 30)])
+def test_the_filter_is_a_butterworth_run_both_ways_on_each_run_alone(cutoff, rate):
+    values = np.random.default_rng(0).normal(size=(3000, 2)).cumsum(0)
+    values[[1000, 1002, 1005]] = np.nan
+    excess = high_pass(values, np.isfinite(values[:, 0]), cutoff, rate)
+    assert not excess[999:1007].any()
+    corner = 2 * np.arctan(np.tan(np.pi * cutoff / rate) / (np.sqrt(2) - 1) ** 0.25) / np.pi
+    for run in (slice(0, 1000), slice(1006, 3000)):
+        padded = np.pad(values[run], ((20_000, 20_000), (0, 0)), "reflect", reflect_type="odd")
+        smooth = sosfiltfilt(butter(2, corner, output="sos"), padded, axis=0)[20_000:-20_000]
+        np.testing.assert_allclose(values[run] - excess[run], smooth, atol=1e-5)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_spline_fill_is_the_cubic_spline_through_whichever_knots_are_seen(seed):
+    random = np.random.default_rng(seed)
+    count = random.choice([1, 5, 15, 3000])
+    tracks = noisy(tumbling(rate=30, seconds=(count + 8) / 30))
+    knots = np.r_[0:4, count + 4 : count + 8]
+    knots = knots[(random.random(8) < 0.6) | np.isin(knots, [3, count + 4])]
+    unseen = tracks.selected(None, "A") & ~np.isin(np.arange(count + 8), knots)[:, None]
+    path = fill_by_spline(tracks.without(unseen), 0, slice(4, count + 4))
+    expected = CubicSpline(knots, tracks.points[knots, 0])(np.arange(4, count + 4))
+    np.testing.assert_allclose(path, expected, rtol=1e-4, atol=1e-4)
 
 
 def test_filtering_respects_gaps_range_and_markers():

@@ -88,4 +88,4 @@ def _read_with_markers(session: Session, solved: Solved, window: slice) -> Motio
     actor, own = Actor.from_json(solved.calibration), session.markers_of(solved.owner)
     bone_of = {name: actor.edited_model.bones[row] for name, row in actor.rows.items()}
     bones = np.array([bone_of.get(session.take.markers[index].name, 0) for index in own])
-    return replace(motion, marker_bones=bones, seen_markers=session.points(window, own))
+    return replace(motion, marker_bones=bones, seen_markers=session.points(window, own, np.float32))

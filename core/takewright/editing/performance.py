@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from takewright.arrays import Array
-from takewright.maths.quaternions import continuous_quaternions, from_quaternions
+from takewright.maths.quaternions import from_quaternions, to_quaternions
 from takewright.motion import Contacts, Motion, Skeleton
+from takewright.runtime.threads import by_pieces
 
 PERFORMANCE_SERIES = ("root", "rotations", "planted", "soles", "body", "misses", "depth", "drift")
 _UNIT = 32767  # a quaternion's 1, in 16 bits
@@ -58,7 +59,10 @@ class Performance:
 
 def pack_rotations(rotations: Array) -> Array:
     """(frames, J, 4) int16 quaternions, each near the one before, from matrices (frames, J, 3, 3)."""
-    return pack_quaternions(continuous_quaternions(rotations))
+    (packed,) = by_pieces(lambda span: [pack_quaternions(to_quaternions(rotations[span]))], len(rotations))
+    is_reversed = np.einsum("tjq,tjq->tj", packed[1:], packed[:-1], dtype=np.int32) < 0
+    packed[1:][np.logical_xor.accumulate(is_reversed)] *= -1
+    return packed
 
 
 def pack_quaternions(quaternions: Array) -> Array:

@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from takewright.arrays import Array, length, runs
+from takewright.arrays import Array, fill_where, length, runs
 from takewright.body import rig
 from takewright.editing import masks
+from takewright.editing.performance import unpack_rotations
 from takewright.editing.session import Session
 from takewright.editing.solved import LARGEST_RESIDUAL, Solved
 from takewright.findings import Finding
@@ -15,9 +16,12 @@ from takewright.maths.statistics import known_median
 from takewright.motion import CONTACT_NAMES, LIMBS
 from takewright.names import join_name, split_name
 from takewright.review.evidence import BodyEvidence, ContactErrors, MarkerEvidence
+from takewright.review.gap_problems import find_gaps
 from takewright.review.problems import rank_problems
 from takewright.review.retrying import carry_marks_over, withdraw_fixes
 from takewright.review.verdict import Review
+from takewright.review.volume_problems import find_absences, without_gaps_of
+from takewright.runtime.threads import meanwhile
 from takewright.spans import covering, cut_findings, is_empty, overlap, shifted, within
 
 # The joint that stands for each name in the problems of a character.
@@ -31,11 +35,21 @@ def with_review(session: Session) -> Session:
 def find_problems(session: Session) -> tuple[Finding, ...]:
     """Those of the frames that are solved, worst first."""
     span = masks.reviewed_span(session)
+    bodies = meanwhile(lambda: [_gather_body(solved) for solved in session.solves])
     markers = _gather_markers(session, span) if session.labels else None
-    bodies = [_gather_body(solved) for solved in session.solves]
-    problems = shifted(rank_problems(markers, bodies), span.start)
+    problems = shifted(rank_problems(markers, bodies.result()), span.start)
     problems = withdraw_fixes(problems, lambda problem: _is_pinned_already(session, problem))
     return carry_marks_over(problems, session.review.problems if session.review else ())
+
+
+def find_open_gaps(session: Session) -> tuple[Finding, ...]:
+    """The problems for which Fill would be offered, at a part of the cost of a whole review."""
+    if session.labels is None:
+        return ()
+    span = masks.reviewed_span(session)
+    markers = _gather_markers(session, span)
+    gaps = find_gaps(without_gaps_of(find_absences(markers), markers))
+    return shifted(tuple(gap for gap in gaps if gap.fix == "FILL"), span.start)
 
 
 def find_foot(problem: Finding) -> tuple[str, int]:
@@ -88,7 +102,8 @@ def _gather_markers(session: Session, span: slice) -> MarkerEvidence:
     take = replace(take, cloud=cloud, mends=tuple(mends), findings=findings)
 
     measured = masks.measured(session)[span]
-    points = np.where(measured[..., None], session.points(span), np.nan) if session.repairs else take.points
+    points = session.points(span, dtype=np.float32)
+    fill_where(points, ~measured, np.nan)
     residuals = np.full(measured.shape, np.nan, np.float32)
     for solved in session.solves:
         own = session.markers_of(solved.owner)
@@ -106,6 +121,8 @@ def _gather_markers(session: Session, span: slice) -> MarkerEvidence:
 
 def _discount_pins(session: Session, points: Array, residuals: Array) -> Array:
     """The residuals without the shift that all of an actor's markers share where the hips give way to a pinned foot."""
+    if not any(solved.exact.any() for solved in session.solves):
+        return residuals
     residuals = residuals.copy()
     for solved in session.solves:
         own = session.markers_of(solved.owner)
@@ -123,5 +140,5 @@ def _gather_body(solved: Solved) -> BodyEvidence:
     else:
         contacts = ContactErrors(solved.feet.drift, solved.feet.penetration)
     findings = tuple(one.shifted(-solved.start) for one in solved.findings)
-    quaternions = solved.quaternions(solved.span)[:, : rig.BODY_BONES]
+    quaternions = unpack_rotations(solved.rotations[:, : rig.BODY_BONES])
     return BodyEvidence(solved.owner, solved.rate, quaternions, contacts, findings)

@@ -4,13 +4,15 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import DTypeLike
 
-from takewright.arrays import Array, take_rows
+from takewright.arrays import Array, fill_where, take_rows
 from takewright.editing.ego_refined import Refined
 from takewright.editing.props import PropPath
 from takewright.editing.solved import Solved
 from takewright.errors import TakewrightError
 from takewright.review.verdict import Review, Verdict
+from takewright.runtime.threads import by_pieces
 from takewright.takes import LabelledTake, MarkerCloud
 from takewright.tracks import MarkerTracks, as_tracks
 
@@ -52,7 +54,8 @@ class Repairs:
             return None
         if not (touched & samples).any():
             return self
-        points = np.where(samples[..., None], np.nan, self.points)
+        points = self.points.copy()
+        fill_where(points, samples, np.nan)
         return Repairs(points, self.filled & ~samples, self.weights)
 
 
@@ -152,28 +155,40 @@ class Session:
 
     def excerpt(self, span: slice) -> LabelledTake:
         """Some frames of the take as it was captured."""
-        columns = self.take.columns[span].astype(int)
-        confidence = self.take.confidence[span]
+        columns, confidence = self.take.columns[span], self.take.confidence[span]
         return replace(self.take, cloud=self.cloud.excerpt(span), columns=columns, confidence=confidence, mends=())
 
-    def points(self, frames: Array | slice, markers: Array | slice = slice(None)) -> Array:
+    def points(self, frames: Array | slice, markers: Array | slice = slice(None), dtype: DTypeLike = float) -> Array:
         """(frames, markers, 3) with the repairs in place; NaN in the gaps."""
-        columns = self.take.columns[frames][:, markers].astype(int)
-        points = take_rows(self.cloud.points[frames], columns)
-        if self.repairs is None:
-            return points
-        repaired = self.repairs.points[frames][:, markers]
-        filled = self.repairs.filled[frames][:, markers]
-        return np.where(filled[..., None] | np.isfinite(repaired), repaired, points)
+        cloud, columns = self.cloud.points[frames], self.take.columns[frames][:, markers]
+        repairs = self.repairs and (self.repairs.points[frames][:, markers], self.repairs.filled[frames][:, markers])
+
+        def gather(span: slice) -> list[Array]:
+            points = take_rows(cloud[span], columns[span]).astype(dtype, copy=False)
+            if repairs:
+                repaired, filled = (values[span] for values in repairs)
+                is_repaired = filled | np.isfinite(repaired[..., 0])
+                np.copyto(points, repaired, where=is_repaired[..., None])
+            return [points]
+
+        return by_pieces(gather, len(columns))[0]
 
     def tracks(self, span: slice) -> MarkerTracks:
-        """Some frames of the labelled markers, with the repairs in place."""
+        """Some frames of the labelled markers, with the repairs in place, as they are written to a file."""
         raw = as_tracks(self.excerpt(span))
         if self.repairs is None:
             return raw
-        points = self.points(span)
-        filled = np.isfinite(points[..., 0]) & (self.repairs.filled[span] | ~raw.present)
-        return replace(raw, points=points, filled=filled, fill_weights=self.repairs.weights[span].astype(np.float32))
+        working = self.working_tracks(span)
+        return replace(raw, points=self.points(span), filled=working.filled, fill_weights=working.fill_weights)
+
+    def working_tracks(self, span: slice) -> MarkerTracks:
+        """The `tracks` in single precision and without their source, which is all that a repair or a solve needs."""
+        take, points = self.take, self.points(span, dtype=np.float32)
+        filled, weights = np.zeros(points.shape[:2], bool), None
+        if self.repairs:
+            filled = np.isfinite(points[..., 0]) & (self.repairs.filled[span] | (take.columns[span] < 0))
+            weights = self.repairs.weights[span].astype(np.float32)
+        return MarkerTracks(take.names, points, self.rate, filled, markers=take.markers, fill_weights=weights)
 
     def changed_since(self, earlier: "Session", to_the_solver: bool = True) -> Array:
         """(frames, markers): where the label or the repair differs. The solver does not see a fill with no weight."""
@@ -182,9 +197,10 @@ class Session:
             return changed
         after = self.repairs or Repairs.none(changed.shape)
         before = earlier.repairs or Repairs.none(changed.shape)
-        both_unrepaired = np.isnan(after.points) & np.isnan(before.points)
-        moved = (after.points != before.points) & ~both_unrepaired
-        repaired = moved[..., 0] | moved[..., 1] | moved[..., 2] | (after.filled != before.filled)
+        moved = after.points != before.points
+        repaired = moved[..., 0] | moved[..., 1] | moved[..., 2]
+        repaired &= np.isfinite(after.points[..., 0]) | np.isfinite(before.points[..., 0])
+        repaired |= after.filled != before.filled
         if to_the_solver:
             repaired &= self._has_weight(after) | earlier._has_weight(before)
         return changed | repaired

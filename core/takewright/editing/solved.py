@@ -23,6 +23,7 @@ from takewright.hands import EASE, HANDS, HandPose, lay_poses, make_idle_fingers
 from takewright.maths.quaternions import from_quaternions
 from takewright.maths.series import frames_in
 from takewright.motion import BODY_CONTACT_NAMES, CONTACT_NAMES, Contacts, Motion, Skeleton
+from takewright.runtime.threads import by_pieces
 from takewright.spans import covering, is_empty, shifted, widened, within
 
 SERIES = ("root", "rotations", "model_markers", "residuals_mm", "planted", "soles", "forced", "locked", "body", "exact")
@@ -91,7 +92,7 @@ class Solved:
         return Motion(
             self.skeleton,
             self.root[rows].astype(float),
-            from_quaternions(self.quaternions(span)),
+            self.bone_rotations(rows),
             self.rate,
             Contacts(self.planted[rows], self.soles[rows].astype(float), self.floor, body),
             self.name,
@@ -108,11 +109,17 @@ class Solved:
     def quaternions(self, span: slice) -> Array:
         return unpack_rotations(self.rotations[self.rows(span)])
 
+    def bone_rotations(self, rows: slice | Array) -> Array:
+        """(rows, J, 3, 3)"""
+        packed = self.rotations[rows]
+        return by_pieces(lambda span: [from_quaternions(unpack_rotations(packed[span]))], len(packed))[0]
+
     def markers(self, span: slice) -> Array:
-        rows = self.rows(span)
-        steps = self.model_markers[rows]
-        offsets = np.where(steps == _NO_MARKER, np.nan, steps * np.float32(_MARKER_STEP))
-        return offsets + self.root[rows, None]
+        steps, root = self.model_markers[self.rows(span)], self.root[self.rows(span)]
+        markers = steps * np.float32(_MARKER_STEP)
+        markers[steps == _NO_MARKER] = np.nan
+        markers += root[:, None]
+        return markers
 
     @cached_property
     def feet(self) -> FootErrors:
@@ -173,13 +180,20 @@ class Solved:
 
 def _pack(motion: Motion) -> dict[str, Array]:
     assert motion.contacts is not None and motion.markers is not None and motion.residuals is not None
-    offsets = np.clip((motion.markers - motion.root[:, None]) / _MARKER_STEP, _NO_MARKER + 1, -_NO_MARKER - 1)
-    millimetres = np.clip(1000 * motion.residuals, 1, LARGEST_RESIDUAL)
+    markers, residuals, root = motion.markers, motion.residuals, motion.root.astype(np.float32)
+
+    def pack_markers(span: slice) -> list[Array]:
+        offsets = np.clip((markers[span] - root[span, None]) / _MARKER_STEP, _NO_MARKER + 1, -_NO_MARKER - 1)
+        millimetres = np.clip(1000 * residuals[span], 1, LARGEST_RESIDUAL)
+        steps = np.where(np.isnan(offsets), _NO_MARKER, offsets.round())
+        return [steps.astype(np.int16), np.fmax(millimetres.round(), 0).astype(np.uint8)]
+
+    model_markers, residuals_mm = by_pieces(pack_markers, len(root))
     return {
-        "root": motion.root.astype(np.float32),
+        "root": root,
         "rotations": pack_rotations(motion.rotations),
-        "model_markers": np.nan_to_num(offsets.round(), nan=_NO_MARKER).astype(np.int16),
-        "residuals_mm": np.nan_to_num(millimetres).round().astype(np.uint8),
+        "model_markers": model_markers,
+        "residuals_mm": residuals_mm,
         "planted": motion.contacts.planted,
         "soles": motion.contacts.points.astype(np.float32),
         "body": body_contacts_of(motion),

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from takewright.arrays import runs
+from takewright.arrays import Array
+from takewright.editing import masks
 from takewright.editing.feet import apply_foot_edits, carry_edits_over
 from takewright.editing.props import PropPath
 from takewright.editing.session import Session
@@ -13,22 +14,19 @@ from takewright.editing.set_up import with_earlier_set_up, with_marker_names
 from takewright.editing.solved import Solved
 from takewright.feet.contacts import find_contacts
 from takewright.feet.soles import Soles
-from takewright.feet.splicing import excerpt, splice, with_moved_contacts
 from takewright.humanoid.mapping import Humanoid
-from takewright.maths.series import bridged, frames_in
-from takewright.motion import Motion
+from takewright.maths.series import frames_in
+from takewright.motion import Contacts
 from takewright.props.finding import track_props
 from takewright.props.prop import Prop
 from takewright.runtime.progress import Progress, part_of, silent
-from takewright.selection import make_fade
 from takewright.solving.actor import Actor
 from takewright.solving.matching import match_actors
 from takewright.solving.pipeline import calibrate, match_cast, prepare_cast, solve_cast
-from takewright.spans import is_empty, overlap, widened, within
+from takewright.solving.stretches import ChangedStretch, find_changed_stretches
+from takewright.spans import widened
 from takewright.tracks import MarkerTracks
 
-_BLEND = 0.2  # seconds on each side of a change, over which the new solve fades into the old
-_RUN_UP = 0.3  # seconds beyond those that are solved and thrown away, as a solve is poorest at its ends
 _RELOCK = 1.0  # seconds around a change in which locked feet are held anew
 _CONTEXT = 3.0  # seconds around it from which the contacts are judged
 
@@ -37,7 +35,7 @@ def solve_whole(
     session: Session, span: slice, known: Sequence[Actor] = (), recalibrate: bool = False, progress: Progress = silent
 ) -> Session:
     """Each actor is one of the `known` if their markers agree, or else stays as calibrated before, or is calibrated."""
-    take = session.tracks(span)
+    take = session.working_tracks(span)
     earlier = {solved.owner: solved for solved in session.solves}
     singles = [take.only(owner) for owner in take.actors]
     matched = match_actors(singles, known) if known else [None] * len(singles)
@@ -72,7 +70,7 @@ def _choose_actor(single: MarkerTracks, known: Actor | None, before: Actor, reca
 def solve_with_actor(session: Session, solved: Solved, actor: Actor, progress: Progress = silent) -> Session:
     """With one of its actors solved again in full, as `actor`."""
     session = with_marker_names(session, as_set_up=False)
-    single = session.tracks(solved.span).only(solved.owner)
+    single = session.working_tracks(solved.span).only(solved.owner)
     (prepared,) = prepare_cast(single, match_cast(single, [actor]))
     (motion,) = solve_cast([prepared], progress)
     fresh = Solved.from_motion(motion, solved.owner, prepared.actor.to_json(), solved.start)
@@ -83,44 +81,53 @@ def resolve_changes(session: Session, earlier: Session, progress: Progress = sil
     """Solved again wherever the labels or the repairs differ from those of `earlier`."""
     changed = session.changed_since(earlier)
     for solved in session.solves:
-        frames = changed[:, session.markers_of(solved.owner)].sum(1) > 0
-        stretches = runs(bridged(frames, frames_in(2 * _CONTEXT, session.rate)))
-        for index, (start, stop) in enumerate(stretches):
-            share = part_of(progress, index / len(stretches), (index + 1) / len(stretches))
-            latest = next(one for one in session.solves if one.owner == solved.owner)
-            session = resolve_span(session, latest, slice(start, stop), share)
+        frames = np.any(changed.take(session.markers_of(solved.owner), axis=1), axis=1)
+        session = _resolve_frames(session, solved, frames, progress)
     return session
 
 
 def resolve_span(session: Session, solved: Solved, span: slice, progress: Progress = silent) -> Session:
     """With one actor's frames `span` solved again, and joined to the rest without a seam."""
-    if is_empty(span := overlap(span, solved.span)):
+    frames = np.zeros(session.span.stop, bool)
+    frames[span] = True
+    return _resolve_frames(session, solved, frames, progress)
+
+
+def _resolve_frames(session: Session, solved: Solved, frames: Array, progress: Progress) -> Session:
+    """`frames` is a mask over the whole take."""
+    if not frames.any():
         return session
-    blend = frames_in(_BLEND, solved.rate)
-    inner = widened(span, blend, solved.span)
-    outer = widened(inner, frames_in(_RUN_UP, solved.rate), solved.span)
-    relock = widened(inner, frames_in(_RELOCK, solved.rate), solved.span)
-    window = widened(inner, frames_in(_CONTEXT, solved.rate), solved.span)
+    unseen = masks.gaps(session) if session.ego else ~masks.measured(session)[:, session.markers_of(solved.owner)]
+    stretches = find_changed_stretches(frames, unseen, solved.rate, solved.span)
+    for index, stretch in enumerate(stretches):
+        share = part_of(progress, index / len(stretches), (index + 1) / len(stretches))
+        relock = widened(stretch.replaced, frames_in(_RELOCK, solved.rate), solved.span)
+        session = apply_foot_edits(session, _resolve_stretch(session, solved, stretch, share), relock)
+        solved = next(one for one in session.solves if one.owner == solved.owner)
+    return session
+
+
+def _resolve_stretch(session: Session, solved: Solved, stretch: ChangedStretch, progress: Progress) -> Solved:
     if session.refined:
-        fresh = session.refined.free.motion(outer)
+        fresh = session.refined.free.motion(stretch.solved)
     else:
-        single = session.tracks(outer).only(solved.owner)
-        (fresh,) = solve_cast(prepare_cast(single, [Actor.from_json(solved.calibration)]), progress)
-    motion = _splice(solved.motion(window), within(inner, window), fresh, within(inner, outer), blend)
-    return apply_foot_edits(session, solved.patched(window, motion, inner), relock)
+        usual = None if stretch.usual is None else solved.bone_rotations(stretch.usual - solved.start)
+        actor = Actor.from_json(solved.calibration)
+        fresh = stretch.solve(session.working_tracks(stretch.solved).only(solved.owner), actor, usual, progress)
+        if stretch.replaced == solved.span and stretch.weights.all():
+            whole = carry_edits_over(Solved.from_motion(fresh, solved.owner, solved.calibration, solved.start), solved)
+            return replace(whole, name=solved.name, character=solved.character)
 
-
-def _splice(old: Motion, span: slice, fresh: Motion, fresh_span: slice, blend: int) -> Motion:
-    """The floor stays that of the whole take, which a few seconds might not show."""
-    assert old.contacts is not None
-    soles = Soles.from_body(Humanoid.from_skeleton(old.skeleton)).levelled(old, old.contacts.points)
-    bones = list(range(len(old.skeleton.names)))
-    motion = splice(old, excerpt(fresh, fresh_span), span, bones, make_fade(span, len(old.root), blend))
-    for name in ("markers", "residuals"):
-        getattr(motion, name)[span] = getattr(fresh, name)[fresh_span]
+    window = widened(stretch.replaced, frames_in(_CONTEXT, solved.rate), solved.span)
+    motion = solved.motion(window)
+    assert motion.contacts is not None
+    # The floor stays that of the whole take, which a few seconds might not show.
+    soles = Soles.from_body(Humanoid.from_skeleton(motion.skeleton)).levelled(motion, motion.contacts.points)
+    stretch.blend(fresh, motion, window)
+    del fresh
     found = find_contacts(motion)
-    contacts = replace(old.contacts, planted=found.planted, body=found.body)
-    return with_moved_contacts(replace(motion, contacts=contacts), soles)
+    contacts = Contacts(found.planted, soles.points(motion), solved.floor, found.body)
+    return solved.patched(window, replace(motion, contacts=contacts), stretch.replaced)
 
 
 def with_props(session: Session, span: slice, known: Sequence[str] = (), find: bool = True) -> Session:

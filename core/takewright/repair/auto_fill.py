@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from takewright.arrays import Array
+from takewright.arrays import Array, fill_where
 from takewright.repair.fills import GapFill
 from takewright.repair.regression import fill_by_regression, find_donors
 from takewright.repair.settings import SETTINGS
@@ -41,7 +41,7 @@ def fill_automatically(
     points = np.ascontiguousarray(tracks.points, np.float32)
     is_donor = np.ascontiguousarray((tracks.weights > 0) & allowed)
     donors = points.copy()
-    donors[~is_donor] = np.nan
+    fill_where(donors, ~is_donor, np.nan)
 
     def fill(batch: list[Stretch]) -> list[tuple[Stretch, GapFill]]:
         trials = GapTrials.around(np.array(batch), tracks.present, tracks.rate)

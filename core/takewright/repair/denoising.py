@@ -22,7 +22,7 @@ def denoise_markers(tracks: Labelled) -> MarkerTracks:
     So an impact or a fast swing keeps its shape, and no sample moves by over 4 mm. Filled samples do not move.
     """
     tracks = as_tracks(tracks)
-    points = tracks.points.copy()
+    points = tracks.points.astype(np.float32)
     measured = tracks.present & ~tracks.filled
     window = 2 * frames_in(0.5 / SETTINGS.denoise_cutoff, tracks.rate) + 1  # one period of the cutoff
     is_filtered = lasting(tracks.present, window + 1) & (len(points) > window)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from takewright.arrays import Array, length, runs
+from takewright.arrays import Array, length, runs, take_rows
 from takewright.findings import Finding, Grade
 from takewright.markers.faults import MISFIT
 from takewright.markers.settings import FAULTS
@@ -14,6 +14,7 @@ from takewright.review.evidence import MarkerEvidence
 from takewright.review.settings import REVIEW
 from takewright.runtime.threads import by_pieces
 from takewright.spans import count_frames
+from takewright.takes import LabelledTake
 
 _LEAST_MARKERS = 3  # that show where a body is
 _REACH = 3  # steps on each side, which show how fast it was going
@@ -28,7 +29,7 @@ def find_capture_faults(evidence: MarkerEvidence) -> Iterator[Finding]:
         frames = np.flatnonzero(np.count_nonzero(seen, axis=1) >= _LEAST_MARKERS)
         if len(frames) < 2:
             continue
-        steps, is_still = _measure_steps(evidence.take.points, frames, own)
+        steps, is_still = _measure_steps(evidence.take, frames, own)
         markers = own[seen.any(0)].tolist()
 
         thaws = set()
@@ -46,12 +47,13 @@ def find_capture_faults(evidence: MarkerEvidence) -> Iterator[Finding]:
                 yield evidence.describe("jump", text, markers, span, error=size, grade="check", size=size)
 
 
-def _measure_steps(points: Array, frames: Array, markers: Array) -> list[Array]:
+def _measure_steps(take: LabelledTake, frames: Array, markers: Array) -> list[Array]:
     """From each of the frames to the next: the usual marker's step in metres, and whether nearly none moves at all."""
 
     def measure(span: slice) -> tuple[Array, Array]:
-        paths = points[frames[span.start : span.stop + 1]].take(markers, axis=1)
-        steps = length(np.diff(paths, axis=0))
+        rows = frames[span.start : span.stop + 1]
+        paths = take_rows(take.cloud.points.take(rows, axis=0), take.columns[rows].take(markers, axis=1))
+        steps = length(np.diff(paths, axis=0).astype(np.float32))
         moving = np.count_nonzero(steps > 0, axis=1)
         still = np.count_nonzero(steps == 0, axis=1)
         return known_median(steps, _LEAST_MARKERS), (still >= _LEAST_MARKERS) & (moving < _LEAST_MARKERS)

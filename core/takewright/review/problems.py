@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from takewright.arrays import fill_where
 from takewright.errors import TakewrightError
 from takewright.findings import Finding
 from takewright.motion import Motion
@@ -20,6 +22,7 @@ from takewright.review.point_problems import find_wrong_points, judge_fit
 from takewright.review.settings import REVIEW
 from takewright.review.verdict import Verdict, rank
 from takewright.review.volume_problems import absorb_problems, find_absences, without_gaps_of
+from takewright.runtime.threads import meanwhile
 from takewright.tracks import Labelled, MarkerTracks, as_tracks
 
 if TYPE_CHECKING:  # it brings in SciPy, which Blender should not wait for as it starts
@@ -68,10 +71,12 @@ def rank_problems(markers: MarkerEvidence | None, bodies: Sequence[BodyEvidence]
     problems = [_weigh_slip(finding, body.rate) for body in bodies for finding in body.findings]
     absences = []
     if markers:
-        problems += [*markers.take.cloud.findings, *markers.take.findings, *find_capture_faults(markers)]
-        problems += find_wrong_points(markers, problems)
+        problems += [*markers.take.cloud.findings, *markers.take.findings]
+        # The points take long array operations and the gaps take Python, so the two share the cores well.
+        wrong_points = meanwhile(partial(_judge_points, markers, tuple(problems)))
         absences = find_absences(markers)
-        problems += find_gaps(without_gaps_of(absences, markers))
+        gaps = list(find_gaps(without_gaps_of(absences, markers)))
+        problems += [*wrong_points.result(), *gaps]
         causes = [problem for problem in (*problems, *absences) if problem.harm and not is_harmless(problem)]
         for body in bodies:
             problems += find_bone_pops(body, markers, causes)
@@ -92,6 +97,11 @@ def rank_problems(markers: MarkerEvidence | None, bodies: Sequence[BodyEvidence]
     absences, noticed = absorb_problems(absences, noticed)
     listed = sorted([*notes, *absences, *group_problems(noticed, markers)], key=rank)
     return (*listed, *count_harmless(harmless))
+
+
+def _judge_points(markers: MarkerEvidence, known: Sequence[Finding]) -> list[Finding]:
+    of_capture = list(find_capture_faults(markers))
+    return [*of_capture, *find_wrong_points(markers, [*known, *of_capture])]
 
 
 def _refute_units(problems: Sequence[Finding]) -> Iterator[Finding]:
@@ -117,6 +127,7 @@ def _gather_markers(given: Labelled, motions: Sequence[Motion]) -> MarkerEvidenc
     if motions and [len(motion.root) for motion in motions] != [len(take.columns)] * len(take.actors):
         raise TakewrightError(f"give one motion of {len(take.columns)} frames for each of the take's actors")
     tracks = as_tracks(given)
-    points = tracks.without(tracks.filled).points if tracks.filled.any() else tracks.points
+    points = tracks.points.astype(np.float32, order="C")
+    fill_where(points, tracks.filled, np.nan)
     gaps = ~tracks.present & tracks.present.any(0)  # a marker that is never seen was not worn
-    return MarkerEvidence(take, points.astype(np.float32, copy=False), gaps, gather_residuals(take, motions))
+    return MarkerEvidence(take, points, gaps, gather_residuals(take, motions))

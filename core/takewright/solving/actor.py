@@ -11,7 +11,7 @@ import numpy as np
 from takewright.arrays import Array, length
 from takewright.body import rig
 from takewright.body.build_fit import fit_build
-from takewright.body.kinematics import Pose, rotation_of
+from takewright.body.kinematics import Pose, angles_of, rotation_of
 from takewright.body.mesh import BodyMesh, Build, skinned_mesh
 from takewright.body.surface import surface
 from takewright.errors import TakewrightError
@@ -108,6 +108,18 @@ class Actor:
             bone = rig.INDEX[name]
             local[:, bone] = local[:, bone] @ from_rotvec(np.array(turn))
         return local
+
+    def pose_of(self, rotations: Array) -> Pose:
+        """The inverse of `rotations`, with the hips at the origin."""
+        local = rotations.copy()
+        for name, turn in self.turns.items():
+            bone = rig.INDEX[name]
+            local[:, bone] = local[:, bone] @ from_rotvec(-np.array(turn))
+        for arm, roll in self._find_rolls().items():
+            local[:, arm] = local[:, arm] @ roll
+            local[:, rig.CHILD[arm]] = roll.T @ local[:, rig.CHILD[arm]]
+        angles = np.stack([angles_of(bone, local[:, bone]) for bone in range(local.shape[1])], axis=1)
+        return Pose(np.zeros((len(local), 3), np.float32), local[:, 0], angles.astype(np.float32))
 
     def _find_rolls(self) -> dict[int, Array]:
         """The `elbow_rolls` as a rotation for each upper arm that has one."""

@@ -40,6 +40,7 @@ class PreparedTake:
     actor: Actor  # calibrated from this take, or adapted to it
     observed: Observations
     slips: list[Slip]
+    usual: Pose | None = None  # some poses of the whole performance, if the take is a short stretch of it
 
 
 @single_threaded_blas()
@@ -230,7 +231,8 @@ def _fit_pose(
     steady_weights[[slip.marker for slip in prepared.slips]] = 0
     if trust is not None:
         steady_weights = steady_weights * trust
-    pose = fit_trajectory(model, observed.markers, points, steady_weights, view, part_of(progress, 0.2, 0.7))
+    share = part_of(progress, 0.2, 0.7)
+    pose = fit_trajectory(model, observed.markers, points, steady_weights, view, share, prepared.usual)
     shifts = slip_shifts(model, pose, observed.points, prepared.slips)
     for marker, shift in shifts.items():
         points[:, marker] -= shift

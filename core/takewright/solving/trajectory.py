@@ -37,9 +37,18 @@ _STILLNESS = 0.5  # of an eliminated chain's neighbours in time: at 1 the fit co
 
 
 def fit_trajectory(
-    model: MarkerModel, markers: Sequence[Marker], points: Array, weights: Array, view: Visibility, progress: Progress
+    model: MarkerModel,
+    markers: Sequence[Marker],
+    points: Array,
+    weights: Array,
+    view: Visibility,
+    progress: Progress,
+    usual: Pose | None = None,
 ) -> Pose:
-    """A smooth pose that follows `points` (T, M, 3), whose inverse variances are `weights`, (M,) or (T, M)."""
+    """A smooth pose that follows `points` (T, M, 3), whose inverse variances are `weights`, (M,) or (T, M).
+
+    How the joints move together is learned from the `usual` poses, or else from these frames.
+    """
     total = len(points)
     stride = max(int(view.rate / SOLVE.trajectory_rate), 1)
     frames = spread_evenly(total, ceil((total - 1) / stride) + 1)
@@ -55,7 +64,8 @@ def fit_trajectory(
     anatomy = PosePrior.anatomical(model, np.zeros(len(model.free[0])))
     for index, loss_scale in enumerate(SOLVE.loss_scales):
         progress("Solving", index / len(SOLVE.loss_scales))
-        prior = anatomy.with_statistics_of(model.angles(pose)[view.is_clear], SOLVE.prior_rate / view.rate)
+        angles = model.angles(pose)[view.is_clear] if usual is None else model.angles(usual)
+        prior = anatomy.with_statistics_of(angles, SOLVE.prior_rate / view.rate)
         scaled = weights * min(1, (SOLVE.full_weight_scale / loss_scale) ** 2)
         pose = step_trajectory(model, pose, points, scaled, prior, view.rate, loss_scale, view.anchor(model, pose))
         pose = hold_pose(pose, ~view.is_blind)

@@ -11,7 +11,7 @@ from takewright.editing.feet import apply_foot_edits, carry_edits_over
 from takewright.editing.markers import label_edits, repairs
 from takewright.editing.markers.claiming import claim_points
 from takewright.editing.markers.slips import shift_back
-from takewright.editing.reviewing import find_foot, find_problems
+from takewright.editing.reviewing import find_foot, find_open_gaps, find_problems
 from takewright.editing.session import Session
 from takewright.editing.solved import Solved
 from takewright.editing.solving import resolve_changes
@@ -141,27 +141,34 @@ def _claim_or_fill(session: Session, problem: Finding) -> tuple[Session, str]:
 
 
 def auto_clean(session: Session, progress: Progress = silent) -> tuple[Session, str]:
-    """After the one automatic clean-up; and a line on what was done. The artist's own edits stay in force."""
+    """After the one automatic clean-up; and a line on what was done. The artist's own edits stay in force.
+
+    Its review is the old one, with the gaps that were left marked so that the next does not offer to fill them.
+    """
     summary = ""
     if session.refined:
         solves = [cut_solve(session.refined.free, session.kept)]
     else:
-        span = session.solved().span
-        earlier = [session.solved(owner) for owner in session.take.actors]
-        cast = [Actor.from_json(solved.calibration) for solved in earlier]
-        before = session.tracks(span)
-        # The feet are locked below, where the artist's contacts are known.
-        clean = clean_with_cast(before, cast, CleanSettings(lock=False), part_of(progress, 0, 0.85))
-        session, summary = repairs.with_repairs(session, span, before, clean.tracks), clean.summary
-        solves = [
-            Solved.from_motion(motion, solved.owner, solved.calibration, span.start)
-            for solved, motion in zip(earlier, clean.motions, strict=True)
-        ]
+        session, solves, summary = _clean_markers(session, part_of(progress, 0, 0.85))
     progress("Locking feet", 0.85)
     for solved in solves:
         solved = carry_edits_over(solved, session.solved(solved.owner))
         session = apply_foot_edits(session, replace(solved, locked=np.ones_like(solved.locked)), solved.span)
-    problems = find_problems(session)
-    refused = [one for problem in problems for one in problem.singles if one.fix == "FILL"]
-    session = replace(session, review=Review(mark_tried(problems, refused)))
+    refused = find_open_gaps(session)
+    earlier = session.review.problems if session.review else ()
+    session = replace(session, review=Review((*earlier, *mark_tried(refused, refused))))
     return session, f"{summary} Locked the feet.".strip()
+
+
+def _clean_markers(session: Session, progress: Progress) -> tuple[Session, list[Solved], str]:
+    """The session with its repairs, the new solves, and the summary. Feet are locked once the contacts are known."""
+    span = session.solved().span
+    earlier = [session.solved(owner) for owner in session.take.actors]
+    cast = [Actor.from_json(solved.calibration) for solved in earlier]
+    before = session.working_tracks(span)
+    clean = clean_with_cast(before, cast, CleanSettings(lock=False), progress)
+    solves = [
+        Solved.from_motion(motion, solved.owner, solved.calibration, span.start)
+        for solved, motion in zip(earlier, clean.motions, strict=True)
+    ]
+    return repairs.with_repairs(session, span, before, clean.tracks), solves, clean.summary

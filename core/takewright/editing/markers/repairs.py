@@ -1,11 +1,11 @@
 """Fills, despikes and smooths the markers of a range. The results lie over the raw points, which stay as they are."""
 
 from collections.abc import Callable
+from copy import deepcopy
 from dataclasses import replace
 
 import numpy as np
 
-from takewright.arrays import runs
 from takewright.editing.session import Proposal, Repairs, Session, split_summary
 from takewright.maths.series import frames_in
 from takewright.motion import Motion
@@ -14,7 +14,7 @@ from takewright.repair.gaps import describe_gaps, fill_gaps
 from takewright.repair.settings import SETTINGS
 from takewright.repair.spikes import remove_spikes
 from takewright.selection import Frames, Names, find_indices
-from takewright.spans import covering, is_empty, overlap, widened, within
+from takewright.spans import covering, is_empty, overlap, widened, with_whole_runs, within
 from takewright.tracks import FILL_WEIGHT, MarkerTracks
 
 
@@ -29,7 +29,7 @@ def fill(
 ) -> tuple[Session, str]:
     """Fills the gaps that reach into `span`, as `fill_gaps` does. Also returns a line on what was filled and left."""
     window = _find_window(session, span, markers)
-    before = session.tracks(window)
+    before = session.working_tracks(window)
     inner = within(span, window)
     frames = (inner.start, inner.stop)
     motions = make_guides(session, window)
@@ -90,15 +90,14 @@ def make_guides(session: Session, window: slice) -> list[Motion]:
 
 def with_repairs(session: Session, window: slice, before: MarkerTracks, after: MarkerTracks) -> Session:
     """`before` are the session's tracks in `window`, and `after` what a repair made of them."""
-    moved = after.present & (after.points != before.points).any(2)
-    changed = moved | (after.present != before.present)
+    differs = after.points != before.points
+    changed = (differs[..., 0] | differs[..., 1] | differs[..., 2]) & (after.present | before.present)
     if not changed.any():
         return session
-    earlier = session.repairs or Repairs.none(session.take.columns.shape)
-    repairs = Repairs(earlier.points.copy(), earlier.filled.copy(), earlier.weights.copy())
-    repairs.points[window][changed] = after.points[changed]
-    repairs.filled[window][changed] = (after.filled | ~after.present)[changed]
-    repairs.weights[window][changed] = after.weights[changed]
+    repairs = deepcopy(session.repairs) or Repairs.none(session.take.columns.shape)
+    np.copyto(repairs.points[window], after.points, where=changed[..., None])
+    np.copyto(repairs.filled[window], after.filled | ~after.present, where=changed)
+    np.copyto(repairs.weights[window], after.weights, where=changed)
     return replace(session, repairs=repairs)
 
 
@@ -106,7 +105,7 @@ def _apply(
     session: Session, span: slice, markers: Names, repair: Callable[[MarkerTracks, Frames], MarkerTracks]
 ) -> Session:
     window = _find_window(session, span, markers)
-    before = session.tracks(window)
+    before = session.working_tracks(window)
     inner = within(span, window)
     return with_repairs(session, window, before, repair(before, (inner.start, inner.stop)))
 
@@ -114,10 +113,5 @@ def _apply(
 def _find_window(session: Session, span: slice, markers: Names) -> slice:
     """The range, with the whole of any gap that reaches into it, and the context that a fill is tried on."""
     unseen = session.take.columns[:, find_indices(markers, session.take.names, "marker")] < 0
-    unseen &= ~unseen.all(0)  # a marker that was not worn has no gaps
-    whole = span
-    for marker in unseen.T:
-        for start, stop in runs(marker):
-            if start < span.stop and stop > span.start:
-                whole = slice(min(whole.start, start), max(whole.stop, stop))
+    whole = with_whole_runs(span, unseen, session.span)
     return widened(whole, frames_in(SETTINGS.trial_context, session.rate), session.span)

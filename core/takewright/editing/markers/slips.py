@@ -20,7 +20,7 @@ def shift_back(session: Session, span: slice, name: str) -> Session | None:
     marker = session.marker(name)
     solved, bone = session.solved(session.take.owners[marker]), session.take.markers[marker].bone
     window = widened(span, _CONTEXT, solved.span)
-    before, inner = session.tracks(window), within(span, window)
+    before, inner = session.working_tracks(window), within(span, window)
     jumps = find_jumps(before.points[:, [marker]], session.rate)
     if jumps.frames.tolist() != [inner.start, inner.stop] or bone not in solved.skeleton.names:
         return None
