@@ -166,9 +166,10 @@ def tick() -> float | None:
             raise TakewrightError("online access was turned off")
         _show(Live.connection)
     except TakewrightError as error:
-        if isinstance(error, WorkerFault):
-            print(error.details, file=sys.stderr)
         Live.error = capitalise(error)
+        if isinstance(error, WorkerFault):
+            print(error, error.details, sep="\n", file=sys.stderr)
+            Live.error = "The process that held the connection has failed. What it had recorded is kept"
         _end_connection()
         return None
     return _TICK

@@ -117,3 +117,20 @@ def test_a_change_of_rate_ends_the_recording_and_keeps_it(tmp_path):
     recorder.close()
     assert "no longer 120 Hz" in str(recorder.error)
     assert len(read_c3d(recorder.path).points) >= 160
+
+
+def test_a_full_disk_ends_the_recording_and_leaves_it_whole(tmp_path):
+    resource = pytest.importorskip("resource")
+    recorder = Recorder(tmp_path / "take.c3d")
+    for number in range(100):
+        recorder.add(frame_at(number))
+    wait_until(lambda: recorder.frames == 100)
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (2 * recorder.path.stat().st_size, limits[1]))
+    try:
+        recorder.add(frame_at(600))
+        recorder.close()
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert "ended after 100 frames" in str(recorder.error)
+    assert_holds(recorder.path, np.array([[(1, number + 1, 1)] for number in range(100)]))

@@ -1,5 +1,6 @@
 """A C3D file that grows as frames come, and is whole after each addition, so that it survives a kill."""
 
+import os
 import secrets
 from functools import partial
 from pathlib import Path
@@ -64,6 +65,12 @@ class GrowingC3d:
         if self.frames:
             self._file.close()
 
+    def drop_unfinished(self) -> None:
+        """After a write has failed part of the way, as on a full disk. Close the file first."""
+        if self.frames:
+            size = len(self._encode_head(self.frames, self._width)) + self.frames * self._width * _SAMPLE_BYTES
+            os.truncate(self.path, size)
+
     def trim(self) -> None:
         """Drops the spare columns and fills the last block, unless readers would take that filling for frames."""
         if not self.frames:
@@ -87,10 +94,12 @@ class GrowingC3d:
                 self._copy_to(draft, width)
                 self._file.close()  # Windows replaces no open file
                 patiently(partial(draft.replace, self.path))
+                self._width = width
             finally:
                 draft.unlink(missing_ok=True)
             self._open()
-        self._width = width
+        else:
+            self._width = width
 
     def _copy_to(self, draft: Path, width: int) -> None:
         kept = min(width, self._width) * _SAMPLE_BYTES

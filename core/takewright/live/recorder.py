@@ -61,6 +61,8 @@ class Recorder:
                 with suppress(OSError):  # the file is whole without it
                     self._file.trim()
         except Exception as error:  # a thread has no caller to raise it to
+            with suppress(OSError):
+                self._file.drop_unfinished()
             cause = error.strerror if isinstance(error, OSError) else error
             self.error = TakewrightError(f"the recording of {self.path} ended after {self.frames:,} frames: {cause}")
 
