@@ -3,7 +3,7 @@
 
 import warnings
 from collections import Counter
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -16,6 +16,7 @@ from mathutils import Matrix
 from takewright.arrays import Array
 from takewright.baking import engines
 from takewright.baking.animations import Animation, ClipOptions, finish_clip
+from takewright.baking.keying import Keying, KeyTrack, Target
 from takewright.body import rig as human
 from takewright.errors import TakewrightError
 from takewright.worker import remote
@@ -23,7 +24,7 @@ from takewright.worker.client import Steps
 from takewright.worker.remote import request
 
 from ..properties.clips import ENGINE, KEEP_ACTIONS, SPLIT
-from ..scene import clips, layers, library, playhead, store, targets
+from ..scene import clips, keyframes, layers, library, playhead, store, targets
 from ..scene.rigs import aiming, exporting, sampling
 from .base import WORKER
 from .clips import ClipOperator, get_character, trying_clips
@@ -172,11 +173,14 @@ class TAKEWRIGHT_OT_export_character(Saving, ClipOperator):
         keying = targets.make_keying(context.scene, take)
         asked = request(remote.clip_travel.find_travel, wanted.actor, keying, wanted.frames)
         travel = (yield from WORKER.call(asked, store.stored(take))).answer
+        finer_tracks = yield from _make_finer_tracks(wanted, keying)
 
         actor = _find_take(wanted.take_uid).takewright.actors[wanted.actor]
-        rig = targets.get_shown_link(context.scene, actor).object
-        game = gathered.game = gathered.game or sampling.GameRig.of(context.scene, rig, travel.root)
-        played, placement = yield from sampling.sample(context, rig, game, wanted.name, wanted.frames)
+        link = targets.get_shown_link(context.scene, actor)
+        game = gathered.game = gathered.game or sampling.GameRig.of(context.scene, link.object, travel.root)
+        uses_finer = finer_tracks and (yield from keyframes.is_as_written(link))  # edited keys count as they are
+        with layers.playing_instead(link, finer_tracks) if uses_finer else nullcontext():
+            played, placement = yield from sampling.sample(context, link.object, game, wanted.name, wanted.frames)
         gathered.placement = gathered.placement or placement
         twins = _name_twins(game.skeleton.names, travel.parts)
         gathered.animations[wanted] = finish_clip(played, game.skeleton, travel, wanted.options, twins)
@@ -194,6 +198,16 @@ class TAKEWRIGHT_OT_export_character(Saving, ClipOperator):
             sampled = yield from sampling.sample_action(context, rig, game, action, frames, from_rest=True)
             animations.append(replace(sampled, first_frame=max(first, 0)))
         return animations
+
+
+def _make_finer_tracks(wanted: _Wanted, keying: Keying) -> Steps[list[KeyTrack]]:
+    """A key for each sample of a retimed clip, if it would be read between the keys that it has. Otherwise none."""
+    if not keying.whole_frames or not (wanted.frames % 1).any():
+        return []
+    target: Target = ("character" if keying.rig(wanted.actor) else "actor", wanted.actor)
+    asked = request(remote.keys.recreate_keys, {target: replace(keying, whole_frames=False)})
+    reply = yield from WORKER.call(asked, store.stored(_find_take(wanted.take_uid)))
+    return [track.excerpt(wanted.frames[0], wanted.frames[-1]) for track in reply.answer[target]]
 
 
 def _propose_path(rig: Object, suffix: str) -> Path:

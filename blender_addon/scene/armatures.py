@@ -111,13 +111,11 @@ def is_built_as(armature: Object, rig: Rig) -> bool:
     if not armature.data.bones:
         return False
     built = {bone.name: bone for bone in describe(armature, rig.scale, np.eye(3)).bones}
-    return all(
-        bone.name in built
-        and built[bone.name].mode == bone.mode
-        and np.allclose(built[bone.name].head, bone.head, atol=2e-5)
-        and np.allclose(built[bone.name].axes, bone.axes, atol=2e-3)
-        for bone in rig.bones
-    )
+    if not all(bone.name in built and built[bone.name].mode == bone.mode for bone in rig.bones):
+        return False
+    found = [built[bone.name] for bone in rig.bones]
+    has_heads = np.allclose([bone.head for bone in found], [bone.head for bone in rig.bones], atol=2e-5)
+    return has_heads and np.allclose([bone.axes for bone in found], [bone.axes for bone in rig.bones], atol=2e-3)
 
 
 def shape(context: Context, armature: Object, rig: Rig) -> None:

@@ -79,18 +79,8 @@ def get_root_motion(take: Object, clip: PropertyGroup | None) -> str:
 
 def read_playing(scene: Scene, take: Object) -> tuple[str, tuple[int, int] | None]:
     """The root motion with which the take is to be keyed, and the ends of the loop if it plays one."""
-    clip = _get_playing(take)
+    clip = take.takewright.clips.get(take.takewright.playing_clip) if take.takewright.playing_clip else None
     return get_root_motion(take, clip), _read_ends(scene, clip) if clip and clip.loop else None
-
-
-def is_read_between_frames(take: Object) -> bool:
-    """Whether an export of the clip that plays would read its keys between the scene's frames."""
-    clip = _get_playing(take)
-    return bool(clip and clip.speed != 1)
-
-
-def _get_playing(take: Object) -> PropertyGroup | None:
-    return take.takewright.clips.get(take.takewright.playing_clip) if take.takewright.playing_clip else None
 
 
 def _is_in_frames(clip: PropertyGroup) -> bool:

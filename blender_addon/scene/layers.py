@@ -3,11 +3,12 @@
 A character always has that layer. Our own objects get one when it is asked for, or when their keys have been edited.
 """
 
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from itertools import dropwhile, takewhile
 from math import cos, floor, radians
 
+import bpy
 import numpy as np
 from bpy.types import Action, FCurve, NlaStrip, NlaTrack, Object, PropertyGroup
 
@@ -127,6 +128,20 @@ def play(link: PropertyGroup, action: Action, layered: bool) -> None:
     link.action = action
     if not was_playing:
         _play_only(owner, _track_of(link))
+
+
+@contextmanager
+def playing_instead(link: PropertyGroup, tracks: list[KeyTrack]) -> Iterator[None]:
+    """For a while, these keys take the place of the link's, under the same corrections."""
+    track = _track_of(link)
+    player = track.strips[0] if track else link.object
+    action = keyframes.make_action("Takewright Stand-In", tracks)
+    try:
+        actions.assign(player, action)
+        yield
+    finally:
+        actions.assign(player, link.action)
+        bpy.data.actions.remove(action)
 
 
 def reclaim(link: PropertyGroup, name: str) -> None:

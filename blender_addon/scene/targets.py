@@ -135,7 +135,7 @@ def _read_key_settings(scene: Scene, take: Object) -> Keying:
         clock.start,
         clock.step,
         store.units_per_metre(scene),
-        whole_frames=settings.key_rate == "SCENE" and not clips.is_read_between_frames(take),
+        whole_frames=settings.key_rate == "SCENE",
         angle=settings.angle_tolerance if settings.reduce_keys else 0,
         distance=settings.distance_tolerance / 1000 if settings.reduce_keys else 0,
         root_motion=root_motion,

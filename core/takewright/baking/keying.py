@@ -64,6 +64,12 @@ class KeyTrack:
     frames: Array  # (keys,) of the scene
     values: Array  # (keys, components)
 
+    def excerpt(self, first: float, last: float) -> "KeyTrack":
+        """With only the keys that bear on these frames."""
+        start = max(int(np.searchsorted(self.frames, first, "right")) - 1, 0)
+        kept = slice(start, int(np.searchsorted(self.frames, last)) + 1)
+        return KeyTrack(self.bone, self.path, self.frames[kept], self.values[kept])
+
 
 @dataclass(frozen=True, eq=False)
 class Keys:

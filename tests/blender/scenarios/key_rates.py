@@ -3,7 +3,8 @@
 import bpy
 import numpy as np
 import stage
-from clips import add_clip
+from clips import add_clip, inventory
+from corrections import key_a_nod
 from library import exported
 from rigs import played
 from stage import ops
@@ -68,13 +69,42 @@ def check_another_frame_rate_is_keyed_from_the_samples():
         np.testing.assert_allclose(posed, motion.joints[sample], atol=1e-4)
 
 
-def check_a_slowed_clip_is_exported_from_the_samples():
-    take, _ = played()
+def add_slow_clip(take):
     add_clip(take, "Slow", 15, 25)
     take.takewright.clips["Slow"].speed = 0.4
+
+
+def assert_exported_as_with_every_sample_keyed(take, rig):
+    bones = rig.data.bones.keys()
+    before, poses = inventory(), stage.heads(rig, bones, [0, 82, 300])
     on_frames = exported("frames.glb")
-    assert_keyed_on(take.takewright.actors[0].rig.action, np.arange(1, 73))
+    assert inventory() == before and not is_out_of_date(take)
+    np.testing.assert_allclose(stage.heads(rig, bones, [0, 82, 300]), poses, atol=1e-6)
     take.takewright.key_rate = "CAPTURE"
     on_samples = exported("samples.glb")
     for track in on_samples.tracks("Slow"):
         np.testing.assert_allclose(on_frames.track("Slow", *track), on_samples.track("Slow", *track), atol=1e-5)
+
+
+def check_a_slowed_clip_is_exported_from_the_samples():
+    take = stage.solved()
+    add_slow_clip(take)
+    assert_exported_as_with_every_sample_keyed(take, stage.armature_of(take))
+
+
+def check_a_slowed_clip_of_a_character_is_too_with_its_correction():
+    take, rig = played()
+    key_a_nod(rig)
+    add_slow_clip(take)
+    assert ops.update_keys() == {"FINISHED"}
+    assert_exported_as_with_every_sample_keyed(take, rig)
+
+
+def check_a_slowed_clip_is_exported_with_keys_that_were_edited():
+    take = stage.solved()
+    add_slow_clip(take)
+    plain = exported("plain.glb").track("Slow", "Head", "rotation")
+    curve = stage.curves(take.takewright.actors[0].armature.action)['pose.bones["Head"].rotation_quaternion', 1]
+    for point in curve.keyframe_points:
+        point.co.y += 0.2
+    assert np.abs(exported("edited.glb").track("Slow", "Head", "rotation") - plain).max(1).min() > 0.1
