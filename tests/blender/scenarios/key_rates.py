@@ -53,7 +53,8 @@ def check_planted_feet_stay_put_between_keys():
     samples = np.arange(2, 355, 5)
     posed = stage.heads(stage.armature_of(take), FEET, samples.tolist())
     solved = motion.joints[samples][:, [motion.skeleton.names.index(name) for name in FEET]]
-    errors = np.linalg.norm(posed - solved, axis=2)[motion.contacts.planted[samples]]
+    planted_at_both_keys = motion.contacts.planted[samples - 2] & motion.contacts.planted[samples + 3]
+    errors = np.linalg.norm(posed - solved, axis=2)[planted_at_both_keys]
     assert len(errors) > 50 and errors.mean() < 0.001 and np.percentile(errors, 95) < 0.002
 
 
