@@ -28,6 +28,13 @@ def on_skin(model, share, pose=POSE):
     return rigid + share * SkinnedModel.of(model, PRIOR.vertices, share).deformation(pose, rigid)
 
 
+def in_full(jacobian):
+    """(F, columns, 3 M)"""
+    frames, _, markers = jacobian.deformation.shape
+    identity = np.eye(3 * markers, dtype=np.float32).reshape(3, markers, -1)
+    return jacobian.transposed_times(np.broadcast_to(identity, (frames, *identity.shape)))
+
+
 @pytest.fixture
 def pose():
     return replace(POSE, angles=POSE.angles[:, : rig.BODY_BONES])
@@ -39,8 +46,20 @@ def test_the_body_jacobian_matches_finite_differences(pose, rng, share, toleranc
     pose = replace(pose, angles=pose.angles * np.array([0, 1, 1], np.float32))  # it leaves out the lag of a twist
     moved = on_skin(model.at_rest(model.rest_positions + change), share, pose) - on_skin(model, share, pose)
     skinned = SkinnedModel.of(model, PRIOR.vertices, share)
-    jacobian = skinned.body_jacobian(skinned.linearise(pose).rotations, 0 * moved, holds_joints=False)
-    assert_allclose((jacobian[..., :-1] @ change).swapaxes(1, 2), moved, atol=tolerance)
+    weights = np.ones(moved.shape[:2], np.float32)
+    jacobian = skinned.body_jacobian(skinned.linearise(pose).rotations, 0 * moved, weights, holds_joints=False)
+    found = (change @ in_full(jacobian)[:, :-1]).reshape(len(pose), 3, -1)
+    assert_allclose(found.swapaxes(1, 2), moved, atol=tolerance)
+
+
+@pytest.mark.parametrize("holds_joints", [False, True])
+def test_the_body_hessian_is_that_of_the_whole_jacobian(pose, rng, holds_joints):
+    skinned = SkinnedModel.of(PRIOR.model, PRIOR.vertices, 0.5)
+    state = skinned.linearise(pose[:5])
+    weights = rng.random(state.markers.shape[:2], np.float32)
+    jacobian = skinned.body_jacobian(state.rotations, state.markers, weights, holds_joints)
+    columns = in_full(jacobian)
+    assert_allclose(jacobian.hessian(), (columns @ columns.swapaxes(1, 2)).sum(0), atol=1e-4)
 
 
 @pytest.mark.parametrize("share", [0, 1])

@@ -21,10 +21,10 @@ def brace_collars(model: MarkerModel, pose: Pose) -> tuple[Array, Array]:
     Returns:
         The prior's negative gradient and its Hessian's diagonal, both (T, unknowns).
     """
-    outwards, _, _ = _point_arms(pose)
+    outwards, forwards, down = _point_arms(pose)
     in_line = outwards.clip(0) * np.cos(pose.angles[:, _ELBOWS, 1]).clip(0)
-    precisions = in_line[..., None] ** 4 / POSTURE.braced_collar**2
-    pulls = precisions * (usual_collar_angles(pose) - pose.angles[:, COLLARS])
+    precisions = np.square(in_line[..., None] ** 2) / POSTURE.braced_collar**2
+    pulls = precisions * (_follow_arms(forwards, down) - pose.angles[:, COLLARS])
     descent, diagonal = np.zeros((2, len(pose), len(model.unknowns)), np.float32)
     for side, collar in enumerate(COLLARS):
         if model.is_marked[collar]:
@@ -48,6 +48,10 @@ def brace_neck(model: MarkerModel) -> Array:
 def usual_collar_angles(pose: Pose) -> Array:
     """(T, 2, 3): the left and right collar bones rise as their arms do, and come forwards with them."""
     _, forwards, down = _point_arms(pose)
+    return _follow_arms(forwards, down)
+
+
+def _follow_arms(forwards: Array, down: Array) -> Array:
     side = POSTURE.collar_rise * (POSTURE.level_collar - np.arccos(down))
     return np.stack([np.zeros_like(side), POSTURE.collar_reach * forwards, side], axis=-1)
 
@@ -55,6 +59,6 @@ def usual_collar_angles(pose: Pose) -> Array:
 def _point_arms(pose: Pose) -> tuple[Array, Array, Array]:
     """(T, 2) each: how far each upper arm points outwards, forwards and down from the chest, as a unit vector."""
     _, flex, side = np.moveaxis(pose.angles[:, COLLARS] + pose.angles[:, _ARMS], -1, 0)  # small turns nearly add
-    swing = np.hypot(flex, side)
-    shrink = np.sinc(swing / np.pi)
+    swing = np.sqrt(flex * flex + side * side) + 1e-12
+    shrink = np.sin(swing) / swing
     return np.cos(swing), shrink * flex, np.clip(shrink * side, -1, 1)

@@ -8,11 +8,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from takewright.arrays import Array, length
-from takewright.body import freedoms
+from takewright.body import freedoms, rig
 from takewright.body.kinematics import Pose
 from takewright.runtime.networks import Network
 from takewright.solving.marker_model import MarkerModel
 from takewright.solving.settings import SOLVE
+
+_IS_SPINE = np.isin(freedoms.BONES, rig.bones("Spine", "Spine1", "Spine2"))
 
 
 def marker_weights(residual_rms: Array) -> Array:
@@ -84,7 +86,8 @@ def eliminate(
     """
     bone_count = len(model.joints)
     _, markers, screws = model.kinematics(pose)
-    targets = np.subtract(points, pose.root[:, None], dtype=np.float32)
+    roots = np.tile(pose.root, len(model.bones)).reshape(points.shape)  # broadcasting over threes is slower
+    targets = np.subtract(points, roots, dtype=np.float32)
     unseen = np.isnan(targets)
     targets[unseen] = 0
 
@@ -101,6 +104,7 @@ def eliminate(
         weights=weights * ~unseen[..., 0],
         loss=(loss_scale * np.array([1, SOLVE.outlier_scales])) ** -2,
         owners=model.bones == np.arange(bone_count)[:, None],
+        levers=SOLVE.spine_lever * _IS_SPINE[: freedoms.count(bone_count)],
         descent=widen(descent, 0),
         diagonal=widen(diagonal, 1),
         stops=widen(model.stops(pose), 0),

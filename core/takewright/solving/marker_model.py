@@ -71,6 +71,12 @@ class MarkerModel:
         return freedoms.ANGLE_BONES[angles], freedoms.ANGLE_AXES[angles]
 
     @cached_property
+    def _free_cells(self) -> Array:
+        """Where the `free` angles are among a frame's, flattened."""
+        bones, axes = self.free
+        return 3 * bones + axes
+
+    @cached_property
     def _moved(self) -> Array:
         """(M, unknowns): 1 where the unknown moves the marker."""
         return rig.CARRIES[np.ix_(freedoms.BONES[self.unknowns], self.bones)].T.astype(np.float32)
@@ -98,7 +104,7 @@ class MarkerModel:
 
     def angles(self, pose: Pose) -> Array:
         """(T, angles): those of the pose that are `free`."""
-        return pose.angles[:, *self.free]
+        return pose.angles.reshape(len(pose), 3 * pose.angles.shape[1]).take(self._free_cells, 1)
 
     def place(self, rotations: Array, positions: Array) -> Array:
         """The markers (T, M, 3) on bones with these world rotations and joint positions."""
@@ -118,7 +124,8 @@ class MarkerModel:
 
         def place(span: slice) -> list[Array]:
             _, from_hips, _ = self.kinematics(pose[span])
-            return [np.add(from_hips.transpose(2, 0, 1), pose.root[span, None], order="C")]
+            in_world = from_hips + pose.root[span].T.copy()
+            return [in_world.transpose(2, 0, 1).copy()]
 
         return by_pieces(place, len(pose), FRAMES_AT_ONCE)[0]
 
@@ -143,7 +150,8 @@ class MarkerModel:
         largest = np.abs(step).max(1, keepdims=True) + 1e-9
         step = (step * np.minimum(1, SOLVE.largest_step / largest)).astype(np.float32)
         angles = pose.angles.copy()
-        angles[:, *self.free] = np.clip(self.angles(pose) + step[:, ROOT:], rig.LOWER[self.free], rig.UPPER[self.free])
+        moved = np.clip(self.angles(pose) + step[:, ROOT:], rig.LOWER[self.free], rig.UPPER[self.free])
+        angles.reshape(len(pose), -1)[:, self._free_cells] = moved
         root_rotation = from_rotvec(step[:, 3:ROOT]) @ pose.root_rotation
         return Pose(pose.root + step[:, :3], root_rotation, angles)
 

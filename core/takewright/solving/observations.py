@@ -34,9 +34,10 @@ class Observations:
         indices = np.flatnonzero(seen.any(0))
         first = indices[0]
         origin = np.nanmean(points[seen[:, first], first], axis=0)
+        origins = np.tile(origin, (len(indices), 1))  # broadcasting over threes is slower
 
         def centre(span: slice) -> list[Array]:
-            return [(points[span].take(indices, 1) - origin).astype(np.float32)]
+            return [(points[span].take(indices, 1) - origins).astype(np.float32)]
 
         (centred,) = by_pieces(centre, len(points))
         return cls(indices, tuple(markers[index] for index in indices.tolist()), centred, origin)

@@ -22,7 +22,7 @@ from takewright.solving.calibration.frames import Trial
 from takewright.solving.calibration.pipeline import calibrate_actor, find_unfitted
 from takewright.solving.frame_fit import fit_frames
 from takewright.solving.least_squares import marker_weights
-from takewright.solving.marker_model import MarkerModel
+from takewright.solving.marker_model import FRAMES_AT_ONCE, MarkerModel
 from takewright.solving.matching import match_actors
 from takewright.solving.observations import Observations
 from takewright.solving.palms import turn_palms_as_named
@@ -255,18 +255,22 @@ def _collect_targets(take: Labelled, observed: Observations) -> tuple[Array, Arr
 def _measure_fit(prepared: PreparedTake, model: MarkerModel, pose: Pose, shifts: dict[int, Array]) -> list[Array]:
     """Where the body puts each of the take's markers (T, markers, 3), and the metres from there to its sample."""
     observed = prepared.observed
+    origins = np.tile(observed.origin, (len(observed.indices), 1))
+    # For each of the take's markers, its place among the observed ones, or -1.
+    places = np.full(len(prepared.take.markers), -1)
+    places[observed.indices] = np.arange(len(observed.indices))
 
     def measure(span: slice) -> tuple[Array, Array]:
         on_body = model.markers(pose[span])
         for marker, shift in shifts.items():
             on_body[:, marker] += shift[span]
-        markers = np.full(prepared.take.points[span].shape, np.nan, np.float32)
-        residuals = np.full(markers.shape[:2], np.nan, np.float32)
-        markers[:, observed.indices] = on_body + observed.origin
-        residuals[:, observed.indices] = length(on_body - observed.points[span])
+        residuals = length(on_body - observed.points[span]).take(places, 1)
+        on_body += origins
+        markers = on_body.take(places, 1)
+        markers[:, places < 0] = residuals[:, places < 0] = np.nan
         return markers, residuals
 
-    return by_pieces(measure, len(pose))
+    return by_pieces(measure, len(pose), FRAMES_AT_ONCE)
 
 
 def _describe_markers(names: Array, slips: Sequence[Slip], is_unfitted: Array, frames: int) -> list[Finding]:

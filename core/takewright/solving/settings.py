@@ -20,9 +20,13 @@ class FitSettings:
     largest_step: float = 0.6  # of any unknown, in one Gauss-Newton step
     limit_stiffness: float = 1e7  # holds an angle that is on its limit
     damping: float = 2  # of each unknown
+    spine_lever: float = 0.05  # times the force that the markers put through the spine, it damps the spine's joints
 
     # The trajectory fit, of thinned frames that are tied together in time.
     trajectory_rate: float = 24  # Hz, at least
+    key_halvings: int = 2  # of that rate, where the frames between can be interpolated:
+    key_miss: float = 0.015  # no marker is further than this from a cubic through its neighbours,
+    key_missing: float = 0.06  # and no more than this share of the markers is missing
     trajectory_damping: float = 0.3  # its frames are tied together, so it needs less, and hidden limbs settle sooner
     full_weight_scale: float = 0.016  # at coarser loss scales the markers weigh less, so that the priors lead
     window: int = 512  # frames that are solved together
@@ -33,7 +37,7 @@ class FitSettings:
     least_variation: float = 0.08  # that the take's own pose prior allows any angle
 
     # The fit of each frame by itself.
-    frame_deviation: float = 0.2  # of each angle from the trajectory fit
+    frame_deviation: float = 0.14  # of each angle from the trajectory fit
     most_steps: int = 5
     converged_step: float = 0.07
     stand_in_memory: float = 0.12  # over which a hidden marker's stand-in forgets its last residual
@@ -64,11 +68,11 @@ class CalibrationSettings:
     least_poses: int = 24  # of each of several takes
     candidates_per_pose: int = 6
     pose_time: float = 1.0  # for which one pose counts at most, however long or often it is held
-    fullest_percentile: float = 35  # frames that show fewer markers than this percentile are not chosen
+    fullest_percentile: float = 10  # frames that show fewer markers than this percentile are not chosen
     # A weak pull on the joints makes them alike from take to take; the offsets then take up what is left.
     joint_stages: tuple[Stage, ...] = (
         Stage((0.06, 0.03, 0.015, 0.012), 2, on_skin=True, stride=2),
-        Stage((0.012, 0.012), 2, on_skin=True, reattach_ratio=0.8, most_noise=1.5),
+        Stage((0.012, 0.012), 7, on_skin=True, reattach_ratio=0.8, most_noise=1.3),
     )
     offset_stages: tuple[Stage, ...] = (
         Stage((0.01,), 40, reattach_ratio=0.95, holds_joints=True),
@@ -111,7 +115,7 @@ class CalibrationSettings:
     skin_share: float = 0.4  # of the template's deformation that markers follow, before the take is looked at
     skin_share_deviation: float = 0.17
     usual_miss: float = 0.0025  # of real markers from the skin model; those that miss by less are trusted more,
-    least_noise_share: float = 0.1  # down to this share of the noise
+    least_noise_share: float = 0.4  # down to this share of the noise
     pose_prior_weight: float = 0.5  # scales the prior about the network's guess
     planted_height: float = 0.01  # by which a planted foot's markers may be above their usual lowest
     rarely_planted: float = 0.12  # as a share of the frames

@@ -6,11 +6,10 @@ by frame, as if their neighbours in time hardly moved. The gradient is exact, so
 """
 
 from collections.abc import Sequence
-from math import ceil
 
 import numpy as np
 
-from takewright.arrays import Array, spread_evenly
+from takewright.arrays import Array
 from takewright.body import freedoms, rig
 from takewright.body.freedoms import ROOT
 from takewright.body.kinematics import Pose
@@ -23,6 +22,7 @@ from takewright.runtime.threads import by_pieces
 from takewright.solving.braces import brace_collars, brace_neck
 from takewright.solving.estimate import estimate
 from takewright.solving.frame_fit import interpolate_pose
+from takewright.solving.key_frames import choose_keys, space_frames
 from takewright.solving.least_squares import Factors, eliminate
 from takewright.solving.marker_model import MarkerModel
 from takewright.solving.pose_prior import PosePrior
@@ -31,7 +31,6 @@ from takewright.solving.visibility import PoseAnchor, Visibility, hold_pose
 
 _FIRST_BONES = rig.bones("Hips", "Neck", "Shoulder", "UpLeg", *(f"Hand{finger}1" for finger in rig.FINGERS))
 _CHAINS = np.cumsum(np.isin(np.arange(len(rig.NAMES)), _FIRST_BONES))[freedoms.BONES]  # of each degree of freedom
-_STENCILS = (-1, 1), (1, -2, 1)  # of a velocity and of an acceleration
 _ROUNDING = 1e-5, 1e-3, 1e-1  # shares added to the diagonal, each in turn until it is positive definite in float32
 _STILLNESS = 0.5  # of an eliminated chain's neighbours in time: at 1 the fit converges slowly, and at 0.1 it rings
 
@@ -50,13 +49,15 @@ def fit_trajectory(
     How the joints move together is learned from the `usual` poses, or else from these frames.
     """
     total = len(points)
-    stride = max(int(view.rate / SOLVE.trajectory_rate), 1)
-    frames = spread_evenly(total, ceil((total - 1) / stride) + 1)
-    if not view.is_clear[frames].any():
-        frames = np.union1d(frames, view.is_clear.argmax())
-    view = view.at(frames)
+    spaced = space_frames(view)
+    ticks = choose_keys(points[spaced], view.is_clear[spaced])
+    frames = spaced[ticks]
+    times = frames / view.rate
+    view = Visibility(view.is_clear[frames], view.is_blind[frames], view.rate * len(spaced) / total)
     weights = np.broadcast_to(weights, points.shape[:2])[frames]
     points = points[frames]
+    # A key counts in the statistics for as long as it lasts.
+    typical = np.repeat(np.arange(len(ticks)), np.diff(ticks, append=len(spaced)) * view.is_clear)
 
     estimated, guess = estimate(points, markers, np.flatnonzero(view.is_clear))
     pose = interpolate_pose(guess.pose(model.joints), frames[estimated], frames, smooth=False)
@@ -64,10 +65,10 @@ def fit_trajectory(
     anatomy = PosePrior.anatomical(model, np.zeros(len(model.free[0])))
     for index, loss_scale in enumerate(SOLVE.loss_scales):
         progress("Solving", index / len(SOLVE.loss_scales))
-        angles = model.angles(pose)[view.is_clear] if usual is None else model.angles(usual)
+        angles = model.angles(pose)[typical] if usual is None else model.angles(usual)
         prior = anatomy.with_statistics_of(angles, SOLVE.prior_rate / view.rate)
         scaled = weights * min(1, (SOLVE.full_weight_scale / loss_scale) ** 2)
-        pose = step_trajectory(model, pose, points, scaled, prior, view.rate, loss_scale, view.anchor(model, pose))
+        pose = step_trajectory(model, pose, points, scaled, prior, times, loss_scale, view.anchor(model, pose))
         pose = hold_pose(pose, ~view.is_blind)
     return interpolate_pose(pose, frames, np.arange(total))
 
@@ -88,7 +89,7 @@ def step_trajectory(
     points: Array,
     weights: Array,
     prior: PosePrior,
-    rate: float,
+    times: Array,
     loss_scale: float,
     anchor: PoseAnchor | None = None,
 ) -> Pose:
@@ -100,7 +101,7 @@ def step_trajectory(
         points: (T, M, 3) the measured markers in metres, NaN where unseen.
         weights: (M,) or (T, M), their inverse variances.
         prior: over each frame's angles.
-        rate: frames a second.
+        times: (T,) of the frames, in seconds.
         loss_scale: of the robust loss, in metres.
         anchor: for frames that show too little.
     """
@@ -111,7 +112,7 @@ def step_trajectory(
     def step_window(span: slice) -> tuple[Array, Array, Array]:
         wide = slice(max(span.start - SOLVE.overlap, 0), span.stop + SOLVE.overlap)
         window = pose[wide]
-        descent, ties = _tie_frames(model, window, rate)
+        descent, ties = _tie_frames(model, window, times[wide])
         angles = model.angles(window)
         descent[:, ROOT:] += (prior.mean - angles) @ prior.precision - angles @ neck
         diagonal = _STILLNESS * ties[0] + (SOLVE.trajectory_damping + precision.diagonal())
@@ -137,23 +138,34 @@ def _subtract_poses(model: MarkerModel, end: Pose, start: Pose) -> Array:
     return np.c_[end.root - start.root, rotation, model.angles(end) - model.angles(start)].astype(np.float32)
 
 
-def _tie_frames(model: MarkerModel, pose: Pose, rate: float) -> tuple[Array, Array]:
+def _tie_frames(model: MarkerModel, pose: Pose, times: Array) -> tuple[Array, Array]:
     """The random walks' negative gradient (T, unknowns), and their Hessian (3, T, unknowns) 0, 1 and 2 frames apart."""
     is_angle = np.arange(len(model.unknowns)) >= 3
-    stiffnesses = np.array(
-        [rate / np.take(SOLVE.value_walk, is_angle), rate**3 / np.take(SOLVE.velocity_walk, is_angle)], np.float32
+    stiffnesses = 1 / np.array(
+        [np.take(SOLVE.value_walk, is_angle), np.take(SOLVE.velocity_walk, is_angle)], np.float32
     )
-    velocities = _subtract_poses(model, pose[1:], pose[:-1])
-    accelerations = np.diff(velocities, axis=0)
+    durations = np.diff(times).astype(np.float32)
+    rates = 1 / durations
+    moves = _subtract_poses(model, pose[1:], pose[:-1])
+    # Each walk's changes, the seconds that they took, and their derivatives by the two or three frames involved.
+    ones = np.ones_like(rates)
+    walks = (
+        (moves, durations, [-ones, ones]),
+        (
+            np.diff(moves * rates[:, None], axis=0),
+            (durations[:-1] + durations[1:]) / 2,
+            [rates[:-1], -rates[:-1] - rates[1:], rates[1:]],
+        ),
+    )
     descent = np.zeros((len(pose), len(model.unknowns)), np.float32)
-    ties = np.zeros((3, len(pose), len(_STENCILS)), np.float32)
-    for order, changes in enumerate((velocities, accelerations)):
-        stencil = _STENCILS[order]
+    ties = np.zeros((3, len(pose), len(walks)), np.float32)
+    for order, (changes, seconds, stencil) in enumerate(walks):
+        pulls = stiffnesses[order] * changes
         for first, factor in enumerate(stencil):
             rows = slice(first, first + len(changes))
-            descent[rows] -= factor * stiffnesses[order] * changes
+            descent[rows] -= (factor / seconds)[:, None] * pulls
             for apart, other_factor in enumerate(stencil[first:]):
-                ties[apart, rows, order] += factor * other_factor
+                ties[apart, rows, order] += factor * other_factor / seconds
     return descent, ties @ stiffnesses
 
 

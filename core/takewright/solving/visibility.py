@@ -60,11 +60,6 @@ class Visibility:
         is_blind = is_at_end | lasting(has_few, frames_in(UNSEEN.coasting, rate))
         return cls(is_clear, is_blind, rate)
 
-    def at(self, frames: Array) -> "Visibility":
-        """That of some frames, which are spread evenly over the take."""
-        rate = self.rate * len(frames) / len(self.is_clear)
-        return Visibility(self.is_clear[frames], self.is_blind[frames], rate)
-
     def anchor(self, model: MarkerModel, pose: Pose) -> PoseAnchor | None:
         """Draws each unclear frame's height, tilt and angles to those of the clear frames on either side."""
         if self.is_clear.all():

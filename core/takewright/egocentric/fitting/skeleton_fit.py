@@ -36,9 +36,10 @@ def fit_rig(
     points = (joints - centre).astype(np.float32)
     pose = _guess_pose(points, model.joints)
     prior = _make_prior(model)
+    times = np.arange(len(pose)) / RATE
     for index, loss_scale in enumerate(SKELETON.loss_scales):
         progress("Solving", index / len(SKELETON.loss_scales))
-        pose = step_trajectory(model, pose, points, _SIGMAS**-2, prior, RATE, loss_scale)
+        pose = step_trajectory(model, pose, points, _SIGMAS**-2, prior, times, loss_scale)
     _turn_head(pose, model.joints, observations)
     if not observations.has(TORSO):
         pose = _follow_headset(model, pose, points, replace(observations, positions=observations.positions - centre))
@@ -70,8 +71,9 @@ def _follow_headset(model: MarkerModel, pose: Pose, points: Array, observations:
     sigmas = np.r_[np.where(is_held, _SIGMAS, SKELETON.guess_sigma), [SKELETON.headset_sigma] * len(_VISOR)]
     targets = np.concatenate([points, measured], 1).astype(np.float32)
     prior = _make_prior(worn)
+    times = np.arange(len(pose)) / RATE
     for loss_scale in SKELETON.loss_scales[:2]:
-        pose = step_trajectory(worn, pose, targets, sigmas.astype(np.float32) ** -2, prior, RATE, loss_scale)
+        pose = step_trajectory(worn, pose, targets, sigmas.astype(np.float32) ** -2, prior, times, loss_scale)
     return pose
 
 

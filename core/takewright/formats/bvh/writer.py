@@ -1,5 +1,6 @@
 """Writes motion as a BVH file: by default in centimetres with Y up. Only the root translates."""
 
+import io
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -11,9 +12,10 @@ from takewright.errors import TakewrightError
 from takewright.formats.text.printing import LARGEST, encode_rows
 from takewright.maths.euler import continuous_angles, safest_order
 from takewright.motion import Motion, Skeleton
+from takewright.runtime.threads import in_parallel, spans
 from takewright.takes import METRES, TO_Z_UP, Convention
 
-_CHUNK_FRAMES = 256
+_PIECE_FRAMES = 2048  # that one thread prints at a time
 
 
 @dataclass(frozen=True)
@@ -64,12 +66,14 @@ def encode_bvh(
     bones = list(_depth_first(motion.skeleton, 0))
     channels = np.empty((1 + len(bones), 3, len(motion.root)))
     channels[0] = axes.positions(motion.root).T
-    by_bone = _frames_last(motion.rotations)
-    orders = {}
-    for row, bone in enumerate(bones, 1):
-        matrices = axes.rotations(by_bone[bone])
-        orders[bone] = order or safest_order(matrices)
-        np.degrees(continuous_angles(matrices, orders[bone]), out=channels[row])
+
+    def fill_channels(index: int) -> str:
+        matrices = axes.rotations(np.moveaxis(motion.rotations[:, bones[index]], 0, -1).copy())
+        chosen = order or safest_order(matrices)
+        np.degrees(continuous_angles(matrices, chosen), out=channels[1 + index])
+        return chosen
+
+    orders = dict(zip(bones, in_parallel(fill_channels, range(len(bones))), strict=True))
     lines = [
         "HIERARCHY",
         *_hierarchy(motion.skeleton, orders, axes, root_offset, 0),
@@ -78,8 +82,14 @@ def encode_bvh(
         f"Frame Time: {1 / motion.rate:.12f}",
         "",
     ]
-    rows = encode_rows(channels.reshape(-1, len(motion.root)).T, is_fine=METRES[units] > METRES["in"])
-    return b"".join(["\n".join(lines).encode(), *rows])
+    table = channels.reshape(-1, len(motion.root)).T
+    is_fine = METRES[units] > METRES["in"]
+    pieces = spans(len(table), _PIECE_FRAMES)
+    file = io.BytesIO()
+    file.write("\n".join(lines).encode())
+    for rows in in_parallel(lambda span: list(encode_rows(table[span], is_fine=is_fine)), pieces):
+        file.writelines(rows)
+    return file.getvalue()
 
 
 def _check(motion: Motion, bound: float) -> None:
@@ -90,14 +100,6 @@ def _check(motion: Motion, bound: float) -> None:
     for values in (motion.root, motion.rotations, motion.skeleton.heads, motion.skeleton.tails):
         if not -bound < values.min() <= values.max() < bound:
             raise TakewrightError("the motion holds numbers that are not finite or far too large for a BVH file")
-
-
-def _frames_last(rotations: Array) -> Array:
-    """(frames, bones, 3, 3) to (bones, 3, 3, frames), in pieces that stay in the processor's cache."""
-    moved = np.empty((*rotations.shape[1:], len(rotations)), rotations.dtype)
-    for start in range(0, len(rotations), _CHUNK_FRAMES):
-        moved[..., start : start + _CHUNK_FRAMES] = np.moveaxis(rotations[start : start + _CHUNK_FRAMES], 0, -1)
-    return moved
 
 
 def _children(skeleton: Skeleton, bone: int) -> list[int]:

@@ -93,21 +93,18 @@ def _find_step(
 
     # The body's equations, from which the Schur complement eliminates the poses.
     some = slice(None, None, stage.stride if len(pose) >= CALIBRATION.least_poses else 1)
-    body_jacobian = model.body_jacobian(state.rotations[some], deformation[some], stage.holds_joints)
-    body_jacobian *= sqrt_weights[some, None, :, None]
-    frames, columns = len(body_jacobian), body_jacobian.shape[-1]
-    body_rows = body_jacobian.reshape(frames, -1, columns)
-    pose_rows = state.jacobian[some].reshape(frames, -1, len(model.unknowns))
-    responses = whitening[some] @ (pose_rows.swapaxes(1, 2) @ body_rows)  # of the poses' steps to the body's
-    rows = body_rows.reshape(-1, columns)
-    coupling = responses.reshape(-1, columns)
-    frame_weight = min(stage.independent_poses / frames, 1)
-    body_hessian = frame_weight * (rows.T @ rows - coupling.T @ coupling)
-    body_descent = frame_weight * (residuals[some].ravel() @ rows - pose_steps[some].ravel() @ coupling)
+    jacobian = model.body_jacobian(state.rotations[some], deformation[some], sqrt_weights[some], stage.holds_joints)
+    mixed = jacobian.transposed_times(state.jacobian[some])
+    responses = whitening[some] @ mixed.swapaxes(1, 2)  # of the poses' steps to the body's
+    coupling = responses.reshape(-1, jacobian.columns)
+    pulls = jacobian.transposed_times(residuals[some, ..., None]).sum(0)[:, 0]
+    frame_weight = min(stage.independent_poses / len(responses), 1)
+    body_hessian = frame_weight * (jacobian.hessian() - coupling.T @ coupling)
+    body_descent = frame_weight * (pulls - pose_steps[some].ravel() @ coupling)
 
     if stances:
         posture_rows, sides = posture_equations(model, pose[some], state[some], stances[some])
-        whitened_rows = rotate(whitening[some], posture_rows).reshape(len(sides), -1)
+        whitened_rows = (whitening[some] @ posture_rows.transpose(1, 2, 0)).reshape(-1, len(sides)).T
         # The posture moves the body alone. Each pose stays the best fit to its markers, as it will be in a solve.
         rows = -whitened_rows @ coupling
         sides -= whitened_rows @ pose_steps[some].ravel()
@@ -117,7 +114,7 @@ def _find_step(
     precision = np.pad(prior.precision, (0, 1))
     precision[-1, -1] = CALIBRATION.skin_share_deviation**-2
     to_prior = np.r_[prior.model.rest_positions - model.rest_positions, CALIBRATION.skin_share - model.share]
-    free = slice(-columns, None)
+    free = slice(-jacobian.columns, None)
     body_step = np.zeros(len(precision), np.float32)
     body_step[free] = np.linalg.solve(body_hessian + precision[free, free], body_descent + precision[free] @ to_prior)
     pose_steps[some] -= responses @ body_step[free]
@@ -129,27 +126,22 @@ def _estimate_noise(misses: Array, loss_scale: float, stage: Stage) -> float:
     usual = max(CALIBRATION.noise, loss_scale / 2)
     if not stage.on_skin:
         return usual
-    factor = (known_median(length(misses).ravel()) / CALIBRATION.usual_miss) ** 2
+    factor = known_median(length(misses).ravel()) / CALIBRATION.usual_miss
     return usual * float(np.clip(factor, CALIBRATION.least_noise_share, stage.most_noise))
 
 
 def _invert_cholesky(hessians: Array) -> Array:
     """In single precision, the Hessians' own inverses are too coarse to keep the Schur complement positive."""
-    from scipy.linalg.lapack import dtrtri  # slow to import
+    from scipy.linalg.lapack import strtri  # slow to import
 
     # The diagonal grows by more than their rounding error, so that they are always positive definite.
     factors = np.linalg.cholesky(hessians * (1 + _ROUNDING * np.eye(hessians.shape[-1])))
-    return np.array([dtrtri(factor, lower=True)[0] for factor in factors], np.float32)
+    # LAPACK reads by columns, so it takes the transposes without a copy.
+    return np.array([strtri(factor.T, overwrite_c=True)[0].T for factor in factors.astype(np.float32)])
 
 
 def _reattach_markers(model: MarkerModel, points: Array, pose: Pose, may_move: Array, ratio: float) -> MarkerModel:
     """A marker moves to the bone above or below if that one plainly carries it better."""
-    rotations, positions = pose.world(model.joints)
-    local = unrotate(rotations[:, None], points[:, :, None] - positions[:, None])  # (F, M, J, 3)
-    counts = np.maximum(np.isfinite(points[..., 0]).sum(0), 1)
-    centres = np.nansum(local, axis=0) / counts[:, None, None]
-    scatter = np.nansum(length(local - centres), axis=0) / counts[:, None]
-
     bones = np.arange(len(model.joints))
     own = model.bones[:, None]
     is_option = (rig.PARENTS[bones] == own) | (rig.PARENTS[own] == bones)  # (M, J)
@@ -164,8 +156,17 @@ def _reattach_markers(model: MarkerModel, points: Array, pose: Pose, may_move: A
     is_option[:, limbs] &= model.is_marked[limbs]  # what is bare stays so
     is_option |= own == bones
 
+    rotations, positions = pose.world(model.joints)
+    carried, carriers = np.nonzero(is_option)
+    local = unrotate(rotations[:, carriers], points[:, carried] - positions[:, carriers])
+    counts = np.maximum(np.isfinite(local[..., 0]).sum(0), 1)
+    centres = np.zeros((*is_option.shape, 3))
+    centres[is_option] = np.nansum(local, axis=0) / counts[:, None]
+    scatter = np.full(is_option.shape, np.inf)
+    scatter[is_option] = np.nansum(length(local - centres[is_option]), axis=0) / counts
+
     markers = np.arange(len(own))
-    best = np.where(is_option, scatter, np.inf).argmin(1)
+    best = scatter.argmin(1)
     needed = ratio * scatter[markers, model.bones] - CALIBRATION.reattach_margin
     moves = may_move & (scatter[markers, best] < needed)
     rest_markers = np.where(moves[:, None], centres[markers, best] + model.joints[best], model.rest_markers)

@@ -9,6 +9,7 @@ from takewright.arrays import Array, unrotate
 from takewright.body import freedoms, rig
 from takewright.body.kinematics import Pose
 from takewright.body.surface import surface
+from takewright.solving.calibration.body_jacobian import BodyJacobian
 from takewright.solving.marker_model import MarkerModel
 
 
@@ -36,23 +37,19 @@ class SkinnedModel(MarkerModel):
         rest_markers = self.rest_markers + self.share * mean_shifts
         return MarkerModel(self.joints, self.bones, rest_markers.astype(np.float32))
 
-    def body_jacobian(self, rotations: Array, deformation: Array, holds_joints: bool) -> Array:
-        """(F, 3, M, N): how the markers move with the rest joints unless held, their rest positions and the share."""
+    def body_jacobian(
+        self, rotations: Array, deformation: Array, sqrt_weights: Array, holds_joints: bool
+    ) -> BodyJacobian:
+        """At bones' `rotations` (F, J, 3, 3), whitened by `sqrt_weights` (F, M)."""
         frames, bone_count = rotations.shape[:2]
-        markers = np.arange(len(self.bones))
-        joint_columns = 0 if holds_joints else 3 * bone_count
-        jacobian = np.zeros((frames, 3, len(markers), joint_columns + 3 * len(markers) + 1), np.float32)
-        if not holds_joints:  # moving a joint matters only as far as it is bent
-            bends = rotations[:, rig.PARENTS[:bone_count].clip(0)] - rotations
-            bends[:, 0] = -rotations[:, 0]
-            bends = bends.swapaxes(1, 2).reshape(frames, 3, 1, -1)
-            carried = self._influences @ rig.CARRIES[:bone_count, :bone_count].T
-            np.multiply(bends, carried.repeat(3, axis=1), out=jacobian[..., :joint_columns])
-        blended = (self._influences @ rotations.reshape(frames, bone_count, 9)).reshape(frames, -1, 3, 3)
-        marker_columns = joint_columns + 3 * markers[:, None] + np.arange(3)
-        jacobian[:, :, markers[:, None], marker_columns] = blended.swapaxes(1, 2)
-        jacobian[..., -1] = deformation.swapaxes(1, 2)
-        return jacobian
+        free = np.arange(0 if holds_joints else bone_count)
+        bends = rotations[:, rig.PARENTS[free]] - rotations[:, free]  # moving a joint matters as far as it is bent
+        bends[:, :1] = -rotations[:, :1]
+        carried = self._influences @ rig.CARRIES[free, :bone_count].T
+        blended = self._influences @ rotations.reshape(frames, bone_count, 9)
+        whitening = sqrt_weights[..., None]
+        turns = (whitening * blended).reshape(frames, -1, 3, 3)
+        return BodyJacobian(whitening * carried, bends, turns, (whitening * deformation).swapaxes(1, 2))
 
     @cached_property
     def _influences(self) -> Array:

@@ -111,6 +111,7 @@ def _list_fit_graphs(bones: int) -> dict[str, Graph]:
                 "weights": ("frames", "points"),
                 "loss": (2,),
                 "owners": (bones, "points"),
+                "levers": (unknowns,),
                 **dict.fromkeys(("descent", "diagonal", "stops"), ("frames", unknowns)),
             },
             ("step", "pivots", "gains"),

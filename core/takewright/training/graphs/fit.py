@@ -92,9 +92,10 @@ class Elimination(nn.Module):
 
     A marker's weight is a point mass, and its weighted residual a force. Besides the `markers` and `screws` of
     `Kinematics`, the inputs are `targets` (T, M, 3) and `weights` (T, M); `loss` (2,), the inverse squares of the loss
-    scale and of the residual at which outliers fade; `owners` (J, M), 1 where a bone carries a marker; and, each
-    (T, N), what the priors add to the `descent` and the `diagonal`, and `stops`: the stiffness that holds an angle on
-    its upper limit, or its negative on the lower.
+    scale and of the residual at which outliers fade; `owners` (J, M), 1 where a bone carries a marker; `levers` (N,),
+    the metres by which the force through a joint is multiplied to damp it; and, each (T, N), what the priors add to the
+    `descent` and the `diagonal`, and `stops`: the stiffness that holds an angle on its upper limit, or its negative on
+    the lower.
 
     Outputs are the `step` (T, N) and the factors: `pivots` (T, N) and `gains` (T, N, 7). Where its parent has moved by
     the screw v, an unknown's step is its gains times (-v, 1).
@@ -114,6 +115,7 @@ class Elimination(nn.Module):
         weights: Tensor,
         loss: Tensor,
         owners: Tensor,
+        levers: Tensor,
         descent: Tensor,
         diagonal: Tensor,
         stops: Tensor,
@@ -128,8 +130,12 @@ class Elimination(nn.Module):
         # An angle on its limit is held only if the markers below it and the priors push it further.
         wrenches = (constant(_build_inertia_table()[36:]) @ moments).reshape(self.bones, -1)
         below = constant(rig.CARRIES[freedoms.BONES[: self.unknowns], : self.bones]) @ wrenches
-        push = total(screws * below.reshape(self.unknowns, 6, -1))[:, 0] + descent.T
+        below = below.reshape(self.unknowns, 6, -1)
+        push = total(screws * below)[:, 0] + descent.T
         diagonal = diagonal.T + (stops.T * torch.where(push > 0, 1.0, -1.0)).relu()
+        # Gauss-Newton leaves out that a chain under load is stiff, as a taut string is, and so the spine would ring.
+        forces = below[:, :3]
+        diagonal = diagonal + levers[:, None] * total(forces * forces)[:, 0].sqrt()
 
         pulls = descent.T[:, None, None] * torch.eye(7)[6, :, None, None]
         pivots, gains = self._eliminate(moments, screws[:, None], diagonal[:, None, None], pulls)
