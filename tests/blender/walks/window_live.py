@@ -98,7 +98,11 @@ def record(right):
 
 
 def disturb(left, own):
-    """An undo step that was made while live, deleting the rig, and another file."""
+    """Playing its animation, an undo step that was made while live, deleting the rig, and another file."""
+    for is_playing in (True, False):
+        with ui.inside():
+            bpy.ops.screen.animation_play()
+        yield from ui.until(lambda is_playing=is_playing: is_posed() != is_playing)
     with ui.inside():
         bpy.ops.ed.undo_push(message="While live")
     yield from click(left)
