@@ -14,7 +14,7 @@ import numpy as np
 import stage
 import window as ui
 from live import state_of
-from window_steps import empty_the_scene, finished, session, sidebar, take, viewport_and_timeline
+from window_steps import finished, session, sidebar, take, viewport_and_timeline
 
 import takewright
 
@@ -54,7 +54,11 @@ def click(button):
 
 def prepare_the_scene():
     """The robot has a pose and an animation of its own."""
-    empty_the_scene()
+    with ui.inside():
+        bpy.ops.wm.read_homefile(use_empty=True)  # earlier walks leave the editors rearranged
+    yield from ui.pause()
+    overlay = ui.area().spaces.active.overlay
+    overlay.show_floor = overlay.show_axis_x = overlay.show_axis_y = ui.Camera.is_on
     for repository in bpy.context.preferences.extensions.repos:  # so that Blender itself asks for nothing
         repository.enabled = repository.enabled and not repository.use_remote_url
     bpy.context.preferences.system.use_online_access = True
