@@ -130,7 +130,7 @@ class TAKEWRIGHT_OT_live_stop(WorkerOperator):
             del Live.unsolved[0]
 
     def _solve(self, context: Context, path: Path) -> Steps[None]:
-        raw = yield from self.ask(request(remote.opening.open_take, path, None, None, units="mm", up="Z"))
+        raw = yield from self.ask(request(remote.opening.open_take, path, None, None))
         scene = context.scene
         span = slice(0, len(archive.decode_changes(raw.parts).cloud.points))
         solve = request(

@@ -2,7 +2,8 @@ import socket
 import struct
 import sys
 import time
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
+from itertools import count
 
 import numpy as np
 import pytest
@@ -53,15 +54,30 @@ def test_points_come_in_metres_with_z_up(connect, kind, options, expected):
     assert frame.points == pytest.approx(expected)
 
 
-def test_a_server_that_answers_no_question_has_motives_defaults(connect):
-    server = Motive()
+def test_axes_are_asked_for_until_they_are_told_and_a_guess_is_announced(connect):
+    server = Motive(up=2)
     receiver = connect(server)
     server.greet()
-    for number in range(200):
-        server.send_frame(number, POINTS)
-        if frame := receiver.next_frame(0.05):
-            break
-    assert frame.points == pytest.approx(FROM_Y_UP)
+    numbers = count()
+
+    def stream_a_frame():
+        server.send_frame(next(numbers), POINTS)
+        return receiver.next_frame(0.02)
+
+    wait_until(stream_a_frame)
+    assert "Y is assumed" in receiver.guess
+    server.socket.setblocking(False)
+    with suppress(BlockingIOError):
+        while server.socket.recv(1000):  # every question so far is lost
+            pass
+
+    def answer_and_stream():
+        with suppress(BlockingIOError):
+            if answer := server.answers.get(server.socket.recv(1000)[4:]):
+                server.send(datagram(3, answer))
+        return (frame := stream_a_frame()) and np.allclose(frame.points, POINTS) and not receiver.guess
+
+    wait_until(answer_and_stream)
 
 
 @pytest.mark.parametrize("kind", [Motive, Qtm])

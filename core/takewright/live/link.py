@@ -39,6 +39,7 @@ class Link:
 
     closing: Event = field(default_factory=Event)
     skipped: int = 0  # bad packets
+    guess: str = ""  # what the source has not said, and what is assumed in its place
     # The likeliest cause, should no frames come.
     why_silent: str = "does not answer: check the address, that streaming is on, and any firewall"
 

@@ -48,6 +48,10 @@ class Receiver:
         is_silent = time.monotonic() > self._heard_at + _SILENCE
         return f"{self.address} {self.link.why_silent}" if is_silent else ""
 
+    @property
+    def guess(self) -> str:
+        return self.link.guess and f"{self.address} {self.link.guess}"
+
     def next_frame(self, timeout: float) -> Frame | None:
         """The oldest frame that is still fresh, or else the newest. None if there is none within `timeout` seconds."""
         with self._arrival:

@@ -95,7 +95,7 @@ class LiveStream:
     @property
     def notes(self) -> list[str]:
         """What the user should know. A silent source is listed only while it is silent."""
-        return [note for note in (*self._follower.notes, *self._notes, self.receiver.trouble) if note]
+        return list(filter(None, [*self._follower.notes, *self._notes, self.receiver.guess, self.receiver.trouble]))
 
     def poll(self, timeout: float = 0) -> LivePose | None:
         """The next frame's pose. None if no frame comes within `timeout` seconds, or if it shows nobody."""

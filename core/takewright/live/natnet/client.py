@@ -20,7 +20,11 @@ _RETRY = 0.25  # seconds of silence before we say `connect` again: a server that
 _KEEP_ALIVE = 1.0  # seconds
 _PATIENCE = 0.5  # seconds for which frames are held back, until the server has told its units and axes
 _BUFFER_BYTES = 2**22
-_QUESTIONS = (b"UpAxis\0", b"UnitsToMillimeters\0")
+_ASK_UP, _ASK_UNITS = b"UpAxis\0", b"UnitsToMillimeters\0"
+_GUESSES = {
+    _ASK_UP: "does not say which axis is up, so Y is assumed: set it to stream with Y up",
+    _ASK_UNITS: "does not say what its units are, so metres are assumed",
+}
 _UP_AXES = {struct.pack("<i", 1): "Y", struct.pack("<i", 2): "Z"}
 _NO_FRAMES = "answers, but sends no frames: turn streaming on in Motive, and play or go live"
 _NO_MULTICAST = "answers, but its multicast frames do not arrive: turn streaming on in Motive, or choose Unicast"
@@ -44,9 +48,9 @@ class _Client:
         self._info: ServerInfo | None = None
         self._up = "Y"
         self._millimetres = 1000.0  # in one of the server's units
-        self._unanswered = 0
+        self._unanswered: list[bytes] = []
         self._held: deque[Frame] = deque()
-        self._asked_at = self._spoke_at = self._frame_at = -math.inf
+        self._met_at = self._spoke_at = self._frame_at = -math.inf
 
     def receive(self) -> Iterator[Frame]:
         try:
@@ -55,7 +59,8 @@ class _Client:
                 self._keep_in_touch()
                 for ready in select.select(self._sockets, [], [], _RETRY / 5)[0]:
                     self._read(ready)
-                if self._unanswered <= 0 or time.monotonic() > self._asked_at + _PATIENCE:
+                if self._held and not self._is_awaiting_answers():
+                    self._link.guess = _GUESSES[self._unanswered[0]] if self._unanswered else ""
                     while self._held:
                         yield self._held.popleft().converted(Convention("mm", self._up), self._millimetres)
             self._send(Kind.DISCONNECT)
@@ -84,12 +89,24 @@ class _Client:
 
     def _keep_in_touch(self) -> None:
         now = time.monotonic()
-        if now > max(self._frame_at, self._spoke_at) + _RETRY:
-            if now > self._asked_at + 4 * _RETRY:
+        if self._is_awaiting_answers():
+            if now > self._spoke_at + _PATIENCE / 5:
+                self._ask()
+        elif now > max(self._frame_at, self._spoke_at) + _RETRY:
+            if now > self._met_at + 4 * _RETRY:
                 self._link.why_silent = Link.why_silent
             self._send(Kind.CONNECT, b"Takewright\0")
         elif now > self._spoke_at + _KEEP_ALIVE:
             self._send(Kind.KEEP_ALIVE)
+            self._ask()
+
+    def _is_awaiting_answers(self) -> bool:
+        return bool(self._unanswered) and time.monotonic() < self._met_at + _PATIENCE
+
+    def _ask(self) -> None:
+        """Either a question or its answer may be lost, so each is put until it is answered."""
+        for question in self._unanswered:
+            self._send(Kind.REQUEST, question)
 
     def _read(self, ready: socket.socket) -> None:
         try:
@@ -105,7 +122,7 @@ class _Client:
                 self._frame_at = time.monotonic()
             elif kind == Kind.SERVER_INFO:
                 self._meet(packets.decode_server_info(body))
-            elif kind in (Kind.RESPONSE, Kind.UNRECOGNISED):
+            elif kind == Kind.RESPONSE:
                 self._learn(body)
         except BadPacket:
             self._link.skipped += 1
@@ -124,10 +141,9 @@ class _Client:
                 self._join(*info.group)
         self._info = info
         self._link.why_silent = _NO_MULTICAST if info.group else _NO_FRAMES
-        self._unanswered = len(_QUESTIONS)
-        self._asked_at = time.monotonic()
-        for question in _QUESTIONS:
-            self._send(Kind.REQUEST, question)
+        self._unanswered = list(_GUESSES)
+        self._met_at = time.monotonic()
+        self._ask()
 
     def _join(self, group: str, port: int) -> None:
         listener = self._add_socket()
@@ -138,8 +154,9 @@ class _Client:
 
     def _learn(self, answer: bytes) -> None:
         """An answer does not name its question. The axis is a small integer, and the unit is a float."""
-        self._unanswered -= 1
+        question = None
         if answer in _UP_AXES:
-            self._up = _UP_AXES[answer]
+            question, self._up = _ASK_UP, _UP_AXES[answer]
         elif len(answer) == 4 and 0.01 <= (millimetres := struct.unpack("<f", answer)[0]) <= 1e5:
-            self._millimetres = millimetres
+            question, self._millimetres = _ASK_UNITS, millimetres
+        self._unanswered = [one for one in self._unanswered if one != question]
