@@ -97,7 +97,7 @@ def new_take(context: Context, name: str, parts: Mapping[str, bytes], stamps: Ma
     for part in archive.PARTS:
         settings.parts.add().name = part
     take.empty_display_size = 0.2 * settings.scale
-    put(take, parts, stamps)
+    put(take, parts, stamps, archive.decode_changes(parts))
     context.collection.objects.link(take)
     select_only(context, take)
     return take
@@ -113,7 +113,7 @@ def decode_edit(take: Object, parts: Mapping[str, bytes]) -> Steps[Session]:
 
 
 def put(take: Object, parts: Mapping[str, bytes], stamps: Mapping[str, str], session: Session | None = None) -> None:
-    """`session` is what `decode_edit` has made of these parts, if it was asked."""
+    """`session` is the one that the take then holds, if it has been decoded already."""
     settings = take.takewright
     for name, data in parts.items():
         part = settings.parts.get(name) or settings.parts.add()

@@ -23,6 +23,7 @@ from takewright.runtime.progress import Progress
 from takewright.worker.messages import NO_MEMORY, Call, Reply, WorkerFault, new_stamp, open_mailboxes
 
 _NAP = 0.01  # seconds between tries at a locked message
+_SOLVING_MODULES = "editing.markers.relabelling", "baking.characters", "baking.poses"
 
 
 class Worker:
@@ -59,7 +60,8 @@ class Worker:
         if self._session and not (self._session.ego or self._session.labels) and not self._is_warm:
             self._is_warm = True
             preload(*SOLVING_GRAPHS)
-            import_module("takewright.editing.markers.relabelling")
+            for module in _SOLVING_MODULES:
+                import_module(f"takewright.{module}")
 
     def _read_parts(self) -> None:
         if self._unread:
