@@ -237,7 +237,9 @@ class _FootEquations:
         # One that began in it is steadied throughout, or it would fall back in every other iteration.
         clearances = np.minimum(heights, goals.positions[:, points, 2]) - ground
         nearness = smoothstep(1 - clearances / (2 * size * LOCK.ground))
-        barrier = nearness * goals.ground_precisions[:, points]
+        # A pin's ground is so firm that even a thousandth of it would hold. So it firms up by a factor at a time.
+        firmness = goals.ground_precisions[:, points] * LOCK.ground**2
+        barrier = nearness * firmness**nearness / LOCK.ground**2 * (firmness > 0)
         positions = goals.positions[:, points].copy()
         precisions = goals.position_precisions[:, points].copy()
         precisions[..., 2] += barrier
