@@ -95,6 +95,9 @@ def _solve_and_finish(
         ]
     progress("Filling gaps", 0.7)
     tracks = _fill(tracks, motions, settings)  # these fills have no weight in a solve, so none need follow
+    # The tracks from before the fill can then be let go.
+    pairs = zip(tracks.actors, motions, strict=True)
+    motions = [replace(motion, seen_markers=tracks.only(name).points) for name, motion in pairs]
     progress("Locking feet", 0.85)
     if settings.lock:
         motions = [lock_feet(motion) for motion in motions]
@@ -148,7 +151,7 @@ def _solve_again(tracks: MarkerTracks, actor: Actor, motion: Motion, changed: Ar
         return solve_cast(prepare_cast(tracks, [actor]))[0]
     for stretch, fresh in solves:
         stretch.blend(fresh, motion, whole)
-    return replace(motion, seen_markers=tracks.points, contacts=find_contacts(motion))
+    return replace(motion, contacts=find_contacts(motion))
 
 
 def _measure_seam(stretch: ChangedStretch, fresh: Motion, motion: Motion) -> float:
