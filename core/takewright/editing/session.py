@@ -195,8 +195,8 @@ class Session:
         changed = self.take.columns != earlier.take.columns
         if self.repairs is earlier.repairs:
             return changed
-        after = self.repairs or Repairs.none(changed.shape)
-        before = earlier.repairs or Repairs.none(changed.shape)
+        blank = Repairs.none((1, changed.shape[1]))  # one frame, which stands for all
+        after, before = self.repairs or blank, earlier.repairs or blank
         moved = after.points != before.points
         repaired = moved[..., 0] | moved[..., 1] | moved[..., 2]
         repaired &= np.isfinite(after.points[..., 0]) | np.isfinite(before.points[..., 0])

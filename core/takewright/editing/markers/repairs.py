@@ -34,6 +34,7 @@ def fill(
     frames = (inner.start, inner.stop)
     motions = make_guides(session, window)
     after = fill_gaps(before, method, frames, markers, longest, motions, donors=donors, tolerance=tolerance)
+    del motions
     return with_repairs(session, window, before, after), describe_gaps(after.gaps)
 
 
