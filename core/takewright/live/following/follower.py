@@ -145,7 +145,7 @@ class Follower:
     def _needs_look(self, points: Array) -> bool:
         if not self._tracker:
             return bool(np.count_nonzero(~self._is_others) >= LEAST_POINTS)
-        return is_in_doubt(self._tracker, points[(self._tracker.labels < 0) & ~self._is_others])
+        return is_in_doubt(self._tracker, points[self._tracker.is_newly_spare & ~self._is_others])
 
     def _look(self, calibration: Calibration, points: Array) -> None:
         look = Look.at(points, calibration)
@@ -222,7 +222,7 @@ class Follower:
     def _pose_skeleton(self, tracker: Tracker) -> Motion:
         actor, pose = tracker.calibration.actor, tracker.pose.copy()
         model = tracker.calibration.posed_model
-        if model.has_fingers or not model.is_marked[_ENDS].all():
+        if not model.is_marked[_ENDS].all():  # a bare limb must go on hanging as the body moves
             rest_bare_bones(model, pose, origin_height=0)
         motion = Motion(self._skeleton, pose.root, actor.rotations(pose), 1 / self._period, actor=actor.name)
         return self._glide.apply(motion) if self._glide else motion

@@ -1,6 +1,6 @@
 """An iterated Kalman filter of one actor's pose: the last frame's posterior, plus a random walk, is the prior."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from takewright.body import rig
 from takewright.body.freedoms import ROOT
 from takewright.body.kinematics import Pose
 from takewright.live.following.settings import FOLLOW
-from takewright.solving.braces import brace_collars, brace_neck
+from takewright.solving.braces import brace_neck
 from takewright.solving.least_squares import normal_equations, robust_residuals
 from takewright.solving.marker_model import Linearised, MarkerModel
 from takewright.solving.pose_prior import PosePrior
@@ -43,8 +43,8 @@ class PoseFilter:
         # The long bones and the fingers keep near their recent pose. The rest keep near the rest pose.
         bones, _ = model.free
         self._has_habit = np.isin(bones, _SWINGING) | (bones >= rig.BODY_BONES)
-        self._pose_prior = PosePrior.anatomical(model, model.angles(pose)[0] * self._has_habit)
-        self._neck_brace = brace_neck(model)
+        anatomical = PosePrior.anatomical(model, model.angles(pose)[0] * self._has_habit)
+        self._pose_prior = replace(anatomical, precision=anatomical.precision + brace_neck(model))
         self._limits = np.array([rig.LOWER[model.free], rig.UPPER[model.free]])
 
     def advance(self, elapsed: float) -> None:
@@ -103,14 +103,11 @@ class PoseFilter:
         self.pose, self._correction = pose, correction
         self.state = self.model.linearise(pose)
         angles = self.model.angles(pose)
-        descent, diagonal = brace_collars(self.model, pose)
-        hessians = np.diag(diagonal[0])[None]
-        self._pose_prior.add_to(hessians, descent, angles)
-        hessians[:, ROOT:, ROOT:] += self._neck_brace
-        descent[:, ROOT:] -= angles @ self._neck_brace
         weight = FOLLOW.prior_rate * self._elapsed
-        self._prior_hessian = weight * hessians[0] + self._precision
-        self._prior_descent = weight * descent[0] - self._precision @ correction
+        precision = weight * self._pose_prior.precision
+        self._prior_hessian, self._prior_descent = self._precision.copy(), -self._precision @ correction
+        self._prior_hessian[ROOT:, ROOT:] += precision
+        self._prior_descent[ROOT:] += precision @ (self._pose_prior.mean - angles[0])
         self._room = self._limits - angles
 
     def _keep_within_limits(self, step: Array, covariance: Array) -> Array:

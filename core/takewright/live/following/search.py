@@ -15,6 +15,7 @@ from takewright.live.following.settings import FOLLOW
 from takewright.live.following.tracker import Tracker, assign, gather
 from takewright.markers.rigidity import Rigidity
 from takewright.markers.settings import RIGIDITY
+from takewright.solving.bare_bones import rest_bare_bones
 from takewright.solving.estimate import estimate
 from takewright.solving.settings import SOLVE
 
@@ -62,7 +63,9 @@ def start_tracker(calibration: Calibration, points: Array, labels: Array) -> Tra
         return None
     labelled = gather(points, labels, len(calibration.markers))
     _, guess = estimate(labelled[None], calibration.markers, np.zeros(1, int))
-    tracker = Tracker(calibration, guess.pose(calibration.model.joints), points, labels)
+    pose = guess.pose(calibration.model.joints)
+    rest_bare_bones(calibration.posed_model, pose, origin_height=0)
+    tracker = Tracker(calibration, pose, points, labels)
     tracker.update(points, np.zeros(len(points)), 1 / FOLLOW.prior_rate)  # the skeleton may know better
     return tracker
 

@@ -31,6 +31,11 @@ class Tracker:
     def pose(self) -> Pose:
         return self._filter.pose
 
+    @property
+    def is_newly_spare(self) -> Array:
+        """(N,): the points that have come, or lost their label, a moment ago and have none."""
+        return (self.labels < 0) & (self._held < FOLLOW.proving_time / 2)
+
     def restart(self, pose: Pose, points: Array, labels: Array) -> None:
         """Goes on from another guess at this frame's pose and labels."""
         is_changed = labels != self.labels
