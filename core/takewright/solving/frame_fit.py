@@ -58,21 +58,24 @@ def fit_frames(
     pose = smooth.copy()
 
     def step(frames: Array) -> Array:
-        """Moves these frames, and returns the largest change of an angle in each."""
+        """Moves these frames, and says which need another step."""
         before = pose[frames]
         descent, diagonal = brace_collars(model, before)
         diagonal += stiffness
-        descent[:, ROOT:] += precision * (model.angles(smooth[frames]) - model.angles(before))
+        angles = model.angles(before)
+        descent[:, ROOT:] += precision * (model.angles(smooth[frames]) - angles)
         loss_scale = SOLVE.loss_scales[-1]
         factors = eliminate(model, before, targets[frames], sample_weights[frames], loss_scale, descent, diagonal)
-        pose[frames] = model.stepped(before, factors.step[:, model.unknowns])
-        return np.abs(factors.step[:, ROOT:]).max(1)
+        wanted = factors.step[:, model.unknowns]
+        pose[frames] = after = model.stepped(before, wanted)
+        # Where a limit stops one joint, those beyond it have turned to make up for a move that did not happen.
+        stopped = angles + wanted[:, ROOT:] - model.angles(after)
+        return ((np.abs(wanted[:, ROOT:]) > SOLVE.converged_step) | (np.abs(stopped) > SOLVE.stopped_step)).any(1)
 
     pending = np.arange(len(smooth))
     for _ in range(SOLVE.most_steps):
         pieces = [pending[span] for span in spans(len(pending), FRAMES_AT_ONCE)]
-        changes = np.concatenate(list(in_parallel(step, pieces)))
-        pending = pending[changes > SOLVE.converged_step]
+        pending = pending[np.concatenate(list(in_parallel(step, pieces)))]
         if not len(pending):
             break
     return pose

@@ -40,6 +40,7 @@ class FitSettings:
     frame_deviation: float = 0.14  # of each angle from the trajectory fit
     most_steps: int = 5
     converged_step: float = 0.07
+    stopped_step: float = 0.004  # a frame takes another step if a joint's limit has cut this much off the last
     stand_in_memory: float = 0.12  # over which a hidden marker's stand-in forgets its last residual
     stand_in_weight: float = 0.05  # once it has forgotten
 
@@ -75,7 +76,7 @@ class CalibrationSettings:
         Stage((0.012, 0.012), 7, on_skin=True, reattach_ratio=0.8, most_noise=1.3),
     )
     offset_stages: tuple[Stage, ...] = (
-        Stage((0.01,), 40, reattach_ratio=0.95, holds_joints=True),
+        Stage((0.01,), 2, reattach_ratio=0.95),  # the joints give a little, to suit markers that are now rigid
         Stage((0.004, 0.004), 40, reattach_ratio=0.95, holds_joints=True),
     )
     sketch_stages: tuple[Stage, ...] = (
