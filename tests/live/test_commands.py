@@ -40,6 +40,8 @@ def test_live_follows_a_replay_and_its_recording_outlasts_ctrl_c(demo, tmp_path)
             ["live", f"natnet://{address}", "--layout", "cmu-41", "--send", target, "--record", "out.c3d"],
         ]
         options = {"cwd": tmp_path, "stdout": subprocess.PIPE, "text": True, "start_new_session": True}
+        # A shell's background job ignores Ctrl-C, and so would its children.
+        options["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
         processes = [subprocess.Popen([sys.executable, "-m", "takewright", *words], **options) for words in commands]
         try:
             messages = [list(OscBundle(ear.recv(65535))) for _ in range(30)][-1]

@@ -1,6 +1,8 @@
 import numpy as np
+import onnxruntime
 import pytest
 from numpy.testing import assert_allclose
+from scipy.special import softmax
 
 from takewright.arrays import length
 from takewright.body import rig
@@ -22,6 +24,12 @@ def sampler():
 @pytest.fixture
 def torch():
     return pytest.importorskip("torch", reason="needs the train extra")
+
+
+def run_unquantised(name, **inputs):
+    """As on a GPU. The CPU's eight-bit graph rounds to a scale that depends on the whole batch."""
+    session = onnxruntime.InferenceSession(WEIGHTS / f"{name}.onnx")
+    return session.run(None, {key: np.asarray(value, np.float32) for key, value in inputs.items()})[0]
 
 
 def test_world_rotations_give_back_the_pose():
@@ -56,8 +64,16 @@ def test_the_shipped_labeller_knows_where_points_are_in_any_order_and_with_paddi
     guesses = body.skin[body.body_anchors[logits[real][:, :-1].argmax(1)]]
     assert np.median(length(guesses - body.skin[scene["vertices"][real]])) < 0.04
     order = rng.permutation(np.flatnonzero(scene["seen"][0]))
-    alone, _ = Network("body")(points=scene["points"][:1, order], seen=np.ones((1, len(order))))
-    assert_allclose(alone[0], logits[0, order], atol=0.01)
+    padded = run_unquantised("body", points=scene["points"], seen=scene["seen"])
+    alone = run_unquantised("body", points=scene["points"][:1, order], seen=np.ones((1, len(order))))
+    assert_allclose(alone[0], padded[0, order], atol=0.01)
+
+
+def test_the_eight_bit_labeller_agrees_with_the_exact_one(sampler, rng):
+    scene = body_scene(sampler, rng)
+    inputs = {"points": scene["points"], "seen": scene["seen"]}
+    differences = softmax(Network("body")(**inputs)[0], -1) - softmax(run_unquantised("body", **inputs), -1)
+    assert 0 < np.abs(differences[scene["seen"]]).sum(1).mean() < 0.1
 
 
 @pytest.mark.parametrize("model", ["body", "hand", "solver"])
@@ -71,7 +87,7 @@ def test_the_weights_to_train_on_from_are_those_that_ship(torch, model, rng):
     inputs = {"features": rng.normal(0, 0.5, (2, 421))} if model == "solver" else points
     outputs = network(*(torch.tensor(value).float() for value in inputs.values()))
     expected = outputs[0].detach().numpy()
-    assert_allclose(Network(model)(**inputs)[0], expected, atol=0.01 * np.abs(expected).max())
+    assert_allclose(run_unquantised(model, **inputs), expected, atol=0.01 * np.abs(expected).max())
 
 
 def write_corpus(folder, rng):
@@ -83,8 +99,6 @@ def write_corpus(folder, rng):
 
 
 def test_train_learns_resumes_and_exports(torch, tmp_path, monkeypatch, rng):
-    import onnxruntime
-
     from takewright.training import solver_task
 
     monkeypatch.setattr(solver_task, "_BODIES", 8)

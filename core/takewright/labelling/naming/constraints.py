@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import combinations
 
 import numpy as np
@@ -35,14 +36,19 @@ class Constraints:
     pinned: Sequence[PinnedTracklets] = ()
 
     def guess_candidates(self, fit: TrackletFit) -> Candidates:
-        """The first labels, which are the given names."""
+        """The first labels: the given names, except where the evidence prefers another by any margin at all.
+
+        A swap would otherwise teach the very distances that judge it. Later rounds give a name back unless it is
+        plainly wrong.
+        """
         count = len(self.names)
         signatures = pool_with_names(fit.evidence, self.given[fit.owners], count, read_names(self.names))
         known = np.where(self.given[:, None] == np.arange(count), NAMING.certain, -NAMING.certain)
         known[self.given < 0] = -NAMING.likely
-        return replace(fit.guess(signatures.astype(np.float32), known), named=count)
+        as_named = replace(fit.guess(signatures.astype(np.float32), known), named=count)
+        return fit.improve(as_named, partial(self.favour_names, margin=0), is_early=True)
 
-    def favour_names(self, scores: Array) -> Array:
+    def favour_names(self, scores: Array, margin: float = NAMING.keep_name) -> Array:
         """Scores (K, candidates) under which a named tracklet keeps its name unless it is plainly another's."""
         if not self.names:
             return scores
@@ -51,7 +57,7 @@ class Constraints:
         scores[self.given < 0, : len(self.names)] -= NAMING.gap_penalty
         scores[named, len(self.names) :] = -NAMING.certain
         own = named, self.given[named]
-        scores[own] = np.maximum(scores[own] + NAMING.keep_name, SHARED.misfit_score)
+        scores[own] = np.maximum(scores[own] + margin, SHARED.misfit_score)
         return scores
 
     def score_pins(self, shares: Array, layout: Layout) -> Array:
