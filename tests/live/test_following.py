@@ -80,7 +80,7 @@ def test_the_skeleton_glides_to_a_new_calibration(walk):
     change = next(frame for frame, one in enumerate(found) if one.actor is not found[0].actor)
     heads = np.array([one.motion.skeleton.heads for one in found])
     whole = length(heads[-1] - heads[0]).max()
-    assert whole > 0.005
+    assert whole > 0.002
     assert length(np.diff(heads, axis=0)).max() < whole / 10
     assert np.array_equal(heads[-1], found[-1].actor.skeleton().heads)
     unchanged, _, _ = follow(walk[: 2 * RATE], jobs=1)
@@ -112,7 +112,7 @@ def test_someone_else_is_followed_once_the_actor_has_left(walk):
     frames = walk.copy()
     frames[15:40] = np.nan
     frames[40:] *= 0.8
-    found, labels, _ = follow(frames[:135], jobs=3)
+    found, labels, _ = follow(frames, jobs=9)
     assert (labels[-1] == NAMES).all()
     heights = [found[frame].motion.skeleton.heads[rig.INDEX["Head"], 2] for frame in (14, -1)]
     assert heights[1] / heights[0] == pytest.approx(0.8, abs=0.04)

@@ -23,8 +23,7 @@ def start_background() -> Iterator[Executor]:
     with process_pool(1, cores=1) as pool:
         calibration = pool.submit(_prepare_background).result()
         points = calibration.model.rest_markers
-        look = Look.at(points, calibration)
-        find_actor(calibration, points, [look.label_body(0, look.scores)], look.scores)
+        find_actor(calibration, points, [Look.at(points, calibration).label_body(0)])
         yield pool
 
 

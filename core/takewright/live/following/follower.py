@@ -77,7 +77,6 @@ class Follower:
         self._calibration: Calibration | None = None
         self._tracker: Tracker | None = None
         self._glide: Glide | None = None
-        self._votes = np.zeros((0, 0))  # (points, markers) the network's scores at its last few looks
         self._is_others = np.zeros(0, bool)  # the points that are on another person
         self._time, self._period = np.nan, 0.01
         self._since_look = self._unfollowed = 0.0
@@ -129,7 +128,6 @@ class Follower:
 
     def _track(self, calibration: Calibration, elapsed: float) -> None:
         points = calibration.convention.inward(self._tracks.points)
-        self._votes = self._tracks.carry(self._votes)
         self._since_look += elapsed
         if self._glide:
             self._glide.seconds += elapsed
@@ -152,19 +150,18 @@ class Follower:
         if min(self.people, look.people) > 1:  # one look alone may see a person in a few ghosts
             self._note(_SECOND_PERSON)
         self.people, self._since_look = look.people, 0.0
-        self._votes += (1 - FOLLOW.vote_memory) * (look.scores - self._votes)
         if not len(look.bodies):
             return
         if self._tracker:
             own = int((look.bodies @ (self._tracker.labels >= 0)).argmax())
-            mend_limbs(self._tracker, points, look.label_body(own, self._votes), self._votes)
+            mend_limbs(self._tracker, points, look.label_body(own))
             self._is_others = (np.delete(look.bodies, own, 0).sum(0) > 0.5) & (self._tracker.labels < 0)
         else:
             # Whoever was seen beside the actor is someone else, however alike the two are.
             is_other = look.bodies @ self._is_others > look.bodies.sum(1) / 2
             self._is_others = look.bodies[is_other].sum(0) > 0.5
-            proposals = [look.label_body(body, self._votes) for body in np.flatnonzero(~is_other).tolist()]
-            self._tracker = find_actor(calibration, points, proposals, self._votes)
+            proposals = [look.label_body(body) for body in np.flatnonzero(~is_other).tolist()]
+            self._tracker = find_actor(calibration, points, proposals)
 
     def _calibrate(self, elapsed: float) -> None:
         """Keeps the frame, takes up a calibration that is ready, and starts the next when it is due."""
@@ -209,13 +206,12 @@ class Follower:
             old = None
         shown = self._pose_skeleton(old) if old else None
         points = calibration.convention.inward(self._tracks.points)
-        self._votes = FOLLOW.calibrated_vote * (self._tracks.ids[:, None] == calibration.track_ids)
-        own = np.zeros(self._votes.shape)
-        if old:
+        votes = 3.0 * (self._tracks.ids[:, None] == calibration.track_ids)
+        if old:  # whose labels serve where the calibration has none, and never outvote it
             old_names = np.array([*(marker.name for marker in old.calibration.markers), ""])
-            own = old_names[old.labels, None] == [marker.name for marker in calibration.markers]
+            votes += old_names[old.labels, None] == [marker.name for marker in calibration.markers]
         self._calibration, self._skeleton, self._glide = calibration, calibration.actor.skeleton(), None
-        self._tracker = start_tracker(calibration, points, assign(self._votes + own))
+        self._tracker = start_tracker(calibration, points, assign(votes))
         if shown and self._tracker:
             self._glide = Glide(shown, self._pose_skeleton(self._tracker))
 

@@ -51,8 +51,7 @@ class PoseFilter:
         """Predicts the pose so many seconds on."""
         self._elapsed = elapsed
         self._travel = self._velocity * elapsed * np.exp(-elapsed / FOLLOW.coasting)
-        variances = self._walk * elapsed + (FOLLOW.swerve * self._travel) ** 2
-        self._precision = np.linalg.inv(self._covariance + np.diag(variances))
+        self._precision = np.linalg.inv(self._covariance + np.diag(self._walk * elapsed))
         self._move_to(self.model.stepped(self.pose, self._travel[None]), np.zeros(len(self._travel)))
 
     def fit(self, targets: Array, loss_scale: float = FOLLOW.loss_scale) -> Fit:

@@ -51,10 +51,10 @@ class Look:
     def people(self) -> int:
         return int(np.count_nonzero(self.bodies.sum(1) >= APPEARANCE.least_points))
 
-    def label_body(self, body: int, votes: Array) -> Array:
-        """The labels that `votes` (N, M) give, to the points that are not more likely another's."""
+    def label_body(self, body: int) -> Array:
+        """The labels (N,) of the points that are not more likely another's."""
         is_own = self.bodies[body] >= APPEARANCE.rival_claim * self.bodies.max(0)
-        return assign(votes * is_own[:, None])
+        return assign(self.scores * is_own[:, None])
 
 
 def start_tracker(calibration: Calibration, points: Array, labels: Array) -> Tracker | None:
@@ -70,13 +70,13 @@ def start_tracker(calibration: Calibration, points: Array, labels: Array) -> Tra
     return tracker
 
 
-def find_actor(calibration: Calibration, points: Array, proposals: list[Array], votes: Array) -> Tracker | None:
+def find_actor(calibration: Calibration, points: Array, proposals: list[Array]) -> Tracker | None:
     """Of the people with these labels, the one whose markers are as far apart as the actor's, if there is one."""
     differences = np.array([_measure_difference(calibration, points, labels) for labels in proposals])
     if not (differences < RIGIDITY.same_person).any():
         return None
     tracker = start_tracker(calibration, points, proposals[np.nanargmin(differences)])
-    if tracker and np.mean(_score_markers(tracker, votes)[calibration.is_worn] > 0) >= FOLLOW.found_share:
+    if tracker and np.mean(_score_markers(tracker)[calibration.is_worn] > 0) >= FOLLOW.found_share:
         return tracker
     return None
 
@@ -90,15 +90,15 @@ def is_in_doubt(tracker: Tracker, spare: Array) -> bool:
     return bool((squared_distances(spare, tracker.markers[is_missing]) < (FOLLOW.doubt_reach * lacking**2) ** 2).any())
 
 
-def mend_limbs(tracker: Tracker, points: Array, proposed: Array, votes: Array) -> None:
+def mend_limbs(tracker: Tracker, points: Array, proposed: Array) -> None:
     """Gives the tracker the `proposed` labels, on each limb where they and their pose explain the points better."""
-    is_strained = (length(tracker.residuals[tracker.calibration.weights > 0]) > FOLLOW.strain).any()
-    if not is_strained and ((proposed < 0) | (proposed == tracker.labels)).all():
+    if ((proposed < 0) | (proposed == tracker.labels)).all():
         return
     rival = start_tracker(tracker.calibration, points, proposed)
     if rival is None:
         return
-    gains = _score_markers(rival, votes) - _score_markers(tracker, votes)
+    gains = _score_markers(rival) - _score_markers(tracker)
+    gains[tracker.labels[tracker.is_proven & (rival.labels != tracker.labels)]] -= FOLLOW.kept_score
     bones = tracker.calibration.model.bones
     on_trunk = ~_LIMBS[:, bones].any(0)
     if min(gains[on_trunk].sum(), gains.sum()) > FOLLOW.better:
@@ -115,14 +115,10 @@ def mend_limbs(tracker: Tracker, points: Array, proposed: Array, votes: Array) -
     tracker.restart(pose, points, np.where(is_relabelled[rival.labels], rival.labels, kept))
 
 
-def _score_markers(tracker: Tracker, votes: Array) -> Array:
-    """(M,): how well each marker's point suits the pose and the network. It is 0 for one that has none."""
-    rows = np.flatnonzero(tracker.labels >= 0)
-    labels = tracker.labels[rows]
-    misses = length(tracker.residuals[labels]) / SHARED.firm_residual
-    scores = np.zeros(len(tracker.markers))
-    scores[labels] = FOLLOW.fit_score * (1 - np.log1p(misses**2)) + FOLLOW.vote_weight * votes[rows, labels]
-    return scores.clip(0)
+def _score_markers(tracker: Tracker) -> Array:
+    """(M,): how well the pose meets each marker's point. It is 0 for one that has none."""
+    misses = length(tracker.residuals) / SHARED.firm_residual
+    return np.fmax(FOLLOW.fit_score * (1 - np.log1p(misses**2)), 0)
 
 
 def _measure_difference(calibration: Calibration, points: Array, labels: Array) -> float:

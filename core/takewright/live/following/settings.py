@@ -13,7 +13,6 @@ class FollowSettings:
 
     # The pose.
     walk: tuple[float, float] = (0.1, 0.1)  # variance gained in a second, by the hips' position and by each angle
-    swerve: float = 0.5  # and more, by this share of the predicted change
     coasting: float = 0.04  # over which a motion that no marker shows dies away
     prior_rate: float = 30  # times a second that the pose prior counts
     habit: float = 1.0  # over which a limb's usual pose is averaged, to which it returns when hidden
@@ -21,15 +20,8 @@ class FollowSettings:
     jolt: float = 0.025  # by which a marker must miss its prediction for the frame to be fitted coarse to fine,
     jolt_loss_scales: tuple[float, ...] = (0.06, 0.02)  # as a sudden move would otherwise count as an outlier
 
-    # Where a marker is expected.
-    first_miss: float = 0.012  # along each axis, until its misses have been seen
-    least_miss: float = 0.006
-    most_miss: float = 0.03  # that is learned, or a marker that falls would be followed to the floor
-    miss_memory: float = 1.0  # over which its usual miss is averaged
-    shift_memory: float = 0.5  # over which a hidden marker forgets how far from the model's it last was
-    overconfidence: float = 4  # of the pose's covariance, as skin errs far more than cameras do
-
-    # Scores that are added to that of a point's position.
+    # Labels. The scores are added to that of a point's position.
+    usual_miss: float = 0.013  # of a marker from the model's along each axis, besides its miss in calibration
     even_score: float = 2.5
     held_score: float = 8.0  # for the label that a point has had for `proving_time`
     proving_time: float = 0.3
@@ -42,11 +34,8 @@ class FollowSettings:
     # Looks with the body network.
     look_intervals: tuple[float, float] = (0.05, 0.5)  # while the body or a limb is lost, and otherwise
     doubt_reach: float = 0.12  # from a missing marker, within which a spare point is worth a look
-    vote_memory: float = 0.6  # share of a point's votes that it keeps at each look
-    vote_weight: float = 0.3  # of the network's score, against the fit's
-    calibrated_vote: float = 8.0  # for the label that the calibration gave a point
     fit_score: float = 6.0  # of a marker that the pose meets exactly
-    strain: float = 0.03  # a residual that makes another pose worth trying, even with the same labels
+    kept_score: float = 1.5  # more, if its point has had that label for `proving_time`
     better: float = 3.0  # score by which another pose of a limb must beat the present one
     least_share: float = 0.25  # of the markers, with fewer of which the actor is out of view
     found_share: float = 0.5  # and that must fit for them to be found again

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from takewright.arrays import Array, length, rotate, unrotate
+from takewright.arrays import Array, length
 from takewright.body.kinematics import Pose
 from takewright.labelling.assignment.predictions import score_prediction
 from takewright.live.following.calibration import Calibration
@@ -18,11 +18,9 @@ class Tracker:
     def __init__(self, calibration: Calibration, pose: Pose, points: Array, labels: Array) -> None:
         """Starts from a guess at the pose, and the labels of the `points` (N, 3)."""
         self.calibration = calibration
-        count = len(calibration.markers)
-        self._variances = FOLLOW.first_miss**2 + calibration.misses**2 / 3  # of each marker's misses
+        self._noise = (FOLLOW.usual_miss**2 + calibration.misses**2 / 3)[:, None, None] * np.eye(3)
         self._hidden = np.where(calibration.is_worn, 0, np.inf)  # seconds since each was seen
-        self._shifts = np.zeros((count, 3))  # from where each was last expected to where it was, on its bone's axes
-        self._past = np.zeros((len(points), count))  # each point's recent scores
+        self._past = np.zeros((len(points), len(calibration.markers)))  # each point's recent scores
         self._held = np.zeros(len(points))  # seconds for which each point has had its label
         self.labels = labels
         self.restart(pose, points, labels)
@@ -30,6 +28,11 @@ class Tracker:
     @property
     def pose(self) -> Pose:
         return self._filter.pose
+
+    @property
+    def is_proven(self) -> Array:
+        """(N,): the points that have had their label for longer than a ghost usually lives."""
+        return (self.labels >= 0) & (self._held > FOLLOW.proving_time)
 
     @property
     def is_newly_spare(self) -> Array:
@@ -62,9 +65,7 @@ class Tracker:
                 self._filter.refine(self._filter.fit(targets, loss_scale))
         fit = self._filter.fit(targets)
 
-        expected, covariances = self._filter.predict_markers(fit, targets)
-        axes = self._filter.state.rotations[0, self.calibration.model.bones]
-        scores = self._score_positions(points, expected + rotate(axes, self._shifts), covariances)
+        scores = self._score_positions(points, *self._filter.predict_markers(fit, targets))
         self._past += (scores.clip(FOLLOW.worst_past, 0) - self._past) * min(elapsed / FOLLOW.proving_time, 1)
         self.labels = assign(scores + self._score_histories(ages))
         if (self.labels != linked).any():
@@ -73,15 +74,15 @@ class Tracker:
             fit = self._filter.fit(targets)
         self._filter.accept(fit)
         self.markers, self.residuals = fit.markers, targets - fit.markers
-        self._learn_misses(unrotate(axes, targets - expected), elapsed)
+        self._hidden += elapsed
+        self._hidden[self.labels[self.is_proven]] = 0
 
     def _gather(self, points: Array) -> Array:
-        return gather(points, self.labels, len(self._shifts))
+        return gather(points, self.labels, len(self._hidden))
 
     def _score_positions(self, points: Array, expected: Array, covariances: Array) -> Array:
         """(N, M)"""
-        variances = FOLLOW.least_miss**2 + self._variances
-        covariances = FOLLOW.overconfidence * covariances + variances[:, None, None] * np.eye(3)
+        covariances = covariances + self._noise
         residuals = points - expected[:, None]
         squares = np.einsum("mna,mna->nm", residuals @ np.linalg.inv(covariances), residuals)
         return score_prediction(squares, np.linalg.slogdet(covariances)[1])
@@ -95,17 +96,6 @@ class Tracker:
         rows = np.flatnonzero(self.labels >= 0)
         scores[rows, self.labels[rows]] += FOLLOW.held_score * np.minimum(self._held[rows] / FOLLOW.proving_time, 1)
         return scores
-
-    def _learn_misses(self, misses: Array, elapsed: float) -> None:
-        """From how far (M, 3) each marker was from where the others put it. A label must be proven to teach."""
-        is_proven = np.zeros(len(misses), bool)
-        is_proven[self.labels[(self._held > FOLLOW.proving_time) & (self.labels >= 0)]] = True
-        self._hidden = np.where(is_proven, 0, self._hidden + elapsed)
-        self._shifts *= np.exp(-elapsed / FOLLOW.shift_memory)
-        misses = misses[is_proven].clip(-FOLLOW.most_miss, FOLLOW.most_miss)
-        self._shifts[is_proven] += (misses - self._shifts[is_proven]) * min(elapsed / FOLLOW.proving_time, 1)
-        squares = np.square(misses).mean(1)
-        self._variances[is_proven] += (squares - self._variances[is_proven]) * min(elapsed / FOLLOW.miss_memory, 1)
 
 
 def assign(scores: Array) -> Array:
