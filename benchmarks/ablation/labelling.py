@@ -95,6 +95,7 @@ RULES = [
     _rule("vague bodies must bend", "actors.one_actor._is_surely_body", _give(True)),
     _rule("planted feet", "membership.vetting._may_be_planted", lambda _, places: np.zeros(len(places), bool)),
     _rule("tracks adrift", "settings.MEMBERSHIP.loosest_slide", np.inf),
+    _rule("rigid partners", "membership.vetting._has_rigid_partners", _give(np.False_)),
     _rule("a second look without things", "actors.sharing.CastLabeller._look_again", _pass_on(1)),
     _rule("no human body", "membership.vetting._judge_body", _give(())),
     _rule("whole-take swaps", "actors.one_actor.undo_swaps", _pass_on(0)),

@@ -21,6 +21,7 @@ from takewright.labelling.actors.one_actor import label_actor
 from takewright.labelling.assignment import predictions
 from takewright.labelling.assignment.distances import learn_distances
 from takewright.labelling.assignment.fitting import TrackletFit
+from takewright.labelling.membership.carrying import BoneFit
 from takewright.labelling.membership.features import Sightings
 from takewright.labelling.membership.vetting import vet
 from takewright.labelling.naming.centres import locate_centres
@@ -461,6 +462,15 @@ def track_that_runs_from_one_marker_into_another():
     track = np.vstack([markers[:80, AT("STRN")], markers[80:, AT("RFWT")]])[:, None]
     others = ~np.isin(CMU.names, ["STRN", "RFWT"])
     return is_first_worn(track, [CMU.places[AT("STRN")]], 1, markers, others)
+
+
+@case("rigid partners")
+def hand_that_the_sketch_has_turned_wrongly():
+    seen = Sightings(walking()[::3], posteriors_at(CMU.places), is_expected=True)
+    fit = BoneFit.measure(seen.points, seen.posteriors, CMU.places)
+    fit.slides[AT("RFIN")] += 0.1
+    with patch.object(BoneFit, "measure", return_value=fit):
+        return (~vet(seen).is_worn).sum()
 
 
 @case("planted feet")

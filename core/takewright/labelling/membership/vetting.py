@@ -15,6 +15,7 @@ from takewright.labelling.membership.carrying import ADJACENT, BONES, BoneFit, f
 from takewright.labelling.membership.features import ROOM, Sightings, describe
 from takewright.labelling.perception.anchors import locate_on_template, measure_concentration
 from takewright.labelling.settings import MEMBERSHIP, SHARED
+from takewright.markers.rigidity import Rigidity
 from takewright.runtime.networks import Network
 from takewright.unworn import Reason
 
@@ -49,7 +50,7 @@ def vet(seen: Sightings) -> Membership:
     on_bones, others = np.split(_score_classes(seen, on_template, fit), [len(BONES)], axis=1)
     # A track that runs from one marker into another is on the body, but deserves no name. A given name stands.
     is_adrift = (fit.slides.min(1) > MEMBERSHIP.loosest_slide) & (np.arange(len(on_bones)) >= len(seen.meanings))
-    is_adrift &= on_bones.sum(1) > 0.5
+    is_adrift &= (on_bones.sum(1) > 0.5) & ~_has_rigid_partners(seen.points)
     chances = np.where(is_adrift, 0, on_bones.sum(1))
     is_worn = chances > 0.5
 
@@ -75,6 +76,11 @@ def _score_classes(seen: Sightings, on_template: Array, fit: BoneFit) -> Array:
     (logits,) = Network("membership")(**describe(seen, on_template, fit))
     logits[_may_be_planted(seen, on_template), ROOM] = -np.inf
     return np.exp(logits - np.logaddexp.reduce(logits, axis=1, keepdims=True))
+
+
+def _has_rigid_partners(points: Array) -> Array:
+    """Such a point is one marker throughout. If it slides, the sketch has turned its bone wrongly."""
+    return np.count_nonzero(Rigidity.learn(points).wide_spread < SHARED.rigid_spread, axis=1) >= 2
 
 
 def _may_be_planted(seen: Sightings, on_template: Array) -> Array:
