@@ -25,7 +25,7 @@ class FitSettings:
     # The trajectory fit, of thinned frames that are tied together in time.
     trajectory_rate: float = 24  # Hz, at least
     key_halvings: int = 2  # of that rate, where the frames between can be interpolated:
-    key_miss: float = 0.015  # no marker is further than this from a cubic through its neighbours,
+    key_miss: float = 0.008  # no marker is further than this from a cubic through its neighbours,
     key_missing: float = 0.06  # and no more than this share of the markers is missing
     trajectory_damping: float = 0.3  # its frames are tied together, so it needs less, and hidden limbs settle sooner
     full_weight_scale: float = 0.016  # at coarser loss scales the markers weigh less, so that the priors lead
