@@ -11,7 +11,7 @@ from takewright.maths.rotations import from_rotvec
 from takewright.runtime import threads
 from takewright.solving import trajectory
 from takewright.solving.calibration.body_prior import BodyPrior
-from takewright.solving.frame_fit import interpolate_pose
+from takewright.solving.frame_fit import fit_frames, interpolate_pose
 from takewright.solving.key_frames import choose_keys
 from takewright.solving.least_squares import add_diagonal, eliminate, normal_equations, robust_residuals
 from takewright.solving.pose_prior import PosePrior
@@ -150,3 +150,14 @@ def test_a_spine_that_the_markers_stretch_comes_to_rest():
         before = pose
         pose = step_trajectory(model, pose, points, np.full(len(model.bones), 2e5), prior, np.arange(3) / 6, 0.006)
     assert np.abs(pose.angles - before.angles)[:, rig.bones("Spine", "Spine1", "Spine2")].max() < 0.01
+
+
+def test_a_frame_whose_step_meets_a_limit_is_fitted_again():
+    model = BodyPrior.for_markers(takewright.load_layout("cmu-41").markers, 1.0).model
+    spine = rig.INDEX["Spine"]
+    angles = np.zeros((2, 1, rig.BODY_BONES, 3), np.float32)
+    angles[:, 0, spine, 1] = rig.UPPER[spine, 1] + np.array([-0.005, 0.07])
+    start, beyond = (Pose(np.zeros((1, 3)), np.eye(3)[None], one) for one in angles)
+    points = model.markers(beyond)
+    fitted = fit_frames(model, start, points, np.full(len(model.bones), 2e5), 120)
+    assert np.linalg.norm(model.markers(fitted) - points, axis=2).mean() < 0.002
