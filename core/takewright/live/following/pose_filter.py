@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.linalg.lapack import dpotrf, dtrtri
 
 from takewright.arrays import Array
 from takewright.body import rig
@@ -51,7 +52,7 @@ class PoseFilter:
         """Predicts the pose so many seconds on."""
         self._elapsed = elapsed
         self._travel = self._velocity * elapsed * np.exp(-elapsed / FOLLOW.coasting)
-        self._precision = np.linalg.inv(self._covariance + np.diag(self._walk * elapsed))
+        self._precision = _invert(self._covariance + np.diag(self._walk * elapsed))
         self._move_to(self.model.stepped(self.pose, self._travel[None]), np.zeros(len(self._travel)))
 
     def fit(self, targets: Array, loss_scale: float = FOLLOW.loss_scale) -> Fit:
@@ -59,7 +60,7 @@ class PoseFilter:
         state = self.state
         sqrt_weights, residuals = robust_residuals(targets[None], state.markers, self._weights, loss_scale)
         hessians, descent = normal_equations(state.jacobian.copy(), sqrt_weights, residuals)
-        covariance = np.linalg.inv(hessians[0] + self._prior_hessian)
+        covariance = _invert(hessians[0] + self._prior_hessian)
         step = self._keep_within_limits(covariance @ (descent[0] + self._prior_descent), covariance)
         return Fit(step, covariance, state.markers[0] + (state.jacobian[0] @ step).T, sqrt_weights[0] ** 2)
 
@@ -90,8 +91,9 @@ class PoseFilter:
 
     def predict_markers(self, fit: Fit, targets: Array) -> tuple[Array, Array]:
         """Where all the other markers put each one (M, 3), and the covariances (M, 3, 3) of that."""
-        jacobian = self.state.jacobian[0].swapaxes(0, 1)
-        covariances = jacobian @ fit.covariance @ jacobian.swapaxes(1, 2)
+        jacobian = self.state.jacobian[0].swapaxes(0, 1).astype(float, order="C")
+        spread = jacobian.reshape(-1, len(fit.step)) @ fit.covariance  # as one product, which is quicker than M
+        covariances = spread.reshape(jacobian.shape) @ jacobian.swapaxes(1, 2)
         # Leaving one out has a closed form, as in a linear regression.
         inflation = np.linalg.inv(np.eye(3) - fit.weights[:, None, None] * covariances)
         residuals = np.where(fit.weights[:, None] > 0, targets - fit.markers, 0)
@@ -120,3 +122,12 @@ class PoseFilter:
             return step
         coupling = covariance[:, stopped]
         return step - coupling @ np.linalg.solve(coupling[stopped], excess[stopped - ROOT])
+
+
+def _invert(matrix: Array) -> Array:
+    """Of a positive definite matrix, in two thirds of the time that a general inverse takes."""
+    factor, failed = dpotrf(matrix, lower=True)
+    if failed:  # by the rounding of a Hessian in single precision
+        return np.linalg.inv(matrix)
+    whitening, _ = dtrtri(factor, lower=True, overwrite_c=True)
+    return whitening.T @ whitening
