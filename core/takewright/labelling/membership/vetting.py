@@ -14,7 +14,7 @@ from takewright.findings import Finding
 from takewright.labelling.membership.carrying import ADJACENT, BONES, BoneFit, find_body_bones, take_least_nearby
 from takewright.labelling.membership.features import ROOM, Sightings, describe
 from takewright.labelling.perception.anchors import locate_on_template, measure_concentration
-from takewright.labelling.settings import MEMBERSHIP, SHARED
+from takewright.labelling.settings import ASSIGNMENT, MEMBERSHIP, SHARED
 from takewright.markers.rigidity import Rigidity
 from takewright.runtime.networks import Network
 from takewright.unworn import Reason
@@ -80,7 +80,9 @@ def _score_classes(seen: Sightings, on_template: Array, fit: BoneFit) -> Array:
 
 def _has_rigid_partners(points: Array) -> Array:
     """Such a point is one marker throughout. If it slides, the sketch has turned its bone wrongly."""
-    return np.count_nonzero(Rigidity.learn(points).wide_spread < SHARED.rigid_spread, axis=1) >= 2
+    rigidity = Rigidity.learn(points)
+    is_close = (rigidity.distance < ASSIGNMENT.plate_width) & (2 * rigidity.counts > len(points))
+    return np.count_nonzero(is_close & (rigidity.wide_spread < SHARED.rigid_spread), axis=1) >= 2
 
 
 def _may_be_planted(seen: Sightings, on_template: Array) -> Array:
