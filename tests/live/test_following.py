@@ -96,6 +96,16 @@ def test_a_hidden_limb_or_body_is_found_again_at_once(walk, bone):
     assert (labels[86:] == NAMES).all()
 
 
+def test_the_motion_carries_on_through_a_blink_but_not_a_long_absence(walk):
+    frames = walk[:100].copy()
+    frames[50:52] = frames[70:] = np.nan
+    (found, _, _), (unbroken, _, _) = follow(frames), follow(walk[:52])
+    moved = length(unbroken[51].motion.joints - unbroken[49].motion.joints).mean()
+    assert length(found[51].motion.joints - unbroken[51].motion.joints).mean() < 0.7 * moved
+    assert not any(found[51].labels)
+    assert found[80] and not any(found[90:])
+
+
 def test_a_twin_does_not_take_the_skeleton_while_the_actor_is_away(walk):
     frames = np.concatenate([walk, walk + np.array([1.5, 0, 0])], axis=1)
     count = len(NAMES)

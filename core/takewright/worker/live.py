@@ -46,7 +46,7 @@ class _Host:
         points = np.empty((0, 3)) if frame is None or receiver.trouble else frame.points
         view = LiveView(receiver.received, recorded, notes, points)
         try:
-            return self._with_pose(view, pose) if pose and len(points) else view
+            return self._with_pose(view, pose) if pose and not receiver.trouble else view
         except Exception as error:  # which must not end a recording
             return replace(view, notes=[*notes, f"the pose cannot be shown ({error!r})"])
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from takewright.arrays import Array
 from takewright.body import rig
+from takewright.body.kinematics import Pose
 from takewright.body.layout import Layout
 from takewright.errors import NoBodyError, TakewrightError
 from takewright.labelling.perception.evidence import MOST_POINTS
@@ -99,9 +100,9 @@ class Follower:
         """
         points = np.asarray(points, float).reshape(-1, 3)
         rows = np.flatnonzero((np.abs(points) < _FARTHEST).all(1))[:MOST_POINTS]
-        if len(rows) < LEAST_POINTS:  # as if the frame were left out, so that the tracks go on across a blink
+        if len(rows) < LEAST_POINTS:
             self.people = 0
-            return None
+            return self._bridge(len(points), time)
         elapsed = self._advance_clock(time)
         self._tracks.advance(points[rows], elapsed)
         self._is_others = self._tracks.carry(self._is_others)
@@ -110,11 +111,20 @@ class Follower:
         self._calibrate(elapsed)
         if not self._tracker:
             return None
-        calibration = self._tracker.calibration
-        names = [*(marker.name for marker in calibration.markers), ""]
         labels = np.full(len(points), -1)
         labels[rows] = self._tracker.labels
-        motion = self._pose_skeleton(self._tracker)
+        return self._describe(self._tracker.calibration, self._tracker.pose, labels, time)
+
+    def _bridge(self, count: int, time: float) -> FollowedFrame | None:
+        """The motion carries on through a blink of the cameras. Otherwise it is as if the frame were left out."""
+        elapsed = time - self._time
+        if not (self._tracker and 0 < elapsed <= FOLLOW.longest_step):
+            return None
+        return self._describe(self._tracker.calibration, self._tracker.extrapolate(elapsed), np.full(count, -1), time)
+
+    def _describe(self, calibration: Calibration, pose: Pose, labels: Array, time: float) -> FollowedFrame:
+        names = [*(marker.name for marker in calibration.markers), ""]
+        motion = self._pose_skeleton(calibration, pose)
         return FollowedFrame(time, motion, calibration.actor, tuple(names[i] for i in labels), calibration.convention)
 
     def _advance_clock(self, time: float) -> float:
@@ -204,7 +214,7 @@ class Follower:
         old = self._tracker
         if old and old.calibration.convention != calibration.convention:
             old = None
-        shown = self._pose_skeleton(old) if old else None
+        shown = self._pose_skeleton(old.calibration, old.pose) if old else None
         points = calibration.convention.inward(self._tracks.points)
         votes = 3.0 * (self._tracks.ids[:, None] == calibration.track_ids)
         if old:  # whose labels serve where the calibration has none, and never outvote it
@@ -213,11 +223,10 @@ class Follower:
         self._calibration, self._skeleton, self._glide = calibration, calibration.actor.skeleton(), None
         self._tracker = start_tracker(calibration, points, assign(votes))
         if shown and self._tracker:
-            self._glide = Glide(shown, self._pose_skeleton(self._tracker))
+            self._glide = Glide(shown, self._pose_skeleton(calibration, self._tracker.pose))
 
-    def _pose_skeleton(self, tracker: Tracker) -> Motion:
-        actor, pose = tracker.calibration.actor, tracker.pose.copy()
-        model = tracker.calibration.posed_model
+    def _pose_skeleton(self, calibration: Calibration, pose: Pose) -> Motion:
+        actor, model, pose = calibration.actor, calibration.posed_model, pose.copy()
         if not model.is_marked[_ENDS].all():  # a bare limb must go on hanging as the body moves
             rest_bare_bones(model, pose, origin_height=0)
         motion = Motion(self._skeleton, pose.root, actor.rotations(pose), 1 / self._period, actor=actor.name)

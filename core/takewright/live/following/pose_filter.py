@@ -51,9 +51,13 @@ class PoseFilter:
     def advance(self, elapsed: float) -> None:
         """Predicts the pose so many seconds on."""
         self._elapsed = elapsed
-        self._travel = self._velocity * elapsed * np.exp(-elapsed / FOLLOW.coasting)
+        self._travel = self._coast(elapsed)
         self._precision = _invert(self._covariance + np.diag(self._walk * elapsed))
         self._move_to(self.model.stepped(self.pose, self._travel[None]), np.zeros(len(self._travel)))
+
+    def extrapolate(self, elapsed: float) -> Pose:
+        """The pose so many seconds on. It changes nothing."""
+        return self.model.stepped(self.pose, self._coast(elapsed)[None])
 
     def fit(self, targets: Array, loss_scale: float = FOLLOW.loss_scale) -> Fit:
         """The step towards `targets` (M, 3), which are NaN where a marker is unseen. It changes nothing."""
@@ -98,6 +102,9 @@ class PoseFilter:
         inflation = np.linalg.inv(np.eye(3) - fit.weights[:, None, None] * covariances)
         residuals = np.where(fit.weights[:, None] > 0, targets - fit.markers, 0)
         return fit.markers + residuals - (inflation @ residuals[..., None])[..., 0], inflation @ covariances
+
+    def _coast(self, elapsed: float) -> Array:
+        return self._velocity * elapsed * np.exp(-elapsed / FOLLOW.coasting)
 
     def _move_to(self, pose: Pose, correction: Array) -> None:
         """Linearises the markers and the priors at a pose, which is `correction` from the predicted one."""

@@ -39,6 +39,9 @@ class Tracker:
         """(N,): the points that have come, or lost their label, a moment ago and have none."""
         return (self.labels < 0) & (self._held < FOLLOW.proving_time / 2)
 
+    def extrapolate(self, elapsed: float) -> Pose:
+        return self._filter.extrapolate(elapsed)
+
     def restart(self, pose: Pose, points: Array, labels: Array) -> None:
         """Goes on from another guess at this frame's pose and labels."""
         is_changed = labels != self.labels
