@@ -15,7 +15,7 @@ from takewright.runtime.networks import Network
 from takewright.runtime.threads import by_pieces
 from takewright.solving.settings import SOLVE
 
-FRAMES_AT_ONCE = 2048  # smaller pieces suit the cache, but threads then queue for the interpreter lock
+FRAMES_AT_ONCE = 1024  # smaller pieces suit the cache, but threads then queue for the interpreter lock
 
 
 @dataclass(frozen=True)

@@ -22,15 +22,16 @@ class PointTracks:
         velocities = np.zeros_like(points)
         expected = self.points + elapsed * self._velocities
         self._sources = _match(expected, points)
-        if (self._sources < 0).any():
+        is_left = np.bincount(self._sources + 1, minlength=len(expected) + 1)[1:] == 0
+        if is_left.any() and (self._sources < 0).any():
             # Those left over may have stopped. Without this, one false link's velocity is handed on for ever.
-            is_left = np.bincount(self._sources + 1, minlength=len(expected) + 1)[1:] == 0
             second = _match(np.where(is_left[:, None], self.points, expected), points)
             is_found = (self._sources < 0) & np.r_[is_left, False][second]
             self._sources[is_found] = second[is_found]
         is_linked = self._sources >= 0
         if is_linked.any():
             velocities[is_linked] = (points[is_linked] - self.points[self._sources[is_linked]]) / elapsed
+        if is_linked.any() and not is_linked.all():
             # A new point moves as its neighbour does, or it would never be linked in a sprint.
             neighbours = squared_distances(points[~is_linked], points[is_linked]).argmin(1)
             velocities[~is_linked] = velocities[is_linked][neighbours]

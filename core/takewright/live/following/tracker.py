@@ -87,7 +87,7 @@ class Tracker:
         """(N, M)"""
         covariances = covariances + self._noise
         residuals = points - expected[:, None]
-        squares = np.einsum("mna,mna->nm", residuals @ np.linalg.inv(covariances), residuals)
+        squares = ((residuals @ np.linalg.inv(covariances) * residuals) @ np.ones(3)).T
         return score_prediction(squares, np.linalg.slogdet(covariances)[1])
 
     def _score_histories(self, ages: Array) -> Array:
