@@ -76,7 +76,7 @@ class CalibrationSettings:
         Stage((0.012, 0.012), 7, on_skin=True, reattach_ratio=0.8, most_noise=1.3),
     )
     offset_stages: tuple[Stage, ...] = (
-        Stage((0.01,), 2, reattach_ratio=0.95),  # the joints give a little, to suit markers that are now rigid
+        Stage((0.01,), 40, reattach_ratio=0.95, holds_joints=True),
         Stage((0.004, 0.004), 40, reattach_ratio=0.95, holds_joints=True),
     )
     sketch_stages: tuple[Stage, ...] = (
